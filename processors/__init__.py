@@ -1,0 +1,1 @@
+"""The work itself, as plain code: no Kafka, Faust or Redis."""

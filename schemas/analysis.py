@@ -1,0 +1,64 @@
+"""Findings and the citations that tie them to evidence."""
+
+from pydantic import JsonValue
+
+from .base import Milliseconds, Model, Sparse
+from .evidence import Box
+
+
+class Citation(Model):
+    """`blocks[block].text[start:end] == quote`, in Unicode code points.
+
+    A visual citation has an empty quote, no block, and the `sha256` of the pixels a model saw.
+    """
+
+    source_id: str
+    location: str
+    quote: str
+    block: Sparse[int] = None
+    start: Sparse[int] = None
+    end: Sparse[int] = None
+    boxes: Sparse[list[Box]] = None
+    start_ms: Sparse[Milliseconds] = None
+    end_ms: Sparse[Milliseconds] = None
+    sha256: Sparse[str] = None
+
+
+class Finding(Citation):
+    """A statement, with the fields of its main citation."""
+
+    statement: str
+    also: list[Citation] = []
+
+
+class Rejected(Model):
+    """A model's statement that its citations did not support."""
+
+    statement: str
+    reason: str
+
+
+class Analysis(Model):
+    summary: str
+    data: dict[str, JsonValue] = {}
+    """Shaped by the mode. Every item in it carries `citations`."""
+    findings: list[Finding] = []
+    limitations: list[str] = []
+    rejected: list[Rejected] = []
+
+
+class Usage(Model):
+    """What one model did for a task."""
+
+    model: str
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Analyzed(Model):
+    """An analysis, and who made it at what cost."""
+
+    analyst: str
+    analysis: Analysis
+    usage: list[Usage] = []

@@ -1,0 +1,36 @@
+"""The three kinds of error. Each has a stable code and a message with cause and remedy."""
+
+from pydantic import ValidationError
+
+
+class CitestreamError(Exception):
+    """The task's own error, such as bad input or a wrong key. Trying again cannot help."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Outage(CitestreamError):
+    """A service is away or busy. Work waits for it, and no try is counted."""
+
+    def __init__(self, code: str, message: str, retry_after: float | None = None) -> None:
+        super().__init__(code, message)
+        self.retry_after = retry_after
+
+
+class Suspect(CitestreamError):
+    """A failure that may or may not be the task's own, such as a dead parser: three tries."""
+
+
+def explain(error: ValidationError) -> str:
+    """Name each bad field and its fault, without repeating what the user put there."""
+    faults = [
+        ": ".join(filter(None, [".".join(map(str, fault["loc"]))[:200], fault["msg"]]))
+        for fault in error.errors(include_input=False, include_url=False)[:10]
+    ]
+    return "; ".join(faults).replace("Value error, ", "")

@@ -1,0 +1,129 @@
+"""Located text, and the descriptors of the bytes it came from."""
+
+from typing import Literal
+
+from .base import Confidence, Event, Milliseconds, Model, Sparse
+
+#: Left, top, right and bottom, as fractions of the upright page, slide or picture.
+Box = tuple[float, float, float, float]
+
+#: One spoken word: its start and end in the block's text, then its start and end in milliseconds.
+Word = tuple[int, int, int, int]
+
+BlockKind = Literal[
+    "heading",
+    "paragraph",
+    "list-item",
+    "table-row",
+    "caption",
+    "field",
+    "equation",
+    "code",
+    "header",
+    "footer",
+    "footnote",
+    "comment",
+    "note",
+    "speech",
+    "subtitle",
+    "ocr",
+    "description",
+]
+
+
+class Block(Model):
+    """A paragraph, row, cue or utterance, and where it stands in its source."""
+
+    index: int = 0
+    """Position within the source, from 0."""
+    location: str
+    """Such as `page:3`, `paragraph:12`, `line:40`, `sheet:Q3!7` or `seconds:12.5-15.1`."""
+    text: str
+    kind: BlockKind = "paragraph"
+    producer: str
+    """The decoder or model, with its version."""
+    confidence: Confidence = 1.0
+    """1.0 for a text layer; 0.0 when the producer gives none."""
+    box: Sparse[Box] = None
+    start_ms: Sparse[Milliseconds] = None
+    end_ms: Sparse[Milliseconds] = None
+    speaker: Sparse[str] = None
+    words: Sparse[list[Word]] = None
+
+
+class Picture(Model):
+    """An upright, resized image or video frame: the pixels that a vision model is shown."""
+
+    location: str
+    sha256: str
+    media_type: str
+    bytes: int
+    width: int
+    height: int
+    start_ms: Sparse[Milliseconds] = None
+
+
+class Gap(Model):
+    """A part of a source that was not read."""
+
+    source_id: str = ""
+    location: str
+    code: str
+
+
+class Decoded(Event):
+    """All that was read from some bytes. It names no task or source, so tasks can share it."""
+
+    media_type: str
+    decoder: str
+    blocks: list[Block]
+    pictures: list[Picture] = []
+    gaps: list[Gap] = []
+    notes: list[str] = []
+    """What a reader of the analysis should know, such as hidden text that was left out."""
+    duration_ms: Sparse[Milliseconds] = None
+    language: Sparse[str] = None
+
+
+class Document(Decoded):
+    """One source of a task, decoded."""
+
+    id: str
+    name: str
+    sha256: str
+
+
+class Evidence(Event):
+    """One part of a source's blocks, on the `evidence` topic."""
+
+    tenant: str
+    task_id: str
+    source_id: str
+    sha256: str
+    part: int
+    """From 1 to `parts`."""
+    parts: int
+    blocks: list[Block]
+
+
+class Media(Event):
+    """A snapshot, image or frame in the blob store, on the `media` topic. Never its bytes."""
+
+    tenant: str
+    task_id: str
+    source_id: str
+    kind: Literal["snapshot", "image", "frame"]
+    sha256: str
+    media_type: str
+    bytes: int
+    uri: str
+    decoder: str
+    location: Sparse[str] = None
+    width: Sparse[int] = None
+    height: Sparse[int] = None
+
+
+def seconds(start_ms: int, end_ms: int | None = None) -> str:
+    """The location of a frame (`seconds:12.5`) or of a span (`seconds:12.5-15.1`)."""
+    times = [start_ms] if end_ms is None else [start_ms, end_ms]
+    return "seconds:" + "-".join(f"{ms / 1000:.2f}".rstrip("0").rstrip(".") for ms in times)

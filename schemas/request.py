@@ -1,0 +1,159 @@
+"""What users produce to the `requests` topic."""
+
+import hashlib
+import json
+from collections import Counter
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from .base import Confidence, Id, Input, Milliseconds, Sha256, Sparse
+from .evidence import Box
+
+Mode = Literal[
+    "document-parsing",
+    "document-comparison",
+    "document-review",
+    "image-understanding",
+    "chart-understanding",
+    "audio-transcription",
+    "video-understanding",
+    "meeting-notes",
+    "question",
+    "extraction",
+    "ingest",
+]
+
+StopAfter = Literal["material", "analysis"]
+
+#: Who the host says the content came from. Only a user's own typed words are trusted in recall.
+Origin = Literal["user", "agent", "tool", "external"]
+
+
+class Observation(Input):
+    """OCR text, a transcript segment or a frame note that was made elsewhere."""
+
+    text: Annotated[str, Field(min_length=1)]
+    confidence: Confidence = 0.0
+    start_ms: Sparse[Milliseconds] = None
+    end_ms: Sparse[Milliseconds] = None
+    box: Sparse[Box] = None
+    page: Sparse[Annotated[int, Field(ge=1)]] = None
+    """The page of a PDF or of a multi-page image."""
+    speaker: Sparse[str] = None
+
+
+class Source(Input):
+    """A `path` under the sources folder, inline `text`, or the `sha256` of an uploaded blob."""
+
+    id: Id
+    path: Sparse[Annotated[str, Field(min_length=1, max_length=1024)]] = None
+    text: Sparse[str] = None
+    sha256: Sparse[Sha256] = None
+    name: Sparse[Annotated[str, Field(min_length=1, max_length=255)]] = None
+    """The file name to show. Among text formats, its ending tells the type."""
+    media_type: Sparse[Annotated[str, Field(max_length=255)]] = None
+    observations: Sparse[list[Observation]] = None
+    """Stored as supplied, in place of our own OCR or speech recognition."""
+    transcript: Sparse[str] = None
+    """WebVTT or SRT text that stands as this recording's speech."""
+    captured_at: Sparse[datetime] = None
+    use: Sparse[Literal["text"]] = None
+    """`text` analyses a picture or video from its OCR, speech and subtitles alone."""
+    final: bool = True
+    """False marks live text that a later fragment will replace."""
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.path is not None and self.text is not None:
+            raise ValueError("give `path` or `text`, not both")
+        if self.path is None and self.text is None and self.sha256 is None:
+            raise ValueError("give `path`, `text`, or the `sha256` of an uploaded file")
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.name or (self.path or self.id).rsplit("/", 1)[-1]
+
+
+class Bound(Input):
+    """The figure in the sentence that holds `near` must lie within `min` and `max`."""
+
+    near: Annotated[str, Field(min_length=1)]
+    unit: Sparse[str] = None
+    min: Sparse[float] = None
+    max: Sparse[float] = None
+
+    @model_validator(mode="after")
+    def _has_a_limit(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("give `min`, `max` or both")
+        return self
+
+
+class Rule(Input):
+    """What a document must satisfy, with an optional mechanical test that needs no model."""
+
+    id: Id
+    text: Annotated[str, Field(min_length=1)]
+    required: Sparse[Annotated[str, Field(min_length=1)]] = None
+    """A phrase that must appear."""
+    forbidden: Sparse[Annotated[str, Field(min_length=1)]] = None
+    """A phrase that must not appear."""
+    bound: Sparse[Bound] = None
+
+
+class Scope(Input):
+    """Whose memory evidence joins. `agent` and `session` are provenance, not boundaries."""
+
+    user: Id
+    namespace: Id = "default"
+    agent: Sparse[Id] = None
+    session: Sparse[Id] = None
+
+
+class Request(Input):
+    """One task: some sources, and what to find in them."""
+
+    schema_version: Literal[1] = 1
+    id: Id
+    tenant: Id = "default"
+    mode: Mode
+    sources: Annotated[list[Source], Field(min_length=1)]
+    instruction: Sparse[str] = None
+    rules: Sparse[list[Rule]] = None
+    json_schema: Sparse[dict[str, JsonValue]] = Field(default=None, alias="schema")
+    """The JSON Schema that `extraction` fills."""
+    language: Sparse[Annotated[str, Field(max_length=35)]] = None
+    """The language spoken in recordings, such as `de`. Detected when left out."""
+    model: Sparse[Annotated[str, Field(max_length=200)]] = None
+    """The name of a configured model, or `extractive`. Never a URL."""
+    metadata: Sparse[dict[str, JsonValue]] = None
+    """Echoed back in the outcome."""
+    scope: Sparse[Scope] = None
+    origin: Origin = "external"
+    stop_after: Sparse[StopAfter] = None
+
+    @model_validator(mode="after")
+    def _suits_its_mode(self) -> Self:
+        for what, items in (("source", self.sources), ("rule", self.rules or [])):
+            for name, count in Counter(item.id for item in items).items():
+                if count > 1:
+                    raise ValueError(f"{what} id `{name}` is used {count} times")
+        instructed = bool(self.instruction and self.instruction.strip())
+        if self.mode == "question" and not instructed:
+            raise ValueError("mode `question` needs the question as `instruction`")
+        if self.mode == "document-review" and not (self.rules or instructed):
+            raise ValueError("mode `document-review` needs `rules` or an `instruction`")
+        if self.mode == "document-comparison" and len(self.sources) != 2:
+            raise ValueError("mode `document-comparison` needs two sources: before and after")
+        if self.mode == "extraction" and not self.json_schema:
+            raise ValueError("mode `extraction` needs a `schema`")
+        return self
+
+    def fingerprint(self) -> str:
+        """Identifies the request. Defaults are left out, so a new field changes no old one."""
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"stop_after"})
+        canonical = json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        return "v1:" + hashlib.sha256(canonical.encode()).hexdigest()
