@@ -1,0 +1,68 @@
+"""Many readings to one document, with blocks that are numbered, bounded and safe to store."""
+
+import re
+from collections.abc import Iterator
+
+from ...schemas.evidence import Block, Decoded
+from . import formats
+from .contract import Job, Reading
+
+MAX_BLOCK_CHARACTERS = 20_000
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+#: Where to split a long block, best first. Each finds the last such place.
+_BOUNDARIES = [re.compile(f".*(?:{end})", re.DOTALL) for end in (r"[.!?]\s|[。！？]", r"\n", r"\s")]
+
+
+def assemble(job: Job, readings: list[Reading]) -> Decoded:
+    """Join the readings, which come depth-first in piece order. The file is not opened."""
+    reader = formats.BY_TYPE[job.media_type].reader
+    blocks = [block for reading in readings for block in reading.blocks]
+    if arrange := getattr(reader.load(), "arrange", None):
+        blocks = arrange(blocks)
+    parts = (part for block in blocks for part in _split(_storable(block)) if part.text.strip())
+    gaps = dict.fromkeys(gap for reading in readings for gap in reading.gaps)
+    return Decoded(
+        media_type=job.media_type,
+        decoder=reader.decoder,
+        blocks=[part.model_copy(update={"index": index}) for index, part in enumerate(parts)],
+        pictures=[picture for reading in readings for picture in reading.pictures],
+        gaps=list(gaps),
+        notes=list(dict.fromkeys(_safe(note) for reading in readings for note in reading.notes)),
+        duration_ms=max(
+            (r.duration_ms for r in readings if r.duration_ms is not None), default=None
+        ),
+        language=next((reading.language for reading in readings if reading.language), None),
+    )
+
+
+def _safe(text: str) -> str:
+    """One character for one, so that word offsets stay true."""
+    return _UNSTORABLE.sub(lambda match: " " if match[0] == "\x00" else "\ufffd", text)
+
+
+def _storable(block: Block) -> Block:
+    if not _UNSTORABLE.search(block.text + (block.speaker or "")):
+        return block
+    speaker = block.speaker and _safe(block.speaker)
+    return block.model_copy(update={"text": _safe(block.text), "speaker": speaker})
+
+
+def _split(block: Block) -> Iterator[Block]:
+    text, start = block.text, 0
+    if len(text) <= MAX_BLOCK_CHARACTERS:
+        yield block
+        return
+    while start < len(text):
+        end = start + MAX_BLOCK_CHARACTERS
+        if end < len(text):
+            middle = start + MAX_BLOCK_CHARACTERS // 2
+            matches = (boundary.match(text, middle, end) for boundary in _BOUNDARIES)
+            end = next((match.end() for match in matches if match), end)
+        words = block.words and [
+            (first - start, min(last, end) - start, from_ms, to_ms)
+            for first, last, from_ms, to_ms in block.words
+            if start <= first < end
+        ]
+        yield block.model_copy(update={"text": text[start:end].rstrip(), "words": words})
+        start = end

@@ -1,0 +1,38 @@
+"""Bytes to text, for every text format."""
+
+import chardet
+
+from ...schemas.errors import CitestreamError
+from .contract import Job
+
+#: What people's programs write. Every rarer candidate makes a short file likelier to be misread.
+_USUAL = (
+    "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
+    "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 iso8859-2 koi8-r "
+    "mac-roman cp850 cp932 euc-jp iso2022-jp gb18030 big5 cp949"
+)
+
+
+def encoding(data: bytes) -> str | None:
+    """None for bytes that are not text."""
+    return chardet.detect(data, max_bytes=len(data), include_encodings=_USUAL.split())["encoding"]
+
+
+def decode(data: bytes) -> str:
+    """The text, with every line end a line feed."""
+    text = data.decode(encoding(data) or "utf-8-sig", "replace") if data else ""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def file_bytes(job: Job) -> bytes:
+    if (size := job.path.stat().st_size) > (limit := job.limits.max_unpacked_bytes):
+        raise CitestreamError(
+            "limit_exceeded",
+            f"The file holds {size:,} bytes of text, and the limit is {limit:,}. "
+            "Split it, or raise `limits.max_unpacked_bytes`.",
+        )
+    return job.path.read_bytes()
+
+
+def file_text(job: Job) -> str:
+    return decode(file_bytes(job))

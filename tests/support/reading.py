@@ -1,0 +1,34 @@
+"""Read a file as a worker would, with no services."""
+
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from citestream.processors import readers
+from citestream.processors.readers.contract import Job
+from citestream.schemas.config import Limits, Speech
+
+
+def job_for(path, **fields):
+    path = Path(path)
+    defaults = {"limits": Limits(), "speech": Speech(cache=user_cache_path("citestream"))}
+    if "media_type" not in fields:
+        defaults["media_type"] = readers.detect(path, path.name, None)
+    return Job(path=path, **(defaults | fields))
+
+
+def read_file(path, **job_fields):
+    return readers.read_all(job_for(path, **job_fields))
+
+
+def read_bytes(data, name, **job_fields):
+    """Read bytes, or text as UTF-8, as if they were a file of this name."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        path.write_bytes(data.encode() if isinstance(data, str) else data)
+        return read_file(path, **job_fields)
+
+
+def texts(decoded):
+    return [block.text for block in decoded.blocks]
