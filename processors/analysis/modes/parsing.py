@@ -1,0 +1,101 @@
+"""`document-parsing`: what the sources are about, and their main points."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ....schemas.analysis import Analysis, Citation, Finding
+from ....schemas.base import Model
+from ....schemas.evidence import Document
+from ....schemas.request import Request
+from ..citing import cited_by
+from ..contract import Claim, Mode
+from ..excerpts import excerpts
+from ..keypoints import MOST, key_points, title
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+TASK = """\
+State the main points of the text: at most 8, the most important first. Each is one sentence that \
+makes sense alone and keeps the text's figures and names. Cover every source. Leave out page \
+headers, references and boilerplate. Write in the language of the text."""
+
+#: For all sources together, unless there are so many that each gets only one.
+MOST_IN_ALL = 24
+
+
+class KeyPoint(Model):
+    text: str
+    citations: list[Citation]
+
+
+class Data(Model):
+    subject: str
+    key_points: list[KeyPoint]
+
+
+class Answer(Model):
+    points: list[Claim]
+    subject: str
+    """What the text is about, in a few words."""
+    summary: str
+    """One to three sentences, saying nothing that the points do not."""
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    subjects: list[str] = []
+    findings: list[Finding] = []
+    best: list[str] = []
+    for document in documents:
+        if found := excerpts(document):
+            points = key_points(found, _share(documents))
+            named = title(found)
+            subjects.append(named.text.removeprefix("Subject: ") if named else document.name)
+            best += [point.statement for point in points[: 2 if len(documents) == 1 else 1]]
+            points.sort(key=lambda point: (point.block.index, point.pieces[0].start))
+            findings += [point.finding() for point in points]
+    leading = [found.statement for found in findings if found.statement in best]
+    limitations = ["The points are the sources' own sentences, chosen without a model."]
+    if request.instruction:
+        limitations.append("Without a model, the instruction is not followed. Try mode `question`.")
+    return _analysis("; ".join(subjects[:5]), " ".join(leading[:3]), findings, limitations)
+
+
+async def consult(session: "Session") -> Analysis:
+    parts = await session.ask(TASK, Answer)
+    points = [point for part in parts for point in part.answer.points]
+    findings: list[Finding] = []
+    limitations: list[str] = []
+    for document in session.documents:
+        own = [point for point in points if point.citations[0].source_id == document.id]
+        kept = await session.best(own, _share(session.documents), "the main points of the text")
+        findings += [point.finding() for point in kept]
+        cited = {citation.source_id for point in points for citation in point.citations}
+        if document.blocks and document.id not in cited:
+            limitations.append(f"The model read {document.name} and made no point about it.")
+    summary = await session.summarize(
+        findings, parts[0].answer.summary if len(parts) == 1 else None
+    )
+    subjects = (part.answer.subject for part in parts)
+    subject = next((text for text in subjects if text and session.supports(text, findings)), None)
+    names = "; ".join(document.name for document in session.documents[:5])
+    return _analysis(subject or names, summary, findings, limitations)
+
+
+def _share(documents: Sequence[Document]) -> int:
+    return max(1, min(MOST, MOST_IN_ALL // len(documents)))
+
+
+def _analysis(
+    subject: str, summary: str, findings: list[Finding], limitations: list[str]
+) -> Analysis:
+    points = [KeyPoint(text=found.statement, citations=cited_by(found)) for found in findings]
+    return Analysis(
+        summary=summary or "No main points were found.",
+        data=Data(subject=subject, key_points=points).model_dump(mode="json"),
+        findings=findings,
+        limitations=limitations,
+    )
+
+
+MODE = Mode(data=Data, consult=consult, extract=extract)

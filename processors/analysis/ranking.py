@@ -1,0 +1,158 @@
+"""Find the sentences that bear on a question: by their words first, then by a cross-encoder."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from .excerpts import Excerpt
+from .terms import bm25, is_english, terms
+from .thesaurus import synonyms
+
+#: How many sentences the cross-encoder reads: the cost of most questions, at any length.
+FIRST_LOOK = 10
+#: How many it reads when none of those answers, as when the question is in another language.
+SECOND_LOOK = 160
+
+# The cross-encoder's logits, from a clear answer down to the last that may be related.
+_ANSWERS, _PLAUSIBLE, _RELATED = -3.5, -8.5, -9.5
+#: The best match of words is worth this many logits.
+_WORDS_WEIGHT = 10.0
+_SYNONYM_WEIGHT = 0.3
+#: Talk stays on a topic for a while, so the sentences around a spoken one speak for it.
+_NEARBY = 12
+#: Words that ask for an account of something, and say nothing of what.
+_FRAMING = set(terms("summarize summarise discuss discussion talk think said mention"))
+
+
+@dataclass(frozen=True)
+class Hit:
+    excerpt: Excerpt
+    match: float
+    """How well its words match, as a share of the best match."""
+    coverage: float
+    """The share of the question's terms that it holds, counting its context and synonyms."""
+    logit: float
+
+    @property
+    def answers(self) -> bool:
+        return self.logit > _ANSWERS or (self.logit > _PLAUSIBLE and self.coverage > 0.6)
+
+    @property
+    def related(self) -> bool:
+        return self.answers or self.coverage > 0.6 or (self.logit > _RELATED and self.match > 0.4)
+
+
+class Index:
+    """Excerpts, ready for any number of questions."""
+
+    def __init__(self, excerpts: Sequence[Excerpt]) -> None:
+        known: dict[Excerpt | None, list[str]] = {e: terms(e.text) for e in excerpts}
+        # A heading is found through what stands under it, and a repeated sentence only once.
+        headings = {excerpt.heading for excerpt in excerpts}
+        distinct: dict[tuple[str, str], tuple[Excerpt, list[str]]] = {}
+        for excerpt, own in _with_replies(excerpts, known):
+            if own and excerpt not in headings:
+                key = excerpt.pieces[0].document.id, excerpt.statement
+                distinct.setdefault(key, (excerpt, own))
+        self.excerpts = [excerpt for excerpt, _ in distinct.values()]
+        self._own = [own for _, own in distinct.values()]
+        self._in_context = [
+            [*own, *known.get(e.heading, ()), *known.get(e.lead, ()), *terms(e.block.speaker or "")]
+            for e, own in distinct.values()
+        ]
+
+    def search(self, question: str) -> list[Hit]:
+        """The sentences that are related to the question, best first."""
+        asked = set(terms(question))
+        asked = asked - _FRAMING or asked
+        matches = self._matches(asked)
+        order = heapq.nlargest(SECOND_LOOK, range(len(matches)), key=matches.__getitem__)
+        hits = self._read(question, asked, matches, order[:FIRST_LOOK])
+        if not any(hit.answers for hit in hits):
+            hits += self._read(question, asked, matches, order[FIRST_LOOK:])
+        by_words = [hit for hit in hits if hit.related]
+        if not by_words:
+            return []
+        by_both = sorted(
+            by_words, key=lambda hit: (not hit.answers, -hit.logit - _WORDS_WEIGHT * hit.match)
+        )
+        # The cross-encoder is better at the first place, but fills the next with sentences that
+        # merely sound alike. Those go to the best matches of words.
+        runners_up = [hit for hit in by_words[:3] if hit.answers or not by_both[0].answers]
+        return list(dict.fromkeys([by_both[0], *runners_up, *by_both]))
+
+    def _matches(self, asked: set[str]) -> list[float]:
+        scores = [
+            (own + in_context) / 2 + _SYNONYM_WEIGHT * similar
+            for own, in_context, similar in zip(
+                bm25(asked, self._own),
+                bm25(asked, self._in_context),
+                bm25(synonyms(asked), self._own),
+                strict=True,
+            )
+        ]
+        scores = [
+            score + sum(scores[max(0, n - _NEARBY) : n + _NEARBY + 1]) / _NEARBY
+            if score and self.excerpts[n].spoken
+            else score
+            for n, score in enumerate(scores)
+        ]
+        best = max(scores, default=0.0) or 1.0
+        return [score / best for score in scores]
+
+    def _read(
+        self, question: str, asked: set[str], matches: Sequence[float], chosen: Sequence[int]
+    ) -> list[Hit]:
+        if not chosen:
+            return []
+        from . import reranker
+
+        sample = self.excerpts[:: len(self.excerpts) // 40 + 1]
+        english = is_english(question) and is_english(" ".join(e.text for e in sample))
+        logits = reranker.relevance(
+            reranker.ENGLISH if english else reranker.MULTILINGUAL,
+            question,
+            [_shown(self.excerpts[n]) for n in chosen],
+        )
+        meanings = [{term, *synonyms([term])} for term in asked]
+
+        def coverage(n: int) -> float:
+            held = sum(not meaning.isdisjoint(self._in_context[n]) for meaning in meanings)
+            return held / max(1, len(meanings))
+
+        return [
+            Hit(self.excerpts[n], matches[n], coverage(n), logit)
+            for n, logit in zip(chosen, logits, strict=True)
+        ]
+
+
+def _shown(excerpt: Excerpt) -> str:
+    heading = excerpt.heading
+    return f"{heading.text[:80]}: {excerpt.statement}" if heading else excerpt.statement
+
+
+def _with_replies(
+    excerpts: Sequence[Excerpt], known: dict[Excerpt | None, list[str]]
+) -> Iterator[tuple[Excerpt, list[str]]]:
+    """Each excerpt with its terms. A question in the source is found as the reply to it."""
+    asking = None
+    for n, excerpt in enumerate(excerpts, 1):
+        if asking:
+            yield replace(excerpt, lead=asking), known[asking] + known[excerpt]
+            asking = None
+        elif _is_asking(excerpt) and n < len(excerpts) and _can_reply(excerpt, excerpts[n]):
+            asking = excerpt
+        else:
+            yield excerpt, known[excerpt]
+
+
+def _is_asking(excerpt: Excerpt) -> bool:
+    return excerpt.text.endswith(("?", "？")) and not excerpt.titles
+
+
+def _can_reply(asking: Excerpt, reply: Excerpt) -> bool:
+    return (
+        reply.pieces[0].document is asking.pieces[0].document
+        and reply.block.kind == asking.block.kind != "table-row"
+        and not (_is_asking(reply) or reply.titles)
+    )
