@@ -1,0 +1,170 @@
+"""From text scattered over a page to blocks in reading order, for text layers and OCR alike."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+
+from ....schemas.evidence import Block, Box
+from .columns import regions
+from .fragments import SLANTED, Fragment, Passage, Row, Rule, Turns, enclose, rows_of, upright
+from .margins import MARGIN, mark_running
+from .paragraphs import has_ended, passages
+from .tables import join_rules, lift_ruled
+from .words import mend, unwrap
+
+RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+
+
+def lay_out(turns: Turns, rules: Sequence[Box], width: float, height: float) -> list[Passage]:
+    """A page's passages, beginning with those that run the way most of its text does."""
+    found: list[Passage] = []
+    for turn in sorted(turns, key=lambda turn: (turn == SLANTED, -len(turns[turn]))):
+        parts = turns[turn]
+        if turn == SLANTED:
+            found += [Passage("note", unwrap([part]), [part]) for part in parts]
+            continue
+        across: list[Rule] = []
+        down: list[Rule] = []
+        for left, top, right, bottom in [upright(box, turn) for box in rules] if turn else rules:
+            if right - left > bottom - top:
+                across.append(Rule((top + bottom) / 2, left, right))
+            else:
+                down.append(Rule((left + right) / 2, top, bottom))
+        _, top, _, bottom = upright((0, 0, width, height), turn)
+        passages = _compose(parts, across, down, (top, bottom))
+        margin = MARGIN * (bottom - top)
+        # Stamped up the side of the page, as archives and signing services do.
+        if found and not any(top + margin < part.base < bottom - margin for part in parts):
+            passages = [passage._replace(kind="header") for passage in passages]
+        found += passages
+    return found
+
+
+def _compose(
+    fragments: list[Fragment],
+    across: Sequence[Rule],
+    down: Sequence[Rule],
+    span: tuple[float, float],
+) -> list[Passage]:
+    """Lay out text that all runs one way. `span` is the page's top and bottom."""
+    if not fragments:
+        return []
+    size = _body_size(fragments)
+    if is_right_to_left("".join([part.text[:6] for part in fragments])):
+        # In a mirror, such a page reads like any other.
+        fragments = [part._replace(left=-part.right, right=-part.left) for part in fragments]
+        across = [Rule(at, -end, -start) for at, start, end in across]
+        down = [Rule(-at, start, end) for at, start, end in down]
+    across = join_rules(across, size)
+    if len(across) > 2:
+        fragments = lift_ruled(fragments, across, join_rules(down, size), size)
+    rows, numbers = _without_line_numbers(rows_of(fragments))
+    top, bottom = span
+    margin = MARGIN * (bottom - top)
+    # A header or footer can have a gap just where the columns do, so these are set aside first.
+    first = _edge_rows(rows, top, margin, size)
+    last = len(rows) - _edge_rows(rows[first:][::-1], bottom, margin, size)
+    parts = [rows[:first], *regions(rows[first:last], across, size), rows[last:]]
+    foot = top + 0.6 * (bottom - top)
+    found = _join_columns([list(passages(part, size, foot)) for part in parts if part], size)
+    return [*found, Passage("header", unwrap(numbers), numbers)] if numbers else found
+
+
+def is_right_to_left(text: str) -> bool:
+    if text.isascii() or not RIGHT_TO_LEFT.search(text):
+        return False
+    return 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
+
+
+def fractions(box: Box, width: float, height: float) -> Box:
+    """A box in page units, as fractions of the page. Four decimals are finer than print."""
+    left, top, right, bottom = box
+    if left < 0 or top < 0 or right > width or bottom > height:
+        left, right = min(max(left, 0), width), min(max(right, 0), width)
+        top, bottom = min(max(top, 0), height), min(max(bottom, 0), height)
+    x, y = 1e4 / width, 1e4 / height
+    return int(left * x) / 1e4, int(top * y) / 1e4, int(right * x) / 1e4, int(bottom * y) / 1e4
+
+
+def box_of(passage: Passage, width: float, height: float) -> Box:
+    parts = passage.parts
+    box = parts[0].box if len(parts) == 1 else enclose([part.box for part in parts])
+    return fractions(box, width, height)
+
+
+def finish(blocks: list[Block]) -> list[Block]:
+    """Do what takes a look at every page: put them in order, mend words, mark running text."""
+    ordered = sorted(blocks, key=lambda block: int(block.location.partition(":")[2]))
+    return mark_running(mend(ordered))
+
+
+def _body_size(fragments: list[Fragment]) -> float:
+    """The size of the median character."""
+    remaining = sum([len(part.text) for part in fragments]) / 2
+    for part in sorted(fragments, key=attrgetter("size")):
+        remaining -= len(part.text)
+        if remaining <= 0:
+            return part.size
+    return fragments[0].size
+
+
+def _edge_rows(rows: list[Row], edge: float, margin: float, size: float) -> int:
+    """How many of the first rows lie in the margin, clear of the rest."""
+    for count in range(1, min(4, len(rows))):
+        base = rows[count - 1][0].base
+        if abs(base - edge) > margin:
+            break
+        if abs(rows[count][0].base - base) > 2 * size:
+            return 0 if len(rows[count]) == len(rows[count - 1]) > 2 else count
+    return 0
+
+
+def _without_line_numbers(rows: list[Row]) -> tuple[list[Row], list[Fragment]]:
+    """Take out the numbers that count the lines of a pleading or a manuscript."""
+    numbered = [row for row in rows if row[0].text.strip().isdecimal() and len(row[0].text) < 7]
+    if len(numbered) < 12:
+        return rows, []
+    counts = groupby(enumerate(numbered), lambda pair: int(pair[1][0].text) - pair[0])
+    run = max(([row for _, row in group] for _, group in counts), key=len)
+    continued = sum(len(row) == 2 and row[1].text[:1].islower() for row in run)
+    if len(run) < 12 or continued < len(run) / 5:
+        return rows, []
+    taken = {id(row) for row in run}
+    rest = [row[1:] if id(row) in taken else row for row in rows]
+    return [row for row in rest if row], [row[0] for row in run]
+
+
+def _join_columns(columns: list[list[Passage]], size: float) -> list[Passage]:
+    """A sentence that runs from the foot of one column to the head of the next stays whole."""
+    joined: list[Passage] = []
+    for column in columns:
+        end = next(_body(joined, range(len(joined) - 1, -1, -1), size), None)
+        start = next(_body(column, range(len(column)), size), None)
+        if end is not None and start is not None and _continues(joined[end], column[start]):
+            parts = [*joined[end].parts, *column.pop(start).parts]
+            joined[end] = Passage(joined[end].kind, unwrap(parts), parts)
+        joined += column
+    return joined
+
+
+def _body(found: list[Passage], indexes: range, size: float) -> Iterator[int]:
+    """Skips what floats: notes, tables, and a figure's caption and small labels."""
+    floats = ("footnote", "caption", "table-row")
+    return (
+        i for i in indexes if found[i].kind not in floats and found[i].parts[0].size > 0.9 * size
+    )
+
+
+def _continues(before: Passage, after: Passage) -> bool:
+    last, first = before.parts[-1], after.parts[0]
+    return (
+        before.kind in ("paragraph", "list-item")
+        and after.kind == "paragraph"
+        and first.left > last.right
+        and abs(first.size - last.size) < 0.15 * last.size
+        and last.right - last.left > 9 * last.size
+        and not has_ended(before.text)
+        and after.text[0].isalpha()
+        and not after.text[0].isupper()
+    )

@@ -1,0 +1,126 @@
+"""What layout is given, what it gives back, and the rows that it works on.
+
+These are named tuples because a long document makes many thousands of them.
+"""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from ....schemas.evidence import BlockKind, Box
+
+#: A character, and its box on the page.
+Glyph = tuple[str, Box]
+
+
+class Fragment(NamedTuple):
+    """Text on one baseline with no wide gap in it: a line, a cell or a part of one.
+
+    `left`, `right` and `base` are measured with the text upright; `box` is on the page as shown.
+    """
+
+    left: float
+    right: float
+    base: float
+    size: float
+    text: str
+    box: Box
+    order: int = 0
+    """When it was drawn, if that is known."""
+    bold: bool = False
+    kind: BlockKind = "paragraph"
+    """Other than `paragraph` where the source itself says so: `field` or `ocr`."""
+    confidence: float = 1.0
+    glyphs: Sequence[Glyph] = ()
+    table: Sequence["Passage"] = ()
+    """The rows of a ruled table, for which this fragment stands in."""
+
+
+class Rule(NamedTuple):
+    """A drawn line, which lies `at` one coordinate and runs from `start` to `end` on the other."""
+
+    at: float
+    start: float
+    end: float
+
+
+class Passage(NamedTuple):
+    """A paragraph, heading or table row, and the fragments it was made of, in reading order."""
+
+    kind: BlockKind
+    text: str
+    parts: Sequence[Fragment]
+
+
+Row = list[Fragment]
+
+#: A page's text, by the quarter turns, clockwise, at which it stands.
+Turns = dict[int, list[Fragment]]
+#: Stands for any other angle.
+SLANTED = 4
+
+_BASE = attrgetter("base")
+_LEFT = attrgetter("left")
+
+
+def enclose(boxes: Iterable[Box]) -> Box:
+    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def upright(box: Box, turn: int) -> Box:
+    """The box as it stands when text at this turn is read."""
+    left, top, right, bottom = box
+    if turn == 1:
+        return top, -right, bottom, -left
+    if turn == 2:
+        return -right, -bottom, -left, -top
+    return (-bottom, left, -top, right) if turn == 3 else box
+
+
+def rows_of(fragments: Iterable[Fragment]) -> list[Row]:
+    """Fragments that share a baseline, top to bottom and left to right."""
+    rows: list[Row] = []
+    base, size = float("-inf"), 0.0
+    for fragment in sorted(fragments, key=_BASE):
+        if fragment.base - base < 0.55 * (size if size < fragment.size else fragment.size):
+            rows[-1].append(fragment)
+        else:
+            base, size = fragment.base, fragment.size
+            rows.append([fragment])
+    return [row if len(row) == 1 else _close_gaps(row) for row in rows]
+
+
+def _close_gaps(row: Row) -> Row:
+    row.sort(key=_LEFT)
+    closed = row[:1]
+    for fragment in row[1:]:
+        last = closed[-1]
+        gap = (fragment.left - last.right) / fragment.size
+        if gap > 0.7 or fragment.table or last.table:
+            closed.append(fragment)
+        # The same words drawn twice, a hair apart, are a shadow or make-do bold.
+        elif fragment.text != last.text or fragment.left - last.left > 0.2 * last.size:
+            touching = -0.5 < gap < 0.12 and fragment.kind == last.kind == "paragraph"
+            if last.text[-1].isalpha() and fragment.text[0].isalpha():
+                touching = touching and (last.text[-1] < "\u0590") == (fragment.text[0] < "\u0590")
+            closed[-1] = merge([last, fragment], "" if touching else " ")
+    return closed
+
+
+def merge(row: Row, separator: str = " ") -> Fragment:
+    """One fragment for several that follow each other on a line."""
+    main = max(row, key=lambda part: len(part.text))
+    return Fragment(
+        row[0].left,
+        max([part.right for part in row]),
+        main.base,
+        main.size,
+        separator.join([part.text for part in row]),
+        enclose([part.box for part in row]),
+        main.order,
+        main.bold,
+        next((part.kind for part in row if part.kind != "paragraph"), "paragraph"),
+        min([part.confidence for part in row]),
+        [glyph for part in row for glyph in part.glyphs],
+    )

@@ -1,0 +1,172 @@
+"""Tables, ruled or not, as rows that read across. An empty cell keeps its place."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from .fragments import Fragment, Passage, Row, Rule, enclose, rows_of
+from .words import unwrap
+
+_FIGURE = re.compile(r"[^\w]*\d[\d\W]*")
+
+#: A row's fragments, by column.
+Cells = dict[int, list[Fragment]]
+
+
+def lift_ruled(
+    fragments: list[Fragment], across: Sequence[Rule], down: Sequence[Rule], size: float
+) -> list[Fragment]:
+    """Replace the text of each ruled table with one fragment that holds the table's rows."""
+    for xs, ys in _grids(across, down, size):
+        inside: list[Fragment] = []
+        outside: list[Fragment] = []
+        bands: defaultdict[int, list[Fragment]] = defaultdict(list)
+        for part in fragments:
+            middle = part.base - 0.3 * part.size
+            if ys[0] < middle < ys[-1] and xs[0] - size < part.left < xs[-1] and not part.table:
+                inside.append(part)
+                bands[bisect(ys, middle)].append(part)
+            else:
+                outside.append(part)
+        records = [cells for band in sorted(bands) for cells in _records(bands[band], xs)]
+        if sum(len(cells) > 1 for cells in records) > 1:
+            box = enclose([part.box for part in inside])
+            table = Fragment(xs[0], xs[-1], ys[0] + size, size, "", box, table=_passages(records))
+            fragments = [*outside, table]
+    return fragments
+
+
+def join_rules(rules: Sequence[Rule], size: float) -> list[Rule]:
+    """Whole lines from the pieces that are drawn cell by cell, in order of position."""
+    slack = size / 4
+    lines: list[list[Rule]] = []
+    for rule in sorted(set(rules)):
+        if lines and rule.at - lines[-1][0].at < slack:
+            lines[-1].append(rule)
+        else:
+            lines.append([rule])
+    joined: list[Rule] = []
+    for line in lines:
+        (start, end), *rest = sorted([rule[1:] for rule in line])
+        for next_start, next_end in rest:
+            if next_start > end + slack:
+                joined.append(Rule(line[0].at, start, end))
+                start = next_start
+            end = max(end, next_end)
+        joined.append(Rule(line[0].at, start, end))
+    return [rule for rule in joined if rule.end - rule.start > size]
+
+
+def _grids(
+    across: Sequence[Rule], down: Sequence[Rule], size: float
+) -> Iterator[tuple[list[float], list[float]]]:
+    """The column and row boundaries of each group of lines that cross."""
+    slack = size / 3
+    levels = [rule.at for rule in across]
+    groups: list[tuple[set[Rule], set[float]]] = []
+    for upright in down:
+        reach = across[bisect(levels, upright.start - slack) : bisect(levels, upright.end + slack)]
+        crossed = {rule for rule in reach if rule.start - slack < upright.at < rule.end + slack}
+        if not crossed:
+            continue
+        xs = {upright.at}
+        for group in [group for group in groups if not crossed.isdisjoint(group[0])]:
+            groups.remove(group)
+            crossed |= group[0]
+            xs |= group[1]
+        groups.append((crossed, xs))
+    for crossed, xs in groups:
+        left, right = min(rule.start for rule in crossed), max(rule.end for rule in crossed)
+        inner = sorted(x for x in xs if left + size < x < right - size)
+        ys = sorted({rule.at for rule in crossed})
+        if inner and len(ys) > 2:
+            yield [left, *inner, right], ys
+
+
+def _records(band: list[Fragment], xs: list[float]) -> list[Cells]:
+    """What lies between two rules: one row whose cells wrap, or several rows of figures."""
+    columns: Cells = defaultdict(list)
+    for part in band:
+        columns[bisect(xs, part.left + 0.4 * part.size)].append(part)
+    if len(columns) == len(band):
+        return [columns]
+    stacks = {column: rows_of(parts) for column, parts in columns.items()}
+    figures = [
+        [row[0].base for row in stack if _FIGURE.fullmatch(row[-1].text)]
+        for stack in stacks.values()
+    ]
+    bases = max(figures, key=len)
+    if len(bases) < 2 or len(stacks[min(stacks)]) < len(bases):
+        bases = []
+    limits = [(above + below) / 2 for above, below in pairwise(bases)]
+    records: list[Cells] = [defaultdict(list) for _ in range(len(limits) + 1)]
+    for column, stack in stacks.items():
+        for row in stack:
+            records[bisect(limits, row[0].base)][column] += row
+    return records
+
+
+def unruled(rows: list[Row]) -> list[Passage]:
+    """Rows that only white space divides. The fullest rows show where the columns are."""
+    most = max(map(len, rows))
+    fullest = [row for row in rows if len(row) == most]
+    edges = [
+        (
+            max([row[column].right for row in fullest])
+            + min([row[column + 1].left for row in fullest])
+        )
+        / 2
+        for column in range(most - 1)
+    ]
+    records: list[Cells] = []
+    above = rows[0]
+    for row in rows:
+        cells: Cells = {}
+        column = -1
+        for part in row:
+            at = bisect(edges, min(part.left + 2 * part.size, (part.left + part.right) / 2))
+            column = column + 1 if len(row) == most else max(column + 1, at)
+            cells[column] = [part]
+        if records and cells.keys() <= records[-1].keys() and wraps(above, row):
+            for column, parts in cells.items():
+                records[-1][column] += parts
+        else:
+            records.append(cells)
+        above = row
+    return _passages(records)
+
+
+def wraps(above: Row, row: Row) -> bool:
+    """Whether a row only holds the next lines of cells that began above it."""
+    if row[0].base - above[0].base > 1.5 * row[0].size:
+        return False
+    indented = row[0].left > above[0].right or len(above) == 1
+    for part in row:
+        over = next((cell for cell in above if abs(cell.left - part.left) < cell.size), None)
+        if over is None or over.right - over.left < 5 * over.size or " " not in over.text.strip():
+            return False
+        if _FIGURE.fullmatch(over.text) or _FIGURE.fullmatch(part.text):
+            return False
+        if not (indented or part.text[0].islower()):
+            return False
+    return True
+
+
+def _text(cell: list[Fragment]) -> str:
+    """Rules can enclose a group of columns, whose figures still stand side by side."""
+    if len(cell) > 1 and all(b.left > a.right and b.text[-1].isdigit() for a, b in pairwise(cell)):
+        return " | ".join([unwrap([part]) for part in cell])
+    return unwrap(cell)
+
+
+def _passages(records: list[Cells]) -> list[Passage]:
+    columns = sorted({column for cells in records for column in cells})
+    passages: list[Passage] = []
+    for cells in records:
+        texts = [_text(cells[column]) if column in cells else "" for column in columns]
+        parts = [part for column in sorted(cells) for part in cells[column]]
+        text = " | ".join(texts).replace("  ", " ").strip() if len(cells) > 1 else "".join(texts)
+        passages.append(Passage("table-row", text, parts))
+    return passages

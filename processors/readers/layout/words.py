@@ -1,0 +1,93 @@
+"""Whole words from broken lines."""
+
+import re
+from collections.abc import Sequence
+
+from ....schemas.evidence import Block
+from .fragments import Fragment
+
+#: Stands for a hyphen at a line's end until `mend` has seen how the document spells the word.
+BREAK = "\u00ad"
+
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_HANGUL = re.compile(r"[\uac00-\ud7af]")
+_WORD = re.compile(r"[^\W\d_]*")
+_PUNCTUATION = "\"'“”‘’„«»()[].,;:!?"
+_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
+#: English words that nearly always keep their hyphen when they begin a longer one.
+_KEEP = {"self", "non", "well", "third", "half", "cross", "twenty", "thirty", "forty", "fifty"}
+_KEEP |= {"sixty", "seventy", "eighty", "ninety", "long", "short", "full", "one", "two", "three"}
+#: Words that are also the first or last syllables of many others.
+_AFFIXES = {"able", "less", "over", "under", "with", "there", "where", "here", "some", "ever"}
+
+
+def unwrap(lines: Sequence[Fragment]) -> str:
+    """The lines as one, with single spaces."""
+    if len(lines) == 1:
+        return " ".join(lines[0].text.replace(BREAK, "-").split())
+    pieces: list[str] = []
+    for line, following in zip(lines, lines[1:], strict=False):
+        pieces.append(_ending(line.text, following.text[:1]))
+    pieces.append(lines[-1].text.replace(BREAK, "-"))
+    return " ".join("".join(pieces).split())
+
+
+def _ending(text: str, following: str) -> str:
+    """A line, ended as it must be for the next one's first character to follow."""
+    line = text.rstrip().replace(BREAK, "-")
+    last, before = line[-1:], line[-2:-1]
+    if last in "-‐" and before.isalnum():
+        soft = text.rstrip()[-1] == BREAK
+        if soft:
+            return line[:-1]
+        same_case = following.islower() or (following.isupper() and line[-3:].isupper())
+        return line[:-1] + BREAK if before.isalpha() and same_case else line
+    if last in "/–—" and before != " ":
+        return line
+    if last > "\u0dff" or following > "\u0dff":
+        # Korean has spaces but breaks anywhere, so only the line itself can tell.
+        if _HANGUL.match(following):
+            return text
+        if _UNSPACED.match(last) or _UNSPACED.match(following):
+            return line
+    return line + " "
+
+
+def mend(blocks: list[Block]) -> list[Block]:
+    """Rejoin words that were split at a line's end, and keep the hyphens of compounds."""
+    if not any(BREAK in block.text for block in blocks):
+        return blocks
+    tokens = set(" ".join([block.text for block in blocks]).split())
+    known = {token.strip(_PUNCTUATION).lower() for token in tokens}
+    return [
+        block.model_copy(update={"text": _mended(block.text, known)})
+        if BREAK in block.text
+        else block
+        for block in blocks
+    ]
+
+
+def _mended(text: str, known: set[str]) -> str:
+    pieces = text.split(BREAK)
+    mended = pieces[:1]
+    for before, after in zip(pieces, pieces[1:], strict=False):
+        head, tail = _first_word(before[:-40:-1])[::-1], _first_word(after)
+        if head + tail in known:
+            joint = ""
+        elif tail in _CONJUNCTIONS and not after.startswith("-", len(tail)) and len(tail) > 2:
+            joint = "- "
+        else:
+            words = all(
+                len(word) > 3 and word in known and word not in _AFFIXES for word in (head, tail)
+            )
+            # Typesetters do not split a word that has a hyphen already.
+            chained = before[: -len(head)].endswith("-") and tail in known
+            prefixed = head in _KEEP and (len(tail) > 3 or tail in _KEEP)
+            joint = "-" if f"{head}-{tail}" in known or words or chained or prefixed else ""
+        mended += joint, after
+    return "".join(mended)
+
+
+def _first_word(text: str) -> str:
+    match = _WORD.match(text)
+    return match[0].lower() if match else ""

@@ -1,0 +1,132 @@
+"""What MuPDF finds drawn on a page: lines of text, rules, filled areas and images."""
+
+from dataclasses import dataclass
+from typing import NotRequired, TypedDict, cast
+
+import pymupdf
+from pymupdf import mupdf
+
+from ....schemas.evidence import Box
+
+# Complaints about a damaged file would go to standard output, where results go.
+pymupdf.TOOLS.mupdf_display_errors(False)
+# Layout goes by baselines and font sizes, so PyMuPDF need not adjust each character's box.
+pymupdf.TOOLS.unset_quad_corrections(True)
+
+_FLAGS = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
+_THICKEST_RULE = 4
+
+
+class Char(TypedDict):
+    c: str
+    bbox: Box
+
+
+class Span(TypedDict):
+    text: str
+    size: float
+    flags: int
+    char_flags: int
+    font: str
+    color: int
+    alpha: int
+    origin: tuple[float, float]
+    bbox: Box
+    chars: NotRequired[list[Char]]
+
+
+class Line(TypedDict):
+    spans: list[Span]
+    dir: tuple[float, float]
+    bbox: Box
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """Coordinates are in points, on the page as it is shown: cropped and rotated."""
+
+    width: float
+    height: float
+    lines: list[Line]
+    rules: list[Box]
+    fills: list[tuple[Box, int, int]]
+    """Each opaque rectangle, its colour, and how many lines were drawn before it."""
+    shapes: int
+    """The number of other paths, such as curves and outlined letters."""
+
+
+def trace(page: pymupdf.Page) -> pymupdf.TextPage:
+    """Run the page once. With no bounds set, text beyond the page's edge is reported too."""
+    text = mupdf.FzStextPage(mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE))
+    device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(_FLAGS))
+    matrix, cookie = mupdf.FzMatrix(), mupdf.FzCookie()
+    # Form fields are left out: their values are read, since their looks may be stale or absent.
+    mupdf.fz_run_page_contents(page.this, device, matrix, cookie)
+    mupdf.fz_run_page_annots(page.this, device, matrix, cookie)
+    mupdf.fz_close_device(device)
+    return pymupdf.TextPage(text)
+
+
+def drawing(page: pymupdf.Page, traced: pymupdf.TextPage, chars: bool) -> Drawing:
+    """With `chars`, which takes several times as long, spans also list their characters."""
+    content = {}
+    pymupdf.JM_make_textpage_dict(traced.this, content, chars)
+    lines: list[Line] = []
+    rules: list[Box] = []
+    fills: list[tuple[Box, int, int]] = []
+    shapes = 0
+    for block in content["blocks"]:
+        if block["type"] == mupdf.FZ_STEXT_BLOCK_TEXT:
+            lines += block["lines"]
+        elif not block["isrect"]:
+            shapes += 1
+        else:
+            left, top, right, bottom = box = cast(Box, block["bbox"])
+            if right - left < _THICKEST_RULE or bottom - top < _THICKEST_RULE:
+                rules.append(box)
+            elif block["stroked"]:
+                rules += [(left, top, right, top), (left, bottom, right, bottom)]
+                rules += [(left, top, left, bottom), (right, top, right, bottom)]
+            elif block["alpha"] == 255:
+                fills.append((box, block["color"], len(lines)))
+    if chars:
+        for line in lines:
+            for span in line["spans"]:
+                span["text"] = "".join([char["c"] for char in span.get("chars", [])])
+    bounds = mupdf.fz_bound_page(page.this)
+    return Drawing(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
+
+
+def images(page: pymupdf.Page) -> list[Box]:
+    """Where images are shown. This runs the page again, but decodes no pixels."""
+    turn, bounds = page.rotation_matrix, page.rect
+    shown = (pymupdf.Rect(image["bbox"]) * turn & bounds for image in page.get_image_info())
+    return [(box.x0, box.y0, box.x1, box.y1) for box in shown if not box.is_empty]
+
+
+def may_show_images(page: pymupdf.Page) -> bool:
+    """A quick look at the page's resources, which pages can share, so it stops at the first."""
+    node = mupdf.pdf_page_from_fz_page(page.this).obj()
+    pending = [mupdf.pdf_dict_get_inheritable(node, mupdf.PDF_ENUM_NAME_Resources)]
+    seen: set[int] = set()
+    while pending:
+        objects = mupdf.pdf_dict_gets(pending.pop(), "XObject")
+        for index in range(mupdf.pdf_dict_len(objects)):
+            item = mupdf.pdf_dict_get_val(objects, index)
+            subtype = mupdf.pdf_to_name(mupdf.pdf_dict_gets(item, "Subtype"))
+            if subtype == "Image" or len(seen) > 50:
+                return True
+            if (number := mupdf.pdf_to_num(item)) not in seen:
+                seen.add(number)
+                pending.append(mupdf.pdf_dict_gets(item, "Resources"))
+    return False
+
+
+def area(box: Box) -> float:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
+def holds(box: Box, inner: Box) -> bool:
+    """Whether the centre of `inner` lies in `box`."""
+    x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
+    return box[0] <= x <= box[2] and box[1] <= y <= box[3]

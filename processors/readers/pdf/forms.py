@@ -1,0 +1,74 @@
+"""What people add to a page: the values of form fields, and comments."""
+
+import pymupdf
+from pymupdf import mupdf
+
+from ....schemas.evidence import Box
+from ..layout.fragments import Fragment
+
+_UNSEEN = mupdf.PDF_ANNOT_IS_HIDDEN | mupdf.PDF_ANNOT_IS_NO_VIEW | mupdf.PDF_ANNOT_IS_INVISIBLE
+_TICKED = (mupdf.PDF_WIDGET_TYPE_CHECKBOX, mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
+_TYPED = (mupdf.PDF_WIDGET_TYPE_TEXT, mupdf.PDF_WIDGET_TYPE_COMBOBOX, mupdf.PDF_WIDGET_TYPE_LISTBOX)
+
+
+def fields(page: pymupdf.Page, printed: list[Fragment]) -> list[Fragment]:
+    """Each value where it stands. One with no label printed before it gets its field's name."""
+    found: list[Fragment] = []
+    for widget in page.widgets():
+        annotation = widget._annot.this  # pyright: ignore[reportPrivateUsage]
+        box = _box(page, widget.rect)
+        value = _value(widget, mupdf.pdf_annot_obj(annotation))
+        if not value or not box or mupdf.pdf_annot_flags(annotation) & _UNSEEN:
+            continue
+        left, top, right, bottom = box
+        beside = [part for part in printed if top - 2 < part.base - part.size / 3 < bottom + 2]
+        nearest = min(
+            beside, key=lambda p: min(abs(left - p.right), abs(p.left - right)), default=None
+        )
+        base, size = (nearest.base, nearest.size) if nearest else ((top + bottom) / 2 + 3, 10.0)
+        is_tick = widget.field_type in _TICKED
+        if is_tick and nearest and 0 < nearest.left - right < 2 * size:
+            right = nearest.left
+        elif not is_tick:
+            right = min(right, left + len(value) * size / 2)
+        if not (beside if is_tick else any(part.left < left for part in beside)):
+            name = widget.field_label or widget.field_name
+            value = f"{value} {name}" if is_tick else f"{name}: {value}"
+        glyphs = [(char, box) for char in value]
+        found.append(Fragment(left, right, base, size, value, box, kind="field", glyphs=glyphs))
+    return found
+
+
+def _value(widget: pymupdf.Widget, field: mupdf.PdfObj) -> str:
+    if widget.field_type in _TICKED:
+        # A group of radio buttons shares its value: only each button's look says which is on.
+        state = mupdf.pdf_to_name(mupdf.pdf_dict_gets(field, "AS")) or widget.field_value
+        return "☐" if state in ("Off", "", None, False) else "☒"
+    if (
+        widget.field_type not in _TYPED
+        or (widget.field_flags or 0) & mupdf.PDF_TX_FIELD_IS_PASSWORD
+    ):
+        return ""
+    stored = mupdf.pdf_dict_gets_inheritable(field, "V")
+    many = range(mupdf.pdf_array_len(stored))
+    values = [mupdf.pdf_array_get_text_string(stored, i) for i in many] or [widget.field_value]
+    # A choice can be stored as a code, beside the words that are shown.
+    shown = {pair[0]: pair[1] for pair in widget.choice_values or [] if not isinstance(pair, str)}
+    return " ".join(", ".join(str(shown.get(value, value) or "") for value in values).split())
+
+
+def comments(page: pymupdf.Page) -> list[tuple[str, str, Box]]:
+    """The text, author and place of each note. Text typed onto the page is read as its own."""
+    return [
+        (text, annotation.info["title"], box)
+        for annotation in page.annots()
+        if annotation.type[0] != mupdf.PDF_ANNOT_FREE_TEXT
+        and not annotation.flags & _UNSEEN
+        and (text := " ".join(annotation.info["content"].split()))
+        and (box := _box(page, annotation.rect))
+    ]
+
+
+def _box(page: pymupdf.Page, rect: pymupdf.Rect | None) -> Box | None:
+    box = pymupdf.Rect(rect) * page.rotation_matrix & page.rect
+    return None if box.is_empty else (box.x0, box.y0, box.x1, box.y1)

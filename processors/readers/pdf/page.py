@@ -1,0 +1,78 @@
+"""One page's text layer, and whether it tells the whole story."""
+
+from dataclasses import dataclass
+from operator import itemgetter
+
+import pymupdf
+
+from ..layout import RIGHT_TO_LEFT, lay_out
+from ..layout.fragments import Fragment, Passage, Turns
+from ..layout.margins import MARGIN
+from .cells import crossings, divided
+from .drawing import Drawing, area, drawing, images, may_show_images, trace
+from .forms import fields
+from .hidden import doubts, remove_hidden
+from .text import fragments
+
+_TEXT = itemgetter("text")
+
+
+@dataclass(frozen=True)
+class Layer:
+    """The visible, legible text of a page."""
+
+    drawn: Drawing
+    turns: Turns
+    illegible: int
+    had_hidden: bool
+    has_fields: bool
+
+    @property
+    def fragments(self) -> list[Fragment]:
+        return [part for parts in self.turns.values() for part in parts]
+
+    def passages(self) -> list[Passage]:
+        return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height)
+
+
+def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
+    """With `glyphs`, each fragment has the boxes of its characters."""
+    traced = trace(page)
+    drawn = drawing(page, traced, glyphs)
+    texts = _texts(drawn)
+    doubted = doubts(page, drawn)
+    crossed = crossings(drawn)
+    if not glyphs and (doubted or crossed or RIGHT_TO_LEFT.search("".join(texts))):
+        drawn = drawing(page, traced, chars=True)
+    had_hidden = bool(doubted) and remove_hidden(page, drawn, doubted)
+    if crossed:
+        drawn = divided(drawn, crossed)
+    turns, illegible = fragments(drawn.lines, _texts(drawn) if had_hidden or crossed else texts)
+    values = fields(page, turns.get(0, [])) if page.first_widget else []
+    if values:
+        turns[0] = turns.get(0, []) + values
+    return Layer(drawn, turns, illegible, had_hidden, bool(values))
+
+
+def _texts(drawn: Drawing) -> list[str]:
+    return ["".join(map(_TEXT, line["spans"])) for line in drawn.lines]
+
+
+def unread(page: pymupdf.Page, layer: Layer) -> tuple[bool, bool]:
+    """Whether the page needs OCR, and if not, whether it has large pictures that go unread."""
+    drawn, parts = layer.drawn, layer.fragments
+    if layer.illegible > max(20, sum([len(part.text) for part in parts]) / 20):
+        return True, False
+    whole = drawn.width * drawn.height
+    top, bottom = MARGIN * drawn.height, (1 - MARGIN) * drawn.height
+    body = sum([len(part.text) for part in parts if part.box[3] > top and part.box[1] < bottom])
+    if not body and (layer.illegible > 3 or drawn.shapes > 20):
+        return True, False
+    written = sum([(part.right - part.left) * part.size for part in parts]) / whole
+    if written > 0.3 or (parts and not may_show_images(page)):
+        return False, False
+    if sum(not line["spans"][0]["alpha"] for line in drawn.lines if line["spans"]) > len(parts) / 2:
+        return False, False
+    pictured = sum(map(area, images(page))) / whole
+    is_scan = (pictured > 0.5 and written < 0.1) or (pictured > 0.1 and body < 200)
+    return is_scan or (pictured > 0 and not parts), pictured > 0.2

@@ -1,0 +1,163 @@
+"""A drawing's lines as fragments for layout, in plain letters."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from operator import itemgetter
+
+import pymupdf
+
+from ..layout import RIGHT_TO_LEFT, is_right_to_left
+from ..layout.fragments import SLANTED, Fragment, Glyph, Turns, upright
+from .bidi import logical
+from .drawing import Line, Span
+
+_TEXT = itemgetter("text")
+_SIZE = itemgetter("size")
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_ACCENTS = dict(
+    zip(
+        "¨´ˆ˜¯˘˙˚˝ˇ¸",
+        "\u0308\u0301\u0302\u0303\u0304\u0306\u0307\u030a\u030b\u030c\u0327",
+        strict=True,
+    )
+)
+_LOOSE_ACCENT = re.compile("([¨ˆ˜¯˘˙˚˝ˇ¸]|´(?=[aeiouıyAEIOU]))([A-Za-zı])")
+#: Ligatures, Arabic letter shapes and the radicals that fonts give for Chinese characters.
+_SHAPED = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
+_UNKNOWN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
+_ODD = re.compile(
+    r"[\x00-\x1f\x7f-\xad¯´¸ˆ-˝\u0300-\u036f\u0590-\u08ff\u200b-\u200f\u2f00-\u2fdf\ue000-\uffff]"
+)
+_SILENT = re.compile(r"[\u200b\u200e\u200f\ufeff]|\u00ad(?! *$)")
+_SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
+
+
+def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
+    """The legible text by turn, and how many characters were illegible. `texts` are the lines'."""
+    turns: defaultdict[int, list[Fragment]] = defaultdict(list)
+    whole = "\n".join(texts)
+    odd = _ODD.search(whole.replace("\n", ""))
+    right_to_left = bool(odd) and is_right_to_left(whole)
+    # Without any, the spaces at which lines broke were dropped, and Korean needs them back.
+    padding = "" if " \n" in whole else " "
+    illegible = 0
+    for order, (line, text) in enumerate(zip(lines, texts, strict=True), 1):
+        if not text or text.isspace():
+            continue
+        spans, box = line["spans"], line["bbox"]
+        main = spans[0]
+        bold = main["flags"] & pymupdf.TEXT_FONT_BOLD
+        if len(spans) > 1:
+            pieces = list(map(_TEXT, spans))
+            main = spans[pieces.index(max(pieces, key=len))]
+            bold = bold and all(s["flags"] & bold or not s["text"].strip(" .:") for s in spans)
+            if min(map(_SIZE, spans)) < 0.85 * max(map(_SIZE, spans)):
+                main, text = _with_superscripts(spans, main)
+        glyphs: list[Glyph] = []
+        if "chars" in main:
+            glyphs = [(char["c"], char["bbox"]) for span in spans for char in span.get("chars", [])]
+        if odd and _ODD.search(text):
+            if RIGHT_TO_LEFT.search(text):
+                glyphs = logical(glyphs, right_to_left or is_right_to_left(text), line["dir"])
+                text = "".join([char for char, _ in glyphs])
+            if _is_garbled(text):
+                illegible += len(text) if len(text) > 7 else 1
+                continue
+            text = _plain(text)
+            if not text.strip():
+                continue
+        size, base = main["size"], main["origin"][1]
+        left, top, right, bottom = box
+        turn = 0
+        if line["dir"][0] < 0.98:
+            turn = _turn(line["dir"])
+            left, top, right, bottom = upright(box, turn)
+            x, y = main["origin"]
+            base = upright((x, y, x, y), turn)[1]
+        if bottom - top > 6 * size or size <= 0:
+            # Some bitmap fonts state a size that has nothing to do with their letters.
+            size = max(bottom - top, 1) if size < 3 else size
+        if text[0] == " " or text[-1] == " ":
+            left, right = _without_spaces(text, left, right, size, right_to_left)
+            text = text.lstrip()
+        found = turns[turn]
+        if found and len(found[-1].text.rstrip()) == 1 and _is_drop_cap(found[-1], left, top, size):
+            cap = found.pop()
+            text, left, glyphs = cap.text.rstrip() + text, cap.left, [*cap.glyphs, *glyphs]
+        if padding and "\uac00" <= text[-1] <= "\ud7af":
+            text += padding
+        found.append(
+            Fragment(
+                left, right, base, size, text, box, order, bool(bold), "paragraph", 1.0, glyphs
+            )
+        )
+    if len(whole) > 60 and _is_soup(whole):
+        return {}, len(whole)
+    return turns, illegible
+
+
+def _turn(heading: tuple[float, float]) -> int:
+    x, y = heading
+    return 1 if y > 0.98 else 2 if x < -0.98 else 3 if y < -0.98 else SLANTED
+
+
+def _without_spaces(
+    text: str, left: float, right: float, size: float, mirrored: bool
+) -> tuple[float, float]:
+    """The extent of a line's ink, taking a space to be about a quarter of the font size."""
+    space = min(0.28 * size, (right - left) / len(text))
+    before, after = len(text) - len(text.lstrip()), len(text) - len(text.rstrip())
+    if mirrored:
+        before, after = after, before
+    return left + before * space, right - after * space
+
+
+def _is_drop_cap(cap: Fragment, left: float, top: float, size: float) -> bool:
+    is_beside = abs(left - cap.right) < size and size < cap.base - top - size / 2 < cap.size * 1.2
+    return cap.size > 1.8 * size and cap.text.isupper() and is_beside
+
+
+def _with_superscripts(spans: list[Span], main: Span) -> tuple[Span, str]:
+    """Raised digits are written as such, so that a footnote's mark does not change a figure."""
+    largest = max(spans, key=_SIZE)
+    if largest["size"] < 1.8 * main["size"] and abs(largest["origin"][1] - main["origin"][1]) > 1:
+        main = largest
+    small, high = 0.85 * main["size"], main["origin"][1] - 0.15 * main["size"]
+    text = ""
+    for span in spans:
+        piece = span["text"]
+        if span["size"] < small and (span["origin"][1] < high or (not text and piece.isdigit())):
+            # Searching and checking read ² as 2, so a space must keep it from the figure.
+            if piece[0].isdigit() and text[-2:].isdigit() and text[-3:].lstrip(" ×·(") != "10":
+                text += " "
+            piece = piece.translate(_RAISED)
+        text += piece
+    return main, text
+
+
+def _is_garbled(text: str) -> bool:
+    """Its font does not say which letters its glyphs are."""
+    unknown = len(_UNKNOWN.findall(text))
+    if unknown == 1 and "\ue000" <= text.lstrip()[0] <= "\uf8ff":
+        return False
+    return unknown > 0.4 * len(text.strip()) or (unknown > 2 and " " not in text.strip())
+
+
+def _is_soup(text: str) -> bool:
+    """A font whose glyphs are numbered in order of use can pass them off as punctuation."""
+    sample = text[:600]
+    symbols = _SYMBOLS.findall(sample)
+    return (
+        len(symbols) > len(sample) / 4
+        and len(set(symbols)) > 5
+        and sample.count(" ") < len(sample) / 12
+    )
+
+
+def _plain(text: str) -> str:
+    # Symbol fonts keep their bullets among the private characters.
+    text = re.sub(r"^ *[\ue000-\uf8ff](?= |$)", "•", _SILENT.sub("", text))
+    text = _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), text)
+    text = _LOOSE_ACCENT.sub(lambda pair: pair[2].replace("ı", "i") + _ACCENTS[pair[1]], text)
+    return unicodedata.normalize("NFC", _UNKNOWN.sub("\ufffd", text))
