@@ -1,9 +1,9 @@
-"""Bytes to text, for every text format."""
-
-import chardet
+"""Bytes to text, within the size limit."""
 
 from ...schemas.errors import CitestreamError
 from .contract import Job
+
+UNICODE_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
 
 #: What people's programs write. Every rarer candidate makes a short file likelier to be misread.
 _USUAL = (
@@ -15,22 +15,28 @@ _USUAL = (
 
 def encoding(data: bytes) -> str | None:
     """None for bytes that are not text."""
+    import chardet  # Only text needs it, and this module is loaded in the worker's main process.
+
     return chardet.detect(data, max_bytes=len(data), include_encodings=_USUAL.split())["encoding"]
 
 
 def decode(data: bytes) -> str:
     """The text, with every line end a line feed."""
-    text = data.decode(encoding(data) or "utf-8-sig", "replace") if data else ""
+    text = data.decode(encoding(data) or "utf-8-sig", "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def file_bytes(job: Job) -> bytes:
-    if (size := job.path.stat().st_size) > (limit := job.limits.max_unpacked_bytes):
+def check_size(size: int, job: Job) -> None:
+    if size > (limit := job.limits.max_unpacked_bytes):
         raise CitestreamError(
             "limit_exceeded",
-            f"The file holds {size:,} bytes of text, and the limit is {limit:,}. "
-            "Split it, or raise `limits.max_unpacked_bytes`.",
+            f"The file's content takes {size:,} bytes, and the limit is {limit:,}. "
+            "Split the file, or raise the `max_unpacked_bytes` limit.",
         )
+
+
+def file_bytes(job: Job) -> bytes:
+    check_size(job.path.stat().st_size, job)
     return job.path.read_bytes()
 
 

@@ -8,11 +8,11 @@ import filetype
 
 from ...schemas.errors import CitestreamError
 from . import formats
+from .charsets import UNICODE_MARKS, encoding
 from .formats import BY_ENDING, BY_TYPE, Format
 
 _HEAD_BYTES = 8192
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_UNICODE_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
 _PDF = re.compile(rb"\s*%PDF-|.{0,1024}?%PDF-\d\.\d\s+(%|\d+ \d+ obj)", re.DOTALL)
 _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
@@ -86,7 +86,7 @@ def detect(path: Path, name: str, declared: str | None) -> str:
     claimed = BY_TYPE.get(declared) if declared else BY_ENDING.get(ending)
 
     found = _binary_format(path, name, head)
-    if found is None and not _is_text(head):
+    if found is None and not _is_plainly_text(head) and encoding(head) is None:
         if claimed is None:
             raise _unsupported(
                 name, f"a binary file of an unknown type ({declared or ending or 'unnamed'})"
@@ -110,7 +110,7 @@ def _binary_format(path: Path, name: str, head: bytes) -> Format | None:
     if _PDF.match(head) and not head.startswith(b"PK"):
         return BY_ENDING["pdf"]
     # Magic numbers are short enough to begin a sentence: "BMW", "MZ", "ID3".
-    if head.startswith(_UNICODE_MARKS) or not _CONTROL_BYTES.search(head):
+    if _is_plainly_text(head):
         return None
     if head.startswith(_OLE):
         raise _ole_error(path, name)
@@ -129,12 +129,8 @@ def _first_match(signatures: dict[str, bytes], head: bytes) -> str:
     return next((key for key, mark in signatures.items() if re.match(mark, head, re.DOTALL)), "")
 
 
-def _is_text(head: bytes) -> bool:
-    if head.startswith(_UNICODE_MARKS) or not _CONTROL_BYTES.search(head):
-        return True
-    from .charsets import encoding
-
-    return encoding(head) is not None
+def _is_plainly_text(head: bytes) -> bool:
+    return head.startswith(UNICODE_MARKS) or not _CONTROL_BYTES.search(head)
 
 
 def _text_format(name: str, head: bytes, declared: str, claimed: Format | None) -> Format:

@@ -9,7 +9,8 @@ from ...schemas.evidence import Block, Gap, seconds
 from .charsets import file_text
 from .contract import Job, Piece, Reading
 from .formats import SUBTITLES
-from .text import turn, unwrap
+from .text import unwrap
+from .turns import turn
 
 _TIME = r"(?:(\d+):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")

@@ -1,0 +1,47 @@
+"""CSV and TSV: a block for each row, located by its first line."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from .charsets import file_text
+from .contract import Job, Piece, Reading
+from .formats import CSV
+from .passages import Passage, collect, row_texts
+
+#: In order of preference: a comma is the likeliest to be part of a value, a tab the least.
+_SEPARATORS = "\t;,|"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    csv.field_size_limit(2**31 - 1)
+    text = file_text(job)
+    if hint := _EXCEL_HINT.match(text):
+        separator, text = hint[1], text[hint.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
+    rows = {line: dict(enumerate(cells)) for line, cells in _rows(text, separator)}
+    texts = zip(rows, row_texts(list(rows.values())), strict=True)
+    return collect(
+        ((f"line:{line}", Passage(row, "table-row")) for line, row in texts), CSV.decoder
+    )
+
+
+def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    line = 1
+    for cells in reader:
+        yield line, cells
+        line = reader.line_num + 1
+
+
+def _fit(sample: str, separator: str) -> int:
+    """How many rows this separator cuts to one width. `csv.Sniffer` fails on a title line."""
+    rows = [cells for _, cells in islice(_rows(sample, separator), 200) if len(cells) > 1]
+    # Cutting inside a quoted value leaves an odd quotation mark behind.
+    widths = Counter(len(cells) for cells in rows if not any(c.count('"') % 2 for c in cells))
+    return 2 * max(widths.values(), default=0) + len(rows)
