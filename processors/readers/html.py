@@ -94,11 +94,11 @@ class _Flow:
                 self.pieces.append(text if kind == "code" else _SPACES.sub(" ", text))
             elif node.is_element_node and self._open(node, tag, kind):
                 # Whatever is in a menu or a footer stays marked as such.
-                inner = kind if kind in ("header", "footer") else _KINDS.get(tag, kind)
+                inner: BlockKind = kind if kind in ("header", "footer") else _KINDS.get(tag, kind)
                 if tag in BLOCK_TAGS or tag in _MARKED:
                     stack.append((node, inner, len(self.pieces)))
                 children = list(node.iter(include_text=True))
-                stack += [(child, inner, None) for child in reversed(children)]
+                stack.extend((child, inner, None) for child in reversed(children))
         self._end("paragraph")
         return self.found
 

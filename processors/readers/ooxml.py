@@ -1,7 +1,7 @@
 """The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -65,7 +65,7 @@ class Part:
 
 
 @contextmanager
-def main_part(job: Job) -> Iterator[Part]:
+def main_part(job: Job) -> Generator[Part]:
     """The document, presentation or workbook, once the package is known to be within limits."""
     with ZipFile(job.path) as archive:
         # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.

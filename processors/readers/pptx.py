@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from typing import cast
 
 from pptx.package import Package
-from pptx.parts.presentation import PresentationPart
 from pptx.shapes.base import BaseShape
 from pptx.slide import Slide
 
@@ -29,7 +28,7 @@ _PLACEHOLDERS: dict[str, BlockKind] = {
 def read(job: Job, piece: Piece | None) -> Reading:
     with main_part(job) as main:
         # `pptx.Presentation` would refuse slide shows and templates, which differ only in name.
-        deck = cast(PresentationPart, Package.open(str(job.path)).main_document_part).presentation
+        deck = Package.open(str(job.path)).main_document_part.presentation
         entries = main.xml().findall("{*}sldIdLst/{*}sldId")
         if len(entries) > job.limits.max_pages:
             raise CitestreamError(

@@ -96,9 +96,9 @@ def _margin(lines: list[str]) -> int | None:
     # Lines that each begin with a capital are a list, even if they happen to be equally long.
     is_flowing = any(
         not _SENTENCE_END.search(line[-4:])
-        and not _ITEM.match(following := following.lstrip())
+        and not _ITEM.match(following)
         and (not following[0].isupper() or _OPEN_END.search(line[-8:]) or lines[-1].endswith("."))
-        for line, following in pairwise(lines)
+        for line, following in pairwise(map(str.lstrip, lines))
     )
     return width if is_flowing else None
 

@@ -78,8 +78,8 @@ def _stream(part: Part, *names: str) -> Iterator[Element]:
         for _, element in iterparse(file, tag=tags, resolve_entities=False):
             yield element
             element.clear()
-            if (previous := element.getprevious()) is not None:
-                previous.getparent().remove(previous)
+            if element.getprevious() is not None and (parent := element.getparent()) is not None:
+                del parent[0]
 
 
 def _string(element: Element) -> str:
