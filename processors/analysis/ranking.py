@@ -63,8 +63,7 @@ class Index:
 
     def search(self, question: str) -> list[Hit]:
         """The sentences that are related to the question, best first."""
-        asked = set(terms(question))
-        asked = asked - _FRAMING or asked
+        asked = _asked(question)
         matches = self._matches(asked)
         order = heapq.nlargest(SECOND_LOOK, range(len(matches)), key=matches.__getitem__)
         hits = self._read(question, asked, matches, order[:FIRST_LOOK])
@@ -80,6 +79,12 @@ class Index:
         # merely sound alike. Those go to the best matches of words.
         runners_up = [hit for hit in by_words[:3] if hit.answers or not by_both[0].answers]
         return list(dict.fromkeys([by_both[0], *runners_up, *by_both]))
+
+    def closest(self, text: str, most: int) -> list[Excerpt]:
+        """The best matches by words alone, which needs no model."""
+        matches = self._matches(_asked(text))
+        order = heapq.nlargest(most, range(len(matches)), key=matches.__getitem__)
+        return [self.excerpts[n] for n in order if matches[n] > 0.4]
 
     def _matches(self, asked: set[str]) -> list[float]:
         scores = [
@@ -124,6 +129,11 @@ class Index:
             Hit(self.excerpts[n], matches[n], coverage(n), logit)
             for n, logit in zip(chosen, logits, strict=True)
         ]
+
+
+def _asked(question: str) -> set[str]:
+    asked = set(terms(question))
+    return asked - _FRAMING or asked
 
 
 def _shown(excerpt: Excerpt) -> str:

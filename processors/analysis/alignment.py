@@ -1,0 +1,226 @@
+"""Pair the sentences of two versions. Whatever is not the same on both sides ends up in a change.
+
+Sentences come as tuples of tokens and leave as ranges of their numbers. Three passes each take
+what the one before left: the same in order, the same after moving or re-wrapping, and alike.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, groupby
+
+from rapidfuzz.distance import Indel, Levenshtein
+
+Tokens = tuple[str, ...]
+#: Sentences of the old version, and those of the new that stand for them. One side may be empty.
+Pair = tuple[range, range]
+
+#: A lone sentence shorter than this may equal another by chance, as the ends of lines do.
+_TELLING = 8
+#: How many sentences are tried on each side of where a counterpart is expected.
+_REACH = 6
+#: How alike an edited sentence must be to its original: in the same place, and anywhere else.
+_ALIKE_HERE, _ALIKE_ELSEWHERE = 0.35, 0.6
+
+
+@dataclass(frozen=True)
+class Alignment:
+    same: list[Pair]
+    """In the old version's order."""
+    changed: list[Pair]
+    """In the new version's order. An empty range lies where the other side's text would be."""
+
+
+class _Side:
+    def __init__(self, sentences: Sequence[Tokens]) -> None:
+        self.sentences = sentences
+        self.pair: list[Pair | None] = [None] * len(sentences)
+
+    def is_free(self, n: int) -> bool:
+        return 0 <= n < len(self.pair) and self.pair[n] is None
+
+    def free(self) -> list[int]:
+        return [n for n, pair in enumerate(self.pair) if pair is None]
+
+    def runs(self) -> Iterator[range]:
+        for is_free, numbers in groupby(range(len(self.pair)), self.is_free):
+            if is_free:
+                run = list(numbers)
+                yield range(run[0], run[-1] + 1)
+
+    def tokens(self, numbers: range) -> Tokens:
+        return tuple(chain.from_iterable(self.sentences[numbers.start : numbers.stop]))
+
+
+def align(before: Sequence[Tokens], after: Sequence[Tokens]) -> Alignment:
+    """No sentence may be empty."""
+    old, new = _Side(before), _Side(after)
+    _match_in_order(old, new)
+    _match_anywhere(old, new)
+    _match_alike(old, new)
+    same: list[Pair] = []
+    changed: list[Pair] = []
+    for pair in dict.fromkeys(filter(None, old.pair)):
+        (same if old.tokens(pair[0]) == new.tokens(pair[1]) else changed).append(pair)
+    for run in old.runs():
+        at = _expected(old, run.start)
+        changed.append((run, range(at, at)))
+    changed += [(range(0), run) for run in new.runs()]
+    return Alignment(same, sorted(changed, key=lambda pair: (pair[1].start, len(pair[1]))))
+
+
+def _join(old: _Side, new: _Side, pair: Pair) -> None:
+    for side, numbers in zip((old, new), pair, strict=True):
+        side.pair[numbers.start : numbers.stop] = [pair] * len(numbers)
+
+
+def _one(n: int) -> range:
+    return range(n, n + 1)
+
+
+def _expected(old: _Side, n: int) -> int:
+    """Where the new version goes on after the old sentence before `n`, which must be paired."""
+    previous = old.pair[n - 1] if n else None
+    return previous[1].stop if previous else 0
+
+
+def _match_in_order(old: _Side, new: _Side) -> None:
+    ids: dict[Tokens, int] = {}
+    left, right = ([ids.setdefault(s, len(ids)) for s in side.sentences] for side in (old, new))
+    # With a hint, RapidFuzz works in a band as wide as the difference, not on the whole square.
+    for run in Levenshtein.opcodes(left, right, score_hint=64).as_matching_blocks():
+        if run.size > 1 or (run.size and len(old.sentences[run.a]) >= _TELLING):
+            for step in range(run.size):
+                _join(old, new, (_one(run.a + step), _one(run.b + step)))
+
+
+def _match_anywhere(old: _Side, new: _Side) -> None:
+    """Pair groups of sentences that have the same tokens, however they are divided."""
+    whole: defaultdict[Tokens, list[int]] = defaultdict(list)
+    opening: defaultdict[Tokens, list[int]] = defaultdict(list)
+    for n in new.free():
+        whole[new.sentences[n]].append(n)
+        for prefix in _prefixes(new.sentences[n]):
+            opening[prefix].append(n)
+    expected = 0
+    for n, tokens in enumerate(old.sentences):
+        if old.is_free(n):
+            keys = [*_prefixes(tokens), tokens]
+            lists = [opening.get(tokens[:_TELLING]), *(whole.get(key) for key in keys)]
+            near = {m for found in lists if found for m in _nearest(found, expected, new)}
+            ranked = sorted(near, key=lambda m, at=expected: (abs(m - at), m))
+            if pair := next(filter(None, (_walk(old, n, new, m) for m in ranked)), None):
+                _join(old, new, pair)
+        if pair := old.pair[n]:
+            expected = pair[1].stop
+        else:
+            expected += 1
+
+
+def _prefixes(tokens: Tokens) -> list[Tokens]:
+    return [tokens[:size] for size in range(1, min(len(tokens), _TELLING) + 1)]
+
+
+def _nearest(numbers: list[int], expected: int, side: _Side) -> list[int]:
+    """The free numbers around `expected`. Taken ones leave the list, so none is met twice."""
+    while True:
+        at = bisect_left(numbers, expected)
+        window = slice(max(0, at - _REACH), at + _REACH)
+        free = [n for n in numbers[window] if side.is_free(n)]
+        if free == numbers[window]:
+            return free
+        numbers[window] = free
+
+
+def _walk(old: _Side, n: int, new: _Side, m: int) -> Pair | None:
+    """Read on from both sentences while the tokens agree, until both sides end one together."""
+    left, right, old_end, new_end = old.sentences[n], new.sentences[m], n + 1, m + 1
+    while True:
+        size = min(len(left), len(right))
+        if left[:size] != right[:size]:
+            return None
+        left, right = left[size:], right[size:]
+        if not (left or right):
+            return range(n, old_end), range(m, new_end)
+        if not left and old.is_free(old_end):
+            left, old_end = old.sentences[old_end], old_end + 1
+        elif not right and new.is_free(new_end):
+            right, new_end = new.sentences[new_end], new_end + 1
+        else:
+            return None
+
+
+def _match_alike(old: _Side, new: _Side) -> None:
+    pairs: list[Pair] = []
+    for _, _, n, m in sorted(_likenesses(old, new)):
+        if old.is_free(n) and new.is_free(m):
+            pairs.append((_one(n), _one(m)))
+            _join(old, new, pairs[-1])
+    for pair in pairs:
+        _grow(old, new, pair)
+    # One sentence in the very place of another replaces it, however unlike: "Yes" for "No".
+    for run, other in list(_facing_runs(old, new)):
+        if len(run) == len(other) == 1 and new.is_free(other.start):
+            _join(old, new, (run, other))
+
+
+def _facing_runs(old: _Side, new: _Side) -> Iterator[Pair]:
+    """Each run of free old sentences, with the new run that has the same neighbour."""
+    runs = list(new.runs())
+    starting, ending = {run.start: run for run in runs}, {run.stop: run for run in runs}
+    for run in old.runs():
+        following = old.pair[run.stop] if run.stop < len(old.pair) else None
+        end = following[1].start if following else len(new.pair)
+        yield run, starting.get(_expected(old, run.start)) or ending.get(end) or range(0)
+
+
+def _likenesses(old: _Side, new: _Side) -> Iterator[tuple[float, int, int, int]]:
+    """Plausible edits as (unlikeness, distance, old, new), from places and from rare words."""
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for m in new.free():
+        for token in set(new.sentences[m]):
+            holders[token].append(m)
+    for run, other in _facing_runs(old, new):
+        for step, n in enumerate(run):
+            tokens = old.sentences[n]
+            at = step * len(other) // len(run)
+            rare = sorted((holders[t] for t in set(tokens) if t in holders), key=_rarity)[:3]
+            elsewhere = chain.from_iterable(found for found in rare if len(found) <= 2 * _REACH)
+            for m in {*other[max(0, at - _REACH) : at + _REACH + 1], *elsewhere}:
+                likeness = _likeness(tokens, new.sentences[m])
+                if likeness >= (_ALIKE_HERE if m in other else _ALIKE_ELSEWHERE):
+                    yield -likeness, abs(m - other.start - at), n, m
+
+
+def _rarity(holders: list[int]) -> tuple[int, list[int]]:
+    return len(holders), holders
+
+
+def _likeness(one: Iterable[str], other: Iterable[str]) -> float:
+    """Figures and marks count little, so that "5. Term" is more like "6. Term" than "5. Fees"."""
+    one, other = list(one), list(other)
+    words = ([token for token in tokens if token.isalpha()] for tokens in (one, other))
+    return (4 * Indel.normalized_similarity(*words) + Indel.normalized_similarity(one, other)) / 5
+
+
+def _grow(old: _Side, new: _Side, pair: Pair) -> None:
+    """Take in neighbours while that helps: the rest of a sentence that was split or wrapped."""
+
+    def wider(side: _Side, numbers: range) -> Iterator[range]:
+        if side.is_free(numbers.start - 1):
+            yield range(numbers.start - 1, numbers.stop)
+        if side.is_free(numbers.stop):
+            yield range(numbers.start, numbers.stop + 1)
+
+    def distance(pair: Pair) -> int:
+        return Indel.distance(old.tokens(pair[0]), new.tokens(pair[1]))
+
+    while options := [
+        *((numbers, pair[1]) for numbers in wider(old, pair[0])),
+        *((pair[0], numbers) for numbers in wider(new, pair[1])),
+    ]:
+        best = min(options, key=distance)
+        if distance(best) >= distance(pair):
+            return
+        _join(old, new, pair := best)

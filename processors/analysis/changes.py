@@ -1,0 +1,322 @@
+"""The changes between two documents, in plain words and with both sides cited."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from rapidfuzz.distance import Indel
+
+from ...schemas.analysis import Citation
+from ...schemas.evidence import Block, Document
+from .alignment import Pair, Tokens, align
+from .citing import cite
+from .excerpts import FURNITURE, MARKER, Excerpt, excerpts, joined
+from .keypoints import key_points
+from .sentences import Sentence, sentences
+from .support import unsupported
+from .terms import MARKS, UNSPACED
+
+PDF = "application/pdf"
+
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
+_SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
+_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑] ?(?=[^\W\d])")
+_LAYOUT = re.compile(r"^[-*+–]\s|[|•◦▪‣·●○■\uf0b7]")
+_TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----")
+_PAGE_NUMBER = re.compile(
+    r"(?:\b(?:page|p\.|seite|página|pagina)\s*\d*|^\W*\d+(?=\s*(?:of|/|von)\s))"
+    r"(?:\s*(?:of|/|von|de|sur)\s*\d*)?\b|^\W*(?:\d{1,4}|[ivx]{1,6})\W*$",
+    re.IGNORECASE,
+)
+_OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
+
+#: Characters. Longer added or removed text is several changes, each of which a model can be shown.
+_LONGEST_RUN = 1500
+_LONGEST_QUOTE = 400
+_MOST_COMMON = 5
+
+#: A sentence, or a label with the short value under it: "Buyer:", "Ann Lee".
+Unit = list[Sentence]
+
+
+@dataclass(frozen=True)
+class Change:
+    field: str
+    """The heading it stands under."""
+    statement: str
+    before: list[Citation]
+    after: list[Citation]
+    renumbering: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: list[Change]
+    common: list[tuple[str, list[Citation]]]
+    """Main points that both versions make."""
+    limitations: list[str]
+
+
+@dataclass(frozen=True)
+class _Lens:
+    """What is the format's doing, and not the author's."""
+
+    formats_differ: bool
+    hyphenated: bool
+
+    def tokens(self, text: str) -> Tokens:
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        if self.hyphenated:
+            text = _INNER_HYPHEN.sub("", text)
+        if self.formats_differ:
+            text = unicodedata.normalize("NFKC", _LAYOUT.sub(" ", text)).translate(_TYPOGRAPHY)
+        return tuple((_TOKEN if _IS_UNSPACED.search(text) else _SPACED_TOKEN).findall(text))
+
+
+def compare(before: Document, after: Document) -> Comparison:
+    types = {before.media_type, after.media_type}
+    lens = _Lens(formats_differ=len(types) > 1, hyphenated=PDF in types)
+    margins = [_margins(document, lens) for document in (before, after)]
+    limitations = _limitations(before, after, lens)
+    if lens.formats_differ and any(margins) and not all(margins):
+        margins = [{}, {}]
+        limitations.append("Only one version has page headers or footers. They were not compared.")
+    (old, old_tokens), (new, new_tokens) = (
+        _units(document, margin, lens)
+        for document, margin in zip((before, after), margins, strict=True)
+    )
+    alignment = align(old_tokens, new_tokens)
+
+    def sides(pair: Pair) -> tuple[Unit, Unit]:
+        return [s for n in pair[0] for s in old[n]], [s for n in pair[1] for s in new[n]]
+
+    outlines = excerpts(before), excerpts(after)
+    same = [sides(pair) for pair in alignment.same]
+    changed = [sides(pair) for pair in alignment.changed]
+    if moved := _moved(same):
+        places = ", ".join(moved[:10]) + (" and elsewhere" if moved[10:] else "")
+        limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
+    return Comparison(_changes(changed, outlines, lens), _common(same, outlines[1]), limitations)
+
+
+def _limitations(before: Document, after: Document, lens: _Lens) -> list[str]:
+    notes = ["Only text was compared, not formatting or pictures."]
+    if lens.formats_differ:
+        notes.append(
+            "The formats differ, so bullets and the style of quotes and dashes were ignored."
+        )
+    if lens.hyphenated:
+        notes.append(
+            "A PDF adds and hides hyphens at line ends, so those within words were ignored."
+        )
+    if before.gaps or after.gaps:
+        notes.append("Text that seems added or removed may lie in a part that was not read.")
+    return notes
+
+
+def _units(
+    document: Document, margins: dict[Tokens, Unit], lens: _Lens
+) -> tuple[list[Unit], list[Tokens]]:
+    units: list[Unit] = []
+    tokens: list[Tokens] = []
+    label = False
+    for sentence in sentences(document, (b for b in document.blocks if b.kind not in FURNITURE)):
+        text, block = sentence.text, sentence.block
+        # A cue's speaker is not in its text, but another speaker is a change.
+        voiced = block.speaker and not sentence.start and block.speaker not in text
+        if not (own := lens.tokens(f"{block.speaker}: {text}" if voiced else text)):
+            continue
+        # A value must not "move" to another label unnoticed.
+        if label and len(text) < 40 and block.kind != "list-item" and text[-1] not in ":?：？":
+            units[-1].append(sentence)
+            tokens[-1] += own
+        else:
+            units.append([sentence])
+            tokens.append(own)
+        label = text[-1] in ":?：？"
+    return units + list(margins.values()), tokens + list(margins)
+
+
+def _margins(document: Document, lens: _Lens) -> dict[Tokens, Unit]:
+    """Each header and footer once, whatever the number of the page."""
+    found = sentences(document, (block for block in document.blocks if block.kind in FURNITURE))
+    texts = [_PAGE_NUMBER.sub("", sentence.text).strip() for sentence in found]
+    variants = Counter(_OUTER_NUMBER.sub("", text) for text in set(texts))
+    units: dict[Tokens, Unit] = {}
+    for sentence, text in zip(found, texts, strict=True):
+        bare = _OUTER_NUMBER.sub("", text)
+        words = (bare if variants[bare] > 1 else text).strip(" -–—|·")
+        if tokens := lens.tokens(words):
+            units.setdefault(tokens, [sentence])
+    return units
+
+
+def _moved(same: Sequence[tuple[Unit, Unit]]) -> list[str]:
+    # Notes and captions float: where a format puts them says nothing.
+    fixed = ("paragraph", "heading", "list-item", "table-row")
+    order = [after[0] for _, after in same if after[0].block.kind in fixed]
+    steps_back = (
+        then.block.location
+        for first, then in pairwise(order)
+        if (then.block.index, then.start) < (first.block.index, first.start)
+    )
+    return list(dict.fromkeys(steps_back))
+
+
+def _common(
+    same: Sequence[tuple[Unit, Unit]], outline: Sequence[Excerpt]
+) -> list[tuple[str, list[Citation]]]:
+    kept = {(s.block.index, s.start): pair for pair in same for s in pair[1]}
+
+    def pairs(excerpt: Excerpt) -> list[tuple[Unit, Unit] | None]:
+        return [kept.get((piece.block.index, piece.start)) for piece in excerpt.pieces]
+
+    points = key_points([e for e in outline if all(pairs(e))], _MOST_COMMON)
+    common: list[tuple[str, list[Citation]]] = []
+    for point in sorted(points, key=lambda point: (point.block.index, point.pieces[0].start)):
+        if point.lead is None:
+            before = dict.fromkeys(s for pair in pairs(point) if pair for s in pair[0])
+            common.append((point.text, _cite(list(before)) + _cite(point.pieces)))
+    return common
+
+
+def _changes(
+    changed: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: _Lens
+) -> list[Change]:
+    headings = {
+        (piece.document.id, piece.block.index): excerpt if excerpt.titles else excerpt.heading
+        for outline in outlines
+        for excerpt in outline
+        for piece in excerpt.pieces
+    }
+
+    def heading(sentence: Sentence) -> Excerpt | None:
+        return headings.get((sentence.document.id, sentence.block.index))
+
+    changes: list[Change] = []
+    renumbered = [pair for pair in changed if _is_renumbered(*pair, lens)]
+    # One new clause renumbers all that follow. Listed apart, they would bury the real changes.
+    gathered = {id(pair) for pair in renumbered} if len(renumbered) > 1 else set()
+    for pair in changed:
+        before, after = pair
+        if before and after and id(pair) not in gathered:
+            changes.append(_change(heading(after[0]), before, after, lens))
+        elif not (before and after):
+            for above, section in groupby(before or after, heading):
+                for run in _runs(list(section)):
+                    changes.append(
+                        _change(above, run if before else [], run if after else [], lens)
+                    )
+    if gathered:
+        old, new = ([_marker(pair[side][0]) for pair in renumbered] for side in (0, 1))
+        statement = "Clauses were renumbered; their wording is the same."
+        changes.append(Change("Numbering", statement, old, new, renumbering=True))
+    return changes
+
+
+def _is_renumbered(before: Unit, after: Unit, lens: _Lens) -> bool:
+    if not (before and after):
+        return False
+    markers = MARKER.match(before[0].text), MARKER.match(after[0].text)
+    if not (markers[0] and markers[1] and before[0].start == after[0].start == 0):
+        return False
+    # "1.5 million" opens like a clause, but a clause goes on with a capital.
+    if markers[0][0].strip()[-1].isdigit() and not before[0].text[markers[0].end()].isupper():
+        return False
+    old, new = (MARKER.sub("", _text(side), count=1) for side in (before, after))
+    return lens.tokens(old) == lens.tokens(new)
+
+
+def _marker(sentence: Sentence) -> Citation:
+    return cite(sentence.document, sentence.block, 0, len(sentence.text.split()[0]))
+
+
+def _runs(section: Unit) -> Iterator[Unit]:
+    run: Unit = []
+    for sentence in section:
+        if run and sum(s.end - s.start for s in (*run, sentence)) > _LONGEST_RUN:
+            yield run
+            run = []
+        run.append(sentence)
+    yield run
+
+
+def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: _Lens) -> Change:
+    old, new = _cite(before), _cite(after)
+    quotes = [citation.quote for citation in old + new]
+    if before and after:
+        statement = "; ".join(_edits(_text(before), _text(after), lens)) + "."
+        # Cut from its sentence, a figure may read as another. Then the sentences are given whole.
+        if statement == "." or unsupported(statement, quotes):
+            statement = f"“{_said(before)}” became “{_said(after)}”."
+    else:
+        shown = [s for s in before or after if s.block.kind != "heading"] or before or after
+        statement = f"{'Removed' if before else 'Added'}: “{_opening(shown)}”"
+    field = _field(heading, (after or before)[0].block, quotes)
+    return Change(field, f"{field}: {statement}" if heading else statement, old, new)
+
+
+def _field(heading: Excerpt | None, block: Block, quotes: list[str]) -> str:
+    if heading is None:
+        return block.kind.capitalize() if block.kind in (*FURNITURE, "footnote") else "Text"
+    marker = MARKER.match(heading.text)
+    title = heading.text[marker.end() if marker else 0 :].rstrip(".:")
+    # The heading is not cited, since it did not change, so its figures cannot be stated.
+    plain = joined(word for word in title.split() if not unsupported(word, quotes))
+    return next((t for t in (title, plain) if t and not unsupported(t, quotes)), "Text")
+
+
+def _edits(before: str, after: str, lens: _Lens) -> Iterator[str]:
+    old, new = list(_WORD.finditer(before)), list(_WORD.finditer(after))
+    keys = ([" ".join(lens.tokens(word[0])) for word in words] for words in (old, new))
+    spans: list[list[int]] = []
+    for tag, *span in Indel.opcodes(*keys).as_list():
+        if tag == "equal":
+            continue
+        if spans and span[0] - spans[-1][1] <= 2:
+            spans[-1][1::2] = span[1::2]
+        else:
+            spans.append(span)
+
+    def quote(text: str, words: list[re.Match[str]]) -> str:
+        return f"“{text[words[0].start() : words[-1].end()]}”"
+
+    for old_start, old_end, new_start, new_end in spans:
+        if old_start == old_end:
+            yield f"{quote(after, new[new_start:new_end])} was added"
+        elif new_start == new_end:
+            yield f"{quote(before, old[old_start:old_end])} was removed"
+        else:
+            # The word after a figure says what it counts.
+            more = old[old_end - 1][0].rstrip(")")[-1:].isdigit()
+            was, now = old[old_start : old_end + more], new[new_start : new_end + more]
+            yield f"{quote(before, was)} became {quote(after, now)}"
+
+
+def _text(unit: Unit) -> str:
+    return joined(sentence.text for sentence in unit)
+
+
+def _said(unit: Unit) -> str:
+    speaker, text = unit[0].block.speaker, _text(unit)
+    return f"{speaker}: {text}" if speaker and speaker not in text else text
+
+
+def _opening(unit: Unit) -> str:
+    kept = 1
+    while kept < len(unit) and len(_text(unit[: kept + 1])) <= _LONGEST_QUOTE:
+        kept += 1
+    return _text(unit[:kept]) + (" …" if unit[kept:] else "")
+
+
+def _cite(unit: Unit) -> list[Citation]:
+    """One citation for each block."""
+    blocks = (list(group) for _, group in groupby(unit, lambda sentence: sentence.block.index))
+    return [cite(run[0].document, run[0].block, run[0].start, run[-1].end) for run in blocks]

@@ -1,0 +1,155 @@
+"""`document-comparison`: every change between two versions. A model only names and explains."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ....schemas.analysis import Analysis, Citation
+from ....schemas.base import Model
+from ....schemas.evidence import Document
+from ....schemas.request import Request
+from ..changes import Change, Comparison, compare
+from ..citing import finding
+from ..contract import Claim, Mode, Passage
+from ..excerpts import joined
+from ..sentences import Sentence
+from ..wording import count
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+TASK = """\
+These are the changes between two versions of a document. For each change, give its number, name \
+what it concerns, and state in one sentence what changed and what that means for the reader, with \
+the old and the new value. Cite that change's lines only, from both sides."""
+
+
+class Difference(Model):
+    field: str
+    before: str | None
+    after: str | None
+    explanation: str
+    citations: list[Citation]
+    """The old version's, then the new one's."""
+
+
+class Common(Model):
+    text: str
+    citations: list[Citation]
+
+
+class Data(Model):
+    common: list[Common]
+    differences: list[Difference]
+
+
+class Explained(Claim):
+    change: int
+    """The number of the change."""
+    field: str
+    """What it concerns, in a few words, such as "Notice period"."""
+
+
+class Answer(Model):
+    changes: list[Explained]
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    return _analysis(documents, compare(*documents))
+
+
+async def consult(session: "Session") -> Analysis:
+    comparison = await session.bench.compute(compare, *session.documents)
+    changes = dict(enumerate(comparison.changes, 1))
+    asked = {n: change for n, change in changes.items() if not change.renumbering}
+    passages = [_passage(n, change, session.documents) for n, change in asked.items()]
+    for part in await session.ask(TASK, Answer, passages) if passages else ():
+        for claim in part.answer.changes:
+            change = asked.get(claim.change)
+            if change and _is_about(claim, change):
+                del asked[claim.change]
+                field = claim.field.strip() or change.field
+                changes[claim.change] = replace(change, field=field, statement=claim.statement)
+    limitations = list(comparison.limitations)
+    if asked:
+        limitations.append(
+            f"The model did not explain {count(len(asked), 'change')}, described mechanically."
+        )
+    explained = Comparison(list(changes.values()), comparison.common, limitations)
+    return _analysis(session.documents, explained)
+
+
+def _passage(number: int, change: Change, documents: list[Document]) -> Passage:
+    lines: list[str | Sentence] = [f"Change {number}."]
+    sides = ("Before:", change.before), ("After:", change.after)
+    for document, (label, cited) in zip(documents, sides, strict=True):
+        lines.append(label if cited else f"{label} nothing.")
+        lines += [
+            Sentence(document, document.blocks[c.block or 0], c.start or 0, c.end or 0)
+            for c in cited
+        ]
+    return lines
+
+
+def _is_about(claim: Explained, change: Change) -> bool:
+    return all(
+        any(
+            (cited.source_id, cited.block) == (own.source_id, own.block)
+            and (own.start or 0) <= (cited.start or 0) < (own.end or 0)
+            for own in change.before + change.after
+        )
+        for cited in claim.citations
+    )
+
+
+def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
+    differences = [
+        Difference(
+            field=change.field,
+            before=joined(citation.quote for citation in change.before) or None,
+            after=joined(citation.quote for citation in change.after) or None,
+            explanation=change.statement,
+            citations=change.before + change.after,
+        )
+        for change in comparison.changes
+    ]
+    common = [Common(text=text, citations=cited) for text, cited in comparison.common]
+    return Analysis(
+        summary=_summary(documents, differences),
+        data=Data(common=common, differences=differences).model_dump(mode="json"),
+        findings=[finding(c.statement, c.after + c.before) for c in comparison.changes],
+        limitations=comparison.limitations,
+    )
+
+
+def _summary(documents: list[Document], differences: list[Difference]) -> str:
+    if not any(document.blocks for document in documents):
+        return "Neither version has text to compare."
+    if not differences:
+        read = " that could be read" if any(document.gaps for document in documents) else ""
+        return f"The text{read} is the same in both versions."
+    counts = zip(_tally(differences), ("changed", "added", "removed"), strict=True)
+    kinds = ", ".join(f"{number} {kind}" for number, kind in counts if number)
+    return f"{count(len(differences), 'difference')}: {kinds}."
+
+
+def _tally(differences: list[Difference]) -> tuple[int, int, int]:
+    added = sum(difference.before is None for difference in differences)
+    removed = sum(difference.after is None for difference in differences)
+    return len(differences) - added - removed, added, removed
+
+
+def _totals(documents: list[Document], analysis: Analysis) -> tuple[int, int, int]:
+    return _tally(Data.model_validate(analysis.data).differences)
+
+
+def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
+    return [
+        f"A side of the difference “{difference.field}” is not the text that it cites."
+        for difference in Data.model_validate(analysis.data).differences
+        for document, side in zip(documents, (difference.before, difference.after), strict=True)
+        if joined(c.quote for c in difference.citations if c.source_id == document.id)
+        != (side or "")
+    ]
+
+
+MODE = Mode(data=Data, consult=consult, extract=extract, faults=_faults, totals=_totals)

@@ -1,0 +1,248 @@
+"""`document-review`: a verdict on every rule. What cannot be decided is said to need review."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from ....schemas.analysis import Analysis, Citation, Finding
+from ....schemas.base import Model
+from ....schemas.evidence import Document
+from ....schemas.request import Request
+from ..citing import finding
+from ..contract import Claim, Mode, Part
+from ..excerpts import FURNITURE, Excerpt, excerpts
+from ..ranking import Index
+from ..rules import UNREAD, Examination, Result, Verdict, rules_of
+from ..wording import count
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+TASK = """\
+Check the text against these rules. It may be only part of a document.
+{rules}
+Account for every rule. Where lines bear on it, give a verdict that cites them and says why: \
+`met`, `broken` or `unclear`. Where none does, list it under `unaddressed`. Do not guess."""
+
+#: Characters of rules in one prompt, so that a small context keeps room for the text.
+RULES_A_CALL = 1500
+MOST_CITED = 20
+LABELS = {
+    "violation": "Violation",
+    "missing": "Missing",
+    "needs-review": "Needs review",
+    "passed": "Passed",
+}
+
+
+class Issue(Model):
+    rule: str
+    """The rule's id, or its words where it was written in the instruction."""
+    type: Literal["missing", "violation", "needs-review"]
+    explanation: str
+    citations: list[Citation]
+
+
+class Passed(Model):
+    rule: str
+    explanation: str
+    citations: list[Citation]
+
+
+class Data(Model):
+    issues: list[Issue]
+    passed: list[Passed]
+
+
+class Judged(Claim):
+    rule: int
+    verdict: Literal["met", "broken", "unclear"]
+
+
+class Unaddressed(Model):
+    rule: int
+    kind: Literal["requires", "forbids"]
+    """Whether the rule requires something to be in a document, or only forbids something."""
+
+
+class Answer(Model):
+    verdicts: list[Judged]
+    unaddressed: list[Unaddressed]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    result: Result
+    explanation: str
+    citations: list[Citation]
+
+
+@dataclass(frozen=True)
+class Tested:
+    """All that is known without a model."""
+
+    rulings: dict[str, Ruling]
+    """By name, for every rule. One with no test needs review, and cites the nearest passages."""
+    untested: dict[str, str]
+    """The words of the rules that have no test."""
+    openings: list[Citation]
+    """They name what was examined, where there is nothing to point at."""
+    complete: bool
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    tested = run_tests(request, documents)
+    limitations = ["Without a model, only rules with a mechanical test are decided."]
+    if request.rules and request.instruction:
+        limitations.append("The listed rules were checked. The instruction was not.")
+    return _analysis(tested, {}, limitations)
+
+
+def run_tests(request: Request, documents: list[Document]) -> Tested:
+    outlines = [excerpts(document) for document in documents]
+    everything = [excerpt for outline in outlines for excerpt in outline]
+    complete = all(outlines) and not any(document.gaps for document in documents)
+    examination, index = Examination(everything, complete), Index(everything)
+    rulings: dict[str, Ruling] = {}
+    untested: dict[str, str] = {}
+    for name, rule in rules_of(request).items():
+        verdict = examination.decide(rule)
+        if verdict is None:
+            untested[name] = rule.text
+            verdict = Verdict("needs-review", "The rule has no mechanical test.")
+        evidence = verdict.evidence
+        if verdict.result == "needs-review" and not evidence:
+            evidence = index.closest(rule.text, 3)
+        rulings[name] = Ruling(verdict.result, verdict.explanation, _cite(evidence[:MOST_CITED]))
+    openings = [min(o, key=lambda e: e.block.kind in FURNITURE) for o in outlines[:3] if o]
+    return Tested(rulings, untested, _cite(openings), complete)
+
+
+async def consult(session: "Session") -> Analysis:
+    from ..session import together
+
+    tested = await session.bench.compute(run_tests, session.request, session.documents)
+
+    async def judge(names: list[str]) -> dict[str, Ruling]:
+        listed = "\n".join(f"Rule {n}: {tested.untested[name]}" for n, name in enumerate(names, 1))
+        parts = await session.ask(TASK.format(rules=listed), Answer)
+        return {
+            name: _ruling(n, parts, tested.complete, tested.rulings[name].citations)
+            for n, name in enumerate(names, 1)
+        }
+
+    batches = await together([judge(names) for names in _batches(tested.untested)])
+    return _analysis(tested, {name: r for batch in batches for name, r in batch.items()}, [])
+
+
+def _batches(rules: dict[str, str]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    room = 0
+    for name, text in rules.items():
+        # Even a short rule takes a verdict's worth of the answer.
+        size = max(len(text), RULES_A_CALL // 10)
+        if size > room:
+            batches.append([])
+            room = RULES_A_CALL
+        batches[-1].append(name)
+        room -= size
+    return batches
+
+
+def _ruling(
+    rule: int, parts: Sequence[Part[Answer]], complete: bool, nearest: list[Citation]
+) -> Ruling:
+    claims = [[claim for claim in part.answer.verdicts if claim.rule == rule] for part in parts]
+    silences = [{u.kind for u in part.answer.unaddressed if u.rule == rule} for part in parts]
+    judged = [claim for own in claims for claim in own]
+    verdicts = {claim.verdict for claim in judged}
+    kinds = {kind for own in silences for kind in own}
+    failed = any(isinstance(c, Judged) and c.rule == rule for part in parts for c in part.rejected)
+
+    def ruled(result: Result, explanation: str) -> Ruling:
+        shown = sorted(judged, key=lambda claim: claim.verdict != "broken")[:3]
+        cited = [citation for claim in shown for citation in claim.citations]
+        said = dict.fromkeys([explanation, *(claim.statement for claim in shown)])
+        fallback = nearest if result == "needs-review" else []
+        return Ruling(result, " ".join(filter(None, said)), cited or fallback)
+
+    if {"broken", "met"} <= verdicts:
+        return ruled("needs-review", "The text both meets and breaks the rule.")
+    if "broken" in verdicts:
+        return ruled("violation", "")
+    if failed:
+        return ruled("needs-review", "The model's verdict was not supported by what it cited.")
+    if "unclear" in verdicts:
+        return ruled("needs-review", "")
+    if not complete:
+        return ruled("needs-review", UNREAD)
+    if not all(own or silence for own, silence in zip(claims, silences, strict=True)):
+        return ruled("needs-review", "The model did not check the whole text against the rule.")
+    if verdicts:
+        return ruled("passed", "")
+    if kinds == {"requires"}:
+        return ruled("missing", "Nothing in the text provides for it.")
+    if kinds == {"forbids"}:
+        return ruled("passed", "The model found nothing in the text that the rule forbids.")
+    return ruled("needs-review", "Nothing in the text was found to bear on the rule.")
+
+
+def _cite(evidence: Sequence[Excerpt]) -> list[Citation]:
+    return [citation for excerpt in evidence for citation in excerpt.cite()]
+
+
+def _analysis(tested: Tested, judged: dict[str, Ruling], limitations: list[str]) -> Analysis:
+    issues: list[Issue] = []
+    passed: list[Passed] = []
+    findings: list[Finding] = []
+    rulings = sorted((tested.rulings | judged).items(), key=lambda r: [*LABELS].index(r[1].result))
+    for name, ruling in rulings:
+        explanation, cited = ruling.explanation, ruling.citations
+        if cited:
+            statement = f"{LABELS[ruling.result]} ({name.rstrip('.')}): {explanation}"
+            findings.append(finding(statement, cited))
+        elif ruling.result != "missing" and tested.openings:
+            explanation += " With no passage to show, the start of the text is cited."
+            cited = tested.openings
+        if ruling.result == "passed":
+            passed.append(Passed(rule=name, explanation=explanation, citations=cited))
+        else:
+            issues.append(
+                Issue(rule=name, type=ruling.result, explanation=explanation, citations=cited)
+            )
+    data = Data(issues=issues, passed=passed)
+    return Analysis(
+        summary=_summary(data),
+        data=data.model_dump(mode="json"),
+        findings=findings,
+        limitations=limitations,
+    )
+
+
+def _tally(data: Data) -> Counter[str]:
+    return Counter([issue.type for issue in data.issues] + ["passed"] * len(data.passed))
+
+
+def _summary(data: Data) -> str:
+    tally = _tally(data)
+    words = {"violation": "violated", "needs-review": "to review"}
+    results = (f"{tally[result]} {words.get(result, result)}" for result in LABELS if tally[result])
+    return f"{count(tally.total(), 'rule')} checked: {', '.join(results)}."
+
+
+def _totals(documents: list[Document], analysis: Analysis) -> list[int]:
+    tally = _tally(Data.model_validate(analysis.data))
+    return [tally.total(), *tally.values()]
+
+
+def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
+    unread = any(document.gaps or not document.blocks for document in documents)
+    return [
+        f"Rule “{issue.rule}” is called missing, though not all of the text was read."
+        for issue in Data.model_validate(analysis.data).issues
+        if unread and issue.type == "missing"
+    ]
+
+
+MODE = Mode(data=Data, consult=consult, extract=extract, faults=_faults, totals=_totals)

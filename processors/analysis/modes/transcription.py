@@ -1,0 +1,78 @@
+"""`audio-transcription`: the topics of a recording. Its transcript is the evidence itself."""
+
+import math
+from typing import TYPE_CHECKING
+
+from ....schemas.analysis import Analysis, Citation, Finding
+from ....schemas.base import Model
+from ....schemas.evidence import Document
+from ....schemas.request import Request
+from ..citing import cited_by
+from ..contract import Claim, Mode
+from ..excerpts import excerpts
+from ..keypoints import key_points
+
+if TYPE_CHECKING:
+    from ..session import Session
+
+TASK = """\
+List the topics of this transcript in the order they come up, at most 8. State each in one \
+sentence that says what was said about it, in the transcript's language."""
+
+MOST = 12
+
+
+class Topic(Model):
+    text: str
+    citations: list[Citation]
+
+
+class Data(Model):
+    topics: list[Topic]
+
+
+class Answer(Model):
+    topics: list[Claim]
+    summary: str
+    """One to three sentences, saying nothing that the topics do not."""
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    findings: list[Finding] = []
+    for document in documents:
+        talk = excerpts(document)
+        # One sentence from each stretch, so that the end of a long recording counts as well.
+        stretches = min(MOST, math.ceil(math.sqrt(len(talk) / 2)))
+        for n in range(stretches):
+            stretch = talk[n * len(talk) // stretches : (n + 1) * len(talk) // stretches]
+            findings += [point.finding() for point in key_points(stretch, 1)]
+    summary = " ".join(found.statement for found in findings[:2])
+    limitations = ["Without a model, each topic is a typical sentence from a stretch of the talk."]
+    return _analysis(documents, findings, summary, limitations if findings else [])
+
+
+async def consult(session: "Session") -> Analysis:
+    parts = await session.ask(TASK, Answer)
+    findings: list[Finding] = []
+    for document in session.documents:
+        own = [t for p in parts for t in p.answer.topics if t.citations[0].source_id == document.id]
+        topics = await session.best(own, MOST, "the main topics, from start to end")
+        findings += sorted((t.finding() for t in topics), key=lambda found: found.block or 0)
+    draft = parts[0].answer.summary if len(parts) == 1 else None
+    return _analysis(session.documents, findings, await session.summarize(findings, draft), [])
+
+
+def _analysis(
+    documents: list[Document], findings: list[Finding], summary: str, limitations: list[str]
+) -> Analysis:
+    topics = [Topic(text=found.statement, citations=cited_by(found)) for found in findings]
+    heard = any(document.blocks for document in documents)
+    return Analysis(
+        summary=summary or ("No topics were found." if heard else "No speech was found."),
+        data=Data(topics=topics).model_dump(mode="json"),
+        findings=findings,
+        limitations=limitations,
+    )
+
+
+MODE = Mode(data=Data, consult=consult, extract=extract)
