@@ -1,0 +1,28 @@
+"""Evidence in, a verified analysis out."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .citing import citations, map_citations
+
+if TYPE_CHECKING:
+    from .analyst import analyze
+    from .material import needs_model
+    from .server import check_endpoint
+    from .verification import verify
+
+__all__ = ["analyze", "check_endpoint", "citations", "map_citations", "needs_model", "verify"]
+
+_HOMES = {
+    "analyze": ".analyst",
+    "check_endpoint": ".server",
+    "needs_model": ".material",
+    "verify": ".verification",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Load on first use: the command line needs one of these at most, and must start quickly."""
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(_HOMES[name], __name__), name)

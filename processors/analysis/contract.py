@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ...schemas.analysis import Analysis, Citation, Finding
 from ...schemas.base import Model
-from ...schemas.evidence import Document, Picture
+from ...schemas.evidence import Document, Picture, seconds
 from ...schemas.request import Request
 from .citing import cite_picture, finding
 from .sentences import Sentence
@@ -41,6 +41,8 @@ class Mode:
     """Our own arithmetic on what a statement cites: further figures that it may state."""
     totals: Callable[[list[Document], Analysis], Iterable[Number]] = _none
     """Our own arithmetic on the whole: further figures that the summary may state."""
+    generated: bool = False
+    """Whether we write every statement from `data`, so that `faults` does all the checking."""
 
 
 class Claim(Model):
@@ -58,6 +60,13 @@ class Claim(Model):
         """Owners and deadlines: values whose words, too, must be in what the claim cites."""
         return ()
 
+    def said(self) -> str:
+        """The claim as `rejected` would show it."""
+        return self.statement
+
+    def texts(self) -> list[str]:
+        return [value for _, value in self if isinstance(value, str)]
+
     def finding(self) -> Finding:
         return finding(self.statement, self.citations)
 
@@ -73,8 +82,27 @@ class Sight:
         return cite_picture(self.document, self.picture)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Clip:
+    """A whole short video, for a model that takes one."""
+
+    document: Document
+    content: bytes
+
+    def cite(self, ms: int = 0) -> Citation:
+        return Citation(
+            source_id=self.document.id,
+            location=seconds(ms),
+            quote="",
+            start_ms=ms,
+            sha256=self.document.sha256,
+        )
+
+
+Line = Sentence | Sight | Clip
+
 #: Lines that go to the model together. Strings are our own labels, and get no number.
-Passage = Sequence[str | Sentence | Sight]
+Passage = Sequence[str | Line]
 
 A = TypeVar("A", bound=Model)
 

@@ -4,7 +4,9 @@ import asyncio
 import json
 import re
 import ssl
-from contextlib import suppress
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
 from time import time
@@ -61,7 +63,7 @@ async def post(endpoint: Endpoint, path: str, **content: Any) -> Json:
         raise
 
 
-async def check(endpoint: Endpoint) -> None:
+async def check_endpoint(endpoint: Endpoint) -> None:
     """Raise unless the URL, the key and the model's name are right."""
     response = await _send(endpoint, "GET", "models", CONNECT_SECONDS)
     listed = _body(response).get("data") if response.is_success else None
@@ -166,9 +168,31 @@ async def _is_down(endpoint: Endpoint) -> bool:
     return response.status_code in (502, 503, 504)
 
 
-# httpx scans its whole pool at each step of each request, which makes a busy pool quadratic.
-# So a client here holds one connection, and serves one request at a time.
-_idle: dict[tuple[asyncio.AbstractEventLoop, str], list[httpx.AsyncClient]] = {}
+@dataclass
+class _Traffic:
+    """What one event loop has open to one server."""
+
+    # httpx scans its whole pool at each step of each request, which makes a busy pool quadratic.
+    # So a client here holds one connection, and serves one request at a time.
+    idle: list[httpx.AsyncClient]
+    waiting: list[tuple[asyncio.Timeout, float]]
+
+    @asynccontextmanager
+    async def turn(self, seconds: float) -> AsyncGenerator[None]:
+        """A time limit that starts afresh when an earlier request ends: a queue is not a hang."""
+        async with asyncio.timeout(seconds) as limit:
+            self.waiting.append((limit, seconds))
+            try:
+                yield
+                now = asyncio.get_running_loop().time()
+                for later, allowed in self.waiting[self.waiting.index((limit, seconds)) + 1 :]:
+                    if not later.expired():
+                        later.reschedule(now + allowed)
+            finally:
+                self.waiting.remove((limit, seconds))
+
+
+_traffic: dict[tuple[asyncio.AbstractEventLoop, str], _Traffic] = {}
 
 
 async def _send(
@@ -180,10 +204,10 @@ async def _send(
     if not (key.isascii() and key.isprintable()):
         raise CitestreamError("model_unauthorized", "The API key holds characters that no key has.")
     headers = {"authorization": f"Bearer {key}"} if key else {}
-    idle = _idle.setdefault((asyncio.get_running_loop(), endpoint.url), [])
-    client = idle.pop() if idle else _client(url)
+    traffic = _traffic.setdefault((asyncio.get_running_loop(), endpoint.url), _Traffic([], []))
+    client = traffic.idle.pop() if traffic.idle else _client(url)
     try:
-        async with asyncio.timeout(seconds):
+        async with traffic.turn(seconds):
             return await client.request(method, url, headers=headers, **content)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         message = f"{_named(endpoint)} cannot be reached ({str(error) or 'no answer'})."
@@ -199,12 +223,12 @@ async def _send(
         message = f"{_named(endpoint)} broke off its answer ({type(error).__name__})."
         raise Suspect("model_error", f"{message} Check the server's log.") from None
     finally:
-        idle.append(client)
+        traffic.idle.append(client)
 
 
 def _client(url: httpx.URL) -> httpx.AsyncClient:
-    for key in [key for key in list(_idle) if key[0].is_closed()]:
-        _idle.pop(key, None)
+    for key in [key for key in list(_traffic) if key[0].is_closed()]:
+        _traffic.pop(key, None)
     return httpx.AsyncClient(
         verify=_tls(),
         timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),

@@ -1,0 +1,76 @@
+"""The understand stage: choose the analyst, run the mode, and say what was left out."""
+
+from collections.abc import Iterator
+
+from ...schemas.analysis import Analysis, Analyzed
+from ...schemas.config import Analysts
+from ...schemas.errors import CitestreamError
+from ...schemas.evidence import Document
+from ...schemas.request import Request
+from . import modes
+from .material import sights
+from .session import Session
+from .workbench import Workbench
+
+EXTRACTIVE = "extractive"
+
+
+async def analyze(
+    request: Request, documents: list[Document], analysts: Analysts, bench: Workbench
+) -> Analyzed:
+    mode = modes.load(request.mode)
+    visual = [document for document in documents if sights(request, document)]
+    if visual and not analysts.vision:
+        raise CitestreamError(
+            "vision_model_required",
+            f"{visual[0].name} has to be looked at. Name a vision model in "
+            'CITESTREAM_VISION_MODEL, or give the source "use": "text" to analyse only its OCR '
+            "text, speech and subtitles.",
+        )
+    session = Session(request, documents, analysts, bench, mode)
+    endpoint = analysts.vision if visual else analysts.text
+    if endpoint and mode.consult:
+        analyst, analysis = endpoint.model, await mode.consult(session)
+    elif mode.extract:
+        analyst, analysis = EXTRACTIVE, await bench.compute(_extract, request, documents)
+    else:
+        remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
+        raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")
+
+    if session.rejected and not analysis.findings:
+        first = session.rejected[0]
+        raise CitestreamError(
+            "findings_unsupported",
+            f"The sources support none of the {len(session.rejected)} findings of model {analyst}. "
+            f'The first was "{first.statement[:200]}": {first.reason[:200]} '
+            "Analyse again under a new id, with a stronger model.",
+        )
+    limitations = [*analysis.limitations, *sorted(session.limitations)]
+    for document in documents:
+        limitations += (f"{document.name}: {n}" for n in _left_out(document, request, session.seen))
+    update = {"limitations": list(dict.fromkeys(limitations)), "rejected": session.rejected}
+    return Analyzed(
+        analyst=analyst, analysis=analysis.model_copy(update=update), usage=session.usage()
+    )
+
+
+def _extract(request: Request, documents: list[Document]) -> Analysis:
+    extract = modes.load(request.mode).extract
+    assert extract
+    return extract(request, documents)
+
+
+def _left_out(document: Document, request: Request, seen: set[str]) -> Iterator[str]:
+    yield from document.notes
+    places: dict[str, list[str]] = {}
+    for gap in document.gaps:
+        places.setdefault(gap.code, []).append(gap.location)
+    for code, where in places.items():
+        more = f" and {len(where) - 10} more" if len(where) > 10 else ""
+        yield f"Not read ({code}): {', '.join(where[:10])}{more}."
+    if document.id in seen:
+        return
+    if not any(block.text.strip() for block in document.blocks):
+        yield "No text or speech was found in it."
+    if document.media_type.startswith(("image/", "video/")) and request.mode != "ingest":
+        yield "Only its text and speech were analysed; no picture was looked at."

@@ -1,0 +1,23 @@
+"""Evidence only: nothing is analysed."""
+
+from ....schemas.analysis import Analysis
+from ....schemas.base import Model
+from ....schemas.evidence import Document
+from ....schemas.request import Request
+from ..contract import Mode
+
+
+class Data(Model):
+    pass
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    blocks, pictures = _counts(documents)
+    return Analysis(summary=f"Stored as evidence. Blocks of text: {blocks}; pictures: {pictures}.")
+
+
+def _counts(documents: list[Document]) -> list[int]:
+    return [sum(len(d.blocks) for d in documents), sum(len(d.pictures) for d in documents)]
+
+
+MODE = Mode(data=Data, extract=extract, totals=lambda documents, _: _counts(documents))
