@@ -86,7 +86,7 @@ class Asking(Generic[A]):
         self, passages: Sequence[Passage], lines: list[Line], answer: A
     ) -> Answered[A]:
         lists: dict[str, list[Claim]] = {
-            field: value
+            field: [claim for claim in value if not claim.is_void()]
             for field, value in answer
             if isinstance(value, list) and value and isinstance(value[0], Claim)
         }
@@ -113,7 +113,7 @@ class Asking(Generic[A]):
             return claim, "It cites nothing."
         if len(cited) < len(numbers):
             return claim, "It cites a line that does not exist."
-        return claim, self.vet(claim) if claim.said().strip() else "It states nothing."
+        return claim, "It states nothing." if claim.is_void() else self.vet(claim)
 
     async def _repair(
         self,

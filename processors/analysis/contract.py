@@ -64,6 +64,10 @@ class Claim(Model):
         """The claim as `rejected` would show it."""
         return self.statement
 
+    def is_void(self) -> bool:
+        """Whether it claims nothing, as a null value does. It is dropped, not rejected."""
+        return not self.said().strip()
+
     def texts(self) -> list[str]:
         return [value for _, value in self if isinstance(value, str)]
 

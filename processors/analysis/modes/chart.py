@@ -1,0 +1,223 @@
+"""The values in a chart. A model reads them; OCR confirms them; we do the arithmetic."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from itertools import pairwise
+
+from pydantic.json_schema import SkipJsonSchema
+
+from ....schemas.analysis import Analysis, Citation, Finding
+from ....schemas.base import Model
+from ....schemas.evidence import Block, Document
+from ..citing import finding
+from ..contract import Claim, Mode
+from ..figures import figures
+from ..looking import pictures_first, quoted
+from ..session import Session
+from ..support import unsupported
+
+TASK = """\
+Read every data point of each chart or table, series by series, in the order of its axis, and cite \
+its number. Give a value as it is printed; where none is printed, estimate it from the axis. If \
+there is no chart, leave the list empty."""
+
+#: How far apart, as a fraction of the picture, two labels of one axis may stand out of line.
+ALIGNED = 0.012
+
+
+class Point(Model):
+    name: str
+    """Of its series."""
+    label: str
+    value: float
+    estimated: bool
+    """False only for a value that is printed in the source."""
+    citations: list[Citation]
+
+
+class Series(Model):
+    name: str
+    maximum: float
+    change: float
+    citations: list[Citation]
+
+
+class Data(Model):
+    series: list[Point] = []
+    maximum: float | None = None
+    change: float | None = None
+    """Last minus first. With several series it is null, and each has its own in `bySeries`."""
+    by_series: list[Series] = []
+
+
+class Read(Claim):
+    statement: SkipJsonSchema[str] = ""
+    series: str
+    """Its name in the legend, or empty."""
+    label: str
+    """Its category, or its place on the x axis."""
+    value: float
+    printed: bool
+    """Whether this number is written at the point."""
+
+    def said(self) -> str:
+        return f"{self.series} {self.label}: {_plain(self.value)}".strip()
+
+
+class Answer(Model):
+    points: list[Read]
+
+
+async def consult(session: Session) -> Analysis:
+    def vet(read: Read) -> str | None:
+        if not (math.isfinite(read.value) and abs(read.value) < 1e100):
+            return "Its value is no number."
+        supported = _is_quoted(read.value, read.citations)
+        return None if supported else f"Not in what it cites: {_plain(read.value)}."
+
+    parts = await session.ask(TASK, Answer, await pictures_first(session), vet)
+    printed = _printed(session.documents)
+    points = [
+        Point(
+            name=read.series.strip(),
+            label=read.label.strip(),
+            value=read.value,
+            estimated=not _is_confirmed(read.value, read.citations, printed, read.printed),
+            citations=read.citations,
+        )
+        for part in parts
+        for read in part.answer.points
+    ]
+    return _analysis(points)
+
+
+def _analysis(points: list[Point]) -> Analysis:
+    """Everything follows from the points, so a check can work it out again."""
+    groups: dict[tuple[str, str | None, str], list[Point]] = {}
+    for point in points:
+        main = point.citations[0]
+        groups.setdefault((main.source_id, main.sha256, point.name), []).append(point)
+    totals: list[Series] = []
+    findings: list[Finding] = []
+    for own in groups.values():
+        first, last, top = own[0], own[-1], max(own, key=lambda point: point.value)
+        change = float(Decimal(str(last.value)) - Decimal(str(first.value)))
+        cited = _distinct([*top.citations, *first.citations, *last.citations])
+        totals.append(Series(name=first.name, maximum=top.value, change=change, citations=cited))
+        said = f"{_of(first)}The maximum is {_shown(top.value, top)}, at {top.label}."
+        if len(own) > 1:
+            said += f" From {first.label} to {last.label} the change is "
+            said += f"{_shown(change, first, last)}."
+        findings.append(finding(said, cited))
+    summary = " ".join(found.statement for found in findings[:8]) or "No chart could be read."
+    findings += [finding(f"{_of(p)}{p.label}: {_shown(p.value, p)}", p.citations) for p in points]
+    estimated = sum(point.estimated for point in points)
+    note = f"{estimated} of {len(points)} values are estimates: OCR did not find them printed."
+    data = Data(
+        series=points,
+        maximum=max((point.value for point in points), default=None),
+        change=totals[0].change if len(totals) == 1 else None,
+        by_series=totals,
+    )
+    return Analysis(
+        summary=summary,
+        data=data.model_dump(mode="json"),
+        findings=findings,
+        limitations=[note] if estimated else [],
+    )
+
+
+def _distinct(cited: list[Citation]) -> list[Citation]:
+    return [citation for n, citation in enumerate(cited) if citation not in cited[:n]]
+
+
+def _of(point: Point) -> str:
+    return f"{point.name}: " if point.name else ""
+
+
+def _plain(value: float) -> str:
+    return f"{Decimal(str(value)).normalize():f}"
+
+
+def _shown(value: float, *points: Point) -> str:
+    return f"{'about ' if any(point.estimated for point in points) else ''}{_plain(value)}"
+
+
+Printed = dict[tuple[str, str], set[float]]
+
+
+def _is_quoted(value: float, cited: list[Citation]) -> bool:
+    """A value that is drawn from text, such as a table, has to be in it."""
+    return any(c.sha256 for c in cited) or not unsupported(_plain(value), [c.quote for c in cited])
+
+
+def _is_confirmed(value: float, cited: list[Citation], printed: Printed, claimed: bool) -> bool:
+    pictures = [(c.source_id, c.location) for c in cited if c.sha256]
+    return not pictures or (claimed and any(value in printed.get(at, ()) for at in pictures))
+
+
+def _printed(documents: Sequence[Document]) -> Printed:
+    """The numbers that OCR found in each picture, less the marks of its axes."""
+    printed: Printed = {}
+    for document in documents:
+        for picture in document.pictures:
+            blocks = [block for block in document.blocks if block.location == picture.location]
+            ticks = _ticks(blocks)
+            labels = " ; ".join(block.text for block in blocks if block.index not in ticks)
+            # A model may give "1.2M" as 1200000 or as 1.2.
+            found = figures(labels) + figures(re.sub(r"[^\W\d]", ";", labels))
+            values = {float(value) for figure in found for value in (figure.value, *figure.others)}
+            printed[document.id, picture.location] = values
+    return printed
+
+
+def _ticks(blocks: list[Block]) -> set[int]:
+    """The blocks whose numbers stand in a line and rise by even steps."""
+    marks = [(b, b.box, [f.value for f in figures(b.text)]) for b in blocks if b.box]
+    marks = [mark for mark in marks if mark[2]]
+    ticks: set[int] = set()
+    for _, box, _ in marks:
+        for side in (0, 2, 3):
+            line = [mark for mark in marks if abs(mark[1][side] - box[side]) < ALIGNED]
+            if _is_a_scale(sorted(value for _, _, values in line for value in values)):
+                ticks |= {block.index for block, _, _ in line}
+    return ticks
+
+
+def _is_a_scale(values: list[Decimal]) -> bool:
+    steps = [after - before for before, after in pairwise(values)]
+    if len(steps) < 2 or not min(steps):
+        return False
+    # OCR may miss a mark, which doubles a step.
+    even = all(step / min(steps) in (1, 2) for step in steps)
+    return even or all(after == before * 10 for before, after in pairwise(values))
+
+
+def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
+    points = Data.model_validate(analysis.data).series
+    if not all(point.citations for point in points):
+        yield "A value of the chart cites nothing."
+        return
+    expected = _analysis(points)
+    if analysis.data != expected.data:
+        yield "The chart's maximum or change does not follow from its values."
+    said, due = ([a.summary, *(f.statement for f in a.findings)] for a in (analysis, expected))
+    only_quotes = not points and all(found.statement == found.quote for found in analysis.findings)
+    if said != due and not only_quotes:
+        yield "The findings do not follow from the chart's values."
+    printed = _printed(documents)
+    for point in points:
+        confirmed = point.estimated or _is_confirmed(point.value, point.citations, printed, True)
+        if not (confirmed and _is_quoted(point.value, point.citations)):
+            yield f"{_plain(point.value)} is not printed in the chart."
+
+
+MODE = Mode(
+    data=Data,
+    consult=consult,
+    extract=lambda _, documents: quoted(documents, Data()),
+    faults=faults,
+    generated=True,
+)

@@ -1,0 +1,54 @@
+"""What a picture shows."""
+
+from ....schemas.analysis import Analysis, Citation
+from ....schemas.base import Model
+from ..contract import Claim, Mode
+from ..looking import quoted
+from ..session import Session
+
+TASK = """\
+Describe the pictures: one item for each distinct object, person or piece of text that matters, \
+the most prominent first. Say only what can be seen, and cite the picture's number. Lines of text \
+were read from the picture before them, and may hold errors. Write "unspecified" for what you \
+cannot tell."""
+
+
+class Object(Model):
+    label: str
+    shape: str
+    color: str
+    position: str
+    citations: list[Citation]
+
+
+class Data(Model):
+    objects: list[Object] = []
+
+
+class Seen(Claim):
+    label: str
+    shape: str
+    color: str
+    position: str
+    """Such as top left, or center."""
+
+
+class Answer(Model):
+    objects: list[Seen]
+    summary: str
+
+
+async def consult(session: Session) -> Analysis:
+    parts = await session.ask(TASK, Answer)
+    seen = [claim for part in parts for claim in part.answer.objects]
+    findings = [claim.finding() for claim in seen]
+    draft = parts[0].answer.summary if len(parts) == 1 else None
+    objects = [Object.model_validate(claim, from_attributes=True) for claim in seen]
+    return Analysis(
+        summary=await session.summarize(findings, draft) or "No object was made out.",
+        data=Data(objects=objects).model_dump(mode="json"),
+        findings=findings,
+    )
+
+
+MODE = Mode(data=Data, consult=consult, extract=lambda _, documents: quoted(documents, Data()))
