@@ -10,7 +10,7 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
-from av.stream import Stream
+from av.stream import Discard, Disposition, Stream
 from numpy.typing import NDArray
 
 from ...schemas.errors import CitestreamError
@@ -47,7 +47,7 @@ def open_media(path: Path) -> InputContainer:
         return av.open(str(path), container_options=options, metadata_errors="replace")
     except av.FFmpegError:
         raise CitestreamError(
-            "corrupt_file",
+            "corrupt_source",
             "The recording cannot be opened: it is damaged, or was not saved to its end. "
             "Export it again.",
         ) from None
@@ -66,6 +66,14 @@ def packets(media: InputContainer, *streams: Stream) -> Iterator["av.Packet[Any]
         for packet in media.demux(*streams):
             if packet.size:
                 yield packet
+
+
+def only(media: InputContainer, index: int) -> Stream:
+    """One stream, with the others' bytes left unread."""
+    for stream in media.streams:
+        if stream.index != index:
+            stream.discard = Discard.all
+    return media.streams[index]
 
 
 def seek(media: InputContainer, stream: Stream, ms: int) -> None:
@@ -88,7 +96,7 @@ def last_ms(path: Path, limit_ms: int) -> int:
             end = 0
             for packet in packets(media):
                 ticks = packet.dts if packet.pts is None else packet.pts
-                if ticks is not None:
+                if ticks is not None and not packet.stream.disposition & Disposition.attached_pic:
                     end = max(end, clock(media, packet.stream, ticks + (packet.duration or 0)))
                 if end > limit_ms:
                     break
@@ -106,7 +114,7 @@ def speech_tracks(media: InputContainer) -> list[AudioStream]:
     tracks = [track for track in media.streams.audio if decodable(track)]
     if not tracks:
         return []
-    main = max(tracks, key=lambda track: bool(track.disposition & av.stream.Disposition.default))
+    main = max(tracks, key=lambda track: bool(track.disposition & Disposition.default))
     return [track for track in tracks if track.language in {main.language, None, "und"}]
 
 
@@ -135,11 +143,8 @@ def mix(channels: Samples) -> Samples:
 
 
 def _decode(media: InputContainer, index: int, start_ms: int, end_ms: int) -> Sound:
-    track = media.streams[index]
+    track = only(media, index)
     assert isinstance(track, AudioStream)
-    for stream in media.streams:
-        if stream is not track:
-            stream.discard = av.stream.Discard.all
     if start_ms > _LEAD_IN_MS:
         seek(media, track, start_ms - _LEAD_IN_MS)
     count = track.channels if 0 < track.channels < _SURROUND else 1

@@ -1,6 +1,8 @@
 """Whisper models: fetched and converted once, then loaded once in each process."""
 
+import ctypes
 import json
+import platform
 import shutil
 from functools import lru_cache
 from itertools import product
@@ -44,6 +46,7 @@ def _load(path: Path, device: str) -> WhisperModel:
                     f"The GPU cannot run the speech model ({str(error).replace(str(path), '')}). "
                     "Install CUDA's libraries, or set CITESTREAM_SPEECH_DEVICE=cpu."
                 ) from None
+    _reuse_memory()
     try:
         # Pieces already fill the cores, and a thread each is faster than sharing them.
         return WhisperModel(str(path), device="cpu", compute_type="int8", cpu_threads=1)
@@ -52,6 +55,14 @@ def _load(path: Path, device: str) -> WhisperModel:
             "CITESTREAM_SPEECH_MODEL is not a Whisper model in CTranslate2's format. "
             "Name a size such as `base`, or convert it with ct2-transformers-converter."
         ) from None
+
+
+def _reuse_memory() -> None:
+    """glibc gives each large buffer back at once, and page faults take a third of the time."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
+        for option, value in ((trim_threshold, 2**28), (mmap_threshold, 2**28), (arena_max, 1)):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 def folder(speech: Speech) -> Path:

@@ -1,0 +1,139 @@
+"""Speech against faster-whisper with the same model: word error rate and time.
+
+CITESTREAM_CORPUS=corpus python -m benchmarks.speech [--model small] [--alone] [--memory]
+
+Models are loaded before the clock starts. Our time includes word times, which the peer's does not.
+"""
+
+import argparse
+import json
+import os
+import re
+import resource
+import sys
+import tempfile
+import time
+import unicodedata
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from platformdirs import user_cache_path
+from rapidfuzz.distance import Levenshtein
+
+from benchmarks.pieces import processes, read_in
+from citestream.processors.readers import speech_models
+from citestream.processors.readers.audio_tracks import RATE, sound
+from citestream.schemas.config import Speech
+from tests.support.reading import job_for
+
+RECORDINGS = {
+    "English, read": "ljspeech-printing.flac",
+    "English, a call": "two-speaker-call.wav",
+    "German": "fleurs-german.mp3",
+    "Spanish": "fleurs-spanish.ogg",
+}
+
+
+def word_error_rate(reference, heard):
+    def words(text):
+        return re.findall(r"\w+", unicodedata.normalize("NFKC", text).casefold().replace("'", ""))
+
+    return Levenshtein.distance(words(reference), words(heard)) / len(words(reference))
+
+
+def peers(speech):
+    from faster_whisper import BatchedInferencePipeline, WhisperModel
+
+    folder = str(speech_models.folder(speech))
+    stock = WhisperModel(folder, compute_type="float32", cpu_threads=os.cpu_count())
+    batched = BatchedInferencePipeline(
+        WhisperModel(folder, compute_type="int8", cpu_threads=os.cpu_count())
+    )
+
+    def text(transcription):
+        return "".join(segment.text for segment in transcription[0])
+
+    return {
+        "Stock": lambda path: text(stock.transcribe(str(path))),
+        "Int8, batched, greedy": lambda path: text(batched.transcribe(str(path), beam_size=1)),
+    }
+
+
+def compare(folder, speech, alone):
+    with processes() as pool:
+
+        def ours(path):
+            blocks = read_in(pool, job_for(path, speech=speech)).blocks
+            return " ".join(block.text for block in blocks)
+
+        ours(folder / "english-then-german.mp3")
+        systems = {"Ours": ours} | ({} if alone else peers(speech))
+        print(f"| Recording | {' | '.join(systems)} |")
+        print("| --- " * (len(systems) + 1) + "|")
+        for name, file in RECORDINGS.items():
+            labels = json.loads((folder / file).with_suffix(".labels.json").read_bytes())
+            cells = []
+            for transcribe in systems.values():
+                began = time.perf_counter()
+                error = word_error_rate(labels["text"], transcribe(folder / file))
+                cells.append(f"{time.perf_counter() - began:.1f} s at {error:.1%}")
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def write_long_opus(source, path, minutes):
+    """Speech for 4.5 minutes of each 18, and 10 seconds in each other 4.5, so that it is quick."""
+    speech = sound(source, 0, 230_000).channels[0]
+    sparse = np.pad(speech[: 10 * RATE], (0, 260 * RATE))
+    quarters = [np.resize(speech, 270 * RATE), sparse]
+    with av.open(path, "w") as media:
+        options = {"b": "12000", "compression_level": "0"}
+        track = media.add_stream("libopus", RATE, options, layout="mono")
+        coded = []
+        for samples in quarters:
+            frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+            frame.sample_rate = RATE
+            coded.append([bytes(packet) for packet in track.encode(frame)])
+        turns = (coded[turn % 4 > 0] for turn in range(round(minutes / 4.5)))
+        for number, data in enumerate(data for turn in turns for data in turn):
+            packet = av.Packet(data)
+            packet.stream, packet.time_base = track, Fraction(1, 50)
+            packet.pts, packet.dts, packet.duration = number, number, 1
+            media.mux(packet)
+
+
+def peak_megabytes():
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def memory(folder, speech):
+    print("| Length | Time | Blocks | Peak memory of the decoding process |")
+    print("| --- | --- | --- | --- |")
+    for minutes in (18, 180):
+        with tempfile.TemporaryDirectory() as scratch, processes(1) as pool:
+            path = Path(scratch, "long.opus")
+            write_long_opus(folder / "ljspeech-printing.flac", path, minutes)
+            began = time.perf_counter()
+            blocks = read_in(pool, job_for(path, speech=speech)).blocks
+            took, peak = time.perf_counter() - began, pool.submit(peak_megabytes).result()
+            print(f"| {minutes} min | {took:.0f} s | {len(blocks)} | {peak:.0f} MB |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="base")
+    parser.add_argument("--alone", action="store_true", help="leave the peer out")
+    parser.add_argument("--memory", action="store_true", help="3 hours against 18 minutes")
+    options = parser.parse_args()
+    folder = Path(os.environ["CITESTREAM_CORPUS"], "audio")
+    speech = Speech(model=options.model, cache=user_cache_path("citestream"))
+    if options.memory:
+        memory(folder, speech)
+    else:
+        compare(folder, speech, options.alone)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,115 @@
+"""A span of video as pictures, within its share of the cap, and as the text that it shows."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from av import VideoStream
+
+from ...schemas.evidence import Block, Gap, Picture, seconds
+from .audio_tracks import last_ms, open_media
+from .contract import Job, Piece, Reading
+from .observations import covers_frames
+from .pictures import rendition
+from .video import wording
+from .video_scenes import Pick, picks, same_text_likely
+from .video_views import shrunk, upright, views
+
+# Percentages of the length, in the order that they are kept under a tiny cap.
+_FLOOR = (50, 10, 90)
+_EVEN_MS = 30_000
+# Text is read from more frames than are kept as pictures, but from no more than one in this time.
+_OCR_MS = 5_000
+# A span is entered early and left late, so that a cut on its edge is seen from both sides.
+_CONTEXT_MS = 1_000
+
+
+@dataclass
+class Shot:
+    pick: Pick
+    lasts: int = 0
+
+
+def frames(job: Job, piece: Piece) -> Reading:
+    cap, length = job.limits.max_frames, last_ms(job.path, job.limits.max_duration_seconds * 1000)
+    floor = [length * percent // 100 for percent in _FLOOR[:cap]]
+    spare = cap - len(floor)
+    floor = [ms for ms in floor if piece.start <= ms < piece.end]
+    share = len(floor) + spare * piece.end // length - spare * piece.start // length
+    damaged: list[int] = []
+    seen = views(
+        job.path, piece.track, piece.start - _CONTEXT_MS, piece.end + _CONTEXT_MS, floor, damaged
+    )
+    found = picks(seen, floor, max(_EVEN_MS, 2 * length // cap))
+    own = (pick for pick in found if piece.start <= pick.ms < piece.end)
+    room = max(2 * share, (piece.end - piece.start) // _OCR_MS)
+    shots, is_whole = _longest(own, room, piece.end)
+    blocks, pictures = _read(job, piece, shots)
+    kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]
+    notes = [
+        f"The video changes more often than the limit of {cap} frames allows, so its briefest "
+        "shots were left out. CITESTREAM_MAX_FRAMES raises the limit."
+    ]
+    return Reading(
+        blocks=blocks,
+        pictures=[pictures[ms][1] for ms in sorted(kept)],
+        pixels={pictures[ms][1].sha256: pictures[ms][2] for ms in kept},
+        gaps=_gaps([ms for ms in damaged if piece.start <= ms < piece.end]),
+        notes=[] if is_whole and len(kept) == len(pictures) else notes,
+    )
+
+
+def _worth(shot: Shot) -> tuple[bool, bool, int]:
+    return shot.pick.reason == "floor", shot.pick.reason == "change", shot.lasts
+
+
+def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bool]:
+    """The `room` shots that last longest, and whether those are all the changes."""
+    shots: list[Shot] = []
+    is_whole = True
+    for pick in found:
+        if shots:
+            shots[-1].lasts += pick.ms - end
+        view = replace(pick.view, frame=shrunk(pick.view.frame))
+        shots.append(Shot(replace(pick, view=view), end - pick.ms))
+        if len(shots) > max(room, 1):
+            at = min(range(len(shots) - 1), key=lambda index: _worth(shots[index]))
+            dropped = shots.pop(at)
+            # Passing its time on spreads the shots that remain.
+            shots[max(0, at - 1)].lasts += dropped.lasts
+            is_whole &= dropped.pick.reason == "glance"
+    return shots, is_whole
+
+
+def _read(
+    job: Job, piece: Piece, shots: list[Shot]
+) -> tuple[list[Block], dict[int, tuple[Shot, Picture, bytes]]]:
+    with open_media(job.path) as media:
+        track = media.streams[piece.track]
+        assert isinstance(track, VideoStream)
+        aspect = float(track.sample_aspect_ratio or 1)
+    blocks: list[Block] = []
+    pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
+    last_read = None
+    known: set[str] = set()
+    for shot in shots:
+        view = shot.pick.view
+        location, image = seconds(view.ms), upright(view.frame, aspect)
+        lines: list[Block] = []
+        if not covers_frames(job) and not (last_read and same_text_likely(last_read, view)):
+            from .ocr import recognize
+
+            last_read, lines = view, recognize(image, location)
+        is_news = not known >= set(map(wording, lines))
+        known = set(map(wording, lines)) or known
+        if shot.pick.reason != "glance" or is_news:
+            blocks += [line.model_copy(update={"start_ms": view.ms}) for line in lines]
+            pictures[view.ms] = shot, *rendition(image, location, view.ms)
+    return blocks, pictures
+
+
+def _gaps(damaged: list[int]) -> list[Gap]:
+    spans: list[tuple[int, int]] = []
+    for ms in sorted(damaged):
+        start = spans.pop()[0] if spans and ms - spans[-1][1] < 15_000 else ms
+        spans.append((start, ms))
+    return [Gap(location=seconds(*span), code="undecodable_video") for span in spans]
