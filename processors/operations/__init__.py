@@ -1,0 +1,1 @@
+"""Bounded tools. Importing this starts nothing, and each adapter loads when it is first used."""
