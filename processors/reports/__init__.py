@@ -13,8 +13,15 @@ __all__ = ["Checked", "render", "verify_folder"]
 def render(
     report: Report, documents: list[Document], files: Mapping[str, Path]
 ) -> tuple[Report, dict[str, bytes]]:
-    """The final report, and its files by name. The same inputs give the same bytes."""
-    return report, {
-        "report.json": report.to_bytes(),
-        "evidence.jsonl": b"".join(document.to_bytes() + b"\n" for document in documents),
-    }
+    """The final report, and its files by name. The same inputs always give the same bytes.
+
+    `files` holds every source and every picture, by SHA-256.
+    """
+    from ..analysis import verify
+    from .composing import compose, stored
+    from .locating import located
+
+    if report.mode and report.analysis:
+        verify(report.mode, documents, report.analysis, report.instruction, report.rules)
+        report = report.model_copy(update={"analysis": located(report.analysis, documents, files)})
+    return report, stored(report, documents) | compose(report, documents, files)

@@ -1,0 +1,42 @@
+"""Locations and times, as people write them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from ...schemas.analysis import Citation
+from ...schemas.outcome import SourceSummary
+
+
+def clock(ms: int) -> str:
+    minutes, seconds = divmod(ms // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def span(start_ms: int, end_ms: int | None) -> str:
+    return "–".join(dict.fromkeys([clock(start_ms), clock(end_ms or start_ms)]))
+
+
+def place(location: str) -> str:
+    """`page:3` is "page 3", `sheet:Q3!7` is "Q3, row 7" and `seconds:75` is "1:15"."""
+    unit, _, where = location.partition(":")
+    if unit == "sheet" and "!" in where:
+        return ", row ".join(where.rsplit("!", 1))
+    if unit == "seconds":
+        start, _, end = where.partition("-")
+        if (start + end).replace(".", "").isdecimal():
+            return span(int(float(start) * 1000), int(float(end or start) * 1000))
+    return f"{unit} {where}".strip()
+
+
+def cited_place(citation: Citation) -> str:
+    """A quote in a recording is timed by its own words, more closely than its block is."""
+    if citation.start_ms is None:
+        return place(citation.location)
+    return span(citation.start_ms, citation.end_ms)
+
+
+def source_names(sources: Sequence[SourceSummary]) -> dict[str, str]:
+    """A name for each source id. Two versions of one file are told apart by their ids."""
+    uses = Counter(source.name for source in sources)
+    return {s.id: s.name if uses[s.name] == 1 else f"{s.name} ({s.id})" for s in sources}

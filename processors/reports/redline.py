@@ -1,0 +1,33 @@
+"""The words in which two versions of a passage differ."""
+
+import re
+
+Runs = list[tuple[str, bool]]
+
+#: Scripts without spaces are compared a character at a time, and a figure is one word.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\d+(?:[.,]\d+)+|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S")
+
+
+def redline(before: str, after: str) -> tuple[Runs, Runs]:
+    """Each text in runs, with those marked that the other lacks. Spacing is no difference."""
+    from rapidfuzz.distance import Indel
+
+    old, new = list(_WORD.finditer(before)), list(_WORD.finditer(after))
+    same = Indel.opcodes([w[0] for w in old], [w[0] for w in new]).as_matching_blocks()
+    return (
+        _runs(before, old, [(block.a, block.size) for block in same]),
+        _runs(after, new, [(block.b, block.size) for block in same]),
+    )
+
+
+def _runs(text: str, words: list[re.Match[str]], same: list[tuple[int, int]]) -> Runs:
+    runs: Runs = []
+    offset = next_word = 0
+    for first, count in same:
+        if first > next_word:
+            start, end = words[next_word].start(), words[first - 1].end()
+            runs += [(text[offset:start], False), (text[start:end], True)]
+            offset = end
+        next_word = first + count
+    return [run for run in [*runs, (text[offset:], False)] if run[0]]

@@ -1,0 +1,149 @@
+"""A report in each mode, from the packaged examples and from pictures drawn here."""
+
+import hashlib
+import json
+import wave
+
+from PIL import Image, ImageDraw
+
+from citestream.processors.readers.pictures import rendition
+from citestream.schemas.evidence import seconds
+from tests.support.model_server import ModelServer
+from tests.support.reporting import EXAMPLES, analysed, source
+from tests.support.workbench import document
+
+SALES = {"Q1": 120, "Q2": 155, "Q3": 98, "Q4": 210}
+
+
+def parsing(_):
+    nda, paths = source(EXAMPLES / "nda.pdf")
+    return analysed("document-parsing", [nda], paths)
+
+
+def ingest(_):
+    nda, paths = source(EXAMPLES / "nda.pdf")
+    return analysed("ingest", [nda], paths)
+
+
+def comparison(_):
+    before, old = source(EXAMPLES / "nda.pdf", "before")
+    after, new = source(EXAMPLES / "nda-v2.docx", "after")
+    return analysed("document-comparison", [before, after], old | new)
+
+
+def review(_):
+    nda, paths = source(EXAMPLES / "nda.pdf")
+    rules = json.loads((EXAMPLES / "rules.json").read_text())
+    tested = [rule for rule in rules if rule.keys() & {"required", "forbidden", "bound"}]
+    return analysed("document-review", [nda], paths, rules=tested)
+
+
+def question(_):
+    def answer(call):
+        line = call.find("written notice")
+        claims = [{"cites": [line], "statement": "Either side may end it by written notice."}]
+        return {"findings": claims, "answer": "Yes, by written notice."}
+
+    nda, paths = source(EXAMPLES / "nda.pdf")
+    return _scripted(answer, "question", [nda], paths, instruction="Can it be ended early?")
+
+
+def extraction(_):
+    def answer(call):
+        leaf = {"cites": [call.find("written notice")], "path": "/noticeDays", "value": 30}
+        return {"leaves": [leaf]}
+
+    nda, paths = source(EXAMPLES / "nda.pdf")
+    schema = json.loads((EXAMPLES / "nda.schema.json").read_text())
+    return _scripted(answer, "extraction", [nda], paths, schema=schema)
+
+
+def hum(path, seconds):
+    """A recording for a supplied transcript to describe."""
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 1, 8000, 0, "NONE", ""))
+        file.writeframes(bytes([96] * 20 + [160] * 20) * 200 * seconds)
+    return path
+
+
+def meeting(folder, mode="meeting-notes"):
+    transcript = (EXAMPLES / "meeting.vtt").read_text()
+    recording, paths = source(hum(folder / "meeting.wav", 90), transcript=transcript)
+    return analysed(mode, [recording], paths)
+
+
+def transcription(folder):
+    return meeting(folder, "audio-transcription")
+
+
+def chart(folder):
+    def answer(call):
+        read = {"cites": [1], "series": "", "printed": True}
+        return {"points": [read | {"label": q, "value": n} for q, n in SALES.items()]}
+
+    drawn = Image.new("RGB", (640, 480), "white")
+    pen = ImageDraw.Draw(drawn)
+    for n, (quarter, sales) in enumerate(SALES.items()):
+        pen.rectangle((70 + n * 140, 420 - sales * 1.7, 160 + n * 140, 420), "teal")
+        pen.text((100 + n * 140, 430), quarter, "black", font_size=22)
+    label = {"text": "210", "location": "image:1", "kind": "ocr", "box": (0.8, 0.07, 0.87, 0.12)}
+    pen.text((515, 33), "210", "black", font_size=22)
+    picture, paths = _pictured(folder, "sales.png", "image/png", {None: drawn}, label)
+    return _scripted(answer, "chart-understanding", [picture], paths)
+
+
+def image(folder):
+    def answer(call):
+        ball = {"label": "Ball", "shape": "round", "color": "red", "position": "left"}
+        seen = ball | {"cites": [1], "statement": "A red ball lies on the grass."}
+        return {"objects": [seen], "summary": "A red ball on grass."}
+
+    picture, paths = _pictured(folder, "ball.png", "image/png", {None: _ball(80)})
+    return _scripted(answer, "image-understanding", [picture], paths)
+
+
+def video(folder):
+    def answer(call):
+        events = [
+            {"cites": [1], "statement": "A red ball lies on the left."},
+            {"cites": [2, 3], "statement": "It rolls to the right."},
+        ]
+        return {"events": events, "direction": "left-to-right", "summary": "A ball rolls."}
+
+    frames = {ms: _ball(80 + ms // 20) for ms in (0, 4000, 8000)}
+    clip, paths = _pictured(folder, "ball.mp4", "video/mp4", frames)
+    return _scripted(answer, "video-understanding", [clip], paths)
+
+
+SAMPLES = {
+    make.__name__: make
+    for make in (
+        *(parsing, ingest, comparison, review, question, extraction),
+        *(meeting, transcription, chart, image, video),
+    )
+}
+
+
+def _scripted(answer, mode, documents, paths, **request):
+    with ModelServer(answer) as server:
+        return analysed(mode, documents, paths, analysts=server.analysts(), **request)
+
+
+def _ball(left):
+    drawn = Image.new("RGB", (640, 400), "skyblue")
+    pen = ImageDraw.Draw(drawn)
+    pen.rectangle((0, 280, 640, 400), "seagreen")
+    pen.ellipse((left, 220, left + 100, 320), "red")
+    return drawn
+
+
+def _pictured(folder, name, media_type, images, *blocks):
+    """A source with these pictures, by time. Reports never open such a source's own bytes."""
+    made = [rendition(i, "image:1" if ms is None else seconds(ms), ms) for ms, i in images.items()]
+    paths = {}
+    for content in [name.encode(), *(data for _, data in made)]:
+        digest = hashlib.sha256(content).hexdigest()
+        paths[digest] = folder / digest
+        paths[digest].write_bytes(content)
+    fields = {"name": name, "media_type": media_type, "sha256": next(iter(paths))}
+    return document(*blocks, pictures=[picture for picture, _ in made], **fields), paths
