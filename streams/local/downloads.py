@@ -5,9 +5,9 @@ import hashlib
 import re
 import shutil
 import subprocess
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +37,7 @@ class Program:
 
 
 JAVA = Package("Java", "java", 17, "openjdk >=17,<26")
-REDIS = Package("Redis", "redis-server", 7, "redis-server >=7,<9")
+REDIS_SERVER = Package("Redis", "redis-server", 7, "redis-server >=7,<9")
 
 
 def program(package: Package, cache: Path, progress: Progress) -> Program:
@@ -50,8 +50,7 @@ def program(package: Package, cache: Path, progress: Progress) -> Program:
             if not done.exists():
                 # A conda environment cannot be moved into place, so a marker says it is whole.
                 shutil.rmtree(prefix, ignore_errors=True)
-                asyncio_thread = ThreadPoolExecutor(1)  # The caller may be running a loop.
-                asyncio_thread.submit(asyncio.run, _install(package, prefix, progress)).result()
+                _run(_install(package, prefix, progress))
                 done.touch()
     if found := _usable(package, binary):
         return found
@@ -77,7 +76,17 @@ def _usable(package: Package, path: str | None) -> Program | None:
     return None
 
 
-async def _install(package: Package, prefix: Path, progress: Progress) -> None:
+def _run(work: Coroutine[None, None, None]) -> None:
+    """Like `asyncio.run`, but also where a loop is running already, as in a notebook."""
+    with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
+        task = loop.create_task(work)
+        try:
+            thread.submit(loop.run_until_complete, task).result()
+        finally:
+            loop.call_soon_threadsafe(task.cancel)
+
+
+async def _install(package: Package, prefix: Path, say: Progress) -> None:
     import rattler
     from rattler.install.installer import InstallerReporter
 
@@ -99,7 +108,6 @@ async def _install(package: Package, prefix: Path, progress: Progress) -> None:
                 self.shown = tenths
                 say(f"Downloading {package.name}: {10 * tenths}% of {size / 1e6:.0f} MB")
 
-    say = progress
     say(f"Looking up {package.name} on conda-forge")
     downloads = prefix.parent / "downloads"
     records = await rattler.solve(

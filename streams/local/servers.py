@@ -13,9 +13,8 @@ from pathlib import Path
 
 from ...schemas.errors import CitestreamError
 from .child import Launch, bare_environment
-from .downloads import JAVA, REDIS, Program, Progress, kafka_jars, program
-
-LOOPBACK = "127.0.0.1"
+from .downloads import JAVA, REDIS_SERVER, Program, Progress, kafka_jars, program
+from .home import KAFKA, LOOPBACK, REDIS
 
 BROKER = {
     "process.roles": "broker,controller",
@@ -83,7 +82,7 @@ def find_kafka(cache: Path, progress: Progress) -> Kafka:
 
 
 def find_redis(cache: Path, progress: Progress) -> Program:
-    return program(REDIS, cache, progress)
+    return program(REDIS_SERVER, cache, progress)
 
 
 def listeners(port: int, controller_port: int) -> dict[str, str]:
@@ -114,7 +113,7 @@ def prepare_kafka(
         _format(kafka, folder, [identity, *format_arguments])
     sharing, leaves = _class_archive(kafka)
     return Launch(
-        name="Kafka",
+        name=KAFKA,
         command=[*kafka.command, *sharing, "kafka.Kafka", "server.properties"],
         folder=str(folder),
         log=str(log),
@@ -170,7 +169,7 @@ def prepare_redis(
         "maxmemory-policy": "allkeys-lru",
     }
     return Launch(
-        name="Redis",
+        name=REDIS,
         command=[redis.path, "-", *arguments],  # On standard input, where `ps` cannot see it.
         stdin="".join(f"{name} {json.dumps(value)}\n" for name, value in config.items()),
         folder=str(folder),

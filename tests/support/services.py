@@ -19,8 +19,8 @@ import pytest
 from citestream.streams.local import servers
 from citestream.streams.local.child import Child, Launch, bare_environment
 from citestream.streams.local.downloads import Package, program
+from citestream.streams.local.home import LOOPBACK
 from citestream.streams.local.jars import KAFKA_VERSION
-from citestream.streams.local.servers import LOOPBACK
 from citestream.streams.settings import Settings
 
 CACHE = Settings.load().cache.absolute()
@@ -296,6 +296,7 @@ class S3(Server):
             log=str(self.log),
             ready="Start Seaweed S3 API Server",
             environment=bare_environment(),
+            grace=1,  # It lingers for half a minute, with nothing left to write.
         )
 
     def filesystem(self):
