@@ -115,7 +115,7 @@ def _edge_rows(rows: list[Row], edge: float, margin: float, size: float) -> int:
         base = rows[count - 1][0].base
         if abs(base - edge) > margin:
             break
-        if abs(rows[count][0].base - base) > 2 * size:
+        if abs(rows[count][0].base - base) > 2 * max(size, rows[count - 1][0].size):
             return 0 if len(rows[count]) == len(rows[count - 1]) > 2 else count
     return 0
 

@@ -9,7 +9,7 @@ from .fragments import Fragment, Passage, Row, merge
 from .tables import unruled, wraps
 from .words import unwrap
 
-_BULLET = r"[•◦▪▫■●○‣∙·➢►✓☐☒]"
+_BULLET = r"[•◦▪▫■●○‣∙➢►✓☐☒]"
 _NUMBER = r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]"
 _MARKER = re.compile(rf"(?:{_BULLET}|[-–*o]|{_NUMBER}|[⁰¹²³⁴-⁹]+) *")
 _ITEM = re.compile(rf"({_BULLET})|(?:[-–*]|{_NUMBER}) ")
@@ -47,7 +47,9 @@ def passages(rows: list[Row], size: float, foot: float) -> Iterator[Passage]:
             yield from unruled(table)
             table = []
         line = row[0] if len(row) == 1 or is_tabular else merge(row)
-        if lines and (is_tabular or line.table or _breaks(lines, line, widest, left, right)):
+        if lines and (
+            is_tabular or line.table or _breaks(lines, line, size, widest, (left, right))
+        ):
             yield _passage(lines, size, foot)
             lines = []
         if is_tabular and any(part.table for part in row):
@@ -119,9 +121,10 @@ def _lines_up(row: Row, other: Row) -> bool:
 
 
 def _breaks(
-    lines: list[Fragment], line: Fragment, widest: float, left: float, right: float
+    lines: list[Fragment], line: Fragment, body: float, widest: float, edges: tuple[float, float]
 ) -> bool:
-    """Whether `line` begins a new paragraph after `lines`."""
+    """Whether `line` begins a new paragraph, in a region with these `edges` and `widest` pitch."""
+    left, right = edges
     last, size = lines[-1], line.size
     pitch = (line.base - last.base) / size
     # OCR can only estimate a size, from the height of the letters that happen to be there.
@@ -135,14 +138,16 @@ def _breaks(
     ended = has_ended(last.text)
     if text[0].islower() and not item and not ended:
         return False
-    if item and (item[1] or ended or _ITEM.match(lines[0].text) and line.left < lines[0].left + 1):
+    if item and (item[1] or ended or (_ITEM.match(lines[0].text) and line.left < lines[0].left + 1)):
         return True
     if line.bold != last.bold and (ended or (last.bold and len(lines) < 3 and lines[0].bold)):
         return True
-    if _CAPTION.match(text) and ended or _LABEL.match(text) and _LABEL.match(lines[0].text):
+    if (_CAPTION.match(text) and ended) or (_LABEL.match(text) and _LABEL.match(lines[0].text)):
         return True
     if text[0] in "¹²³⁴⁵⁶⁷⁸⁹":
         return True
+    if size > 1.3 * body and not ended and not item:
+        return False
     shift = (line.left - last.left) / size
     centred = abs(line.left + line.right - last.left - last.right) < size and abs(shift) > 0.2
     if centred and not ended and (last.bold or last.right - last.left > 0.6 * (right - left)):
@@ -180,10 +185,13 @@ def _kind(text: str, lines: list[Fragment], size: float, foot: float) -> BlockKi
         return "footnote"
     if _OPERATOR.search(text) and not _PROSE.search(text):
         return "equation"
+    item = _ITEM.match(text)
+    if item and item[1]:
+        return "list-item"
     if len(lines) <= 4 and len(text) < 200 and sum(map(str.isalpha, text[:20])) > 1:
         stands_out = (first.bold and lines[-1].bold) or _is_capitals(text)
         is_short = len(lines) <= 2 and len(text) < 120 and text[-1] not in ",;"
         is_sentence = text[-1] == "." and text.count(" ") > 5
-        if scale > 1.18 or (stands_out and is_short and not is_sentence and scale > 0.93):
+        if scale > 1.18 or (stands_out and is_short and not is_sentence and scale > 0.88):
             return "heading"
-    return "list-item" if _ITEM.match(text) else "paragraph"
+    return "list-item" if item else "paragraph"

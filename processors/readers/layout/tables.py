@@ -109,49 +109,60 @@ def _records(band: list[Fragment], xs: list[float]) -> list[Cells]:
 
 
 def unruled(rows: list[Row]) -> list[Passage]:
-    """Rows that only white space divides. The fullest rows show where the columns are."""
-    most = max(map(len, rows))
-    fullest = [row for row in rows if len(row) == most]
-    edges = [
-        (
-            max([row[column].right for row in fullest])
-            + min([row[column + 1].left for row in fullest])
-        )
-        / 2
-        for column in range(most - 1)
-    ]
+    """Rows that only white space divides."""
+    edges = _edges(rows)
     records: list[Cells] = []
     above = rows[0]
     for row in rows:
-        cells: Cells = {}
-        column = -1
-        for part in row:
-            at = bisect(edges, min(part.left + 2 * part.size, (part.left + part.right) / 2))
-            column = column + 1 if len(row) == most else max(column + 1, at)
-            cells[column] = [part]
-        if records and cells.keys() <= records[-1].keys() and wraps(above, row):
-            for column, parts in cells.items():
-                records[-1][column] += parts
+        if records and wraps(above, row):
+            for part in row:
+                next(cell for cell in records[-1].values() if _is_under(cell[-1], part)).append(
+                    part
+                )
         else:
-            records.append(cells)
+            records.append({})
+            column = -1
+            for part in row:
+                at = bisect(edges, min(part.left + 2 * part.size, (part.left + part.right) / 2))
+                column = column + 1 if len(row) > len(edges) else max(column + 1, at)
+                records[-1][column] = [part]
         above = row
     return _passages(records)
 
 
+def _edges(rows: list[Row]) -> list[float]:
+    """Where columns part: in the gaps that run down through all the fullest rows."""
+    most = max(map(len, rows))
+    fullest = [row for row in rows if len(row) == most]
+    (_, reach), *rest = sorted([(part.left, part.right) for row in fullest for part in row])
+    edges: list[float] = []
+    for left, right in rest:
+        if left > reach:
+            edges.append((reach + left) / 2)
+        reach = max(reach, right)
+    if len(edges) >= most - 1:
+        return edges
+    return [(before.right + after.left) / 2 for before, after in pairwise(fullest[-1])]
+
+
 def wraps(above: Row, row: Row) -> bool:
     """Whether a row only holds the next lines of cells that began above it."""
-    if row[0].base - above[0].base > 1.5 * row[0].size:
+    if not 0 < row[0].base - above[0].base < 1.5 * row[0].size:
         return False
-    indented = row[0].left > above[0].right or len(above) == 1
+    is_indented = row[0].left > above[0].right or len(above) == 1
     for part in row:
-        over = next((cell for cell in above if abs(cell.left - part.left) < cell.size), None)
+        over = next((cell for cell in above if _is_under(cell, part)), None)
         if over is None or over.right - over.left < 5 * over.size or " " not in over.text.strip():
             return False
-        if _FIGURE.fullmatch(over.text) or _FIGURE.fullmatch(part.text):
+        if part.table or _FIGURE.fullmatch(over.text) or _FIGURE.fullmatch(part.text):
             return False
-        if not (indented or part.text[0].islower()):
+        if not (is_indented or part.text[0].islower()):
             return False
     return True
+
+
+def _is_under(cell: Fragment, part: Fragment) -> bool:
+    return cell.left - cell.size < part.left < min(cell.right, cell.left + 4 * cell.size)
 
 
 def _text(cell: list[Fragment]) -> str:

@@ -14,6 +14,7 @@ _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _WORD = re.compile(r"[^\W\d_]*")
 _PUNCTUATION = "\"'“”‘’„«»()[].,;:!?"
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
+_LINKS = {"the", "of", "to", "by", "and", "a"}
 #: English words that nearly always keep their hyphen when they begin a longer one.
 _KEEP = {"self", "non", "well", "third", "half", "cross", "twenty", "thirty", "forty", "fifty"}
 _KEEP |= {"sixty", "seventy", "eighty", "ninety", "long", "short", "full", "one", "two", "three"}
@@ -61,7 +62,7 @@ def mend(blocks: list[Block]) -> list[Block]:
     known = {token.strip(_PUNCTUATION).lower() for token in tokens}
     return [
         block.model_copy(update={"text": _mended(block.text, known)})
-        if BREAK in block.text
+        if BREAK in block.text and block.producer != "supplied"
         else block
         for block in blocks
     ]
@@ -81,7 +82,7 @@ def _mended(text: str, known: set[str]) -> str:
                 len(word) > 3 and word in known and word not in _AFFIXES for word in (head, tail)
             )
             # Typesetters do not split a word that has a hyphen already.
-            chained = before[: -len(head)].endswith("-") and tail in known
+            chained = before[: -len(head)].endswith("-") and (head in _LINKS or tail in known)
             prefixed = head in _KEEP and (len(tail) > 3 or tail in _KEEP)
             joint = "-" if f"{head}-{tail}" in known or words or chained or prefixed else ""
         mended += joint, after

@@ -1,6 +1,7 @@
 """PDF: the text layer in quick ranges of pages, and OCR for just the pages that need it."""
 
 import gc
+import math
 from collections.abc import Generator
 from contextlib import contextmanager
 
@@ -14,7 +15,7 @@ from ..contract import Job, Piece, Reading
 from ..layout import box_of, fractions
 from ..layout import finish as arrange
 from ..layout.fragments import Passage
-from .document import damaged, opened, page_count
+from .document import damaged, is_cut_short, opened, page_count
 from .forms import comments
 from .page import Layer, text_layer, unread
 from .quotes import locate
@@ -23,9 +24,7 @@ __all__ = ["arrange", "locate", "page_count", "read"]
 
 #: Up to this many pages, sharing the work out would cost more than it saves.
 WHOLE = 6
-#: Each piece opens the file and loads its fonts again, so pieces are not made smaller than
-#: it takes to have this many, unless they would be longer than `LONGEST_PIECE` pages.
-PIECES = 4
+#: Each piece opens the file and loads its fonts again, so pieces are few and even.
 LONGEST_PIECE = 64
 
 _PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
@@ -67,14 +66,14 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
     notes: list[str] = []
     if document.xref_get_key(document.pdf_catalog(), "Names/EmbeddedFiles")[0] != "null":
         notes += ["Files attached to the PDF were not read."] * bool(document.embfile_count())
-    if document.is_repaired:
-        notes.append("The PDF is damaged and was repaired for reading. Parts may be missing.")
+    if document.is_repaired and is_cut_short(job.path):
+        notes.append("The PDF's end is missing. What was left of it was read.")
     if count <= WHOLE:
         whole = _pages(job, document, range(1, count + 1))
         if len(whole.gaps) == count and not whole.blocks:
             raise damaged()
         return whole.model_copy(update={"notes": notes + whole.notes})
-    length = min(LONGEST_PIECE, -(-count // (2 if count < 40 else PIECES)))
+    length = math.ceil(count / max(2, math.ceil(count / LONGEST_PIECE)))
     more = [
         Piece(kind="pages", start=start, end=min(start + length - 1, count))
         for start in range(1, count + 1, length)

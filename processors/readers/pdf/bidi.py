@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from ..layout import RIGHT_TO_LEFT
 from ..layout.fragments import Glyph
@@ -20,6 +21,8 @@ def logical(glyphs: list[Glyph], right_to_left: bool, heading: tuple[float, floa
         return (left + right) * heading[0] + (top + bottom) * heading[1]
 
     clusters = sorted(_clusters(glyphs, heading), key=position, reverse=right_to_left)
+    if right_to_left and heading[0] > 0.5:
+        _restore_alefs(clusters)
     clusters = _turn(clusters, _AGAINST_RIGHT_TO_LEFT if right_to_left else _AGAINST_LEFT_TO_RIGHT)
     ordered = [glyph for cluster in clusters for glyph in cluster]
     # Some programs record a bracket's meaning and others its shape, which is the opposite.
@@ -48,6 +51,15 @@ def _clusters(glyphs: list[Glyph], heading: tuple[float, float]) -> list[list[Gl
         else:
             pending.append(glyph)
     return [*clusters, pending] if pending else clusters
+
+
+def _restore_alefs(clusters: list[list[Glyph]]) -> None:
+    """MuPDF takes an alef beside a lam-alef for the same letter drawn twice, and leaves a hole."""
+    for before, cluster in pairwise(clusters):
+        left, top, right, bottom = cluster[0][1]
+        hole = before[0][1][0] - right
+        if [char for char, _ in cluster] == ["ل", "ا"] and 0.25 < hole / (right - left) < 0.8:
+            cluster.insert(0, ("ا", (right, top, right + hole, bottom)))
 
 
 def _marks(mark: Glyph, letter: Glyph, axis: int) -> bool:

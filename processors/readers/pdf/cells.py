@@ -1,14 +1,22 @@
 """Neighbouring cells of a tight table, which MuPDF takes for one line, parted at their rule."""
 
+import re
 from bisect import bisect
+from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import itemgetter
 
+import pymupdf
+
+from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Drawing, Line, Span
+from .drawing import Drawing, Line, Span, holds, text_of
+
+_WORD = re.compile(r"\S+")
 
 
-def crossings(drawn: Drawing) -> dict[int, list[float]]:
+def crossings(drawn: Drawing, texts: list[str]) -> dict[int, list[float]]:
     """By the number of each level line that upright rules pass through, where they do."""
     uprights = [box for box in drawn.rules if box[3] - box[1] > 8]
     if len(uprights) < 3:
@@ -19,37 +27,48 @@ def crossings(drawn: Drawing) -> dict[int, list[float]]:
     for left, top, right, bottom in uprights:
         x = (left + right) / 2
         for _, start, end, number in lines[bisect(lines, (top,)) : bisect(lines, (bottom,))]:
-            if start < x < end and _has_words_beyond(drawn.lines[number], x):
+            if start < x < end and " " in texts[number].strip():
                 found.setdefault(number, []).append(x)
     return found
 
 
-def _has_words_beyond(line: Line, x: float) -> bool:
-    """Cells are often padded with spaces, which may run over their rule."""
-    last = line["spans"][-1]
-    padding = len(last["text"]) - len(last["text"].rstrip())
-    return x < line["bbox"][2] - 0.25 * last["size"] * padding - 3
-
-
-def divided(drawn: Drawing, crossed: dict[int, list[float]]) -> Drawing:
-    """Takes a drawing that lists characters. A rule through a letter is no cell's edge."""
+def divided(drawn: Drawing, traced: pymupdf.TextPage, crossed: dict[int, list[float]]) -> Drawing:
+    """Part lines where a rule passes between two words. One through a word is no cell's edge."""
+    by_text: defaultdict[tuple[str, ...], list[list[Box]]] = defaultdict(list)
+    for _, group in groupby(traced.extractWORDS(), itemgetter(5, 6)):
+        words = list(group)
+        by_text[tuple([word[4] for word in words])].append([word[:4] for word in words])
     lines: list[Line] = []
     for number, line in enumerate(drawn.lines):
         if number not in crossed:
             lines.append(line)
             continue
-        ink = [c["bbox"] for span in line["spans"] for c in span.get("chars", []) if c["c"] != " "]
-        xs = sorted(x for x in crossed[number] if not any(b[0] - 0.2 < x < b[2] for b in ink))
-        cells: dict[int, list[Span]] = {}
-        for span in line["spans"]:
-            for cell, group in groupby(span.get("chars", []), lambda c: bisect(xs, c["bbox"][0])):
-                chars = list(group)
-                part = span.copy()
-                part["chars"], part["text"] = chars, "".join([char["c"] for char in chars])
-                part["bbox"] = enclose([char["bbox"] for char in chars])
-                cells.setdefault(cell, []).append(part)
-        for spans in cells.values():
-            lines.append(
-                {"spans": spans, "dir": line["dir"], "bbox": enclose(s["bbox"] for s in spans)}
-            )
+        found = list(_WORD.finditer(text_of(line)))
+        alike = by_text[tuple([word[0] for word in found])]
+        boxes = next((boxes for boxes in alike if holds(line["bbox"], boxes[0])), [])
+        cuts = [
+            index
+            for index, (before, after) in enumerate(pairwise(boxes), 1)
+            if any([before[2] - 1 < x < after[0] + 1 for x in crossed[number]])
+        ]
+        if not cuts:
+            lines.append(line)
+            continue
+        for first, last in pairwise([0, *cuts, len(boxes)]):
+            spans = _between(line["spans"], found[first].start(), found[last - 1].end())
+            lines.append({"spans": spans, "dir": line["dir"], "bbox": enclose(boxes[first:last])})
     return replace(drawn, lines=lines)
+
+
+def _between(spans: list[Span], start: int, end: int) -> list[Span]:
+    kept: list[Span] = []
+    for span in spans:
+        cut = slice(max(0, start), max(0, end))
+        if text := span["text"][cut]:
+            part = span.copy()
+            part["text"] = text
+            if "chars" in part:
+                part["chars"] = part["chars"][cut]
+            kept.append(part)
+        start, end = start - len(span["text"]), end - len(span["text"])
+    return kept

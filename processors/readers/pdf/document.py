@@ -24,8 +24,7 @@ def opened(path: Path) -> Generator[pymupdf.Document]:
     except pymupdf.FileDataError:
         raise damaged() from None
     finally:
-        # MuPDF keeps decoded fonts and images, and PyMuPDF every warning, for the process's life.
-        pymupdf.TOOLS.store_shrink(100)
+        # PyMuPDF would keep every warning for the life of the process.
         pymupdf.TOOLS.reset_mupdf_warnings()
 
 
@@ -34,6 +33,12 @@ def damaged() -> CitestreamError:
         "corrupt_source",
         "The PDF is damaged: none of its pages can be read. Save or copy it again.",
     )
+
+
+def is_cut_short(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2048))
+        return b"%%EOF" not in file.read()
 
 
 def page_count(path: Path) -> int:

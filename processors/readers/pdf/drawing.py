@@ -1,6 +1,7 @@
 """What MuPDF finds drawn on a page: lines of text, rules, filled areas and images."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NotRequired, TypedDict, cast
 
 import pymupdf
@@ -15,6 +16,7 @@ pymupdf.TOOLS.unset_quad_corrections(True)
 
 _FLAGS = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 _THICKEST_RULE = 4
+_TEXT = itemgetter("text")
 
 
 class Char(TypedDict):
@@ -95,6 +97,10 @@ def drawing(page: pymupdf.Page, traced: pymupdf.TextPage, chars: bool) -> Drawin
                 span["text"] = "".join([char["c"] for char in span.get("chars", [])])
     bounds = mupdf.fz_bound_page(page.this)
     return Drawing(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
+
+
+def text_of(line: Line) -> str:
+    return "".join(map(_TEXT, line["spans"]))
 
 
 def images(page: pymupdf.Page) -> list[Box]:

@@ -4,6 +4,7 @@ Rendering is the only sure test and is slow, so it is kept for lines that give c
 """
 
 from bisect import bisect
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
@@ -13,7 +14,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Char, Drawing, Line, Span, holds, images
+from .drawing import Drawing, Line, Span, area, drawing, holds, images, text_of, trace
 
 WHITE = 0xFFFFFF
 #: Colours that differ by less than this in every channel cannot be told apart.
@@ -39,9 +40,7 @@ def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
     doubted: set[int] = set()
     for number, line in enumerate(lines):
         left, top, right, bottom = line["bbox"]
-        if left < 0 or top < 0 or right > width or bottom > height:
-            doubted.add(number)
-        elif bottom - top < 1.4 * SMALLEST or (right - left < SMALLEST and line["dir"][1]):
+        if left < 0 or top < 0 or right > width or bottom > height or bottom - top < 1.4 * SMALLEST or (right - left < SMALLEST and line["dir"][1]):
             doubted.add(number)
     camouflaged = {n for n, used in enumerate(paints) if used & pale} if pale else set[int]()
     middles = sorted(((line["bbox"][1] + line["bbox"][3]) / 2, n) for n, line in enumerate(lines))
@@ -66,7 +65,7 @@ def _has_ink(span: Span) -> bool:
 def _scan_layer(page: pymupdf.Page, lines: list[Line], unseen: set[int]) -> set[int]:
     """The invisible lines that are a scan's OCR: they lie on images, as most of their text."""
     shown = images(page)
-    if sum((box[2] - box[0]) * (box[3] - box[1]) for box in shown) < page.rect.get_area() / 5:
+    if sum(map(area, shown)) < page.rect.get_area() / 5:
         return set()
     upon = {n for n, line in enumerate(lines) if any(holds(box, line["bbox"]) for box in shown)}
     lengths = {n: sum(len(span["text"]) for span in lines[n]["spans"]) for n in upon}
@@ -74,49 +73,95 @@ def _scan_layer(page: pymupdf.Page, lines: list[Line], unseen: set[int]) -> set[
     return upon & unseen if is_scan else set()
 
 
-def remove_hidden(page: pymupdf.Page, drawn: Drawing, doubted: set[int]) -> bool:
-    """Take hidden words out of a drawing that lists characters. True if there were any."""
-    scale = min(1.5, 2000 / max(drawn.width, drawn.height))
-    around = pymupdf.Rect(enclose(drawn.lines[number]["bbox"] for number in doubted)) & page.rect
-    clip = pymupdf.Rect(0, 0, 1, 1) if around.is_empty else around
+def remove_hidden(page: pymupdf.Page, drawn: Drawing, doubted: set[int]) -> tuple[bool, bool]:
+    """Take hidden words out of a drawing that lists characters.
+
+    Says whether there were any, and whether something else shows in the place of invisible ones:
+    text with effects is often a picture, with such a copy for searching.
+    """
+    patch = _renderer(page, enclose(drawn.lines[number]["bbox"] for number in doubted))
+    painted = [s["bbox"] for line in drawn.lines for s in line["spans"] if not _is_blank(s)]
+    found = pictured = False
+    remains: dict[int, list[list[Span]]] = {}
+    for number in sorted(doubted):
+        # A line is parted at each hole, since other text may have been put there.
+        stretches = remains[number] = [[]]
+        for span in drawn.lines[number]["spans"]:
+            for word in _words(span):
+                box = word["bbox"]
+                if not _has_ink(word) or not _is_hidden(drawn, number, word, patch(box)):
+                    stretches[-1].append(word)
+                    continue
+                found = True
+                stretches.append([])
+                if not pictured and _is_blank(word) and not _is_flat(patch(box)):
+                    pictured = not any(holds(other, box) or holds(box, other) for other in painted)
+    if found:
+        drawn.lines[:] = [
+            Line(spans=spans, dir=line["dir"], bbox=enclose(span["bbox"] for span in spans))
+            for number, line in enumerate(drawn.lines)
+            for spans in remains.get(number, [line["spans"]])
+            if spans
+        ]
+    return found, pictured
+
+
+def _words(span: Span) -> Iterator[Span]:
+    for _, group in groupby(span.get("chars", []), lambda char: char["c"] == " "):
+        word, chars = span.copy(), list(group)
+        word["chars"], word["text"] = chars, "".join([char["c"] for char in chars])
+        word["bbox"] = enclose(char["bbox"] for char in chars)
+        yield word
+
+
+def crops_text(page: pymupdf.Page, drawn: Drawing) -> bool:
+    """Whether the page's crop box cuts text off. MuPDF does not report that, so it is lifted."""
+    sheet = mupdf.fz_bound_page_box(page.this, mupdf.FZ_MEDIA_BOX)
+    if sheet.x1 - sheet.x0 + sheet.y1 - sheet.y0 < drawn.width + drawn.height + 4:
+        return False
+    node = mupdf.pdf_page_from_fz_page(page.this).obj()
+    crop, media = (mupdf.pdf_dict_gets_inheritable(node, key) for key in ("CropBox", "MediaBox"))
+    mupdf.pdf_dict_puts(node, "CropBox", media)
+    whole = drawing(page, trace(page), chars=False)
+    mupdf.pdf_dict_puts(node, "CropBox", crop)
+    shown, all_text = ("".join("".join(map(text_of, d.lines)).split()) for d in (drawn, whole))
+    return len(all_text) > len(shown)
+
+
+def _renderer(page: pymupdf.Page, around: Box) -> Callable[[Box], Image.Image]:
+    """Render part of the page once, and give the pixels behind each word in it."""
+    scale = min(1.5, 2000 / max(page.rect.width, page.rect.height))
+    clip = pymupdf.Rect(around) & page.rect
+    clip = pymupdf.Rect(0, 0, 1, 1) if clip.is_empty else clip
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip)
     picture = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
 
-    def is_hidden(number: int, span: Span, box: Box) -> bool:
-        if not holds((0, 0, drawn.width, drawn.height), box) or _is_overtyped(drawn, number, box):
-            return True
-        if _is_blank(span) or (box[3] - box[1] < 1.4 * SMALLEST and span["size"] < SMALLEST):
-            return True
-        if span["size"] < SMALLEST and box[2] - box[0] < 1.4 * SMALLEST:
-            return True
-        # A line's box is taller than its letters, and than a bar drawn to cover them.
-        inset = (box[3] - box[1]) * 0.2 if drawn.lines[number]["dir"][0] else 0
-        left, right = max(0, box[0] * scale - pixmap.x), box[2] * scale - pixmap.x
-        top, bottom = (box[1] + inset) * scale - pixmap.y, (box[3] - inset) * scale - pixmap.y
-        if min(right - left, bottom - top) < 3:
-            return False
-        bounds = (left + 1, max(0, top), min(right, pixmap.width), min(bottom, pixmap.height))
-        if bounds[2] - bounds[0] < 1 or bounds[3] - bounds[1] < 1:
-            return True
-        return _shows_nothing(picture.crop(bounds), span["color"])
+    def patch(box: Box) -> Image.Image:
+        # A word's box is taller than its letters, and than a bar drawn to cover them.
+        inset = 0.2 * min(box[3] - box[1], box[2] - box[0])
+        edges = (box[0] + inset / 2, box[1] + inset, box[2] - inset / 2, box[3] - inset)
+        left, right = (min(max(0, x * scale - pixmap.x), pixmap.width - 1) for x in edges[::2])
+        top, bottom = (min(max(0, y * scale - pixmap.y), pixmap.height - 1) for y in edges[1::2])
+        return picture.crop((int(left), int(top), int(right) + 1, int(bottom) + 1))
 
-    found = False
-    for number in sorted(doubted):
-        for span in drawn.lines[number]["spans"]:
-            kept: list[Char] = []
-            for is_space, group in groupby(span.get("chars", []), lambda char: char["c"] == " "):
-                word = list(group)
-                if not is_space and is_hidden(number, span, enclose(c["bbox"] for c in word)):
-                    found = True
-                else:
-                    kept += word
-            if len(kept) < len(span["text"]):
-                span["chars"], span["text"] = kept, "".join([char["c"] for char in kept])
-                span["bbox"] = enclose(char["bbox"] for char in kept) if kept else span["bbox"]
-        line = drawn.lines[number]
-        line["spans"] = [span for span in line["spans"] if span["text"]]
-        line["bbox"] = enclose([s["bbox"] for s in line["spans"] if _has_ink(s)] or [line["bbox"]])
-    return found
+    return patch
+
+
+def _is_hidden(drawn: Drawing, number: int, span: Span, patch: Image.Image) -> bool:
+    box = span["bbox"]
+    if not holds((0, 0, drawn.width, drawn.height), box) or _is_blank(span):
+        return True
+    thickness = box[3] - box[1] if abs(drawn.lines[number]["dir"][0]) > 0.5 else box[2] - box[0]
+    if (span["size"] < SMALLEST and thickness < 1.4 * SMALLEST) or _is_overtyped(
+        drawn, number, box
+    ):
+        return True
+    # An accent, a full stop or an underscore can lie outside the patch, or be lost in it.
+    if min(patch.size) < 3:
+        return False
+    # Heavy letters can fill most of a narrow patch themselves.
+    is_wide = max(patch.size) > 1.5 * min(patch.size) or span["color"] == WHITE
+    return _is_flat(patch) or (is_wide and _is_mostly(patch, span["color"]))
 
 
 def _is_blank(span: Span) -> bool:
@@ -132,17 +177,22 @@ def _is_overtyped(drawn: Drawing, number: int, box: Box) -> bool:
     covers = (before for fill, _, before in drawn.fills if number < before and holds(fill, box))
     before = next(covers, None)
     return before is not None and any(
-        holds(line["bbox"], box) or holds(box, line["bbox"]) for line in drawn.lines[before:]
+        (holds(span["bbox"], box) or holds(box, span["bbox"])) and _has_ink(span)
+        for line in drawn.lines[before:]
+        for span in line["spans"]
+        if not _is_blank(span)
     )
 
 
-def _shows_nothing(patch: Image.Image, colour: int) -> bool:
-    """The place is one flat colour, or its ground is the text's colour and other text shows."""
-    seen = ImageStat.Stat(patch)
-    if all(high - low < CONTRAST for low, high in seen.extrema):
-        return True
+def _is_flat(patch: Image.Image) -> bool:
+    return all(high - low < CONTRAST for low, high in ImageStat.Stat(patch).extrema)
+
+
+def _is_mostly(patch: Image.Image, colour: int) -> bool:
+    """Whether the ground has the text's own colour, so that what shows there is something else."""
+    counts = patch.histogram()
     alike = [
-        sum(seen.h[256 * band + max(0, value - 3) : 256 * band + min(256, value + 4)])
+        sum(counts[256 * band + max(0, value - 3) : 256 * band + min(256, value + 4)])
         for band, value in enumerate(colour.to_bytes(3))
     ]
     return min(alike) > 0.5 * patch.width * patch.height

@@ -1,7 +1,6 @@
 """One page's text layer, and whether it tells the whole story."""
 
 from dataclasses import dataclass
-from operator import itemgetter
 
 import pymupdf
 
@@ -9,12 +8,10 @@ from ..layout import RIGHT_TO_LEFT, lay_out
 from ..layout.fragments import Fragment, Passage, Turns
 from ..layout.margins import MARGIN
 from .cells import crossings, divided
-from .drawing import Drawing, area, drawing, images, may_show_images, trace
+from .drawing import Drawing, area, drawing, images, may_show_images, text_of, trace
 from .forms import fields
-from .hidden import doubts, remove_hidden
+from .hidden import crops_text, doubts, remove_hidden
 from .text import fragments
-
-_TEXT = itemgetter("text")
 
 
 @dataclass(frozen=True)
@@ -25,6 +22,7 @@ class Layer:
     turns: Turns
     illegible: int
     had_hidden: bool
+    has_pictured_text: bool
     has_fields: bool
 
     @property
@@ -39,29 +37,29 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     """With `glyphs`, each fragment has the boxes of its characters."""
     traced = trace(page)
     drawn = drawing(page, traced, glyphs)
-    texts = _texts(drawn)
+    texts = list(map(text_of, drawn.lines))
     doubted = doubts(page, drawn)
-    crossed = crossings(drawn)
-    if not glyphs and (doubted or crossed or RIGHT_TO_LEFT.search("".join(texts))):
+    if not glyphs and (doubted or RIGHT_TO_LEFT.search("".join(texts))):
         drawn = drawing(page, traced, chars=True)
-    had_hidden = bool(doubted) and remove_hidden(page, drawn, doubted)
-    if crossed:
-        drawn = divided(drawn, crossed)
-    turns, illegible = fragments(drawn.lines, _texts(drawn) if had_hidden or crossed else texts)
+    had_hidden, is_pictured = remove_hidden(page, drawn, doubted) if doubted else (False, False)
+    if had_hidden:
+        texts = list(map(text_of, drawn.lines))
+    had_hidden = had_hidden or crops_text(page, drawn)
+    if crossed := crossings(drawn, texts):
+        drawn = divided(drawn, traced, crossed)
+        texts = list(map(text_of, drawn.lines))
+    turns, illegible = fragments(drawn.lines, texts)
     values = fields(page, turns.get(0, [])) if page.first_widget else []
     if values:
         turns[0] = turns.get(0, []) + values
-    return Layer(drawn, turns, illegible, had_hidden, bool(values))
-
-
-def _texts(drawn: Drawing) -> list[str]:
-    return ["".join(map(_TEXT, line["spans"])) for line in drawn.lines]
+    return Layer(drawn, turns, illegible, had_hidden, is_pictured, bool(values))
 
 
 def unread(page: pymupdf.Page, layer: Layer) -> tuple[bool, bool]:
     """Whether the page needs OCR, and if not, whether it has large pictures that go unread."""
     drawn, parts = layer.drawn, layer.fragments
-    if layer.illegible > max(20, sum([len(part.text) for part in parts]) / 20):
+    is_garbled = layer.illegible > max(20, sum([len(part.text) for part in parts]) / 20)
+    if is_garbled or layer.has_pictured_text:
         return True, False
     whole = drawn.width * drawn.height
     top, bottom = MARGIN * drawn.height, (1 - MARGIN) * drawn.height

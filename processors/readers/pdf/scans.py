@@ -20,6 +20,8 @@ def read_scan(page: pymupdf.Page, layer: Layer) -> tuple[list[Passage], bool]:
     scale = min(DOTS_PER_INCH / 72, math.sqrt(MOST_PIXELS / (drawn.width * drawn.height)))
     pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale))
     image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+    # MuPDF would hold on to the decoded scan, which is large and not needed again.
+    pymupdf.TOOLS.store_shrink(100)
     # The text layer is exact as far as it goes, so OCR is shown only the rest.
     eraser = ImageDraw.Draw(image)
     for turn, parts in layer.turns.items():

@@ -27,9 +27,12 @@ _LOOSE_ACCENT = re.compile("([¨ˆ˜¯˘˙˚˝ˇ¸]|´(?=[aeiouıyAEIOU]))([A-Za
 _SHAPED = re.compile(r"[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]+")
 _UNKNOWN = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd]")
 _ODD = re.compile(
-    r"[\x00-\x1f\x7f-\xad¯´¸ˆ-˝\u0300-\u036f\u0590-\u08ff\u200b-\u200f\u2f00-\u2fdf\ue000-\uffff]"
+    r"[\x00-\x1f\x7f-\xad¯´¸ˆ-˝↵\u0300-\u036f\u0590-\u08ff\u200b-\u200f\u2f00-\u2fdf\ue000-\uffff]"
 )
 _SILENT = re.compile(r"[\u200b\u200e\u200f\ufeff]|\u00ad(?! *$)")
+_LEADER = re.compile(r"(?:\. ?){5,}")
+#: What becomes of TeX's ff when macOS saves the file again.
+_LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
 _SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
 
 
@@ -41,6 +44,7 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
     right_to_left = bool(odd) and is_right_to_left(whole)
     # Without any, the spaces at which lines broke were dropped, and Korean needs them back.
     padding = "" if " \n" in whole else " "
+    has_leaders = "....." in whole or ". . . . ." in whole
     illegible = 0
     for order, (line, text) in enumerate(zip(lines, texts, strict=True), 1):
         if not text or text.isspace():
@@ -66,6 +70,10 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
                 continue
             text = _plain(text)
             if not text.strip():
+                continue
+        if has_leaders:
+            text = _LEADER.sub(" … ", text)
+            if text.strip() == "…":
                 continue
         size, base = main["size"], main["origin"][1]
         left, top, right, bottom = box
@@ -158,6 +166,7 @@ def _is_soup(text: str) -> bool:
 def _plain(text: str) -> str:
     # Symbol fonts keep their bullets among the private characters.
     text = re.sub(r"^ *[\ue000-\uf8ff](?= |$)", "•", _SILENT.sub("", text))
+    text = _LOST_FF.sub("ff", text)
     text = _SHAPED.sub(lambda shaped: unicodedata.normalize("NFKC", shaped[0]), text)
     text = _LOOSE_ACCENT.sub(lambda pair: pair[2].replace("ı", "i") + _ACCENTS[pair[1]], text)
     return unicodedata.normalize("NFC", _UNKNOWN.sub("\ufffd", text))

@@ -1,0 +1,157 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageOps
+
+from citestream.processors import readers
+from citestream.processors.readers import image, ocr
+from citestream.processors.readers.pictures import flatten, rendition
+from citestream.schemas.config import Limits
+from citestream.schemas.errors import CitestreamError
+from citestream.schemas.evidence import Gap
+from tests.support.pdfs import COUNCIL, HARBOUR, encoded, photograph, table, wrap, write
+from tests.support.reading import job_for, read_bytes, texts
+
+TERMS = "Payment is due within 30 days."
+
+
+def sign(text=TERMS):
+    return photograph(lambda page: write(page, 30, 40, text, size=16), height=70)
+
+
+def first_reading(tmp_path, data, **job):
+    path = tmp_path / "picture"
+    path.write_bytes(data)
+    return readers.read(job_for(path, **job), None)
+
+
+def shown(reading):
+    return Image.open(io.BytesIO(reading.pixels[reading.pictures[0].sha256]))
+
+
+@pytest.mark.parametrize("form", ["PNG", "JPEG", "WEBP", "HEIF", "AVIF", "TIFF", "GIF", "BMP"])
+def test_each_format_gives_a_picture_at_once_and_leaves_ocr_for_the_slow_lane(tmp_path, form):
+    reading = first_reading(tmp_path, encoded(sign(), form))
+    assert [(p.location, (p.width, p.height)) for p in reading.pictures] == [
+        ("image:1", sign().size)
+    ]
+    assert [piece.slow for piece in reading.more] == [True]
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP", "TIFF", "HEIF"])
+def test_a_photo_is_upright_and_its_picture_has_no_metadata(tmp_path, form):
+    upright = Image.new("RGB", (120, 60), "white")
+    upright.paste("red", (0, 0, 30, 30))
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "Camera maker"
+    data = encoded(upright.rotate(90, expand=True), form, exif=exif.tobytes())
+    picture = shown(first_reading(tmp_path, data))
+    assert picture.size == (120, 60)
+    assert picture.getpixel((10, 10))[1] < 50
+    assert not picture.getexif()
+
+
+def test_a_rendition_is_bounded_and_repeatable():
+    photo = Image.effect_noise((3000, 1000), 40)
+    picture, data = rendition(photo, "seconds:2", 2000)
+    assert (picture.width, picture.height, picture.bytes) == (1568, 523, len(data))
+    assert rendition(photo, "seconds:2", 2000) == (picture, data)
+
+
+@pytest.mark.parametrize("ink", ["black", "white"])
+def test_ink_on_a_transparent_ground_shows(ink):
+    drawing = Image.new("RGBA", sign().size, ink)
+    drawing.putalpha(ImageOps.invert(sign().convert("L")))
+    assert texts(read_bytes(encoded(drawing), "a.png")) == [TERMS]
+
+
+def test_sixteen_bit_greys_are_scaled_and_not_clipped():
+    deep = Image.fromarray(np.array([[0, 32768, 65535]], np.uint16))
+    assert np.asarray(flatten(deep))[0, :, 0].tolist() == [0, 127, 255]
+
+
+def test_each_page_of_a_tiff_is_read(tmp_path):
+    data = encoded(
+        sign(), "TIFF", save_all=True, append_images=[sign("Signed in Leeds.").convert("1")]
+    )
+    decoded = read_bytes(data, "a.tif")
+    found = [(block.location, block.text) for block in decoded.blocks]
+    assert found == [("image:1", TERMS), ("image:2", "Signed in Leeds.")]
+    (tmp_path / "a").write_bytes(data)
+    assert len(list(image.pages(tmp_path / "a"))) == len(decoded.pictures) == 2
+
+
+def test_a_tiff_page_that_is_cut_off_is_a_gap(tmp_path):
+    data = encoded(sign(), "TIFF", save_all=True, append_images=[sign()])
+    reading = first_reading(tmp_path, data[:-5000])
+    assert [picture.location for picture in reading.pictures] == ["image:1"]
+    assert reading.gaps == [Gap(location="image:2", code="page_unreadable")]
+
+
+def test_an_animation_says_that_only_its_first_frame_was_read(tmp_path):
+    data = encoded(sign(), "GIF", save_all=True, append_images=[sign("Later")])
+    assert first_reading(tmp_path, data).notes == ["Only the animation's first frame was read."]
+
+
+@pytest.mark.parametrize(
+    ("data", "code"),
+    [
+        (encoded(sign())[:600], "corrupt_source"),
+        (encoded(sign(), "JPEG")[:30], "corrupt_source"),
+        (encoded(Image.new("1", (2000, 2000))), "limit_exceeded"),
+    ],
+    ids=["cut short", "only a header", "too many pixels"],
+)
+def test_bad_input_is_refused_with_its_cause(tmp_path, data, code):
+    with pytest.raises(CitestreamError) as refusal:
+        first_reading(tmp_path, data, limits=Limits(max_pixels=1_000_000))
+    assert refusal.value.code == code
+
+
+@pytest.mark.parametrize("angle", [0, 4, 90, 180, 270])
+def test_ocr_reads_columns_in_order_at_any_angle(angle):
+    def paint(page):
+        write(page, 40, 40, wrap(HARBOUR))
+        write(page, 310, 40, wrap(COUNCIL))
+
+    page = photograph(paint, dpi=130, height=130)
+    page = page.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
+    blocks = ocr.recognize(page, "image:1")
+    assert [block.text for block in blocks] == [HARBOUR, COUNCIL]
+    assert all(block.kind == "ocr" and 0.9 < block.confidence <= 1 for block in blocks)
+    for left, top, right, bottom in (block.box for block in blocks):
+        box = (left * page.width, top * page.height, right * page.width, bottom * page.height)
+        assert (right - left) * (bottom - top) < 0.35
+        ImageDraw.Draw(page).rectangle(box, "white")
+    assert page.convert("L").getextrema()[0] > 200
+
+
+def test_ocr_reads_a_table_across():
+    rows = [("Port", "Ships", "Tonnes"), ("Leith", "1", "4,200"), ("Hull", "17", "96,150")]
+    page = photograph(lambda page: table(page, [40, 200, 300], 40, rows), height=110)
+    assert [block.text for block in ocr.recognize(page, "image:1")] == [" | ".join(r) for r in rows]
+
+
+def test_ocr_finds_nothing_in_noise_or_in_a_sliver():
+    for picture in (
+        Image.effect_noise((640, 360), 60),
+        Image.new("L", (3000, 1)),
+        Image.new("L", (1, 1)),
+    ):
+        assert ocr.recognize(picture, "image:1") == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Арендатор обязан оплатить товар в течение месяца",
+        "임차인은 매월 말일까지 임대료를 지급하여야 한다",
+    ],
+)
+def test_a_script_that_ocr_does_not_know_is_a_gap_and_not_made_up(line):
+    page = photograph(
+        lambda page: page.insert_htmlbox((30, 10, 500, 99), f"{line}<br>" * 4), height=90
+    )
+    decoded = read_bytes(encoded(page), "a.png")
+    assert (decoded.blocks, decoded.gaps) == ([], [Gap(location="image:1", code="text_illegible")])

@@ -1,0 +1,194 @@
+"""Reading order, paragraphs and tables, as they come out of PDFs."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from citestream.processors.readers.layout import lay_out
+from citestream.processors.readers.layout.fragments import Fragment
+from tests.support.pdfs import COUNCIL, HARBOUR, pdf, table, wrap, write
+from tests.support.reading import read_bytes, texts
+
+
+def read(*painters):
+    return read_bytes(pdf(*painters), "a.pdf")
+
+
+def kinds(decoded):
+    return [(block.kind, block.text) for block in decoded.blocks]
+
+
+def test_columns_read_left_first_though_the_right_is_drawn_first():
+    def paint(page):
+        write(page, 310, 150, wrap(COUNCIL))
+        write(page, 60, 150, wrap(HARBOUR))
+        write(page, 150, 110, "News from the port and the town", size=20)
+        write(
+            page,
+            60,
+            260,
+            "A closing line that runs across both of the columns above it, to the end.",
+        )
+
+    assert texts(read(paint))[:3] == ["News from the port and the town", HARBOUR, COUNCIL]
+
+
+def test_columns_drawn_line_by_line_across_the_page_are_not_a_table():
+    rows = list(zip(wrap(HARBOUR, 46), wrap(COUNCIL, 46), strict=True))
+    assert texts(read(lambda page: table(page, [60, 320], 150, rows, 14))) == [HARBOUR, COUNCIL]
+
+
+def test_columns_of_separate_lines_go_by_how_they_were_drawn():
+    def paint(page):
+        write(page, 320, 150, [f"Right column line {n}." for n in range(3)])
+        write(page, 60, 150, [f"Left column line {n}." for n in range(3)])
+
+    expected = [f"{side} column line {n}." for side in ("Left", "Right") for n in range(3)]
+    assert " ".join(texts(read(paint))) == " ".join(expected)
+
+
+def test_a_sentence_that_runs_through_three_columns_stays_whole():
+    text = f"{HARBOUR[:-1]} while {COUNCIL[:-1].lower()} and {HARBOUR.lower()}"
+    lines = wrap(text, 30)
+
+    def paint(page):
+        for column in (2, 0, 1):
+            write(page, 40 + 180 * column, 150, lines[7 * column : 7 * column + 7])
+
+    assert texts(read(paint)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "whole"),
+    [
+        ("the confiden-", "tial report", "the confidential report"),
+        ("any third-", "party claim", "any third-party claim"),
+        ("a state-of-the-", "art system", "a state-of-the-art system"),
+        ("cases of COVID-", "19 rose", "cases of COVID-19 rose"),
+        ("the Anglo-", "Saxon era", "the Anglo-Saxon era"),
+        ("in the pre-", "and post-war years", "in the pre- and post-war years"),
+        ("a co-op is a co-", "op still", "a co-op is a co-op still"),
+        ("costs of ten -", "not twenty", "costs of ten - not twenty"),
+    ],
+)
+def test_words_split_at_a_line_end_are_whole(first, second, whole):
+    assert texts(read(lambda page: write(page, 60, 150, [first, second]))) == [whole]
+
+
+def test_double_spaced_lines_are_one_paragraph_until_an_indent():
+    def paint(page):
+        lines = [*wrap(HARBOUR, 70), *wrap(COUNCIL, 70)]
+        for number, line in enumerate(lines):
+            write(page, 90 if line.startswith("The") else 60, 150 + 24 * number, line)
+
+    assert texts(read(paint)) == [HARBOUR, COUNCIL]
+
+
+def test_a_pleadings_line_numbers_stay_out_of_its_sentences():
+    def paint(page):
+        lines = wrap(" ".join([HARBOUR, COUNCIL] * 3), 70)
+        table(page, [40, 90], 150, [(str(n), line) for n, line in enumerate(lines, 1)], 24)
+
+    decoded = read(paint)
+    assert HARBOUR in decoded.blocks[0].text
+    assert decoded.blocks[-1].kind == "header"
+
+
+def test_headings_items_captions_and_footnotes_are_told_apart():
+    def paint(page):
+        write(page, 60, 120, "Port report", size=20)
+        write(page, 60, 160, "1. Traffic", fontname="hebo")
+        y = write(page, 60, 180, wrap(HARBOUR, 90))
+        table(page, [70, 95], y + 10, [("(a)", "ferries came first;"), ("(b)", "tankers second.")])
+        write(page, 60, 400, "Figure 1: Ships by month.")
+        write(page, 60, 700, "1 Counted at the pier.", size=8)
+
+    assert kinds(read(paint)) == [
+        ("heading", "Port report"),
+        ("heading", "1. Traffic"),
+        ("paragraph", HARBOUR),
+        ("list-item", "(a) ferries came first;"),
+        ("list-item", "(b) tankers second."),
+        ("caption", "Figure 1: Ships by month."),
+        ("footnote", "1 Counted at the pier."),
+    ]
+
+
+def test_a_table_drawn_column_by_column_reads_across():
+    def paint(page):
+        for x, cells in [(400, ["Fee", "30", "45"]), (60, ["Name", "Ann Lee", "Bo Chen"])]:
+            write(page, x, 150, cells)
+
+    assert texts(read(paint)) == ["Name | Fee", "Ann Lee | 30", "Bo Chen | 45"]
+
+
+def test_an_empty_cell_keeps_its_place_and_a_wrapped_cell_its_row():
+    rows = [
+        ("Item", "Debit", "Credit"),
+        ("Consulting on the move of", "400.00", ""),
+        ("the warehouse", "", ""),
+        ("Refund", "", "25.00"),
+    ]
+    assert texts(read(lambda page: table(page, [60, 300, 400], 150, rows, 14))) == [
+        "Item | Debit | Credit",
+        "Consulting on the move of the warehouse | 400.00 |",
+        "Refund | | 25.00",
+    ]
+
+
+def test_rules_gather_a_cells_lines_and_part_cells_that_nearly_touch():
+    def paint(page):
+        for top, bottom in [(130, 155), (155, 200)]:
+            for left, right in [(55, 150), (150, 300), (300, 400)]:
+                page.draw_rect((left, top, right, bottom), width=0.5)
+        table(page, [60, 152, 305], 147, [("Term", "Meaning", "Fee")])
+        write(page, 135, 170, "12")
+        write(page, 152, 170, ["Paid by", "Northwind Trading"])
+        write(page, 305, 177, "90")
+
+    assert texts(read(paint)) == ["Term | Meaning | Fee", "12 | Paid by Northwind Trading | 90"]
+
+
+def test_running_text_is_marked_but_not_a_tables_repeated_head():
+    def painter(number):
+        def paint(page):
+            write(page, 60, 30, "Northwind Trading: confidential")
+            table(page, [60, 300], 80, [("Port", "Ships")] + [("Leith", str(number))] * 5)
+            write(page, 270, 810, f"Sheet {number + 10} of 13")
+
+        return paint
+
+    marked = kinds(read(*map(painter, (1, 2, 3))))
+    assert [text for kind, text in marked if kind == "header"] == [
+        "Northwind Trading: confidential"
+    ] * 3
+    assert [text for kind, text in marked if kind == "footer"] == [
+        f"Sheet {n} of 13" for n in (11, 12, 13)
+    ]
+
+
+def test_a_pages_only_line_is_never_a_header():
+    painters = [lambda page, n=n: write(page, 72, 50, f"Clause {n} applies.") for n in range(1, 6)]
+    assert {block.kind for block in read(*painters).blocks} == {"paragraph"}
+
+
+places = st.tuples(
+    st.integers(0, 12), st.integers(0, 40), st.integers(1, 30), st.sampled_from([8, 11, 20])
+)
+rules = st.tuples(st.integers(0, 8), st.integers(0, 8), st.booleans())
+
+
+@given(st.lists(places, max_size=60), st.lists(rules, max_size=16))
+def test_no_word_is_lost_or_repeated_wherever_it_stands(places, rules):
+    parts = [
+        Fragment(
+            x * 40, x * 40 + width * 8, y * 13, size, f"word{n} on", (x, y, x + 1, y + 1), n + 1
+        )
+        for n, (x, y, width, size) in enumerate(places)
+    ]
+    lines = [
+        (a * 20, b * 60, 600, b * 60) if is_level else (a * 70, b * 20, a * 70, 600)
+        for a, b, is_level in rules
+    ]
+    words = " ".join(passage.text for passage in lay_out({0: parts}, lines, 600, 800))
+    assert [words.count(f"word{n} ") for n in range(len(parts))] == [1] * len(parts)
