@@ -53,8 +53,10 @@ _NAMES = {
 }
 
 _SMALL = "|".join(sorted([*ORDINALS, *CARDINALS], key=len, reverse=True))
-_DAY = rf"(?P<day>[0-3]?\d(?!\d|[.,:]\d\d?\b)|(?:twenty[ -]|thirty[ -])?(?:{_SMALL}))"
-_DAY += r"(?:st|nd|rd|th|er|º)?\b"
+_DAY = (
+    rf"(?P<day>[0-3]?\d(?!\d|[.:]\d\d?\b|,\d{{1,3}}\b)|(?:twenty[ -]|thirty[ -])?(?:{_SMALL}))"
+    r"(?:st|nd|rd|th|er|º)?\b"
+)
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\b"
 _YEAR = r"(?:\.?,?(?: of| de)?[ -](?P<year>[12]\d{3})\b|-(?P<short>\d\d)\b)"
 _HAN = rf"[\d{''.join(HAN)}]"
@@ -101,6 +103,10 @@ def _time(match: re.Match[str]) -> list[When]:
     return [When(minute=h * 60 + minute) for h in hours if hour <= 24]
 
 
+def _noon(match: re.Match[str]) -> list[When]:
+    return [When(minute=720 if match[1] else 0)]
+
+
 def _named(match: re.Match[str]) -> list[When]:
     return [When(name=list(_NAMES)[(match.lastindex or 1) - 1])]
 
@@ -120,8 +126,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str]], list[When]]]] = [
         (rf"\b{_HOUR}(?:[:.](?P<minute>[0-5]\d))?(?::00)? ?(?P<half>[ap])\.?m\b", _time),
         (r"(?<![\d:])(?P<hour>[012]?\d)[:h](?P<minute>[0-5]\d)(?::00)?(?!\d)", _time),
         (rf"\b{_HOUR}(?:\.(?P<minute>[0-5]\d))? (?:o['’]clock|uhr)\b", _time),
-        (r"\b(?:noon|midday)\b", lambda _: [When(minute=720)]),
-        (r"\bmidnight\b", lambda _: [When(minute=0)]),
+        (r"\b(?:(noon|midday)|midnight)\b", _noon),
         # Alone, a month must be written in full, and May is a month only after a preposition.
         (r"\b(?P<month>(?:jan|febr)uary?|(?-i:March)|april|ju(?:ne|ly)|august|o[ck]tober"
          r"|(?:sept|nov|de[cz])ember|märz|juni|juli)\b", _date),

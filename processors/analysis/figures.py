@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from .numerals import CARDINALS, EVERYDAY, HAN, ORDINALS, SCALES, han, spelled
+from .numerals import EVERYDAY, HAN, ORDINALS, SCALES, han, spelled
 
 
 @dataclass(frozen=True, slots=True)
@@ -123,8 +123,7 @@ def _in_words(text: str) -> Iterator[Figure]:
         if words in SCALES and words.endswith(("s", "en")):
             continue
         firm = value > 3 if words in ORDINALS else value > 1 and words not in SCALES
-        english = re.split(r"\W", words)[0] in CARDINALS or words in ORDINALS
-        yield Figure(value, "", start, end, loose=not (firm and english))
+        yield Figure(value, "", start, end, loose=not firm)
 
 
 def _with_scale(text: str, figure: Figure) -> Figure:

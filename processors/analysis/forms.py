@@ -44,25 +44,27 @@ class Form:
         path: Path = ()
         for step in [] if steps == [""] else steps[: DEEPEST + 1]:
             listed = step.isascii() and step.isdigit() and len(step) < 7
-            listed = listed and self._is(self._at(path), "array")
+            listed = listed and self._is(path, "array")
             path += (int(step) if listed else step.replace("~1", "/").replace("~0", "~"),)
         return path if len(path) <= DEEPEST and self._at(path) else None
 
     def fitted(self, path: Path, value: Leaf) -> Leaf | None:
         """`value` as the leaf takes it: 5 for "5", or the reverse. None if it does not fit."""
-        tries = [value, json.dumps(value)] if not isinstance(value, str) else [value]
+        tries: list[Leaf] = [value, json.dumps(value)] if not isinstance(value, str) else [value]
         if isinstance(value, str) and re.fullmatch(
             r"-?(0|[1-9]\d{0,17})(\.\d+)?|true|false", value
         ):
             tries.append(json.loads(value))
         if isinstance(value, float) and value.is_integer():
             tries.insert(0, int(value))
+        # A schema that gives `properties` and no `type` would let any text stand for the object.
+        if self._is(path, "object", "array") and not self._is(path, *_SCALARS):
+            return None
         takers = [self._validator.evolve(schema=node) for node in self._at(path)]
         return next((each for each in tries if any(t.is_valid(each) for t in takers)), None)
 
     def is_choice(self, path: Path) -> bool:
-        options = [option for node in self._at(path) for option in self._options(node)]
-        return any("enum" in option or "const" in option for option in options)
+        return any("enum" in option or "const" in option for option in self._options_at(path))
 
     def fill(self, leaves: Mapping[Path, Leaf], path: Path = ()) -> JsonValue:
         """The instance that holds `leaves`, whose lists are numbered from 0 without a break."""
@@ -71,20 +73,17 @@ class Form:
         below: dict[str | int, dict[Path, Leaf]] = {}
         for at, value in leaves.items():
             below.setdefault(at[len(path)], {})[at] = value
-        nodes = self._at(path)
         if path and not below:
             # A schema that refers to itself would never end.
-            nested = any(
-                n is o for n in nodes for i in range(len(path)) for o in self._at(path[:i])
-            )
-            if nested or self._is(nodes, "null"):
+            above = {id(o) for n in range(len(path)) for o in self._options_at(path[:n])}
+            nested = any(id(option) in above for option in self._options_at(path))
+            if nested or self._is(path, "null"):
                 return None
-        if self._is(nodes, "array") and all(isinstance(step, int) for step in below):
+        if self._is(path, "array") and all(isinstance(step, int) for step in below):
             return [self.fill(below[step], (*path, step)) for step in sorted(below)]
-        if not (below or self._is(nodes, "object")):
+        if not (below or self._is(path, "object")):
             return None
-        options = [option for node in nodes for option in self._options(node)]
-        names = [name for option in options for name in option.get("properties", ())]
+        names = [name for option in self._options_at(path) for name in option.get("properties", ())]
         return {
             str(name): self.fill(below.get(name, {}), (*path, name))
             for name in dict.fromkeys([*names, *below])
@@ -103,6 +102,9 @@ class Form:
             nodes = [{} if c is True else c for c in children if c is True or isinstance(c, dict)]
         return nodes
 
+    def _options_at(self, path: Path) -> list[Node]:
+        return [option for node in self._at(path) for option in self._options(node)]
+
     def _options(self, node: object, within: tuple[int, ...] = ()) -> Iterator[Node]:
         """A schema, with those that it refers to or combines."""
         if id(node) in within:
@@ -114,10 +116,13 @@ class Form:
             for other in further:
                 yield from self._options(other, (*within, id(node)))
 
-    def _is(self, nodes: list[Node], kind: str) -> bool:
-        hint = {"object": "properties", "array": "items"}.get(kind)
-        options = (option for node in nodes for option in self._options(node))
-        return any(kind in option.get("type", ()) or hint in option for option in options)
+    def _is(self, path: Path, *kinds: str) -> bool:
+        hints = {"object": "properties", "array": "items"}
+        return any(
+            kind in option.get("type", ()) or hints.get(kind) in option
+            for option in self._options_at(path)
+            for kind in kinds
+        )
 
     def _resolve(self, reference: str) -> object:
         try:
@@ -136,6 +141,7 @@ class Form:
             self._check_references(child)
 
 
+_SCALARS = "string", "number", "integer", "boolean"
 _KEYWORDS = {"type", "properties", "items", "prefixItems", "enum"}
 
 

@@ -64,7 +64,7 @@ def compose(task: str, shape: type[Model], passages: Sequence[Passage], after: s
             text.append(f"[{len(lines)}] {inert(speaker + line.text)}")
         else:
             shown = f"Picture at {line.picture.location}" if isinstance(line, Sight) else "Video"
-            text.append(f"[{len(lines)}] {shown} of {inert(source.name)}:")
+            text.append(f"[{len(lines)}] {shown} of {inert(line.document.name)}:")
             content += ["\n".join(text), line]
             text = []
     content.append("\n".join([*text, "</sources>", after]).rstrip())

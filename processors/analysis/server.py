@@ -39,7 +39,7 @@ async def chat(endpoint: Endpoint, body: Json, max_tokens: int | None = None) ->
     """Ask for a chat completion. `body` holds the messages, and any tools or response format."""
     body = {"model": endpoint.model, **body}
     if max_tokens:
-        openai = _is_at(endpoint, "openai.com", "azure.com")
+        openai = is_at(endpoint, "openai.com", "azure.com")
         field = endpoint.token_field or ("max_completion_tokens" if openai else "max_tokens")
         body[field] = max_tokens
     if endpoint.temperature is not None:
@@ -49,7 +49,7 @@ async def chat(endpoint: Endpoint, body: Json, max_tokens: int | None = None) ->
 
 async def post(endpoint: Endpoint, path: str, **content: Any) -> Json:
     """Post httpx's `json`, or its `data` and `files`, and return the JSON object that answers."""
-    if "json" in content and _is_at(endpoint, "openrouter.ai"):
+    if "json" in content and is_at(endpoint, "openrouter.ai"):
         content["json"] = content["json"] | OPENROUTER
     try:
         response = await _send(endpoint, "POST", path, endpoint.timeout, **content)
@@ -71,7 +71,7 @@ async def check_endpoint(endpoint: Endpoint) -> None:
     names = [str(model.get("id")) for model in models if isinstance(model, dict)]
     spellings = {endpoint.model, f"{endpoint.model}:latest", f"models/{endpoint.model}"}
     # OpenRouter lists its models to anyone, so its list says nothing of the key.
-    if not spellings.isdisjoint(names) and not _is_at(endpoint, "openrouter.ai"):
+    if not spellings.isdisjoint(names) and not is_at(endpoint, "openrouter.ai"):
         return
     # An unlisted name may be an alias, and llama.cpp answers to any: only a completion tells.
     try:
@@ -251,7 +251,7 @@ def _url(endpoint: Endpoint) -> httpx.URL:
     raise CitestreamError("model_bad_url", message)
 
 
-def _is_at(endpoint: Endpoint, *domains: str) -> bool:
+def is_at(endpoint: Endpoint, *domains: str) -> bool:
     host = f".{_url(endpoint).host.rstrip('.')}"
     return any(host.endswith(f".{domain}") for domain in domains)
 

@@ -27,7 +27,7 @@ def unsupported(
     for text in texts:
         if len(text) > 20 and text[-1] in ".!?。":
             statement = statement.replace(text, " ; ")
-    stated = _read(statement)
+    stated = _read(_A_SPAN.sub(r"\1 one ", statement))
     owned = list(_OWNER.finditer(statement))
     ours = {abs(Decimal(str(number))) for number in arithmetic}
     numbers = [figure for figure in stated.figures if abs(figure.value) not in ours]
@@ -57,10 +57,21 @@ def unsupported(
         if not any(_is_said(when, times, given) for when in readings)
     ]
     missing += [owner["name"] for owner in owned if _is_another_owner(owner, whole)]
+    if (kind := _KIND_OF_DAY.search(statement)) and kind[0].lower() not in whole.lower():
+        in_business_days = bool(_BUSINESS_DAYS.search(whole))
+        missing += [kind[0]] if in_business_days != bool(_BUSINESS_DAYS.search(kind[0])) else []
     for term in terms:
         if unsupported(term, texts) or not has_words(_without_values(term), whole):
             missing.append(term)
     return list(dict.fromkeys(missing))
+
+
+_A_SPAN = re.compile(r"\b(for|within|lasts|after|least|is) an? (?=(?:year|month|week|hour)\b(?!-))")
+_KIND_OF_DAY = re.compile(r"(?:business|working|calendar) day", re.IGNORECASE)
+_BUSINESS_DAYS = re.compile(
+    r"(?:business|work(?:ing)?)[ -]?day|werktag|arbeitstag|ouvr[aé]|hábil|工作日|営業日",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -197,7 +208,7 @@ def _written(figure: Figure, text: str) -> str:
 def _is_said(when: When, times: list[When], given: list[Figure]) -> bool:
     if when.name:
         return when in times
-    bare = {figure.value for figure in given if not figure.unit}
+    bare = {abs(figure.value) for figure in given if not figure.unit}
     if when.minute is not None:
         hour, minute = divmod(when.minute, 60)  # "at three" may be restated as "3 pm"
         spoken = bool({hour, hour % 12 or 12} & bare) and (not minute or minute in bare)

@@ -74,8 +74,8 @@ def _unsupported(
             place = f" at {cited[0].location} of {cited[0].source_id}" if cited else ""
             yield f"The evidence{place} does not give {'; '.join(missing)}."
     counts = [len(value) for value in analysis.data.values() if isinstance(value, list)]
-    totals = [*counts, len(analysis.findings), len(documents)]
-    totals += mode.totals(list(documents), analysis)
+    counts += [len(analysis.findings), len(documents)]
+    totals = [*counts, *mode.totals(list(documents), analysis)]
     for text in (analysis.summary, *_texts(analysis.data)):
         if missing := grounds.lacking_in_summary(text, analysis.findings, totals):
             yield f"The findings do not give {'; '.join(missing)}, as the summary has it."

@@ -113,7 +113,9 @@ def default_answer(call):
             if name == "statement":
                 return call.lines[n]
             return "A scripted summary." if name == "summary" else "unspecified"
-        return {"integer": n, "number": n, "boolean": False, "null": None}[node["type"]]
+        figure = re.search(r"\d+", call.lines.get(n, ""))
+        number = int(figure[0]) if figure else n
+        return {"integer": n, "number": number, "boolean": False, "null": None}[node["type"]]
 
     if call.schema is None:
         return "OK"
