@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...schemas.analysis import Analysis, Analyzed
+from ...schemas.analysis import Analyzed
 from ...schemas.config import Analysts
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
@@ -32,7 +32,7 @@ async def analyze(
     if endpoint and mode.consult:
         analyst, analysis = endpoint.model, await mode.consult(session)
     elif mode.extract:
-        analyst, analysis = EXTRACTIVE, await bench.compute(_extract, request, documents)
+        analyst, analysis = EXTRACTIVE, await bench.compute(modes.extract, request, documents)
     else:
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")
@@ -52,12 +52,6 @@ async def analyze(
     return Analyzed(
         analyst=analyst, analysis=analysis.model_copy(update=update), usage=session.usage()
     )
-
-
-def _extract(request: Request, documents: list[Document]) -> Analysis:
-    extract = modes.load(request.mode).extract
-    assert extract
-    return extract(request, documents)
 
 
 def _left_out(document: Document, request: Request, seen: set[str]) -> Iterator[str]:

@@ -16,8 +16,9 @@ LONGEST = 500
 SHORTEST_CLAUSE = 40
 
 _CLOSERS = r"""["'”’»)\]」』）]*"""
+_NOTE_MARKS = r"(?:\[[\d⁰¹²³⁴-⁹, –-]{1,12}\]|[⁰¹²³⁴-⁹†‡]){0,8}"
 _END = re.compile(
-    rf"""(?<![.!?…])[.!?…]+{_CLOSERS}(?=\s+(?P<next>\S))
+    rf"""(?<![.!?…])[.!?…]+{_CLOSERS}{_NOTE_MARKS}(?=\s+(?P<next>\S))
        | [。！？｡।؟።]+{_CLOSERS}
        | \n(?=[ \t]*(?:\n|[-*•]\s))""",
     re.VERBOSE,
@@ -112,7 +113,7 @@ def _ends_sentence(text: str, start: int, end: re.Match[str]) -> bool:
         return True
     if following.islower() or following in ",;:":
         return False
-    if end[0] != ".":
+    if end[0][0] != "." or end[0][1:2] not in ("", "["):
         return True
     dot = end.start()
     if dot - start < 30 and _NUMBERING.fullmatch(text, start, dot):

@@ -82,4 +82,4 @@ def _unsupported(
 
 
 def _texts(item: dict[str, JsonValue]) -> list[str]:
-    return [value for value in item.values() if isinstance(value, str)]
+    return [text for key, text in item.items() if isinstance(text, str) and key != "location"]

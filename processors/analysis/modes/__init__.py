@@ -2,6 +2,9 @@
 
 from importlib import import_module
 
+from ....schemas.analysis import Analysis
+from ....schemas.evidence import Document
+from ....schemas.request import Request
 from ..contract import Mode
 
 FILES = {
@@ -21,3 +24,10 @@ FILES = {
 
 def load(name: str) -> Mode:
     return import_module(f".{FILES[name]}", __name__).MODE
+
+
+def extract(request: Request, documents: list[Document]) -> Analysis:
+    """Run the mode's extractive form. Unlike a `Mode`, this can be sent to another process."""
+    work = load(request.mode).extract
+    assert work, f"{request.mode} has no extractive form"
+    return work(request, documents)

@@ -24,7 +24,7 @@ its number. Give a value as it is printed; where none is printed, estimate it fr
 there is no chart, leave the list empty."""
 
 #: How far apart, as a fraction of the picture, two labels of one axis may stand out of line.
-ALIGNED = 0.012
+ALIGNED = 0.05
 
 
 class Point(Model):
@@ -164,8 +164,7 @@ def _printed(documents: Sequence[Document]) -> Printed:
     for document in documents:
         for picture in document.pictures:
             blocks = [block for block in document.blocks if block.location == picture.location]
-            ticks = _ticks(blocks)
-            labels = " ; ".join(block.text for block in blocks if block.index not in ticks)
+            labels = " ; ".join(_off_the_axes(blocks))
             # A model may give "1.2M" as 1200000 or as 1.2.
             found = figures(labels) + figures(re.sub(r"[^\W\d]", ";", labels))
             values = {float(value) for figure in found for value in (figure.value, *figure.others)}
@@ -173,17 +172,23 @@ def _printed(documents: Sequence[Document]) -> Printed:
     return printed
 
 
-def _ticks(blocks: list[Block]) -> set[int]:
-    """The blocks whose numbers stand in a line and rise by even steps."""
-    marks = [(b, b.box, [f.value for f in figures(b.text)]) for b in blocks if b.box]
-    marks = [mark for mark in marks if mark[2]]
-    ticks: set[int] = set()
-    for _, box, _ in marks:
-        for side in (0, 2, 3):
-            line = [mark for mark in marks if abs(mark[1][side] - box[side]) < ALIGNED]
-            if _is_a_scale(sorted(value for _, _, values in line for value in values)):
-                ticks |= {block.index for block, _, _ in line}
-    return ticks
+def _off_the_axes(blocks: list[Block]) -> list[str]:
+    """The labels of a picture, less those that stand in a line and rise by even steps."""
+    # OCR joins the labels that stand side by side, so a vertical axis is the rows' first or last.
+    rows = [block.text.split(" | ") for block in blocks]
+    lines = [[(row, n) for n in range(len(cells))] for row, cells in enumerate(rows)]
+    for side, cell in ((0, 0), (2, -1)):
+        edges = {row: block.box[side] for row, block in enumerate(blocks) if block.box}
+        for edge in edges.values():
+            lines.append([lines[row][cell] for row in edges if abs(edges[row] - edge) < ALIGNED])
+    values = {
+        (row, n): [figure.value for figure in figures(cell)]
+        for row, cells in enumerate(rows)
+        for n, cell in enumerate(cells)
+    }
+    scales = [line for line in lines if _is_a_scale(sorted(v for at in line for v in values[at]))]
+    ticks = {at for line in scales for at in line}
+    return [rows[row][cell] for row, cell in values if (row, cell) not in ticks]
 
 
 def _is_a_scale(values: list[Decimal]) -> bool:

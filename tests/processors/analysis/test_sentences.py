@@ -24,6 +24,7 @@ def pieces(text, kind="paragraph"):
         ['He said "Stop."', "Then he left."],
         ["Vaswani et al. (2017) showed it.", "We agree."],
         ["Die Frist endet am 3. März 2024.", "Danach gilt z.B. Absatz 2."],
+        ["It is no goose.[⁵]", "It ended.¹²", "So say some.[3][12]", "Others differ."],
         ["A line that is\nwrapped goes on.", "Next."],
     ],
 )

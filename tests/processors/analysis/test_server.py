@@ -47,7 +47,7 @@ GEMINI_BUSY = [
         (200, error("Slow down", code=429), Outage, "model_busy"),
         (500, error("image input is not supported - hint: provide the mmproj"),
          CitestreamError, "vision_model_required"),
-        (400, error("Too big", type="exceed_context_size_error"), http.TooLong, "context_too_small"),
+        (400, error("Big", type="exceed_context_size_error"), http.TooLong, "context_too_small"),
         (400, error("Unknown parameter"), CitestreamError, "model_request_refused"),
     ],
 )  # fmt: skip
