@@ -1,5 +1,8 @@
 """The three kinds of error. Each has a stable code and a message with cause and remedy."""
 
+import traceback
+from pathlib import Path
+
 from pydantic import ValidationError
 
 
@@ -34,3 +37,10 @@ def explain(error: ValidationError) -> str:
         for fault in error.errors(include_input=False, include_url=False)[:10]
     ]
     return "; ".join(faults).replace("Value error, ", "")
+
+
+def unexpected(error: Exception) -> Suspect:
+    """A bug, by its type and place. Its message is left out, because it may quote a source."""
+    frames = traceback.extract_tb(error.__traceback__)[-4:]
+    places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[::-1])
+    return Suspect("internal_error", f"Citestream met a {type(error).__name__} at {places}.")

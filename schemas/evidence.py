@@ -4,6 +4,8 @@ from typing import Literal
 
 from .base import Confidence, Event, Milliseconds, Model, Sparse
 
+_ENVELOPE_BYTES = 1024
+
 #: Left, top, right and bottom, as fractions of the upright page, slide or picture.
 Box = tuple[float, float, float, float]
 
@@ -85,14 +87,6 @@ class Decoded(Event):
     language: Sparse[str] = None
 
 
-class Document(Decoded):
-    """One source of a task, decoded."""
-
-    id: str
-    name: str
-    sha256: str
-
-
 class Evidence(Event):
     """One part of a source's blocks, on the `evidence` topic."""
 
@@ -104,6 +98,38 @@ class Evidence(Event):
     """From 1 to `parts`."""
     parts: int
     blocks: list[Block]
+
+
+class Document(Decoded):
+    """One source of a task, decoded."""
+
+    id: str
+    name: str
+    sha256: str
+
+    def parts(self, tenant: str, task_id: str, limit: int) -> list[Evidence]:
+        """The blocks, as one or more events of at most `limit` bytes each."""
+        groups: list[list[Block]] = [[]]
+        size = 0
+        for block in self.blocks:
+            length = len(block.to_bytes()) + 1
+            if groups[-1] and size + length > limit - _ENVELOPE_BYTES:
+                groups.append([])
+                size = 0
+            groups[-1].append(block)
+            size += length
+        return [
+            Evidence(
+                tenant=tenant,
+                task_id=task_id,
+                source_id=self.id,
+                sha256=self.sha256,
+                part=number,
+                parts=len(groups),
+                blocks=blocks,
+            )
+            for number, blocks in enumerate(groups, 1)
+        ]
 
 
 class Media(Event):

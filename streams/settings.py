@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 import platformdirs
 from pydantic import (
+    BaseModel,
     Field,
     JsonValue,
     PositiveFloat,
@@ -30,7 +31,7 @@ from ..schemas.errors import CitestreamError, explain
 EXTRACTIVE = "extractive"
 
 
-class Settings(BaseSettings, Limits):
+class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVariableOverride]
     model_config = SettingsConfigDict(
         env_prefix="CITESTREAM_", env_ignore_empty=True, protected_namespaces=()
     )
@@ -66,6 +67,7 @@ class Settings(BaseSettings, Limits):
     parse_timeout: PositiveFloat = 60
     slow_timeout: PositiveFloat = 1800
     replay_concurrency: PositiveInt = 4
+    stuck_after_seconds: PositiveFloat = 120
     drain_seconds: PositiveFloat = 25
     http: str | None = None
     """`host:port` for `/metrics` and `/health`."""
@@ -193,3 +195,10 @@ class Settings(BaseSettings, Limits):
             return value.get_secret_value() if isinstance(value, SecretStr) else str(value)
 
         return json.dumps(self.model_dump(), default=plain)
+
+    @classmethod
+    def unveil(cls, revealed: str) -> Self:
+        """The settings that `reveal` gave, whatever this process's environment says."""
+        settings = cls.__new__(cls)
+        BaseModel.__init__(settings, **json.loads(revealed))
+        return settings

@@ -1,0 +1,35 @@
+"""The stages, and the lanes that each is served by."""
+
+from ..runtime.lanes import Lane
+from ..settings import Settings
+from .commands import command
+from .deliver import deliver
+from .parse import parse, parse_slowly
+from .replay import replay
+from .restore import restore
+from .save import save
+from .understand import understand, understand_with_model
+
+
+def stages(settings: Settings) -> dict[str, list[Lane]]:
+    slow = settings.slow_timeout
+    models = [settings.model_concurrency, *(m.concurrency for m in settings.models.values())]
+    patience = max([settings.model_timeout, *(m.timeout for m in settings.models.values())])
+    return {
+        "restore": [
+            Lane("requests", restore),
+            Lane("commands", command),
+            Lane("replays", replay, settings.replay_concurrency),
+        ],
+        "parse": [
+            Lane("lane.parse", parse, longest_step=settings.parse_timeout),
+            Lane("lane.parse-slow", parse_slowly, 4 * settings.processes, slow),
+        ],
+        "save": [Lane("lane.save", save)],
+        "understand": [
+            Lane("lane.understand", understand, longest_step=slow),
+            # More tasks than calls, so that a call is always waiting when a slot comes free.
+            Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 8, patience),
+        ],
+        "deliver": [Lane("lane.deliver", deliver, longest_step=slow)],
+    }

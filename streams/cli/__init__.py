@@ -1,0 +1,29 @@
+"""The `citestream` command. Each command imports what it needs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from . import analyze, replay, serve, tasks
+
+app = typer.Typer(
+    help="Documents, images, recordings and video in; findings with verified citations out.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _module in (analyze, serve, tasks, replay):
+    app.add_typer(_module.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except Exception as error:
+        from ...schemas.errors import CitestreamError
+        from .display import show_error
+
+        if not isinstance(error, CitestreamError):
+            raise
+        show_error(error.code, error.message)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Kafka, Redis, blobs and processes: what the agents stand on."""

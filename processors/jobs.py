@@ -1,0 +1,118 @@
+"""What the stages run in other processes. Evidence goes in and out as JSON, so that the worker's
+event loop never spends its time on a large document."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from ..schemas.analysis import Analyzed
+from ..schemas.config import Analysts
+from ..schemas.evidence import Decoded, Document, Picture
+from ..schemas.outcome import Report, SourceSummary
+from ..schemas.request import Request
+from . import analysis, readers, reports
+from .readers.contract import Job, Piece, Reading
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Packed:
+    """One source's stored evidence, and the names that the task knows it by."""
+
+    id: str
+    name: str
+    sha256: str
+    decoded: bytes
+
+    def unpack(self) -> Document:
+        names = json.dumps({"id": self.id, "name": self.name, "sha256": self.sha256})
+        return Document.model_validate_json(self.decoded[:-1] + b"," + names[1:].encode())
+
+
+@dataclass(frozen=True)
+class Assembled:
+    decoded: bytes
+    has_gaps: bool
+
+
+@dataclass(frozen=True)
+class PieceRead:
+    reading: bytes
+    more: list[Piece]
+    pixels: dict[str, bytes]
+    whole: Assembled | None = None
+    """Set when this one call read the whole file."""
+
+
+def read_piece(job: Job, piece: Piece | None) -> PieceRead:
+    reading = readers.read(job, piece)
+    whole = None if piece or reading.more else _stored(readers.assemble(job, [reading]))
+    return PieceRead(reading.to_bytes(), reading.more, reading.pixels, whole)
+
+
+def assemble(job: Job, readings: list[bytes]) -> Assembled:
+    return _stored(readers.assemble(job, [Reading.model_validate_json(one) for one in readings]))
+
+
+def _stored(decoded: Decoded) -> Assembled:
+    return Assembled(decoded.to_bytes(), bool(decoded.gaps))
+
+
+def picture_hashes(source: Packed) -> list[str]:
+    return [picture.sha256 for picture in source.unpack().pictures]
+
+
+def evidence_events(
+    tenant: str, task_id: str, source: Packed, limit: int
+) -> tuple[list[bytes], str, list[Picture]]:
+    """A source's evidence events, with the decoder and the pictures for its media events."""
+    document = source.unpack()
+    parts = [part.to_bytes() for part in document.parts(tenant, task_id, limit)]
+    return parts, document.decoder, document.pictures
+
+
+class _InProcess:
+    """The workbench of an analysis that calls no model, and so needs nothing from outside."""
+
+    async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return work(*args, **kwargs)
+
+    async def call(self, *_: Any, **__: Any) -> NoReturn:
+        raise AssertionError("the local lane has no model")
+
+    pixels = original = call
+
+
+def analyze_locally(request: Request, sources: list[Packed], analysts: Analysts) -> bytes:
+    documents = [source.unpack() for source in sources]
+    return asyncio.run(analysis.analyze(request, documents, analysts, _InProcess())).to_bytes()
+
+
+def describe(report: Report, documents: list[Document]) -> Report:
+    """The report, with its sources and their gaps filled in."""
+    return report.model_copy(
+        update={
+            "sources": [
+                SourceSummary.model_validate(document, from_attributes=True)
+                for document in documents
+            ],
+            "gaps": [
+                gap.model_copy(update={"source_id": document.id})
+                for document in documents
+                for gap in document.gaps
+            ],
+        }
+    )
+
+
+def render(
+    report: Report, sources: list[Packed], analyzed: bytes, files: Mapping[str, Path]
+) -> tuple[Report, dict[str, bytes]]:
+    documents = [source.unpack() for source in sources]
+    report = report.model_copy(update=dict(Analyzed.model_validate_json(analyzed)))
+    return reports.render(describe(report, documents), documents, files)

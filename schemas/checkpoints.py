@@ -1,0 +1,88 @@
+"""The stored formats that only workers read: stage events and the values in `memory`.
+
+None holds a user's text. That stays in the blob store, where forgetting can delete it.
+"""
+
+from datetime import datetime
+
+from .base import Event, Model, Sparse
+from .outcome import Status
+from .request import Mode, StopAfter
+
+#: A path in the blob store whose last part is the SHA-256 of its bytes.
+Ref = str
+
+
+class Identity(Event):
+    """The first record of `memory`: what a worker must agree with before it starts."""
+
+    id: str
+    partitions: dict[str, int]
+    """For each compacted topic."""
+
+
+class Binding(Event):
+    """`input`: ties an id to one request for good."""
+
+    fingerprint: str
+    request: Ref
+    mode: Mode
+    run: str
+    at: int
+    """When the first run reached Kafka, in milliseconds since 1970."""
+    replay_of: Sparse[str] = None
+    reparse: bool = False
+
+
+class Original(Model):
+    sha256: str
+    bytes: int
+    media_type: str
+
+
+class Snapshot(Event):
+    """`snapshot`: the bytes of each source, in the request's order."""
+
+    run: str
+    sources: list[Original]
+
+
+class Material(Event):
+    """`material`: what was decoded from each source, in the request's order."""
+
+    sources: list[Ref]
+
+
+class Stored(Event):
+    """Any step whose result is a blob: a slow piece, a model call, `analysis`, `report`."""
+
+    ref: Ref
+    at: datetime
+
+
+class Ended(Event):
+    """`end/<run>`: the outcome of a run that did not complete."""
+
+    status: Status
+    outcome: Ref
+
+
+class Mark(Event):
+    """A step that only records that something happened: a cancel, a failed try, a check."""
+
+    at: int = 0
+
+
+class Ticket(Event):
+    """What one stage hands to the next."""
+
+    tenant: str
+    id: str
+    run: str
+    at: int
+    """When this run reached Kafka. A cancel stops the runs from before it."""
+    stop_after: Sparse[StopAfter] = None
+    replay: bool = False
+    """Replays yield to live requests."""
+    material: Sparse[Material] = None
+    """What `save` is to record."""

@@ -1,0 +1,122 @@
+"""replay: run a past task again, from the log and the blob store alone.
+
+A replay keeps its place in this lane until it has its outcome, so the lane's small concurrency
+bounds how many replayed tasks can stand before a live request anywhere in the pipeline.
+"""
+
+import asyncio
+from functools import partial
+
+from pydantic import JsonValue, TypeAdapter, ValidationError
+
+from ...schemas.checkpoints import Binding, Ended, Mark, Material, Snapshot, Stored, Ticket
+from ...schemas.commands import Replay
+from ...schemas.errors import CitestreamError, explain
+from ...schemas.request import Request
+from ..runtime.lanes import Delivery
+from ..runtime.log import Checkpoints, Subject
+from ..runtime.runner import on_progress
+from ..runtime.services import Services
+from .commands import answer, label_subject
+from .restore import bind, route
+from .snapshot import mark_used
+from .task import Task, publish, run_stage, subject_of
+
+_REPLAY = TypeAdapter(Replay)
+
+
+async def replay(services: Services, delivery: Delivery) -> None:
+    await answer(services, delivery, _REPLAY, partial(_replay, services, delivery))
+
+
+async def _replay(services: Services, delivery: Delivery, order: Replay) -> JsonValue:
+    subject = Subject("task", order.tenant, order.task_id)
+    original = await services.log.read(subject)
+    if "input" not in original or "forgotten" in original:
+        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+    task_id = f"{order.task_id}.{order.label}" if order.action == "reprocess" else order.task_id
+    ticket = Ticket(
+        tenant=order.tenant, id=task_id, run=f"r{delivery.run}", at=delivery.at, replay=True
+    )
+
+    label = await services.log.read(label_subject(order.label))
+    if label.cancelled_since(ticket.at):
+        # A task that this order started before the cancel has to stop too.
+        if order.action != "republish":
+            await _cancel(services, ticket)
+        status = "cancelled"
+    elif order.action == "republish":
+        status = await _republish(services, ticket, original)
+    else:
+        if order.action == "retry":
+            await run_stage(services, ticket, "restore", route)
+        else:
+            await _reprocess(services, ticket, order, subject, original)
+        status = await _await_end(services, ticket, order.label)
+    return {"taskId": task_id, "status": status}
+
+
+async def _republish(services: Services, ticket: Ticket, found: Checkpoints) -> str:
+    if report := found.get("report", Stored):
+        await publish(services, ticket, await services.blobs.get(report.ref), completed=True)
+        return "completed"
+    if (last := found.last_end()) is None:
+        return "running"
+    run, end = last
+    earlier = ticket.model_copy(update={"run": run})
+    await publish(services, earlier, await services.blobs.get(end.outcome))
+    return end.status
+
+
+async def _reprocess(
+    services: Services, ticket: Ticket, order: Replay, subject: Subject, original: Checkpoints
+) -> None:
+    stored = await services.blobs.get(original.require("input", Binding).request)
+    changes = order.model_dump(include={"model", "instruction"}, exclude_none=True)
+    try:
+        request = Request.model_validate(dict(Request.model_validate_json(stored)) | changes)
+    except ValidationError as error:
+        raise CitestreamError("invalid_request", explain(error)) from None
+
+    # Forgetting the original follows this record to the replay.
+    if (link := f"replay/{order.label}") not in original:
+        original = await services.log.commit(subject, link, Mark())
+    if "forgotten" in original:
+        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+
+    async def inherit(task: Task) -> None:
+        await bind(task, order.task_id, order.reparse)
+        snapshot, material = original.get("snapshot", Snapshot), original.get("material", Material)
+        if snapshot and "snapshot" not in task.checkpoints:
+            for source in snapshot.sources:
+                await mark_used(task, source.sha256)
+            await task.work.commit("snapshot", snapshot)
+        if material and not order.reparse and "material" not in task.checkpoints:
+            await task.work.commit("material", material)
+        await route(task)
+
+    await run_stage(services, ticket, "restore", inherit, request)
+
+
+async def _await_end(services: Services, ticket: Ticket, label: str) -> str:
+    pause = 0.005
+    found = await services.log.read(subject_of(ticket))
+    cancels = await services.log.read(label_subject(label))
+    while "report" not in found:
+        if end := found.get(f"end/{ticket.run}", Ended):
+            return end.status
+        if "forgotten" in found:
+            return "rejected"
+        if cancels.cancelled_since(ticket.at):
+            await _cancel(services, ticket)
+        on_progress.get()()
+        await asyncio.sleep(pause := min(pause * 1.2, 0.25))
+        found = await services.log.read_to(subject_of(ticket), found.position)
+        cancels = await services.log.read_to(label_subject(label), cancels.position)
+    return "completed"
+
+
+async def _cancel(services: Services, ticket: Ticket) -> None:
+    found, step = await services.log.read(subject_of(ticket)), f"cancel/{ticket.run}"
+    if step not in found and "input" in found and "report" not in found:
+        await services.log.commit(subject_of(ticket), step, Mark(at=ticket.at))

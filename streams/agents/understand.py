@@ -1,0 +1,102 @@
+"""understand: load the context and run the analyst, checkpointing each model call."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from ...processors import jobs
+from ...processors.analysis import analyze, needs_model
+from ...schemas.checkpoints import Snapshot
+from ...schemas.config import Endpoint
+from ...schemas.errors import CitestreamError
+from ...schemas.evidence import Document, Picture
+from ..runtime.blobs import original_ref, source_folder
+from ..runtime.telemetry import TOKENS
+from .task import Task, stage
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+async def lane_for(task: Task) -> str:
+    request = await task.request()
+    types = [one.media_type for one in task.checkpoints.require("snapshot", Snapshot).sources]
+    try:
+        analysts = task.services.settings.analysts(request.model)
+    except CitestreamError:  # When stages run apart, only that lane's workers know the models.
+        return "understand-model"
+    return "understand-model" if needs_model(request, types, analysts) else "understand"
+
+
+@stage("understand")
+async def understand(task: Task) -> None:
+    if await lane_for(task) == "understand-model":
+        return await task.forward("understand-model")
+
+    async def locally() -> bytes:
+        request = await task.request()
+        analysts = task.services.settings.analysts(request.model)
+        call = partial(jobs.analyze_locally, request, await task.sources(task.context), analysts)
+        return await task.services.pools.analysis.run(call, task.ticket.replay)
+
+    return await _conclude(task, locally)
+
+
+@stage("understand")
+async def understand_with_model(task: Task) -> None:
+    async def consult() -> bytes:
+        request = await task.request()
+        analysts = task.services.settings.analysts(request.model)
+        sources = await task.sources(task.context)
+        # No call is paid for on a snapshot that delivery would refuse.
+        async with task.services.blobs.files(task.media_refs(sources)):
+            documents = [source.unpack() for source in sources]
+        analyzed = await analyze(request, documents, analysts, Bench(task))
+        for usage in analyzed.usage:
+            TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
+            TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)
+        return analyzed.to_bytes()
+
+    await _conclude(task, consult)
+
+
+async def _conclude(task: Task, analyst: Callable[[], Awaitable[bytes]]) -> None:
+    if "analysis" not in task.checkpoints:
+        await task.work.blob_step("analysis", analyst)
+    if task.ticket.stop_after:
+        return await task.end("paused")
+    return await task.forward("deliver")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """The analyst's `Workbench`, on the runner."""
+
+    task: Task
+
+    async def call(
+        self, name: str, endpoint: Endpoint, send: Callable[[], Awaitable[bytes]]
+    ) -> bytes:
+        work = self.task.work
+
+        async def in_turn() -> bytes:
+            async with work.services.model_slots(endpoint).hold(self.task.ticket.replay):
+                return await send()
+
+        work.total += 1
+        answer = await work.blob_step(f"call/{name}", in_turn)
+        work.done += 1
+        return answer
+
+    async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        call = partial(work, *args, **kwargs)
+        return await self.task.services.pools.analysis.run(call, self.task.ticket.replay)
+
+    async def pixels(self, document: Document, picture: Picture) -> bytes:
+        folder = source_folder(self.task.ticket.tenant, document.sha256)
+        return await self.task.services.blobs.get(f"{folder}/{picture.sha256}")
+
+    async def original(self, document: Document) -> bytes:
+        ref = original_ref(self.task.ticket.tenant, document.sha256)
+        return await self.task.services.blobs.get(ref)

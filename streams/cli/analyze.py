@@ -1,0 +1,172 @@
+"""`demo`, `analyze`, `parse` and `verify`: files on this machine."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from .options import Files, Json, Language, Model, Out, Tenant, Transcript
+
+if TYPE_CHECKING:
+    from ..client import Client
+    from ..client.composing import Options
+
+app = typer.Typer()
+
+JsonFile = Path | None
+
+
+class Use(StrEnum):
+    text = "text"
+
+
+@app.command()
+def demo(out: Out = None) -> None:
+    """Analyse the packaged examples and show the results."""
+    from importlib.resources import files
+
+    from .session import read_json
+
+    examples = Path(str(files("citestream.examples")))
+    nda, revision = examples / "nda.pdf", examples / "nda-v2.docx"
+    jobs: list[tuple[list[Path], Options]] = [
+        ([nda], {"instruction": "How long does the agreement last?"}),
+        ([nda, revision], {"mode": "document-comparison"}),
+        ([nda], {"rules": read_json(examples / "rules.json")}),
+        ([examples / "meeting.vtt"], {"mode": "meeting-notes"}),
+    ]
+    _analyze(jobs, None, out, as_json=False)
+
+
+@app.command()
+def analyze(
+    files: Files,
+    mode: Annotated[
+        str | None, Option(help="Such as question or meeting-notes. Chosen for you if left out.")
+    ] = None,
+    instruction: Annotated[str | None, Option(help="A question, or what to look for.")] = None,
+    rules: Annotated[JsonFile, Option(help="A JSON list of rules to review against.")] = None,
+    schema: Annotated[JsonFile, Option(help="A JSON Schema to fill.")] = None,
+    use: Annotated[Use | None, Option(help="Use only a picture's or video's text.")] = None,
+    transcript: Transcript = None,
+    language: Language = None,
+    model: Model = None,
+    each: Annotated[bool, Option("--each", help="Make one task for each file.")] = False,
+    id: Annotated[str | None, Option(help="The task's id. Derived if left out.")] = None,
+    tenant: Tenant = "default",
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Analyse files, and print the findings with their citations."""
+    from .session import read_json, read_text
+
+    if each and id and len(files) > 1:
+        raise typer.BadParameter("--each makes several tasks, and --id names one.")
+    options: Options = {
+        "id": id,
+        "tenant": tenant,
+        "mode": mode,
+        "instruction": instruction,
+        "rules": read_json(rules) if rules else None,
+        "schema": read_json(schema) if schema else None,
+        "use": "text" if use else None,
+        "transcript": read_text(transcript) if transcript else None,
+        "language": language,
+        "model": model,
+    }
+    groups = [[file] for file in files] if each else [files]
+    _analyze([(group, options) for group in groups], model, out, as_json)
+
+
+def _analyze(
+    jobs: "list[tuple[list[Path], Options]]", model: str | None, out: Path | None, as_json: bool
+) -> None:
+    from .display import emit, note, report_address, show_outcome
+    from .session import in_order, run
+
+    async def command(client: "Client") -> bool:
+        failed = False
+        async with in_order(client, jobs) as outcomes:
+            async for outcome in outcomes:
+                report = report_address(outcome)
+                if out and report:
+                    folder = await client.save(outcome, out / outcome.task_id if jobs[1:] else out)
+                    report = str(folder / "report.html")
+                if as_json:
+                    emit(outcome.to_bytes())
+                    note(outcome.error.message if outcome.error else f"Report: {report}")
+                else:
+                    show_outcome(outcome, report)
+                    if jobs[1:]:
+                        print()
+                failed |= outcome.status != "completed"
+        return failed
+
+    if run(command, analyses=True, model=model):
+        raise typer.Exit(1)
+
+
+@app.command()
+def parse(
+    files: Files,
+    transcript: Transcript = None,
+    language: Language = None,
+    tenant: Tenant = "default",
+    as_json: Annotated[bool, Option("--json", help="Print evidence events, one a line.")] = False,
+) -> None:
+    """Read files into located text, with no analysis."""
+    from .display import emit, note, out, plain, show_error
+    from .session import in_order, read_text, run
+
+    options: Options = {
+        "mode": "ingest",
+        "tenant": tenant,
+        "language": language,
+        "transcript": read_text(transcript) if transcript else None,
+    }
+
+    async def command(client: "Client") -> bool:
+        failed = False
+        jobs = [([file], options) for file in files]
+        async with in_order(client, jobs) as outcomes:
+            async for outcome in outcomes:
+                if outcome.status != "completed" or outcome.analysis is None:
+                    failed, error = True, outcome.error
+                    show_error(*((error.code, error.message) if error else (outcome.status,) * 2))
+                    continue
+                if not as_json:
+                    out.print(plain(outcome.sources[0].name, "bold"))
+                for part in await client.evidence(outcome):
+                    if as_json:
+                        emit(part.to_bytes())
+                    else:
+                        print(plain("\n".join(f"{b.location:<12} {b.text}" for b in part.blocks)))
+                for limitation in outcome.analysis.limitations:
+                    note(limitation)
+        return failed
+
+    if run(command):
+        raise typer.Exit(1)
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, Argument(exists=True, file_okay=False, metavar="DIR")],
+    originals: Annotated[
+        list[Path] | None,
+        Argument(exists=True, dir_okay=False, help="Your own copies of the sources."),
+    ] = None,
+) -> None:
+    """Check a saved report against its evidence and the original files. Needs no services."""
+    from ...processors.reports import verify_folder
+    from .display import note, out
+
+    checked = verify_folder(folder, originals or ())
+    out.print(
+        f"[bold green]verified[/] {checked.citations} citations, {checked.files} files and "
+        f"{checked.originals} originals ({checked.reread} read again)"
+    )
+    for line in checked.notes:
+        note(line)

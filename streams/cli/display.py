@@ -1,0 +1,151 @@
+"""What people see: results on standard output, progress and errors on standard error."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import Self
+from urllib.parse import unquote, urlsplit
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.status import Status
+from rich.table import Table
+from rich.text import Text
+
+from ...schemas.analysis import Citation
+from ...schemas.outcome import Outcome
+from ...schemas.progress import Progress
+
+out = Console(highlight=False)
+err = Console(highlight=False, stderr=True)
+
+#: A source could otherwise send the terminal its own commands.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+COLOURS = {"completed": "green", "paused": "yellow", "cancelled": "yellow", "running": "cyan"}
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(_CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text), style)
+
+
+def emit(data: bytes) -> None:
+    """One line of JSON, for programs."""
+    sys.stdout.buffer.write(data + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def note(message: str) -> None:
+    err.print(plain(message, "dim"), soft_wrap=True)
+
+
+def show_error(code: str, message: str) -> None:
+    line = Text.assemble(("Error: ", "bold red"), plain(message), (f" ({code})", "dim"))
+    err.print(line, soft_wrap=True)
+
+
+def show_log_line(line: bytes) -> None:
+    """A worker's log line, unless it is only of interest to a program."""
+    with suppress(ValueError, KeyError):
+        entry = json.loads(line)
+        if entry["event"] != "parsed":
+            task = entry.get("task") and f"{entry['tenant']}/{entry['task']}"
+            facts = filter(None, [entry["event"], task, entry.get("reason") or entry.get("code")])
+            style = "" if entry["level"] == "info" else "yellow"
+            err.print(plain(f"{time.strftime('%X')} {' '.join(facts)}", style), soft_wrap=True)
+
+
+class Activity:
+    """A spinner on a terminal; elsewhere, a line whenever there is news."""
+
+    def __init__(self) -> None:
+        self._spinner = Status("", console=err) if err.is_terminal else None
+        self._lines: dict[str, str] = {}
+        self._said = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._spinner:
+            self._spinner.stop()
+
+    def say(self, message: str, every: float = 1) -> None:
+        if self._spinner:
+            self._spinner.update(plain(message))
+            self._spinner.start()
+        elif time.monotonic() - self._said > every:
+            self._said = time.monotonic()
+            note(message)
+
+    @contextmanager
+    def follow(self, name: str) -> Generator[Callable[[Progress], None]]:
+        def on_progress(progress: Progress) -> None:
+            self._lines[name] = f"{name}: {', '.join(_describe(progress))}"
+            self.say("\n".join(list(self._lines.values())[:8]), every=5)
+
+        try:
+            yield on_progress
+        finally:
+            self._lines.pop(name, None)
+            if self._spinner and not self._lines:
+                self._spinner.stop()
+
+
+def _describe(progress: Progress) -> Iterator[str]:
+    yield progress.stage
+    if progress.total:
+        yield f"{progress.done} of {progress.total}"
+    if progress.seconds_left:
+        yield f"about {timedelta(seconds=round(progress.seconds_left))} left"
+    yield from (f"waiting: {reason}" for reason in progress.waiting_for)
+
+
+def headline(outcome: Outcome) -> Text:
+    facts = " · ".join(filter(None, [outcome.mode, outcome.analyst]))
+    return Text.assemble(
+        (f"{outcome.status} ", f"bold {COLOURS.get(outcome.status, 'red')}"),
+        (f"{outcome.tenant}/" if outcome.tenant != "default" else "", "dim"),
+        outcome.task_id,
+        plain(f"  {facts}", "dim"),
+    )
+
+
+def show_outcome(outcome: Outcome, report: str | None = None) -> None:
+    out.print(headline(outcome))
+    if outcome.error:
+        show_error(outcome.error.code, outcome.error.message)
+    if analysis := outcome.analysis:
+        names = {source.id: source.name for source in outcome.sources}
+        out.print(Padding(plain(analysis.summary, "bold"), (1, 0), expand=False))
+        for number, finding in enumerate(analysis.findings, 1):
+            row = Table.grid(padding=(0, 1))
+            row.add_column(justify="right", style="cyan", width=3, no_wrap=True)
+            row.add_column(overflow="fold")
+            lines = [] if finding.statement == finding.quote else [plain(finding.statement)]
+            style = "italic" if lines else ""
+            for citation in (finding, *finding.also):
+                if citation.quote:
+                    lines.append(plain(f"“{citation.quote}”", style))
+                lines.append(plain(_place(citation, names), "cyan"))
+            row.add_row(f"{number}.", Text("\n").join(lines))
+            out.print(row, "")
+        for limitation in analysis.limitations:
+            out.print(plain(f"Note: {limitation}", "yellow"))
+        for rejected in analysis.rejected:
+            out.print(plain(f"Rejected: {rejected.statement} ({rejected.reason})", "yellow"))
+    if report := report or report_address(outcome):
+        out.print(Text.assemble(("Report: ", "dim"), plain(report)), soft_wrap=True)
+
+
+def report_address(outcome: Outcome) -> str | None:
+    uri = next((one.uri for one in outcome.artifacts if one.file == "report.html"), None)
+    return unquote(urlsplit(uri).path) if uri and uri.startswith("file:") else uri
+
+
+def _place(citation: Citation, names: dict[str, str]) -> str:
+    return f"{names[citation.source_id]}, {citation.location.replace(':', ' ', 1)}"

@@ -1,0 +1,136 @@
+"""What the commands share: a client with progress on standard error, and Ctrl-C."""
+
+import asyncio
+import json
+import signal
+import sys
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ...schemas.errors import CitestreamError
+from ...schemas.outcome import Outcome
+from ...schemas.request import Request
+from ..client import Client
+from ..client.composing import Options
+from ..local import use_stack
+from ..settings import Settings
+from .display import Activity, note
+
+T = TypeVar("T")
+
+_AT_ONCE = 16
+
+
+def run(
+    command: Callable[[Client], Awaitable[T]], *, analyses: bool = False, model: str | None = None
+) -> T:
+    """Run a command on the pipeline, starting the embedded one if need be.
+
+    A command that `analyses` has its models checked first. Ctrl-C and SIGTERM cancel it.
+    """
+
+    async def connected(settings: Settings) -> T:
+        task = asyncio.current_task()
+        assert task
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        async with Client(settings) as client:
+            return await command(client)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        settings = Settings.load()
+        if analyses:
+            asyncio.run(check_models(settings, model))
+        with services(settings, analyses=analyses) as running:
+            return asyncio.run(connected(running))
+    except (KeyboardInterrupt, asyncio.CancelledError):
+        sys.exit(130)
+
+
+@contextmanager
+def services(
+    settings: Settings, workers: bool = True, analyses: bool = True
+) -> Generator[Settings]:
+    """The configured services or the embedded ones: on this thread, so Ctrl-C stops a download."""
+    with ExitStack() as exits:
+        if not settings.kafka:
+            with Activity() as activity:
+                stack = use_stack(
+                    settings, workers=workers, analyses=analyses, progress=activity.say
+                )
+                settings = exits.enter_context(stack)
+        yield settings
+
+
+async def check_models(settings: Settings, requested: str | None) -> None:
+    """Catch a typo in a model's URL, key or name now, and not after the files are read."""
+    try:
+        analysts = settings.analysts(requested)
+    except CitestreamError:
+        if settings.kafka:  # A cluster's workers may know models that this machine does not.
+            return
+        raise
+    for endpoint in {analysts.text, analysts.vision} - {None}:
+        from ...processors.analysis import check_endpoint
+
+        assert endpoint
+        await check_endpoint(endpoint)
+
+
+async def complete(client: Client, request: Request, activity: Activity) -> Outcome:
+    """Run a request with its progress shown, and cancel it if the user gives up."""
+    try:
+        with activity.follow(request.id) as on_progress:
+            return await client.run(request, on_progress)
+    except asyncio.CancelledError:
+        with suppress(TimeoutError, CitestreamError):
+            await asyncio.wait_for(client.cancel(request.id, tenant=request.tenant), 5)
+            note(f"Cancelled {request.id}. The same command resumes it.")
+        raise
+
+
+@asynccontextmanager
+async def in_order(
+    client: Client, jobs: Sequence[tuple[Sequence[Path], Options]]
+) -> AsyncGenerator[AsyncIterator[Outcome]]:
+    """Run a task for each group of files, several at once, and give their outcomes in order."""
+    slots = asyncio.Semaphore(_AT_ONCE)
+
+    async def one(files: Sequence[Path], options: Options) -> Outcome:
+        async with slots:
+            request = await client.prepare(*files, **options)
+            if not options.get("mode"):
+                note(f"{', '.join(file.name for file in files)}: mode {request.mode}")
+            return await complete(client, request, activity)
+
+    async def outcomes() -> AsyncIterator[Outcome]:
+        for task in tasks:
+            yield await task
+
+    with Activity() as activity:
+        tasks = [asyncio.create_task(one(*job)) for job in jobs]
+        try:
+            yield outcomes()
+        finally:
+            for task in tasks:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def read_text(file: Path) -> str:
+    from ...processors.readers.charsets import decode
+
+    return decode(file.read_bytes())
+
+
+def read_json(file: Path) -> Any:
+    """A JSON file, or standard input for `-`."""
+    try:
+        return json.loads(sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes())
+    except ValueError as error:
+        raise CitestreamError("invalid_json", f"{file} is not JSON: {error}") from None
+    except OSError as error:
+        raise CitestreamError("source_unreadable", f"{file}: {error.strerror}.") from None

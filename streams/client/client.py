@@ -1,0 +1,17 @@
+"""The whole client."""
+
+from ...schemas.progress import PipelineStatus
+from .replays import Replays
+from .tasks import Tasks
+
+
+class Client(Tasks, Replays):
+    """
+    async with Client() as client:
+        outcome = await client.analyze("nda.pdf", instruction="How long does it last?")
+    """
+
+    async def status(self) -> PipelineStatus:
+        from .status import pipeline_status
+
+        return await pipeline_status(self.settings)

@@ -1,0 +1,110 @@
+"""From files and options to a request: the sources' ids, the mode, and an id that repeats."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, TypedDict, TypeVar
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from ...processors.readers import detect
+from ...schemas.errors import CitestreamError, explain
+from ...schemas.request import Mode, Origin, Request, Rule, Scope, Source, StopAfter
+from ..settings import EXTRACTIVE, Settings
+
+M = TypeVar("M", bound=BaseModel)
+
+File = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """A request's fields. `use` and `transcript` go to its sources."""
+
+    id: str | None
+    tenant: str | None
+    mode: Mode | str | None
+    instruction: str | None
+    rules: Sequence[Rule | dict[str, Any]] | None
+    schema: dict[str, JsonValue] | None
+    language: str | None
+    model: str | None
+    metadata: dict[str, JsonValue] | None
+    scope: Scope | dict[str, str] | None
+    origin: Origin | None
+    stop_after: StopAfter | None
+    use: Literal["text"] | None
+    transcript: str | None
+
+
+def valid(shape: type[M], /, **fields: Any) -> M:
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        raise CitestreamError("invalid_request", explain(error)) from None
+
+
+def source_ids(paths: Sequence[Path]) -> Iterator[str]:
+    taken: set[str] = set()
+    for path in paths:
+        name = base = _slug(path.stem)
+        while name in taken:
+            name = f"{base}-{len(taken) + 1}" if name == base else f"{name}x"
+        taken.add(name)
+        yield name
+
+
+def compose(
+    settings: Settings, paths: Sequence[Path], sources: Sequence[Source], options: Options
+) -> Request:
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    for_sources = {name: given.pop(name) for name in ("use", "transcript") if name in given}
+    if "transcript" in for_sources and len(sources) != 1:
+        raise CitestreamError("invalid_request", "A transcript goes with a single recording.")
+    if settings.embedded and settings.model not in (None, EXTRACTIVE):
+        # A stack started later with no model must not finish this task with another analyst.
+        given.setdefault("model", settings.model)
+    request = valid(
+        Request,
+        **{"id": "unnamed", "mode": given.get("mode") or _mode(paths, options)} | given,
+        sources=[dict(source) | for_sources for source in sources],
+    )
+    if "id" in given:
+        return request
+    # The id holds all that decides the result: the same again resumes, anything else starts afresh.
+    analysts = settings.analysts(request.model)
+    models = [(one.url, one.model) for one in (analysts.text, analysts.vision) if one]
+    decisive = request.fingerprint(), models, settings.speech_model, version("citestream")
+    digest = hashlib.sha256(repr(decisive).encode()).hexdigest()
+    return request.model_copy(update={"id": f"{sources[0].id}-{digest[:12]}"})
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-_")[:48] or "file"
+
+
+def _mode(paths: Sequence[Path], options: Options) -> Mode:
+    if options.get("rules"):
+        return "document-review"
+    if options.get("schema"):
+        return "extraction"
+    if options.get("instruction"):
+        return "question"
+    kinds = set(map(_kind, paths))
+    if options.get("use") and kinds <= {"image", "video"}:
+        return "document-parsing"
+    by_kind: dict[str, Mode] = {
+        "audio": "audio-transcription",
+        "video": "video-understanding",
+        "image": "image-understanding",
+    }
+    return by_kind.get(kinds.pop() if len(kinds) == 1 else "", "document-parsing")
+
+
+def _kind(path: Path) -> str:
+    try:
+        return detect(path, path.name, None).partition("/")[0]
+    except CitestreamError:  # The pipeline will say why, in an outcome.
+        return ""

@@ -1,0 +1,135 @@
+"""A client's hold on the pipeline: its services, and the answers it is waiting for."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import TYPE_CHECKING, NoReturn, Self
+
+from aiokafka import AIOKafkaConsumer
+from pydantic import JsonValue
+
+from ...schemas.commands import Command, Reply
+from ...schemas.errors import CitestreamError, Outage
+from ..local import use_stack
+from ..runtime.blobs import Blobs
+from ..runtime.identity import read_identity
+from ..runtime.kafka import Kafka, Record, kafka_errors, stop
+from ..runtime.log import Log
+from ..runtime.patience import Patience
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..runtime.cache import Cache
+
+# Without a handler, Python prints each of aiokafka's reconnections. We raise one error instead.
+logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+
+class Connection:
+    """Uses the configured services; with none, the embedded stack, which it starts if need be."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        on_notice: Callable[[str], None] = lambda _: None,
+        patience: float = 15,
+    ) -> None:
+        """`on_notice` hears of downloads and start-up. An outage is raised after `patience` s."""
+        self.settings = settings or Settings.load()
+        self._on_notice = on_notice
+        self._patiently = Patience(patience)
+        self._exits = AsyncExitStack()
+        self._opening = asyncio.Lock()
+        self._index: tuple[Cache, Log] | None = None
+        self._listeners: dict[str, asyncio.Task[NoReturn]] = {}
+        self._waiting: defaultdict[tuple[str, bytes], set[asyncio.Queue[Record]]] = defaultdict(set)
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as exits:
+            if not self.settings.kafka:
+                stack = use_stack(self.settings, progress=self._on_notice)
+                self.settings = await asyncio.to_thread(stack.__enter__)
+                exits.push_async_callback(asyncio.to_thread, stack.__exit__, None, None, None)
+            self._kafka = Kafka(self.settings, self._patiently)
+            exits.push_async_callback(self._kafka.close)
+            self._blobs = Blobs(self.settings.blobs or "", self._patiently)
+            self._exits = exits.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._exits.aclose()
+
+    async def _open_index(self) -> "tuple[Cache, Log]":
+        """Redis and the log, which only looking back and watching progress need."""
+        from ..runtime.cache import open_cache
+
+        async with self._opening:
+            if self._index is None:
+                if (identity := await read_identity(self._kafka)) is None:
+                    raise Outage("kafka_unavailable", "No worker has started yet.")
+                cache = open_cache(self.settings, identity.id, self._patiently)
+                self._exits.push_async_callback(cache.close)
+                self._index = cache, Log(self._kafka, cache, self._patiently)
+        return self._index
+
+    async def _follow(self, topic: str, from_start: bool = False) -> AIOKafkaConsumer:
+        """A consumer that will see every record written from now on."""
+
+        async def connect() -> AIOKafkaConsumer:
+            consumer = await self._kafka.consumer(topic)
+            self._exits.push_async_callback(stop, consumer)
+            if not from_start:
+                places = consumer.assignment()
+                consumer.pause(*places)
+                with kafka_errors(self.settings):
+                    for place, end in (await consumer.end_offsets(list(places))).items():
+                        consumer.seek(place, end)
+                consumer.resume(*places)
+            return consumer
+
+        return await self._patiently(connect)
+
+    @asynccontextmanager
+    async def _expecting(self, topic: str, owner: str) -> AsyncGenerator[asyncio.Queue[Record]]:
+        """From now on, the records of `topic` whose key is `owner` or lies under it."""
+        async with self._opening:
+            if topic not in self._listeners:
+                consumer = await self._follow(topic)
+                self._listeners[topic] = asyncio.create_task(self._listen(topic, consumer))
+                self._exits.callback(self._listeners[topic].cancel)
+        queue: asyncio.Queue[Record] = asyncio.Queue()
+        name = topic, owner.encode()
+        self._waiting[name].add(queue)
+        try:
+            yield queue
+        finally:
+            self._waiting[name].discard(queue)
+            if not self._waiting[name]:
+                del self._waiting[name]
+
+    async def _listen(self, topic: str, consumer: AIOKafkaConsumer) -> NoReturn:
+        async def fetch() -> list[Record]:
+            with kafka_errors(self.settings):
+                batches = await consumer.getmany(timeout_ms=5000)
+            return [record for batch in batches.values() for record in batch if record.value]
+
+        patiently = Patience()
+        while True:
+            for record in await patiently(fetch):
+                owner = b"/".join((record.key or b"").split(b"/")[:2])
+                for queue in self._waiting.get((topic, owner), ()):
+                    queue.put_nowait(record)
+
+    async def _ask(
+        self, command: Command, owner: str | None = None, topic: str = "commands"
+    ) -> JsonValue:
+        """Send a command to `owner`'s partition, and return its result or raise its error."""
+        async with self._expecting("replies", command.id) as replies:
+            await self._kafka.send(topic, owner or command.id, owner, command.to_bytes())
+            reply = Reply.model_validate_json((await replies.get()).value or b"")
+        if reply.error:
+            raise CitestreamError(reply.error.code, reply.error.message)
+        return reply.result

@@ -1,0 +1,135 @@
+"""Choosing past tasks from the log, and replaying them."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from ...schemas.base import Input
+from ...schemas.checkpoints import Binding
+from ...schemas.commands import Cancel, Replay, Reply
+from ...schemas.outcome import Status
+from ...schemas.request import Mode
+from ..runtime.log import Checkpoints, Subject, split_key
+from .composing import valid
+from .connection import Connection
+
+_DECISIVE = ("input/", "report/", "end/", "forgotten/")
+
+
+@dataclass(frozen=True)
+class PastTask:
+    tenant: str
+    id: str
+    mode: Mode
+    status: Status | Literal["running"]
+    run: str
+    at: datetime
+    """When its first run, `run`, reached Kafka."""
+
+
+@dataclass(frozen=True)
+class Replayed:
+    task: PastTask
+    status: str
+    """How its replay ended, or the code of the error that kept it from starting."""
+
+
+class Selection(Input):
+    """Tasks that meet every condition given. Replays and forgotten tasks are never selected."""
+
+    tenant: str | None = None
+    ids: list[str] = []
+    """Ids, or patterns such as `nda-*`."""
+    modes: list[Mode] = []
+    statuses: list[Status | Literal["running"]] = []
+    since: datetime | None = None
+    until: datetime | None = None
+    """Exclusive. A time without a zone is local."""
+    partition: int | None = None
+    from_offset: int | None = None
+    to_offset: int | None = None
+    """On `requests`, inclusive."""
+
+    def admits(self, task: PastTask) -> bool:
+        partition, offset = map(int, task.run.split("-"))
+        return (
+            self.tenant in (None, task.tenant)
+            and (not self.ids or any(fnmatchcase(task.id, pattern) for pattern in self.ids))
+            and (not self.modes or task.mode in self.modes)
+            and (not self.statuses or task.status in self.statuses)
+            and (self.since is None or task.at >= self.since.astimezone())
+            and (self.until is None or task.at < self.until.astimezone())
+            and self.partition in (None, partition)
+            and (self.from_offset or 0) <= offset
+            and (self.to_offset is None or offset <= self.to_offset)
+        )
+
+
+class Replays(Connection):
+    async def select(self, selection: Selection | None = None) -> list[PastTask]:
+        """The past tasks that a replay would take, oldest first."""
+        selection = selection or Selection()
+        tasks: list[PastTask] = []
+        for partition in range(await self._kafka.partitions("memory")):
+            subjects: defaultdict[Subject, dict[str, bytes]] = defaultdict(dict)
+            async for records in self._kafka.scan("memory", partition):
+                for record in records:
+                    if record.value and record.key and record.key.startswith(b"task/"):
+                        subject, rest = split_key(record.key)
+                        if rest.startswith(_DECISIVE):
+                            subjects[subject][rest] = record.value
+            found = (_past(subject, Checkpoints(one.items())) for subject, one in subjects.items())
+            tasks += (task for task in found if task and selection.admits(task))
+        return sorted(tasks, key=lambda task: task.at)
+
+    async def replay(
+        self,
+        tasks: Sequence[PastTask],
+        action: Literal["republish", "retry", "reprocess"],
+        label: str,
+        *,
+        model: str | None = None,
+        instruction: str | None = None,
+        reparse: bool = False,
+    ) -> AsyncGenerator[Replayed]:
+        """Queue the tasks, then yield each as it ends. Workers go on if the caller stops."""
+        changes = {"model": model, "instruction": instruction, "reparse": reparse}
+        orders = [
+            valid(
+                Replay, tenant=task.tenant, task_id=task.id, action=action, label=label, **changes
+            )
+            for task in tasks
+        ]
+        pending = {order.id.encode(): task for order, task in zip(orders, tasks, strict=True)}
+        replies = await self._follow("replies")
+        for start in range(0, len(orders), 500):
+            await asyncio.gather(
+                *(
+                    self._kafka.send("replays", order.id, None, order.to_bytes())
+                    for order in orders[start : start + 500]
+                )
+            )
+        while pending:
+            record = await replies.getone()
+            if task := pending.pop(record.key, None):
+                reply = Reply.model_validate_json(record.value or b"")
+                result = reply.result if isinstance(reply.result, dict) else {}
+                yield Replayed(task, reply.error.code if reply.error else str(result["status"]))
+
+    async def cancel_replay(self, label: str) -> None:
+        """Stop what has been queued under a label. Replaying with it again resumes."""
+        await self._ask(valid(Cancel, label=label))
+
+
+def _past(subject: Subject, found: Checkpoints) -> PastTask | None:
+    binding = found.get("input", Binding)
+    if binding is None or binding.replay_of or "forgotten" in found:
+        return None
+    last = found.last_end()
+    status = "completed" if "report" in found else last[1].status if last else "running"
+    at = datetime.fromtimestamp(binding.at / 1000, UTC)
+    return PastTask(subject.tenant, subject.id, binding.mode, status, binding.run, at)

@@ -1,0 +1,62 @@
+"""Whether the pipeline is serving, and how far behind each lane is. It starts nothing."""
+
+import asyncio
+from urllib.parse import urlsplit
+
+from aiokafka import TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+
+from ...schemas.errors import CitestreamError
+from ...schemas.progress import LaneStatus, PipelineStatus
+from ..local import running_stack
+from ..runtime.cache import open_cache
+from ..runtime.kafka import Kafka
+from ..runtime.patience import Patience
+from ..runtime.topics import TOPICS, group
+from ..settings import Settings
+
+
+async def pipeline_status(settings: Settings) -> PipelineStatus:
+    running = settings if settings.kafka else running_stack(settings)
+    if running is None or running.redis is None:
+        return PipelineStatus(ready=False, problem="Nothing is running. Try `citestream up`.")
+    redis = urlsplit(running.redis.get_secret_value())
+    status = PipelineStatus(
+        ready=False,
+        kafka=running.kafka,
+        redis=f"{redis.scheme}://{redis.netloc.rpartition('@')[2]}{redis.path}",
+        blobs=running.blobs,
+        sources=running.sources,
+    )
+    try:
+        lanes = await _lanes(running)
+    except CitestreamError as error:
+        return status.model_copy(update={"problem": error.message})
+    needed = [name.removeprefix("lane.") for name in TOPICS if name.startswith("lane.")]
+    idle = [name for name in ("requests", *needed) if not lanes[name].workers]
+    problem = f"No worker serves {', '.join(idle)}." if idle else None
+    return status.model_copy(update={"ready": not idle, "lanes": lanes, "problem": problem})
+
+
+async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
+    patience = Patience(limit=0)
+    kafka, cache = Kafka(settings, patience), open_cache(settings, "status", patience)
+
+    async def measure(admin: AIOKafkaAdminClient, topic: str) -> LaneStatus:
+        name = group(settings, topic)
+        committed = await admin.list_consumer_group_offsets(name)
+        lag = 0
+        for partition in range(await kafka.partitions(topic)):
+            done = committed.get(TopicPartition(settings.prefix + topic, partition))
+            lag += await kafka.end(topic, partition) - (done.offset if done else 0)
+        (described,) = await admin.describe_consumer_groups([name])
+        return LaneStatus(lag=lag, workers=len(described.groups[0][5]))
+
+    try:
+        await cache.run("PING")
+        topics = [name for name, keeping in TOPICS.items() if keeping == "work"]
+        async with kafka.admin() as admin:
+            lanes = await asyncio.gather(*(measure(admin, topic) for topic in topics))
+        return {t.removeprefix("lane."): lane for t, lane in zip(topics, lanes, strict=True)}
+    finally:
+        await asyncio.gather(kafka.close(), cache.close())

@@ -1,0 +1,187 @@
+"""The one runner. A stage claims a subject, then does its work in checkpointed steps."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterable
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+import structlog
+
+from ...schemas.base import Model
+from ...schemas.checkpoints import Mark, Stored
+from ...schemas.errors import CitestreamError, Suspect, unexpected
+from ...schemas.progress import Progress
+from .leases import Busy
+from .log import Checkpoints, Subject
+from .services import Services
+from .telemetry import RETRIES, log
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+TRIES = 3
+_HEARTBEAT = 0.5
+
+#: Set by the lane, whose health rests on hearing that its work moves.
+on_progress: ContextVar[Callable[[], None]] = ContextVar("on_progress", default=lambda: None)
+
+
+class Interrupted(Exception):
+    """The subject was cancelled or forgotten while a stage was at work on it."""
+
+
+class Work:
+    """One stage's hold on one subject, for one run."""
+
+    def __init__(
+        self, services: Services, subject: Subject, run: str, stage: str, found: Checkpoints
+    ) -> None:
+        self.services = services
+        self.subject = subject
+        self.run = run
+        self.stage = stage
+        self.checkpoints = found
+        self.done = 0
+        self.total = 0
+        """Pieces or model calls, for whoever watches."""
+
+    async def step(self, name: str, shape: type[M], compute: Callable[[], Awaitable[M]]) -> M:
+        """The value of a step: computed and committed unless the log has it, and the winner's."""
+        if name not in self.checkpoints:
+            value = await self.attempt(name, compute)
+            await self.commit(name, value)
+        return self.checkpoints.require(name, shape)
+
+    async def blob_step(self, name: str, compute: Callable[[], Awaitable[bytes]]) -> bytes:
+        """A step whose value is bytes, kept in the subject's folder."""
+        ours: dict[str, bytes] = {}
+
+        async def store() -> Stored:
+            data = await compute()
+            ref = await self.services.blobs.put(self.subject.folder, data)
+            ours[ref] = data
+            return Stored(ref=ref, at=datetime.now(UTC))
+
+        ref = (await self.step(name, Stored, store)).ref
+        return ours[ref] if ref in ours else await self.services.blobs.get(ref)
+
+    async def stored(self, name: str) -> bytes:
+        """The bytes of a `blob_step` that an earlier stage took."""
+        return await self.services.blobs.get(self.checkpoints.require(name, Stored).ref)
+
+    async def commit(self, name: str, value: Model) -> None:
+        self._learn(await self.services.log.commit(self.subject, name, value))
+        on_progress.get()()
+
+    async def attempt(self, name: str, compute: Callable[[], Awaitable[T]]) -> T:
+        """Sort errors by kind: wait out an outage, try a suspect thrice, raise the task's own."""
+        tries = f"try/{self.run}/{name}/"
+        while True:
+            try:
+                return await self.services.patience(compute)
+            except (Busy, Interrupted):
+                raise
+            except Exception as error:
+                failure = error if isinstance(error, CitestreamError) else unexpected(error)
+                if not isinstance(failure, Suspect):
+                    raise
+            count = len(self.checkpoints.under(tries)) + 1
+            RETRIES.labels(failure.code).inc()
+            log.warning("try failed", step=name, code=failure.code, tries=count)
+            if count >= TRIES:
+                raise CitestreamError(failure.code, f"{failure.message} Tried {TRIES} times.")
+            await self.commit(f"{tries}{count}", Mark())
+            await asyncio.sleep(0.25 * count**2)
+
+    async def refresh(self) -> None:
+        """Learn what others, such as a cancel, have committed meanwhile."""
+        self._learn(await self.services.log.read_to(self.subject, self.checkpoints.position))
+
+    @asynccontextmanager
+    async def unless(self, stopped: Callable[[Checkpoints], bool]) -> AsyncGenerator[None]:
+        """Raise `Interrupted` in the body as soon as the log says `stopped`."""
+        if stopped(self.checkpoints):
+            raise Interrupted
+
+        async def watch(scope: asyncio.Timeout) -> None:
+            while not stopped(self.checkpoints):
+                await asyncio.sleep(_HEARTBEAT)
+                await self.refresh()
+            scope.reschedule(0)
+
+        scope = asyncio.timeout(None)
+        try:
+            async with scope, _meanwhile(watch(scope)):
+                yield
+        except TimeoutError:
+            if scope.expired():
+                raise Interrupted from None
+            raise
+
+    def _learn(self, found: Checkpoints) -> None:
+        if found.position >= self.checkpoints.position:
+            self.checkpoints = found
+
+
+@asynccontextmanager
+async def claim(services: Services, subject: Subject, run: str, stage: str) -> AsyncGenerator[Work]:
+    """Take the lease, or raise `Busy`; catch up with the log; and hold the lease meanwhile."""
+    lease = f"{subject}/{stage}"
+    work: Work | None = None
+
+    async def beat() -> None:
+        began = time.monotonic()
+        while True:
+            await asyncio.sleep(_HEARTBEAT)
+            await services.leases.renew(lease)
+            if work:
+                await _show(work, time.monotonic() - began)
+
+    await services.leases.take(lease)
+    try:
+        with structlog.contextvars.bound_contextvars(
+            tenant=subject.tenant, task=subject.id, run=run, stage=stage
+        ):
+            async with _meanwhile(beat()):
+                work = Work(services, subject, run, stage, await services.log.read(subject))
+                yield work
+    finally:
+        await services.leases.release(lease)
+
+
+async def together(calls: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Run calls side by side. The first to fail stops the others, and its error is raised."""
+    waiting = list(calls)
+    if len(waiting) == 1:
+        return [await waiting[0]]
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(call) for call in waiting]
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [task.result() for task in tasks]
+
+
+async def _show(work: Work, seconds: float) -> None:
+    services = work.services
+    progress = Progress(
+        stage=work.stage,
+        done=work.done,
+        total=work.total,
+        seconds=seconds,
+        waiting_for=services.patience.waiting_for,
+    )
+    key = services.cache.key("progress", str(work.subject))
+    await services.cache.offer(key, progress.to_bytes(), 1500)
+
+
+@asynccontextmanager
+async def _meanwhile(routine: Coroutine[Any, Any, None]) -> AsyncGenerator[None]:
+    task = asyncio.create_task(routine)
+    try:
+        yield
+    finally:
+        task.cancel()

@@ -1,0 +1,87 @@
+"""Everything that a worker holds open."""
+
+from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+
+from ...schemas.config import Endpoint
+from ...schemas.errors import Outage
+from ..settings import Settings
+from .blobs import Blobs
+from .cache import Cache, open_cache
+from .identity import establish
+from .kafka import Kafka
+from .leases import Leases
+from .log import Log
+from .patience import Patience
+from .pool import Pool
+from .slots import Slots
+from .telemetry import RETRIES, log
+
+_JOBS = "citestream.processors.jobs"
+_PDF = "citestream.processors.readers.pdf"
+
+
+@dataclass(frozen=True)
+class Pools:
+    quick: Pool
+    """Text layers."""
+    slow: Pool
+    """Speech, video and OCR, at a low priority so that quick work passes it."""
+    analysis: Pool
+    reports: Pool
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Pools":
+        size, quick, slow = settings.processes, settings.parse_timeout, settings.slow_timeout
+        # A spare process keeps one file that hangs from stopping all the others.
+        return cls(
+            quick=Pool(max(size, 2), quick, "CITESTREAM_PARSE_TIMEOUT", preload=[_JOBS, _PDF]),
+            slow=Pool(size, slow, "CITESTREAM_SLOW_TIMEOUT", nice=15),
+            analysis=Pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS]),
+            reports=Pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS, _PDF]),
+        )
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    log_id: str
+    patience: Patience
+    kafka: Kafka
+    cache: Cache
+    log: Log
+    leases: Leases
+    blobs: Blobs
+    pools: Pools
+    exits: AsyncExitStack
+    """Closed when the worker stops."""
+    _model_slots: dict[tuple[str, str], Slots] = field(default_factory=dict)
+
+    def model_slots(self, endpoint: Endpoint) -> Slots:
+        key = endpoint.url, endpoint.model
+        return self._model_slots.setdefault(key, Slots(endpoint.concurrency))
+
+
+def say_why(outage: Outage) -> None:
+    RETRIES.labels(outage.code).inc()
+    log.warning("waiting", code=outage.code, reason=outage.message)
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings, patience: Patience, pools: Pools
+) -> AsyncGenerator[Services]:
+    assert settings.blobs
+    async with AsyncExitStack() as exits:
+        blobs = Blobs(settings.blobs, patience)
+        kafka = Kafka(settings, patience)
+        exits.push_async_callback(kafka.close)
+        identity = await establish(settings, kafka, blobs, patience)
+        cache = open_cache(settings, identity.id, patience)
+        exits.push_async_callback(cache.close)
+        await cache.run("PING")
+        checkpoints, leases = Log(kafka, cache, patience), Leases(cache)
+        yield Services(
+            settings, identity.id, patience, kafka, cache, checkpoints, leases, blobs, pools, exits
+        )

@@ -1,0 +1,140 @@
+"""A worker: some stages in one process, from start-up to drain."""
+
+import asyncio
+import gc
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
+from typing import NoReturn
+
+import uvloop
+
+from ...processors.operations.toolbox import load_tools
+from ...schemas.errors import CitestreamError, Outage
+from ..agents import stages
+from ..settings import Settings
+from .health import Health, serve_http
+from .janitor import trim
+from .lanes import Lane, RunningLane
+from .patience import Patience
+from .services import Pools, Services, open_services, say_why
+from .telemetry import configure_logging, log
+
+
+def work(
+    settings: Settings, names: Sequence[str] = (), on_ready: Callable[[], None] = lambda: None
+) -> None:
+    """Serve the named stages, or all, until SIGTERM or SIGINT."""
+    known = stages(settings)
+    if unknown := set(names) - known.keys():
+        raise CitestreamError(
+            "bad_settings", f"There is no stage {min(unknown)}. Choose from {', '.join(known)}."
+        )
+    chosen = {name: known[name] for name in names or known}
+    if "understand" in chosen and not (settings.model or settings.embedded):
+        raise CitestreamError(
+            "bad_settings",
+            "A cluster worker must name its analyst. Set CITESTREAM_MODEL to a model, "
+            "or to `extractive`.",
+        )
+    load_tools(settings.tools)  # A bad one stops us now, and not the first operation.
+    configure_logging()
+    uvloop.run(_until_signalled(settings, chosen, on_ready))
+
+
+async def _until_signalled(
+    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
+) -> None:
+    serving = asyncio.create_task(_serve(settings, chosen, on_ready))
+
+    def stop() -> None:
+        if not serving.cancelling():
+            log.info("draining")
+            serving.cancel()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    await asyncio.wait([serving])
+    if not serving.cancelled():
+        serving.result()
+    log.info("stopped")
+
+
+async def _serve(
+    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
+) -> NoReturn:
+    patience, pools = Patience(say=say_why), Pools.of(settings)
+    health = Health(patience)
+    async with AsyncExitStack() as stack:
+        if settings.http:
+            stack.enter_context(serve_http(settings.http, health))
+        first = {"parse": pools.quick, "understand": pools.analysis, "deliver": pools.reports}
+        for pool in (*first.values(), pools.slow):
+            stack.push_async_callback(pool.close)
+        for name in first.keys() & chosen.keys():
+            await first[name].warm()
+
+        services = await stack.enter_async_context(open_services(settings, patience, pools))
+        lanes = [RunningLane(lane, services) for group in chosen.values() for lane in group]
+        stack.push_async_callback(_drain, lanes, settings.drain_seconds)
+        await asyncio.gather(*(lane.start() for lane in lanes))
+
+        gc.freeze()
+        health.ready = True
+        log.info("ready", stages=list(chosen))
+        on_ready()
+        for chore in (_trim_now_and_then(services, lanes), _listen_for_kafka(services)):
+            stack.callback(asyncio.create_task(chore).cancel)
+        await _watch(lanes, health)
+
+
+async def _watch(lanes: list[RunningLane], health: Health) -> NoReturn:
+    while True:
+        for lane in lanes:
+            if lane.app.crashed:
+                cause = type(lane.app.crash_reason).__name__
+                raise CitestreamError("lane_crashed", f"Lane {lane.lane.name} crashed: {cause}.")
+            lane.measure()
+        health.stuck = [lane.lane.name for lane in lanes if lane.stuck]
+        health.checked = time.monotonic()
+        await asyncio.sleep(0.5)
+
+
+async def _listen_for_kafka(services: Services) -> NoReturn:
+    """Consumers reconnect in silence, so without this an idle worker would not say why it waits."""
+    while True:
+        await asyncio.sleep(2)
+        await services.kafka.end("memory", 0)
+
+
+async def _trim_now_and_then(services: Services, lanes: list[RunningLane]) -> NoReturn:
+    settings = services.settings
+    pause = min(settings.trim_after_seconds / 2, 3600)
+    # A stack that is started for one command at a time must get its turn too.
+    await asyncio.sleep(min(pause, 30))
+    while True:
+        try:
+            await trim(settings, services.kafka, [lane.lane.topic for lane in lanes])
+        except Outage as outage:
+            log.warning("not trimmed", reason=outage.message)
+        await asyncio.sleep(pause)
+
+
+async def _drain(lanes: list[RunningLane], grace: float) -> None:
+    # A replay only waits for other lanes, which may be this worker's own and stopping too.
+    await asyncio.gather(
+        *(lane.stop(0 if lane.lane.topic == "replays" else grace) for lane in lanes)
+    )
+
+
+if __name__ == "__main__":
+    # The embedded stack's worker: settings come on standard input, where no one else can see them.
+    try:
+        work(
+            Settings.unveil(sys.stdin.readline()),
+            on_ready=lambda: print("ready", flush=True),
+        )
+    except CitestreamError as refusal:
+        sys.exit(refusal.message)

@@ -1,0 +1,40 @@
+"""The real command line, in a process that kills itself at a chosen moment.
+
+faulty_worker.py die-after:material worker    just after a step beginning so is committed
+faulty_worker.py die-before:report worker     just before
+faulty_worker.py die-at-artifact:2 worker     when that many artifacts have been written
+"""
+
+import os
+import signal
+import sys
+
+from citestream.streams.cli import main
+from citestream.streams.runtime.blobs import Blobs
+from citestream.streams.runtime.log import Log
+
+kind, _, where = sys.argv.pop(1).partition(":")
+commit, create = Log.commit, Blobs.create
+
+
+def die_if(condition):
+    if condition:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def faulty_commit(self, subject, step, value):
+    die_if(kind == "die-before" and step.startswith(where))
+    found = await commit(self, subject, step, value)
+    die_if(kind == "die-after" and step.startswith(where))
+    return found
+
+
+async def faulty_create(self, files):
+    if kind == "die-at-artifact":
+        await create(self, dict(list(files.items())[: int(where)]))
+        die_if(True)
+    await create(self, files)
+
+
+Log.commit, Blobs.create = faulty_commit, faulty_create
+main()
