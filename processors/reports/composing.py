@@ -11,9 +11,9 @@ from .exhibits import exhibits
 from .markdown import markdown
 from .outline import Outline, Transcript, cited_in
 from .page import page
-from .places import place, source_names
 from .sections import sections
 from .transcripts import spoken, transcripts
+from .wording import place, source_names
 
 _KINDS = {
     "document-parsing": "Summary",
@@ -59,8 +59,9 @@ def _outline(report: Report, documents: Sequence[Document]) -> Outline:
         listed = " → ".join(names.values())
     headline = report.instruction if report.mode == "question" else analysis.data.get("subject")
     title = headline if isinstance(headline, str) and len(headline) <= _LONGEST_TITLE else listed
-    analyst = f"Model: {report.analyst}" if report.analyst != "extractive" else "No model"
-    byline = [listed, report.created_at.date().isoformat(), analyst]
+    analyst = "without a model" if report.analyst == "extractive" else f"by {report.analyst}"
+    done = "Read" if report.mode == "ingest" else f"Analysed {analyst}"
+    byline = [listed, f"{done} on {report.created_at.date()}"]
     transcribed = [
         Transcript("Transcript" if len(names) == 1 else f"Transcript of {names[d.id]}", blocks)
         for d in documents

@@ -5,13 +5,17 @@ The bounds are counts, never clocks or encoded sizes, so every machine picks the
 
 import io
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...schemas.analysis import Citation
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Document, Picture
+
+if TYPE_CHECKING:
+    import pymupdf
 
 MAX_EXHIBITS = 1_000
 MAX_PAGES = 40
@@ -76,20 +80,17 @@ def exhibits(
 ) -> dict[Key, Exhibit]:
     """Exhibits for the earliest citations, as many as the bounds allow."""
     sources = {document.id: document for document in documents}
-    media = _Media(files)
     made: dict[Key, Exhibit] = {}
-    for citation in citations:
-        if len(made) == MAX_EXHIBITS:
-            break
-        if key(citation) not in made:
-            made[key(citation)] = _exhibit(len(made) + 1, citation, sources, media)
+    with ExitStack() as stack:
+        media = _Media(files, stack)
+        for citation in citations:
+            if len(made) < MAX_EXHIBITS and key(citation) not in made:
+                document = sources[citation.source_id]
+                made[key(citation)] = _exhibit(f"c{len(made) + 1}", citation, document, media)
     return made
 
 
-def _exhibit(
-    number: int, citation: Citation, sources: Mapping[str, Document], media: "_Media"
-) -> Exhibit:
-    document = sources[citation.source_id]
+def _exhibit(anchor: str, citation: Citation, document: Document, media: "_Media") -> Exhibit:
     image, sound, note = None, None, ""
     if _is_heard(document, citation):
         start, end = citation.start_ms or 0, citation.end_ms or 0
@@ -106,7 +107,7 @@ def _exhibit(
     elif document.media_type == PDF and citation.location.startswith("page:"):
         image = media.page(document, int(citation.location.removeprefix("page:")))
         note = "" if image else "This page is shown as text only."
-    return Exhibit(f"c{number}", citation, _context(document, citation), image, sound, note)
+    return Exhibit(anchor, citation, _context(document, citation), image, sound, note)
 
 
 def _picture(document: Document, citation: Citation) -> Picture | None:
@@ -158,6 +159,8 @@ class _Media:
     """Makes each image once, and makes nothing past the bounds."""
 
     files: Mapping[str, Path]
+    stack: ExitStack
+    pdfs: dict[str, "pymupdf.Document"] = field(default_factory=dict)
     pages: dict[tuple[str, int], Image | None] = field(default_factory=dict)
     pictures: dict[str, Image] = field(default_factory=dict)
     picture_bytes: int = 0
@@ -177,11 +180,15 @@ class _Media:
         return self.pictures.get(digest)
 
     def page(self, document: Document, number: int) -> Image | None:
-        page = document.sha256, number
-        if page not in self.pages and len(self.pages) < MAX_PAGES:
+        from ..readers.pdf.document import opened
+
+        digest = document.sha256
+        if (digest, number) not in self.pages and len(self.pages) < MAX_PAGES:
+            if digest not in self.pdfs:
+                self.pdfs[digest] = self.stack.enter_context(opened(self.files[digest]))
             anchor = f"page{len(self.pages) + 1}"
-            self.pages[page] = _drawn(anchor, self.files[document.sha256], number)
-        return self.pages.get(page)
+            self.pages[digest, number] = _drawn(anchor, self.pdfs[digest], number)
+        return self.pages.get((digest, number))
 
     def clip(self, document: Document, start_ms: int, end_ms: int) -> bytes | None:
         self.sound_ms += max(end_ms - start_ms, _SHORTEST_CLIP_MS)
@@ -195,20 +202,17 @@ class _Media:
             return clip(path, max(0, start_ms - _MARGIN_MS), end_ms + _MARGIN_MS)
 
 
-def _drawn(anchor: str, path: Path, number: int) -> Image | None:
+def _drawn(anchor: str, pdf: "pymupdf.Document", number: int) -> Image | None:
     """A page that cannot be drawn costs its picture, not the report."""
     import PIL.Image
-    import pymupdf
+    from pymupdf import Matrix, mupdf
 
-    from ..readers.pdf.document import opened
-
-    with opened(path) as pdf:
-        try:
-            page = pdf[number - 1]
-            scale = _PAGE_PIXELS / max(page.rect.width, page.rect.height)
-            pixels = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale))
-        except (IndexError, RuntimeError, pymupdf.mupdf.FzErrorBase):
-            return None
+    try:
+        page = pdf[number - 1]
+        scale = _PAGE_PIXELS / max(page.rect.width, page.rect.height)
+        pixels = page.get_pixmap(matrix=Matrix(scale, scale))
+    except (IndexError, RuntimeError, ValueError, mupdf.FzErrorBase):
+        return None
     file = io.BytesIO()
     size = pixels.width, pixels.height
     PIL.Image.frombytes("RGB", size, pixels.samples_mv).save(file, "JPEG", quality=65)

@@ -20,6 +20,8 @@ from ...schemas.outcome import Outcome, Report, SourceSummary
 M = TypeVar("M", bound=Model)
 
 _ALWAYS = ("report.json", "report.md", "report.html", "evidence.jsonl")
+#: What an outcome leaves to report.json when it is too big for the broker.
+_SHEDDABLE = ("analysis", "instruction", "rules", "gaps")
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,13 @@ def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:
 
 
 def _compare(outcome: Outcome, report: Report) -> None:
-    if (reference := outcome.analysis_ref) and outcome.analysis is None:
-        if reference.file != "report.json" or reference not in outcome.artifacts:
-            raise altered("outcome.json", "its `analysisRef` is not report.json")
-        outcome = outcome.model_copy(update={"analysis": report.analysis})
+    reference = outcome.analysis_ref
+    if reference and (reference.file != "report.json" or reference not in outcome.artifacts):
+        raise altered("outcome.json", "its `analysisRef` is not report.json")
     for name, field in Report.model_fields.items():
-        if getattr(outcome, name) != getattr(report, name):
+        published = getattr(outcome, name)
+        shed = reference and name in _SHEDDABLE and not published
+        if not shed and published != getattr(report, name):
             raise altered("outcome.json or report.json", f"they differ in `{field.alias}`")
 
 

@@ -21,15 +21,13 @@ from .outline import (
     adds_to,
     generator,
 )
-from .places import cited_place, clock
-from .transcripts import one_line
+from .wording import cited_place, clock, one_line
 
 #: Only what CommonMark or GitHub would act on is escaped, so that the file reads well unrendered.
 _SYNTAX = re.compile(
-    r"""[\\`*\[\]~]
+    r"""[\\`*\[\]~$]
     | (?<![^\W_])_ | _(?![^\W_])    # emphasis, which never starts inside a word
     | <(?!\s) | &(?=\#?\w+;) | (?<!\S)\#
-    | \$(?=[^$]*\$)                 # mathematics
     | :(?=//) | (?<=[wW]{3})\.      # bare links
     | ^[-+=>|:]                     # a list, quote, rule or table""",
     re.VERBOSE,
@@ -112,20 +110,24 @@ def _change(change: Change, outline: Outline) -> Iterator[str]:
         if version is None:
             return "not in this version."
         places = _in_line(version.citations, version.text, outline)
-        return f"{''.join(_run(*run) for run in version.runs).strip()} ({places})"
+        return f"{_marked(version)} ({places})"
 
     yield f"### {escaped(change.label)}"
     yield escaped(change.text)
     yield f"- Before: {side(change.before)}\n- After: {side(change.after)}"
 
 
-def _run(text: str, changed: bool) -> str:
-    # Not `**`, which is not emphasis where it falls between a letter and punctuation.
-    if changed:
-        return f"<b>{escaped(text)}</b>"
-    return (
-        " " * text[0].isspace() + escaped(text) + " " * (text[-1].isspace() and not text.isspace())
-    )
+def _marked(side: Side) -> str:
+    text, marked, end = side.text, "", 0
+    for run, changed in side.runs:
+        start, end = end, end + len(run)
+        if not changed:
+            marked += " " * run.startswith(" ") + escaped(run) + " " * run[1:].endswith(" ")
+        elif text[start - 1 : start] in " " and text[end : end + 1] in " .,;:!?":
+            marked += f"**{escaped(run)}**"
+        else:  # `**` is not emphasis between a letter and punctuation.
+            marked += f"<b>{escaped(run)}</b>"
+    return marked
 
 
 def _in_line(citations: Sequence[Citation], text: str, outline: Outline) -> str:

@@ -62,6 +62,10 @@ class Table:
     items: Sequence[Row]
     empty: str = "None."
 
+    @property
+    def quotes(self) -> bool:
+        return any(citation.quote for row in self.items for citation in row.citations)
+
 
 @dataclass(frozen=True)
 class Side:

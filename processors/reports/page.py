@@ -6,7 +6,7 @@ import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
-from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
@@ -17,7 +17,7 @@ from ...schemas.outcome import Report
 from .drawing import draw
 from .exhibits import Exhibit, Image, Key, key
 from .outline import PROMISE, VERDICTS, WHY_REJECTED, Outline, adds_to, cited_in, generator
-from .places import cited_place, clock
+from .wording import cited_place, clock
 
 
 def page(report: Report, outline: Outline, exhibits: Mapping[Key, Exhibit]) -> bytes:
@@ -33,19 +33,15 @@ def page(report: Report, outline: Outline, exhibits: Mapping[Key, Exhibit]) -> b
         "as a quote and a place only": total - len(exhibits),
     }
     omitted = " and ".join(f"{count:,} {how}" for how, count in counts.items() if count)
-    return (
-        _template()
-        .render(
-            report=report,
-            outline=outline,
-            exhibits=exhibits,
-            images=images.values(),
-            seen=seen,
-            omitted=omitted and f"Of its {total:,} citations, this file shows {omitted}.",
-            drawn_by=drawn_by() if drawn else "",
-        )
-        .encode()
-    )
+    return _TEMPLATE.render(
+        report=report,
+        outline=outline,
+        exhibits=exhibits,
+        images=images.values(),
+        seen=seen,
+        omitted=omitted and f"Of its {total:,} citations, this file shows {omitted}.",
+        drawn_by=drawn_by() if drawn else "",
+    ).encode()
 
 
 @cache
@@ -55,9 +51,8 @@ def drawn_by() -> str:
     return ", ".join([*libraries, platform.system(), platform.machine()])
 
 
-@cache
 def _template() -> Template:
-    assets = files(__package__) / "assets"
+    assets = Path(__file__).with_name("assets")
     style, script, source = (
         (assets / name).read_text("utf-8") for name in ("report.css", "report.js", "report.html.j2")
     )
@@ -96,3 +91,7 @@ def outlines(boxes: Sequence[Box], image: Image) -> str:
         f"V{bottom * down + 1:.0f}H{left * across - 2:.0f}Z"
         for left, top, right, bottom in boxes
     )
+
+
+# Compiled on import, so that a worker which preloads this module pays for it once.
+_TEMPLATE = _template()

@@ -4,9 +4,9 @@ import re
 
 Runs = list[tuple[str, bool]]
 
-#: Scripts without spaces are compared a character at a time, and a figure is one word.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:[.,]\d+)+|(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])+|\S")
+#: Scripts without spaces are compared a character at a time. A word's closing stop stands apart.
+_UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
+_WORD = re.compile(rf"[^\s{_UNSPACED}]{{0,80}}[^\s.,;:!?{_UNSPACED}]|\S")
 
 
 def redline(before: str, after: str) -> tuple[Runs, Runs]:

@@ -12,7 +12,6 @@ from ...schemas.outcome import Report
 from ..analysis.citing import cited_by
 from .exhibits import key
 from .outline import Change, Changes, Chart, Entry, Listing, Point, Row, Section, Side, Table
-from .places import place
 from .redline import redline
 
 # A mode's module is imported where it is used: a task needs one, and some are slow to load.
@@ -23,7 +22,7 @@ def sections(report: Report, analysis: Analysis) -> list[Section]:
     lay_out = _LAYOUTS.get(report.mode or "")
     own = list(lay_out(report, analysis)) if lay_out else []
     if own and report.mode == "chart-understanding":
-        return own
+        return [*own]
     shown = {frozenset(map(key, item.citations)) for section in own for item in section.items}
     rest = [Entry(found.statement, cited_by(found)) for found in analysis.findings]
     rest = [entry for entry in rest if frozenset(map(key, entry.citations)) not in shown]
@@ -103,7 +102,10 @@ def _comparison(report: Report, analysis: Analysis) -> Iterator[Itemised]:
             else None
             for source, runs in versions
         )
-        changes.append(Change(difference.field, difference.explanation, before, after))
+        explanation = difference.explanation.removeprefix(f"{difference.field}: ")
+        if report.analyst == "extractive" and not (before and after):
+            explanation = "Added." if after else "Removed."  # It would only repeat the text.
+        changes.append(Change(difference.field, explanation, before, after))
     if changes:
         yield Changes("Differences", changes)
     if data.common:
@@ -129,7 +131,7 @@ def _video(report: Report, analysis: Analysis) -> Iterator[Itemised]:
     data = Data.model_validate(analysis.data)
     moving = data.direction not in (None, "none")
     title = f"Events (main movement: {data.direction})" if moving else "Events"
-    if events := [Entry(e.description, e.citations, place(e.location)) for e in data.events]:
+    if events := [Entry(e.description, e.citations) for e in data.events]:
         yield Listing(title, events, illustrated=True)
 
 
@@ -151,7 +153,8 @@ def _chart(report: Report, analysis: Analysis) -> Iterator[Itemised]:
         title = f"Values of chart{suffix}" if suffix else "Values"
         yield Table(title, ["Series", "Label", "Value"][first:], rows)
     # The findings state each series' maximum and change, and then only repeat the values.
-    if totals := analysis.findings[: len(data.by_series)]:
+    totals = analysis.findings[: len(data.by_series)]
+    if any(found.statement not in analysis.summary for found in totals):
         yield Listing("Maximum and change", [Entry(f.statement, cited_by(f)) for f in totals])
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...schemas.evidence import Block, Document
 from ...schemas.request import Mode
-from .places import clock
+from .wording import clock, one_line
 
 #: A cue is two such lines at most, wherever the words' times allow it to be split.
 LINE_CHARACTERS = 42
@@ -53,14 +53,6 @@ def transcripts(mode: Mode | None, documents: Sequence[Document]) -> dict[str, b
             files[f"{stem}.srt"] = "".join(_srt(n, cue) for n, cue in enumerate(cues, 1))
             files[f"{stem}.vtt"] = "WEBVTT\n\n" + "".join(map(_vtt, cues))
     return {name: text.encode() for name, text in files.items()}
-
-
-def one_line(text: str) -> str:
-    """With no line break, and no control character for a terminal to act on."""
-    return _CONTROLS.sub("\ufffd", " ".join(text.split()))
-
-
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
 def _line(block: Block) -> str:

@@ -3,11 +3,14 @@
 import asyncio
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from citestream.processors.analysis.citing import cite, finding
 from citestream.processors.reports import render
+from citestream.schemas.analysis import Analysis
 from citestream.schemas.evidence import Document
 from citestream.schemas.outcome import Artifact, Outcome, Report, SourceSummary
 from citestream.schemas.request import Rule
@@ -89,7 +92,17 @@ def rendered(mode, documents, analysis, paths=None, **fields):
 def analysed(mode, documents, paths=None, **request):
     """`request` is as for `workbench.run`."""
     bench = Bench({digest: path.read_bytes() for digest, path in (paths or {}).items()})
-    result = asyncio.run(run(mode, *documents, bench=bench, **request))
+    with ThreadPoolExecutor() as apart:  # Playwright keeps a loop running in the main thread.
+        result = apart.submit(asyncio.run, run(mode, *documents, bench=bench, **request)).result()
     rules = [Rule(**rule) for rule in request.get("rules", [])] or None
     echoed = {"instruction": request.get("instruction"), "rules": rules}
     return rendered(mode, documents, result.analysis, paths, analyst=result.analyst, **echoed)
+
+
+def quoting(documents, paths=None, blocks=None, **fields):
+    """A report whose findings are the first source's blocks, or these of them."""
+    first = documents[0]
+    found = [finding(b.text, [cite(first, b)]) for b in blocks or first.blocks]
+    unanswered = {"summary": "Passages.", "data": {"answer": None}, "findings": found}
+    analysis = Analysis(**unanswered | fields.pop("analysis", {}))
+    return rendered("question", documents, analysis, paths, **fields)

@@ -1,10 +1,18 @@
-"""Locations and times, as people write them."""
+"""Text, places, times and names, as a report prints them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from ...schemas.analysis import Citation
 from ...schemas.outcome import SourceSummary
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+
+
+def one_line(text: str) -> str:
+    """With no line break, and no control character for a terminal to act on."""
+    return _CONTROLS.sub("\ufffd", " ".join(text.split()))
 
 
 def clock(ms: int) -> str:

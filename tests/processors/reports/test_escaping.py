@@ -1,0 +1,71 @@
+"""Users' text stays text. Real parsers are the judges."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser
+
+from citestream.processors.analysis.citing import cite, finding
+from citestream.processors.reports.markdown import escaped
+from citestream.processors.reports.wording import one_line
+from citestream.schemas import Gap
+from citestream.schemas.analysis import Analysis, Rejected
+from tests.support.reporting import rendered
+from tests.support.workbench import document
+
+PIECES = [
+    *"\\`*_[]()<>&#!|~$-+=:.\"' \n\r\t\x1b\u2028é語",
+    *["<script>", "</script>", "</style>", "</svg>", "<img src=x onerror=a>", "<!--", "-->"],
+    *["&amp;", "&#65;", "1. ", "2) ", "```", "---", "**", "__", "{{ x }}", "\n\n", "    "],
+    *["[a](b)", "![a](b)", "[a]: b", "<a@b.c>", "| --- |", "word"],
+]
+hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).filter(str.strip)
+MARKDOWN = MarkdownIt().enable(["table", "strikethrough"])
+
+
+def shape(html):
+    return [(node.tag, sorted(node.attrs)) for node in LexborHTMLParser(html).root.traverse()]
+
+
+def everywhere(text):
+    """Meeting notes with the text in each place that a user or a model can fill."""
+    said = {"text": text, "speaker": text, "location": f"sheet:{text}!1"}
+    talk = document(said, name=text, gaps=[Gap(location=f"attachment:{text}", code="lost")])
+    quote = cite(talk, talk.blocks[0])
+    cited = {"citations": [quote.model_dump(mode="json")]}
+    data = {
+        "decisions": [cited | {"text": text}],
+        "actions": [cited | {"owner": text, "task": text, "due": text}],
+        "openQuestions": [],
+    }
+    analysis = Analysis(
+        summary=one_line(text),
+        data=data,
+        findings=[finding(text, [quote])],
+        limitations=[text],
+        rejected=[Rejected(statement=text, reason=text)],
+    )
+    return rendered("meeting-notes", [talk], analysis, instruction=f"On {text}", analyst=text)
+
+
+@given(hostile)
+def test_escaped_markdown_reads_back_as_the_same_words(text):
+    [_, inline, _] = MARKDOWN.parse(escaped(text))
+    assert [(token.type, token.content) for token in inline.children] == [("text", one_line(text))]
+
+
+@given(hostile)
+def test_no_text_changes_the_structure_of_a_report(text):
+    made, plain = everywhere(text), everywhere("word")
+    assert shape(made.html) == shape(plain.html)
+    assert shape(MARKDOWN.render(made.markdown)) == shape(MARKDOWN.render(plain.markdown))
+    cells = LexborHTMLParser(MARKDOWN.render(made.markdown)).css("td")
+    assert cells[0].text() == one_line(text)
+
+
+def test_an_address_does_not_become_a_link_and_ordinary_prose_is_left_alone():
+    assert (
+        escaped("https://example.com www.example.com") == r"https\://example.com www\.example.com"
+    )
+    prose = "R&D costs (net_total) rose 3.5% - see no. 4: a < b!"
+    assert escaped(prose) == prose

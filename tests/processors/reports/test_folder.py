@@ -1,0 +1,171 @@
+import json
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from citestream.processors.reports import page, rederiving, verify_folder
+from citestream.schemas import CitestreamError, Gap
+from tests.support.reporting import EXAMPLES, quoting, rehash, rendered, source
+from tests.support.sample_reports import SAMPLES
+
+TERMS = "The fee is 400 euros.\n\nPayment is due within 30 days.\n"
+
+
+@pytest.fixture(scope="module")
+def terms(tmp_path_factory):
+    path = tmp_path_factory.mktemp("terms") / "terms.txt"
+    path.write_text(TERMS)
+    read, paths = source(path)
+    return quoting([read], paths)
+
+
+def refusal(folder, *originals):
+    with pytest.raises(CitestreamError) as raised:
+        verify_folder(folder, originals)
+    return f"{raised.value.code}: {raised.value.message}"
+
+
+def replace(path, old, new, count=-1):
+    content = path.read_bytes()
+    assert old.encode() in content
+    path.write_bytes(content.replace(old.encode(), new.encode(), count))
+
+
+def edit(path, change):
+    content = json.loads(path.read_bytes())
+    change(content)
+    path.write_text(json.dumps(content, ensure_ascii=False, separators=(",", ":")), "utf-8")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_untouched_folder_passes(sample, name, tmp_path):
+    made = sample(name)
+    checked = verify_folder(made.save(tmp_path))
+    assert (checked.files, checked.originals) == (len(made.files), len(made.documents))
+    assert checked.citations >= len(made.report.analysis.findings)
+    texts = sum(d.media_type.startswith("application/") for d in made.documents)
+    assert (checked.reread, len(checked.notes)) == (texts, len(made.documents) - texts)
+
+
+@given(st.data())
+def test_any_changed_byte_is_found_and_its_file_named(terms, tmp_path_factory, data):
+    folder = terms.save(tmp_path_factory.mktemp("byte"))
+    paths = sorted(p for p in folder.rglob("*.*") if p.name != "outcome.json")
+    path = data.draw(st.sampled_from(paths))
+    content = bytearray(path.read_bytes())
+    content[data.draw(st.integers(0, len(content) - 1))] ^= data.draw(st.integers(1, 255))
+    path.write_bytes(content)
+    assert f"{path.name} was altered" in refusal(folder)
+    if path.name != "report.json":
+        rehash(folder)
+        assert path.name in refusal(folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new"),
+    [
+        ("question", "report.md", "thirty (30)", "ninety (90)"),
+        ("question", "report.html", "thirty (30)", "ninety (90)"),
+        ("question", "report.html", "base64,/9j/4AAQ", "base64,/9j/4AAR"),
+        ("question", "report.json", "thirty (30)", "ninety (90)"),
+        ("question", "report.json", "by written notice.", "by 90 days' notice."),
+        ("question", "evidence.jsonl", "Sheffield", "Edinburgh"),
+        ("extraction", "report.json", '"noticeDays":30', '"noticeDays":90'),
+        ("chart", "report.json", '"maximum":210', '"maximum":260'),
+        ("chart", "report.html", "base64,iVBOR", "base64,iVBOS"),
+        ("meeting", "transcript.srt", "Friday", "Monday"),
+        ("meeting", "report.html", "base64,SUQz", "base64,SUQy"),
+    ],
+)
+def test_new_hashes_do_not_hide_an_alteration(sample, tmp_path, name, file, old, new):
+    folder = sample(name).save(tmp_path)
+    replace(folder / file, old, new)
+    rehash(folder)
+    message = refusal(folder)
+    assert message.startswith("report_altered") and file in message
+
+
+def test_a_figure_changed_in_every_file_is_found_in_the_original(terms, tmp_path):
+    folder = terms.save(tmp_path)
+    for name in terms.files:
+        replace(folder / name, "400 euros", "900 euros")
+    rehash(folder)
+    assert "its text at line:1 is not that of terms.txt" in refusal(folder)
+
+
+def test_a_moved_highlight_is_found(sample, tmp_path):
+    folder = sample("question").save(tmp_path)
+    edit(folder / "report.json", lambda r: r["analysis"]["findings"][0].update(boxes=[[0.0] * 4]))
+    rehash(folder)
+    assert "a highlight at page:2 is not on its words" in refusal(folder)
+
+
+def test_a_hidden_gap_is_found(sample, tmp_path):
+    made = sample("image")
+    gap = Gap(location="image:2", code="page_unreadable")
+    torn = made.documents[0].model_copy(update={"gaps": [gap]})
+    hiding = rendered(made.report.mode, [torn], made.report.analysis, made.paths, gaps=[])
+    assert "it hides that image:2 was not read" in refusal(hiding.save(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda o: o["analysis"].update(summary="Else."), "they differ in `analysis`"),
+        (lambda o: o.update(analysis=None), "they differ in `analysis`"),
+        (lambda o: o.update(taskId="other"), "they differ in `taskId`"),
+        (lambda o: o.update(analysisRef=o["artifacts"][1]), "`analysisRef` is not report.json"),
+        (lambda o: o["artifacts"].pop(), "wrong about transcript.vtt"),
+        (lambda o: o["artifacts"].pop(0), "does not list report.json"),
+        (lambda o: o["artifacts"][0].update(file="../report.json"), "outside the folder"),
+        (lambda o: o.update(status="failed"), "report_incomplete"),
+        (lambda o: o.clear(), "outcome.json was altered: it cannot be read"),
+    ],
+)
+def test_an_altered_outcome_is_found(sample, tmp_path, change, expected):
+    folder = sample("meeting").save(tmp_path)
+    edit(folder / "outcome.json", change)
+    assert expected in refusal(folder)
+
+
+def test_an_outcome_may_leave_its_bulk_to_the_report(sample, tmp_path):
+    folder = sample("review").save(tmp_path)
+    shed = {"analysis": None, "rules": None}
+    edit(folder / "outcome.json", lambda o: o.update(shed, analysisRef=o["artifacts"][0]))
+    assert verify_folder(folder).citations
+
+
+@pytest.mark.parametrize("name", ["outcome.json", "report.html"])
+def test_a_missing_file_is_named(terms, tmp_path, name):
+    (terms.save(tmp_path) / name).unlink()
+    message = refusal(tmp_path)
+    assert message.startswith("report_incomplete") and name in message
+
+
+def test_the_users_own_original_must_match_and_may_stand_in(sample, tmp_path):
+    folder = sample("question").save(tmp_path)
+    other = EXAMPLES / "nda-v2.docx"
+    assert refusal(folder, other).startswith("original_differs: nda-v2.docx")
+    shutil.rmtree(folder / "sources")
+    assert refusal(folder).startswith("report_incomplete: sources/ has no copy of nda.pdf")
+    assert verify_folder(folder, [EXAMPLES / "nda.pdf"]).reread == 1
+
+
+def test_another_versions_folder_passes_and_says_what_was_not_checked(terms, tmp_path, monkeypatch):
+    monkeypatch.setattr(rederiving, "generator", lambda: "Citestream 99.0")
+    [note] = verify_folder(terms.save(tmp_path)).notes
+    assert "checked by their hashes only" in note
+
+
+def test_pages_drawn_on_another_machine_may_differ_but_the_text_may_not(sample, tmp_path):
+    folder = sample("question").save(tmp_path)
+    replace(folder / "report.html", page.drawn_by(), "another machine")
+    replace(folder / "report.html", "base64,/9j/4AAQ", "base64,/9j/4AAR")
+    rehash(folder)
+    [note] = verify_folder(folder).notes
+    assert "page images and sound" in note
+    replace(folder / "report.html", "thirty", "ninety", 1)
+    rehash(folder)
+    assert "report.html was altered: line" in refusal(folder)
