@@ -24,7 +24,7 @@ from rapidfuzz.distance import Levenshtein
 
 from benchmarks.pieces import processes, read_in
 from citestream.processors.readers import speech_models
-from citestream.processors.readers.audio_tracks import RATE, sound
+from citestream.processors.readers.audio_samples import RATE, sound
 from citestream.schemas.config import Speech
 from tests.support.reading import job_for
 

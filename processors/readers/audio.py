@@ -4,7 +4,7 @@ from av.container import InputContainer
 
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Gap, seconds
-from .audio_tracks import decodable, last_ms, open_media, speech_tracks
+from .audio_tracks import decodable, last_ms, open_media, speech_tracks, stated_ms
 from .contract import Job, Piece, Reading
 from .observations import covers_speech
 
@@ -48,7 +48,8 @@ def probe(job: Job, media: InputContainer) -> Reading:
         for track in media.streams.audio
         if not decodable(track)
     ]
-    stated = ((media.duration or 0) - max(0, media.start_time or 0)) // 1000
+    # Some files count their length from zero, not from their first packet.
+    stated = stated_ms(media) - max(0, media.start_time or 0) // 1000
     if media.format.name.partition(",")[0] in _EXACT and stated > length + 2000:
         gaps.append(Gap(location=seconds(length, stated), code="truncated"))
     tracks = speech_tracks(media)

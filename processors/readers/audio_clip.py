@@ -5,7 +5,7 @@ from pathlib import Path
 
 import av
 
-from .audio_tracks import RATE, Samples, mix, sound
+from .audio_samples import RATE, Samples, mix, sound
 
 MEDIA_TYPE = "audio/mpeg"
 

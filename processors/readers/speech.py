@@ -16,7 +16,8 @@ from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Gap, Word, seconds
 from ..analysis.sentences import split
 from . import speech_hosted, speech_models, speech_whisper
-from .audio_tracks import mix, sound
+from .audio_samples import mix, sound
+from .audio_tracks import gaps
 from .contract import Job, Piece, Reading
 from .speech_regions import pause, voices
 from .speech_windows import BREAK_MS, Spoken
@@ -46,7 +47,7 @@ def plan(job: Job, whole: Piece) -> Reading:
 def transcribe(job: Job, piece: Piece) -> Reading:
     language, hosted = _language(job), job.speech.hosted
     decoded = sound(job.path, piece.start, piece.end)
-    gaps = [Gap(location=seconds(*span), code="undecodable_audio") for span in decoded.damaged]
+    unread = gaps(decoded.damaged, "undecodable_audio", 2_000)
     blocks: list[Block] = []
     spoken: Counter[str | None] = Counter()
     for voice in voices(decoded.channels):
@@ -60,14 +61,14 @@ def transcribe(job: Job, piece: Piece) -> Reading:
             if each.parts is None:
                 first, last = each.window.regions[0].speech[0], each.window.regions[-1].speech[1]
                 location = seconds(piece.start + first, piece.start + last)
-                gaps.append(Gap(location=location, code="unintelligible_speech"))
+                unread.append(Gap(location=location, code="unintelligible_speech"))
             elif each.parts:
                 spoken[each.language] += each.window.length
         parts = [part for each in heard for part in each.parts or [] if part.text.strip()]
         groups = ([part] for part in parts) if hosted else _sentences(parts)
         blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
     main = spoken.most_common(1)[0][0] if spoken else None
-    return Reading(blocks=blocks, gaps=gaps, language=main)
+    return Reading(blocks=blocks, gaps=unread, language=main)
 
 
 def _language(job: Job) -> str | None:

@@ -10,7 +10,7 @@ from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, Suspect
 from ..analysis import server
 from .audio_clip import encode
-from .audio_tracks import PER_MS
+from .audio_samples import PER_MS
 from .speech_regions import Voice
 from .speech_windows import BREAK_MS, Heard, Region, Spoken, Window, pack, with_margins
 
@@ -56,7 +56,7 @@ def hear(endpoint: Endpoint, voice: Voice, language: str | None) -> list[Heard]:
 
 async def _transcribe(endpoint: Endpoint, sound: bytes, language: str | None) -> _Transcript:
     try:
-        if server._is_at(endpoint, "openrouter.ai"):
+        if server.is_at(endpoint, "openrouter.ai"):
             return await _through_chat(endpoint, sound)
         try:
             return await _upload(endpoint, sound, language, "verbose_json")

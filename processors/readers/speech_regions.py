@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
-from .audio_tracks import PER_MS, Samples, mix
+from .audio_samples import PER_MS, Samples, mix
 
 Span = tuple[int, int]
 

@@ -15,7 +15,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 
-from .audio_tracks import PER_MS, Samples
+from .audio_samples import PER_MS, Samples
 from .speech_regions import Voice
 from .speech_windows import WINDOW_MS, Heard, Region, Spoken, Window, pack, with_margins
 

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from .audio_tracks import PER_MS, Samples
+from .audio_samples import PER_MS, Samples
 from .speech_regions import Span
 
 WINDOW_MS = 30_000

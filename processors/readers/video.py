@@ -10,7 +10,7 @@ from av.subtitles.subtitle import AssSubtitle
 
 from ...schemas.evidence import Block, Gap, seconds
 from . import audio, formats
-from .audio_tracks import clock, decodable, only, open_media, packets, speech_tracks
+from .audio_tracks import decodable, open_media, packets, speech_tracks
 from .contract import Job, Piece, Reading
 
 NO_VIDEO = "The file has no picture, only sound."
@@ -40,8 +40,8 @@ def arrange(blocks: list[Block]) -> list[Block]:
     for _, frame in groupby(on_screen, lambda block: block.start_ms):
         texts = {id(block): wording(block) for block in frame}
         now = set(texts.values())
-        # A new slide keeps the lines it shares with the last, such as its title.
-        if now <= before or before <= now:
+        # A new slide keeps what it shares with the last, such as its title.
+        if now <= before or before <= now or len(now & before) > 3 * len(now - before):
             repeated |= {key for key, text in texts.items() if text in before}
         before = now
     return [block for block in ordered if id(block) not in repeated]
@@ -112,24 +112,21 @@ def _find_subtitles(media: InputContainer, length: int) -> Reading:
 def _subtitles(job: Job, index: int) -> Reading:
     blocks: list[Block] = []
     gaps: list[Gap] = []
-    with open_media(job.path) as media:
-        track = only(media, index)
-        for packet in packets(media, track):
-            ticks = packet.pts or 0
-            start, end = (max(0, clock(media, track, ticks + n)) for n in (0, packet.duration or 0))
-            try:
-                lines = [cue.dialogue for cue in packet.decode() if isinstance(cue, AssSubtitle)]
-            except av.FFmpegError:
-                gaps.append(Gap(location=seconds(start, end), code="undecodable_subtitles"))
-                continue
-            blocks.append(
-                Block(
-                    location=seconds(start, end),
-                    text=" ".join(b" ".join(lines).decode(errors="replace").split()),
-                    kind="subtitle",
-                    producer=formats.VIDEO.decoder,
-                    start_ms=start,
-                    end_ms=end,
-                )
+    for timed in packets(job.path, index):
+        start, end, packet = max(0, round(timed.start)), max(0, round(timed.end)), timed.packet
+        try:
+            lines = [cue.dialogue for cue in packet.decode() if isinstance(cue, AssSubtitle)]
+        except av.FFmpegError:
+            gaps.append(Gap(location=seconds(start, end), code="undecodable_subtitles"))
+            continue
+        blocks.append(
+            Block(
+                location=seconds(start, end),
+                text=" ".join(b" ".join(lines).decode(errors="replace").split()),
+                kind="subtitle",
+                producer=formats.VIDEO.decoder,
+                start_ms=start,
+                end_ms=end,
             )
+        )
     return Reading(blocks=blocks, gaps=gaps)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from av import VideoStream
 
-from ...schemas.evidence import Block, Gap, Picture, seconds
-from .audio_tracks import last_ms, open_media
+from ...schemas.evidence import Block, Picture, seconds
+from .audio_tracks import gaps, last_ms, open_media
 from .contract import Job, Piece, Reading
 from .observations import covers_frames
 from .pictures import rendition
@@ -53,7 +53,9 @@ def frames(job: Job, piece: Piece) -> Reading:
         blocks=blocks,
         pictures=[pictures[ms][1] for ms in sorted(kept)],
         pixels={pictures[ms][1].sha256: pictures[ms][2] for ms in kept},
-        gaps=_gaps([ms for ms in damaged if piece.start <= ms < piece.end]),
+        gaps=gaps(
+            [ms for ms in damaged if piece.start <= ms < piece.end], "undecodable_video", 15_000
+        ),
         notes=[] if is_whole and len(kept) == len(pictures) else notes,
     )
 
@@ -105,11 +107,3 @@ def _read(
             blocks += [line.model_copy(update={"start_ms": view.ms}) for line in lines]
             pictures[view.ms] = shot, *rendition(image, location, view.ms)
     return blocks, pictures
-
-
-def _gaps(damaged: list[int]) -> list[Gap]:
-    spans: list[tuple[int, int]] = []
-    for ms in sorted(damaged):
-        start = spans.pop()[0] if spans and ms - spans[-1][1] < 15_000 else ms
-        spans.append((start, ms))
-    return [Gap(location=seconds(*span), code="undecodable_video") for span in spans]

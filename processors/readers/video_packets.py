@@ -31,7 +31,9 @@ class Plan:
     """Keyframes ahead of the usual interval, where the encoder saw a cut."""
 
 
-def plan(times: NDArray[np.int64], sizes: NDArray[np.int64], keys: Flags, also: list[int]) -> Plan:
+def plan(
+    times: NDArray[np.int64], sizes: NDArray[np.int64], keys: Flags, pixels: int, also: list[int]
+) -> Plan:
     """`also` lists times whose frames are wanted whatever they show."""
     key_times = times[keys]
     intervals = np.diff(key_times)
@@ -50,7 +52,9 @@ def plan(times: NDArray[np.int64], sizes: NDArray[np.int64], keys: Flags, also: 
     watched[np.flatnonzero(keys)[np.unique(key_times // 200, return_index=True)[1]]] = True
 
     group = np.cumsum(keys)
-    watched &= group > 0
+    # A picture of flat colour costs so few bytes that a change to another does not show in them.
+    is_flat = np.append(False, sizes[keys] < 1500 + pixels / 400)
+    watched = (watched | is_flat[group]) & (group > 0)
     last = np.full(group[-1] + 1, -1)
     np.maximum.at(last, group[watched], np.flatnonzero(watched))
     early = np.zeros_like(keys)

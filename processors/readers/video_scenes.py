@@ -50,7 +50,9 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
                 waiting, shown, glanced = Pick(view.ms, view, "change"), view, view
             elif _merits_a_glance(view, shown, interval):
                 waiting, shown, glanced = Pick(view.ms, view, "change"), view, view
-            elif _merits_a_glance(view, glanced, _GLANCE_MS):
+            elif _merits_a_glance(view, glanced, _GLANCE_MS) or (
+                view.still and view.ms - glanced.ms >= 1000 and not same_text_likely(view, glanced)
+            ):
                 glanced = view
                 yield Pick(view.ms, view, "glance")
         while floor and (after is None or floor[0] < after.ms):
@@ -65,7 +67,7 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
 
 def same_text_likely(one: View, other: View) -> bool:
     """Stricter than `differs`: one figure on a slide is only a few pixels of a thumbnail."""
-    return not _changed(one, other).any()
+    return bool(np.abs(one.thumbnail[0] - other.thumbnail[0]).max() <= _NOISE // 2)
 
 
 def differs(one: View, other: View) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -11,10 +10,12 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 from PIL import Image
 
-from .audio_tracks import clock, only, open_media, packets, seek
+from .audio_tracks import Timed, packets
 from .video_packets import plan
 
 _LONGEST_SIDE = 1920
+# A frame can be stored this many places after one that is shown later.
+_REORDERED = 16
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,16 @@ def views(
     path: Path, index: int, start: int, end: int, also: list[int], damaged: list[int]
 ) -> Iterator[View]:
     """Views from the keyframe before `start` until `end`. Times that fail go into `damaged`."""
-    listed = [(ms, p.size, p.is_keyframe) for ms, p in _packets(path, index, start, end)]
+    listed: list[tuple[int, int, bool]] = []
+    pixels = 0
+    for ms, _, packet in _packets(path, index, start, end):
+        listed.append((round(ms), packet.size, packet.is_keyframe))
+        pixels = pixels or packet.stream.width * packet.stream.height
     if not listed:
         return
     times, sizes, keys = (np.array(column) for column in zip(*listed, strict=True))
     keys[0] |= not keys.any()
-    wanted = plan(times, sizes, keys, also)
+    wanted = plan(times, sizes, keys, pixels, also)
     shown = np.append(np.sort(times), np.iinfo(np.int64).max)
     until = shown[np.searchsorted(shown, times, "right")]
     scaler = VideoReformatter()
@@ -71,30 +76,23 @@ def upright(frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:
     return image.rotate(frame.rotation, expand=True) if frame.rotation else image
 
 
-def _packets(
-    path: Path, index: int, start: int, end: int
-) -> Iterator[tuple[int, "av.Packet[Any]"]]:
-    with open_media(path) as media:
-        track = only(media, index)
-        if start > 0:
-            seek(media, track, start)
-        ms = 0
-        for packet in packets(media, track):
-            ticks = packet.dts if packet.pts is None else packet.pts
-            ms = ms if ticks is None else clock(media, track, ticks)
-            if ms > end:
-                return
-            yield ms, packet
+def _packets(path: Path, index: int, start: int, end: int) -> Iterator[Timed]:
+    beyond = 0
+    for timed in packets(path, index, start):
+        yield timed
+        beyond = beyond + 1 if timed.start > end else 0
+        if beyond > _REORDERED or (beyond and timed.packet.is_keyframe):
+            return
 
 
 def _decode(
-    coded: Iterator[tuple[int, "av.Packet[Any]"]],
+    coded: Iterator[Timed],
     needed: NDArray[np.bool_],
     watched: NDArray[np.bool_],
     damaged: list[int],
 ) -> Iterator[tuple[int, av.VideoFrame]]:
     """Frames in the order shown, each with the number of its packet."""
-    for number, (ms, packet) in zip(range(len(needed)), coded, strict=False):
+    for number, (ms, _, packet) in zip(range(len(needed)), coded, strict=False):
         if not needed[number]:
             continue
         decoder = packet.stream.codec_context
@@ -111,6 +109,6 @@ def _decode(
                 frames += decoder.decode(None)
                 decoder.flush_buffers()
         except av.FFmpegError:
-            damaged.append(ms)
+            damaged.append(max(0, round(ms)))
             decoder.flush_buffers()
         yield from ((frame.pts, frame) for frame in frames if frame.pts is not None)

@@ -1,0 +1,270 @@
+import io
+import json
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from citestream.processors import readers
+from citestream.processors.readers import ocr
+from citestream.processors.readers.audio import NO_AUDIO
+from citestream.processors.readers.video import NO_VIDEO
+from citestream.schemas.config import Limits
+from tests.support.reading import job_for, read_bytes, read_file, texts
+from tests.support.recordings import (
+    EXAMPLES,
+    add_sound,
+    colour,
+    held,
+    said,
+    silence,
+    slide,
+    write_sound,
+    write_video,
+)
+
+FLAG = held((colour("red"), 3), (colour("lime"), 4), (colour("blue"), 3), step=0.04)
+
+
+def look(path, **fields):
+    """Each picture by its time, without OCR."""
+    job = job_for(path, observations=[], **fields)
+    readings = [readers.read(job, piece) for piece in readers.read(job, None).more]
+    return {
+        picture.start_ms: Image.open(io.BytesIO(reading.pixels[picture.sha256]))
+        for reading in readings
+        for picture in reading.pictures
+    }
+
+
+def hue(image):
+    return "RGB"[np.argmax(image.getpixel((5, 5)))]
+
+
+def assert_shows(times, cuts):
+    assert [cut for cut in cuts if not any(0 <= ms - cut <= 250 for ms in times)] == []
+
+
+def landscape(seed):
+    """Twice as wide as a frame, with broad shapes and fine grain."""
+    chance = np.random.default_rng(seed)
+    shapes = Image.fromarray(chance.integers(0, 200, (6, 20, 3), np.uint8))
+    grain = chance.integers(0, 30, (192, 640, 1), np.uint8)
+    return Image.fromarray(np.asarray(shapes.resize((640, 192), Image.BICUBIC)) // 4 * 3 + grain)
+
+
+def test_speech_and_slides_share_one_timeline():
+    decoded = read_file(EXAMPLES / "slides.mp4")
+
+    starts = [block.start_ms for block in decoded.blocks]
+    assert starts == sorted(starts)
+    (figure,) = [block for block in decoded.blocks if "Up 12% to 4.2 million" in block.text]
+    (spoken,) = [block for block in decoded.blocks if "second office in June" in block.text]
+    assert (figure.kind, spoken.kind) == ("ocr", "speech")
+    assert 4_000 <= figure.start_ms <= 4_200
+    assert figure.location in [picture.location for picture in decoded.pictures]
+    assert figure.box[1] > 0.4
+    assert spoken.start_ms == pytest.approx(8_400, abs=250)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {}),
+        ("a.mkv", "libx264", {"g": "25"}),
+        ("a.ts", "libx264", {"g": "60"}),
+        ("a.mov", "libx265", {"preset": "ultrafast", "x265-params": "log-level=none"}),
+        ("a.webm", "libvpx", {"deadline": "realtime"}),
+        ("a.webm", "libvpx-vp9", {"cpu-used": "5"}),
+        ("a.mp4", "libsvtav1", {"preset": "11"}),
+        ("a.avi", "mpeg4", {"bf": "2"}),
+        ("a.avi", "mjpeg", {}),
+        ("a.mpg", "mpeg2video", {"bf": "2"}),
+        ("a.wmv", "wmv2", {}),
+    ],
+)
+def test_cuts_and_the_floor_are_found_in_each_format(tmp_path, name, codec, options):
+    pictures = look(write_video(tmp_path / name, FLAG, codec=codec, options=options))
+
+    assert_shows(pictures, [0, 900, 3_000, 4_900, 7_000, 8_900])
+    assert "".join(map(hue, pictures.values())) == "RRGGBB"
+
+
+@pytest.mark.parametrize("options", [{}, {"g": "30"}, {"sc_threshold": "40"}, {"bf": "0"}])
+def test_cuts_between_moving_shots_are_found_and_movement_is_no_cut(tmp_path, options):
+    cuts, frames = [], []
+    for seed, count in enumerate([70, 113, 41, 96, 77, 130, 58]):
+        scene = landscape(seed)
+        cuts.append(len(frames) * 40)
+        frames += [scene.crop((2 * step, 0, 2 * step + 320, 192)) for step in range(count)]
+    timed = [(number / 25, frame) for number, frame in enumerate(frames)]
+
+    times = list(look(write_video(tmp_path / "a.mp4", timed, options=options)))
+
+    assert_shows(times, cuts)
+    assert times == sorted(times)
+    assert len(times) <= len(cuts) + 4
+
+
+def test_a_new_slide_is_seen_beside_a_moving_speaker(tmp_path):
+    scene, frames = landscape(0), []
+    for time, image in held((slide("Agenda"), 3.2), (slide("Agenda", "Prices"), 3), step=0.04):
+        frame, step = image.copy(), round(time * 50)
+        frame.paste(scene.crop((step, 0, step + 160, 120)), (470, 230))
+        frames.append((time, frame))
+
+    assert_shows(look(write_video(tmp_path / "a.mp4", frames)), [3_200])
+
+
+def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, monkeypatch):
+    calls, recognize = [], ocr.recognize
+    monkeypatch.setattr(ocr, "recognize", lambda *given: calls.append(1) or recognize(*given))
+    shots = [
+        (slide("Payment terms"), 6),
+        (slide("Payment terms", "Pay within 30 days"), 6),
+        (slide("Payment terms", "Pay within 90 days"), 6),
+    ]
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots), options={"g": "20"}))
+
+    assert len(calls) == 3
+    assert [(block.start_ms // 1000, block.text) for block in decoded.blocks] == [
+        (0, "Payment terms"),
+        (6, "Pay within 30 days"),
+        (12, "Payment terms"),
+        (12, "Pay within 90 days"),
+    ]
+    assert decoded.notes == [NO_AUDIO]
+
+
+@pytest.mark.parametrize("cap", [1, 3, 8])
+def test_the_cap_holds_keeps_the_floor_and_says_so(tmp_path, cap):
+    shots = [(colour(name), 1.2) for name in ["red", "lime", "blue"] * 10]
+    path = write_video(tmp_path / "a.mp4", held(*shots))
+
+    decoded = read_file(path, observations=[], limits=Limits(max_frames=cap))
+
+    times = [picture.start_ms for picture in decoded.pictures]
+    assert len(times) == cap
+    assert {decoded.duration_ms * percent // 100 for percent in (50, 10, 90)[:cap]} <= set(times)
+    assert any("CITESTREAM_MAX_FRAMES" in note for note in decoded.notes)
+
+
+def test_a_variable_frame_rate_gives_a_players_times(tmp_path):
+    frames = [(0, colour("red")), (0.04, colour("red")), (7, colour("lime"))]
+    frames += [(29, colour("blue")), (29.96, colour("blue"))]
+
+    pictures = look(write_video(tmp_path / "a.mkv", frames))
+
+    assert_shows(pictures, [0, 3_000, 7_000, 15_000, 27_000, 29_000])
+    assert "".join(map(hue, pictures.values())) == "RRGGGB"
+
+
+@pytest.mark.parametrize("name", ["a.ts", "a.mkv", "a.mp4"])
+def test_a_stream_that_starts_at_ten_seconds_is_timed_from_zero(tmp_path, name):
+    samples = np.concatenate([silence(5), said("Who")]) if name == "a.ts" else None
+    path = write_video(tmp_path / name, FLAG, start=10, samples=samples)
+
+    decoded = read_file(path, frames=False)
+
+    assert (decoded.duration_ms, decoded.gaps) == (pytest.approx(10_000, abs=150), [])
+    assert_shows(look(path), [3_000, 7_000])
+    if samples is not None:
+        assert decoded.blocks[0].start_ms == pytest.approx(5_300, abs=250)
+
+
+@pytest.mark.parametrize(("turn", "corner"), [(90, (5, 155)), (-90, (90, 5)), (180, (155, 90))])
+def test_a_phone_video_is_upright(tmp_path, turn, corner):
+    image = colour("blue")
+    image.paste("red", (0, 0, 30, 30))
+    path = write_video(
+        tmp_path / "a.mov", held((image, 1)), prepare=lambda t: t.set_display_rotation(turn)
+    )
+
+    assert all(picture.getpixel(corner)[0] > 200 for picture in look(path).values())
+
+
+def test_wide_pixels_are_stretched(tmp_path):
+    def widen(track):
+        track.codec_context.sample_aspect_ratio = Fraction(3, 2)
+
+    path = write_video(tmp_path / "a.mp4", held((colour("red"), 1)), prepare=widen)
+
+    assert {picture.size for picture in look(path).values()} == {(240, 96)}
+
+
+def test_frames_are_not_decoded_unless_wanted():
+    first = readers.read(job_for(EXAMPLES / "slides.mp4", frames=False), None)
+
+    assert [piece.kind for piece in first.more] == ["speech"]
+
+
+def test_a_video_container_that_holds_only_sound_is_transcribed(tmp_path):
+    path = write_sound(tmp_path / "a.webm", said("Who"), "libopus", container={"live": "1"})
+
+    decoded = read_file(path, media_type="video/webm")
+
+    assert texts(decoded) == ["Who will pay for the extra testing?"]
+    assert (decoded.notes, decoded.gaps) == ([NO_VIDEO], [])
+
+
+@pytest.mark.parametrize(
+    ("known", "unknown", "gap"),
+    [
+        (b"A_AAC", b"A_XYZ", ("track:2", "undecodable_audio")),
+        (b"V_MPEG4/ISO/AVC", b"V_MPEG4/XYZ/XYZ", ("track:1", "undecodable_video")),
+    ],
+)
+def test_an_undecodable_track_is_a_gap_and_the_other_is_read(tmp_path, known, unknown, gap):
+    data = write_video(tmp_path / "a.mkv", FLAG, samples=said("Who")).read_bytes()
+
+    decoded = read_bytes(data.replace(known, unknown), "a.mkv")
+
+    assert [(each.location, each.code) for each in decoded.gaps] == [gap]
+    assert bool(decoded.pictures) == (known == b"A_AAC") != bool(decoded.blocks)
+
+
+def test_frames_that_are_all_damaged_are_a_gap(tmp_path):
+    data = bytearray(write_video(tmp_path / "a.mp4", FLAG).read_bytes())
+    start, end = data.index(b"mdat") + 4, data.index(b"moov") - 4
+    data[start:end] = bytes(end - start)
+
+    decoded = read_bytes(bytes(data), "a.mp4")
+
+    assert (decoded.pictures, [gap.code for gap in decoded.gaps]) == ([], ["undecodable_video"])
+
+
+def test_embedded_subtitles_are_read_in_the_spoken_language(tmp_path):
+    cues = {"deu": "Guten Tag", "eng": "<i>Good</i> day,\nÉloïse"}
+    with av.open(tmp_path / "a.mkv", "w") as media:
+        write = add_sound(media, "flac", silence(4), language="eng")
+        copies = []
+        for language, text in cues.items():
+            source = av.open(io.BytesIO(f"1\n00:00:01,000 --> 00:00:02,500\n{text}\n".encode()))
+            track = media.add_stream_from_template(source.streams[0])
+            track.metadata["language"] = language
+            copies.append((next(source.demux()), track))
+        for packet, track in copies:
+            packet.stream = track
+            media.mux(packet)
+        write()
+
+    decoded = read_file(tmp_path / "a.mkv", frames=False)
+
+    (block,) = decoded.blocks
+    assert (block.location, block.kind) == ("seconds:1-2.5", "subtitle")
+    assert block.text == "Good day, Éloïse"
+    assert decoded.notes == ["Only one of the 2 subtitle tracks was read."]
+
+
+def test_a_film_gives_its_cuts_and_titles_and_its_music_gives_no_speech(corpus):
+    labels = json.loads((corpus / "video/big-buck-bunny-30s.labels.json").read_bytes())
+
+    decoded = read_file(corpus / "video/big-buck-bunny-30s.webm")
+
+    cuts = [cut * 1000 - 50 for cut in labels["cuts"]]
+    assert_shows([picture.start_ms for picture in decoded.pictures], cuts)
+    assert "THE PEACH OPEN MOVIE PROJECT" in " ".join(texts(decoded))
+    assert {block.kind for block in decoded.blocks} == {"ocr"}
