@@ -14,19 +14,14 @@ from pathlib import Path
 
 from citestream.processors.analysis.modes import question
 from citestream.processors.analysis.sentences import sentences
-from citestream.schemas.evidence import Document
 from citestream.schemas.request import Request, Source
-from tests.support.reading import read_file
-
-
-def load(path):
-    return Document(**dict(read_file(path)), id="source", name=path.name, sha256="0" * 64)
+from tests.support.samples import from_file
 
 
 def contract_questions(corpus):
     """Each hypothesis that has spans, with a test of whether a citation overlaps one."""
     for path in sorted(corpus.glob("contract/*.txt")):
-        document = load(path)
+        document = from_file(path)
         # Readers normalise white space, so both sides count only the other characters.
         raw = path.read_bytes().decode()
         whole, starts, at = squeeze(raw), [], 0
@@ -50,7 +45,7 @@ def contract_questions(corpus):
 
 def meeting_questions(corpus):
     for path in sorted(corpus.glob("meeting/*.txt")):
-        document = load(path)
+        document = from_file(path)
         for label in json.loads(path.with_suffix(".labels.json").read_bytes())["queries"]:
 
             def is_labelled(cited, lines=label["lines"]):

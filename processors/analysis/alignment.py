@@ -90,7 +90,8 @@ def _match_in_order(old: _Side, new: _Side) -> None:
     left, right = ([ids.setdefault(s, len(ids)) for s in side.sentences] for side in (old, new))
     # With a hint, RapidFuzz works in a band as wide as the difference, not on the whole square.
     for run in Levenshtein.opcodes(left, right, score_hint=64).as_matching_blocks():
-        if run.size > 1 or (run.size and len(old.sentences[run.a]) >= _TELLING):
+        outermost = (run.a, run.b) in ((0, 0), (len(left) - 1, len(right) - 1))
+        if run.size > 1 or outermost or (run.size and len(old.sentences[run.a]) >= _TELLING):
             for step in range(run.size):
                 _join(old, new, (_one(run.a + step), _one(run.b + step)))
 

@@ -1,48 +1,29 @@
 """The changes between two documents, in plain words and with both sides cited."""
 
 import re
-import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
 from rapidfuzz.distance import Indel
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Document
-from .alignment import Pair, Tokens, align
+from .alignment import Pair, align
 from .citing import cite
-from .excerpts import FURNITURE, MARKER, Excerpt, excerpts, joined
+from .excerpts import FURNITURE, MARKER, Excerpt, excerpts, joined, supported
 from .keypoints import key_points
-from .sentences import Sentence, sentences
+from .sentences import Sentence
 from .support import unsupported
-from .terms import MARKS, UNSPACED
+from .terms import UNSPACED
+from .versions import Lens, Unit, margins_of, units_of
 
-PDF = "application/pdf"
-
-_TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
-_SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
-_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
-_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑] ?(?=[^\W\d])")
-_LAYOUT = re.compile(r"^[-*+–]\s|[|•◦▪‣·●○■\uf0b7]")
-_TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----")
-_PAGE_NUMBER = re.compile(
-    r"(?:\b(?:page|p\.|seite|página|pagina)\s*\d*|^\W*\d+(?=\s*(?:of|/|von)\s))"
-    r"(?:\s*(?:of|/|von|de|sur)\s*\d*)?\b|^\W*(?:\d{1,4}|[ivx]{1,6})\W*$",
-    re.IGNORECASE,
-)
-_OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
-
 #: Characters. Longer added or removed text is several changes, each of which a model can be shown.
 _LONGEST_RUN = 1500
 _LONGEST_QUOTE = 400
 _MOST_COMMON = 5
-
-#: A sentence, or a label with the short value under it: "Buyer:", "Ann Lee".
-Unit = list[Sentence]
 
 
 @dataclass(frozen=True)
@@ -52,6 +33,8 @@ class Change:
     statement: str
     before: list[Citation]
     after: list[Citation]
+    beside: tuple[Citation, ...] = ()
+    """For words added to a paragraph or cut from it: the place in the version that lacks them."""
     renumbering: bool = False
 
 
@@ -61,35 +44,19 @@ class Comparison:
     common: list[tuple[str, list[Citation]]]
     """Main points that both versions make."""
     limitations: list[str]
-
-
-@dataclass(frozen=True)
-class _Lens:
-    """What is the format's doing, and not the author's."""
-
-    formats_differ: bool
-    hyphenated: bool
-
-    def tokens(self, text: str) -> Tokens:
-        if not text.isascii():
-            text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-        if self.hyphenated:
-            text = _INNER_HYPHEN.sub("", text)
-        if self.formats_differ:
-            text = unicodedata.normalize("NFKC", _LAYOUT.sub(" ", text)).translate(_TYPOGRAPHY)
-        return tuple((_TOKEN if _IS_UNSPACED.search(text) else _SPACED_TOKEN).findall(text))
+    reordered: bool
 
 
 def compare(before: Document, after: Document) -> Comparison:
     types = {before.media_type, after.media_type}
-    lens = _Lens(formats_differ=len(types) > 1, hyphenated=PDF in types)
-    margins = [_margins(document, lens) for document in (before, after)]
+    lens = Lens(formats_differ=len(types) > 1, hyphenated="application/pdf" in types)
+    margins = margins_of((before, after), lens)
     limitations = _limitations(before, after, lens)
     if lens.formats_differ and any(margins) and not all(margins):
         margins = [{}, {}]
         limitations.append("Only one version has page headers or footers. They were not compared.")
     (old, old_tokens), (new, new_tokens) = (
-        _units(document, margin, lens)
+        units_of(document, margin, lens)
         for document, margin in zip((before, after), margins, strict=True)
     )
     alignment = align(old_tokens, new_tokens)
@@ -103,10 +70,11 @@ def compare(before: Document, after: Document) -> Comparison:
     if moved := _moved(same):
         places = ", ".join(moved[:10]) + (" and elsewhere" if moved[10:] else "")
         limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
-    return Comparison(_changes(changed, outlines, lens), _common(same, outlines[1]), limitations)
+    changes = _placed(_changes(changed, outlines, lens), same + changed)
+    return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
 
 
-def _limitations(before: Document, after: Document, lens: _Lens) -> list[str]:
+def _limitations(before: Document, after: Document, lens: Lens) -> list[str]:
     notes = ["Only text was compared, not formatting or pictures."]
     if lens.formats_differ:
         notes.append(
@@ -119,43 +87,6 @@ def _limitations(before: Document, after: Document, lens: _Lens) -> list[str]:
     if before.gaps or after.gaps:
         notes.append("Text that seems added or removed may lie in a part that was not read.")
     return notes
-
-
-def _units(
-    document: Document, margins: dict[Tokens, Unit], lens: _Lens
-) -> tuple[list[Unit], list[Tokens]]:
-    units: list[Unit] = []
-    tokens: list[Tokens] = []
-    label = False
-    for sentence in sentences(document, (b for b in document.blocks if b.kind not in FURNITURE)):
-        text, block = sentence.text, sentence.block
-        # A cue's speaker is not in its text, but another speaker is a change.
-        voiced = block.speaker and not sentence.start and block.speaker not in text
-        if not (own := lens.tokens(f"{block.speaker}: {text}" if voiced else text)):
-            continue
-        # A value must not "move" to another label unnoticed.
-        if label and len(text) < 40 and block.kind != "list-item" and text[-1] not in ":?：？":
-            units[-1].append(sentence)
-            tokens[-1] += own
-        else:
-            units.append([sentence])
-            tokens.append(own)
-        label = text[-1] in ":?：？"
-    return units + list(margins.values()), tokens + list(margins)
-
-
-def _margins(document: Document, lens: _Lens) -> dict[Tokens, Unit]:
-    """Each header and footer once, whatever the number of the page."""
-    found = sentences(document, (block for block in document.blocks if block.kind in FURNITURE))
-    texts = [_PAGE_NUMBER.sub("", sentence.text).strip() for sentence in found]
-    variants = Counter(_OUTER_NUMBER.sub("", text) for text in set(texts))
-    units: dict[Tokens, Unit] = {}
-    for sentence, text in zip(found, texts, strict=True):
-        bare = _OUTER_NUMBER.sub("", text)
-        words = (bare if variants[bare] > 1 else text).strip(" -–—|·")
-        if tokens := lens.tokens(words):
-            units.setdefault(tokens, [sentence])
-    return units
 
 
 def _moved(same: Sequence[tuple[Unit, Unit]]) -> list[str]:
@@ -183,12 +114,13 @@ def _common(
     for point in sorted(points, key=lambda point: (point.block.index, point.pieces[0].start)):
         if point.lead is None:
             before = dict.fromkeys(s for pair in pairs(point) if pair for s in pair[0])
-            common.append((point.text, _cite(list(before)) + _cite(point.pieces)))
+            cited = _cite(list(before)) + _cite(point.pieces)
+            common.append((supported(point.text, cited, []), cited))
     return common
 
 
 def _changes(
-    changed: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: _Lens
+    changed: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: Lens
 ) -> list[Change]:
     headings = {
         (piece.document.id, piece.block.index): excerpt if excerpt.titles else excerpt.heading
@@ -221,7 +153,26 @@ def _changes(
     return changes
 
 
-def _is_renumbered(before: Unit, after: Unit, lens: _Lens) -> bool:
+def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> list[Change]:
+    counterparts: defaultdict[tuple[str, int | None], list[tuple[int, Sentence]]] = defaultdict(
+        list
+    )
+    for before, after in pairs:
+        for own, other in ((before, after), (after, before)) if before and after else ():
+            counterparts[own[0].document.id, own[0].block.index].append((own[0].start, other[0]))
+
+    def placed(change: Change) -> Change:
+        beside = [
+            min(near, key=lambda pair: abs(pair[0] - (cited.start or 0)))[1].cite()
+            for cited in change.before or change.after
+            if (near := counterparts.get((cited.source_id, cited.block)))
+        ]
+        return replace(change, beside=tuple(beside))
+
+    return [change if change.before and change.after else placed(change) for change in changes]
+
+
+def _is_renumbered(before: Unit, after: Unit, lens: Lens) -> bool:
     if not (before and after):
         return False
     markers = MARKER.match(before[0].text), MARKER.match(after[0].text)
@@ -248,7 +199,7 @@ def _runs(section: Unit) -> Iterator[Unit]:
     yield run
 
 
-def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: _Lens) -> Change:
+def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> Change:
     old, new = _cite(before), _cite(after)
     quotes = [citation.quote for citation in old + new]
     if before and after:
@@ -258,7 +209,9 @@ def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: _Lens) -> 
             statement = f"“{_said(before)}” became “{_said(after)}”."
     else:
         shown = [s for s in before or after if s.block.kind != "heading"] or before or after
-        statement = f"{'Removed' if before else 'Added'}: “{_opening(shown)}”"
+        statement = f"“{_opening(shown)}” was {'removed' if before else 'added'}."
+    if unsupported(statement, quotes + [s.block.speaker or "" for s in before + after]):
+        statement = "The text changed."
     field = _field(heading, (after or before)[0].block, quotes)
     return Change(field, f"{field}: {statement}" if heading else statement, old, new)
 
@@ -273,7 +226,7 @@ def _field(heading: Excerpt | None, block: Block, quotes: list[str]) -> str:
     return next((t for t in (title, plain) if t and not unsupported(t, quotes)), "Text")
 
 
-def _edits(before: str, after: str, lens: _Lens) -> Iterator[str]:
+def _edits(before: str, after: str, lens: Lens) -> Iterator[str]:
     old, new = list(_WORD.finditer(before)), list(_WORD.finditer(after))
     keys = ([" ".join(lens.tokens(word[0])) for word in words] for words in (old, new))
     spans: list[list[int]] = []
@@ -286,18 +239,20 @@ def _edits(before: str, after: str, lens: _Lens) -> Iterator[str]:
             spans.append(span)
 
     def quote(text: str, words: list[re.Match[str]]) -> str:
-        return f"“{text[words[0].start() : words[-1].end()]}”"
+        return text[words[0].start() : words[-1].end()]
 
     for old_start, old_end, new_start, new_end in spans:
-        if old_start == old_end:
-            yield f"{quote(after, new[new_start:new_end])} was added"
-        elif new_start == new_end:
-            yield f"{quote(before, old[old_start:old_end])} was removed"
+        if old_start == old_end and new_end - new_start > 3:
+            yield f"“{quote(after, new[new_start:new_end])}” was added"
+        elif new_start == new_end and old_end - old_start > 3:
+            yield f"“{quote(before, old[old_start:old_end])}” was removed"
         else:
-            # The word after a figure says what it counts.
-            more = old[old_end - 1][0].rstrip(")")[-1:].isdigit()
-            was, now = old[old_start : old_end + more], new[new_start : new_end + more]
-            yield f"{quote(before, was)} became {quote(after, now)}"
+            # A word on either side shows where it is, and what a figure counts.
+            was = quote(before, old[max(0, old_start - 1) : old_end + 1])
+            now = quote(after, new[max(0, new_start - 1) : new_end + 1])
+            if was[-1] == now[-1] and was[-1] in ".,;:。":
+                was, now = was[:-1], now[:-1]
+            yield f"“{was}” became “{now}”"
 
 
 def _text(unit: Unit) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from .cues import VAGUE
 from .excerpts import Excerpt
 from .terms import STOP_WORDS, terms, vocabulary
 
@@ -25,8 +26,9 @@ _DECIDED = _pattern(
 )
 _DOUBTFUL = _pattern(
     r"""\b(?:if|unless|whether|until|once|when|maybe|perhaps|suppose|nobody|no one|nothing
-    |not sure|don't think|doubt|wish)\b"""
+    |not sure|don't think|doubt|wish|what)\b"""
 )
+_ARTICLE = _pattern(r"\b(?:the|this|that|our|an?) (?:\w+ )?$")
 _REPORTED = _pattern(r"\b(?:said|says|wrote|told \w+)\b")
 
 _NAME = r"(?-i:[A-ZÀ-Þ][^\W\d_]+(?:[ -][A-ZÀ-Þ][^\W\d_]+){0,2})"
@@ -51,10 +53,11 @@ _WORK = vocabulary(
 )
 #: Verbs with which people steer the meeting itself, or say how things will be.
 _TALK = vocabulary(
-    """admit agree answer assume be begin bet come continue end explain give go guess hand have
-    introduce keep know leave let like mention miss move need never not note pass point probably
-    maybe repeat say see show skip start stop summarise summarize suppose talk tell thank think try
-    turn use wait want"""
+    """admit agree answer assume be begin bet close come continue cover describe discuss end explain
+    focus give go guess hand have introduce keep know leave let like look maybe mention miss move
+    need never not note open pass play point present probably raise read repeat say see show skip
+    speak start stop summarise summarize suppose talk tell thank think try turn use wait want
+    wrap"""
 )
 _NOT_NAMES = STOP_WORDS | vocabulary(
     """okay ok yes yeah no well right now so um uh oh sorry thanks great good fine next first
@@ -96,8 +99,9 @@ _UNSETTLED = _pattern(
     |\bwe (?:still )?(?:don't|do not) (?:yet )?know (?:yet|who|whether|if|how|when|what)\b"""
 )
 _UNANSWERED = _pattern(
-    r"""\b(?:(?:don't|do not|doesn't) know|not sure|no idea|nobody knows|no one knows|find out
-    |get back to|come back to|leave (?:that|it) open|park (?:that|it)|open question|unclear)\b"""
+    r"""\b(?:(?:don't|do not|doesn't) know|not sure(?= yet| about| ?[.,]|$)|no idea
+    |nobody knows|no one knows|find out|get back to|come back to|leave (?:that|it) open
+    |park (?:that|it)|open question|unclear)\b"""
 )
 
 
@@ -132,7 +136,7 @@ def open_questions(talk: Sequence[Excerpt], requests: set[Excerpt]) -> Iterator[
                 yield [said]
         elif _asks(said) and len(terms(said.text)) > 1:
             reply = talk[n + 1 : n + 2]
-            if not reply or any(p.search(reply[0].text[:80]) for p in (_UNANSWERED, _UNSETTLED)):
+            if not reply or _leaves_open(said, reply[0]):
                 yield [said, *reply]
 
 
@@ -164,42 +168,48 @@ def _action(
     people: set[str],
     listed: bool,
 ) -> Commitment | None:
-    text, verb = cue.string, cue["verb"].lower()
-    before = text[: cue.start()]
-    task, due = _split_due(text[cue.start("verb") : end])
-    if due == UNSPECIFIED and (fronted := _DUE.fullmatch(before.strip(" ,"))):
+    before = cue.string[: cue.start()]
+    task, due = _split_due(cue.string[cue.start("verb") : end])
+    fronted = _DUE.fullmatch(before.strip(" ,"))
+    if due == UNSPECIFIED and fronted and fronted[0].lower() != "today":
         due = fronted["plain"] or fronted[0]
-    name = " ".join(
-        word
-        for word in (cue["asked"] or cue["named"] or "").split()
-        if word.lower() not in _NOT_NAMES
-    )
-    dated, request = due != UNSPECIFIED, bool(cue["asked"] or cue["anyone"])
-    personal = bool(cue["self"]) or (not cue["terse"] and not people.isdisjoint(name.split()))
-    if (
-        verb in ("not", "never", "maybe", "probably")
-        or _DOUBTFUL.search(before[-25:].rpartition(",")[2])
-        or (_asks(said) and not request)
-        or (cue["named"] and not name)
-        or not (listed or dated or len(terms(task)) > 1)
-        or not (
-            listed
-            or verb in _WORK
-            or (verb not in _TALK and (personal or dated))
-            or (personal and dated)
-        )
-        or (_DECIDED.search(cue.string, cue.start(), end) and not dated)
-        or (request and reply and _DECLINES.match(reply.text))
-    ):
+    named = (cue["asked"] or cue["named"] or "").split()
+    owner = " ".join(word for word in named if word.lower() not in _NOT_NAMES)
+    # "It will rain" and "the Act will require" assign nothing.
+    if cue["named"] and (not owner or _ARTICLE.search(f"{before[-8:]}{named[0]} ")):
+        return None
+    personal = bool(cue["self"]) or not (cue["terse"] or people.isdisjoint(owner.split()))
+    if not (_is_meant(said, cue, end) and (listed or _is_work(cue["verb"], task, due, personal))):
         return None
     if cue["self"] and not _REPORTED.search(before):
-        name = said.block.speaker or ""
-    if request and not name and reply and _ACCEPTS.match(reply.text):
-        other = reply.block.speaker != said.block.speaker and reply.block.speaker
-        return Commitment(other or UNSPECIFIED, task, due, [said, reply])
-    if request and not (name or dated or listed):
+        owner = said.block.speaker or ""
+    if (cue["asked"] or cue["anyone"]) and reply:
+        if _DECLINES.match(reply.text):
+            return None
+        if not owner and _ACCEPTS.match(reply.text):
+            other = reply.block.speaker != said.block.speaker and reply.block.speaker
+            return Commitment(other or UNSPECIFIED, task, due, [said, reply])
+    if cue["anyone"] and due == UNSPECIFIED and not listed:
         return None
-    return Commitment(name or UNSPECIFIED, task, due, [said])
+    return Commitment(owner or UNSPECIFIED, task, due, [said])
+
+
+def _is_meant(said: Excerpt, cue: re.Match[str], end: int) -> bool:
+    """False for what is denied, supposed or merely asked, and for what is a decision."""
+    clause = cue.string[max(0, cue.start() - 25) : cue.start()].rpartition(",")[2]
+    return not (
+        cue["verb"].lower() in ("not", "never", "maybe", "probably", "possibly")
+        or _DOUBTFUL.search(clause)
+        or (_asks(said) and not (cue["asked"] or cue["anyone"]))
+        or _DECIDED.search(cue.string, cue.start(), end)
+    )
+
+
+def _is_work(verb: str, task: str, due: str, personal: bool) -> bool:
+    if due != UNSPECIFIED:
+        return verb.lower() not in _TALK or (personal and verb.lower() != "be")
+    telling = verb.lower() in _WORK or (personal and verb.lower() not in _TALK)
+    return telling and len(set(terms(task)) - VAGUE) > 1
 
 
 def _split_due(text: str) -> tuple[str, str]:
@@ -215,6 +225,11 @@ def _split_due(text: str) -> tuple[str, str]:
     due = min(deadlines, key=lambda due: bool(due["bare"]))
     rest = task[: due.start()].rstrip(" ,(") if not task[due.end() :].strip(")") else task
     return rest or task, due["plain"] or due[0]
+
+
+def _leaves_open(asked: Excerpt, reply: Excerpt) -> bool:
+    another = reply.block is not asked.block or not asked.block.speaker
+    return another and any(cue.search(reply.text[:80]) for cue in (_UNANSWERED, _UNSETTLED))
 
 
 def _asks(said: Excerpt) -> bool:

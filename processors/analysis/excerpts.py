@@ -9,6 +9,7 @@ from ...schemas.analysis import Citation, Finding
 from ...schemas.evidence import Block, Document
 from .citing import finding
 from .sentences import LONGEST, Sentence, sentences
+from .support import unsupported
 from .terms import UNSPACED
 
 FURNITURE = ("header", "footer")
@@ -16,13 +17,16 @@ FURNITURE = ("header", "footer")
 MARKER = re.compile(
     r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?|[-*•◦▪‣·–])\s+"
 )
-ENDED = re.compile(r"""[.!?…。！？｡।؟።]\s*["'”’»)\]」』）]*(?:\d{1,2}|\[[\d, –-]+\])?$""")
+ENDED = re.compile(
+    r"""[.!?…。！？｡।؟።]\s*["'”’»)\]」』）]*(?:\d{1,2}|[\[\]⁰-⁹¹²³]+|\[[\d, –-]+\])?$"""
+)
 
 _FLOWING = ("paragraph", "list-item", "speech", "subtitle", "ocr")
 #: What a page may set in the middle of a sentence.
 _ASIDES = ("footnote", "caption", "comment", *FURNITURE)
 _ENDS_UNSPACED = re.compile(f"[{UNSPACED}，、]$")
 _LABEL_END = re.compile(r"(?:\s*[\[(]?\d[\d:.,]*\d(?: ?[AP]M)?[\])]?)?\s*[:：]\s*")
+_VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£¥]*\d")
 _FULL_LINE = 55
 
 
@@ -71,7 +75,8 @@ class Excerpt:
         return [piece.cite() for piece in (main, *rest, *(self.lead.pieces if self.lead else ()))]
 
     def finding(self) -> Finding:
-        return finding(self.statement, self.cite())
+        cited = self.cite()
+        return finding(supported(self.statement, cited, [self, self.lead]), cited)
 
 
 def excerpts(document: Document) -> list[Excerpt]:
@@ -97,6 +102,15 @@ def excerpts(document: Document) -> list[Excerpt]:
         elif excerpt.opens_block or _is_item(excerpt):
             excerpt.lead = lead
     return found
+
+
+def supported(statement: str, cited: list[Citation], said: Iterable[Excerpt | None]) -> str:
+    """The statement, unless joining its pieces made a figure or date that none of them has."""
+    quotes = [citation.quote for citation in cited]
+    speakers = [excerpt.block.speaker or "" for excerpt in said if excerpt]
+    if statement in quotes or not unsupported(statement, quotes + speakers):
+        return statement
+    return " … ".join(quotes)
 
 
 def joined(texts: Iterable[str]) -> str:
@@ -136,6 +150,7 @@ def _continues(excerpt: Excerpt, piece: Sentence) -> bool:
         or before.kind not in _FLOWING
         or after.kind not in _FLOWING
         or after.kind == "list-item"
+        or after.location.startswith("slide:")
         or before.speaker != after.speaker
         or len(excerpt.text) + len(text) > LONGEST
         or excerpt.ended
@@ -143,14 +158,15 @@ def _continues(excerpt: Excerpt, piece: Sentence) -> bool:
         or MARKER.match(text)
     ):
         return False
-    if text[0].islower() or excerpt.text.endswith((",", "，", "、")):
+    if text[0].islower():
         return True
     # Before a capital, or in a script without capitals, only a full line is taken to run on.
     unspaced = _ENDS_UNSPACED.search(excerpt.text[-1])
     last_word = excerpt.text.rsplit(" ", 1)[-1]
     if unspaced:
         return len(excerpt.text) > _FULL_LINE / 2
-    return len(excerpt.text) > _FULL_LINE and last_word.isalpha() and last_word.islower()
+    runs_on = last_word.endswith(",") or (last_word.isalpha() and last_word.islower())
+    return runs_on and len(excerpt.text) > _FULL_LINE
 
 
 def _is_item(excerpt: Excerpt) -> bool:
@@ -183,10 +199,10 @@ def _same_table(first: Excerpt, row: Excerpt) -> bool:
 
 
 def _labelled(header: str, row: str) -> str:
-    """A row's cells, each after its column's name, where the first row does name the columns."""
+    """A row's cells, each after its column's name, where the first row evidently names them."""
     names, cells = ([cell.strip() for cell in text.split("|")] for text in (header, row))
-    named = len(names) == len(cells) > 2 and not any(name[:1].isdigit() for name in names[:1])
-    if not named:
+    named = len(names) == len(cells) and all(names[1:]) and not any(map(_VALUE.match, names))
+    if not (named and any(map(_VALUE.match, cells))):
         return row
     pairs = zip(names, cells, strict=True)
     return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)

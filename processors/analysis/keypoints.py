@@ -6,51 +6,20 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby, islice, takewhile, zip_longest
 
 from . import cues
 from .excerpts import FURNITURE, MARKER, Excerpt
-from .terms import stems, vocabulary, words
+from .terms import stems, words
 
 MOST = 10
 #: The final choice is made among this many, so that it costs the same for any length.
 _SHORTLIST = 300
+#: A sentence less fit than this is chosen only when a source has nothing better.
+_SOUND = 0.3
+#: Past the third point, one that scores less than this share of the best is padding.
+_PADDING = 0.3
 
-
-def _titled(names: str) -> re.Pattern[str]:
-    choices = "|".join(name.strip() for name in names.split(","))
-    return re.compile(rf"[\W\dIVX]*(?:{choices})\W*(?:$|(?:and|und|et|y|&)\s)", re.IGNORECASE)
-
-
-_SUMMING_UP = _titled(
-    """abstract, (?:executive )?summary, conclusions?, concluding remarks, key \\w+, highlights,
-    overview, recommendations?, zusammenfassung, fazit, résumé, resumen, resumo, conclusi\\w+,
-    摘\\s*要, 结\\s*论, 結論, 概要, 要旨, まとめ,
-    요\\s*약, 초\\s*록, 결\\s*론, аннотация, выводы, ملخص"""
-)
-_BACK_MATTER = _titled(
-    """references?, bibliograph\\w+, works cited, acknowledge?ments?, (?:table of )?contents, index,
-    external links, see also, further reading, citations, ccs concepts, keywords,
-    acm reference \\w+, literatur(?:verzeichnis)?, inhalt(?:sverzeichnis)?,
-    stichwortverzeichnis, références, referencias,
-    参考文献, 目\\s*录, 目次, 참고\\s*문헌, литература, المراجع"""
-)
-_BOILERPLATE = re.compile(
-    r"©|https?://|www\.|\S@\w|\.{5}|(?:\. ){4}|\b(?:all rights reserved|permission to make|isbn"
-    r"|doi|arxiv|in proceedings|unsubscribe|intended recipient|sent from my|in witness whereof)\b"
-)
-#: A sentence that opens so, or points at a figure, leans on something that is not quoted.
-_LEANING = vocabulary(
-    """it its they their them he she these those that such however but and or also thus hence
-    therefore moreover furthermore additionally then here instead otherwise nevertheless second
-    third lastly likewise consequently yet so dies daher also aber jedoch dabei cependant sin"""
-)
-_POINTING = vocabulary("figure fig table tab eq equation appendix al abbildung abb tabelle")
-_FILLERS = vocabulary("um uh er erm mm hmm mhm yeah yep okay ok oh ah gap vocalsound disfmarker")
-_NUMBERS = vocabulary("one two three four five six seven eight nine ten twelve thirty sixty ninety")
-_CONTRACT_WORDS = vocabulary(
-    "agreement contract lease party parties shall hereby vertrag vertrags contrat contrato"
-)
-_TOTALS = vocabulary("total totals sum overall summe gesamt 合计 合計 总计 합계")
 _KINDS = {
     "paragraph": 1.0,
     "speech": 1.0,
@@ -59,13 +28,11 @@ _KINDS = {
     "list-item": 0.9,
     "description": 0.7,
     "note": 0.7,
-    "field": 0.3,
-    "table-row": 0.25,
-    "caption": 0.2,
+    "field": 0.15,
+    "caption": 0.15,
 }
+_TITLE_FIELD = re.compile(r"(?:Subject|[Tt]itle): ")
 _DIGIT = re.compile(r"\d")
-#: Below this, a sentence is chosen only when a source has nothing better.
-_SOUND = 0.3
 
 
 @dataclass(slots=True, eq=False)
@@ -83,79 +50,97 @@ class _Candidate:
 
 def key_points(excerpts: Sequence[Excerpt], most: int = MOST) -> list[Excerpt]:
     """One source's main points, best first. Any source with text has at least one."""
+    rows = [excerpt for excerpt in excerpts if excerpt.block.kind == "table-row"]
     candidates = _candidates(excerpts)
     sound = [candidate for candidate in candidates if candidate.fitness >= _SOUND]
-    wanted = min(most, max(3, round(1.3 * math.sqrt(len(sound)))))
-    weights = _term_weights(sound or candidates, title(excerpts))
-    chosen = list(_choose(sound, weights, wanted))
-    if len(chosen) < min(most, 3):
-        # A table, a form or a slide has few sentences: its points are its rows and lines.
-        rest = [c for c in candidates if c.fitness < _SOUND and (c.fitness > 0.1 or not chosen)]
-        chosen += _choose(rest, _term_weights(candidates, None), min(most, 5) - len(chosen))
-    return [candidate.excerpt for candidate in chosen] or list(excerpts[:1])
+    wanted = min(most, max(3, round(1.5 * math.sqrt(len(sound)))))
+    named = title(excerpts)
+    chosen = list(_choose(sound, named, wanted))
+    if len(rows) > 3 * len(sound):
+        return [*islice(_telling_rows(rows), max(1, min(6, most - len(chosen)))), *chosen][:most]
+    if not chosen:
+        # A form or a slide has no sentences: its points are its lines.
+        lines = [c for c in candidates if c.fitness > 0.1 and c.excerpt is not named]
+        chosen = list(_choose(lines or candidates, None, min(most, 5 if lines else 1)))
+    return chosen or list(excerpts[:1])
 
 
 def title(excerpts: Sequence[Excerpt]) -> Excerpt | None:
     """A mail's subject, the heading that opens a source, or a first line that reads like one."""
-    opening = [excerpt for excerpt in excerpts[:12] if excerpt.block.kind not in FURNITURE]
-    subjects = (e for e in opening if e.text.startswith("Subject: "))
-    headings = (
-        e
-        for e in opening[:4]
-        if e.titles and not (_SUMMING_UP.match(e.text) or _BACK_MATTER.match(e.text))
-    )
+    body = (excerpt for excerpt in excerpts[:100] if excerpt.block.kind not in FURNITURE)
+    opening = list(takewhile(lambda excerpt: excerpt.titles or not excerpt.ended, body))
+    fields = (e for e in opening if _TITLE_FIELD.match(e.text))
+    headings = [e for e in opening if e.titles and cues.section(e.text) == "body"]
+    # Many lines before the first heading are a web page's menus.
+    menus = headings and opening.index(headings[0]) > 10
     lines = (
         e
-        for e in opening[:1]
-        if e.block.kind in ("paragraph", "ocr") and not e.block.speaker and len(e.text) < 120
-        if not e.ended and e.text[-1] not in ",:"
+        for e in opening[: 0 if menus else 1]
+        if e.block.kind in ("paragraph", "ocr") and not (e.spoken or e.titles)
+        if len(e.text) < 120 and " " in e.text and e.text[-1] not in ",:"
     )
-    return next(subjects, None) or next(lines, None) or next(headings, None)
+    return next(chain(fields, lines, headings), None)
+
+
+def title_text(named: Excerpt) -> str:
+    field = _TITLE_FIELD.match(named.text)
+    return named.text[field.end() :] if field else named.text
+
+
+def _telling_rows(rows: Sequence[Excerpt]) -> Iterator[Excerpt]:
+    """From each table in turn: its total, its first row of values, and its last."""
+    picks: list[list[Excerpt]] = []
+    for _, group in groupby(rows, lambda row: row.lead or row):
+        table = list(group)
+        values = table[1:] or table
+        totals = [row for row in values if cues.TOTAL.match(row.text)]
+        picks.append([*totals[-1:], *(values if len(values) <= 6 else (values[0], values[-1]))])
+    return iter(dict.fromkeys(row for turn in zip_longest(*picks) for row in turn if row))
 
 
 def _candidates(excerpts: Sequence[Excerpt]) -> list[_Candidate]:
     found: list[_Candidate] = []
     seen: set[str] = set()
-    heading, summing_up, back_matter, rank = None, False, False, 0
+    section, annexed, in_section, in_source = "body", False, 0, 0
     for place, excerpt in enumerate(excerpts):
         if excerpt.titles:
-            heading, rank = excerpt, 0
-            summing_up = bool(_SUMMING_UP.match(heading.text))
-            back_matter = bool(_BACK_MATTER.match(heading.text))
-        if excerpt.block.kind in FURNITURE or excerpt.text in seen:
+            section, in_section = cues.section(excerpt.text), 0
+            annexed |= section == "apparatus" and place > len(excerpts) / 2
+        if excerpt.block.kind in (*FURNITURE, "table-row") or excerpt.text in seen:
             continue
         seen.add(excerpt.text)
         said = words(excerpt.text)
         candidate = _Candidate(excerpt, place, said, set(stems(said)))
-        candidate.fitness = _fitness(candidate) * (0.02 if back_matter else 1)
+        candidate.fitness = _fitness(candidate) * (0.02 if section == "apparatus" else 1)
         if candidate.fitness >= _SOUND and not excerpt.spoken:
             candidate.standing = (
-                0.7 * (summing_up and rank < 15)
-                + 0.25 * (heading is not None and rank == 0)
+                (cues.STANDING.get(section, 0.0) if in_section < 15 else 0.0)
+                + 0.2 * (excerpt.heading is not None and in_section == 0)
                 + 0.1 * excerpt.opens_block
+                + 0.6 / (1 + in_source / 2)
+                + 0.15 * _has_figure(candidate)
+                - 0.5 * annexed
             )
-            rank += 1
-        elif _TOTALS.intersection(said[:2]):
-            candidate.standing = 1.0
+            in_section += 1
+            in_source += excerpt.ended
         found.append(candidate)
-    written = (c for c in found if c.fitness > 0.1 and not c.excerpt.spoken)
-    for early, candidate in zip(range(30), written, strict=False):
-        candidate.standing += 0.5 / (1 + early / 2)
-    _mark_facets(found)
+    _mark_facets([candidate for candidate in found if candidate.fitness >= _SOUND])
     return found
 
 
 def _mark_facets(candidates: Sequence[_Candidate]) -> None:
-    legal = sum(not _CONTRACT_WORDS.isdisjoint(candidate.words) for candidate in candidates)
-    excluded = set() if legal > len(candidates) / 6 else cues.CONTRACTUAL
+    legal = sum(not cues.CONTRACT_WORDS.isdisjoint(candidate.words) for candidate in candidates)
+    excluded = cues.EXPOSITORY if legal > len(candidates) / 6 else cues.CONTRACTUAL
     for candidate in candidates:
-        if candidate.fitness >= _SOUND and (facets := cues.facets(candidate.words) - excluded):
+        if facets := cues.facets(candidate.words) - excluded:
             if not _has_figure(candidate):
                 facets -= cues.NUMERIC
             if candidate.place > 15:
                 facets.discard("parties")
-            if candidate.excerpt.spoken or not excluded:
+            if candidate.excerpt.spoken or len(candidates) > 60:
                 facets.discard("request")
+            if "routine" in facets:
+                candidate.fitness *= 0.35
             candidate.facets = frozenset(facets)
 
 
@@ -163,7 +148,7 @@ def _has_figure(candidate: _Candidate) -> bool:
     text = candidate.excerpt.text
     marker = MARKER.match(text)
     digit = _DIGIT.search(text, marker.end() if marker else 0)
-    return bool(digit) or not _NUMBERS.isdisjoint(candidate.words)
+    return bool(digit) or not cues.NUMBERS.isdisjoint(candidate.words)
 
 
 def _fitness(candidate: _Candidate) -> float:
@@ -171,28 +156,28 @@ def _fitness(candidate: _Candidate) -> float:
     text, kind = excerpt.text, excerpt.block.kind
     if not candidate.terms:
         return 0.001
-    fitness = 0.12 if excerpt.titles else _KINDS.get(kind, 0.05)
-    if kind in ("table-row", "field"):
-        return fitness * (0.4 if excerpt.lead is None and kind == "table-row" else 0.8)
-    fitness *= min(1.0, len(candidate.terms) / (10 if excerpt.spoken else 6))
-    if _BOILERPLATE.search(text.lower()):
-        fitness *= 0.15
-    if sum(len(word) for word in said if len(word) > 1 and word.isalpha()) < len(text) * 0.45:
+    if excerpt.titles or kind not in _KINDS or kind == "field":
+        return 0.12 if excerpt.titles else _KINDS.get(kind, 0.05)
+    fitness = _KINDS[kind] * min(1.0, len(candidate.terms) / (10 if excerpt.spoken else 6))
+    if sum(len(word) for word in said if len(word) > 1) < len(text) * 0.5:
         fitness *= 0.25
-    if excerpt.spoken:
-        return (
-            fitness * 0.85 ** sum(word in _FILLERS for word in said) * (0.5 if "?" in text else 1)
-        )
-    if text[0].islower() and excerpt.lead is None and text != text.lower():
-        fitness *= 0.28
-    elif text.endswith((":", "：")):
-        fitness *= 0.5
-    elif not excerpt.ended and kind != "list-item" and excerpt.lead is None:
-        fitness *= 0.7 if text[-1] in ";,；" else 0.28
-    if said[0] in _LEANING or text.endswith("?"):
+    if said[0] in cues.LEANING or text[-1] in "?？":
         fitness *= 0.65
-    if not _POINTING.isdisjoint(said):
+    if excerpt.spoken:
+        whole = excerpt.ended and not text[0].islower()
+        return fitness * 0.85 ** sum(word in cues.FILLERS for word in said) * (1 if whole else 0.6)
+    if not cues.BOILERPLATE.isdisjoint(said) or "©" in text or "...." in text or ". . ." in text:
+        fitness *= 0.15
+    if not cues.POINTING.isdisjoint(said) or cues.CITING.search(text):
         fitness *= 0.6
+    bulleted = kind == "list-item" or excerpt.block.location.startswith("slide:")
+    listed = excerpt.lead or (bulleted and excerpt.opens_block)
+    if text[0].islower() and not listed and text != text.lower():
+        return fitness * 0.28
+    if text[-1] in ":：":
+        return fitness * 0.5
+    if not (excerpt.ended or listed):
+        return fitness * (0.7 if text[-1] in ";；" or len(text) > 100 else 0.28)
     return fitness
 
 
@@ -202,7 +187,7 @@ def _term_weights(candidates: Sequence[_Candidate], named: Excerpt | None) -> di
     weights = {
         term: math.log(1 + count) ** 1.5 * math.log(1 + len(candidates) / count)
         for term, count in counts.items()
-        if len(term) > 1 and term not in _FILLERS
+        if len(term) > 1 and term not in cues.VAGUE
     }
     for term in weights.keys() & stems(words(named.text if named else "")):
         weights[term] *= 1.5
@@ -210,9 +195,10 @@ def _term_weights(candidates: Sequence[_Candidate], named: Excerpt | None) -> di
 
 
 def _choose(
-    candidates: Sequence[_Candidate], weights: dict[str, float], wanted: int
-) -> Iterator[_Candidate]:
+    candidates: Sequence[_Candidate], named: Excerpt | None, wanted: int
+) -> Iterator[Excerpt]:
     """Take the best, then count for less whatever would say the same again."""
+    weights = _term_weights(candidates, named)
     centrality = {
         c: math.fsum(weights.get(term, 0.0) for term in c.terms) / (len(c.terms) + 8)
         for c in candidates
@@ -222,19 +208,21 @@ def _choose(
     novelty = dict.fromkeys(candidates, 1.0)
 
     def score(c: _Candidate) -> float:
-        cued = max((bonus[facet] for facet in c.facets), default=0.0)
+        cued = max(bonus[facet] for facet in c.facets) if c.facets else 0.0
         return c.fitness * novelty[c] * (centrality[c] / top + c.standing + cued)
 
     left = heapq.nlargest(_SHORTLIST, candidates, key=score)
-    while left and wanted > 0:
+    least = _PADDING * score(left[0]) if left else 0.0
+    for taken in range(min(wanted, len(left))):
         best = max(left, key=score)
-        yield best
-        wanted -= 1
+        if taken >= 3 and score(best) < least:
+            return
+        yield best.excerpt
         for facet in best.facets:
-            bonus[facet] *= 0.1 if facet in cues.CONTRACTUAL else 0.5
+            bonus[facet] *= 0.3 if facet in cues.CONTRACTUAL else 0.7
         left.remove(best)
         for other in left:
-            alike = len(best.terms & other.terms) / max(1, min(len(best.terms), len(other.terms)))
-            novelty[other] *= 1 - 0.9 * alike**2
-            if other.excerpt.heading is best.excerpt.heading or other.excerpt.spoken:
-                novelty[other] *= 1 - 0.15 / (1 + abs(other.place - best.place) / 10)
+            shared = len(best.terms & other.terms)
+            novelty[other] *= 1 - 0.9 * shared**2 / max(1, len(best.terms) * len(other.terms))
+            if other.excerpt.heading is best.excerpt.heading:
+                novelty[other] *= 1 - 0.1 / (1 + abs(other.place - best.place) / 10)

@@ -13,8 +13,9 @@ FIRST_LOOK = 10
 #: How many it reads when none of those answers, as when the question is in another language.
 SECOND_LOOK = 160
 
-# The cross-encoder's logits, from a clear answer down to the last that may be related.
-_ANSWERS, _PLAUSIBLE, _RELATED = -3.5, -8.5, -9.5
+# The least logits of an answer, and of a related sentence: alone, and where words are shared.
+_ANSWER, _ANSWER_WITH_WORDS = -3.5, -8.5
+_RELATED, _RELATED_WITH_WORDS = -5.5, -9.5
 #: The best match of words is worth this many logits.
 _WORDS_WEIGHT = 10.0
 _SYNONYM_WEIGHT = 0.3
@@ -35,11 +36,13 @@ class Hit:
 
     @property
     def answers(self) -> bool:
-        return self.logit > _ANSWERS or (self.logit > _PLAUSIBLE and self.coverage > 0.6)
+        return self.logit > (_ANSWER_WITH_WORDS if self.coverage > 0.6 else _ANSWER)
 
     @property
     def related(self) -> bool:
-        return self.answers or self.coverage > 0.6 or (self.logit > _RELATED and self.match > 0.4)
+        return self.coverage > 0.6 or self.logit > (
+            _RELATED_WITH_WORDS if self.match > 0.4 else _RELATED
+        )
 
 
 class Index:
@@ -123,7 +126,8 @@ class Index:
 
         def coverage(n: int) -> float:
             held = sum(not meaning.isdisjoint(self._in_context[n]) for meaning in meanings)
-            return held / max(1, len(meanings))
+            # One shared word is too little to go on.
+            return held / max(2, len(meanings))
 
         return [
             Hit(self.excerpts[n], matches[n], coverage(n), logit)

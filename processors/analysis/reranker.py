@@ -6,8 +6,10 @@ import tempfile
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any, cast
 
 import ctranslate2
+import httpx
 import huggingface_hub
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -43,7 +45,7 @@ def relevance(model: str, question: str, passages: Sequence[str]) -> list[float]
 
 
 @cache
-def _load(model: str) -> tuple[Tokenizer, ctranslate2.Encoder, dict[str, np.ndarray]]:
+def _load(model: str) -> tuple[Tokenizer, Any, dict[str, np.ndarray]]:
     folder = huggingface_hub.cached_assets_path("citestream", model) / _REVISIONS[model]
     if not folder.is_dir():
         _install(model, folder)
@@ -61,7 +63,7 @@ def _install(model: str, folder: Path) -> None:
             name: Path(huggingface_hub.hf_hub_download(model, name, revision=_REVISIONS[model]))
             for name in ("config.json", "tokenizer.json", "model.safetensors")
         }
-    except OSError as error:
+    except (OSError, httpx.HTTPError) as error:
         raise CitestreamError(
             "reranker_unavailable",
             f"The ranking model {model} could not be downloaded ({type(error).__name__}). Let the "
@@ -101,7 +103,9 @@ def _convert(files: dict[str, Path], folder: Path) -> None:
         for ours, theirs in (("gamma", "weight"), ("beta", "bias")):
             setattr(target, ours, weights[f"{name}.LayerNorm.{theirs}"])
 
-    encoder = transformer_spec.TransformerEncoderSpec(
+    # The specs' fields start as None and are typed so.
+    specs = cast(Any, transformer_spec)
+    encoder = specs.TransformerEncoderSpec(
         config["num_hidden_layers"],
         config["num_attention_heads"],
         pre_norm=False,
@@ -127,7 +131,7 @@ def _convert(files: dict[str, Path], folder: Path) -> None:
         linear(layer.ffn.linear_1, f"{at}.output.dense")
         norm(layer.ffn.layer_norm, f"{at}.output")
 
-    spec = transformer_spec.TransformerEncoderModelSpec(encoder, pooling_layer=True)
+    spec = specs.TransformerEncoderModelSpec(encoder, pooling_layer=True)
     linear(spec.pooler_dense, pooler)
     spec.config.layer_norm_epsilon = config["layer_norm_eps"]
     # The encoder is given token ids, so its own vocabulary only has to be of the right size.

@@ -26,7 +26,7 @@ _GROUPS = """
     subcontractor contractor
     affiliate subsidiary
     receiving recipient
-    share disclose divulge reveal communicate
+    share show disclose divulge reveal communicate
     publish announce publicity
     secret confidential proprietary
     get obtain acquire receive

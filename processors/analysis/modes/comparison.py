@@ -29,7 +29,7 @@ class Difference(Model):
     after: str | None
     explanation: str
     citations: list[Citation]
-    """The old version's, then the new one's."""
+    """A null side is cited too where the change lies within a paragraph that it has."""
 
 
 class Common(Model):
@@ -74,7 +74,7 @@ async def consult(session: "Session") -> Analysis:
         limitations.append(
             f"The model did not explain {count(len(asked), 'change')}, described mechanically."
         )
-    explained = Comparison(list(changes.values()), comparison.common, limitations)
+    explained = replace(comparison, changes=list(changes.values()), limitations=limitations)
     return _analysis(session.documents, explained)
 
 
@@ -108,25 +108,28 @@ def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
             before=joined(citation.quote for citation in change.before) or None,
             after=joined(citation.quote for citation in change.after) or None,
             explanation=change.statement,
-            citations=change.before + change.after,
+            citations=[*change.before, *change.after, *change.beside],
         )
         for change in comparison.changes
     ]
     common = [Common(text=text, citations=cited) for text, cited in comparison.common]
     return Analysis(
-        summary=_summary(documents, differences),
+        summary=_summary(documents, differences, comparison.reordered),
         data=Data(common=common, differences=differences).model_dump(mode="json"),
-        findings=[finding(c.statement, c.after + c.before) for c in comparison.changes],
+        findings=[
+            finding(c.statement, [*c.after, *c.before, *c.beside]) for c in comparison.changes
+        ],
         limitations=comparison.limitations,
     )
 
 
-def _summary(documents: list[Document], differences: list[Difference]) -> str:
+def _summary(documents: list[Document], differences: list[Difference], reordered: bool) -> str:
     if not any(document.blocks for document in documents):
         return "Neither version has text to compare."
     if not differences:
         read = " that could be read" if any(document.gaps for document in documents) else ""
-        return f"The text{read} is the same in both versions."
+        order = ", but its order differs" if reordered else ""
+        return f"The text{read} is the same in both versions{order}."
     counts = zip(_tally(differences), ("changed", "added", "removed"), strict=True)
     kinds = ", ".join(f"{number} {kind}" for number, kind in counts if number)
     return f"{count(len(differences), 'difference')}: {kinds}."
@@ -147,8 +150,8 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
         f"A side of the difference “{difference.field}” is not the text that it cites."
         for difference in Data.model_validate(analysis.data).differences
         for document, side in zip(documents, (difference.before, difference.after), strict=True)
-        if joined(c.quote for c in difference.citations if c.source_id == document.id)
-        != (side or "")
+        if side
+        not in (None, joined(c.quote for c in difference.citations if c.source_id == document.id))
     ]
 
 

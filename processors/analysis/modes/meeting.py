@@ -11,7 +11,7 @@ from .. import commitments
 from ..citing import finding
 from ..commitments import UNSPECIFIED
 from ..contract import Claim, Mode
-from ..excerpts import Excerpt, excerpts
+from ..excerpts import Excerpt, excerpts, supported
 from ..keypoints import key_points
 from ..terms import is_english, words
 from ..wording import count
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..session import Session
 
 TASK = f"""\
-Take the notes of this meeting, in its language. List what was decided (not what was only \
+Take the notes of this meeting. List what was decided (not what was only \
 proposed, or was later withdrawn), the actions that someone is to take, and the questions left \
 open. An action's statement is the task alone. Its owner is a name that was spoken, or the label \
 of the speaker who said "I will". Copy a deadline as it was said: "Friday" stays "Friday". Where \
@@ -87,9 +87,8 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
                 "can be found only with a model."
             )
     data = Data(decisions=decisions, actions=actions, open_questions=questions)
-    findings = _findings(data)
-    quoted = {(found.source_id, found.block) for found in findings}
-    findings += [point for point in points if (point.source_id, point.block) not in quoted]
+    # Talk that settled nothing was still about something.
+    findings = _findings(data) or points
     return _analysis(documents, data, findings, "", limitations)
 
 
@@ -125,7 +124,8 @@ def _cite(evidence: Sequence[Excerpt]) -> list[Citation]:
 
 
 def _note(evidence: Sequence[Excerpt]) -> Note:
-    return Note(text=" ".join(said.statement for said in evidence), citations=_cite(evidence))
+    text, cited = " ".join(said.statement for said in evidence), _cite(evidence)
+    return Note(text=supported(text, cited, evidence), citations=cited)
 
 
 def _notes(claims: Iterable[Claim]) -> list[Note]:

@@ -7,10 +7,12 @@ from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ..citing import cited_by
+from ..citing import cited_by, finding
 from ..contract import Claim, Mode
 from ..excerpts import excerpts
-from ..keypoints import MOST, key_points, title
+from ..keypoints import MOST, key_points, title, title_text
+from ..support import unsupported
+from ..wording import digest
 
 if TYPE_CHECKING:
     from ..session import Session
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 TASK = """\
 State the main points of the text: at most 8, the most important first. Each is one sentence that \
 makes sense alone and keeps the text's figures and names. Cover every source. Leave out page \
-headers, references and boilerplate. Write in the language of the text."""
+headers, references and boilerplate."""
 
 #: For all sources together, unless there are so many that each gets only one.
 MOST_IN_ALL = 24
@@ -45,20 +47,22 @@ class Answer(Model):
 def extract(request: Request, documents: list[Document]) -> Analysis:
     subjects: list[str] = []
     findings: list[Finding] = []
-    best: list[str] = []
+    best: list[Finding] = []
     for document in documents:
-        if found := excerpts(document):
-            points = key_points(found, _share(documents))
-            named = title(found)
-            subjects.append(named.text.removeprefix("Subject: ") if named else document.name)
-            best += [point.statement for point in points[: 2 if len(documents) == 1 else 1]]
-            points.sort(key=lambda point: (point.block.index, point.pieces[0].start))
-            findings += [point.finding() for point in points]
-    leading = [found.statement for found in findings if found.statement in best]
+        if outline := excerpts(document):
+            points = key_points(outline, _share(documents))
+            named = title(outline)
+            subjects.append(title_text(named) if named else document.name)
+            own = [point.finding() for point in points]
+            # The subject, too, may state only what is cited, and a title may hold a date.
+            if named and unsupported(subjects[-1], [found.quote for found in own]):
+                own[-1] = finding(own[-1].statement, [*cited_by(own[-1]), *named.cite()])
+            best += sorted(own[: 2 if len(documents) == 1 else 1], key=_place)
+            findings += sorted(own, key=_place)
     limitations = ["The points are the sources' own sentences, chosen without a model."]
     if request.instruction:
         limitations.append("Without a model, the instruction is not followed. Try mode `question`.")
-    return _analysis("; ".join(subjects[:5]), " ".join(leading[:3]), findings, limitations)
+    return _analysis("; ".join(subjects[:5]), digest(best[:3]), findings, limitations)
 
 
 async def consult(session: "Session") -> Analysis:
@@ -80,6 +84,10 @@ async def consult(session: "Session") -> Analysis:
     subject = next((text for text in subjects if text and session.supports(text, findings)), None)
     names = "; ".join(document.name for document in session.documents[:5])
     return _analysis(subject or names, summary, findings, limitations)
+
+
+def _place(found: Finding) -> tuple[int, int]:
+    return found.block or 0, found.start or 0
 
 
 def _share(documents: Sequence[Document]) -> int:

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
 TASK = """\
 Answer the instruction from the text alone. If it is a statement, say whether the text bears it \
 out. Give at most 5 findings, the one that answers most directly first; include exceptions and \
-anything that contradicts it. If the text does not bear on the instruction, give no findings. \
-Write in the language of the instruction."""
+anything that contradicts it. If the text does not bear on the instruction, give no findings."""
 
 RANKED = (
     "Passages were ranked by how well they match the question. Whether they settle it was not "

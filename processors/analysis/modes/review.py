@@ -199,12 +199,12 @@ def _analysis(tested: Tested, judged: dict[str, Ruling], limitations: list[str])
     rulings = sorted((tested.rulings | judged).items(), key=lambda r: [*LABELS].index(r[1].result))
     for name, ruling in rulings:
         explanation, cited = ruling.explanation, ruling.citations
+        if not cited and ruling.result != "missing" and tested.openings:
+            explanation += " With no passage to show, the start of the text is cited."
+            cited = tested.openings
         if cited:
             statement = f"{LABELS[ruling.result]} ({name.rstrip('.')}): {explanation}"
             findings.append(finding(statement, cited))
-        elif ruling.result != "missing" and tested.openings:
-            explanation += " With no passage to show, the start of the text is cited."
-            cited = tested.openings
         if ruling.result == "passed":
             passed.append(Passed(rule=name, explanation=explanation, citations=cited))
         else:

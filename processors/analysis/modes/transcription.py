@@ -11,13 +11,14 @@ from ..citing import cited_by
 from ..contract import Claim, Mode
 from ..excerpts import excerpts
 from ..keypoints import key_points
+from ..wording import digest
 
 if TYPE_CHECKING:
     from ..session import Session
 
 TASK = """\
 List the topics of this transcript in the order they come up, at most 8. State each in one \
-sentence that says what was said about it, in the transcript's language."""
+sentence that says what was said about it."""
 
 MOST = 12
 
@@ -46,7 +47,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
         for n in range(stretches):
             stretch = talk[n * len(talk) // stretches : (n + 1) * len(talk) // stretches]
             findings += [point.finding() for point in key_points(stretch, 1)]
-    summary = " ".join(found.statement for found in findings[:2])
+    summary = digest(findings[:2])
     limitations = ["Without a model, each topic is a typical sentence from a stretch of the talk."]
     return _analysis(documents, findings, summary, limitations if findings else [])
 

@@ -1,0 +1,184 @@
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from benchmarks import comparison
+from citestream.processors.analysis.changes import compare
+from tests.support.samples import example
+from tests.support.workbench import document, run
+
+MODE = "document-comparison"
+
+
+def versions(before, after, **fields):
+    return document(*before, id="old"), document(*after, id="new", **fields)
+
+
+async def differences(before, after, **fields):
+    analysis = (await run(MODE, *versions(before, after, **fields))).analysis
+    return [(found["before"], found["after"]) for found in analysis.data["differences"]]
+
+
+async def test_a_pdf_against_its_revised_docx_gives_exactly_the_edits():
+    analysis = (await run(MODE, example("nda.pdf", "old"), example("nda-v2.docx", "new"))).analysis
+    assert [found["field"] for found in analysis.data["differences"]] == [
+        "Duties of the Recipient",
+        "Return of Materials",
+        "Term",
+        "Termination",
+        "Liability",
+    ]
+    assert analysis.summary == "5 differences: 3 changed, 1 added, 1 removed."
+    assert (
+        analysis.findings[2].statement == "Term: “for two (2) years” became “for five (5) years”."
+    )
+    for item in analysis.data["differences"] + analysis.data["common"]:
+        assert {citation["sourceId"] for citation in item["citations"]} == {"old", "new"}
+
+
+def test_every_changed_line_of_the_corpus_is_found_and_no_other(corpus):
+    pairs = list(comparison.corpus_pairs(corpus))
+    assert pairs
+    for _, before, after, changed in pairs:
+        assert comparison.citestream(before, after) == changed
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("The fee is 1.000 euros.", "The fee is 1,000 euros."),
+        ("She will re-sign it.", "She will resign it."),
+        ("It is now here.", "It is nowhere."),
+        ("The Company pays.", "The company pays."),
+        ("The area is 10² metres.", "The area is 102 metres."),
+        ("本协议有效期为两年。", "本协议有效期为五年。"),
+        ("Yes", "No"),
+    ],
+)
+async def test_the_smallest_edit_is_a_change(before, after):
+    assert await differences(["Terms.", before], ["Terms.", after]) == [(before, after)]
+
+
+async def test_values_that_swap_labels_are_changes_and_not_moves():
+    before, after = ["Buyer:", "Ann", "Seller:", "Bob"], ["Buyer:", "Bob", "Seller:", "Ann"]
+    assert len(await differences(before, after)) == 2
+
+
+async def test_another_speaker_is_a_change():
+    before, after = ([{"text": "I accept.", "speaker": name}] for name in ("Ann", "Bob"))
+    analysis = (await run(MODE, *versions(before, after))).analysis
+    assert analysis.findings[0].statement == "“Ann: I accept.” became “Bob: I accept.”."
+
+
+async def test_a_move_is_no_difference_but_is_not_hidden():
+    clauses = ["Rent is due monthly.", "Pets are not allowed.", "The garden is shared."]
+    analysis = (await run(MODE, *versions(clauses, clauses[1:] + clauses[:1]))).analysis
+    assert analysis.data["differences"] == []
+    assert "order differs" in analysis.summary
+
+
+async def test_a_sentence_that_was_moved_and_edited_is_one_change():
+    rest = ["Pets are not allowed.", "The garden is shared.", "Smoking is forbidden."]
+    before, after = (f"The tenant pays a deposit of {n} pounds on signing." for n in (500, 900))
+    assert await differences([before, *rest], [*rest, after]) == [(before, after)]
+
+
+async def test_renumbering_is_one_difference():
+    clauses = ["Rent is due monthly.", "Pets are not allowed.", "The garden is shared."]
+    before, after = (
+        [f"{n}. {text}" for n, text in enumerate(texts, 1)]
+        for texts in (clauses, ["Keys stay with the landlord.", *clauses])
+    )
+    assert await differences(before, after) == [
+        (None, "1. Keys stay with the landlord."),
+        ("1. 2. 3.", "2. 3. 4."),
+    ]
+
+
+async def test_what_a_format_does_to_text_is_no_change():
+    before = ["The 'non-disclosure' duty - in full."]
+    after = ["• The ‘nondisclosure’ duty – in full."]
+    assert await differences(before, after, media_type="application/pdf") == []
+
+
+async def test_page_numbers_are_no_change_but_a_footers_words_are():
+    def pages(count, label):
+        footers = [f"{label} - Page {n} of {count}" for n in range(1, count + 1)]
+        return ["The text.", *({"text": text, "kind": "footer"} for text in footers)]
+
+    assert await differences(pages(2, "Draft"), pages(3, "Draft")) == []
+    assert len(await differences(pages(2, "Draft"), pages(3, "Final"))) == 1
+
+
+WORDS = st.sampled_from(["rent", "is", "due", "the", "tenant", "shall", "not", "pay", "30", "60"])
+SENTENCES = st.lists(WORDS, min_size=2, max_size=14).map(lambda words: f"The {' '.join(words)}.")
+PARAGRAPHS = st.lists(st.lists(SENTENCES, min_size=1, max_size=3).map(" ".join), max_size=8)
+
+
+@given(PARAGRAPHS, st.randoms(use_true_random=False), st.integers(15, 80))
+def test_moving_and_wrapping_are_never_changes(paragraphs, chance, width):
+    moved = chance.sample(paragraphs, len(paragraphs))
+    lines = [line for paragraph in moved for line in textwrap.wrap(paragraph, width)]
+    assert compare(*versions(paragraphs, lines)).changes == []
+
+
+@given(PARAGRAPHS, PARAGRAPHS)
+def test_what_is_not_cited_as_changed_is_on_both_sides(before, after):
+    old, new = versions(before, after)
+    changes = compare(old, new).changes
+
+    def kept(version, cited):
+        texts = [list(block.text) for block in version.blocks]
+        for citation in cited:
+            texts[citation.block][citation.start : citation.end] = " " * len(citation.quote)
+        return sorted(word for text in texts for word in "".join(text).split())
+
+    assert kept(old, [c for change in changes for c in change.before]) == kept(
+        new, [c for change in changes for c in change.after]
+    )
+
+
+@given(PARAGRAPHS.filter(bool), st.data())
+def test_one_changed_character_is_one_change(paragraphs, data):
+    n = data.draw(st.integers(0, len(paragraphs) - 1))
+    letters = [at for at, letter in enumerate(paragraphs[n]) if letter.islower()]
+    at = data.draw(st.sampled_from(letters))
+    edited = [
+        *paragraphs[:n],
+        f"{paragraphs[n][:at]}q{paragraphs[n][at + 1 :]}",
+        *paragraphs[n + 1 :],
+    ]
+    (change,) = compare(*versions(paragraphs, edited)).changes
+    assert change.before and change.after[0].block == n and "q" in change.after[0].quote
+
+
+async def test_a_model_explains_changes_but_cannot_drop_or_confuse_them(server):
+    def script(call):
+        notice = [call.find("30 days"), call.find("60 days")]
+        claims = [
+            {"change": 1, "field": "Notice", "cites": notice, "statement": "Notice is longer."},
+            {"change": 2, "field": "Notice", "cites": notice, "statement": "It is about notice."},
+        ]
+        return {"changes": claims}
+
+    server.script = script
+    before = ["Notice is 30 days.", "Keys stay here.", "Rent is 500 pounds."]
+    after = ["Notice is 60 days.", "Keys stay here.", "Rent is 900 pounds."]
+    analysis = (await run(MODE, *versions(before, after), analysts=server.analysts())).analysis
+    assert [found.statement for found in analysis.findings] == [
+        "Notice is longer.",
+        "“is 500 pounds” became “is 900 pounds”.",
+    ]
+    assert any("did not explain 1 change" in note for note in analysis.limitations)
+
+
+async def test_many_changes_go_to_a_model_in_parts_and_all_come_back(server):
+    before, after = (
+        [f"Depot d{n} ships {n + more} crates." for n in range(300)] for more in (0, 1)
+    )
+    analyzed = await run(MODE, *versions(before, after), analysts=server.analysts(context=4096))
+    assert len(server.calls) > 1
+    found = analyzed.analysis.data["differences"]
+    assert [(d["before"], d["after"]) for d in found] == list(zip(before, after, strict=True))

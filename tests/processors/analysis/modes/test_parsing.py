@@ -1,0 +1,110 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.samples import example, from_file, from_text
+from tests.support.workbench import document, run
+
+MODE = "document-parsing"
+
+
+async def points(*documents):
+    return [found.statement for found in (await run(MODE, *documents)).analysis.findings]
+
+
+async def test_a_contract_gives_its_parties_term_notice_and_law():
+    analysis = (await run(MODE, example("nda.pdf"))).analysis
+    said = " ".join(found.quote for found in analysis.findings)
+    for fact in ("Larkspur Robotics", "two (2) years", "thirty (30) days", "England and Wales"):
+        assert fact in said
+    assert "Page 1" not in said and "entire agreement" not in said
+    assert analysis.data["subject"] == "Mutual Non-Disclosure Agreement"
+    assert len(analysis.data["keyPoints"]) == len(analysis.findings)
+
+
+async def test_a_paper_gives_its_claim_result_and_conclusion(corpus):
+    analysis = (await run(MODE, from_file(corpus / "pdf/two-column-paper.pdf"))).analysis
+    said = " ".join(found.statement for found in analysis.findings)
+    for claim in ("dense representations alone", "9%-19%", "potentially replace"):
+        assert claim in said
+    assert all(int(found.location.removeprefix("page:")) < 10 for found in analysis.findings)
+
+
+async def test_running_headers_and_references_are_never_points():
+    header = {"text": "Soil moisture and wheat yield in dry regions of Spain.", "kind": "header"}
+    claim = "We found that soil moisture predicts wheat yield in dry regions."
+    reference = "Lee and Diaz measured soil moisture and wheat yield in dry regions."
+    paper = document(header, claim, {"text": "References", "kind": "heading"}, reference, header)
+    assert await points(paper) == [claim]
+
+
+async def test_a_mail_gives_its_request_and_not_its_greetings():
+    mail = from_text(
+        "From: ann@example.com\nSubject: Invoice of 3 March 2025\n\nHi Bob,\n\n"
+        "I hope this email finds you well. Invoice 4471 for $12,400 is still unpaid. "
+        "Could you arrange payment by Friday?\n\nKind regards,\nAnn\n",
+        "mail.eml",
+    )
+    analysis = (await run(MODE, mail)).analysis
+    assert [found.statement for found in analysis.findings] == [
+        "Invoice 4471 for $12,400 is still unpaid.",
+        "Could you arrange payment by Friday?",
+    ]
+    assert analysis.data["subject"] == "Invoice of 3 March 2025"
+
+
+async def test_a_table_gives_its_total_under_the_names_of_its_columns():
+    rows = "".join(f"Shop {n},{n},{2 * n}\n" for n in range(1, 30))
+    table = from_text(f"Shop,Units,Revenue\n{rows}Total,435,870\n", "sales.csv")
+    assert "Shop: Total; Units: 435; Revenue: 870" in await points(table)
+
+
+async def test_a_sentence_that_runs_over_a_page_is_stated_whole():
+    halves = (
+        "The supplier shall deliver all remaining turbine parts within",
+        "thirty days of order.",
+    )
+    footer = {"text": "Page 1", "kind": "footer"}
+    (found,) = (await run(MODE, document(halves[0], footer, halves[1]))).analysis.findings
+    assert found.statement == " ".join(halves)
+    assert (found.quote, found.also[0].quote) == halves
+
+
+@pytest.mark.parametrize("note", ["buy milk", "会议改到星期五下午举行。", "42", "Привет"])
+async def test_a_one_line_note_is_its_own_point(note):
+    assert await points(document(note)) == [note]
+
+
+async def test_every_source_is_covered_however_many_there_are():
+    sources = [document(f"Depot {n} shipped its orders on time.", id=f"s{n}") for n in range(40)]
+    findings = (await run(MODE, *sources)).analysis.findings
+    assert [found.source_id for found in findings] == [source.id for source in sources]
+
+
+def test_the_default_mode_loads_no_numerical_library():
+    code = (
+        "import sys, citestream.processors.analysis.modes.parsing;"
+        "sys.exit(bool({'numpy', 'ctranslate2', 'tokenizers'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+async def test_a_model_reads_long_input_in_parts_and_every_source_keeps_a_point(server):
+    long = document(
+        *(f"Depot {n} shipped {n + 7} crates this week." for n in range(900)), id="long"
+    )
+    short = document("The canteen closes early.", id="short")
+
+    def script(call):
+        if "points" in call.fields:
+            ends = [min(call.lines), max(call.lines)]
+            claims = [{"cites": [n], "statement": call.lines[n]} for n in ends]
+            return {"points": claims, "subject": "The 1999 report", "summary": ""}
+        return None
+
+    server.script = script
+    analysis = (await run(MODE, long, short, analysts=server.analysts(context=4096))).analysis
+    assert sum("points" in call.fields for call in server.calls) > 1
+    assert {found.source_id for found in analysis.findings} == {"long", "short"}
+    assert "1999" not in analysis.data["subject"]

@@ -1,0 +1,152 @@
+import json
+
+import pytest
+
+from citestream.schemas.evidence import Gap
+from tests.support.samples import EXAMPLES, example
+from tests.support.workbench import document, run
+
+MODE = "document-review"
+GAPS = [Gap(location="page:2", code="unreadable")]
+
+
+def results(analysis):
+    issues = {issue["rule"]: issue["type"] for issue in analysis.data["issues"]}
+    return issues | {item["rule"]: "passed" for item in analysis.data["passed"]}
+
+
+async def result(source, analysts=None, **test):
+    rules = [{"id": "r", "text": "The rent must be stated.", **test}]
+    return results((await run(MODE, source, rules=rules, analysts=analysts)).analysis)["r"]
+
+
+async def test_each_example_rule_gets_its_verdict():
+    rules = json.loads((EXAMPLES / "rules.json").read_text())
+    analysis = (await run(MODE, example("nda.pdf"), rules=rules)).analysis
+    assert results(analysis) == {
+        "notice": "violation",
+        "data-protection": "missing",
+        "advisers": "needs-review",
+        "governing-law": "passed",
+        "no-renewal": "passed",
+    }
+    for item in analysis.data["issues"] + analysis.data["passed"]:
+        assert bool(item["citations"]) == (item.get("type") != "missing")
+    assert "professional advisers" in str(analysis.data["issues"][-1]["citations"])
+
+
+@pytest.mark.parametrize(
+    ("blocks", "phrase", "required", "forbidden"),
+    [
+        (["It is GOVERNED\xa0 BY French law."], "governed by", "passed", "violation"),
+        (["It is governed", "by French law."], "governed by", "passed", "violation"),
+        (["A non‑compete applies."], "non compete", "passed", "violation"),
+        (["A noncompete applies."], "non-compete", "passed", "violation"),
+        (["本协议自动续期。"], "自动续期", "passed", "violation"),
+        (["Each party pays."], "art", "missing", "passed"),
+        (["It is written in C."], "C++", "needs-review", "needs-review"),
+        (["It renews automatically."], "automatically renew", "needs-review", "needs-review"),
+        (["The govern1ng law is Irish."], "governing law", "needs-review", "needs-review"),
+    ],
+)
+async def test_phrases_are_found_as_a_reader_would(blocks, phrase, required, forbidden):
+    assert await result(document(*blocks), required=phrase) == required
+    assert await result(document(*blocks), forbidden=phrase) == forbidden
+
+
+@pytest.mark.parametrize(
+    ("text", "bound", "expected"),
+    [
+        ("Give notice of thirty (30) days.", {"unit": "days", "min": 30}, "passed"),
+        ("Give notice of two weeks.", {"unit": "days", "min": 30}, "violation"),
+        ("Give notice of 2 months.", {"unit": "days", "min": 30}, "passed"),
+        ("Give notice of 1 month.", {"unit": "days", "min": 30}, "needs-review"),
+        ("Give notice of 2 years.", {"unit": "months", "max": 24}, "passed"),
+        ("12. Give notice under clause 4 of 45 days.", {"min": 30}, "passed"),
+        ("Give notice by 3 March 2025, 45 days ahead.", {"min": 30, "max": 60}, "passed"),
+        ("Give notice of 10 days, or 90 days for cause.", {"min": 30}, "needs-review"),
+        ("Give reasonable notice.", {"min": 30}, "needs-review"),
+        ("A notice costs $1.5 million.", {"unit": "USD", "max": 1e6}, "violation"),
+        ("A notice costs €50.", {"unit": "USD", "max": 100}, "needs-review"),
+        ("A notice weighs 12 kg and costs $99.", {"unit": "kg", "max": 20}, "passed"),
+        ("Rent is due in 30 days.", {"min": 30}, "missing"),
+    ],
+)
+async def test_a_bound_is_decided_only_where_the_figure_is_clear(text, bound, expected):
+    assert await result(document(text), bound={"near": "notice", **bound}) == expected
+
+
+async def test_a_bound_reads_the_text_under_a_heading_that_names_it():
+    source = document({"text": "Notice", "kind": "heading"}, "Either side gives 10 days.")
+    assert await result(source, bound={"near": "notice", "min": 30}) == "violation"
+
+
+@pytest.mark.parametrize("source", [document("Rent is 5 pounds.", gaps=GAPS), document()])
+@pytest.mark.parametrize(
+    "test", [{"required": "pets"}, {"forbidden": "pets"}, {"bound": {"near": "rent", "max": 9}}]
+)
+async def test_absence_proves_nothing_when_something_went_unread(source, test):
+    assert await result(source, **test) == "needs-review"
+
+
+async def test_rules_may_be_written_in_the_instruction():
+    instruction = (
+        'Check these:\n1. It must mention "rent".\n2. It must not say “pets”; Rent is fair.'
+    )
+    analysis = (await run(MODE, document("Rent covers pets."), instruction=instruction)).analysis
+    assert results(analysis) == {
+        'It must mention "rent".': "passed",
+        "It must not say “pets”": "violation",
+        "Rent is fair.": "needs-review",
+    }
+
+
+def verdict(kind, statement="It says so.", line=1):
+    claim = {"rule": 1, "verdict": kind, "cites": [line], "statement": statement}
+    return {"verdicts": [claim], "unaddressed": []}
+
+
+def silence(kind):
+    return {"verdicts": [], "unaddressed": [{"rule": 1, "kind": kind}]}
+
+
+@pytest.mark.parametrize(
+    ("answer", "gaps", "expected"),
+    [
+        (verdict("met"), [], "passed"),
+        (verdict("broken"), GAPS, "violation"),
+        (verdict("unclear"), [], "needs-review"),
+        (verdict("met", "Rent is 900 pounds."), [], "needs-review"),
+        (verdict("met", line=77), [], "needs-review"),
+        (silence("requires"), [], "missing"),
+        (silence("requires"), GAPS, "needs-review"),
+        (silence("forbids"), [], "passed"),
+        ({"verdicts": [], "unaddressed": []}, [], "needs-review"),
+    ],
+)
+@pytest.mark.parametrize("text", ["Rent is 500 pounds.", "Keys stay here."])
+async def test_a_models_verdict_stands_only_with_its_evidence(server, answer, gaps, expected, text):
+    server.script = lambda call: {"item1": None} if call.is_repair else answer
+    assert await result(document(text, gaps=gaps), server.analysts()) == expected
+
+
+async def test_a_model_is_not_asked_what_a_test_decides(server):
+    assert await result(document("No pets."), server.analysts(), forbidden="pets") == "violation"
+    assert server.calls == []
+
+
+@pytest.mark.parametrize(("last", "expected"), [("met", "passed"), (None, "needs-review")])
+async def test_a_long_source_is_judged_from_all_its_parts(server, last, expected):
+    def script(call):
+        if "Rent is 500" not in call.text:
+            return silence("requires")
+        return (
+            verdict(last, line=call.find("Rent is"))
+            if last
+            else silence("requires") | {"unaddressed": []}
+        )
+
+    server.script = script
+    source = document(*(f"Crate {n} holds spare bolts." for n in range(900)), "Rent is 500 pounds.")
+    assert await result(source, server.analysts(context=4096)) == expected
+    assert len(server.calls) > 1
