@@ -32,7 +32,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         # The library's own message can hold the worker's paths, so only its type is passed on.
         raise CitestreamError(
             "corrupt_source",
-            f"The file is damaged: it cannot be read as {row.endings.split()[0].upper()} "
+            f"The file is damaged: it cannot be read as {row.label} "
             f"({type(error).__name__}). Save or copy it again.",
         ) from error
     if piece is None and _is_supplied(job):

@@ -9,7 +9,8 @@ from .contract import Job, Reading
 
 MAX_BLOCK_CHARACTERS = 20_000
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+#: JSON cannot hold half a surrogate pair, and control codes would act on a terminal.
+_UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 #: Where to split a long block, best first. Each finds the last such place.
 _BOUNDARIES = [re.compile(f".*(?:{end})", re.DOTALL) for end in (r"[.!?]\s|[。！？]", r"\n", r"\s")]
 
@@ -38,7 +39,7 @@ def assemble(job: Job, readings: list[Reading]) -> Decoded:
 
 def _safe(text: str) -> str:
     """One character for one, so that word offsets stay true."""
-    return _UNSTORABLE.sub(lambda match: " " if match[0] == "\x00" else "\ufffd", text)
+    return _UNSTORABLE.sub(lambda match: " " if match[0] < "\xa0" else "\ufffd", text)
 
 
 def _storable(block: Block) -> Block:

@@ -11,6 +11,7 @@ from functools import lru_cache, partial
 
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|e[+-]|.', re.IGNORECASE | re.DOTALL)
 _DIGITS = {"0", "#", "?"}
+_DATE = set("ymdhs")
 #: Excel keeps 15 digits, which hides the noise in 0.1 + 0.2, and rounds halves away from zero.
 _EXCEL = Context(prec=15, rounding=ROUND_HALF_UP)
 _WIDE = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -55,7 +56,7 @@ def _formatter(tokens: list[str], from_1904: bool) -> Formatter:
     marks = {token.lower() for token in tokens}
     if any(re.fullmatch(r"\[(h+|m+|s+)\]", mark) for mark in marks):
         return partial(_duration, with_seconds=bool(marks & {"s", "[s]", "[ss]"}))
-    if marks & set("ymdhs"):
+    if next((token for token in tokens if token.lower() in _DIGITS | _DATE), "").lower() in _DATE:
         return partial(_date, pattern=_date_pattern(marks), from_1904=from_1904)
     places = [i for i, token in enumerate(tokens) if token in _DIGITS or token.lower() == "general"]
     if not places:
@@ -119,7 +120,7 @@ def _general(value: Decimal) -> str:
 def _date_pattern(marks: set[str]) -> str:
     time = "%H:%M:%S" if "s" in marks else "%H:%M" if "h" in marks else ""
     date = "%Y-%m-%d" if "d" in marks else "%Y-%m" if "y" in marks or not time else ""
-    return "%Y" if marks & set("ymdhs") == {"y"} else f"{date} {time}".strip()
+    return "%Y" if marks & _DATE == {"y"} else f"{date} {time}".strip()
 
 
 def _date(value: Decimal, pattern: str, from_1904: bool) -> str:

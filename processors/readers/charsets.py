@@ -1,7 +1,13 @@
 """Bytes to text, within the size limit."""
 
+import re
+
 from ...schemas.errors import CitestreamError
 from .contract import Job
+
+_LINE_END = re.compile(r"\r(?:\r?\n)?")
+#: Terminal colours, padding, DOS's end-of-file mark, and the byte-order marks of joined files.
+_UNSEEN = re.compile(r"\x1b\[[\d;]*[mK]|[\x00\x1a\ufeff]")
 
 UNICODE_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
 
@@ -9,7 +15,7 @@ UNICODE_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff")
 _USUAL = (
     "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be "
     "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 iso8859-2 koi8-r "
-    "mac-roman cp850 cp932 euc-jp iso2022-jp gb18030 big5 cp949"
+    "mac-roman cp932 euc-jp iso2022-jp gb18030 big5 cp949"
 )
 
 
@@ -21,9 +27,12 @@ def encoding(data: bytes) -> str | None:
 
 
 def decode(data: bytes) -> str:
-    """The text, with every line end a line feed."""
-    text = data.decode(encoding(data) or "utf-8-sig", "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return tidy(data.decode(encoding(data) or "utf-8-sig", "replace"))
+
+
+def tidy(text: str) -> str:
+    """The text as an editor shows it: one kind of line end and of space, and no control codes."""
+    return _UNSEEN.sub("", _LINE_END.sub("\n", text)).replace("\xa0", " ")
 
 
 def check_size(size: int, job: Job) -> None:

@@ -14,6 +14,7 @@ from .passages import Passage, collect, row_texts
 
 #: In order of preference: a comma is the likeliest to be part of a value, a tab the least.
 _SEPARATORS = "\t;,|"
+_MISCUT = re.compile(r'[\t;,|]"|"[\t;,|]')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
 
 
@@ -42,6 +43,6 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 def _fit(sample: str, separator: str) -> int:
     """How many rows this separator cuts to one width. `csv.Sniffer` fails on a title line."""
     rows = [cells for _, cells in islice(_rows(sample, separator), 200) if len(cells) > 1]
-    # Cutting inside a quoted value leaves an odd quotation mark behind.
-    widths = Counter(len(cells) for cells in rows if not any(c.count('"') % 2 for c in cells))
+    # Cutting inside a quoted value leaves a quotation mark beside the true separator.
+    widths = Counter(len(cells) for cells in rows if not any(map(_MISCUT.search, cells)))
     return 2 * max(widths.values(), default=0) + len(rows)

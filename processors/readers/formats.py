@@ -60,6 +60,10 @@ class Format:
     """Formats in one container cannot be told apart by their first bytes."""
 
     @property
+    def label(self) -> str:
+        return self.endings.split()[0].upper()
+
+    @property
     def is_text(self) -> bool:
         return self.reader in TEXT_READERS
 
@@ -106,11 +110,11 @@ FORMATS = [
     Format("image/tiff", IMAGE, "tif tiff", "image/tif image/x-tiff"),
     Format("image/heic", IMAGE, "heic heif hif", "image/heif image/heic-sequence", "heif"),
     Format("image/avif", IMAGE, "avif", "", "heif"),
-    Format("audio/mpeg", AUDIO, "mp3 mp2 mpga", "audio/mp3 audio/x-mp3 audio/mpeg3", "frames"),
-    Format("audio/aac", AUDIO, "aac", "audio/x-aac audio/aacp audio/vnd.dlna.adts", "frames"),
+    Format("audio/mpeg", AUDIO, "mp3 mp2 mpga", "audio/mp3 audio/x-mp3 audio/mpeg3"),
+    Format("audio/aac", AUDIO, "aac", "audio/x-aac audio/aacp audio/vnd.dlna.adts"),
     Format("audio/ac3", AUDIO, "ac3 eac3", "audio/eac3"),
     Format("audio/wav", AUDIO, "wav w64", "audio/x-wav audio/wave audio/vnd.wave"),
-    Format("audio/flac", AUDIO, "flac", "audio/x-flac", "frames"),
+    Format("audio/flac", AUDIO, "flac", "audio/x-flac"),
     Format("audio/aiff", AUDIO, "aif aiff aifc", "audio/x-aiff"),
     Format("audio/amr", AUDIO, "amr awb", "audio/amr-wb"),
     Format("audio/x-caf", AUDIO, "caf"),

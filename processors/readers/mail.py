@@ -10,7 +10,7 @@ from typing import cast
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Gap
 from . import html, text
-from .charsets import UNICODE_MARKS, decode, file_bytes
+from .charsets import UNICODE_MARKS, decode, file_bytes, tidy
 from .contract import Job, Piece, Reading
 from .formats import MAIL
 from .passages import Item, Passage, collect, numbered
@@ -74,7 +74,7 @@ def _text(part: Message) -> str:
     charset = part.get_content_charset("ascii")
     # Mail labelled Latin-1 holds Windows' quotation marks and euro sign as a rule.
     with suppress(LookupError, UnicodeDecodeError):
-        return data.decode("cp1252" if charset == "iso-8859-1" else charset).replace("\r\n", "\n")
+        return tidy(data.decode("cp1252" if charset == "iso-8859-1" else charset))
     return decode(data)
 
 

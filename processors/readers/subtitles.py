@@ -6,14 +6,16 @@ from collections.abc import Iterator
 
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Gap, seconds
-from .charsets import file_text
+from .charsets import file_text, tidy
 from .contract import Job, Piece, Reading
 from .formats import SUBTITLES
 from .text import unwrap
 from .turns import turn
 
 _TIME = r"(?:(\d+):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
+_TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
+#: A line that is meant to give times, whether or not they can be read.
+_ARROW = re.compile(r"\s*-?\d+:[^\s>]*\s*->|\s*-?\d+:.*-->")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 _MARKUP = re.compile(
     r"</?(?:[biuvc]|font|lang|ruby|rt|span|br)(?:[.\s/][^<>]*)?>|<[\d:.]{5,}>|\{\\[^{}]*\}", re.I
@@ -27,9 +29,9 @@ def read(job: Job, piece: Piece | None) -> Reading:
     text = file_text(job)
     blocks = cues(text)
     unread = [
-        Gap(location=f"line:{number}", code="unreadable_cue")
+        Gap(location=f"line:{number}", code="cue_not_read")
         for number, line in enumerate(text.split("\n"), 1)
-        if "-->" in line and not _TIMING.match(line)
+        if _ARROW.match(line) and not _TIMING.match(line)
     ]
     if not blocks and text.strip() and not _NOT_A_CUE.match(text):
         raise CitestreamError(
@@ -71,8 +73,8 @@ def cues(text: str) -> list[Block]:
 
 def _timed(text: str) -> Iterator[tuple[int, int, str]]:
     """Each cue's times and payload. Cues run from arrow to arrow: blank lines are unreliable."""
-    lines = re.split(r"\r\n|\r|\n", text.lstrip("\ufeff"))
-    arrows = [number for number, line in enumerate(lines) if "-->" in line]
+    lines = tidy(text).split("\n")
+    arrows = [number for number, line in enumerate(lines) if _ARROW.match(line)]
     for arrow, following in zip(arrows, [*arrows[1:], None], strict=False):
         if not (timing := _TIMING.match(lines[arrow])):
             continue

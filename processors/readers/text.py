@@ -35,7 +35,7 @@ def passages(text: str) -> Iterator[tuple[int, Passage]]:
     lines = [line.rstrip() for line in text.split("\n")]
     turns = {number: found for number, line in enumerate(lines) if (found := turn(line))}
     spans = list(_spans(lines, turns))
-    if turns and not speakers_of([lines[start] for start, _ in spans]):
+    if turns and not speakers_of(["\n".join(lines[start:end]) for start, end in spans]):
         turns, spans = {}, list(_spans(lines, ()))
     speaker, previous_end = None, 0
     for start, end in spans:

@@ -1,0 +1,72 @@
+import html
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.reading import read_bytes, texts
+
+
+def read(markup):
+    return read_bytes(markup, "a.html")
+
+
+def test_blocks_have_their_kinds_and_inline_elements_stay_in_their_sentence():
+    decoded = read(
+        "<title>Tab</title><script>var a</script><nav><li>Home</nav><h1>Terms</h1>"
+        "<p>Pay <a href=x>th<b>irty</b></a>\n days<!-- or 90 --><ul><li>One<ul><li>Two</ul></ul>"
+        "<pre>a\n  b</pre><footer>Imprint</footer>"
+    )
+    assert [(block.kind, block.text) for block in decoded.blocks] == [
+        ("header", "Home"),
+        ("heading", "Terms"),
+        ("paragraph", "Pay thirty days"),
+        ("list-item", "One"),
+        ("list-item", "Two"),
+        ("code", "a\n  b"),
+        ("footer", "Imprint"),
+    ]
+    assert decoded.blocks[2].location == "paragraph:3"
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<ol start=3><li><p>a<ol type=a><li>b</ol><li value=7>c</ol>", ["3. a", "a. b", "7. c"]),
+        (
+            "<table><tr><th colspan=2>H<th>I<tr><td rowspan=2>a<td>b<td>c<tr><td>d<td>e",
+            ["H |  | I", "a | b | c", "| d | e"],
+        ),
+        ("<table><tr><td><p>One<p>Two</table>", ["One", "Two"]),
+        ("a<br>b<br><br>c", ["a\nb", "c"]),
+        ("10<sup>6</sup> in <del>30</del> 60 days", ["10⁶ in ~~30~~ 60 days"]),
+        (
+            "<input type=checkbox checked>Yes <input value=Ann><input type=hidden value=x>",
+            ["☒ Yes Ann"],
+        ),
+        ("<div>" * 3000 + "deep", ["deep"]),
+        ('<div style="font-size:0"><p style="font-size:9pt">Seen', ["Seen"]),
+        ("<style>@media print{p{display:none}}</style><p>Seen", ["Seen"]),
+        (
+            "<style>p{display:none} p.on{display:block} a:::{display:none}</style><p class=on>Seen",
+            ["Seen"],
+        ),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_text_is_what_a_browser_shows(markup, expected):
+    assert texts(read(markup)) == expected
+
+
+@pytest.mark.parametrize(
+    "hiding", ["hidden", 'style="display: none"', 'style="font-size:0px"', "class=off"]
+)
+def test_hidden_text_is_left_out_and_noted(hiding):
+    decoded = read(f"<style>/* a */ .off {{display:none}}</style>Pay <i {hiding}>never </i>soon")
+    assert texts(decoded) == ["Pay soon"]
+    assert decoded.notes == ["Hidden text was left out, at paragraph:1."]
+
+
+@given(st.text("<>&;\"'/abé", min_size=1))
+def test_escaped_text_stays_text(text):
+    assert texts(read(f"<p>{html.escape(text)}")) == [text]

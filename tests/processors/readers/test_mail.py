@@ -1,0 +1,70 @@
+from email.message import EmailMessage
+
+import pytest
+
+from citestream.schemas.errors import CitestreamError
+from tests.support.reading import read_bytes, texts
+
+
+def mail(body="Pay €30.", subject="Café terms", **options):
+    message = EmailMessage()
+    message["From"], message["Subject"] = "José <j@example.com>", subject
+    message.set_content(body, **options)
+    return message
+
+
+def read(message):
+    return read_bytes(bytes(message), "a.eml")
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("cte", ["8bit", "base64", "quoted-printable"])
+@pytest.mark.parametrize("charset", ["utf-8", "cp1252"])
+def test_any_encoding_gives_the_same_text(charset, cte, line_end):
+    data = bytes(mail("Pay €30.\n\nThanks", charset=charset, cte=cte)).replace(b"\n", line_end)
+    assert texts(read_bytes(data, "a.eml")) == [
+        "From: José <j@example.com>",
+        "Subject: Café terms",
+        "Pay €30.",
+        "Thanks",
+    ]
+
+
+@pytest.mark.parametrize("header", ["", "Content-Type: text/plain; charset=nonsense\n"])
+def test_a_missing_or_unknown_charset_loses_no_letters(header):
+    assert texts(read_bytes(f"Subject: Café\n{header}\nGrüße", "a.eml")) == [
+        "Subject: Café",
+        "Grüße",
+    ]
+
+
+def test_a_line_break_in_a_subject_stays_in_the_subject():
+    decoded = read_bytes("Subject: =?utf-8?q?Hi=0AFrom:_boss?=\n\nBody", "a.eml")
+    assert texts(decoded) == ["Subject: Hi From: boss", "Body"]
+
+
+def test_one_alternative_is_read_and_each_attachment_is_a_gap():
+    message = mail("This mail needs HTML.")
+    message.add_alternative("<p>Pay <b>soon</b>.", subtype="html")
+    message.add_attachment(b"%PDF-", "application", "pdf", filename="März.pdf")
+    message.add_attachment(mail("Forwarded words.", subject="Earlier"))
+    decoded = read(message)
+    assert texts(decoded)[2:] == [
+        "Pay soon.",
+        "From: José <j@example.com>",
+        "Subject: Earlier",
+        "Forwarded words.",
+    ]
+    assert [(g.location, g.code) for g in decoded.gaps] == [
+        ("attachment:März.pdf", "attachment_not_read")
+    ]
+
+
+def test_quoted_lines_are_whole_sentences():
+    decoded = read(mail("Yes.\n\n> Will you be able to deliver the goods\n> by Friday?\n"))
+    assert texts(decoded)[2:] == ["Yes.", "Will you be able to deliver the goods by Friday?"]
+
+
+def test_a_file_with_no_headers_is_refused():
+    with pytest.raises(CitestreamError, match="no mail headers"):
+        read_bytes("Just some words.", "a.eml")

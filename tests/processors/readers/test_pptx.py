@@ -1,0 +1,86 @@
+import io
+
+import pytest
+from PIL import Image
+from pptx import Presentation
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from pptx.util import Inches
+
+from citestream.schemas.config import Limits
+from citestream.schemas.errors import CitestreamError
+from tests.support.office import rewritten, saved
+from tests.support.reading import read_bytes, texts
+
+PLACE = (Inches(1), Inches(3), Inches(4), Inches(3))
+
+
+@pytest.fixture
+def deck():
+    return Presentation()
+
+
+def add_slide(deck, title):
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = title
+    return slide
+
+
+def read(deck, **fields):
+    return read_bytes(saved(deck), "a.pptx", **fields)
+
+
+def test_a_slide_gives_its_title_groups_and_notes_with_boxes(deck):
+    add_slide(deck, "First")
+    slide = add_slide(deck, "Plan")
+    slide.shapes.add_group_shape().shapes.add_textbox(*PLACE).text = "Ship it"
+    slide.shapes.title.element.getparent().append(slide.shapes.title.element)
+    slide.notes_slide.notes_text_frame.text = "Say why"
+    blocks = read(deck).blocks[1:]
+    assert [(b.location, b.kind, b.text) for b in blocks] == [
+        ("slide:2", "heading", "Plan"),
+        ("slide:2", "paragraph", "Ship it"),
+        ("slide:2", "note", "Say why"),
+    ]
+    assert blocks[1].box == (0.1, 0.4, 0.5, 0.8)
+
+
+def test_tables_and_charts_are_rows(deck):
+    shapes = add_slide(deck, "").shapes
+    table = shapes.add_table(2, 2, *PLACE).table
+    table.cell(0, 0).merge(table.cell(0, 1))
+    for place, text in {(0, 0): "Both", (1, 0): "a", (1, 1): "b"}.items():
+        table.cell(*place).text = text
+    data = CategoryChartData(number_format="0%")
+    data.categories = ["Q1", "Q2"]
+    data.add_series("Share", [0.25, 0.4])
+    shapes.add_chart(XL_CHART_TYPE.LINE, *PLACE, data)
+    assert texts(read(deck)) == ["Both", "a | b", "| Share", "Q1 | 25%", "Q2 | 40%"]
+
+
+def test_what_an_audience_does_not_see_is_noted_and_a_picture_is_a_gap(deck):
+    add_slide(deck, "Secret").element.set("show", "0")
+    shapes = add_slide(deck, "Shown").shapes
+    shapes.add_textbox(Inches(20), 0, Inches(1), Inches(1)).text = "Parked"
+    picture = io.BytesIO()
+    Image.new("RGB", (4, 4)).save(picture, "png")
+    shapes.add_picture(picture, *PLACE)
+    decoded = read(deck)
+    assert texts(decoded) == ["Shown"]
+    assert decoded.notes == [
+        "A hidden slide was left out, at slide:1.",
+        "Content beside a slide was left out, at slide:2.",
+    ]
+    assert [(gap.location, gap.code) for gap in decoded.gaps] == [("slide:2", "picture_not_read")]
+
+
+def test_a_slide_show_is_read_like_a_presentation(deck):
+    add_slide(deck, "Plan")
+    show = rewritten(saved(deck), b"presentation.main", b"slideshow.main")
+    assert texts(read_bytes(show, "a.ppsx")) == ["Plan"]
+
+
+def test_too_many_slides_are_refused(deck):
+    add_slide(deck, "a"), add_slide(deck, "b")
+    with pytest.raises(CitestreamError, match="2 slides"):
+        read(deck, limits=Limits(max_pages=1))
