@@ -11,7 +11,6 @@ from pydantic import create_model
 
 from ...schemas.analysis import Rejected
 from ...schemas.base import Model
-from ...schemas.errors import CitestreamError
 from .calls import Reply, answer_room, too_small
 from .contract import A, Claim, Line, Part, Passage
 from .prompts import Prompt, compose, inert, pack, tokens
@@ -26,7 +25,8 @@ Answered = tuple[Part[A], list[Rejected]]
 LEAST_ROOM = 150
 #: How often a part is halved because its answer filled all the room there was.
 MOST_HALVINGS = 3
-MOST_REPAIRS = 40
+#: Claims in one repair call. Each adds to its schema, and some servers refuse a complex one.
+MOST_REPAIRS = 8
 
 REPAIR = """\
 You gave the items below, and each has a fault. Give each again under its name, corrected: cite \
@@ -48,14 +48,13 @@ class Asking(Generic[A]):
 
     async def in_parts(self, passages: Sequence[Passage], context: int) -> list[Answered[A]]:
         """The parts depend only on stored replies, so a resumed task asks for the same ones."""
-        return await self._all(pack(passages, self._room(context)), halvings=0)
+        room = self._room(context)
+        if room < LEAST_ROOM:
+            raise too_small(f"The task alone fills a context of {context} tokens.")
+        return await self._all(pack(passages, room), halvings=0)
 
     def _room(self, context: int) -> int:
-        fixed = tokens(self._compose(self.shape, []).text)
-        room = context - answer_room(context) - fixed
-        if room < LEAST_ROOM:
-            raise too_small(f"The task alone takes about {fixed} of {context} tokens.")
-        return room
+        return context - answer_room(context) - tokens(self._compose(self.shape, []).text)
 
     def _compose(self, shape: type[Model], passages: Sequence[Passage], *more: str) -> Prompt:
         asked = [f"Instruction: {self.instruction}"] if self.instruction else []
@@ -68,19 +67,16 @@ class Asking(Generic[A]):
     async def _one(self, passages: Sequence[Passage], halvings: int) -> list[Answered[A]]:
         prompt = self._compose(self.shape, passages)
         sizes = [tokens(line) for passage in passages for line in passage]
-        divisible = len(sizes) > 1 and sum(sizes) > LEAST_ROOM
+        divisible = len(sizes) > 1 and sum(sizes) > LEAST_ROOM and halvings < MOST_HALVINGS
         reply = await self.call(prompt, divisible=divisible)
         if reply.answer is not None:
             answer = self.shape.model_validate_json(reply.answer)
             return [await self._checked(passages, prompt.lines, answer)]
+        # Nothing is raised on a stored reply: it would be raised again after the cause is mended.
         room = sum(sizes) * 2 // 3
-        if reply.overflow == "answer":
-            halvings += 1
-            if halvings > MOST_HALVINGS:
-                raise CitestreamError("model_bad_answer", f"Model {reply.model} {reply.reason}")
-        elif reply.limit:
-            room = min(room, self._room(reply.limit))
-        return await self._all(pack(passages, room), halvings)
+        if reply.limit:
+            room = min(room, max(LEAST_ROOM, self._room(reply.limit)))
+        return await self._all(pack(passages, room), halvings + (reply.overflow == "answer"))
 
     async def _checked(
         self, passages: Sequence[Passage], lines: list[Line], answer: A
@@ -91,11 +87,13 @@ class Asking(Generic[A]):
             if isinstance(value, list) and value and isinstance(value[0], Claim)
         }
         judged = [self._judge(claim, lines) for claims in lists.values() for claim in claims]
-        faulty = [n for n, (_, fault) in enumerate(judged) if fault][:MOST_REPAIRS]
-        repairs = await self._repair(passages, lines, [judged[n] for n in faulty])
-        for n, repair in zip(faulty, repairs, strict=False):
-            if repair and (again := self._judge(*repair))[1] is None:
-                judged[n] = again
+        faulty = [n for n, (_, fault) in enumerate(judged) if fault]
+        batches = [faulty[at : at + MOST_REPAIRS] for at in range(0, len(faulty), MOST_REPAIRS)]
+        mending = (self._repair(passages, lines, [judged[n] for n in batch]) for batch in batches)
+        for batch, repairs in zip(batches, await together(mending), strict=True):
+            for n, repair in zip(batch, repairs, strict=False):
+                if repair and (again := self._judge(*repair))[1] is None:
+                    judged[n] = again
         verdicts = iter(judged)
         kept = {
             field: [claim for claim, fault in islice(verdicts, len(claims)) if not fault]
@@ -122,8 +120,6 @@ class Asking(Generic[A]):
         faulty: list[tuple[Claim, str | None]],
     ) -> list[tuple[Claim, list[Line]] | None]:
         """Each claim as the model corrects it, with the lines that its numbers now refer to."""
-        if not faulty:
-            return []
         shape = _repairs(*(type(claim) for claim, _ in faulty))
 
         def ask(shown: Sequence[Passage], cites: Callable[[Claim], list[int]]) -> Prompt:

@@ -13,7 +13,7 @@ from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, Suspect, explain
 from . import server
 from .contract import Clip, Sight
-from .prompts import Prompt, schema
+from .prompts import Prompt, schema, tokens
 from .workbench import Workbench
 
 
@@ -81,7 +81,7 @@ async def call(
             },
         }
         try:
-            completion = await server.chat(endpoint, body, answer_room(endpoint.context))
+            completion = await _complete(endpoint, body, tokens(prompt.text))
         except server.TooLong as refusal:
             refused = Reply(model=endpoint.model, overflow="prompt", limit=refusal.limit)
             reply = refused.model_copy(update={"reason": refusal.message})
@@ -96,6 +96,17 @@ async def call(
         return reply.to_bytes()
 
     return Reply.model_validate_json(await bench.call(name_of(prompt), endpoint, send))
+
+
+async def _complete(endpoint: Endpoint, body: server.Json, size: int) -> server.Json:
+    try:
+        return await server.chat(endpoint, body, answer_room(endpoint.context))
+    except server.TooLong as refusal:
+        # vLLM counts the room kept for the answer too, so a prompt that fits may be refused for it.
+        room = answer_room(refusal.limit or 0)
+        if not 0 < room < answer_room(endpoint.context) or size + room > (refusal.limit or 0):
+            raise
+        return await server.chat(endpoint, body, room)
 
 
 def too_small(reason: str) -> CitestreamError:
@@ -180,7 +191,8 @@ def _was_cut(sent: str, read: int, divisible: bool) -> bool:
     count is of what a cache did not hold.
     """
     fewest = len(sent.split()) + len(_UNSPACED.findall(sent)) // 4
-    return read >= 500 and (read < fewest or (divisible and _is_round(read)))
+    suspicious = _is_round(read) and (divisible or tokens(sent) > read)
+    return read >= 500 and (read < fewest or suspicious)
 
 
 def _is_round(count: int) -> bool:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError
-from jsonschema.validators import validator_for
+from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema.validators import extend, validator_for
 from pydantic import JsonValue
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -31,7 +32,7 @@ class Form:
             fault = error.message if isinstance(error, SchemaError) else "it cannot be read"
             raise _bad(f"It is no valid JSON Schema: {fault[:200]}.") from None
         # An empty registry fetches nothing, where the default one would follow a URL.
-        self._validator = kind(schema, registry=Registry())
+        self._validator = extend(kind, {"multipleOf": _multiple_of})(schema, registry=Registry())
         self._resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
         self._check_references(schema)
         if not any(_KEYWORDS.intersection(option) for option in self._options(schema)):
@@ -39,8 +40,9 @@ class Form:
 
     def path(self, pointer: str) -> Path | None:
         """The place that a JSON Pointer names, if the schema has one there."""
-        pointer = pointer if pointer.startswith("/") else re.sub(r"^\$?\.?|\[|\]?\.", "/", pointer)
-        steps = re.sub(r"(?<=/\d)\]|(?<=/\d\d)\]", "", pointer).split("/")[1:]
+        # Some models write `items[0].name`, whatever they are told.
+        dotted = not pointer.startswith("/")
+        steps: list[str] = re.findall(r"[^$./\[\]]+", pointer) if dotted else pointer.split("/")[1:]
         path: Path = ()
         for step in [] if steps == [""] else steps[: DEEPEST + 1]:
             listed = step.isascii() and step.isdigit() and len(step) < 7
@@ -143,6 +145,12 @@ class Form:
 
 _SCALARS = "string", "number", "integer", "boolean"
 _KEYWORDS = {"type", "properties", "items", "prefixItems", "enum"}
+
+
+def _multiple_of(_: object, step: float, value: object, __: object) -> Iterator[ValidationError]:
+    """In binary floating point, 19.99 is no multiple of 0.01."""
+    if type(value) in (int, float) and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
 
 
 def _child(node: Node, step: str | int) -> object:

@@ -87,7 +87,7 @@ def _pieces(word: str) -> list[str]:
     """German and Spanish write a number as one word, such as `fünfundzwanzig`."""
     if word in _VALUES or word in SCALES or word in _JOINERS:
         return [word]
-    if len(word) < 9 or not _PIECE.match(word):
+    if not 9 <= len(word) <= 120 or not _PIECE.match(word):
         return []
     pieces: list[str] = _PIECE.findall(word)
     return pieces if "".join(pieces) == word and pieces[-1] not in _JOINERS else []
@@ -96,7 +96,7 @@ def _pieces(word: str) -> list[str]:
 def _continues(run: list[str], word: str) -> bool:
     """Whether `word` goes on with the number: not in "two three" or "between six and ten"."""
     last = run[-1]
-    if last in ORDINALS:
+    if last in ORDINALS or len(run) > 40:
         return False
     if word in _JOINERS:
         return last in SCALES or (word in ("et", "y") and _VALUES.get(last, 0) >= 20)

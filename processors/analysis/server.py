@@ -133,7 +133,10 @@ def classify(
         return CitestreamError("model_not_found", f"{said} {remedy}")
     if status < 300 or status >= 500 or status == 408:
         return Suspect("model_error", f"{said} Check the server's log and its URL.")
-    remedy = "Check the model's URL and settings; it must take a JSON Schema as response format."
+    remedy = (
+        "The server must take a JSON Schema as response format. If it objects to the token cap, "
+        "change CITESTREAM_MODEL_TOKEN_FIELD or lower CITESTREAM_MODEL_CONTEXT."
+    )
     return CitestreamError("model_request_refused", f"{said} {remedy}")
 
 

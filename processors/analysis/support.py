@@ -23,10 +23,10 @@ def unsupported(
 ) -> list[str]:
     """The values in `statement`, and the `terms`, that neither evidence nor arithmetic gives."""
     texts, terms = [_plain(text) for text in evidence if text], list(terms)
-    statement = "" if _plain(statement) in texts else _plain(statement)
+    statement = "" if _plain(statement) in texts else f" {_plain(statement)} "
     for text in texts:
         if len(text) > 20 and text[-1] in ".!?。":
-            statement = statement.replace(text, " ; ")
+            statement = statement.replace(f" {text} ", " ; ")
     stated = _read(_A_SPAN.sub(r"\1 one ", statement))
     owned = list(_OWNER.finditer(statement))
     ours = {abs(Decimal(str(number))) for number in arithmetic}
@@ -40,9 +40,12 @@ def unsupported(
 
     def has(figure: Figure) -> bool:
         written = stated.rest[figure.start : figure.end]
+        # Where the evidence has "three copies", its "five days" is no ground for "five copies".
+        disputed = not figure.unit and _is_contradicted(figure, stated.rest, known)
+        rivals = [other for other in given if other.end and not other.unit] if disputed else given
         return (
-            _is_given(figure, statement, given, whole)
-            or (figure.loose and not _is_contradicted(figure, stated.rest, known))
+            _is_given(figure, statement, rivals, whole)
+            or (figure.loose and not disputed)
             # "Rooms 101 102" is not one number.
             or (bool(_SPACED.search(written)) and all(map(has_piece, written.split())))
         )
@@ -189,7 +192,7 @@ def _is_contradicted(figure: Figure, text: str, known: list[_Facts]) -> bool:
     """Whether the evidence counts the same thing otherwise: "one copy" for "three copies"."""
     noun = _counted(figure, text)
     return bool(noun) and any(
-        other.end and not other.loose and _counted(other, facts.rest) == noun
+        other.end and not (other.loose or other.unit) and _counted(other, facts.rest) == noun
         for facts in known
         for other in facts.figures
     )

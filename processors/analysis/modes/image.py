@@ -43,12 +43,20 @@ async def consult(session: Session) -> Analysis:
     seen = [claim for part in parts for claim in part.answer.objects]
     findings = [claim.finding() for claim in seen]
     draft = parts[0].answer.summary if len(parts) == 1 else None
-    objects = [Object.model_validate(claim, from_attributes=True) for claim in seen]
+    objects = [_object(claim) for claim in seen]
     return Analysis(
         summary=await session.summarize(findings, draft) or "No object was made out.",
         data=Data(objects=objects).model_dump(mode="json"),
         findings=findings,
     )
+
+
+def _object(claim: Seen) -> Object:
+    described = Object.model_validate(claim, from_attributes=True)
+    if any(citation.sha256 for citation in claim.citations):
+        return described
+    # From text alone, how a thing looks would be a guess.
+    return described.model_copy(update=dict.fromkeys(("shape", "color", "position"), "unspecified"))
 
 
 MODE = Mode(data=Data, consult=consult, extract=lambda _, documents: quoted(documents, Data()))

@@ -137,11 +137,30 @@ async def test_a_server_that_refuses_a_long_prompt_gets_parts_of_its_size(server
     assert markers(server.calls[1:]) == dict.fromkeys(range(20), 1)
 
 
-async def test_a_context_too_small_for_anything_names_the_remedy(server):
-    server.script = lambda call: Reply(status=400, body={"error": "prompt is too long"})
+async def test_a_server_that_counts_the_answers_room_gets_a_smaller_cap(server):
+    refusal = Reply(status=400, body={"message": "This model's maximum context length is 4096"})
+    server.script = lambda call: refusal if call.tokens + call.body["max_tokens"] > 4096 else None
+    await parse(server, book(20))
+    answered = [call for call in server.calls if call.body["max_tokens"] == 1024]
+    assert markers(answered) == dict.fromkeys(range(20), 1)
+
+
+async def test_a_task_too_big_for_the_context_fails_and_resumes_once_that_is_raised(server):
+    asked = {"analysts": server.analysts(), "bench": Bench(), "instruction": "Be thorough. " * 750}
+    server.cuts_at = 2048
     with pytest.raises(CitestreamError, match="OLLAMA_CONTEXT_LENGTH") as raised:
-        await parse(server, book(3))
+        await run("document-parsing", book(3), **asked)
     assert raised.value.code == "context_too_small"
+    server.cuts_at = None
+    assert (await run("document-parsing", book(3), **asked)).analysis.findings
+
+
+async def test_a_model_that_never_finishes_fails_the_task(server):
+    server.script = lambda call: Reply("{", finish="length", usage={"completion_tokens": 8192})
+    with pytest.raises(CitestreamError) as raised:
+        await parse(server, book(40))
+    assert raised.value.code == "model_bad_answer"
+    assert len(server.calls) < 50
 
 
 async def test_an_answer_that_fills_its_room_is_asked_for_in_halves(server):
@@ -197,6 +216,20 @@ async def test_a_server_that_takes_one_picture_gets_one_at_a_time(server):
     video = document(media_type="video/mp4", pictures=[picture(n * 1000) for n in range(12)])
     analysis = (await run("video-understanding", video, analysts=server.analysts())).analysis
     assert [found.start_ms for found in analysis.findings] == list(range(0, 12_000, 1000))
+
+
+LONG_MODES = ["question", "document-review", "meeting-notes", "audio-transcription", "extraction"]
+
+
+@pytest.mark.parametrize("mode", LONG_MODES)
+async def test_three_hours_of_speech_are_all_read_by_a_small_server(mode):
+    said = "We will go over item {}x and then I will send the notes round to everyone."
+    turns = [{"text": said.format(n), "kind": "speech", "start_ms": n * 6000} for n in range(1800)]
+    asked = {"instruction": "Notes must be sent.", "schema": {"properties": {"a": {}}}}
+    with ModelServer(serial=True, cuts_at=4096) as server:
+        await run(mode, document(*turns), analysts=server.analysts(), **asked)
+    read = " ".join(call.text for call in server.calls if call.tokens < 4096)
+    assert len(set(re.findall(r"item (\d+)x", read))) == 1800
 
 
 async def test_what_was_not_read_is_said(server):

@@ -6,11 +6,11 @@ from tests.support.workbench import document, run
 
 INVOICE = document(
     "Invoice INV-2041 from Acme GmbH, dated 3 March 2024. Call +49 (30) 555-0199.",
-    {"text": "Pens | 4 | $2.50", "kind": "table-row"},
+    {"text": "Pens | 4 | $19.99", "kind": "table-row"},
     {"text": "Ink | 1 | $1,200.00", "kind": "table-row"},
     "Discount: -50. It has been paid.",
 )
-TEXT, NUMBER = {"type": "string"}, {"type": "number"}
+TEXT, NUMBER = {"type": "string"}, {"type": "number", "multipleOf": 0.01}
 SCHEMA = {
     "type": "object",
     "properties": {
@@ -43,7 +43,7 @@ async def test_each_leaf_is_cited_and_what_is_absent_is_null(server):
         ("/buyer/name", None, 1),
         ("/items/7/price", "1200", 4),
         ("items[0].name", "Pens", 3),
-        ("/items/0/price", 2.5, 3),
+        ("/items/0/price", 19.99, 3),
         ("/discount", 50.0, 5),
         ("/paid", True, 6),
         ("/kind", "goods", 3),
@@ -57,7 +57,7 @@ async def test_each_leaf_is_cited_and_what_is_absent_is_null(server):
         "citations": None,
         "seller": {"name": "Acme GmbH", "parent": None},
         "buyer": None,
-        "items": [{"name": "Pens", "price": 2.5}, {"name": None, "price": 1200}],
+        "items": [{"name": "Pens", "price": 19.99}, {"name": None, "price": 1200}],
         "discount": 50,
         "paid": True,
         "kind": "goods",

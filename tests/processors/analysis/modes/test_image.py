@@ -15,6 +15,12 @@ async def test_an_object_cites_the_pixels_that_the_vision_model_saw(server):
     assert (analyzed.analyst, analyzed.analysis.summary) == ("scripted", "Two balls.")
 
 
-async def test_with_text_alone_nothing_is_guessed_about_the_picture():
+async def test_with_text_alone_nothing_is_guessed_about_the_picture(server):
+    guess = {"label": "sign", "shape": "square", "color": "green", "position": "top"}
+    claim = {"statement": "An exit sign.", "cites": [1], **guess}
+    server.script = lambda call: {"objects": [claim], "summary": "A sign."}
+    analyzed = await run("image-understanding", PHOTO, analysts=server.analysts(), use="text")
+    assert analyzed.analysis.data["objects"][0]["color"] == "unspecified"
+
     analysis = (await run("image-understanding", PHOTO, use="text")).analysis
     assert ([f.quote for f in analysis.findings], analysis.data) == (["EXIT 4"], {"objects": []})
