@@ -26,6 +26,10 @@ def read(job: Job, piece: Piece | None) -> Reading:
         reading: Reading = reader.read(job, piece)
     except (CitestreamError, MemoryError, ImportError):
         raise
+    except RecursionError as error:
+        raise CitestreamError(
+            "limit_exceeded", "The file's content is nested too deeply. Send it as a PDF."
+        ) from error
     except Exception as error:
         if _is_the_machines_fault(error):
             raise

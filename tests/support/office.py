@@ -4,7 +4,7 @@ import io
 import struct
 import zipfile
 
-import docx
+from docx.opc.constants import NAMESPACE
 
 from tests.support.reading import read_bytes
 
@@ -48,7 +48,7 @@ def _links(targets):
         f'<Relationship Id="{kind}" Type="{_LINK}/{kind}" Target="{target}"/>'
         for kind, target in targets.items()
     )
-    return f'<Relationships xmlns="{docx.opc.constants.NAMESPACE.OPC_RELATIONSHIPS}">{links}</Relationships>'
+    return f'<Relationships xmlns="{NAMESPACE.OPC_RELATIONSHIPS}">{links}</Relationships>'
 
 
 def word(body, **parts):

@@ -225,7 +225,8 @@ def test_white_text_on_a_colour_is_kept():
         (
             field(
                 "begin",
-                '<w:ffData><w:ddList><w:result w:val="1"/><w:listEntry w:val="a"/><w:listEntry w:val="b"/></w:ddList></w:ffData>',
+                '<w:ffData><w:ddList><w:result w:val="1"/>'
+                '<w:listEntry w:val="a"/><w:listEntry w:val="b"/></w:ddList></w:ffData>',
             )
             + field("end"),
             "b",
@@ -234,7 +235,8 @@ def test_white_text_on_a_colour_is_kept():
         (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), "10⁶"),
         (run("3", "<w:strike/>") + run("0", "<w:strike/>") + run(" 60"), "~~30~~ 60"),
         (
-            "<m:oMath><m:f><m:num><m:r><m:t>a+b</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f></m:oMath>",
+            "<m:oMath><m:f><m:num><m:r><m:t>a+b</m:t></m:r></m:num>"
+            "<m:den><m:r><m:t>2</m:t></m:r></m:den></m:f></m:oMath>",
             "(a+b)/2",
         ),
     ],

@@ -112,6 +112,11 @@ def test_a_librarys_complaint_becomes_corrupt_source_and_names_no_path():
     assert "DOCX" in caught.value.message and "/" not in caught.value.message
 
 
+def test_endless_nesting_is_refused():
+    with pytest.raises(CitestreamError, match="nested too deeply"):
+        read_bytes("<table><td>" * 1000, "a.html")
+
+
 def test_a_missing_scratch_file_is_not_blamed_on_the_document():
     with pytest.raises(FileNotFoundError):
         read(TEXT_JOB, None)

@@ -7,9 +7,11 @@ from citestream.schemas.errors import CitestreamError
 from tests.support.reading import read_bytes, texts
 
 EXPORTS = {
-    "teams": "WEBVTT\n\n{id}/1-0\n00:00:01.000 --> 00:00:02.500\n<v Ann Lee>We ship\non Friday.</v>\n\n"
+    "teams": "WEBVTT\n\n{id}/1-0\n00:00:01.000 --> 00:00:02.500\n"
+    "<v Ann Lee>We ship\non Friday.</v>\n\n"
     "{id}/2-0\n0:0:3.0 --> 0:0:4.0\n<v Bob>Agreed.</v>\n".replace("{id}", "8f2c-41"),
-    "zoom": "WEBVTT\r\n\r\n1\r\n00:00:01.000 --> 00:00:02.500\r\nAnn Lee: We ship on Friday.\r\n\r\n"
+    "zoom": "WEBVTT\r\n\r\n1\r\n00:00:01.000 --> 00:00:02.500\r\n"
+    "Ann Lee: We ship on Friday.\r\n\r\n"
     "2\r\n00:00:03.000 --> 00:00:04.000\r\nBob: Agreed.\r\n",
     "meet": "\ufeff1\n00:00:01,000 --> 00:00:02,500\n(Ann Lee)\nWe ship on Friday.\n\n"
     "2\n00:00:03,000 --> 00:00:04,000\n(Bob)\nAgreed.",

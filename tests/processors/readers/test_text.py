@@ -43,6 +43,7 @@ def test_any_usual_encoding_and_line_end_gives_the_same_result(encoding, line_en
     ("text", "encoding"),
     [
         ("Price: £30", "cp1252"),
+        ("Name;Betrag\nA;30 €\n", "cp1252"),
         ("Договор действует два года.", "cp1251"),
         ("Umowa obowiązuje przez dwa lata, a należność płaci się z góry.", "cp1250"),
         ("契約期間は二年間とする。", "shift_jis"),
