@@ -24,7 +24,7 @@ def encoding(data: bytes) -> str | None:
     import chardet  # Only text needs it, and this module is loaded in the worker's main process.
 
     guesses = chardet.detect_all(
-        data, ignore_threshold=True, max_bytes=len(data), include_encodings=_USUAL.split()
+        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=_USUAL.split()
     )
     # A lone `£` or `€` fits many code pages about equally, and this one is by far the commonest.
     best = max(guesses, key=lambda g: g["confidence"] + 0.02 * (g["encoding"] == "Windows-1252"))

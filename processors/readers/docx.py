@@ -34,6 +34,7 @@ _ASIDES: dict[str, BlockKind] = {
     "endnote": "footnote",
     "comment": "comment",
 }
+_LINKED_GRAPHICS = ("chart", "chartex", "diagram")
 _MARGINS: dict[str, BlockKind] = {f"{W}headerReference": "header", f"{W}footerReference": "footer"}
 
 #: Footnotes, endnotes and comments that are yet to be placed, by their kind and id.
@@ -95,26 +96,19 @@ class _Document:
         after: list[Item] = []
         for child in _children(container):
             if child.tag == _P:
-                settings = child.find(_PPR)
-                own = properties(settings)
+                own = properties(child.find(_PPR))
                 style = self.styles.get(own.get("pStyle", ""), {})
                 self._inline(child, style, part, pieces, after)
-                # Deleting a paragraph's mark runs it into the next one.
-                if "rPr" in own and any(
-                    m.tag in _REMOVED for m in child.iterfind(f"{_PPR}/{_RPR}/*")
-                ):
+                if "rPr" in own and _runs_into_next_paragraph(child):
                     continue
                 yield self._paragraph("".join(pieces), style | own, child)
+                # Asides come first, to share the paragraph's location and not a text box's.
+                yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
+                pieces, after = [], []
             elif child.tag == f"{W}tbl":
-                yield Passage("".join(pieces).strip())
                 yield from table(list(self._rows(child, part)))
             elif child.tag == f"{W}altChunk":
                 yield EMBEDDED_FILE
-                continue
-            else:
-                continue
-            yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
-            pieces, after = [], []
         yield Passage("".join(pieces).strip())
         yield from after
 
@@ -179,12 +173,13 @@ class _Document:
                 hanging += self._aside(name.removesuffix("Reference"), child.get(f"{W}id", ""))
             else:
                 text += character(child)
-        if is_invisible(run, look, self.is_white_paper):
+        if is_on(look, "vanish"):
             # Word hides the mark of a comment, not the comment.
-            after += [i for i in hanging if isinstance(i, Passage) and i.kind == "comment"]
-            after += [HIDDEN_TEXT] if text.strip() or (hanging and is_on(look, "vanish")) else []
-            return ""
+            hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
         after += hanging
+        if text.strip() and is_invisible(run, look, self.is_white_paper):
+            after.append(HIDDEN_TEXT)
+            return ""
         return styled(text, look)
 
     def _drawing(self, element: Element, part: Part) -> Iterator[Item]:
@@ -202,14 +197,9 @@ class _Document:
             elif name == "pic":
                 yield drawings.picture(child)
             elif name == "imagedata" and child.get(f"{R}id"):
-                yield (
-                    EMBEDDED_FILE
-                    if next(child.iterancestors(f"{W}object"), None) is not None
-                    else PICTURE
-                )
-            elif name == "graphicData" and child.get("uri", "").endswith(
-                ("chart", "chartex", "diagram")
-            ):
+                is_preview = any(True for _ in child.iterancestors(f"{W}object"))
+                yield EMBEDDED_FILE if is_preview else PICTURE
+            elif name == "graphicData" and child.get("uri", "").endswith(_LINKED_GRAPHICS):
                 yield from drawings.graphic(child, part.related)
             else:
                 yield from self._drawing(child, part)
@@ -239,6 +229,15 @@ def _children(container: Element) -> Iterator[Element]:
             yield from _children(child)
         else:
             yield child
+
+
+def _runs_into_next_paragraph(paragraph: Element) -> bool:
+    """Whether a tracked change has removed the mark that ends it."""
+    return any(change.tag in _REMOVED for change in paragraph.iterfind(f"{_PPR}/{_RPR}/*"))
+
+
+def _is_comment(item: Item) -> bool:
+    return isinstance(item, Passage) and item.kind == "comment"
 
 
 def _has_backdrop(root: Element) -> bool:

@@ -67,7 +67,9 @@ class Fields:
             self._open.append(True)
         elif self._open:
             self._open[-1:] = [False] if kind == "separate" else []
-        self.in_instruction = any(self._open)
+        # An instruction's own words are not `w:t`, so only a nested field's result needs hiding,
+        # and a field that is never closed cannot swallow the rest of the document.
+        self.in_instruction = any(self._open[:-1])
 
         if (box := element.find(f"{W}ffData/{W}checkBox")) is not None:
             state = properties(box)

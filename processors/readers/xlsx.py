@@ -122,6 +122,7 @@ def _rows(part: Part, workbook: _Workbook, job: Job) -> Iterator[tuple[int, Item
         if cells:
             rows[number] = cells
     # A small file can repeat one long string in every cell, or scatter cells far apart.
+    check_size(sum(len(text) for cells in rows.values() for text in cells.values()), job)
     size = 0
     for number, text in zip(rows, row_texts(list(rows.values())), strict=True):
         check_size(size := size + len(text), job)

@@ -246,6 +246,10 @@ def test_fields_symbols_and_equations_read_as_shown(content, expected):
     assert texts(read_word(paragraph(content))) == [expected]
 
 
+def test_a_field_that_is_never_closed_hides_nothing():
+    assert texts(read_word(paragraph(field("begin")) + paragraph("Words"))) == ["Words"]
+
+
 def test_what_is_not_read_is_a_gap():
     picture = "<w:r><w:drawing><pic:pic/></w:drawing></w:r>"
     decoded = read_word(paragraph(run("See:") + picture) + '<w:altChunk r:id="x"/>')
