@@ -22,18 +22,17 @@ class Command(Input):
 
 
 class Cancel(Command):
-    """Stops the runs that were requested before it: of a task, an operation or a whole replay."""
+    """Stops the runs that were requested before it: of a task, or of a whole replay."""
 
     type: Literal["cancel"] = "cancel"
     task_id: Sparse[TaskId] = None
-    operation_id: Sparse[Id] = None
     label: Sparse[Label] = None
     """A replay's label, across all tenants."""
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        if [self.task_id, self.operation_id, self.label].count(None) != 2:
-            raise ValueError("give one of `taskId`, `operationId` and `label`")
+        if (self.task_id is None) == (self.label is None):
+            raise ValueError("give `taskId` or `label`")
         return self
 
 

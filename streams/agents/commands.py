@@ -60,8 +60,6 @@ def label_subject(label: str) -> Subject:
 async def _cancel(services: Services, delivery: Delivery, cancel: Cancel) -> JsonValue:
     if cancel.label:
         subject = label_subject(cancel.label)
-    elif cancel.operation_id:
-        subject = Subject("operation", cancel.tenant, cancel.operation_id)
     else:
         subject = Subject("task", cancel.tenant, cancel.task_id or "")
     # The command's own time goes in, so that delivering it again stops no later run.

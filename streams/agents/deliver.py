@@ -28,7 +28,7 @@ async def _report(task: Task) -> bytes:
     sources = await task.sources(services.blobs.get)
     analyzed = await task.work.stored("analysis")
     async with services.blobs.files(task.media_refs(sources)) as files:
-        call = partial(jobs.render, Report(**fields), sources, analyzed, files)
+        call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
         report, rendered = await services.pools.reports.run(call, task.ticket.replay)
 
     folder = f"{task.work.subject.folder}/report"

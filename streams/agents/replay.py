@@ -102,9 +102,9 @@ async def _await_end(services: Services, ticket: Ticket, label: str) -> str:
     pause = 0.005
     found = await services.log.read(subject_of(ticket))
     cancels = await services.log.read(label_subject(label))
-    while "report" not in found:
-        if end := found.get(f"end/{ticket.run}", Ended):
-            return end.status
+    while (end := found.get(f"end/{ticket.run}", Ended)) is None:
+        if "report" in found:
+            return "completed"
         if "forgotten" in found:
             return "rejected"
         if cancels.cancelled_since(ticket.at):
@@ -113,7 +113,7 @@ async def _await_end(services: Services, ticket: Ticket, label: str) -> str:
         await asyncio.sleep(pause := min(pause * 1.2, 0.25))
         found = await services.log.read_to(subject_of(ticket), found.position)
         cancels = await services.log.read_to(label_subject(label), cancels.position)
-    return "completed"
+    return end.status
 
 
 async def _cancel(services: Services, ticket: Ticket) -> None:

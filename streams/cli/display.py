@@ -16,7 +16,7 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from ...schemas.analysis import Citation
+from ...schemas.analysis import Analysis, Citation
 from ...schemas.outcome import Outcome
 from ...schemas.progress import Progress
 
@@ -121,7 +121,7 @@ def show_outcome(outcome: Outcome, report: str | None = None) -> None:
         show_error(outcome.error.code, outcome.error.message)
     if analysis := outcome.analysis:
         names = {source.id: source.name for source in outcome.sources}
-        out.print(Padding(plain(analysis.summary, "bold"), (1, 0), expand=False))
+        out.print(Padding(plain(_lead(analysis), "bold"), (1, 0), expand=False))
         for number, finding in enumerate(analysis.findings, 1):
             row = Table.grid(padding=(0, 1))
             row.add_column(justify="right", style="cyan", width=3, no_wrap=True)
@@ -140,6 +140,16 @@ def show_outcome(outcome: Outcome, report: str | None = None) -> None:
             out.print(plain(f"Rejected: {rejected.statement} ({rejected.reason})", "yellow"))
     if report := report or report_address(outcome):
         out.print(Text.assemble(("Report: ", "dim"), plain(report)), soft_wrap=True)
+
+
+def _lead(analysis: Analysis) -> str:
+    """The summary; or the subject, where the summary only repeats the findings below it."""
+    rest = analysis.summary
+    for finding in analysis.findings:
+        rest = rest.replace(finding.statement, "")
+    return (
+        analysis.summary if rest.strip() else str(analysis.data.get("subject") or analysis.summary)
+    )
 
 
 def report_address(outcome: Outcome) -> str | None:

@@ -72,10 +72,9 @@ async def check_models(settings: Settings, requested: str | None) -> None:
         if settings.kafka:  # A cluster's workers may know models that this machine does not.
             return
         raise
-    for endpoint in {analysts.text, analysts.vision} - {None}:
+    for endpoint in filter(None, [analysts.text, analysts.vision]):
         from ...processors.analysis import check_endpoint
 
-        assert endpoint
         await check_endpoint(endpoint)
 
 

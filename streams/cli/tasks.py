@@ -90,7 +90,7 @@ def show(
         outcome = await client.outcome(task_id, tenant=tenant)
         if outcome is None:
             raise CitestreamError("task_running", f"Task {task_id} has no outcome yet.")
-        saved = out and outcome.artifacts and await client.save(outcome, out)
+        saved = await client.save(outcome, out) if out and outcome.artifacts else None
         _print(outcome, as_json, str(saved / "report.html") if saved else None)
 
     run(command)

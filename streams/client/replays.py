@@ -115,7 +115,7 @@ class Replays(Connection):
             )
         while pending:
             record = await replies.getone()
-            if task := pending.pop(record.key, None):
+            if task := pending.pop(record.key or b"", None):
                 reply = Reply.model_validate_json(record.value or b"")
                 result = reply.result if isinstance(reply.result, dict) else {}
                 yield Replayed(task, reply.error.code if reply.error else str(result["status"]))

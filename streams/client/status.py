@@ -1,6 +1,7 @@
 """Whether the pipeline is serving, and how far behind each lane is. It starts nothing."""
 
 import asyncio
+from typing import Any
 from urllib.parse import urlsplit
 
 from aiokafka import TopicPartition
@@ -49,8 +50,8 @@ async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
         for partition in range(await kafka.partitions(topic)):
             done = committed.get(TopicPartition(settings.prefix + topic, partition))
             lag += await kafka.end(topic, partition) - (done.offset if done else 0)
-        (described,) = await admin.describe_consumer_groups([name])
-        return LaneStatus(lag=lag, workers=len(described.groups[0][5]))
+        described: list[Any] = await admin.describe_consumer_groups([name])
+        return LaneStatus(lag=lag, workers=len(described[0].groups[0][5]))
 
     try:
         await cache.run("PING")

@@ -96,8 +96,9 @@ class Tasks(Connection):
         self, *, tenant: str | None = None, from_start: bool = False
     ) -> AsyncGenerator[Outcome]:
         """Outcomes as they are published. One may come more than once."""
+        prefix = f"{tenant}/".encode() if tenant else b""
         async for record in await self._follow("analyses", from_start):
-            if record.value and (not tenant or record.key.startswith(f"{tenant}/".encode())):
+            if record.value and (record.key or b"").startswith(prefix):
                 yield Outcome.model_validate_json(record.value)
 
     async def cancel(self, task_id: str, *, tenant: str = "default") -> bool:

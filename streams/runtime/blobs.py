@@ -125,7 +125,7 @@ class Blobs:
 
     async def download(self, ref: Ref, target: Path) -> None:
         async with self.files([ref]) as files:
-            await asyncio.to_thread(shutil.copyfile, *files.values(), target)
+            await asyncio.to_thread(shutil.copyfile, files[ref.rpartition("/")[2]], target)
 
     async def find(self, path: str) -> bytes | None:
         def read() -> bytes | None:

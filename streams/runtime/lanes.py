@@ -5,8 +5,9 @@ import base64
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import cast
 
-from faust import StreamT
+from faust import Stream, StreamT
 from faust.types import Message
 
 from ...schemas.errors import CitestreamError, unexpected
@@ -89,7 +90,7 @@ class RunningLane:
 
         @self.app.agent(topic, name=lane.name)
         async def agent(stream: StreamT[bytes]) -> None:  # pyright: ignore[reportUnusedFunction]
-            async for event in stream.noack().events():
+            async for event in cast("Stream[bytes]", stream).noack().events():
                 await self._admit(event.message)
 
     async def start(self) -> None:

@@ -1,6 +1,6 @@
 """The topics: their names, how each keeps its records, and creating and checking them."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -53,7 +53,8 @@ async def ensure_topics(admin: AIOKafkaAdminClient, settings: Settings) -> dict[
         await _create(admin, settings, [names[topic] for topic in missing])
 
     resources = [ConfigResource(ConfigResourceType.TOPIC, topic) for topic in names]
-    for response in await admin.describe_configs(resources):
+    responses: list[Any] = await admin.describe_configs(resources)
+    for response in responses:
         for code, _, _, topic, entries in response.resources:
             if code:
                 raise for_code(code)(topic)
@@ -85,7 +86,8 @@ async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[st
         )
         for name in names
     ]
-    for topic, code, *_ in (await admin.create_topics(topics)).topic_errors:
+    response: Any = await admin.create_topics(topics)
+    for topic, code, *_ in response.topic_errors:
         if code not in (0, TopicAlreadyExistsError.errno):
             raise for_code(code)(topic)
 

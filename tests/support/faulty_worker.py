@@ -3,13 +3,18 @@
 faulty_worker.py die-after:material worker    just after a step beginning so is committed
 faulty_worker.py die-before:report worker     just before
 faulty_worker.py die-at-artifact:2 worker     when that many artifacts have been written
+    faulty_worker.py parser:hang worker           or `crash`: see faulty_parser.py
+    faulty_worker.py stall:t-1 worker             no checkpoint of that task is ever written
 """
 
+import asyncio
 import os
 import signal
 import sys
+from pathlib import Path
 
 from citestream.streams.cli import main
+from citestream.streams.runtime import services
 from citestream.streams.runtime.blobs import Blobs
 from citestream.streams.runtime.log import Log
 
@@ -23,6 +28,8 @@ def die_if(condition):
 
 
 async def faulty_commit(self, subject, step, value):
+    if kind == "stall" and subject.id == where:
+        await asyncio.Future()
     die_if(kind == "die-before" and step.startswith(where))
     found = await commit(self, subject, step, value)
     die_if(kind == "die-after" and step.startswith(where))
@@ -35,6 +42,10 @@ async def faulty_create(self, files):
         die_if(True)
     await create(self, files)
 
+
+if kind == "parser":
+    os.environ |= {"PARSER_FAULT": where, "PYTHONPATH": str(Path(__file__).parents[2])}
+    services._PDF = "tests.support.faulty_parser"  # In place of a module that the pool preloads.
 
 Log.commit, Blobs.create = faulty_commit, faulty_create
 main()

@@ -1,0 +1,91 @@
+"""Services that go away or forget: workers wait, say why, and repeat nothing."""
+
+import asyncio
+import threading
+
+import psutil
+import pytest
+import redis
+
+from tests.support.pipeline import eventually, request
+from tests.support.services import Kafka, Redis
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    with Redis(tmp_path / "redis") as server:
+        yield server
+
+
+async def test_workers_wait_out_each_service_and_carry_on(deploy, own_redis, tmp_path):
+    with Kafka(tmp_path / "kafka") as kafka:
+        deployment = deploy(kafka=kafka.address, redis=own_redis.url)
+        server, worker = deployment.model_server, deployment.worker()
+        await deployment.answer(await deployment.produce(request(model="scripted")))
+        blobs, away = deployment.blobs, tmp_path / "unmounted"
+        outages = {
+            "redis_unavailable": (own_redis.kill, own_redis.start),
+            "blobs_unavailable": (lambda: blobs.rename(away), lambda: away.rename(blobs)),
+            "model_unavailable": (server.stop, server.start),
+            "kafka_unavailable": (kafka.kill, kafka.start),
+        }
+        for code, (take_down, bring_back) in outages.items():
+            calls, release = len(server.calls), threading.Event()
+            server.script = lambda call, release=release: release.wait(120) and None
+            asked = request(model="scripted")
+            if code == "model_unavailable":
+                take_down()
+                run = await deployment.produce(asked)
+            else:  # The answer arrives during the outage, and must not be lost to it.
+                run = await deployment.produce(asked)
+                await eventually(lambda calls=calls: len(server.calls) > calls)
+                take_down()
+            release.set()
+            await eventually(lambda code=code: worker.events("waiting", code=code))
+
+            process = psutil.Process(worker.process.pid)
+            before = sum(process.cpu_times()[:2])
+            await asyncio.sleep(2)
+            assert sum(process.cpu_times()[:2]) - before < 1, f"it spins while {code}"
+
+            await asyncio.to_thread(bring_back)
+            assert (await deployment.answer(run, seconds=120)).status == "completed"
+            assert (deployment.parses(asked["id"]), len(server.calls) - calls) == (1, 1)
+        assert not worker.events("try failed")
+        assert (await deployment.answer(await deployment.produce(request()))).status == "completed"
+
+
+async def test_whatever_redis_forgets_is_rebuilt_with_no_work_repeated(deploy, own_redis):
+    deployment = deploy(redis=own_redis.url, context_seconds=1, partitions=2)
+    deployment.worker()
+    cache = redis.from_url(own_redis.url)
+
+    async def expire():
+        assert cache.keys("*:context:*")
+        await eventually(lambda: not cache.keys("*:context:*"))
+
+    async def flush():
+        cache.flushall()
+
+    async def evict():
+        cache.config_set("maxmemory-policy", "allkeys-lru")
+        cache.config_set("maxmemory", cache.info("memory")["used_memory"] + 2**21)
+        index = cache.keys("*:index:*")
+        for n in range(100_000):
+            cache.set(f"crowd:{n}", "x" * 20_000)
+            if not cache.exists(*index):
+                return
+            await asyncio.sleep(0.002)
+        raise AssertionError("the index was never evicted")
+
+    async with deployment.client() as client:
+        for forget in (expire, flush, evict):
+            deployment.model_server.calls.clear()
+            asked = request(model="scripted")
+            await client.run(asked | {"stopAfter": "material"})
+            await forget()
+            assert (await client.run(asked | {"stopAfter": "analysis"})).status == "paused"
+            await (flush if forget is expire else forget)()
+            assert (await client.run(asked)).status == "completed"
+            assert (deployment.parses(asked["id"]), len(deployment.model_server.calls)) == (1, 1)
+            assert (await client.run(asked | {"mode": "ingest"})).error.code == "id_conflict"

@@ -1,0 +1,83 @@
+"""The ways that stock Faust loses events, against a real broker."""
+
+import asyncio
+from collections import Counter
+from contextlib import asynccontextmanager
+
+from aiokafka import TopicPartition
+
+from citestream.streams.runtime.lanes import Lane, RunningLane
+from citestream.streams.runtime.patience import Patience
+from citestream.streams.runtime.services import Pools, open_services
+from citestream.streams.runtime.topics import group
+from tests.support.pipeline import eventually
+
+TOPIC = "lane.save"
+
+
+@asynccontextmanager
+async def serving(deployment, handle, concurrency=8):
+    settings = deployment.settings
+    async with open_services(settings, Patience(60), Pools.of(settings)) as services:
+        lane = RunningLane(Lane(TOPIC, handle, concurrency), services)
+        await lane.start()
+        try:
+            yield services
+        finally:
+            await lane.stop(grace=0)
+
+
+async def send(services, values):
+    await asyncio.gather(*(services.kafka.send(TOPIC, str(v), "key", v) for v in values))
+
+
+async def committed(deployment):
+    settings = deployment.settings
+    async with deployment.client() as client, client._kafka.admin() as admin:
+        offsets = await admin.list_consumer_group_offsets(group(settings, TOPIC))
+    found = offsets.get(TopicPartition(settings.prefix + TOPIC, 0))
+    return found and found.offset
+
+
+async def test_the_commit_passes_no_record_that_is_running_or_has_raised(deploy):
+    deployment, seen = deploy(), Counter()
+
+    async def troubled(_, delivery):
+        seen[delivery.value] += 1
+        if delivery.value == b"slow":
+            await asyncio.Future()
+        if delivery.value == b"raises" and seen[b"raises"] == 1:
+            raise RuntimeError
+
+    async with serving(deployment, troubled) as services:
+        for value in (b"a", None, b"raises", b"slow", b"b", b"c"):
+            await send(services, [value])
+        await eventually(lambda: seen[b"raises"] == 2 and seen[b"c"])
+    assert await committed(deployment) == 3
+
+    again = []
+
+    async def note(_, delivery):
+        again.append(delivery.value)
+
+    async with serving(deployment, note):
+        await eventually(lambda: len(again) == 3)
+    assert (again, await committed(deployment)) == ([b"slow", b"b", b"c"], 6)
+
+
+async def test_no_record_is_lost_to_back_pressure_or_rebalances(deploy):
+    deployment, seen = deploy(partitions=3), set()
+    values = {str(n).encode() for n in range(4000)}
+    go = asyncio.Event()
+
+    async def handle(_, delivery):
+        await go.wait()
+        await asyncio.sleep(0.002)
+        seen.add(delivery.value)
+
+    async with serving(deployment, handle, concurrency=2) as services:
+        await send(services, values)
+        async with serving(deployment, handle, concurrency=2):
+            go.set()
+            await eventually(lambda: len(seen) > 500)
+        await eventually(lambda: seen == values)
