@@ -5,6 +5,9 @@ import re
 from ...schemas.errors import CitestreamError
 from .contract import Job
 
+#: A lone `£` or `€` fits many code pages about equally, so near ties go to the commonest.
+_BONUS: dict[str | None, float] = {"Windows-1252": 0.02, "Windows-1250": 0.001}
+
 _LINE_END = re.compile(r"\r(?:\r?\n)?")
 #: Terminal colours, padding, DOS's end-of-file mark, and the byte-order marks of joined files.
 _UNSEEN = re.compile(r"\x1b\[[\d;]*[mK]|[\x00\x1a\ufeff]")
@@ -26,8 +29,7 @@ def encoding(data: bytes) -> str | None:
     guesses = chardet.detect_all(
         data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=_USUAL.split()
     )
-    # A lone `£` or `€` fits many code pages about equally, and this one is by far the commonest.
-    best = max(guesses, key=lambda g: g["confidence"] + 0.02 * (g["encoding"] == "Windows-1252"))
+    best = max(guesses, key=lambda guess: guess["confidence"] + _BONUS.get(guess["encoding"], 0))
     return best["encoding"]
 
 

@@ -45,7 +45,7 @@ def test_any_usual_encoding_and_line_end_gives_the_same_result(encoding, line_en
         ("Price: £30", "cp1252"),
         ("Name;Betrag\nA;30 €\n", "cp1252"),
         ("Договор действует два года.", "cp1251"),
-        ("Umowa obowiązuje przez dwa lata, a należność płaci się z góry.", "cp1250"),
+        ("Zapłata nastąpi do piątku, zgodnie z umową.", "cp1250"),
         ("契約期間は二年間とする。", "shift_jis"),
         ("本合同有效期为两年。", "gbk"),
     ],
