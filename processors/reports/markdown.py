@@ -118,9 +118,10 @@ def _change(change: Change, outline: Outline) -> Iterator[str]:
 
 
 def _marked(side: Side) -> str:
-    text, marked, end = side.text, "", 0
-    for run, changed in side.runs:
-        start, end = end, end + len(run)
+    text, marked, end = side.text.replace("\n", " "), "", 0
+    for words, changed in side.runs:
+        start, end = end, end + len(words)
+        run = text[start:end]
         if not changed:
             marked += " " * run.startswith(" ") + escaped(run) + " " * run[1:].endswith(" ")
         elif text[start - 1 : start] in " " and text[end : end + 1] in " .,;:!?":

@@ -7,6 +7,8 @@ Runs = list[tuple[str, bool]]
 #: Scripts without spaces are compared a character at a time. A word's closing stop stands apart.
 _UNSPACED = "\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _WORD = re.compile(rf"[^\s{_UNSPACED}]{{0,80}}[^\s.,;:!?{_UNSPACED}]|\S")
+#: Aligning takes a bit of memory for each pair of words. Longer passages are marked whole.
+_MOST_PAIRS = 20_000**2
 
 
 def redline(before: str, after: str) -> tuple[Runs, Runs]:
@@ -14,6 +16,8 @@ def redline(before: str, after: str) -> tuple[Runs, Runs]:
     from rapidfuzz.distance import Indel
 
     old, new = list(_WORD.finditer(before)), list(_WORD.finditer(after))
+    if len(old) * len(new) > _MOST_PAIRS:
+        return [(before, True)], [(after, True)]
     same = Indel.opcodes([w[0] for w in old], [w[0] for w in new]).as_matching_blocks()
     return (
         _runs(before, old, [(block.a, block.size) for block in same]),

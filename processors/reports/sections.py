@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from itertools import groupby
 from typing import Protocol
 
 from pydantic import JsonValue
@@ -13,6 +14,7 @@ from ..analysis.citing import cited_by
 from .exhibits import key
 from .outline import Change, Changes, Chart, Entry, Listing, Point, Row, Section, Side, Table
 from .redline import redline
+from .wording import one_line
 
 # A mode's module is imported where it is used: a task needs one, and some are slow to load.
 
@@ -93,15 +95,11 @@ def _comparison(report: Report, analysis: Analysis) -> Iterator[Itemised]:
     data = Data.model_validate(analysis.data)
     changes: list[Change] = []
     for difference in data.differences:
-        versions = zip(
-            report.sources, redline(difference.before or "", difference.after or ""), strict=True
+        old, new = (
+            [c for c in difference.citations if c.source_id == s.id] for s in report.sources
         )
-        before, after = (
-            Side(runs, [c for c in difference.citations if c.source_id == source.id])
-            if runs
-            else None
-            for source, runs in versions
-        )
+        removed, added = redline(_passage(old), _passage(new))
+        before, after = Side(removed, old) if old else None, Side(added, new) if new else None
         explanation = difference.explanation.removeprefix(f"{difference.field}: ")
         if report.analyst == "extractive" and not (before and after):
             explanation = "Added." if after else "Removed."  # It would only repeat the text.
@@ -110,6 +108,12 @@ def _comparison(report: Report, analysis: Analysis) -> Iterator[Itemised]:
         yield Changes("Differences", changes)
     if data.common:
         yield Listing("Unchanged", _entries(data.common))
+
+
+def _passage(cited: Sequence[Citation]) -> str:
+    """The quotes, with a line for each block."""
+    blocks = groupby(cited, lambda citation: citation.block)
+    return "\n".join(one_line(" ".join(c.quote for c in quotes)) for _, quotes in blocks)
 
 
 def _image(report: Report, analysis: Analysis) -> Iterator[Itemised]:

@@ -63,6 +63,20 @@ def test_no_text_changes_the_structure_of_a_report(text):
     assert cells[0].text() == one_line(text)
 
 
+@given(hostile, hostile)
+def test_marking_changed_words_alters_none(old, new):
+    versions = [document(old, id="old"), document(new, id="new")]
+    cited = [cite(version, version.blocks[0]).model_dump(mode="json") for version in versions]
+    sides = {"before": " ".join(old.split()), "after": " ".join(new.split())}
+    difference = sides | {"field": "Fee", "explanation": "", "citations": cited}
+    analysis = Analysis(summary="", data={"common": [], "differences": [difference]})
+    made = rendered("document-comparison", versions, analysis)
+    before, after = LexborHTMLParser(MARKDOWN.render(made.markdown)).css("li")
+    assert before.text().startswith(f"Before: {one_line(old)} (")
+    assert after.text().startswith(f"After: {one_line(new)} (")
+    assert {node.tag for node in after.traverse()} <= {"li", "strong", "b"}
+
+
 def test_an_address_does_not_become_a_link_and_ordinary_prose_is_left_alone():
     assert (
         escaped("https://example.com www.example.com") == r"https\://example.com www\.example.com"

@@ -27,3 +27,8 @@ def test_nothing_is_lost_and_what_is_unmarked_is_common(before, after):
     assert ["".join(run for run, _ in side) for side in sides] == [before, after]
     old, new = ("".join(run for run, changed in side if not changed) for side in sides)
     assert old.replace(" ", "") == new.replace(" ", "")
+
+
+def test_passages_too_long_to_align_are_marked_whole():
+    before, after = "old " * 30_000, "old " * 30_000 + "new"
+    assert redline(before, after) == ([(before, True)], [(after, True)])
