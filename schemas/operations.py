@@ -2,15 +2,31 @@
 
 import hashlib
 import json
+import math
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, StrictBool, model_validator
+from pydantic import AfterValidator, Field, JsonValue, PositiveInt, StrictBool, model_validator
 
 from .base import Event, Id, Input, Model, Sparse
 from .outcome import Artifact, Failure
 
-Arguments = dict[str, JsonValue]
+
+def is_storable(value: JsonValue, depth: int = 50) -> bool:
+    """Whether a value survives being nested in a receipt, written as JSON and read back."""
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth > 0 and all(is_storable(item, depth - 1) for item in items)
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _storable(values: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if not is_storable(values):
+        raise ValueError("holds NaN or infinity, or is nested over 50 deep")
+    return values
+
+
+Arguments = Annotated[dict[str, JsonValue], AfterValidator(_storable)]
 
 #: Who says that a call took effect: the tool's own reply, the receiver when asked, or a person.
 Witness = Literal["tool", "lookup", "person"]
@@ -41,7 +57,7 @@ class Order(Input):
 class Operation(Order):
     """One call of one tool: stated in `call`, or planned by a model from `instruction`."""
 
-    tools: Annotated[list[Id], Field(min_length=1)]
+    tools: list[Id]
     """The tools that this operation may use."""
     authorized: StrictBool = False
     """Needed for any call that has effects."""
@@ -53,7 +69,7 @@ class Operation(Order):
     """A completed task. Its analysis is the model's context, and its id names the workspace."""
     model: Sparse[Annotated[str, Field(max_length=200)]] = None
     """The name of a configured model. Never a URL."""
-    metadata: Sparse[dict[str, JsonValue]] = None
+    metadata: Sparse[Arguments] = None
     """Echoed back in the receipt."""
     stop_after: Sparse[Literal["plan"]] = None
     """Pause with the plan in the receipt. The same operation without this carries it out."""
@@ -80,7 +96,7 @@ class Resolution(Order):
 class Cancellation(Order):
     """Stops an operation for good, even one that has not arrived yet."""
 
-    cancel: Literal[True] = True
+    cancel: Literal[True]
 
 
 class Plan(Model):
@@ -109,5 +125,9 @@ class Receipt(Event):
     confirmed_by: Witness | None = None
     result: JsonValue = None
     artifacts: list[Artifact] = []
+    receipt_ref: Sparse[Artifact] = None
+    """The whole receipt, where `plan`, `result` and `metadata` were too big for the broker."""
     error: Failure | None = None
+    note: Sparse[str] = None
+    """What the person who resolved the operation wrote."""
     metadata: Sparse[dict[str, JsonValue]] = None

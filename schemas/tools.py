@@ -33,6 +33,12 @@ def _from_environment(value: object) -> object:
             return value
 
 
+def _header(value: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]([ -~]*[!-~])?", value.get_secret_value()):
+        raise ValueError("a header must be one line of ASCII, with no space at either end")
+    return value
+
+
 def _origin(value: str) -> str:
     url = urlsplit(value)
     if not re.fullmatch(r"https?://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?/?", value, re.ASCII):
@@ -71,7 +77,7 @@ class Tool(Config):
 
 class Server(Config):
     origin: Origin
-    headers: dict[str, Secret] = {}
+    headers: dict[str, Annotated[Secret, AfterValidator(_header)]] = {}
     public_headers: dict[str, str] = {}
     """Headers that are no secret, and so are not blanked where a reply repeats them."""
 
@@ -165,7 +171,6 @@ class CodeTool(Tool):
     cpu_seconds: PositiveInt = 10
     processes: Annotated[int, Field(ge=4)] = 16
     timeout: PositiveFloat = 12
-    settle: NonNegativeFloat = 0
 
 
 class Step(Config):
@@ -246,6 +251,12 @@ class MailTool(Tool):
     status: Status | None = None
     timeout: PositiveFloat = 20
     settle: NonNegativeFloat = 60
+
+    @model_validator(mode="after")
+    def _can_log_in(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("give both or neither of `username` and `password`")
+        return self
 
 
 AnyTool = Annotated[

@@ -40,6 +40,7 @@ def signature(tool: CodeTool) -> Signature:
         optional=["data"],
         destinations=["code"],
         effect="runs code in a sandbox",
+        contained=True,
     )
 
 
@@ -52,19 +53,14 @@ async def perform(tool: CodeTool, job: Job) -> Done:
     )
     try:
         # Just inside the attempt's deadline, so that endless code is a plain failure.
-        async with asyncio.timeout(job.seconds_left - 0.1):
+        async with asyncio.timeout(job.seconds_left - 0.25):
             stdout, stderr = await _converse(process, _input(tool, job))
             status = await process.wait()
     except TimeoutError:
         raise CitestreamError("code_timeout", f"The code ran over {tool.timeout:g} s.") from None
     finally:
         if process.returncode is None:
-            with suppress(ProcessLookupError):
-                process.kill()
-            if tool.image:
-                await asyncio.create_subprocess_exec(
-                    command[0], "rm", "--force", container, stdout=DEVNULL, stderr=DEVNULL
-                )
+            await _stop(process, container if tool.image else None)
     errors = stderr.decode(errors="replace")
     if not stdout.startswith(_STARTED):
         raise unavailable(f"The sandbox did not start: {errors.strip()[-300:]}.")
@@ -73,11 +69,6 @@ async def perform(tool: CodeTool, job: Job) -> Done:
     if status:
         raise CitestreamError("code_failed", f"The code exited with {status}: {errors[-1500:]}")
     return Done({"stdout": stdout[1:].decode(errors="replace"), "stderr": errors})
-
-
-async def ask(tool: CodeTool, job: Job) -> Done | None:
-    """Nothing outlives the sandbox, so an interrupted run left no effect."""
-    return None
 
 
 def _input(tool: CodeTool, job: Job) -> bytes:
@@ -106,7 +97,22 @@ async def _converse(process: Process, given: bytes) -> list[bytes]:
     with suppress(ConnectionError, RuntimeError):
         process.stdin.write(given)
         process.stdin.close()
-    return [*await asyncio.gather(capped(process.stdout), capped(process.stderr))]
+    readers = [asyncio.create_task(capped(each)) for each in (process.stdout, process.stderr)]
+    try:
+        return await asyncio.gather(*readers)
+    finally:
+        for reader in readers:
+            reader.cancel()
+        await asyncio.wait(readers)
+
+
+async def _stop(process: Process, container: str | None) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()
+    if container:
+        remove = ["docker", "rm", "--force", container]
+        await (await asyncio.create_subprocess_exec(*remove, stdout=DEVNULL, stderr=DEVNULL)).wait()
+    await process.communicate()
 
 
 def _bubblewrap(tool: CodeTool) -> list[str]:

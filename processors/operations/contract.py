@@ -38,6 +38,8 @@ class Signature:
     destinations: Collection[str] = ()
     """Arguments that say where the effect lands or what runs, which no source may choose."""
     effect: str | None = None
+    contained: bool = False
+    """Whether nothing outlives the call, so that it needs no `ask`."""
     check: Callable[[Arguments], object] = lambda arguments: None
     """Refuses arguments that fit `parameters` and yet lie outside the tool's bounds."""
 

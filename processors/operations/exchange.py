@@ -1,7 +1,7 @@
 """One bounded HTTP exchange with a configured origin, and the status lookup built on it."""
 
 import ssl
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from pydantic_core import from_json
 
 from ...schemas.errors import CitestreamError, Outage, Suspect
+from ...schemas.operations import is_storable
 from ...schemas.tools import Server, Status
 from .arguments import as_text, fill_path
 from .contract import MAX_RESULT_BYTES, Done, Job, cannot_ask
@@ -67,10 +68,10 @@ async def _read(response: httpx.Response) -> Reply:
         content += chunk
         if len(content) > MAX_RESULT_BYTES:
             return Reply(response.status_code, None, too_large=True)
-    try:
-        return Reply(response.status_code, from_json(content, allow_inf_nan=False))
-    except ValueError:
-        return Reply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
+    with suppress(ValueError):
+        if is_storable(parsed := from_json(content)):
+            return Reply(response.status_code, parsed)
+    return Reply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
 
 
 def check_status(reply: Reply, acts: bool) -> None:

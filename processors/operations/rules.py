@@ -16,10 +16,14 @@ def key_of(operation: Operation) -> str:
 
 def permitted(operation: Operation, toolbox: Toolbox) -> dict[str, AnyTool]:
     """The operation's tools. A pin that none of them takes is a typo, and would guard nothing."""
+    if not operation.tools:
+        raise CitestreamError("tool_not_allowed", "The operation's `tools` permits no tool.")
+    if operation.call:
+        _check_permitted(operation, operation.call)
     for name in operation.tools:
         if name not in toolbox:
             raise CitestreamError(
-                "unknown_tool",
+                "tool_not_allowed",
                 f"Tenant {operation.tenant} has no tool named {name}. "
                 f"Define [tools.{operation.tenant}.{name}] in the worker's citestream.toml.",
             )
@@ -60,11 +64,7 @@ def approve(
     operation: Operation, toolbox: Toolbox, call: Call, planner: str = "controller"
 ) -> Plan:
     """The plan for a call, whoever proposed it, or the reason to refuse it."""
-    if call.tool not in operation.tools:
-        raise CitestreamError(
-            "tool_not_allowed",
-            f"Tool {call.tool} is not in this operation's `tools`: {', '.join(operation.tools)}.",
-        )
+    _check_permitted(operation, call)
     tool = permitted(operation, toolbox)[call.tool]
     check_authorized(operation, call.tool, tool)
     pinned = pins(operation, tool)
@@ -78,3 +78,10 @@ def approve(
     return Plan(
         call=Call(tool=call.tool, arguments=arguments), planner=planner, effects=effects(tool)
     )
+
+
+def _check_permitted(operation: Operation, call: Call) -> None:
+    if call.tool not in operation.tools:
+        raise CitestreamError(
+            "tool_not_allowed", f"Tool {call.tool} is not in this operation's `tools`."
+        )

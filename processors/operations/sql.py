@@ -1,6 +1,7 @@
 """One configured statement, with bound parameters and the operation's tenant."""
 
 import asyncio
+import re
 import time
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -20,9 +21,12 @@ if TYPE_CHECKING:
 
 
 def signature(tool: SqlTool) -> Signature:
+    picks_rows = re.split(r"\bwhere\b", tool.statement, flags=re.IGNORECASE)[1:]
+    in_where = set(re.findall(r":(\w+)", " ".join(picks_rows))) & tool.parameters.keys()
     return Signature(
         summary="Changes a database." if tool.writes else "Looks up rows in a database.",
         parameters=tool.parameters,
+        destinations=in_where if tool.writes else (),
         effect="writes to a database" if tool.writes else None,
     )
 
@@ -46,9 +50,10 @@ def _execute(tool: SqlTool, job: Job) -> Done:
             return done
         statement = text(tool.statement).execution_options(stream_results=not tool.writes)
         with connection.execute(statement, {**job.arguments, "tenant": job.tenant}) as cursor:
-            result: dict[str, JsonValue] = {"rows": _rows(cursor)}
+            rows = _rows(cursor)
+            result: dict[str, JsonValue] = {"rows": rows}
             if tool.writes:
-                result["changed"] = cursor.rowcount
+                result["changed"] = len(rows) if cursor.returns_rows else cursor.rowcount
         if tool.ledger:
             entry = {"key": job.key, "result": to_json(redact(tool, result)).decode()}
             insert = f"INSERT INTO {tool.ledger} (key, result) VALUES (:key, :result)"
@@ -103,6 +108,9 @@ def _connection(tool: SqlTool, job: Job) -> Generator["Connection"]:
     engine = create_engine(dialect, creator=lambda: connect(url, tool, job), poolclass=NullPool)
     try:
         with engine.connect() as connection:
+            if connect is _sqlite and tool.writes:
+                # Left to itself, sqlite3 commits at once any statement that starts with WITH.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
     except DBAPIError as error:
         said = f"The database said: {error.orig}".splitlines()[0]
@@ -127,8 +135,6 @@ def _sqlite(url: str, tool: SqlTool, job: Job) -> object:
         uri=True,
         timeout=job.seconds_left * 0.8,
     )
-    # Left to itself, sqlite3 commits at once any statement that starts with WITH.
-    connection.execute("BEGIN IMMEDIATE" if tool.writes else "BEGIN")
     stop = time.time() + job.seconds_left * 0.9
     connection.set_progress_handler(lambda: time.time() > stop, 10_000)
     return connection

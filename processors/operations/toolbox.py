@@ -46,6 +46,8 @@ def load_tools(tables: Mapping[str, object]) -> dict[str, dict[str, AnyTool]]:
     for tenant, tools in tenants.items():
         for name, tool in tools.items():
             try:
+                if len(name) > 64 or "." in name:
+                    raise ValueError("model servers take no tool name with a dot or over 64 long")
                 if not all(map(find_spec, KINDS[tool.kind])):
                     raise ValueError("install Citestream with its `tools` extra to use this kind")
                 check_signature(signature(tool), tool.must_pin)
@@ -62,6 +64,11 @@ def signature(tool: AnyTool) -> Signature:
 def effects(tool: AnyTool) -> list[str]:
     """What the tool's kind implies, which no declaration removes, and what it declares."""
     return [*filter(None, [signature(tool).effect]), *tool.effects]
+
+
+def is_repeatable(tool: AnyTool) -> bool:
+    """Whether a call can be cut off, or made again, with no harm."""
+    return signature(tool).contained or not effects(tool)
 
 
 async def perform(tool: AnyTool, job: Job) -> Done:

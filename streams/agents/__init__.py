@@ -4,6 +4,7 @@ from ..runtime.lanes import Lane
 from ..settings import Settings
 from .commands import command
 from .deliver import deliver
+from .operate import Operator
 from .parse import parse, parse_slowly
 from .replay import replay
 from .restore import restore
@@ -32,4 +33,6 @@ def stages(settings: Settings) -> dict[str, list[Lane]]:
             Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 8, patience),
         ],
         "deliver": [Lane("lane.deliver", deliver, longest_step=slow)],
+        # Most of an operation is waiting, and one for a slow receiver must not hold up the rest.
+        "operate": [Lane("operations", Operator(settings), 256, slow)],
     }
