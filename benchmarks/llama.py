@@ -51,7 +51,12 @@ def serving(repo):
                 raise SystemExit(f"llama-server stopped: see {log.name}")
             time.sleep(0.2)
         yield Endpoint(
-            url=f"http://127.0.0.1:{port}/v1", model=repo, context=CONTEXT, concurrency=1
+            url=f"http://127.0.0.1:{port}/v1",
+            model=repo,
+            context=CONTEXT,
+            concurrency=1,
+            timeout=900,
+            temperature=0,
         )
     finally:
         process.kill()
@@ -88,15 +93,14 @@ async def row(name, mode, source, endpoint, files=None, **request):
 async def main():
     picture, pixels = shapes()
     print("| Case | Calls kept | Refused as too long | Result |\n| --- | --- | --- | --- |")
+    with serving(smol.VISION) as model:
+        await row("Picture", "image-understanding", picture, model, pixels)
     with serving(smol.TEXT) as model:
+        await row("Picture, no projector", "image-understanding", picture, model, pixels)
         await row("Main points", "document-parsing", TERMS, model)
-        await row("Question", "question", TERMS, model, instruction="What is the fee?")
         long = document(*(f"Shelf {n} of the store holds blue paper." for n in range(130)))
         overstated = model.model_copy(update={"context": 4 * CONTEXT})
         await row("Context set too high", "question", long, overstated, instruction="What is held?")
-        await row("Picture, no projector", "image-understanding", picture, model, pixels)
-    with serving(smol.VISION) as model:
-        await row("Picture", "image-understanding", picture, model, pixels)
 
 
 if __name__ == "__main__":

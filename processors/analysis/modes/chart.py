@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
 
 from pydantic.json_schema import SkipJsonSchema
 
@@ -174,30 +173,33 @@ def _printed(documents: Sequence[Document]) -> Printed:
 
 def _off_the_axes(blocks: list[Block]) -> list[str]:
     """The labels of a picture, less those that stand in a line and rise by even steps."""
-    # OCR joins the labels that stand side by side, so a vertical axis is the rows' first or last.
+    # OCR joins labels that stand side by side, so an upright axis is the rows' first or last.
     rows = [block.text.split(" | ") for block in blocks]
-    lines = [[(row, n) for n in range(len(cells))] for row, cells in enumerate(rows)]
-    for side, cell in ((0, 0), (2, -1)):
+    ticks: set[tuple[int, int]] = set()
+    for side, cells in ((0, slice(1)), (2, slice(-1, None)), (3, slice(None))):
         edges = {row: block.box[side] for row, block in enumerate(blocks) if block.box}
         for edge in edges.values():
-            lines.append([lines[row][cell] for row in edges if abs(edges[row] - edge) < ALIGNED])
-    values = {
-        (row, n): [figure.value for figure in figures(cell)]
-        for row, cells in enumerate(rows)
-        for n, cell in enumerate(cells)
+            line = [
+                (figure.value, (row, n))
+                for row in edges
+                if abs(edges[row] - edge) < ALIGNED
+                for n in range(len(rows[row]))[cells]
+                for figure in figures(rows[row][n])
+            ]
+            marks = _evenly_stepped({value for value, _ in line})
+            ticks |= {at for value, at in line if value in marks}
+    return [x for row, own in enumerate(rows) for n, x in enumerate(own) if (row, n) not in ticks]
+
+
+def _evenly_stepped(values: set[Decimal]) -> set[Decimal]:
+    """Judged three at a time, since OCR may miss or misread some of an axis's marks."""
+    rising = sorted(values)
+    return {
+        value
+        for low, middle, high in zip(rising, rising[1:], rising[2:], strict=False)
+        if middle - low == high - middle or (middle, high) == (low * 10, low * 100)
+        for value in (low, middle, high)
     }
-    scales = [line for line in lines if _is_a_scale(sorted(v for at in line for v in values[at]))]
-    ticks = {at for line in scales for at in line}
-    return [rows[row][cell] for row, cell in values if (row, cell) not in ticks]
-
-
-def _is_a_scale(values: list[Decimal]) -> bool:
-    steps = [after - before for before, after in pairwise(values)]
-    if len(steps) < 2 or not min(steps):
-        return False
-    # OCR may miss a mark, which doubles a step.
-    even = all(step / min(steps) in (1, 2) for step in steps)
-    return even or all(after == before * 10 for before, after in pairwise(values))
 
 
 def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
