@@ -6,8 +6,9 @@ what the one before left: the same in order, the same after moving or re-wrappin
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, groupby
 
 from rapidfuzz.distance import Indel, Levenshtein
@@ -22,6 +23,8 @@ _TELLING = 8
 _REACH = 6
 #: How alike an edited sentence must be to its original: in the same place, and anywhere else.
 _ALIKE_HERE, _ALIKE_ELSEWHERE = 0.35, 0.6
+#: Tokens. Sentences are joined into no larger a change, since measuring one takes square time.
+_LARGEST = 4000
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,12 @@ class _Side:
             if is_free:
                 run = list(numbers)
                 yield range(run[0], run[-1] + 1)
+
+    def is_sentence(self, numbers: range) -> bool:
+        """Whether these are the lines or clauses of one sentence, and no heading before it."""
+        ends = [self.sentences[n][-1] in ".!?。" for n in numbers]
+        opens = (self.sentences[n][0][0].isupper() for n in numbers[1:2])
+        return ends[-1:] == [True] and not any(ends[:-1]) and not any(opens)
 
     def tokens(self, numbers: range) -> Tokens:
         return tuple(chain.from_iterable(self.sentences[numbers.start : numbers.stop]))
@@ -153,6 +162,10 @@ def _walk(old: _Side, n: int, new: _Side, m: int) -> Pair | None:
 
 
 def _match_alike(old: _Side, new: _Side) -> None:
+    for run, other in list(_facing_runs(old, new)):
+        rewrapped = len(run) != len(other) and old.is_sentence(run) and new.is_sentence(other)
+        if rewrapped and new.is_free(other.start) and _replaces(old, new, (run, other), 0.9):
+            _join(old, new, (run, other))
     pairs: list[Pair] = []
     for _, _, n, m in sorted(_likenesses(old, new)):
         if old.is_free(n) and new.is_free(m):
@@ -160,10 +173,36 @@ def _match_alike(old: _Side, new: _Side) -> None:
             _join(old, new, pairs[-1])
     for pair in pairs:
         _grow(old, new, pair)
-    # One sentence in the very place of another replaces it, however unlike: "Yes" for "No".
     for run, other in list(_facing_runs(old, new)):
-        if len(run) == len(other) == 1 and new.is_free(other.start):
+        if other and new.is_free(other.start) and _replaces(old, new, (run, other), 0.6):
             _join(old, new, (run, other))
+    _merge_shifted(old, new)
+
+
+def _replaces(old: _Side, new: _Side, pair: Pair, likeness: float) -> bool:
+    """One sentence in the very place of another does, however unlike: "Yes" for "No"."""
+    if len(pair[0]) == len(pair[1]) == 1:
+        return True
+    left, right = old.tokens(pair[0]), new.tokens(pair[1])
+    return len(left) + len(right) < _LARGEST and _likeness(left, right) >= likeness
+
+
+def _merge_shifted(old: _Side, new: _Side) -> None:
+    """An edit moves the cuts in a long sentence. Words that only crossed a cut did not change."""
+    last = None
+    for pair in dict.fromkeys(filter(None, old.pair)):
+        if last and (last[0].stop, last[1].stop) == (pair[0].start, pair[1].start):
+            apart = _distance(old, new, last), _distance(old, new, pair)
+            both = range(last[0].start, pair[0].stop), range(last[1].start, pair[1].stop)
+            small = all(apart) and len(old.tokens(both[0])) < _LARGEST
+            if small and _distance(old, new, both) < sum(apart):
+                _join(old, new, pair := both)
+        last = pair
+
+
+def _distance(old: _Side, new: _Side, pair: Pair) -> int:
+    left, right = old.tokens(pair[0]), new.tokens(pair[1])
+    return 0 if left == right else Indel.distance(left, right)
 
 
 def _facing_runs(old: _Side, new: _Side) -> Iterator[Pair]:
@@ -198,9 +237,8 @@ def _rarity(holders: list[int]) -> tuple[int, list[int]]:
     return len(holders), holders
 
 
-def _likeness(one: Iterable[str], other: Iterable[str]) -> float:
+def _likeness(one: Tokens, other: Tokens) -> float:
     """Figures and marks count little, so that "5. Term" is more like "6. Term" than "5. Fees"."""
-    one, other = list(one), list(other)
     words = ([token for token in tokens if token.isalpha()] for tokens in (one, other))
     return (4 * Indel.normalized_similarity(*words) + Indel.normalized_similarity(one, other)) / 5
 
@@ -214,9 +252,7 @@ def _grow(old: _Side, new: _Side, pair: Pair) -> None:
         if side.is_free(numbers.stop):
             yield range(numbers.start, numbers.stop + 1)
 
-    def distance(pair: Pair) -> int:
-        return Indel.distance(old.tokens(pair[0]), new.tokens(pair[1]))
-
+    distance = partial(_distance, old, new)
     while options := [
         *((numbers, pair[1]) for numbers in wider(old, pair[0])),
         *((pair[0], numbers) for numbers in wider(new, pair[1])),

@@ -272,6 +272,16 @@ def _opening(unit: Unit) -> str:
 
 
 def _cite(unit: Unit) -> list[Citation]:
-    """One citation for each block."""
-    blocks = (list(group) for _, group in groupby(unit, lambda sentence: sentence.block.index))
-    return [cite(run[0].document, run[0].block, run[0].start, run[-1].end) for run in blocks]
+    """Sentences that follow each other in a block make one citation."""
+    spans: Unit = []
+    for sentence in unit:
+        last = spans[-1] if spans and spans[-1].block is sentence.block else None
+        if (
+            last
+            and last.end <= sentence.start
+            and not last.block.text[last.end : sentence.start].strip()
+        ):
+            spans[-1] = replace(last, end=sentence.end)
+        else:
+            spans.append(sentence)
+    return [span.cite() for span in spans]

@@ -10,7 +10,7 @@ from ....schemas.request import Request
 from ..changes import Change, Comparison, compare
 from ..citing import finding
 from ..contract import Claim, Mode, Passage
-from ..excerpts import joined
+from ..excerpts import joined, supported
 from ..sentences import Sentence
 from ..wording import count
 
@@ -105,8 +105,8 @@ def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
     differences = [
         Difference(
             field=change.field,
-            before=joined(citation.quote for citation in change.before) or None,
-            after=joined(citation.quote for citation in change.after) or None,
+            before=_side(change.before),
+            after=_side(change.after),
             explanation=change.statement,
             citations=[*change.before, *change.after, *change.beside],
         )
@@ -121,6 +121,10 @@ def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
         ],
         limitations=comparison.limitations,
     )
+
+
+def _side(cited: list[Citation]) -> str | None:
+    return supported(joined(citation.quote for citation in cited), cited, []) or None
 
 
 def _summary(documents: list[Document], differences: list[Difference], reordered: bool) -> str:
@@ -151,7 +155,7 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
         for difference in Data.model_validate(analysis.data).differences
         for document, side in zip(documents, (difference.before, difference.after), strict=True)
         if side
-        not in (None, joined(c.quote for c in difference.citations if c.source_id == document.id))
+        not in (None, _side([c for c in difference.citations if c.source_id == document.id]))
     ]
 
 

@@ -9,7 +9,7 @@ from ....schemas.evidence import Document
 from ....schemas.request import Request
 from .. import commitments
 from ..citing import finding
-from ..commitments import UNSPECIFIED
+from ..commitments import UNSPECIFIED, Commitment
 from ..contract import Claim, Mode
 from ..excerpts import Excerpt, excerpts, supported
 from ..keypoints import key_points
@@ -75,10 +75,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
         talk = excerpts(document)
         taken = list(commitments.actions(talk))
         decisions += map(_note, commitments.decisions(talk))
-        actions += [
-            Action(owner=c.owner, task=c.task, due=c.due, citations=_cite(c.evidence))
-            for c in taken
-        ]
+        actions += map(_action, taken)
         questions += map(_note, commitments.open_questions(talk, {c.evidence[0] for c in taken}))
         points += [point.finding() for point in key_points(talk, 3)]
         if not is_english(" ".join(said.text for said in talk[:: len(talk) // 40 + 1])):
@@ -126,6 +123,15 @@ def _cite(evidence: Sequence[Excerpt]) -> list[Citation]:
 def _note(evidence: Sequence[Excerpt]) -> Note:
     text, cited = " ".join(said.statement for said in evidence), _cite(evidence)
     return Note(text=supported(text, cited, evidence), citations=cited)
+
+
+def _action(taken: Commitment) -> Action:
+    cited = _cite(taken.evidence)
+    action = Action(owner=taken.owner, task=taken.task, due=taken.due, citations=cited)
+    # Cut from its sentence, a figure may read as another. Then the sentence is given whole.
+    if supported(_line(action), cited, taken.evidence) != _line(action):
+        return Action(owner=taken.owner, task=cited[0].quote, due=UNSPECIFIED, citations=cited)
+    return action
 
 
 def _notes(claims: Iterable[Claim]) -> list[Note]:

@@ -1,4 +1,6 @@
+import re
 import textwrap
+from itertools import count
 
 import pytest
 from hypothesis import given
@@ -85,6 +87,16 @@ async def test_a_sentence_that_was_moved_and_edited_is_one_change():
     assert await differences([before, *rest], [*rest, after]) == [(before, after)]
 
 
+@pytest.mark.parametrize("width", [30, 5000])
+async def test_an_edit_in_a_very_long_sentence_is_reported_alone(width):
+    before = "It covers " + ", ".join(f"part p{n}" for n in range(150)) + "."
+    after = before.replace("covers", "covers each and every one of")
+    analysis = (await run(MODE, *versions([before], textwrap.wrap(after, width)))).analysis
+    assert [found.statement for found in analysis.findings] == [
+        "“each and every one of” was added."
+    ]
+
+
 async def test_renumbering_is_one_difference():
     clauses = ["Rent is due monthly.", "Pets are not allowed.", "The garden is shared."]
     before, after = (
@@ -119,6 +131,9 @@ PARAGRAPHS = st.lists(st.lists(SENTENCES, min_size=1, max_size=3).map(" ".join),
 
 @given(PARAGRAPHS, st.randoms(use_true_random=False), st.integers(15, 80))
 def test_moving_and_wrapping_are_never_changes(paragraphs, chance, width):
+    # Each sentence is made distinct: among exact repeats, a move has more than one reading.
+    marks = count()
+    paragraphs = [re.sub("The", lambda _: f"The w{next(marks)}", text) for text in paragraphs]
     moved = chance.sample(paragraphs, len(paragraphs))
     lines = [line for paragraph in moved for line in textwrap.wrap(paragraph, width)]
     assert compare(*versions(paragraphs, lines)).changes == []
