@@ -71,7 +71,7 @@ def _usable(package: Package, path: str | None) -> Program | None:
     except (OSError, subprocess.SubprocessError):
         return None  # Java 8 has no --version, and macOS has a `java` that only prints advice.
     major = re.search(r"[ =](\d+)\b", ran.stdout)
-    if major and int(major[1]) >= package.oldest:
+    if (int(major[1]) if major else 0) >= package.oldest:
         return Program(str(Path(path).absolute()), ran.stdout)
     return None
 

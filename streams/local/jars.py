@@ -4,32 +4,34 @@ This is what `org.apache.kafka:kafka_2.13` resolves to, with slf4j-simple in pla
 which is slow to start.
 """
 
-KAFKA_VERSION = "4.3.2"
+# Upgrade only to a release that fixes KAFKA-20734. With that bug, a broker killed during a commit
+# can leave the transaction open for good, which blocks every later request on its partition.
+KAFKA_VERSION = "4.1.2"
 
 JARS = {
-    "at.yawk.lz4:lz4-java:1.11.4": (
-        "58c8e0b813960d2a248e050c353baea73139b48a2ffc55382d42c69707e17325"
+    "at.yawk.lz4:lz4-java:1.10.1": (
+        "a58a84c4271e50df4c96ed916ccb7e48a869f8ed9cdcda1ad5d3d4c33b0214a3"
     ),
     "com.dynatrace.hash4j:hash4j:0.22.0": (
         "23028a3fd006e530bf495f551083208187cafd8f80624d048eba56442f16a50e"
     ),
-    "com.fasterxml.jackson.core:jackson-annotations:2.21": (
-        "53ca085f4a150f703f49e1aabd935bd03b43e1ea3d55d135438292af22cef56b"
+    "com.fasterxml.jackson.core:jackson-annotations:2.19.4": (
+        "ab26383fa3c10c0df1ffd1bb035d81161c059b1af71927d73c24473c058baa16"
     ),
-    "com.fasterxml.jackson.core:jackson-core:2.21.7": (
-        "8c5623b98f32d5f7e1287ff61ed50e08ab7b11381e991fff89327faabba42261"
+    "com.fasterxml.jackson.core:jackson-core:2.19.4": (
+        "466ae4dc4f7054f51525f4211df411d9a64d65cc169995d32bf49e20e6f586e5"
     ),
-    "com.fasterxml.jackson.core:jackson-databind:2.21.7": (
-        "1290c2795e93e8a6861a6c4d9ff0d844d32f5ea178362cb2721edf5561e828b1"
+    "com.fasterxml.jackson.core:jackson-databind:2.19.4": (
+        "b781c431be870deb0bf84421e99e774c256a701f4ba678df80248f55cd16ff74"
     ),
-    "com.fasterxml.jackson.dataformat:jackson-dataformat-csv:2.21.7": (
-        "588050148497158cabdc05c0ae3a7e123194a486b8c62745778fc6239f9b085e"
+    "com.fasterxml.jackson.dataformat:jackson-dataformat-csv:2.19.4": (
+        "fc06cf56909e43e0cdc84ad5e23069fcc4d503a8833bda348f47e50e8f1ac92c"
     ),
-    "com.fasterxml.jackson.dataformat:jackson-dataformat-yaml:2.21.7": (
-        "df2b3e6a194181dc067b7211d750926b4ae9e4f3c892a0005b8219a9b59be681"
+    "com.fasterxml.jackson.dataformat:jackson-dataformat-yaml:2.19.4": (
+        "998e652806c49ca59e2b6432c4edc37580c4702cb6189d10e6053d0b7982c2e7"
     ),
-    "com.fasterxml.jackson.datatype:jackson-datatype-jdk8:2.21.7": (
-        "b8f62f98363ed9aa259b3a479a64fcbe7e081158a8bec6733972e900d12f4e47"
+    "com.fasterxml.jackson.datatype:jackson-datatype-jdk8:2.19.4": (
+        "c0e0dc3039f9a37a099b2602838f833ea8c15c56445a0eb5463d0c7e0c355da2"
     ),
     "com.github.ben-manes.caffeine:caffeine:3.2.0": (
         "ec411dfdf0c03f25218648ce89861630b71680e5858a9a7278ebac8e55cab3d7"
@@ -40,8 +42,8 @@ JARS = {
     "com.google.re2j:re2j:1.8": (
         "7b52c72156dd7f98b3237a5b35c1d34fba381b21048c89208913ad80a45dfbd7"
     ),
-    "com.typesafe.scala-logging:scala-logging_2.13:3.9.6": (
-        "0ad0c3f4d89d538b3b6c300158555e266aa69cf1b5f6522aba8b5bad238eb994"
+    "com.typesafe.scala-logging:scala-logging_2.13:3.9.5": (
+        "87a3017d3f43e6ace7566fe4c3d615134c6914ff871c8d64bb32ca1d996d0545"
     ),
     "com.yammer.metrics:metrics-core:2.2.0": (
         "6b7a14a6f34c10f8683f7b5e2f39df0f07b58c7dff0e468ebbc713905c46979c"
@@ -67,50 +69,50 @@ JARS = {
     "net.sourceforge.argparse4j:argparse4j:0.7.0": (
         "65ceb669d88f63306c680f8088bbf765bbca72d288a61a03703000076c3d3f56"
     ),
-    "org.apache.kafka:kafka-clients:4.3.2": (
-        "edaf0818414a61a98d1d2e58d6966be8c9f780cef6ded2ffbab10dd841b2bfb8"
+    "org.apache.kafka:kafka-clients:4.1.2": (
+        "afe861c05067f4018a3148d73c1ed1e5fc90808757c15b043527d7e535a5d431"
     ),
-    "org.apache.kafka:kafka-coordinator-common:4.3.2": (
-        "9ca6fa79d515136710679627bf116046fea06477dfadd5150d6419357de3fd93"
+    "org.apache.kafka:kafka-coordinator-common:4.1.2": (
+        "0e6697b6827fa635b4686ec9754b1c5583f4997e9bc0f33a8518f1dee518a454"
     ),
-    "org.apache.kafka:kafka-group-coordinator:4.3.2": (
-        "fdf2d82bc2962d24b808d78d974cef2dfe86458d1b5e8ff30b12bbd32ea61120"
+    "org.apache.kafka:kafka-group-coordinator-api:4.1.2": (
+        "781f932fb3e3824420e7554ef745b57e1827dd801cfc71bf8fd31eef56e60638"
     ),
-    "org.apache.kafka:kafka-group-coordinator-api:4.3.2": (
-        "3811074351b8b21fa882a106108dca3d272b92b23963d7dee292ce8aa13f45c0"
+    "org.apache.kafka:kafka-group-coordinator:4.1.2": (
+        "1925a002ef7c527b72a0877ed0d9f3a5f88a08d130d1ed2bdfcc40457ded354b"
     ),
-    "org.apache.kafka:kafka-metadata:4.3.2": (
-        "fa94bb57d04361ea2f0575784318eeb6168d8ef8f0d0cedf68f4dc4ac13c55b8"
+    "org.apache.kafka:kafka-metadata:4.1.2": (
+        "ccc29f5423cf5fbe63b47871dbce00a16e05a38bd0d531b3bf21e5c71ba54fac"
     ),
-    "org.apache.kafka:kafka-raft:4.3.2": (
-        "61fa68d45830b0b7200f4e2983cd745eb68a30c7ca1f389cd9766dc82b8416d0"
+    "org.apache.kafka:kafka-raft:4.1.2": (
+        "01f6717d07472b577a1cfe1cdf4d098b14a1dae4e35574164712801bd2a55cce"
     ),
-    "org.apache.kafka:kafka-server:4.3.2": (
-        "a71a5c0770c97b4c59a3c4141d9832b1f26a5ad76c3c607f8f9448d504620af8"
+    "org.apache.kafka:kafka-server-common:4.1.2": (
+        "0f1d8fb9478ca0e3eea23b81064749738b9bff705704067e2fe8d62047e5fc07"
     ),
-    "org.apache.kafka:kafka-server-common:4.3.2": (
-        "ec86cf76cf11ec6d1fbf243311e30670c05fe16a4258d5e1a56597a2dbef08be"
+    "org.apache.kafka:kafka-server:4.1.2": (
+        "2b849f1c9d3d9a08a5ea4c2f0479c552592cd770d72263d8d1610701a9b3e8d4"
     ),
-    "org.apache.kafka:kafka-share-coordinator:4.3.2": (
-        "66ac08e97ea2d4e0004ef9fa588dd9d544cd14e2519277d8b8037f9a59aabf10"
+    "org.apache.kafka:kafka-share-coordinator:4.1.2": (
+        "fffacfaa46e7f25696f673035f86669422ae81889dfd28d8fec29500ee888310"
     ),
-    "org.apache.kafka:kafka-storage:4.3.2": (
-        "6b0db79bf43bd3f13f5aed06d9bdc7f7297bca032157de9e02e38b2a2bdc34fc"
+    "org.apache.kafka:kafka-storage-api:4.1.2": (
+        "79910cc7d0e3d3a9d9ce6f30f6f000cd355321f604a0f6c73c948389d1b41457"
     ),
-    "org.apache.kafka:kafka-storage-api:4.3.2": (
-        "5c692ffd932830c27651c0d0a7f2dc6cdc9f0a9fbf786ac6a4bc0780b525388b"
+    "org.apache.kafka:kafka-storage:4.1.2": (
+        "902a08f775a9957e1546ecec8e22fbda73b84be9dfbdf04cce7a023dd60bf8b9"
     ),
-    "org.apache.kafka:kafka-tools-api:4.3.2": (
-        "7496057e0484381c024e0254d31297f4c23fa556cab4111e989583eecfe48c25"
+    "org.apache.kafka:kafka-tools-api:4.1.2": (
+        "6d4d6a33b0dcd2180e7489c58c0089f8fb502e7a095cdd46f57755df462f00ae"
     ),
-    "org.apache.kafka:kafka-transaction-coordinator:4.3.2": (
-        "45c232f594fefe246e62b92d13cc434a7541cc1f2b4f6adc58674887586c5346"
+    "org.apache.kafka:kafka-transaction-coordinator:4.1.2": (
+        "20939d46e1e65a34d6a59b447f0a5e63721678abbfdc948a5f9422930d71612c"
     ),
-    "org.apache.kafka:kafka_2.13:4.3.2": (
-        "15ca3e7de125540d24b01b92af8e2cd94240a7c06875190a81610b260ca8eba7"
+    "org.apache.kafka:kafka_2.13:4.1.2": (
+        "965af2d9c19be0c169110eb18468a0bee24e24d14071a57c7f8a57bc4d3f990e"
     ),
-    "org.apache.logging.log4j:log4j-api:2.25.5": (
-        "64777f73ea0b3104c04eb82befbdccc30a425a19e83ad06cb2f93aa303511863"
+    "org.apache.logging.log4j:log4j-api:2.25.3": (
+        "e886682920fa0fb9d6eb6395dcb4de088443f8646c89c5e5846e168e327f406f"
     ),
     "org.bitbucket.b_c:jose4j:0.9.6": (
         "7314af50cde9c99e8eaf43eee617a23edcc6bb43036221064355094999d837ef"
@@ -121,11 +123,11 @@ JARS = {
     "org.pcollections:pcollections:4.0.2": (
         "2bbeef5797a241300c4f7513cd546239629ed7deda4fc0c31df90bb95f5f13ef"
     ),
-    "org.scala-lang:scala-library:2.13.18": (
-        "4e85d96ff7bc7dc627985523c3541b9917aaa08e956391380c42db21a2c4e5a0"
+    "org.scala-lang:scala-library:2.13.16": (
+        "1ebb2b6f9e4eb4022497c19b1e1e825019c08514f962aaac197145f88ed730f1"
     ),
-    "org.scala-lang:scala-reflect:2.13.18": (
-        "6935ff1982b2ac93d695f15aa66921be2f602921277afe002f018fd8c7d6e29b"
+    "org.scala-lang:scala-reflect:2.13.16": (
+        "fb49ccd9cac7464486ab993cda20a3c1569d8ef26f052e897577ad2a4970fb1d"
     ),
     "org.slf4j:slf4j-api:1.7.36": (
         "d3ef575e3e4979678dc01bf1dcce51021493b4d11fb7f1be8ad982877c16a1c0"
@@ -133,8 +135,10 @@ JARS = {
     "org.slf4j:slf4j-simple:1.7.36": (
         "2f39bed943d624dfa8f4102d0571283a10870b6aa36f197a8a506f147010c10f"
     ),
-    "org.xerial.snappy:snappy-java:1.1.10.11": (
-        "58d245ec749fc608ecb175e934a16f2840442c5742aed91002cfd4cb9c6c7aee"
+    "org.xerial.snappy:snappy-java:1.1.10.7": (
+        "4c766cb3f855415ee734b2392949a0b6f12a60879334a74518deaf6270d32e36"
     ),
-    "org.yaml:snakeyaml:2.5": ("e6682acf1ace77508ef13649cbf4f8d09d2cf5457bdb61d25ffb6ac0233d78dd"),
+    "org.yaml:snakeyaml:2.4": (
+        "ef779af5d29a9dde8cc70ce0341f5c6f7735e23edff9685ceaa9d35359b7bb7f"
+    ),
 }

@@ -32,7 +32,7 @@ BROKER = {
     # Quick to start, also after a crash, when the broker's old session has to expire first
     "group.initial.rebalance.delay.ms": 0,
     "group.min.session.timeout.ms": 1000,
-    "broker.heartbeat.interval.ms": 250,
+    "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 4000,
     "metadata.max.idle.interval.ms": 0,
     # A stack may rest for months, and its stages should go on from where they were.
@@ -62,6 +62,7 @@ JVM = [
     "-Dlog4j.provider=org.apache.logging.log4j.simple.internal.SimpleProvider",
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+    "-Dorg.slf4j.simpleLogger.log.org.apache.kafka.clients.NetworkClient=error",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSS",
 ]
