@@ -54,7 +54,7 @@ def _run(session: onnxruntime.InferenceSession, pixels: Pixels) -> NDArray[np.fl
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     method = cv2.INTER_AREA if height < pixels.shape[0] else cv2.INTER_CUBIC
-    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method))
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
 def find_lines(pixels: Pixels, scale: float) -> list[Quad]:
@@ -106,7 +106,7 @@ def read_line(pixels: Pixels, quad: Quad, stretch: float = 1.0) -> tuple[str, fl
         pixels, matrix, (across, down), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
     width = min(4800, max(16, round(stretch * _LINE_HEIGHT * length / height / 8) * 8))
-    odds = _run(_session("rec", 1), resized(np.asarray(line), width, _LINE_HEIGHT))
+    odds = _run(_session("rec", 1), resized(np.asarray(line, np.uint8), width, _LINE_HEIGHT))
     best = odds.argmax(axis=1)
     # A letter lasts for as many steps as it is repeated.
     steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))

@@ -56,6 +56,9 @@ def _compose(
         fragments = [part._replace(left=-part.right, right=-part.left) for part in fragments]
         across = [Rule(at, -end, -start) for at, start, end in across]
         down = [Rule(-at, start, end) for at, start, end in down]
+    large = [part for part in fragments if part.size > 2.5 * size][:20]
+    if watermarks := [part for part in large if _lies_under(part, fragments)]:
+        fragments = [part for part in fragments if part not in watermarks]
     across = join_rules(across, size)
     if len(across) > 2:
         fragments = lift_ruled(fragments, across, join_rules(down, size), size)
@@ -68,6 +71,7 @@ def _compose(
     parts = [rows[:first], *regions(rows[first:last], across, size), rows[last:]]
     foot = top + 0.6 * (bottom - top)
     found = _join_columns([list(passages(part, size, foot)) for part in parts if part], size)
+    found += [Passage("note", unwrap([part]), [part]) for part in watermarks]
     return [*found, Passage("header", unwrap(numbers), numbers)] if numbers else found
 
 
@@ -107,6 +111,15 @@ def _body_size(fragments: list[Fragment]) -> float:
         if remaining <= 0:
             return part.size
     return fragments[0].size
+
+
+def _lies_under(large: Fragment, fragments: list[Fragment]) -> bool:
+    middle = (large.left + large.right) / 2
+    return len(large.text) > 2 and any(
+        part.left < middle < part.right and 0 < large.base - part.base < 0.6 * large.size
+        for part in fragments
+        if part.size < large.size / 2
+    )
 
 
 def _edge_rows(rows: list[Row], edge: float, margin: float, size: float) -> int:

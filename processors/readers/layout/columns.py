@@ -69,7 +69,8 @@ def _clear_runs(
                     bounds.append((start, index))
                 start = index + 1
                 break
-    for start, end in [*bounds, (start, len(rows))]:
+    bounds.append((start, len(rows)))
+    for start, end in bounds:
         while start < end and _belongs_outside(rows, start, start - 1, start + 1, x):
             start += 1
         while start < end and _belongs_outside(rows, end - 1, end, end - 2, x):

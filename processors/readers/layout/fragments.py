@@ -28,10 +28,10 @@ class Fragment(NamedTuple):
     order: int = 0
     """When it was drawn, if that is known."""
     bold: bool = False
+    glyphs: Sequence[Glyph] = ()
     kind: BlockKind = "paragraph"
     """Other than `paragraph` where the source itself says so: `field` or `ocr`."""
     confidence: float = 1.0
-    glyphs: Sequence[Glyph] = ()
     table: Sequence["Passage"] = ()
     """The rows of a ruled table, for which this fragment stands in."""
 
@@ -120,7 +120,7 @@ def merge(row: Row, separator: str = " ") -> Fragment:
         enclose([part.box for part in row]),
         main.order,
         main.bold,
-        next((part.kind for part in row if part.kind != "paragraph"), "paragraph"),
-        min([part.confidence for part in row]),
         [glyph for part in row for glyph in part.glyphs],
+        next((part for part in row if part.kind != "paragraph"), main).kind,
+        min([part.confidence for part in row]),
     )

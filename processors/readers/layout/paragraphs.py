@@ -87,7 +87,7 @@ def _is_far(above: Row, row: Row) -> bool:
 def _is_tabular(rows: list[Row], index: int) -> bool:
     """Loose justified lines and formulas have gaps too, but narrow ones that do not line up."""
     row = rows[index]
-    if any([part.table for part in row]):
+    if any(part.table for part in row):
         return True
     gaps = [(a.right, b.left) for a, b in pairwise(row)]
     widest = max([end - start for start, end in gaps]) / row[0].size
@@ -123,11 +123,11 @@ def _lines_up(row: Row, other: Row) -> bool:
 def _breaks(
     lines: list[Fragment], line: Fragment, body: float, widest: float, edges: tuple[float, float]
 ) -> bool:
-    """Whether `line` begins a new paragraph, in a region with these `edges` and `widest` pitch."""
+    """Whether `line` begins a paragraph, in a region with these `edges` and `widest` pitch."""
     left, right = edges
     last, size = lines[-1], line.size
     pitch = (line.base - last.base) / size
-    # OCR can only estimate a size, from the height of the letters that happen to be there.
+    # OCR can only estimate a size, from the height of the letters.
     tolerance = 0.3 if line.kind == "ocr" else 0.08
     if pitch > widest or abs(last.size - size) > tolerance * size:
         return True
@@ -138,7 +138,9 @@ def _breaks(
     ended = has_ended(last.text)
     if text[0].islower() and not item and not ended:
         return False
-    if item and (item[1] or ended or (_ITEM.match(lines[0].text) and line.left < lines[0].left + 1)):
+    if item and (
+        item[1] or ended or (_ITEM.match(lines[0].text) and line.left < lines[0].left + 1)
+    ):
         return True
     if line.bold != last.bold and (ended or (last.bold and len(lines) < 3 and lines[0].bold)):
         return True

@@ -9,6 +9,9 @@ from itertools import pairwise
 from .fragments import Fragment, Passage, Row, Rule, enclose, rows_of
 from .words import unwrap
 
+#: A page with more lines than this is a plan or a map, in which grids are costly and meaningless.
+MOST_RULES = 1500
+
 _FIGURE = re.compile(r"[^\w]*\d[\d\W]*")
 
 #: A row's fragments, by column.
@@ -19,6 +22,8 @@ def lift_ruled(
     fragments: list[Fragment], across: Sequence[Rule], down: Sequence[Rule], size: float
 ) -> list[Fragment]:
     """Replace the text of each ruled table with one fragment that holds the table's rows."""
+    if len(across) + len(down) > MOST_RULES:
+        return fragments
     for xs, ys in _grids(across, down, size):
         inside: list[Fragment] = []
         outside: list[Fragment] = []
@@ -175,8 +180,11 @@ def _text(cell: list[Fragment]) -> str:
 def _passages(records: list[Cells]) -> list[Passage]:
     columns = sorted({column for cells in records for column in cells})
     passages: list[Passage] = []
+    # Labels scattered over a drawing line up by chance, and have no places worth keeping.
+    is_scattered = sum(map(len, records)) < len(columns) * len(records) / 4
     for cells in records:
-        texts = [_text(cells[column]) if column in cells else "" for column in columns]
+        places = sorted(cells) if is_scattered else columns
+        texts = [_text(cells[column]) if column in cells else "" for column in places]
         parts = [part for column in sorted(cells) for part in cells[column]]
         text = " | ".join(texts).replace("  ", " ").strip() if len(cells) > 1 else "".join(texts)
         passages.append(Passage("table-row", text, parts))

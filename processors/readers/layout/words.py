@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ....schemas.evidence import Block
 from .fragments import Fragment
@@ -13,11 +14,14 @@ _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\u
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _WORD = re.compile(r"[^\W\d_]*")
 _PUNCTUATION = "\"'“”‘’„«»()[].,;:!?"
-_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw"}
+_CONJUNCTIONS = {"and", "und", "oder"}
 _LINKS = {"the", "of", "to", "by", "and", "a"}
 #: English words that nearly always keep their hyphen when they begin a longer one.
-_KEEP = {"self", "non", "well", "third", "half", "cross", "twenty", "thirty", "forty", "fifty"}
-_KEEP |= {"sixty", "seventy", "eighty", "ninety", "long", "short", "full", "one", "two", "three"}
+_KEEP = re.compile(
+    "self|non|well|third|half|cross|long|short|full|one|two|three|"
+    "twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+)
+_ENDINGS = {"er", "est", "en", "ened", "ening", "ed", "es", "ing", "ly", "age", "ish", "self"}
 #: Words that are also the first or last syllables of many others.
 _AFFIXES = {"able", "less", "over", "under", "with", "there", "where", "here", "some", "ever"}
 
@@ -27,7 +31,7 @@ def unwrap(lines: Sequence[Fragment]) -> str:
     if len(lines) == 1:
         return " ".join(lines[0].text.replace(BREAK, "-").split())
     pieces: list[str] = []
-    for line, following in zip(lines, lines[1:], strict=False):
+    for line, following in pairwise(lines):
         pieces.append(_ending(line.text, following.text[:1]))
     pieces.append(lines[-1].text.replace(BREAK, "-"))
     return " ".join("".join(pieces).split())
@@ -38,9 +42,7 @@ def _ending(text: str, following: str) -> str:
     line = text.rstrip().replace(BREAK, "-")
     last, before = line[-1:], line[-2:-1]
     if last in "-‐" and before.isalnum():
-        soft = text.rstrip()[-1] == BREAK
-        if soft:
-            return line[:-1]
+        # Some programs record every hyphen as a soft one, so that says nothing.
         same_case = following.islower() or (following.isupper() and line[-3:].isupper())
         return line[:-1] + BREAK if before.isalpha() and same_case else line
     if last in "/–—" and before != " ":
@@ -71,11 +73,11 @@ def mend(blocks: list[Block]) -> list[Block]:
 def _mended(text: str, known: set[str]) -> str:
     pieces = text.split(BREAK)
     mended = pieces[:1]
-    for before, after in zip(pieces, pieces[1:], strict=False):
+    for before, after in pairwise(pieces):
         head, tail = _first_word(before[:-40:-1])[::-1], _first_word(after)
         if head + tail in known:
             joint = ""
-        elif tail in _CONJUNCTIONS and not after.startswith("-", len(tail)) and len(tail) > 2:
+        elif tail in _CONJUNCTIONS and after.startswith(" ", len(tail)):
             joint = "- "
         else:
             words = all(
@@ -83,7 +85,7 @@ def _mended(text: str, known: set[str]) -> str:
             )
             # Typesetters do not split a word that has a hyphen already.
             chained = before[: -len(head)].endswith("-") and (head in _LINKS or tail in known)
-            prefixed = head in _KEEP and (len(tail) > 3 or tail in _KEEP)
+            prefixed = _KEEP.fullmatch(head) and tail not in _ENDINGS
             joint = "-" if f"{head}-{tail}" in known or words or chained or prefixed else ""
         mended += joint, after
     return "".join(mended)

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import re
 from collections.abc import Generator
 from contextlib import contextmanager
 
@@ -27,6 +28,9 @@ WHOLE = 6
 #: Each piece opens the file and loads its fonts again, so pieces are few and even.
 LONGEST_PIECE = 64
 
+#: MuPDF's warnings that content was skipped, and those that explain a page with none.
+_LOSS = re.compile("treating as end of file|rest of page|not a stream|page may not be correct")
+_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page|zlib")
 _PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
 
 
@@ -116,12 +120,8 @@ def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
 
 def _met_damage(layer: Layer) -> bool:
     """MuPDF carries on past content that is broken or missing, and only leaves a warning."""
-    warnings = pymupdf.TOOLS.mupdf_warnings()
-    if any(sign in warnings for sign in ("treating as end of file", "ignoring rest of page")):
-        return True
     is_empty = not (layer.turns or layer.drawn.shapes or layer.drawn.rules)
-    signs = ("not a stream", "syntax error", "cannot load", "cannot find", "non-page", "zlib")
-    return is_empty and any(sign in warnings for sign in signs)
+    return bool((_DAMAGE if is_empty else _LOSS).search(pymupdf.TOOLS.mupdf_warnings()))
 
 
 def _scan(document: pymupdf.Document, number: int) -> Reading:

@@ -49,7 +49,7 @@ def divided(drawn: Drawing, traced: pymupdf.TextPage, crossed: dict[int, list[fl
         cuts = [
             index
             for index, (before, after) in enumerate(pairwise(boxes), 1)
-            if any([before[2] - 1 < x < after[0] + 1 for x in crossed[number]])
+            if any(before[2] - 1 < x < after[0] + 1 for x in crossed[number])
         ]
         if not cuts:
             lines.append(line)

@@ -1,5 +1,8 @@
 """What people add to a page: the values of form fields, and comments."""
 
+from collections.abc import Iterable
+from typing import cast
+
 import pymupdf
 from pymupdf import mupdf
 
@@ -13,12 +16,13 @@ _TYPED = (mupdf.PDF_WIDGET_TYPE_TEXT, mupdf.PDF_WIDGET_TYPE_COMBOBOX, mupdf.PDF_
 
 def fields(page: pymupdf.Page, printed: list[Fragment]) -> list[Fragment]:
     """Each value where it stands. One with no label printed before it gets its field's name."""
+    document = mupdf.pdf_page_from_fz_page(page.this).doc()
     found: list[Fragment] = []
-    for widget in page.widgets():
-        annotation = widget._annot.this  # pyright: ignore[reportPrivateUsage]
+    for widget in cast(Iterable[pymupdf.Widget], page.widgets()):
+        field = mupdf.pdf_load_object(document, widget.xref)
         box = _box(page, widget.rect)
-        value = _value(widget, mupdf.pdf_annot_obj(annotation))
-        if not value or not box or mupdf.pdf_annot_flags(annotation) & _UNSEEN:
+        value = _value(widget, field)
+        if not value or not box or mupdf.pdf_to_int(mupdf.pdf_dict_gets(field, "F")) & _UNSEEN:
             continue
         left, top, right, bottom = box
         beside = [part for part in printed if top - 2 < part.base - part.size / 3 < bottom + 2]

@@ -33,14 +33,19 @@ def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
     palette = set[tuple[int, int]]().union(*paints)
     faint = {paint for paint in palette if paint[1] < FAINTEST}
     pale = {paint for paint in palette if _is_alike(paint[0], WHITE)}
-    unseen = (
-        {number for number, used in enumerate(paints) if used <= faint} if faint else set[int]()
-    )
+    unseen = {number for number, used in enumerate(paints) if faint and used <= faint}
     layer = _scan_layer(page, lines, unseen) if unseen else unseen
     doubted: set[int] = set()
     for number, line in enumerate(lines):
         left, top, right, bottom = line["bbox"]
-        if left < 0 or top < 0 or right > width or bottom > height or bottom - top < 1.4 * SMALLEST or (right - left < SMALLEST and line["dir"][1]):
+        if (
+            left < 0
+            or top < 0
+            or right > width
+            or bottom > height
+            or bottom - top < 1.4 * SMALLEST
+            or (right - left < SMALLEST and line["dir"][1])
+        ):
             doubted.add(number)
     camouflaged = {n for n, used in enumerate(paints) if used & pale} if pale else set[int]()
     middles = sorted(((line["bbox"][1] + line["bbox"][3]) / 2, n) for n, line in enumerate(lines))
@@ -153,7 +158,7 @@ def _is_hidden(drawn: Drawing, number: int, span: Span, patch: Image.Image) -> b
         return True
     thickness = box[3] - box[1] if abs(drawn.lines[number]["dir"][0]) > 0.5 else box[2] - box[0]
     if (span["size"] < SMALLEST and thickness < 1.4 * SMALLEST) or _is_overtyped(
-        drawn, number, box
+        drawn, number, span
     ):
         return True
     # An accent, a full stop or an underscore can lie outside the patch, or be lost in it.
@@ -172,15 +177,16 @@ def _is_blank(span: Span) -> bool:
     return span["alpha"] < FAINTEST and not drawn_otherwise
 
 
-def _is_overtyped(drawn: Drawing, number: int, box: Box) -> bool:
+def _is_overtyped(drawn: Drawing, number: int, word: Span) -> bool:
     """Painted over, with other text on top: how a figure in a finished PDF gets changed."""
+    box, heading = word["bbox"], drawn.lines[number]["dir"]
     covers = (before for fill, _, before in drawn.fills if number < before and holds(fill, box))
     before = next(covers, None)
     return before is not None and any(
         (holds(span["bbox"], box) or holds(box, span["bbox"])) and _has_ink(span)
         for line in drawn.lines[before:]
         for span in line["spans"]
-        if not _is_blank(span)
+        if not _is_blank(span) and line["dir"] == heading and span["size"] < 2 * word["size"]
     )
 
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import pymupdf
 
-from ..layout import RIGHT_TO_LEFT, lay_out
+from ..layout import lay_out
 from ..layout.fragments import Fragment, Passage, Turns
 from ..layout.margins import MARGIN
 from .cells import crossings, divided
 from .drawing import Drawing, area, drawing, images, may_show_images, text_of, trace
 from .forms import fields
 from .hidden import crops_text, doubts, remove_hidden
-from .text import fragments
+from .text import fragments, needs_glyphs
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     drawn = drawing(page, traced, glyphs)
     texts = list(map(text_of, drawn.lines))
     doubted = doubts(page, drawn)
-    if not glyphs and (doubted or RIGHT_TO_LEFT.search("".join(texts))):
+    if not glyphs and (doubted or needs_glyphs(texts)):
         drawn = drawing(page, traced, chars=True)
     had_hidden, is_pictured = remove_hidden(page, drawn, doubted) if doubted else (False, False)
     if had_hidden:

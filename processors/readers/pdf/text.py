@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
+from itertools import pairwise
 from operator import itemgetter
+from statistics import median
 
 import pymupdf
 
@@ -30,16 +32,24 @@ _ODD = re.compile(
     r"[\x00-\x1f\x7f-\xad¯´¸ˆ-˝↵\u0300-\u036f\u0590-\u08ff\u200b-\u200f\u2f00-\u2fdf\ue000-\uffff]"
 )
 _SILENT = re.compile(r"[\u200b\u200e\u200f\ufeff]|\u00ad(?! *$)")
+_SPACED_OUT = re.compile(r"(?:[A-Za-zÀ-ž] +){4}(?:[^\d ] +)*[^\d ] *")
 _LEADER = re.compile(r"(?:\. ?){5,}")
 #: What becomes of TeX's ff when macOS saves the file again.
 _LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
 _SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
 
 
+def needs_glyphs(texts: list[str]) -> bool:
+    """Whether some line cannot be read without knowing where each of its letters stands."""
+    return bool(RIGHT_TO_LEFT.search("".join(texts))) or any(map(_SPACED_OUT.fullmatch, texts))
+
+
 def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
     """The legible text by turn, and how many characters were illegible. `texts` are the lines'."""
     turns: defaultdict[int, list[Fragment]] = defaultdict(list)
     whole = "\n".join(texts)
+    if len(whole) > 60 and _is_soup(whole):
+        return {}, len(whole)
     odd = _ODD.search(whole.replace("\n", ""))
     right_to_left = bool(odd) and is_right_to_left(whole)
     # Without any, the spaces at which lines broke were dropped, and Korean needs them back.
@@ -49,65 +59,67 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
     for order, (line, text) in enumerate(zip(lines, texts, strict=True), 1):
         if not text or text.isspace():
             continue
-        spans, box = line["spans"], line["bbox"]
-        main = spans[0]
-        bold = main["flags"] & pymupdf.TEXT_FONT_BOLD
-        if len(spans) > 1:
-            pieces = list(map(_TEXT, spans))
-            main = spans[pieces.index(max(pieces, key=len))]
-            bold = bold and all(s["flags"] & bold or not s["text"].strip(" .:") for s in spans)
-            if min(map(_SIZE, spans)) < 0.85 * max(map(_SIZE, spans)):
-                main, text = _with_superscripts(spans, main)
+        spans = line["spans"]
+        main, is_bold, text = _styled(spans, text)
         glyphs: list[Glyph] = []
         if "chars" in main:
             glyphs = [(char["c"], char["bbox"]) for span in spans for char in span.get("chars", [])]
-        if odd and _ODD.search(text):
             if RIGHT_TO_LEFT.search(text):
                 glyphs = logical(glyphs, right_to_left or is_right_to_left(text), line["dir"])
                 text = "".join([char for char, _ in glyphs])
+            elif _SPACED_OUT.fullmatch(text):
+                text = _closed_up(glyphs)
+        if odd and _ODD.search(text):
             if _is_garbled(text):
                 illegible += len(text) if len(text) > 7 else 1
                 continue
             text = _plain(text)
-            if not text.strip():
-                continue
         if has_leaders:
             text = _LEADER.sub(" … ", text)
-            if text.strip() == "…":
-                continue
-        size, base = main["size"], main["origin"][1]
-        left, top, right, bottom = box
-        turn = 0
-        if line["dir"][0] < 0.98:
-            turn = _turn(line["dir"])
-            left, top, right, bottom = upright(box, turn)
-            x, y = main["origin"]
-            base = upright((x, y, x, y), turn)[1]
-        if bottom - top > 6 * size or size <= 0:
-            # Some bitmap fonts state a size that has nothing to do with their letters.
-            size = max(bottom - top, 1) if size < 3 else size
+        if text.strip() in ("", "…"):
+            continue
+        turn, left, right, base, size = _placed(line, main)
         if text[0] == " " or text[-1] == " ":
             left, right = _without_spaces(text, left, right, size, right_to_left)
             text = text.lstrip()
+        if "\uac00" <= text[-1] <= "\ud7af":
+            text += padding
         found = turns[turn]
-        if found and len(found[-1].text.rstrip()) == 1 and _is_drop_cap(found[-1], left, top, size):
+        if found and found[-1].size > 1.8 * size and _is_drop_cap(found[-1], left, base, size):
             cap = found.pop()
             text, left, glyphs = cap.text.rstrip() + text, cap.left, [*cap.glyphs, *glyphs]
-        if padding and "\uac00" <= text[-1] <= "\ud7af":
-            text += padding
-        found.append(
-            Fragment(
-                left, right, base, size, text, box, order, bool(bold), "paragraph", 1.0, glyphs
-            )
-        )
-    if len(whole) > 60 and _is_soup(whole):
-        return {}, len(whole)
+        box = line["bbox"]
+        found.append(Fragment(left, right, base, size, text, box, order, is_bold, glyphs))
     return turns, illegible
 
 
-def _turn(heading: tuple[float, float]) -> int:
-    x, y = heading
-    return 1 if y > 0.98 else 2 if x < -0.98 else 3 if y < -0.98 else SLANTED
+def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
+    """The span that sets a line's size and baseline, whether all is bold, and the line's text."""
+    bold = spans[0]["flags"] & pymupdf.TEXT_FONT_BOLD
+    if len(spans) == 1:
+        return spans[0], bool(bold), text
+    pieces = list(map(_TEXT, spans))
+    main = spans[pieces.index(max(pieces, key=len))]
+    sizes = set(map(_SIZE, spans))
+    if min(sizes) < 0.85 * max(sizes):
+        main, text = _with_superscripts(spans, main)
+    is_bold = bool(bold) and all(s["flags"] & bold or not s["text"].strip(" .:") for s in spans)
+    return main, is_bold, text
+
+
+def _placed(line: Line, main: Span) -> tuple[int, float, float, float, float]:
+    """A line's turn and, with it stood upright, its left, right, baseline and size."""
+    left, top, right, bottom = line["bbox"]
+    turn, base, size = 0, main["origin"][1], main["size"]
+    if line["dir"][0] < 0.98:
+        x, y = line["dir"]
+        turn = 1 if y > 0.98 else 2 if x < -0.98 else 3 if y < -0.98 else SLANTED
+        left, top, right, bottom = upright(line["bbox"], turn)
+        base = upright((*main["origin"], *main["origin"]), turn)[1]
+    # Some bitmap fonts state a size that has nothing to do with their letters.
+    if size < 3 and bottom - top >= 6 * size:
+        size = max(bottom - top, 1)
+    return turn, left, right, base, size
 
 
 def _without_spaces(
@@ -121,9 +133,18 @@ def _without_spaces(
     return left + before * space, right - after * space
 
 
-def _is_drop_cap(cap: Fragment, left: float, top: float, size: float) -> bool:
-    is_beside = abs(left - cap.right) < size and size < cap.base - top - size / 2 < cap.size * 1.2
-    return cap.size > 1.8 * size and cap.text.isupper() and is_beside
+def _closed_up(glyphs: list[Glyph]) -> str:
+    """S P A C E D letters as words, which part where a gap is wider than most."""
+    letters = [glyph for glyph in glyphs if glyph[0] != " "]
+    gaps = [after[1][0] - before[1][2] for before, after in pairwise(letters)]
+    widest = 1.4 * median(gaps)
+    joints = ["", *(" " if gap > widest else "" for gap in gaps)]
+    return "".join(joint + char for joint, (char, _) in zip(joints, letters, strict=True))
+
+
+def _is_drop_cap(cap: Fragment, left: float, base: float, size: float) -> bool:
+    is_beside = abs(left - cap.right) < size and 0.7 * size < cap.base - base < cap.size
+    return is_beside and len(cap.text.rstrip()) == 1 and cap.text.isupper()
 
 
 def _with_superscripts(spans: list[Span], main: Span) -> tuple[Span, str]:

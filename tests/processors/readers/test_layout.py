@@ -84,6 +84,26 @@ def test_double_spaced_lines_are_one_paragraph_until_an_indent():
     assert texts(read(paint)) == [HARBOUR, COUNCIL]
 
 
+def test_a_watermark_stays_out_of_the_sentences_over_it():
+    def paint(page):
+        write(page, 60, 178, "DRAFT", size=60, color=(0.8, 0.8, 0.8))
+        write(page, 60, 150, wrap(HARBOUR))
+
+    assert kinds(read(paint)) == [("paragraph", HARBOUR), ("note", "DRAFT")]
+
+
+def test_a_drop_cap_begins_its_word():
+    def paint(page):
+        write(page, 60, 164, "T", size=32)
+        write(
+            page, 82, 150, ["he harbour authority reported that", "traffic rose during the spring."]
+        )
+
+    assert texts(read(paint)) == [
+        "The harbour authority reported that traffic rose during the spring."
+    ]
+
+
 def test_a_pleadings_line_numbers_stay_out_of_its_sentences():
     def paint(page):
         lines = wrap(" ".join([HARBOUR, COUNCIL] * 3), 70)

@@ -52,6 +52,15 @@ def test_a_footnote_mark_does_not_change_the_figure_before_it():
     assert texts(read(paint)) == ["It costs 1,250 ²"]
 
 
+def test_letters_that_are_spaced_out_are_words():
+    def paint(page):
+        write(page, 60, 150, "TERMS OF SALE")
+        (contents,) = page.get_contents()
+        page.parent.update_stream(contents, b"3 Tc " + page.read_contents())
+
+    assert texts(read(paint)) == ["TERMS OF SALE"]
+
+
 def test_chinese_lines_join_without_a_space():
     lines = ["甲方应当在收到货物之后三十日内", "向乙方支付全部货款。"]
     assert texts(read(lambda page: write(page, 60, 150, lines, fontname="china-s"))) == [
