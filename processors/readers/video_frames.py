@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from av import VideoStream
+from av import VideoFrame, VideoStream
+from av.video.reformatter import VideoReformatter
+from PIL import Image
 
 from ...schemas.evidence import Block, Picture, seconds
 from .audio_tracks import gaps, last_ms, open_media
@@ -11,8 +13,9 @@ from .contract import Job, Piece, Reading
 from .observations import covers_frames
 from .pictures import rendition
 from .video import wording
-from .video_scenes import Pick, picks, same_text_likely
-from .video_views import shrunk, upright, views
+from .video_scenes import Pick, picks
+from .video_thumbnails import identical
+from .video_views import views
 
 # Percentages of the length, in the order that they are kept under a tiny cap.
 _FLOOR = (50, 10, 90)
@@ -21,6 +24,7 @@ _EVEN_MS = 30_000
 _OCR_MS = 5_000
 # A span is entered early and left late, so that a cut on its edge is seen from both sides.
 _CONTEXT_MS = 1_000
+_LONGEST_SIDE = 1920
 
 
 @dataclass
@@ -40,10 +44,13 @@ def frames(job: Job, piece: Piece) -> Reading:
         job.path, piece.track, piece.start - _CONTEXT_MS, piece.end + _CONTEXT_MS, floor, damaged
     )
     found = picks(seen, floor, max(_EVEN_MS, 2 * length // cap))
-    own = (pick for pick in found if piece.start <= pick.ms < piece.end)
+    reads_text = not covers_frames(job)
+    own = (
+        p for p in found if piece.start <= p.ms < piece.end and (reads_text or p.reason != "glance")
+    )
     room = max(2 * share, (piece.end - piece.start) // _OCR_MS)
     shots, is_whole = _longest(own, room, piece.end)
-    blocks, pictures = _read(job, piece, shots)
+    blocks, pictures = _read(job, piece, shots, reads_text)
     kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]
     notes = [
         f"The video changes more often than the limit of {cap} frames allows, so its briefest "
@@ -71,7 +78,7 @@ def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bo
     for pick in found:
         if shots:
             shots[-1].lasts += pick.ms - end
-        view = replace(pick.view, frame=shrunk(pick.view.frame))
+        view = replace(pick.view, frame=_shrunk(pick.view.frame))
         shots.append(Shot(replace(pick, view=view), end - pick.ms))
         if len(shots) > max(room, 1):
             at = min(range(len(shots) - 1), key=lambda index: _worth(shots[index]))
@@ -83,7 +90,7 @@ def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bo
 
 
 def _read(
-    job: Job, piece: Piece, shots: list[Shot]
+    job: Job, piece: Piece, shots: list[Shot], reads_text: bool
 ) -> tuple[list[Block], dict[int, tuple[Shot, Picture, bytes]]]:
     with open_media(job.path) as media:
         track = media.streams[piece.track]
@@ -91,19 +98,33 @@ def _read(
         aspect = float(track.sample_aspect_ratio or 1)
     blocks: list[Block] = []
     pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
-    last_read = None
+    scaler, last_read = VideoReformatter(), None
     known: set[str] = set()
     for shot in shots:
         view = shot.pick.view
-        location, image = seconds(view.ms), upright(view.frame, aspect)
+        location, image = seconds(view.ms), _upright(view.frame, aspect, scaler)
         lines: list[Block] = []
-        if not covers_frames(job) and not (last_read and same_text_likely(last_read, view)):
+        if reads_text and (last_read is None or not identical(last_read, view.small)):
             from .ocr import recognize
 
-            last_read, lines = view, recognize(image, location)
+            last_read, lines = view.small, recognize(image, location)
         is_news = not known >= set(map(wording, lines))
         known = set(map(wording, lines)) or known
         if shot.pick.reason != "glance" or is_news:
             blocks += [line.model_copy(update={"start_ms": view.ms}) for line in lines]
             pictures[view.ms] = shot, *rendition(image, location, view.ms)
     return blocks, pictures
+
+
+def _shrunk(frame: VideoFrame) -> VideoFrame:
+    """No larger than OCR and vision models can use: many frames are held at once."""
+    scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
+    return frame.reformat(round(frame.width * scale), round(frame.height * scale), threads=1)
+
+
+def _upright(frame: VideoFrame, pixel_aspect: float, scaler: VideoReformatter) -> Image.Image:
+    """The frame as a player shows it."""
+    width = max(1, round(frame.width * pixel_aspect))
+    plane = scaler.reformat(frame, width, format="rgb24", threads=1).planes[0]
+    image = Image.frombytes("RGB", (width, frame.height), plane, "raw", "RGB", plane.line_size)
+    return image.rotate(frame.rotation, expand=True) if frame.rotation else image

@@ -1,21 +1,23 @@
-"""The few frames of a span that are worth a look, decoded, each with a thumbnail."""
+"""The few frames of a span that are worth a look. Keyframes come first, and guide the rest."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
 import numpy as np
+from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import VideoReformatter
-from numpy.typing import NDArray
-from PIL import Image
 
 from .audio_tracks import Timed, packets
-from .video_packets import plan
+from .video_packets import Listing, plan
+from .video_thumbnails import RECOLOURED, Thumbnail, recoloured, thumbnail
 
-_LONGEST_SIDE = 1920
-# A frame can be stored this many places after one that is shown later.
-_REORDERED = 16
+# Where every frame is a keyframe, one in this time is enough.
+_KEYFRAME_MS = 200
+# A span is listed up to the keyframe after it, if one comes within this time.
+_BEYOND_MS = 15_000
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,7 @@ class View:
     until: int
     """When the next frame takes its place."""
     frame: av.VideoFrame
-    thumbnail: NDArray[np.int16]
-    """Y, U and V planes of 160 by 96."""
+    small: Thumbnail
     still: bool
     early: bool
     """As in `video_packets.Plan`."""
@@ -35,80 +36,81 @@ def views(
     path: Path, index: int, start: int, end: int, also: list[int], damaged: list[int]
 ) -> Iterator[View]:
     """Views from the keyframe before `start` until `end`. Times that fail go into `damaged`."""
-    listed: list[tuple[int, int, bool]] = []
-    pixels = 0
-    for ms, _, packet in _packets(path, index, start, end):
-        listed.append((round(ms), packet.size, packet.is_keyframe))
-        pixels = pixels or packet.stream.width * packet.stream.height
-    if not listed:
+    scaler = VideoReformatter()
+    if not (listing := _list(path, index, start, end, scaler)):
         return
-    times, sizes, keys = (np.array(column) for column in zip(*listed, strict=True))
-    keys[0] |= not keys.any()
-    wanted = plan(times, sizes, keys, pixels, also)
+    wanted, times = plan(listing, also), listing.times
     shown = np.append(np.sort(times), np.iinfo(np.int64).max)
     until = shown[np.searchsorted(shown, times, "right")]
-    scaler = VideoReformatter()
-    coded = _packets(path, index, start, end)
-    for number, frame in _decode(coded, wanted.needed, wanted.watched, damaged):
-        # What a file's edit list trims from its start is never shown.
-        if wanted.watched[number] and until[number] > 0:
-            small = scaler.reformat(frame, 160, 96, "yuv444p", interpolation="AREA", threads=1)
-            yield View(
-                ms=max(0, int(times[number])),
-                until=int(until[number]),
-                frame=frame,
-                thumbnail=small.to_ndarray().astype(np.int16),
-                still=bool(wanted.still[number]),
-                early=bool(wanted.early[number]),
-            )
-
-
-def shrunk(frame: av.VideoFrame) -> av.VideoFrame:
-    """No larger than OCR and vision models can use."""
-    scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
-    return frame.reformat(round(frame.width * scale), round(frame.height * scale), threads=1)
-
-
-def upright(frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:
-    """The frame as a player shows it."""
-    width = max(1, round(frame.width * pixel_aspect))
-    image: Image.Image = frame.to_image(width=width, interpolation="BICUBIC", threads=1)
-    return image.rotate(frame.rotation, expand=True) if frame.rotation else image
-
-
-def _packets(path: Path, index: int, start: int, end: int) -> Iterator[Timed]:
-    beyond = 0
-    for timed in packets(path, index, start):
-        yield timed
-        beyond = beyond + 1 if timed.start > end else 0
-        if beyond > _REORDERED or (beyond and timed.packet.is_keyframe):
-            return
-
-
-def _decode(
-    coded: Iterator[Timed],
-    needed: NDArray[np.bool_],
-    watched: NDArray[np.bool_],
-    damaged: list[int],
-) -> Iterator[tuple[int, av.VideoFrame]]:
-    """Frames in the order shown, each with the number of its packet."""
-    for number, (ms, _, packet) in zip(range(len(needed)), coded, strict=False):
-        if not needed[number]:
+    # Some of what is decoded is not shown, such as frames that an edit list trims.
+    within = (until > max(start, 0)) & (times <= end)
+    last = np.flatnonzero(within).max(initial=-1)
+    search = None
+    for number, timed in zip(range(last + 1), packets(path, index, start), strict=False):
+        if listing.keys[number]:
+            search = number if number in wanted.searches else None
+        if search is None and not wanted.needed[number]:
             continue
-        decoder = packet.stream.codec_context
-        if not decoder.is_open:
-            decoder.thread_count = 1
+        decoder = _decoder(timed)
         # Some decoders read this only as they open, and would then skip frames that are watched.
-        skips = decoder.is_open and not watched[number]
+        skips = decoder.is_open and not wanted.watched[number]
         decoder.skip_frame = "NONREF" if skips else "DEFAULT"
-        packet.pts = number
-        frames: list[av.VideoFrame] = []
+        ends = number == last or (search is None and not wanted.needed[number + 1])
+        timed.packet.pts = number
         try:
-            frames += decoder.decode(packet)
-            if number + 1 == len(needed) or not needed[number + 1]:
-                frames += decoder.decode(None)
-                decoder.flush_buffers()
+            frames = _decode(decoder, timed, ends)
         except av.FFmpegError:
-            damaged.append(max(0, round(ms)))
+            damaged.append(max(0, int(times[number])))
+            continue
+        for frame in frames:
+            at = frame.pts
+            if at is None or not within[at]:
+                continue
+            small = thumbnail(frame, scaler)
+            flags = bool(wanted.still[at]), bool(wanted.early[at])
+            yield View(max(0, int(times[at])), int(until[at]), frame, small, *flags)
+            goal = wanted.searches[search] if search is not None and at > search else None
+            if goal is not None and recoloured(small, goal) < RECOLOURED * 0.75:
+                # The cut is found. One more packet brings out the frames still in the decoder.
+                search, wanted.needed[number + 1 : number + 2] = None, True
+
+
+def _list(path: Path, index: int, start: int, end: int, scaler: VideoReformatter) -> Listing | None:
+    rows: list[tuple[int, int, bool]] = []
+    keyframes: dict[int, Thumbnail] = {}
+    pixels, latest = 0, -np.inf
+    for number, timed in enumerate(packets(path, index, start)):
+        is_key = timed.packet.is_keyframe or number == 0
+        rows.append((round(timed.start), timed.packet.size, is_key))
+        if is_key and timed.start >= latest + _KEYFRAME_MS:
+            latest = timed.start
+            # Damage is reported when the span is read properly.
+            with suppress(av.FFmpegError):
+                for frame in _decode(_decoder(timed), timed, True):
+                    keyframes[number], pixels = thumbnail(frame, scaler), frame.width * frame.height
+        # Frames are stored out of order, so one late packet does not prove that the span is over.
+        if (is_key and timed.start > end) or min(row[0] for row in rows[-16:]) > end + _BEYOND_MS:
+            break
+    if not rows:
+        return None
+    times, sizes, keys = (np.array(column) for column in zip(*rows, strict=True))
+    return Listing(times, sizes, keys, pixels, keyframes)
+
+
+def _decoder(timed: Timed) -> VideoCodecContext:
+    decoder: VideoCodecContext = timed.packet.stream.codec_context
+    if not decoder.is_open:
+        # Pieces already fill the cores.
+        decoder.thread_count = 1
+    return decoder
+
+
+def _decode(decoder: VideoCodecContext, timed: Timed, ends: bool) -> list[av.VideoFrame]:
+    """Before packets are passed over, the decoder gives up the frames that it holds back."""
+    frames = decoder.decode(timed.packet)
+    if ends:
+        try:
+            frames += decoder.decode(None)
+        finally:
             decoder.flush_buffers()
-        yield from ((frame.pts, frame) for frame in frames if frame.pts is not None)
+    return frames

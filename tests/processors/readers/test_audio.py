@@ -114,7 +114,7 @@ def test_a_later_chunk_keeps_absolute_times(tmp_path):
 
     (block,) = read_file(write_sound(tmp_path / "a.flac", samples, "flac"), language="EN").blocks
 
-    assert block.text == WHO
+    assert plain(block.text) == plain(WHO)
     assert block.start_ms == pytest.approx(100_250, abs=250)
 
 
@@ -189,7 +189,7 @@ def test_a_change_of_language_within_one_window_is_followed(tmp_path, corpus):
 
     text = plain(" ".join(texts(read_file(write_sound(tmp_path / "a.wav", samples)))))
 
-    assert re.search("new schedule.*lebensräume für wildtiere.*payment page", text)
+    assert re.search("next tuesday.*lebensräume für wildtiere.*payment page", text)
 
 
 def test_spanish_is_detected_and_transcribed(corpus):

@@ -251,7 +251,7 @@ def test_embedded_subtitles_are_read_in_the_spoken_language(tmp_path):
             media.mux(packet)
         write()
 
-    decoded = read_file(tmp_path / "a.mkv", frames=False)
+    decoded = read_file(tmp_path / "a.mkv", media_type="video/x-matroska", frames=False)
 
     (block,) = decoded.blocks
     assert (block.location, block.kind) == ("seconds:1-2.5", "subtitle")

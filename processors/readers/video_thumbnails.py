@@ -1,0 +1,66 @@
+"""Frames made small enough to compare cheaply, and the ways in which two can differ."""
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+#: Y, U and V planes of 160 by 96.
+Thumbnail = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+#: The share of a thumbnail that a short line of text covers.
+NOTICEABLE = 0.0015
+#: Movement shifts things about, but seldom changes more of a picture's colours than this.
+RECOLOURED = 0.4
+
+# Levels, out of 255, that compression alone does not move a thumbnail's pixel by.
+_NOISE = 20
+_TILE = 8
+
+
+def thumbnail(frame: av.VideoFrame, scaler: VideoReformatter) -> Thumbnail:
+    small = scaler.reformat(frame, 160, 96, "yuv444p", interpolation="AREA", threads=1)
+    return np.array(small.to_ndarray(), np.uint8)
+
+
+def changed(one: Thumbnail, other: Thumbnail, by: int = _NOISE) -> Mask:
+    return _difference(one, other).max(axis=0) > by
+
+
+def differs(one: Thumbnail, other: Thumbnail) -> bool:
+    return np.count_nonzero(changed(one, other)) > NOTICEABLE * one[0].size
+
+
+def identical(one: Thumbnail, other: Thumbnail) -> bool:
+    """Stricter than not to differ: one figure on a slide is only a few pixels here."""
+    return bool(_difference(one[0], other[0]).max() <= _NOISE // 2)
+
+
+def distance(one: Thumbnail, other: Thumbnail) -> float:
+    """The mean difference, in the plane where it is largest."""
+    return int(_difference(one, other).sum(axis=(1, 2), dtype=np.uint32).max()) / one[0].size
+
+
+def recoloured(one: Thumbnail, other: Thumbnail) -> float:
+    """The share of pixels that would have to change colour to make one from the other."""
+    return float(np.abs(_colours(one) - _colours(other)).sum() / 2)
+
+
+def around(mask: Mask) -> Mask:
+    """The tiles that the mask touches, and their neighbours."""
+    tiles = np.pad(mask.reshape(len(mask) // _TILE, _TILE, -1, _TILE).any(axis=(1, 3)), 1)
+    near = sliding_window_view(tiles, (3, 3)).any(axis=(2, 3))
+    return near.repeat(_TILE, axis=0).repeat(_TILE, axis=1)
+
+
+def _difference(one: Thumbnail, other: Thumbnail) -> Thumbnail:
+    return np.maximum(one, other) - np.minimum(one, other)
+
+
+def _colours(small: Thumbnail) -> NDArray[np.float64]:
+    y, u, v = small[:, ::2, ::2].astype(np.uint16)
+    # Grey lies in the middle of a bin, so that noise does not tip it over an edge.
+    bins = y // 32 * 289 + (u + 8) // 16 * 17 + (v + 8) // 16
+    return np.bincount(bins.ravel(), minlength=8 * 289) / y.size
