@@ -138,7 +138,5 @@ JARS = {
     "org.xerial.snappy:snappy-java:1.1.10.7": (
         "4c766cb3f855415ee734b2392949a0b6f12a60879334a74518deaf6270d32e36"
     ),
-    "org.yaml:snakeyaml:2.4": (
-        "ef779af5d29a9dde8cc70ce0341f5c6f7735e23edff9685ceaa9d35359b7bb7f"
-    ),
+    "org.yaml:snakeyaml:2.4": ("ef779af5d29a9dde8cc70ce0341f5c6f7735e23edff9685ceaa9d35359b7bb7f"),
 }
