@@ -132,11 +132,13 @@ def open_questions(talk: Sequence[Excerpt], requests: set[Excerpt]) -> Iterator[
         if said.titles or said in requests:
             continue
         if _UNSETTLED.search(said.text) or _is_under(said, "open "):
-            if not (n and _asks(talk[n - 1]) and len(terms(said.text)) < 4):
+            if not (_is_remark(said) and any(map(_asks, talk[max(0, n - 1) : n + 2]))):
                 yield [said]
         elif _asks(said) and len(terms(said.text)) > 1:
             reply = talk[n + 1 : n + 2]
-            if not reply or _leaves_open(said, reply[0]):
+            if n and _is_remark(talk[n - 1]):
+                yield [said, talk[n - 1]]
+            elif not reply or _leaves_open(said, reply[0]):
                 yield [said, *reply]
 
 
@@ -225,6 +227,11 @@ def _split_due(text: str) -> tuple[str, str]:
     due = min(deadlines, key=lambda due: bool(due["bare"]))
     rest = task[: due.start()].rstrip(" ,(") if not task[due.end() :].strip(")") else task
     return rest or task, due["plain"] or due[0]
+
+
+def _is_remark(said: Excerpt) -> bool:
+    """Whether it only calls the question beside it open: "One thing is still unclear"."""
+    return not _asks(said) and len(terms(said.text)) < 5 and bool(_UNSETTLED.search(said.text))
 
 
 def _leaves_open(asked: Excerpt, reply: Excerpt) -> bool:

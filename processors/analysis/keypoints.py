@@ -68,15 +68,17 @@ def key_points(excerpts: Sequence[Excerpt], most: int = MOST) -> list[Excerpt]:
 def title(excerpts: Sequence[Excerpt]) -> Excerpt | None:
     """A mail's subject, the heading that opens a source, or a first line that reads like one."""
     body = (excerpt for excerpt in excerpts[:100] if excerpt.block.kind not in FURNITURE)
-    opening = list(takewhile(lambda excerpt: excerpt.titles or not excerpt.ended, body))
+    opening = list(takewhile(lambda e: e.titles or not e.ended or len(e.text) < 30, body))
     fields = (e for e in opening if _TITLE_FIELD.match(e.text))
     headings = [e for e in opening if e.titles and cues.section(e.text) == "body"]
+    # "Chapter 1" and an issue's number name no subject.
+    headings.sort(key=lambda e: len(e.text) < 12 and bool(_DIGIT.search(e.text)))
     # Many lines before the first heading are a web page's menus.
     menus = headings and opening.index(headings[0]) > 10
     lines = (
         e
         for e in opening[: 0 if menus else 1]
-        if e.block.kind in ("paragraph", "ocr") and not (e.spoken or e.titles)
+        if e.block.kind in ("paragraph", "ocr") and not (e.spoken or e.titles or e.ended)
         if len(e.text) < 120 and " " in e.text and e.text[-1] not in ",:"
     )
     return next(chain(fields, lines, headings), None)

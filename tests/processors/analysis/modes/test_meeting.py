@@ -78,6 +78,12 @@ async def test_what_was_not_decided_is_no_decision(said):
     assert (await notes(talk(f"Ann: {said}", "Bob: Right."))).data["decisions"] == []
 
 
+async def test_a_question_that_is_called_open_is_listed_once():
+    analysis = await notes(talk("Ann: One question is still open. Who pays for tests?", "Bob: Hm."))
+    (question,) = analysis.data["openQuestions"]
+    assert question["citations"][0]["quote"] == "Who pays for tests?"
+
+
 async def test_written_minutes_are_read_by_their_headings():
     minutes = (
         "## Decisions\n\n- Launch in Leeds\n\n## Action items\n\n- Bob to print flyers by Monday\n"
