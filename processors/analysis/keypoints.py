@@ -74,7 +74,7 @@ def title(excerpts: Sequence[Excerpt]) -> Excerpt | None:
     # "Chapter 1" and an issue's number name no subject.
     headings.sort(key=lambda e: len(e.text) < 12 and bool(_DIGIT.search(e.text)))
     # Many lines before the first heading are a web page's menus.
-    menus = headings and opening.index(headings[0]) > 10
+    menus = headings and headings[0].block.index > 10
     lines = (
         e
         for e in opening[: 0 if menus else 1]
