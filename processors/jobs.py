@@ -38,6 +38,7 @@ class Packed:
 class Assembled:
     decoded: bytes
     has_gaps: bool
+    pictures: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def assemble(job: Job, readings: list[bytes]) -> Assembled:
 
 
 def _stored(decoded: Decoded) -> Assembled:
-    return Assembled(decoded.to_bytes(), bool(decoded.gaps))
+    return Assembled(decoded.to_bytes(), bool(decoded.gaps), [p.sha256 for p in decoded.pictures])
 
 
 def picture_hashes(source: Packed) -> list[str]:

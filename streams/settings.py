@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import tomllib
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -29,6 +30,10 @@ from ..schemas.config import Analysts, Endpoint, Limits, Speech
 from ..schemas.errors import CitestreamError, explain
 
 EXTRACTIVE = "extractive"
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 2
 
 
 class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -63,7 +68,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     context_seconds: PositiveInt = 3600
 
     # Work
-    processes: PositiveInt = Field(default_factory=lambda: os.cpu_count() or 2)
+    processes: PositiveInt = Field(default_factory=_cores)
     parse_timeout: PositiveFloat = 60
     slow_timeout: PositiveFloat = 1800
     replay_concurrency: PositiveInt = 4

@@ -147,15 +147,22 @@ class Decoding:
     async def _reusable(self) -> Ref | None:
         if not self._recipe or self._task.checkpoints.require("input", Binding).reparse:
             return None
-        name = await self._blobs.find(self._recipe)
-        return f"{self._folder}/{name.decode()}" if name else None
+        if not (names := await self._blobs.find(self._recipe)):
+            return None
+        refs = [f"{self._folder}/{name}" for name in names.decode().split()]
+        try:
+            async with self._blobs.files(refs):
+                return refs[0]
+        except CitestreamError:  # Damaged: decoding again writes it afresh.
+            return None
 
     async def _store(self, evidence: jobs.Assembled) -> Ref:
         # Supplied text is this task's own, and must go when the task is forgotten.
         folder = self._folder if self._recipe else self._task.work.subject.folder
         ref = await self._blobs.put(folder, evidence.decoded)
         if self._recipe and not evidence.has_gaps:
-            await self._blobs.write({self._recipe: ref.rpartition("/")[2].encode()})
+            names = [ref.rpartition("/")[2], *evidence.pictures]
+            await self._blobs.write({self._recipe: " ".join(names).encode()})
         return ref
 
     @asynccontextmanager

@@ -20,6 +20,7 @@ from .telemetry import RETRIES, log
 
 _JOBS = "citestream.processors.jobs"
 _PDF = "citestream.processors.readers.pdf"
+_HTML = "citestream.processors.reports.composing"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Pools:
             quick=Pool(max(size, 2), quick, "CITESTREAM_PARSE_TIMEOUT", preload=[_JOBS, _PDF]),
             slow=Pool(size, slow, "CITESTREAM_SLOW_TIMEOUT", nice=15),
             analysis=Pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS]),
-            reports=Pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS, _PDF]),
+            reports=Pool(
+                max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS, _PDF, _HTML]
+            ),
         )
 
 

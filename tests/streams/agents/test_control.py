@@ -108,6 +108,14 @@ async def test_tampered_media_fails_its_checksum_before_any_model_call(pipeline,
     assert pipeline.model_server.calls == []
 
 
+async def test_damaged_evidence_is_decoded_again_and_not_reused(pipeline, client):
+    first = request(tenant="damaged")
+    await client.run(first)
+    (recipe,) = (pipeline.blobs / "damaged/sources").glob("*/recipe-*")
+    recipe.with_name(recipe.read_text()).write_text("{}")
+    assert (await client.run(first | {"id": "second"})).status == "completed"
+
+
 async def test_a_conflicting_artifact_is_never_overwritten(pipeline, client):
     asked = request(model="scripted")
     theirs = pipeline.blobs / "acme/tasks" / asked["id"] / "report/report.md"

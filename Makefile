@@ -1,0 +1,40 @@
+# Python 3.11 or later and make are all that is needed: the rest is installed on first use.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format contract benchmark install
+
+demo: .venv/.product
+	$(BIN)/citestream demo
+
+test: .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+format: .venv/.dev
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+contract: .venv/.product
+	$(BIN)/python -m citestream.schemas.contract docs/contract
+
+benchmark: .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+install: .venv/.dev
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/.product: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	touch $@ .venv/.product

@@ -1,0 +1,62 @@
+import json
+
+import jsonschema
+from hypothesis import given
+from hypothesis import strategies as st
+
+from citestream.schemas import Block, Request, contract
+from citestream.schemas.evidence import Document
+
+EXAMPLE = {
+    "id": "nda-7",
+    "tenant": "acme",
+    "mode": "question",
+    "instruction": "How long does the agreement last?",
+    "sources": [
+        {"id": "nda", "path": "nda.pdf", "mediaType": "application/pdf", "sha256": "ab" * 32},
+        {"id": "note", "text": "Renewal was discussed on 3 March."},
+    ],
+}
+
+
+def fingerprint(fields):
+    return Request.model_validate_json(json.dumps(fields)).fingerprint()
+
+
+def test_a_fingerprint_never_changes():
+    """Stored logs hold it. If this fails, every finished task would reject its own request."""
+    assert fingerprint(EXAMPLE) == (
+        "v1:0d29bd181777480e865a108a679979012045ca4684f6189a7197ece24528aaf2"
+    )
+
+
+def test_the_published_schema_takes_what_the_model_takes():
+    schema = json.loads(contract.files()["Request.schema.json"])
+    validator = jsonschema.Draft202012Validator(schema)
+    assert validator.is_valid(EXAMPLE)
+    assert not validator.is_valid(EXAMPLE | {"instructions": "typo"})
+
+
+@given(st.permutations(list(EXAMPLE)), st.sampled_from([None, "material", "analysis"]))
+def test_order_defaults_and_stop_after_do_not_change_a_fingerprint(order, stop):
+    spelled_out = {"schemaVersion": 1, "origin": "external", "language": None, "stopAfter": stop}
+    assert fingerprint({key: EXAMPLE[key] for key in order} | spelled_out) == fingerprint(EXAMPLE)
+
+
+@given(st.text(), st.text())
+def test_other_text_is_another_request(one, other):
+    both = [
+        fingerprint(EXAMPLE | {"sources": [{"id": "s", "text": text}]}) for text in (one, other)
+    ]
+    assert (both[0] == both[1]) == (one == other)
+
+
+@given(st.lists(st.text(max_size=200), max_size=40), st.integers(2500, 6000))
+def test_parts_hold_every_block_in_order_within_the_limit(texts, limit):
+    blocks = [Block(index=n, location="line:1", text=t, producer="p") for n, t in enumerate(texts)]
+    names = {"id": "s" * 128, "name": "n", "sha256": "0" * 64}
+    document = Document(media_type="text/plain", decoder="d", blocks=blocks, **names)
+    parts = document.parts("t" * 128, "i" * 161, limit)
+    assert [block for part in parts for block in part.blocks] == blocks
+    assert [(p.part, p.parts) for p in parts] == [(n + 1, len(parts)) for n in range(len(parts))]
+    assert max(len(part.to_bytes()) for part in parts) <= limit

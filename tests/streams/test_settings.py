@@ -1,0 +1,47 @@
+import pytest
+
+from citestream.schemas import CitestreamError
+from citestream.streams import Settings
+
+MODEL = {"model": "m", "model_url": "http://127.0.0.1:1/v1", "api_key": "sk-secret"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ({"kafka": "127.0.0.1:1"}, "CITESTREAM_REDIS and CITESTREAM_BLOBS"),
+        ({"sources": "/data"}, "{tenant}"),
+        ({"model": "m", "api_key": "sk-secret"}, "CITESTREAM_MODEL_URL"),
+        ({"model_url": "http://127.0.0.1:1"}, "CITESTREAM_MODEL"),
+        ({"vision_model": "v"}, "CITESTREAM_VISION_URL"),
+        ({"max_page": 5}, "max_page"),
+    ],
+)
+def test_half_a_configuration_is_refused_with_what_is_missing(fields, named):
+    with pytest.raises(CitestreamError) as refusal:
+        Settings.load(**fields)
+    assert named in refusal.value.message
+    assert "sk-secret" not in refusal.value.message
+
+
+def test_the_environment_overrides_the_file(tmp_path, monkeypatch):
+    (tmp_path / "citestream.toml").write_text("max_pages = 7\nmax_frames = 8")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CITESTREAM_MAX_PAGES", "9")
+    limits = Settings.load().limits
+    assert (limits.max_pages, limits.max_frames) == (9, 8)
+
+
+def test_a_key_goes_to_its_own_server_only():
+    same = Settings.load(**MODEL, vision_model="v").analysts().vision
+    other = (
+        Settings.load(**MODEL, vision_model="v", vision_url="http://127.0.0.1:2").analysts().vision
+    )
+    assert (same.api_key.get_secret_value(), other.api_key) == ("sk-secret", None)
+
+
+def test_a_child_gets_the_same_settings_whatever_its_environment(monkeypatch):
+    settings = Settings.load(**MODEL)
+    monkeypatch.setenv("CITESTREAM_MODELS", '{"x": {"url": "http://127.0.0.1:3", "model": "x"}}')
+    assert Settings.unveil(settings.reveal()) == settings
+    assert "sk-secret" not in repr(settings)
