@@ -127,7 +127,8 @@ def test_importing_the_tools_loads_no_heavy_library_and_starts_nothing():
     program = f"""
 import sys, threading
 started = []
-sys.addaudithook(lambda event, _: event.startswith(("socket.", "subprocess.")) and started.append(event))
+watched = ("socket.", "subprocess.")
+sys.addaudithook(lambda event, _: event.startswith(watched) and started.append(event))
 for kind in {list(KINDS)}: __import__("citestream.processors.operations." + kind)
 heavy = {{"playwright", "sqlalchemy", "psycopg", "aiosmtplib", "jsonschema"}} & set(sys.modules)
 print(started, sorted(heavy), threading.active_count())"""
