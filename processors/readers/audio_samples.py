@@ -6,6 +6,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.error import FFmpegError
 from numpy.typing import NDArray
 
 from .audio_tracks import open_media, packets, speech_tracks
@@ -20,6 +21,7 @@ _SURROUND = 6
 _LEAD_IN_MS = 500
 # Containers round their timestamps, so a smaller jump is no hole.
 _JITTER_MS = 100
+_HOLE_MS = 600
 _RUN_MS = 10_000
 
 
@@ -47,7 +49,10 @@ def sound(path: Path, start_ms: int, end_ms: int) -> Sound:
             target[:] = samples[:, max(0, -offset) :][:, : target.shape[1]]
         np.nan_to_num(channels, copy=False, posinf=0, neginf=0)
         rows += list(channels) if len(tracks) == 1 else [mix(channels)]
-    return Sound(np.array(rows or [np.zeros((end_ms - start_ms) * PER_MS, np.float32)]), damaged)
+    rows = rows or [np.zeros((end_ms - start_ms) * PER_MS, np.float32)]
+    damaged = [ms for ms in damaged if start_ms <= ms <= end_ms]
+    # A bad packet or two is a stray tag, and too short to hide a word.
+    return Sound(np.array(rows), damaged if len(damaged) > 2 else [])
 
 
 def mix(channels: Samples) -> Samples:
@@ -63,15 +68,18 @@ def _runs(
 ) -> Iterator[tuple[float, av.AudioFrame]]:
     """Unbroken stretches of one format, joined because resampling frame by frame is slow."""
     fifo, shape, began, cursor = av.AudioFifo(), None, 0.0, 0.0
-    for at, until, packet in packets(path, index, start_ms - _LEAD_IN_MS):
+    for at, until, packet in packets(path, index, start_ms - _LEAD_IN_MS, damaged):
+        # Demuxers pass over damage without a word.
+        if shape and at > cursor + _HOLE_MS:
+            damaged += range(max(start_ms, round(cursor)), min(end_ms, round(at)), _JITTER_MS)
         if at >= end_ms:
             break
         if until < start_ms - _LEAD_IN_MS and packet.duration:
             continue
         try:
             frames: list[av.AudioFrame] = packet.decode()  # pyright: ignore[reportAssignmentType]
-        except av.FFmpegError:
-            damaged += [round(at)] if at >= start_ms else []
+        except FFmpegError:
+            damaged.append(round(at))
             continue
         for number, frame in enumerate(frames):
             now = (frame.sample_rate, frame.format.name, frame.layout.name)

@@ -1,13 +1,13 @@
 """A recording's tracks and packets, on the clock that a player shows. Times are milliseconds."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
 from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.error import FFmpegError
 from av.stream import Discard, Disposition, Stream
 
 from ...schemas.errors import CitestreamError
@@ -20,6 +20,7 @@ _CONTAINERS = (
 )
 # Some containers seek to a place after the one asked for, or to one between keyframes.
 _STEPS_BACK_MS = (0, 15_000, 240_000)
+_MOST_FAULTS = 1_000
 
 
 class Timed(NamedTuple):
@@ -29,10 +30,12 @@ class Timed(NamedTuple):
 
 
 def open_media(path: Path) -> InputContainer:
+    options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
+    if _outgrew_its_header(path):
+        options["ignore_length"] = "1"
     try:
-        options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "file"}
         return av.open(str(path), container_options=options, metadata_errors="replace")
-    except av.FFmpegError:
+    except FFmpegError:
         raise CitestreamError(
             "corrupt_source",
             "The recording cannot be opened: it is damaged, or was not saved to its end. "
@@ -53,7 +56,9 @@ def speech_tracks(media: InputContainer) -> list[AudioStream]:
     return [track for track in tracks if track.language in {main.language, None, "und"}]
 
 
-def packets(path: Path, index: int, start_ms: int = 0) -> Iterator[Timed]:
+def packets(
+    path: Path, index: int, start_ms: int = 0, damaged: list[int] | None = None
+) -> Iterator[Timed]:
     """One track's packets, from a place at or before `start_ms` where decoding can begin."""
     targets = [start_ms - back for back in _STEPS_BACK_MS if back < start_ms]
     for target in [*targets, None]:
@@ -62,7 +67,7 @@ def packets(path: Path, index: int, start_ms: int = 0) -> Iterator[Timed]:
                 continue
             for stream in media.streams:
                 stream.discard = Discard.default if stream.index == index else Discard.all
-            found = _timed(media, media.streams[index])
+            found = _timed(media, [] if damaged is None else damaged, media.streams[index])
             if target is not None:
                 first = next((timed for timed in found if timed.packet.is_keyframe), None)
                 if first is None or first.start > start_ms:
@@ -79,7 +84,7 @@ def last_ms(path: Path, limit_ms: int) -> int:
         with open_media(path) as media:
             if not from_start and not _seek(media, (stated_ms(media) or limit_ms) - 1000):
                 continue
-            for timed in _timed(media):
+            for timed in _timed(media, []):
                 if not timed.packet.stream.disposition & Disposition.attached_pic:
                     end = max(end, timed.end)
                 if end > limit_ms:
@@ -105,13 +110,21 @@ def gaps(damaged: list[int], code: str, reach_ms: int) -> list[Gap]:
     ]
 
 
+def _outgrew_its_header(path: Path) -> bool:
+    """A WAV recorder that is cut off leaves the length it last wrote down."""
+    with path.open("rb") as file:
+        header = file.read(12)
+    stated = int.from_bytes(header[4:8], "little")
+    return header[:4] + header[8:] == b"RIFFWAVE" and path.stat().st_size > stated + 2**14
+
+
 def _seek(media: InputContainer, ms: int) -> bool:
     if ms <= 0 or _is_chained(media):
         return False
     try:
         # By the file's main track: Matroska, for one, indexes no other.
         media.seek(ms * 1000 + (media.start_time or 0))
-    except av.FFmpegError:
+    except FFmpegError:
         return False
     return True
 
@@ -127,20 +140,27 @@ def _is_chained(media: InputContainer) -> bool:
     return tail[tail.rfind(b"OggS\0") :][14:18] != first_page[14:]
 
 
-def _timed(media: InputContainer, *streams: Stream) -> Iterator[Timed]:
-    """Packets from where the file stands, up to its end or to where it breaks off."""
-    shift, end, is_chained = -(media.start_time or 0) / 1000, 0.0, _is_chained(media)
+def _timed(media: InputContainer, damaged: list[int], *streams: Stream) -> Iterator[Timed]:
+    """Packets from where the file stands. The times of faults in it go into `damaged`."""
+    shift, end, is_chained = -(media.start_time or 0) / 1000, None, _is_chained(media)
     units = [float(stream.time_base or 0) * 1000 for stream in media.streams]
-    with suppress(av.FFmpegError, IndexError):
-        for packet in media.demux(*streams):
-            if not packet.size:
-                continue
-            ticks, unit = (
-                packet.dts if packet.pts is None else packet.pts,
-                units[packet.stream_index],
-            )
-            start = end if ticks is None else ticks * unit + shift
-            if is_chained and start < end - 500:
-                shift, start = shift + end - start, end
-            end = start + (packet.duration or 0) * unit
-            yield Timed(start, end, packet)
+    for packet in _demux(media, streams):
+        if packet is None:
+            damaged.append(max(0, round(end or 0)))
+            continue
+        ticks, unit = packet.dts if packet.pts is None else packet.pts, units[packet.stream_index]
+        start = (end or 0) if ticks is None else ticks * unit + shift
+        if is_chained and end and start < end - 500:
+            shift, start = shift + end - start, end
+        end = start + (packet.duration or 0) * unit
+        yield Timed(start, end, packet)
+
+
+def _demux(media: InputContainer, streams: tuple[Stream, ...]) -> Iterator["av.Packet[Any] | None"]:
+    """None stands for a fault, after which most demuxers find their way again."""
+    for _ in range(_MOST_FAULTS):
+        try:
+            yield from (packet for packet in media.demux(*streams) if packet.size)
+            return
+        except (FFmpegError, IndexError):
+            yield None

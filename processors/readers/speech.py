@@ -12,15 +12,15 @@ from statistics import fmean
 
 from faster_whisper.tokenizer import _LANGUAGE_CODES  # pyright: ignore[reportPrivateUsage]
 
-from ...schemas.errors import CitestreamError
+from ...schemas.errors import CitestreamError, Suspect
 from ...schemas.evidence import Block, Gap, Word, seconds
 from ..analysis.sentences import split
 from . import speech_hosted, speech_models, speech_whisper
 from .audio_samples import mix, sound
 from .audio_tracks import gaps
 from .contract import Job, Piece, Reading
-from .speech_regions import pause, voices
-from .speech_windows import BREAK_MS, Spoken
+from .speech_regions import Voice, pause, voices
+from .speech_windows import BREAK_MS, Heard, Spoken
 
 LONGEST_CHUNK_MS = 300_000
 # How far a cut may move to find a pause.
@@ -45,7 +45,7 @@ def plan(job: Job, whole: Piece) -> Reading:
 
 
 def transcribe(job: Job, piece: Piece) -> Reading:
-    language, hosted = _language(job), job.speech.hosted
+    language = _language(job)
     decoded = sound(job.path, piece.start, piece.end)
     unread = gaps(decoded.damaged, "undecodable_audio", 2_000)
     blocks: list[Block] = []
@@ -53,10 +53,7 @@ def transcribe(job: Job, piece: Piece) -> Reading:
     for voice in voices(decoded.channels):
         if not voice.regions:
             continue
-        if hosted:
-            heard = speech_hosted.hear(hosted, voice, language)
-        else:
-            heard = list(speech_whisper.hear(speech_models.load(job.speech), voice, language))
+        heard = _hear(job, voice, language)
         for each in heard:
             if each.parts is None:
                 first, last = each.window.regions[0].speech[0], each.window.regions[-1].speech[1]
@@ -65,10 +62,24 @@ def transcribe(job: Job, piece: Piece) -> Reading:
             elif each.parts:
                 spoken[each.language] += each.window.length
         parts = [part for each in heard for part in each.parts or [] if part.text.strip()]
-        groups = ([part] for part in parts) if hosted else _sentences(parts)
+        groups = ([part] for part in parts) if job.speech.hosted else _sentences(parts)
         blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
     main = spoken.most_common(1)[0][0] if spoken else None
     return Reading(blocks=blocks, gaps=unread, language=main)
+
+
+def _hear(job: Job, voice: Voice, language: str | None) -> list[Heard]:
+    if job.speech.hosted:
+        return speech_hosted.hear(job.speech.hosted, voice, language)
+    model = speech_models.load(job.speech)
+    try:
+        return list(speech_whisper.hear(model, voice, language))
+    except RuntimeError as error:
+        raise Suspect(
+            "speech_failed",
+            f"The speech model failed ({error}). If it ran out of memory, lower "
+            "CITESTREAM_PROCESSES or choose a smaller CITESTREAM_SPEECH_MODEL.",
+        ) from None
 
 
 def _language(job: Job) -> str | None:

@@ -71,6 +71,11 @@ async def _transcribe(endpoint: Endpoint, sound: bytes, language: str | None) ->
             f"Model {endpoint.model} answered with no whole transcript. "
             "Check CITESTREAM_SPEECH_URL and CITESTREAM_SPEECH_MODEL.",
         ) from None
+    except CitestreamError as error:
+        if error.code != "model_unauthorized":
+            raise
+        message = error.message.replace("CITESTREAM_API_KEY", "CITESTREAM_SPEECH_API_KEY")
+        raise CitestreamError(error.code, message) from None
 
 
 async def _upload(endpoint: Endpoint, sound: bytes, language: str | None, form: str) -> _Transcript:

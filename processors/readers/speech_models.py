@@ -76,10 +76,16 @@ def folder(speech: Speech) -> Path:
     repository = size if "/" in size else f"openai/whisper-{size}"
     ready = speech.cache / "speech" / repository.replace("/", "--")
     if not ready.is_dir():
-        ready.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{ready}.lock"):
-            if not ready.is_dir():
-                _install(repository, ready)
+        try:
+            ready.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{ready}.lock"):
+                if not ready.is_dir():
+                    _install(repository, ready)
+        except OSError as error:
+            raise _unavailable(
+                f"The speech model cannot be saved ({error.strerror}). "
+                "Set CITESTREAM_CACHE to a writable folder with room for it."
+            ) from None
     return ready
 
 
@@ -92,7 +98,7 @@ def _install(repository: str, ready: Path) -> None:
         made = work / "converted"
         try:
             _convert(download, made)
-        except (FileNotFoundError, KeyError):
+        except (FileNotFoundError, KeyError, TypeError):
             shutil.rmtree(work)
             raise _unavailable(
                 f"{repository} holds no Whisper model as model.bin or model.safetensors. "

@@ -35,6 +35,9 @@ def hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[He
     regions = with_margins(voice.regions, len(voice.samples) // PER_MS)
     if not model.model.is_multilingual:
         language = "en"
+    elif language == "yue" and model.hf_tokenizer.token_to_id("<|yue|>") is None:
+        # Before large-v3, Whisper heard Cantonese as Chinese.
+        language = "zh"
     runs = [(language, regions)] if language else _by_language(model, voice.samples, regions)
     for code, run in runs:
         windows = pack(run)

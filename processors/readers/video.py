@@ -3,8 +3,8 @@
 from itertools import groupby
 from math import ceil
 
-import av
 from av.container import InputContainer
+from av.error import FFmpegError
 from av.stream import Disposition
 from av.subtitles.subtitle import AssSubtitle
 
@@ -116,7 +116,7 @@ def _subtitles(job: Job, index: int) -> Reading:
         start, end, packet = max(0, round(timed.start)), max(0, round(timed.end)), timed.packet
         try:
             lines = [cue.dialogue for cue in packet.decode() if isinstance(cue, AssSubtitle)]
-        except av.FFmpegError:
+        except FFmpegError:
             gaps.append(Gap(location=seconds(start, end), code="undecodable_subtitles"))
             continue
         blocks.append(

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
 from av import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
 from PIL import Image
@@ -25,6 +26,7 @@ _OCR_MS = 5_000
 # A span is entered early and left late, so that a cut on its edge is seen from both sides.
 _CONTEXT_MS = 1_000
 _LONGEST_SIDE = 1920
+_QUICK_LOOK_SIDE = 640
 
 
 @dataclass
@@ -50,6 +52,8 @@ def frames(job: Job, piece: Piece) -> Reading:
     )
     room = max(2 * share, (piece.end - piece.start) // _OCR_MS)
     shots, is_whole = _longest(own, room, piece.end)
+    if floor and not shots:
+        damaged += [*range(piece.start, piece.end, _CONTEXT_MS)]
     blocks, pictures = _read(job, piece, shots, reads_text)
     kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]
     notes = [
@@ -105,15 +109,23 @@ def _read(
         location, image = seconds(view.ms), _upright(view.frame, aspect, scaler)
         lines: list[Block] = []
         if reads_text and (last_read is None or not identical(last_read, view.small)):
-            from .ocr import recognize
-
-            last_read, lines = view.small, recognize(image, location)
+            last_read, lines = view.small, _text(image, location, view.still)
         is_news = not known >= set(map(wording, lines))
         known = set(map(wording, lines)) or known
         if shot.pick.reason != "glance" or is_news:
             blocks += [line.model_copy(update={"start_ms": view.ms}) for line in lines]
             pictures[view.ms] = shot, *rendition(image, location, view.ms)
     return blocks, pictures
+
+
+def _text(image: Image.Image, location: str, is_still: bool) -> list[Block]:
+    """A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look."""
+    from . import ocr, ocr_models
+
+    scale = _QUICK_LOOK_SIDE / max(image.size)
+    if is_still or scale >= 1 or ocr_models.find_lines(np.asarray(image), scale):
+        return ocr.recognize(image, location)
+    return []
 
 
 def _shrunk(frame: VideoFrame) -> VideoFrame:
@@ -126,5 +138,7 @@ def _upright(frame: VideoFrame, pixel_aspect: float, scaler: VideoReformatter) -
     """The frame as a player shows it."""
     width = max(1, round(frame.width * pixel_aspect))
     plane = scaler.reformat(frame, width, format="rgb24", threads=1).planes[0]
-    image = Image.frombytes("RGB", (width, frame.height), plane, "raw", "RGB", plane.line_size)
+    image = Image.frombytes(
+        "RGB", (width, frame.height), bytes(plane), "raw", "RGB", plane.line_size
+    )
     return image.rotate(frame.rotation, expand=True) if frame.rotation else image

@@ -57,8 +57,8 @@ def plan(listing: Listing, also: list[int]) -> Plan:
     intervals = np.diff(times[starts])
     all_keys = len(intervals) > 0 and np.median(intervals) < NEIGHBOUR_MS
     early = np.zeros_like(keys)
-    usual = intervals > 0.93 * intervals.max(initial=0)
-    early[starts[1:]] = (~usual | (usual.sum() == 1 and len(usual) > 3)) & (not all_keys)
+    if len(intervals) and not all_keys:
+        early[starts[1:]] = intervals < 0.93 * _usual(intervals)
     moves = (sizes > np.median(sizes[keys]) / 200) & (~keys | all_keys)
     still = _still(times, moves)
 
@@ -88,6 +88,14 @@ def plan(listing: Listing, also: list[int]) -> Plan:
     suspects = np.sort(times[suspect])
     near = np.searchsorted(suspects, times - 150) < np.searchsorted(suspects, times, "right")
     return Plan(watched, _needed(keys, watched | near), still, early, searches)
+
+
+def _usual(intervals: Numbers) -> float:
+    """The encoder's own keyframe interval: that of most, or else the longest if it recurs."""
+    for interval, least in ((np.median(intervals), len(intervals) * 0.6), (intervals.max(), 2)):
+        if np.count_nonzero(np.abs(intervals - interval) < 0.07 * interval) >= least:
+            return float(interval)
+    return np.inf if len(intervals) > 3 else intervals.max()
 
 
 def _still(times: Numbers, moves: Flags) -> Flags:

@@ -22,7 +22,7 @@ _TILE = 8
 
 def thumbnail(frame: av.VideoFrame, scaler: VideoReformatter) -> Thumbnail:
     small = scaler.reformat(frame, 160, 96, "yuv444p", interpolation="AREA", threads=1)
-    return np.array(small.to_ndarray(), np.uint8)
+    return np.ascontiguousarray(small.to_ndarray(), np.uint8)
 
 
 def changed(one: Thumbnail, other: Thumbnail, by: int = _NOISE) -> Mask:

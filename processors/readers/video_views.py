@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.error import FFmpegError
 from av.video.codeccontext import VideoCodecContext
 from av.video.reformatter import VideoReformatter
 
@@ -46,7 +47,7 @@ def views(
     within = (until > max(start, 0)) & (times <= end)
     last = np.flatnonzero(within).max(initial=-1)
     search = None
-    for number, timed in zip(range(last + 1), packets(path, index, start), strict=False):
+    for number, timed in zip(range(last + 1), packets(path, index, start, damaged), strict=False):
         if listing.keys[number]:
             search = number if number in wanted.searches else None
         if search is None and not wanted.needed[number]:
@@ -59,7 +60,7 @@ def views(
         timed.packet.pts = number
         try:
             frames = _decode(decoder, timed, ends)
-        except av.FFmpegError:
+        except FFmpegError:
             damaged.append(max(0, int(times[number])))
             continue
         for frame in frames:
@@ -85,11 +86,11 @@ def _list(path: Path, index: int, start: int, end: int, scaler: VideoReformatter
         if is_key and timed.start >= latest + _KEYFRAME_MS:
             latest = timed.start
             # Damage is reported when the span is read properly.
-            with suppress(av.FFmpegError):
+            with suppress(FFmpegError):
                 for frame in _decode(_decoder(timed), timed, True):
                     keyframes[number], pixels = thumbnail(frame, scaler), frame.width * frame.height
         # Frames are stored out of order, so one late packet does not prove that the span is over.
-        if (is_key and timed.start > end) or min(row[0] for row in rows[-16:]) > end + _BEYOND_MS:
+        if timed.start > end and (is_key or min(rows[-16:])[0] > end + _BEYOND_MS):
             break
     if not rows:
         return None

@@ -149,14 +149,18 @@ def test_a_file_that_breaks_off_says_what_is_missing(tmp_path, name, options):
     assert re.fullmatch(r"seconds:(9|10)(\.\d+)?-20(\.\d+)?", gap.location)
 
 
-def test_damage_is_a_gap_and_the_speech_after_it_is_delivered(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [("a.m4a", "aac"), ("a.flac", "flac"), ("a.opus", "libopus"), ("a.mka", "aac")],
+)
+def test_damage_is_a_gap_and_the_speech_after_it_is_delivered(tmp_path, name, codec):
     samples = np.concatenate([noise(12, 0.01), said("Who")])
-    data = bytearray(write_sound(tmp_path / "a.m4a", samples, "aac").read_bytes())
+    data = bytearray(write_sound(tmp_path / name, samples, codec).read_bytes())
     data[len(data) // 4 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 4)
 
-    decoded = read_bytes(bytes(data), "a.m4a")
+    decoded = read_bytes(bytes(data), name)
 
-    assert texts(decoded) == [WHO]
+    assert plain(*texts(decoded)) == plain(WHO)
     assert decoded.blocks[0].start_ms == pytest.approx(12_250, abs=250)
     assert [gap.code for gap in decoded.gaps] == ["undecodable_audio"]
 

@@ -63,7 +63,18 @@ def test_joined_mp3_files_of_different_rates_are_read_whole(tmp_path):
     length = last_ms(path, 10**7)
 
     assert length == pytest.approx(31_000, abs=400)
-    assert loud_ms(mix(sound(path, 0, length).channels))[0] == pytest.approx(27_000, abs=400)
+    decoded = sound(path, 0, length)
+    assert loud_ms(mix(decoded.channels))[0] == pytest.approx(27_000, abs=400)
+    assert decoded.damaged == []
+
+
+def test_a_wav_file_whose_header_was_never_updated_is_read_whole(tmp_path):
+    header = write_sound(tmp_path / "1.wav", silence(1)).read_bytes()[: -2 * RATE]
+    path = tmp_path / "cut-off"
+    path.write_bytes(header + (BEEP_AT_20.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+    assert last_ms(path, 10**7) == 24_000
+    assert loud_ms(sound(path, 18_000, 23_000).channels[0]) == pytest.approx((2000, 3000), abs=5)
 
 
 def test_chained_ogg_streams_are_read_whole(tmp_path):
