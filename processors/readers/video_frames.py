@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-import numpy as np
 from av import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
 from PIL import Image
@@ -13,9 +12,8 @@ from .audio_tracks import gaps, last_ms, open_media
 from .contract import Job, Piece, Reading
 from .observations import covers_frames
 from .pictures import rendition
-from .video import wording
 from .video_scenes import Pick, picks
-from .video_thumbnails import identical
+from .video_text import Screen
 from .video_views import views
 
 # Percentages of the length, in the order that they are kept under a tiny cap.
@@ -26,7 +24,6 @@ _OCR_MS = 5_000
 # A span is entered early and left late, so that a cut on its edge is seen from both sides.
 _CONTEXT_MS = 1_000
 _LONGEST_SIDE = 1920
-_QUICK_LOOK_SIDE = 640
 
 
 @dataclass
@@ -102,30 +99,15 @@ def _read(
         aspect = float(track.sample_aspect_ratio or 1)
     blocks: list[Block] = []
     pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
-    scaler, last_read = VideoReformatter(), None
-    known: set[str] = set()
+    scaler, screen = VideoReformatter(), Screen()
     for shot in shots:
         view = shot.pick.view
-        location, image = seconds(view.ms), _upright(view.frame, aspect, scaler)
-        lines: list[Block] = []
-        if reads_text and (last_read is None or not identical(last_read, view.small)):
-            last_read, lines = view.small, _text(image, location, view.still)
-        is_news = not known >= set(map(wording, lines))
-        known = set(map(wording, lines)) or known
-        if shot.pick.reason != "glance" or is_news:
-            blocks += [line.model_copy(update={"start_ms": view.ms}) for line in lines]
-            pictures[view.ms] = shot, *rendition(image, location, view.ms)
+        image = _upright(view.frame, aspect, scaler)
+        lines = screen.read(view, image) if reads_text else []
+        if lines or shot.pick.reason != "glance":
+            blocks += lines
+            pictures[view.ms] = shot, *rendition(image, seconds(view.ms), view.ms)
     return blocks, pictures
-
-
-def _text(image: Image.Image, location: str, is_still: bool) -> list[Block]:
-    """A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look."""
-    from . import ocr, ocr_models
-
-    scale = _QUICK_LOOK_SIDE / max(image.size)
-    if is_still or scale >= 1 or ocr_models.find_lines(np.asarray(image), scale):
-        return ocr.recognize(image, location)
-    return []
 
 
 def _shrunk(frame: VideoFrame) -> VideoFrame:

@@ -10,7 +10,18 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from .video_thumbnails import RECOLOURED, Thumbnail, distance, recoloured
+from .video_thumbnails import (
+    FAINT,
+    NOTICEABLE,
+    RECOLOURED,
+    SHAPE,
+    Mask,
+    Thumbnail,
+    around,
+    changed,
+    distance,
+    recoloured,
+)
 
 #: Frames this close are compared as neighbours.
 NEIGHBOUR_MS = 300
@@ -66,6 +77,7 @@ def plan(listing: Listing, also: list[int]) -> Plan:
     suspect = moves & (over_both > _SPIKE)
     watched = moves & ~keys & still
     watched[list(listing.keyframes)] = True
+    restless = _restless(list(listing.keyframes.values()))
     searches: dict[int, Thumbnail | None] = {}
     for first, after in pairwise([] if all_keys else [*starts.tolist(), len(times)]):
         group, age = slice(first, after), times[first:after] - times[first]
@@ -78,6 +90,8 @@ def plan(listing: Listing, also: list[int]) -> Plan:
             suspect[group] |= (over_either[group] > _SPIKE) & (age < 1000)
         elif one is None or other is None or recoloured(one, other) > RECOLOURED:
             searches |= {first: other} if moves[group].any() else {}
+        elif moves[group].any() and _writes(one, other, restless):
+            searches[first] = None
         elif distance(one, other) > 30 or age.max() > 4000:
             # A cut to like colours, or away and back, costs nearly as much as a keyframe.
             suspect[group] |= (over_either[group] > 1.5) & (sizes[group] > sizes[first] / 2)
@@ -96,6 +110,18 @@ def _usual(intervals: Numbers) -> float:
         if np.count_nonzero(np.abs(intervals - interval) < 0.07 * interval) >= least:
             return float(interval)
     return np.inf if len(intervals) > 3 else intervals.max()
+
+
+def _restless(keyframes: list[Thumbnail]) -> Mask:
+    """Where most keyframes differ from the last, as a speaker's picture does."""
+    counts = sum((changed(*pair) for pair in pairwise(keyframes)), np.zeros(SHAPE))
+    return around(counts > max(2, len(keyframes) / 2))
+
+
+def _writes(one: Thumbnail, other: Thumbnail, restless: Mask) -> bool:
+    """Whether a screen that is otherwise the same gained or lost something, such as a line."""
+    is_screen = changed(one, other, FAINT).mean() < 0.15
+    return bool(is_screen and (changed(one, other) & ~restless).mean() > NOTICEABLE)
 
 
 def _still(times: Numbers, moves: Flags) -> Flags:

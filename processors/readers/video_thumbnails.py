@@ -6,7 +6,9 @@ from av.video.reformatter import VideoReformatter
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-#: Y, U and V planes of 160 by 96.
+SHAPE = 96, 160
+
+#: Y, U and V planes of that shape.
 Thumbnail = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
 
@@ -14,14 +16,16 @@ Mask = NDArray[np.bool_]
 NOTICEABLE = 0.0015
 #: Movement shifts things about, but seldom changes more of a picture's colours than this.
 RECOLOURED = 0.4
+#: Levels, out of 255, that a thumbnail's pixel moves by when a figure on a slide changes.
+FAINT = 10
 
-# Levels, out of 255, that compression alone does not move a thumbnail's pixel by.
+# And levels that compression alone does not move it by.
 _NOISE = 20
 _TILE = 8
 
 
 def thumbnail(frame: av.VideoFrame, scaler: VideoReformatter) -> Thumbnail:
-    small = scaler.reformat(frame, 160, 96, "yuv444p", interpolation="AREA", threads=1)
+    small = scaler.reformat(frame, SHAPE[1], SHAPE[0], "yuv444p", interpolation="AREA", threads=1)
     return np.ascontiguousarray(small.to_ndarray(), np.uint8)
 
 
@@ -35,7 +39,7 @@ def differs(one: Thumbnail, other: Thumbnail) -> bool:
 
 def identical(one: Thumbnail, other: Thumbnail) -> bool:
     """Stricter than not to differ: one figure on a slide is only a few pixels here."""
-    return bool(_difference(one[0], other[0]).max() <= _NOISE // 2)
+    return bool(_difference(one[0], other[0]).max() <= FAINT)
 
 
 def distance(one: Thumbnail, other: Thumbnail) -> float:

@@ -108,19 +108,28 @@ def test_cuts_between_moving_shots_are_found_and_movement_is_no_cut(tmp_path, op
     assert len(times) <= len(cuts) + 4
 
 
-def test_a_new_slide_is_seen_beside_a_moving_speaker(tmp_path):
-    scene, frames = landscape(0), []
-    for time, image in held((slide("Agenda"), 3.2), (slide("Agenda", "Prices"), 3), step=0.04):
-        frame, step = image.copy(), round(time * 50)
-        frame.paste(scene.crop((step, 0, step + 160, 120)), (470, 230))
-        frames.append((time, frame))
-
-    assert_shows(look(write_video(tmp_path / "a.mp4", frames)), [3_200])
-
-
-def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, monkeypatch):
+@pytest.fixture
+def ocr_calls(monkeypatch):
     calls, recognize = [], ocr.recognize
     monkeypatch.setattr(ocr, "recognize", lambda *given: calls.append(1) or recognize(*given))
+    return calls
+
+
+def test_a_new_slide_is_seen_beside_a_speaker_whose_movement_costs_no_ocr(tmp_path, ocr_calls):
+    scene, frames = landscape(0), []
+    for time, image in held((slide("Agenda"), 3.2), (slide("Agenda", "Prices"), 16), step=0.08):
+        frame, step = image.copy(), round(time * 25)
+        frame.paste(scene.crop((step, 0, step + 120, 90)), (510, 260))
+        frames.append((time, frame))
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", frames, options={"g": "25"}))
+
+    assert texts(decoded) == ["Agenda", "Prices"]
+    assert_shows([decoded.blocks[1].start_ms], [3_200])
+    assert len(ocr_calls) <= 4
+
+
+def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, ocr_calls):
     shots = [
         (slide("Payment terms"), 6),
         (slide("Payment terms", "Pay within 30 days"), 6),
@@ -129,7 +138,7 @@ def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, monkeypatc
 
     decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots), options={"g": "20"}))
 
-    assert len(calls) == 3
+    assert len(ocr_calls) == 3
     assert [(block.start_ms // 1000, block.text) for block in decoded.blocks] == [
         (0, "Payment terms"),
         (6, "Pay within 30 days"),
