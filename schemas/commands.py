@@ -5,13 +5,28 @@ from uuid import uuid4
 
 from pydantic import Field, JsonValue, StringConstraints, model_validator
 
-from .base import Event, Id, Input, Sparse
+from .base import Confidence, Event, Id, Input, Sparse
+from .memory import ClaimStatus
 from .outcome import Failure
+from .request import Origin, Scope
 
 Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$")]
 
 #: A request's id, or a replay's: `<id>.<label>`, which may be longer.
 TaskId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,199}$")]
+
+#: `task`, `task/source` or `task/source/n`.
+EvidenceId = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,200}(/[\w.-]{1,128}){0,2}$")]
+SourceId = Annotated[
+    str, StringConstraints(pattern=r"^([\w.-]{1,200}/[\w.-]{1,128}|[0-9a-f]{64})$")
+]
+ObservationId = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,200}(/[\w.-]{1,128}){2}$")]
+
+#: A listing comes in pages of this many, so that each fits in a record.
+PAGE = 50
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 class Command(Input):
@@ -48,9 +63,108 @@ class Replay(Command):
     reparse: bool = False
 
 
+class Recall(Command):
+    type: Literal["recall"] = "recall"
+    scope: Scope
+    query: Text
+    budget: Annotated[int, Field(ge=100, le=32_000)] = 2000
+    """The most tokens that the Markdown may take."""
+
+
+class ListEpisodes(Command):
+    """A page of episodes, oldest first."""
+
+    type: Literal["episodes"] = "episodes"
+    scope: Scope
+    task_id: Sparse[TaskId] = None
+    offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+
+class ListClaims(Command):
+    """A page of claims, oldest first."""
+
+    type: Literal["claims"] = "claims"
+    scope: Scope
+    status: Sparse[ClaimStatus] = None
+    offset: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+
+class Propose(Command):
+    type: Literal["propose"] = "propose"
+    scope: Scope
+    statement: Text
+    evidence: Annotated[list[EvidenceId], Field(min_length=1, max_length=20)]
+    subject: Sparse[Name] = None
+    """Such as `launch date`. Claims that say different things of one subject conflict."""
+    confidence: Confidence = 1.0
+    by: Sparse[Name] = None
+
+
+class Decide(Command):
+    type: Literal["approve", "reject"]
+    scope: Scope
+    claim_id: Id
+    by: Sparse[Name] = None
+    reason: Sparse[Text] = None
+
+
+class Correct(Command):
+    """Adds an approved version. The new statement is remembered, and is its evidence."""
+
+    type: Literal["correct"] = "correct"
+    scope: Scope
+    claim_id: Id
+    statement: Text
+    reason: Text
+    by: Sparse[Name] = None
+    origin: Origin = "external"
+
+
+class Consolidate(Command):
+    """Has a model draw pending claims from these episodes, or else from the latest."""
+
+    type: Literal["consolidate"] = "consolidate"
+    scope: Scope
+    episodes: Annotated[list[TaskId], Field(max_length=100)] = []
+    model: Sparse[Name] = None
+
+
+class Forget(Command):
+    type: Literal["forget"] = "forget"
+    scope: Sparse[Scope] = None
+    """May be left out for a task, which need not have one."""
+    observation: Sparse[ObservationId] = None
+    source: Sparse[SourceId] = None
+    """`task/source`, or a SHA-256 for every copy of those bytes in the scope."""
+    task_id: Sparse[TaskId] = None
+    all: bool = False
+    hard: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if sum(map(bool, (self.observation, self.source, self.task_id, self.all))) != 1:
+            raise ValueError("give one of `observation`, `source`, `taskId` and `all`")
+        if not (self.scope or self.task_id):
+            raise ValueError("give the `scope` to forget it from")
+        return self
+
+
+MemoryCommand = (
+    Recall | ListEpisodes | ListClaims | Propose | Decide | Correct | Consolidate | Forget
+)
+
+
 class Reply(Event):
     """The answer to a command, keyed by the command's id."""
 
     command_id: str
     result: JsonValue = None
     error: Failure | None = None
+
+
+class Purge(Event):
+    """A step in `memory`: forgotten text may still lie on the broker's disk."""
+
+    at: int
+    reply: Sparse[Reply] = None
+    """To send once it is gone."""

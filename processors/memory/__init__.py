@@ -1,0 +1,1 @@
+"""Evidence memory: its records, its index, claims and recall."""

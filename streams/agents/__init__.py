@@ -4,6 +4,7 @@ from ..runtime.lanes import Lane
 from ..settings import Settings
 from .commands import command
 from .deliver import deliver
+from .memory import Keeper
 from .operate import Operator
 from .parse import parse, parse_slowly
 from .replay import replay
@@ -16,6 +17,7 @@ def stages(settings: Settings) -> dict[str, list[Lane]]:
     slow = settings.slow_timeout
     models = [settings.model_concurrency, *(m.concurrency for m in settings.models.values())]
     patience = max([settings.model_timeout, *(m.timeout for m in settings.models.values())])
+    keeper = Keeper()
     return {
         "restore": [
             Lane("requests", restore),
@@ -26,11 +28,13 @@ def stages(settings: Settings) -> dict[str, list[Lane]]:
             Lane("lane.parse", parse, longest_step=settings.parse_timeout),
             Lane("lane.parse-slow", parse_slowly, 4 * settings.processes, slow),
         ],
-        "save": [Lane("lane.save", save)],
+        "save": [Lane("lane.save", save, longest_step=settings.parse_timeout)],
         "understand": [
             Lane("lane.understand", understand, longest_step=slow),
             # More tasks than calls, so that a call is always waiting when a slot comes free.
             Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 8, patience),
+            # Here, because consolidating claims needs this stage's models.
+            Lane("lane.memory", keeper.handle, 128, slow),
         ],
         "deliver": [Lane("lane.deliver", deliver, longest_step=slow)],
         # Most of an operation is waiting, and one for a slow receiver must not hold up the rest.

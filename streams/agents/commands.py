@@ -1,22 +1,32 @@
-"""commands: carry out each command, and answer it on `replies`."""
+"""commands: carry out a cancel, pass a memory command to its scope's owner, answer on `replies`."""
 
+from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from functools import partial
+from typing import Annotated, TypeVar
 
-from pydantic import JsonValue, TypeAdapter, ValidationError
+from pydantic import Field, JsonValue, TypeAdapter, ValidationError
 
 from ...schemas.base import Id, Model
 from ...schemas.checkpoints import Mark
-from ...schemas.commands import Cancel, Command, Reply
+from ...schemas.commands import Cancel, Command, Forget, MemoryCommand, Reply
 from ...schemas.errors import CitestreamError, explain
+from ...schemas.memory import owner_of
 from ..runtime.lanes import Delivery, dead_letter
 from ..runtime.log import Subject
 from ..runtime.services import Services
+from .erase import scope_of
 from .task import failure
 
 C = TypeVar("C", bound=Command)
 
-_COMMAND = TypeAdapter(Cancel)
+_COMMAND: TypeAdapter[Cancel | MemoryCommand] = TypeAdapter(
+    Annotated[Cancel | MemoryCommand, Field(discriminator="type")], config={"defer_build": True}
+)
+
+
+class HandedOn(Exception):
+    """Someone else will send the reply."""
 
 
 class _Named(Model):
@@ -24,7 +34,7 @@ class _Named(Model):
 
 
 async def command(services: Services, delivery: Delivery) -> None:
-    await answer(services, delivery, _COMMAND, lambda one: _cancel(services, delivery, one))
+    await answer(services, delivery, _COMMAND, partial(_carry_out, services, delivery))
 
 
 async def answer(
@@ -34,27 +44,51 @@ async def answer(
     carry_out: Callable[[C], Awaitable[JsonValue]],
 ) -> None:
     """Reply with the result or the error. A command with no id to answer is a dead letter."""
-    stage = delivery.topic
+    stage, value = delivery.topic.removeprefix("lane."), delivery.value.removeprefix(BOM_UTF8)
     try:
-        parsed = shape.validate_json(delivery.value)
+        parsed = shape.validate_json(value)
     except ValidationError as invalid:
         error = CitestreamError("invalid_command", explain(invalid))
         try:
-            name = _Named.model_validate_json(delivery.value).id
+            name = _Named.model_validate_json(value).id
         except ValidationError:
             return await dead_letter(services, delivery, stage, error.code, error.message)
         reply = Reply(command_id=name, error=failure(error, stage))
     else:
         try:
             reply = Reply(command_id=parsed.id, result=await carry_out(parsed))
+        except HandedOn:
+            return None
         except CitestreamError as error:
             reply = Reply(command_id=parsed.id, error=failure(error, stage))
-    await services.kafka.send("replies", reply.command_id, reply.command_id, reply.to_bytes())
+    name = reply.command_id
+    try:
+        await services.kafka.send("replies", name, name, reply.to_bytes())
+    except CitestreamError as error:  # Trying again would never end.
+        too_large = CitestreamError(error.code, "The reply is larger than the broker takes.")
+        reply = Reply(command_id=name, error=failure(too_large, stage))
+        await services.kafka.send("replies", name, name, reply.to_bytes())
     return None
 
 
 def label_subject(label: str) -> Subject:
     return Subject("label", "-", label)
+
+
+async def _carry_out(
+    services: Services, delivery: Delivery, order: Cancel | MemoryCommand
+) -> JsonValue:
+    if isinstance(order, Cancel):
+        return await _cancel(services, delivery, order)
+    if isinstance(order, Forget) and order.task_id and not order.scope:
+        found = await services.log.read(Subject("task", order.tenant, order.task_id))
+        order = order.model_copy(update={"scope": await scope_of(services, found)})
+    # The lane's partition has the number of the scope's on `observations`, whatever the sender's.
+    kafka, owner = services.kafka, owner_of(order.tenant, order.scope) if order.scope else order.id
+    partition = await kafka.partition("observations", owner)
+    send = partial(kafka.try_send, "lane.memory", partition, owner, order.to_bytes())
+    await services.patience(lambda: send(at=str(delivery.at)))
+    raise HandedOn
 
 
 async def _cancel(services: Services, delivery: Delivery, cancel: Cancel) -> JsonValue:

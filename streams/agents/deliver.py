@@ -6,6 +6,7 @@ from ...processors import jobs
 from ...schemas.checkpoints import Stored
 from ...schemas.outcome import Artifact, Outcome, Report
 from ..runtime.blobs import sha256
+from .remember import remember_findings
 from .task import Task, ended, stage
 
 #: What gives way, in this order, when an outcome is too big for the broker. The report has it all.
@@ -30,6 +31,7 @@ async def _report(task: Task) -> bytes:
     async with services.blobs.files(task.media_refs(sources)) as files:
         call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
         report, rendered = await services.pools.reports.run(call, task.ticket.replay)
+    await remember_findings(task, report)
 
     folder = f"{task.work.subject.folder}/report"
     await services.blobs.create({f"{folder}/{name}": data for name, data in rendered.items()})

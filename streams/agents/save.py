@@ -8,7 +8,8 @@ from ...processors import jobs
 from ...schemas.checkpoints import Material, Original, Snapshot
 from ...schemas.evidence import Media
 from ..runtime.blobs import source_folder
-from ..runtime.runner import together
+from ..runtime.runner import Interrupted, together
+from .remember import remember_evidence
 from .task import Task, stage
 from .understand import lane_for
 
@@ -25,10 +26,14 @@ async def save(task: Task) -> None:
         return task.ticket.material
 
     await task.work.step("material", Material, parsed)
+    # An eraser that came before this checkpoint does not know what would be published.
+    if "forgotten" in task.checkpoints:
+        raise Interrupted
 
     originals = task.checkpoints.require("snapshot", Snapshot).sources
     sources = await task.sources(task.context)
     await together(_publish(task, *pair) for pair in zip(sources, originals, strict=True))
+    await remember_evidence(task, sources)
 
     if task.ticket.stop_after == "material":
         return await task.end("paused")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from . import analyze, operate, replay, serve, tasks
+from . import analyze, memory, operate, replay, serve, tasks
 
 app = typer.Typer(
     help="Documents, images, recordings and video in; findings with verified citations out.",
@@ -12,7 +12,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in (analyze, serve, tasks, replay, operate):
+for _module in (analyze, serve, tasks, replay, memory, operate):
     app.add_typer(_module.app)
 
 

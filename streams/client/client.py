@@ -1,12 +1,12 @@
 """The whole client."""
 
 from ...schemas.progress import PipelineStatus
+from .memory import Memory
 from .operations import Operations
 from .replays import Replays
-from .tasks import Tasks
 
 
-class Client(Tasks, Replays, Operations):
+class Client(Memory, Replays, Operations):
     """
     async with Client() as client:
         outcome = await client.analyze("nda.pdf", instruction="How long does it last?")

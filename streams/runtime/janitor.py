@@ -1,13 +1,48 @@
 """Work topics keep records for ever, so that none is lost unread. This trims what was read."""
 
+import asyncio
 import time
+from contextlib import suppress
+from typing import NoReturn
 
 from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
+from ...schemas.errors import Outage
 from ..settings import Settings
 from .kafka import Kafka, stop
+from .leases import Busy
+from .purging import purge
+from .services import Services
+from .telemetry import log
 from .topics import group
+
+_POLL = 0.25
+
+
+async def tend(services: Services, topics: list[str]) -> NoReturn:
+    """Trim these topics now and then, and get forgotten text off the broker's disk."""
+    settings = services.settings
+    pause = min(settings.trim_after_seconds / 8, 3600)
+    # A stack that is started for one command at a time remembers when it last had its turn.
+    stamp = settings.home / "run" / "trimmed" if settings.embedded else None
+    due = stamp.stat().st_mtime + pause if stamp and stamp.exists() else time.time()
+    if stamp and not stamp.exists():
+        stamp.touch()
+        due += pause
+    while True:
+        try:
+            if time.time() >= due:
+                due = time.time() + pause
+                await trim(settings, services.kafka, topics)
+                if stamp:
+                    stamp.touch()
+            if "lane.memory" in topics:
+                with suppress(Busy):
+                    await purge(services)
+        except Outage as outage:
+            log.warning("not trimmed", reason=outage.message)
+        await asyncio.sleep(_POLL if settings.embedded else min(pause, 10))
 
 
 async def trim(settings: Settings, kafka: Kafka, topics: list[str]) -> None:

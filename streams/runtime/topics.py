@@ -23,6 +23,7 @@ TOPICS: dict[str, Keeping] = {
     "lane.understand": "work",
     "lane.understand-model": "work",
     "lane.deliver": "work",
+    "lane.memory": "work",
     "memory": "compacted",
     "evidence": "compacted",
     "media": "compacted",
@@ -67,7 +68,7 @@ async def ensure_topics(admin: AIOKafkaAdminClient, settings: Settings) -> dict[
 
 
 async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[str]) -> None:
-    replicas = settings.replicas or (1 if settings.embedded else 3)
+    replicas = _replicas(settings)
     partitions = settings.partitions or (2 if settings.embedded else 12)
     brokers = len((await admin.describe_cluster())["brokers"])
     if brokers < replicas:
@@ -82,7 +83,7 @@ async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[st
             settings.prefix + name,
             partitions,
             replicas,
-            topic_configs=_config(settings, name, replicas),
+            topic_configs=topic_config(settings, name),
         )
         for name in names
     ]
@@ -92,17 +93,30 @@ async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[st
             raise for_code(code)(topic)
 
 
-def _config(settings: Settings, name: str, replicas: int) -> dict[str, str]:
+def _replicas(settings: Settings) -> int:
+    return settings.replicas or (1 if settings.embedded else 3)
+
+
+def roll_ms(settings: Settings) -> int:
+    """The age at which the next record closes a segment. Kafka deletes from closed ones only."""
+    return max(int(settings.trim_after_seconds * 500), 1)
+
+
+def topic_config(settings: Settings, name: str) -> dict[str, str]:
     keeping = TOPICS[name]
     config = _ESSENTIAL[keeping] | {
-        "min.insync.replicas": "2" if replicas > 2 else "1",
+        "min.insync.replicas": "2" if _replicas(settings) > 2 else "1",
         # A cancel stops the runs from before it, so requests and commands need one clock.
         "message.timestamp.type": "LogAppendTime",
         "max.message.bytes": str(max(settings.max_event_bytes + 2**16, 2**20 + 12)),
     }
     if keeping == "notices":
         config["retention.ms"] = str(int(settings.trim_after_seconds * 1000))
-    if settings.embedded and name == "memory":
+    if name != "memory":  # It holds no text.
+        config["segment.ms"] = str(roll_ms(settings))
+        if keeping == "compacted":
+            config["max.compaction.lag.ms"] = config["segment.ms"]
+    if settings.embedded and name in ("memory", "observations"):
         config["flush.messages"] = "1"
     return config
 

@@ -1,0 +1,54 @@
+"""Whether two claims say different things of one matter. Neither is ever picked for the user."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ..analysis.terms import stems, vocabulary, words
+
+_VALUES = vocabulary(
+    """january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday today tomorrow
+    one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty
+    ninety hundred thousand million billion"""
+)
+_FIGURE = re.compile(r"(\d+)(?:st|nd|rd|th)?")
+_DENIAL = re.compile(
+    r"\b(?:not|no longer|no|never|cannot|nicht|keine?|pas)\b|n['’]t\b|[不没]|ない", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class _Parts:
+    frame: tuple[str, ...]
+    values: frozenset[str]
+    denied: bool
+
+
+def conflict(one: tuple[str | None, str], other: tuple[str | None, str]) -> bool:
+    """Each claim is its subject and its statement."""
+    (subject, statement), (other_subject, other_statement) = one, other
+    if subject and other_subject:
+        return words(subject) == words(other_subject) and _parts(statement) != _parts(
+            other_statement
+        )
+    a, b = _parts(statement), _parts(other_statement)
+    own, theirs = set(a.frame), set(b.frame)
+    shared = own & theirs
+    if not shared:
+        return False
+    if a.denied != b.denied:
+        return (own <= theirs or theirs <= own) and a.values == b.values
+    if a.values - b.values and b.values - a.values:
+        return own <= theirs or theirs <= own or len(shared) >= 0.6 * len(own | theirs)
+    # Alike but for the last word: "The office is in Lisbon", "The office is in Porto".
+    return a.values == b.values and a.frame[:-1] == b.frame[:-1] and a.frame != b.frame
+
+
+@lru_cache(maxsize=4096)
+def _parts(statement: str) -> _Parts:
+    plain, denials = _DENIAL.subn(" ", statement)
+    rest = words(_FIGURE.sub(" ", plain))
+    values = {*_FIGURE.findall(plain), *_VALUES.intersection(rest)}
+    frame = stems(word for word in rest if word not in _VALUES)
+    return _Parts(tuple(frame), frozenset(values), denials % 2 == 1)

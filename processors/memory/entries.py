@@ -1,0 +1,105 @@
+"""From a task's evidence and findings to the records of its scope."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from ...schemas.analysis import Citation, Finding
+from ...schemas.evidence import Block, Document
+from ...schemas.memory import Asset, Captured, Episode, Observed, Partial, Revision, Support
+from ...schemas.request import Source
+from ..analysis.citing import cited_by
+from .embedding import embed
+
+#: Of a partial, the latest words are kept.
+_PARTIAL_CHARACTERS = 2000
+
+
+def moment(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms / 1000, UTC)
+
+
+def task_of(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def asset_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
+
+
+def claim_id(*decisive: object) -> str:
+    return "c-" + hashlib.sha256(repr(decisive).encode()).hexdigest()[:12]
+
+
+def captured(
+    episode: Episode, source: Source, document: Document
+) -> tuple[Asset, list[Observed] | Partial]:
+    at = source.captured_at
+    asset = Asset(
+        **_within(episode, source.id),
+        name=document.name,
+        sha256=document.sha256,
+        media_type=document.media_type,
+        captured_at=at and at.replace(tzinfo=at.tzinfo or UTC),
+        final=source.final,
+        pictures=document.pictures,
+    )
+    if not source.final:
+        text = "\n".join(block.text for block in document.blocks)[-_PARTIAL_CHARACTERS:]
+        return asset, Partial(**_within(episode, source.id), text=text)
+    blocks = (block for block in document.blocks if block.text.strip())
+    return asset, [Observed(**_within(asset, block.index), block=block) for block in blocks]
+
+
+def embedded(observations: Iterable[Observed]) -> list[Observed]:
+    return [one.model_copy(update={"vector": embed(one.block.text)}) for one in observations]
+
+
+def concluded(
+    episode: Episode, findings: Sequence[Finding], analyst: str
+) -> Iterator[tuple[list[Observed], Revision]]:
+    """Each finding as a pending claim, and as a description of each picture that it cites."""
+    for number, found in enumerate(findings):
+        described: list[Observed] = []
+        support: list[Support] = []
+        for place, cited in enumerate(cited_by(found)):
+            if cited.block is None:
+                name = f"{cited.source_id}/d{number}-{place}"
+                block = _description(found.statement, cited, analyst)
+                described.append(
+                    Observed(**_within(episode, name), block=block, picture=cited.sha256)
+                )
+                support.append(Support(observation_id=described[-1].id))
+            else:
+                path = f"{episode.id}/{cited.source_id}/{cited.block}"
+                support.append(Support(observation_id=path, start=cited.start or 0, end=cited.end))
+        claim = Revision(
+            tenant=episode.tenant,
+            scope=episode.scope,
+            id=claim_id(episode.id, number),
+            version=1,
+            change="proposed",
+            statement=found.statement,
+            by=analyst,
+            at=moment(episode.received_ms),
+            cause=episode.id,
+            support=support,
+        )
+        yield described, claim
+
+
+def _description(text: str, cited: Citation, model: str) -> Block:
+    return Block(
+        location=cited.location,
+        text=text,
+        kind="description",
+        producer=model,
+        confidence=0.0,
+        start_ms=cited.start_ms,
+    )
+
+
+def _within(parent: Captured, name: str | int) -> dict[str, Any]:
+    fields = {field: getattr(parent, field) for field in Captured.model_fields}
+    return fields | {"id": f"{parent.id}/{name}"}

@@ -1,0 +1,237 @@
+"""One partition of `observations` in SQLite, with FTS5.
+
+What it answers depends only on the last record of each key and their order, which compaction
+keeps. So a rebuilt index answers as the old one did.
+"""
+
+import base64
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from ...schemas.base import Model
+from ...schemas.memory import Captured, Entry, Episode, Forgotten, Partial, key_of
+from .embedding import DIMENSIONS
+from .wording import held
+
+M = TypeVar("M", bound=Model)
+
+#: Part of an index file's name. Raise it when the tables or the terms change.
+FORMAT = 1
+
+_SCHEMA = """
+PRAGMA secure_delete = ON;
+PRAGMA journal_mode = TRUNCATE;
+PRAGMA temp_store = MEMORY;
+CREATE TABLE IF NOT EXISTS position (one INTEGER PRIMARY KEY, next INTEGER);
+CREATE TABLE IF NOT EXISTS records (
+    row INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT UNIQUE, owner TEXT, type TEXT, id TEXT,
+    state INTEGER, received INTEGER, terms TEXT, signs BLOB, vector BLOB, body TEXT
+);
+CREATE INDEX IF NOT EXISTS by_id ON records (owner, type, id, state);
+CREATE INDEX IF NOT EXISTS by_state ON records (owner, type, state, row, signs);
+CREATE INDEX IF NOT EXISTS owed ON records (state) WHERE state > 1;
+CREATE INDEX IF NOT EXISTS spoken ON records (owner) WHERE type = 'partial';
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (tokens, content = '', detail = none);
+"""
+
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
+_CAPTURED = "type IN ('episode', 'asset', 'observation', 'partial')"
+
+
+class State(IntEnum):
+    LIVE = 0
+    HIDDEN = 1
+    SPENT = 2
+    """A partial that is no longer wanted, and has yet to be tombstoned."""
+    DOOMED = 3
+    """Under a hard forget: its task has yet to be erased, and it to be tombstoned."""
+
+
+@dataclass
+class Live:
+    """A scope's live observations in the order they came, and their embeddings' signs."""
+
+    rows: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    signs: np.ndarray = field(default_factory=lambda: np.zeros((DIMENSIONS // 64, 0), np.uint64))
+
+
+def under(path: str) -> tuple[str, str]:
+    """The bounds of the ids that lie under `path`."""
+    return f"{path}/", f"{path}0"
+
+
+class Index:
+    """For one thread. Several processes may share its file."""
+
+    def __init__(self, file: str = "") -> None:
+        """With no `file`, SQLite uses one that has no name, and is gone with the process."""
+        self._db = sqlite3.connect(file, isolation_level=None, timeout=60)
+        self._db.executescript(_SCHEMA)
+        self._live: dict[str, Live] = {}
+        self._version = None
+        self.unsettled: set[str] = {
+            owner for (owner,) in self.query("SELECT DISTINCT owner FROM records")
+        }
+        """The scopes whose claims or partials may need tidying."""
+
+    def close(self) -> None:
+        self._db.close()
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        return self._db.execute(sql, values).fetchall()
+
+    def position(self) -> int:
+        return self.query("SELECT coalesce(max(next), 0) FROM position")[0][0]
+
+    def apply(self, records: Iterable[tuple[int, str, bytes | None]], end: int) -> None:
+        """Take in records as offset, key and value, up to the offset `end`."""
+        with self._db:
+            self.query("BEGIN IMMEDIATE")
+            start = self.position()
+            for offset, key, value in records:
+                if offset >= start:
+                    self._delete(key)
+                    if entry := _parse(key, value):
+                        self._insert(key, entry)
+            self.query("REPLACE INTO position VALUES (1, ?)", max(start, end))
+
+    def scrub(self) -> None:
+        """FTS5 keeps what was deleted until its segments are merged."""
+        self.query("INSERT INTO words (words) VALUES ('optimize')")
+
+    def entries(self, shape: type[M], where: str, *values: object) -> list[M]:
+        found = self.query(f"SELECT body FROM records WHERE {where}", *values)
+        return [shape.model_validate_json(body) for (body,) in found]
+
+    def get(self, shape: type[M], owner: str, path: str) -> M | None:
+        """A live episode, asset or observation."""
+        kind = shape.model_fields["type"].default
+        found = self.entries(shape, "key = ? AND state = 0", f"{owner}/{kind}/{path}")
+        return found[0] if found else None
+
+    def count(self, owner: str, kind: str, path: str | None = None) -> int:
+        """How many live records of a type the scope has, or has under `path`."""
+        sql = "SELECT count(*) FROM records WHERE owner = ? AND type = ?"
+        if path is None:
+            return self.query(f"{sql} AND state = 0", owner, kind)[0][0]
+        sql += " AND id BETWEEN ? AND ? AND +state = 0"
+        return self.query(sql, owner, kind, *under(path))[0][0]
+
+    def has_lost_bytes(self, owner: str, asset: str) -> bool:
+        """Whether one of the asset's observations was forgotten for good: its bytes held it too."""
+        where = "owner = ? AND type = 'forgotten' AND id BETWEEN ? AND ?"
+        return any(mark.hard for mark in self.entries(Forgotten, where, owner, *under(asset)))
+
+    def holders(self, owner: str, kind: str, term: str) -> np.ndarray:
+        """The rows of the live observations, or of the claims, that hold a term."""
+        sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
+        [(rows,)] = self.query(sql, _tokens(owner, kind, [term]))
+        return np.fromstring(rows or "", np.int64, sep=",")
+
+    def live(self, owner: str) -> Live:
+        """Kept in memory and only added to, until something in the scope is removed."""
+        if (version := self.query("PRAGMA data_version")) != self._version:
+            self._live, self._version = {}, version
+        known = self._live.pop(owner, None) or Live()
+        new = self.query(
+            "SELECT row, signs FROM records WHERE owner = ? AND type = 'observation' "
+            "AND state = 0 AND row > ? ORDER BY row",
+            owner,
+            int(known.rows[-1]) if len(known.rows) else 0,
+        )
+        if new:
+            signs = np.frombuffer(b"".join(signs for _, signs in new), np.uint64)
+            known.rows = np.concatenate([known.rows, [row for row, _ in new]])
+            known.signs = np.hstack([known.signs, signs.reshape(len(new), -1).T])
+        self._live[owner] = known
+        if len(self._live) > 256:
+            del self._live[next(iter(self._live))]
+        return known
+
+    def _insert(self, key: str, entry: Entry) -> None:
+        owner, received, state = entry.owner, None, State.LIVE
+        if isinstance(entry, Captured):
+            received, state = entry.received_ms, self._state(entry)
+        found: list[str] = []
+        vector = b""
+        if entry.type == "claim":
+            found = held(f"{entry.statement} {entry.subject or ''}")
+        elif entry.type == "observation" and state == State.LIVE:
+            found = held(f"{entry.block.speaker or ''} {entry.block.text}")
+            vector = base64.b64decode(entry.vector or "")
+        signs = np.packbits(np.frombuffer(vector or bytes(DIMENSIONS), np.int8) > 0).tobytes()
+        body = entry.model_dump_json(exclude={"vector"})
+        values = key, owner, entry.type, entry.id, state, received, " ".join(found), signs, vector
+        sql = "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        row = self._db.execute(sql, (*values, body)).lastrowid
+        if found:
+            tokens = _tokens(owner, entry.type, found)
+            self.query("INSERT INTO words (rowid, tokens) VALUES (?, ?)", row, tokens)
+        if entry.type == "forgotten":
+            self._hide(entry)
+        if entry.type not in ("episode", "observation"):
+            self.unsettled.add(owner)
+
+    def _state(self, entry: Captured) -> State:
+        parts = entry.id.split("/")
+        paths = ["/".join(parts[:length]) for length in range(len(parts) + 1)]
+        marks = self.entries(
+            Forgotten,
+            "owner = ? AND type = 'forgotten' AND id IN (SELECT value FROM json_each(?))",
+            entry.owner,
+            json.dumps(paths),
+        )
+        over = [mark for mark in marks if mark.id or entry.received_ms <= (mark.until_ms or 0)]
+        if any(mark.hard for mark in over):
+            return State.DOOMED
+        if not over:
+            return State.HIDDEN if isinstance(entry, Episode) and not entry.final else State.LIVE
+        return State.SPENT if isinstance(entry, Partial) else State.HIDDEN
+
+    def _hide(self, mark: Forgotten) -> None:
+        covered: list[tuple[str, Sequence[object]]] = [("received <= ?", [mark.until_ms])]
+        if mark.id:
+            covered = [("id = ?", [mark.id]), ("id BETWEEN ? AND ?", under(mark.id))]
+        state = "3" if mark.hard else "max(state, iif(type = 'partial', 2, 1))"
+        for condition, values in covered:
+            where = f"owner = ? AND {_CAPTURED} AND {condition}"
+            self._unlist(where, mark.owner, *values)
+            change = f"SET state = {state}, terms = '', vector = x''"
+            self.query(f"UPDATE records {change} WHERE {where}", mark.owner, *values)
+
+    def _delete(self, key: str) -> None:
+        self._unlist("key = ?", key)
+        self.query("DELETE FROM records WHERE key = ?", key)
+
+    def _unlist(self, where: str, *values: object) -> None:
+        sql = f"SELECT row, owner, type, terms FROM records WHERE {where}"
+        for row, owner, kind, found in self.query(sql, *values):
+            if kind == "observation":
+                self._live.pop(owner, None)
+            if found:
+                tokens = _tokens(owner, kind, found.split())
+                sql = "INSERT INTO words (words, rowid, tokens) VALUES ('delete', ?, ?)"
+                self.query(sql, row, tokens)
+
+
+def _parse(key: str, value: bytes | None) -> Entry | None:
+    """A record that is not ours, or lies under another's key, counts as nothing."""
+    try:
+        entry = _ENTRY.validate_json(value) if value else None
+    except ValidationError:
+        return None
+    return entry if entry and key_of(entry) == key else None
+
+
+def _tokens(owner: str, kind: str, found: Iterable[str]) -> str:
+    """Hashed with their scope, so that a search can neither see nor be slowed by another's."""
+    salted = (f"{owner}/{kind}/{term}".encode() for term in dict.fromkeys(found))
+    return " ".join(hashlib.blake2b(term, digest_size=8).hexdigest() for term in salted)

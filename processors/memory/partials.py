@@ -1,0 +1,49 @@
+"""Live text: which partials a session still keeps."""
+
+from collections import defaultdict
+
+from ...schemas.memory import Asset, Partial
+from ..analysis.terms import words
+from .view import Memory
+
+KEPT = 5
+
+#: The assets of one agent and session.
+SESSION = (
+    "owner = ? AND type = 'asset' AND json_extract(body, '$.scope.agent') IS ? "
+    "AND json_extract(body, '$.scope.session') IS ?"
+)
+
+
+def sort_out(memory: Memory) -> tuple[list[Partial], list[Partial]]:
+    """The partials to keep, oldest first, and those to drop."""
+    sessions: defaultdict[tuple[str | None, ...], list[tuple[int, Partial]]] = defaultdict(list)
+    where = "owner = ? AND type = 'partial' AND state = 0"
+    for one in memory.index.entries(Partial, where, memory.owner):
+        if asset := memory.asset(one.id):
+            sessions[one.scope.agent, one.scope.session].append((asset.at_ms, one))
+    kept: list[Partial] = []
+    dropped: list[Partial] = []
+    for session in sorted(sessions, key=repr):
+        ended, said = _last_final(memory, *session)
+        ordered = sorted(sessions[session], key=lambda pair: (pair[0], pair[1].id))
+        # One that was sent after its final fragment, with no time, is known by its words.
+        fresh = [one for at, one in ordered if at > ended and not said.startswith(_plain(one.text))]
+        kept += fresh[-KEPT:]
+        dropped += (one for _, one in ordered if one not in fresh[-KEPT:])
+    return kept, dropped
+
+
+def _last_final(memory: Memory, *session: str | None) -> tuple[int, str]:
+    """When the session's latest text or speech was final, and what it said."""
+    is_said = "substr(json_extract(body, '$.mediaType'), 1, 5) IN ('text/', 'audio')"
+    where = f"{SESSION} AND json_extract(body, '$.final') AND {is_said} ORDER BY received DESC"
+    finals = memory.index.entries(Asset, f"{where} LIMIT 20", memory.owner, *session)
+    if not finals:
+        return -1, ""
+    last = max(finals, key=lambda asset: (asset.at_ms, asset.id))
+    return last.at_ms, _plain(" ".join(one.block.text for one in memory.observations(last.id)))
+
+
+def _plain(text: str) -> str:
+    return " ".join(words(text))

@@ -1,0 +1,115 @@
+"""One scope's view of an index: its evidence, with citations, and its episodes."""
+
+from dataclasses import dataclass, field
+
+from ...schemas.analysis import Citation
+from ...schemas.commands import PAGE
+from ...schemas.evidence import Block, Document
+from ...schemas.memory import (
+    Asset,
+    AssetSummary,
+    Cited,
+    Episode,
+    EpisodeSummary,
+    Observed,
+    Support,
+)
+from ..analysis.citing import cite
+from .entries import asset_of, moment, task_of
+from .index import Index, under
+
+#: Below this, evidence is shown as uncertain and supports no answer.
+CONFIDENT = 0.6
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Made anew for each command."""
+
+    index: Index
+    owner: str
+    sources_uri: str = ""
+    """Where the tenant's sources lie."""
+    damaged: frozenset[str] = frozenset()
+    """The hashes of the assets and pictures that failed their checksum."""
+    _assets: dict[str, tuple[Asset | None, bool]] = field(default_factory=dict)
+
+    def asset(self, path: str) -> Asset | None:
+        """The live asset that `path` is, or lies under."""
+        return self._asset(asset_of(path))[0]
+
+    def observation(self, path: str) -> Observed | None:
+        """A live observation whose bytes are not known to be damaged."""
+        found, asset = self.index.get(Observed, self.owner, path), self.asset(path)
+        if found and asset and not self.damaged & {asset.sha256, found.picture}:
+            return found
+        return None
+
+    def observations(self, path: str) -> list[Observed]:
+        """The live observations that `path` is or holds, in the order they came."""
+        where = "owner = ? AND type = 'observation' AND id BETWEEN ? AND ? AND +state = 0"
+        found = self.index.entries(Observed, f"{where} ORDER BY +row", self.owner, *under(path))
+        return found or list(filter(None, [self.observation(path)]))
+
+    def assets(self, task: str) -> list[Asset]:
+        where = "owner = ? AND type = 'asset' AND id BETWEEN ? AND ? AND +state = 0 ORDER BY id"
+        return self.index.entries(Asset, where, self.owner, *under(task))
+
+    def cite(self, observed: Observed, start: int = 0, end: int | None = None) -> Cited:
+        citation = self.cite_block(observed.id, observed.block, start, end)
+        if observed.picture is None:
+            return citation
+        # A description is no block of its source: what it rests on is the pixels.
+        return citation.model_copy(update={"block": None, "sha256": observed.picture})
+
+    def cite_support(self, support: Support) -> Cited | None:
+        observed = self.observation(support.observation_id)
+        return observed and self.cite(observed, support.start, support.end)
+
+    def cite_block(self, path: str, block: Block, start: int = 0, end: int | None = None) -> Cited:
+        asset, has_bytes = self._asset(asset_of(path))
+        assert asset
+        document = Document.model_construct(id=asset.id.partition("/")[2])
+        citation: Citation = cite(document, block, start, end)
+        return Cited(
+            **dict(citation),
+            observation_id=path,
+            task_id=task_of(path),
+            name=asset.name,
+            asset_sha256=asset.sha256,
+            asset_uri=f"{self.sources_uri}/{asset.sha256}/{asset.sha256}" if has_bytes else None,
+        )
+
+    def episodes(self, task: str | None = None, offset: int = 0) -> list[EpisodeSummary]:
+        if task:
+            found = list(filter(None, [self.index.get(Episode, self.owner, task)]))
+        else:
+            where = "owner = ? AND type = 'episode' AND state = 0 ORDER BY received, id"
+            found = self.index.entries(Episode, f"{where} LIMIT ?, ?", self.owner, offset, PAGE)
+        return [
+            EpisodeSummary(
+                task_id=episode.id,
+                at=moment(episode.received_ms),
+                origin=episode.origin,
+                agent=episode.scope.agent,
+                session=episode.scope.session,
+                assets=[self._summary(asset) for asset in self.assets(episode.id)],
+            )
+            for episode in found
+        ]
+
+    def _summary(self, asset: Asset) -> AssetSummary:
+        count = self.index.count(self.owner, "observation", asset.id)
+        return AssetSummary(
+            id=asset.id,
+            name=asset.name,
+            sha256=asset.sha256,
+            status="partial" if not asset.final else "observed" if count else "pending",
+            observations=count,
+        )
+
+    def _asset(self, path: str) -> tuple[Asset | None, bool]:
+        if path not in self._assets:
+            found = self.index.get(Asset, self.owner, path)
+            self._assets[path] = found, not self.index.has_lost_bytes(self.owner, path)
+        return self._assets[path]
