@@ -19,7 +19,6 @@ from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from .commands import answer, label_subject
 from .restore import bind, route
-from .snapshot import mark_used
 from .task import Task, publish, run_stage, subject_of
 
 _REPLAY = TypeAdapter(Replay)
@@ -89,7 +88,7 @@ async def _reprocess(
         snapshot, material = original.get("snapshot", Snapshot), original.get("material", Material)
         if snapshot and "snapshot" not in task.checkpoints:
             for source in snapshot.sources:
-                await mark_used(task, source.sha256)
+                await services.blobs.mark_used(ticket.tenant, source.sha256, ticket.id)
             await task.work.commit("snapshot", snapshot)
         if material and not order.reparse and "material" not in task.checkpoints:
             await task.work.commit("material", material)

@@ -7,7 +7,7 @@ from ...processors.readers import detect, formats
 from ...schemas.checkpoints import Original, Snapshot
 from ...schemas.errors import CitestreamError
 from ...schemas.request import Source
-from ..runtime.blobs import marker, original_ref, sha256
+from ..runtime.blobs import original_ref, sha256
 from ..runtime.sources import check_size, copy_source
 from .task import Task
 
@@ -17,18 +17,13 @@ async def take_snapshot(task: Task) -> Snapshot:
     return Snapshot(run=task.ticket.run, sources=[await _keep(task, one) for one in sources])
 
 
-async def mark_used(task: Task, digest: str) -> None:
-    """Forgetting deletes a source's bytes only when no task has marked them."""
-    await task.services.blobs.write({marker(task.ticket.tenant, digest, task.ticket.id): b""})
-
-
 async def _keep(task: Task, source: Source) -> Original:
     if source.path is None and source.text is None:
         return await _adopt_upload(task, source)
     blobs, tenant = task.services.blobs, task.ticket.tenant
     async with blobs.scratch(task.work.subject.folder) as file:
         original = await asyncio.to_thread(_copy, task, source, file)
-        await mark_used(task, original.sha256)
+        await blobs.mark_used(tenant, original.sha256, task.ticket.id)
         await blobs.put_file(original_ref(tenant, original.sha256), file)
     return original
 
@@ -54,12 +49,12 @@ def _copy(task: Task, source: Source, file: Path) -> Original:
 async def _adopt_upload(task: Task, source: Source) -> Original:
     assert source.sha256
     blobs, ref = task.services.blobs, original_ref(task.ticket.tenant, source.sha256)
+    await blobs.mark_used(task.ticket.tenant, source.sha256, task.ticket.id)
     if (size := await blobs.size(ref)) is None:
         raise CitestreamError(
             "source_not_found",
             f"This tenant has uploaded no file with the SHA-256 of {source.label}.",
         )
-    await mark_used(task, source.sha256)
     check_size(task.services.settings, size)
     async with blobs.files([ref]) as files:
         file = files[source.sha256]

@@ -80,13 +80,21 @@ async def check_models(settings: Settings, requested: str | None) -> None:
 
 async def complete(client: Client, request: Request, activity: Activity) -> Outcome:
     """Run a request with its progress shown, and cancel it if the user gives up."""
-    try:
+    async with _cancelling(client, [request]):
         with activity.follow(request.id) as on_progress:
             return await client.run(request, on_progress)
+
+
+@asynccontextmanager
+async def _cancelling(client: Client, sent: list[Request]) -> AsyncGenerator[None]:
+    """If the user gives up, cancel the last request that was sent."""
+    try:
+        yield
     except asyncio.CancelledError:
-        with suppress(TimeoutError, CitestreamError):
-            await asyncio.wait_for(client.cancel(request.id, tenant=request.tenant), 5)
-            note(f"Cancelled {request.id}. The same command resumes it.")
+        for request in sent[-1:]:
+            with suppress(TimeoutError, CitestreamError):
+                await asyncio.wait_for(client.cancel(request.id, tenant=request.tenant), 5)
+                note(f"Cancelled {request.id}. The same command resumes it.")
         raise
 
 
@@ -99,10 +107,19 @@ async def in_order(
 
     async def one(files: Sequence[Path], options: Options) -> Outcome:
         async with slots:
-            request = await client.prepare(*files, **options)
-            if not options.get("mode"):
-                note(f"{', '.join(file.name for file in files)}: mode {request.mode}")
-            return await complete(client, request, activity)
+            sent: list[Request] = []
+            names = ", ".join(file.name for file in files)
+
+            def on_request(request: Request) -> None:
+                if not (sent or options.get("mode")):
+                    note(f"{names}: mode {request.mode}")
+                sent.append(request)
+
+            async with _cancelling(client, sent):
+                with activity.follow(names) as on_progress:
+                    return await client.analyze(
+                        *files, on_request=on_request, on_progress=on_progress, **options
+                    )
 
     async def outcomes() -> AsyncIterator[Outcome]:
         for task in tasks:

@@ -25,11 +25,23 @@ class Tasks(Connection):
     async def analyze(
         self,
         *files: File,
+        on_request: Callable[[Request], None] = lambda _: None,
         on_progress: Callable[[Progress], None] | None = None,
         **options: Unpack[Options],
     ) -> Outcome:
         """Analyse files on this machine. Called again with the same ones, it resumes."""
-        return await self.run(await self.prepare(*files, **options), on_progress)
+        request = await self.prepare(*files, **options)
+        derived, number = not options.get("id") and request.id, 1
+        while True:
+            on_request(request)
+            outcome = await self.run(request, on_progress)
+            # The id of a file that was forgotten earlier is spent. One forgotten just now stays so.
+            error = outcome.error
+            if not (derived and error and (error.code, error.stage) == ("forgotten", "restore")):
+                return outcome
+            number += 1
+            options["id"] = f"{derived}-{number}"
+            request = await self.prepare(*files, **options)
 
     async def prepare(self, *files: File, **options: Unpack[Options]) -> Request:
         """Upload files, and make the request that `analyze` would send."""

@@ -52,6 +52,11 @@ def marker(tenant: str, digest: str, task_id: str) -> str:
     return f"{source_folder(tenant, digest)}/task-{task_id}"
 
 
+def closing(tenant: str, digest: str) -> str:
+    """An eraser writes this, deletes the folder if it holds no marker, and removes this again."""
+    return f"{source_folder(tenant, digest)}.closing"
+
+
 class Blobs:
     def __init__(self, url: str, patience: Patience) -> None:
         try:
@@ -143,6 +148,28 @@ class Blobs:
 
         return await self._do(measure)
 
+    async def stamps(self, paths: list[str]) -> list[str | None]:
+        """For each file, something that changes when it does; None if it is missing."""
+
+        def stamp(path: str) -> str | None:
+            try:
+                return self._fs.ukey(self._full(path))
+            except FileNotFoundError:
+                return self._require_store()
+
+        return await self._do(lambda: [stamp(path) for path in paths])
+
+    async def mark_used(self, tenant: str, digest: str, task_id: str) -> None:
+        """Keep a source's folder from being erased, after waiting out an erasure that has begun."""
+        mark = marker(tenant, digest, task_id)
+
+        def try_marking() -> bool:
+            self._write(mark, b"")
+            return self._size(closing(tenant, digest)) is None and self._size(mark) is not None
+
+        while not await self._do(try_marking):
+            await asyncio.sleep(0.05)
+
     async def glob(self, pattern: str) -> list[str]:
         found = await self._do(lambda: self._fs.glob(self._full(pattern)))
         return [str(path).removeprefix(self._root + "/") for path in found]
@@ -222,6 +249,9 @@ class Blobs:
 
     def _write(self, path: str, data: bytes, replace: bool = True) -> None:
         if not self._local:
+            # Stores report a lost conditional write in their own ways. The next try ends here.
+            if not replace and self._fs.exists(self._full(path)):
+                raise FileExistsError(path)
             self._fs.pipe_file(self._full(path), data, mode="overwrite" if replace else "create")
             return
         # fsspec's local files are neither atomic nor durable.

@@ -42,6 +42,8 @@ class LedgerConsumer(driver.Consumer):
         self._unfinished: defaultdict[TopicPartition, dict[int, None]] = defaultdict(dict)
         self._committed: dict[TopicPartition, int] = {}
         self.assigned = asyncio.Event()
+        self.partitions: set[int] = set()
+        """Those of the last assignment, kept through a rebalance that may change nothing."""
 
     def finish(self, message: Message) -> None:
         self._unfinished[TopicPartition(*message.tp)].pop(message.offset, None)
@@ -100,6 +102,7 @@ class LedgerConsumer(driver.Consumer):
 
     async def assign(self, places: Iterable[TopicPartition]) -> None:
         await self.app.topics.on_partitions_assigned({TP(*place) for place in places})
+        self.partitions = {place.partition for place in places}
         self.assigned.set()
 
     async def commit(self, *_: Any, **__: Any) -> bool:

@@ -3,9 +3,9 @@
 import asyncio
 import base64
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 from faust import Stream, StreamT
 from faust.types import Message
@@ -51,6 +51,8 @@ class Lane:
     concurrency: int = 32
     longest_step: float = 0
     """How long the lane may rightly go without a checkpoint."""
+    chore: Callable[[Services, Callable[[], set[int]]], Coroutine[Any, Any, None]] | None = None
+    """Runs beside the lane, and is handed a way to ask which partitions this worker holds."""
 
     @property
     def name(self) -> str:
@@ -96,6 +98,8 @@ class RunningLane:
     async def start(self) -> None:
         await self.app.start()
         await self.app.ledger.assigned.wait()
+        if chore := self.lane.chore:
+            self.app.add_future(chore(self._services, lambda: self.app.ledger.partitions))
 
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is at work `grace` seconds, and commit what finished."""

@@ -8,8 +8,9 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 import tomli_w
@@ -222,13 +223,10 @@ async def client(pipeline):
 @pytest.fixture
 def deploy(services, tmp_path):
     """Makes a `Deployment` of the test's own, with a model server and no worker yet."""
-    made = []
 
     def make(kafka=services.kafka, redis=services.redis, **settings):
-        made.append(Deployment(kafka, redis, tmp_path / f"d{len(made)}", server, **settings))
-        return made[-1]
+        folder, server = Path(mkdtemp(dir=tmp_path)), exits.enter_context(ModelServer())
+        return exits.enter_context(Deployment(kafka, redis, folder, server, **settings))
 
-    with ModelServer() as server:
+    with ExitStack() as exits:
         yield make
-        for deployment in made:
-            deployment.__exit__()
