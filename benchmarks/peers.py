@@ -4,6 +4,7 @@
     peers/bin/pip install kreuzberg liteparse 'markitdown[pdf,docx,pptx,xlsx]'
 
 Their OCR is Tesseract: set TESSDATA_PREFIX to a folder that holds `eng.traineddata`.
+LiteParse reads office files only where LibreOffice is installed.
 """
 
 import json
@@ -27,7 +28,9 @@ def add_option(parser):
 def run(python, name, paths, *flags):
     """Each file's text by page, and the wall and CPU seconds of the best round. None if absent."""
     command = [python, "-I", __file__, name, *flags, *map(str, paths)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Tesseract's threads only get in each other's way on a few cores.
+    environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     if done.returncode:
         print(f"{name} did not run: {done.stderr.strip().splitlines()[-1:]}", file=sys.stderr)
         return None
@@ -47,7 +50,8 @@ def kreuzberg(ocr):
 
     def read(path):
         result = k.extract_file_sync(path, config=config)
-        if path.endswith(".pdf") and result.pages:
+        # What it reads by OCR is only in `content`.
+        if path.endswith(".pdf") and any(page["content"].strip() for page in result.pages or []):
             return {page["page_number"]: page["content"] for page in result.pages}
         return {"": result.content}
 

@@ -81,7 +81,7 @@ def scan(image: Image.Image, unit: float = 1.0) -> Scan:
     pixels = np.asarray(image)
     with ThreadPoolExecutor(THREADS) as pool:
         quads = _stand_up(pixels, _find(pixels))
-        lines = [line for read in pool.map(partial(_read, pixels), quads) for line in read]
+        lines = list(pool.map(partial(_read, pixels), quads))
     long = [line for line in lines if extent(line.quad)[0] > 5 * extent(line.quad)[1]]
     lost = sum(not line.is_legible or line.confidence < 0.8 for line in long)
     has_illegible = lost > max(1, len(long) / 5)
@@ -142,22 +142,13 @@ def _best_turn(pixels: Pixels, quads: list[Quad], turn: int) -> int:
     return turn if lead > -0.02 * len(sample) else turn + 2
 
 
-def _read(pixels: Pixels, quad: Quad) -> list[_Line]:
+def _read(pixels: Pixels, quad: Quad) -> _Line:
     line = _Line(quad, *read_line(pixels, quad))
     if line.text and line.confidence < SURE:
         # Narrow type packs more letters into a line than the network has steps for.
         wider = _Line(quad, *read_line(pixels, quad, stretch=1.4))
-        line = max(line, wider, key=lambda reading: reading.confidence)
-    if (line.is_legible and line.confidence > 0.9) or extent(quad)[1] < min(pixels.shape[:2]) / 6:
-        return [line]
-    # The lines of a title or a logo can touch, and are then found as one.
-    for share in (0.5, 0.42, 0.58):
-        cut = quad[:2] + share * (quad[[3, 2]] - quad[:2])
-        halves = [np.vstack([quad[:2], cut[::-1]]), np.vstack([cut, quad[2:]])]
-        both = [_Line(half, *read_line(pixels, half)) for half in halves]
-        if all(len(part.text) > 2 and part.confidence > 0.9 for part in both):
-            return both
-    return [line]
+        return max(line, wider, key=lambda reading: reading.confidence)
+    return line
 
 
 def _heading(quad: Quad) -> float:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .fragments import Fragment, Row, Rule, rows_of
+from .fragments import BULLETS, Fragment, Row, Rule, rows_of
 
 #: Lengths in this module are in font sizes.
 NARROWEST_COLUMN = 6
@@ -130,7 +130,7 @@ def _flow(lines: list[Fragment]) -> int:
 def _is_wordy(lines: list[Fragment]) -> bool:
     """Phrases, as opposed to a form's labels and values."""
     phrases = sum(
-        line.right - line.left > NARROWEST_COLUMN * line.size
+        (line.right - line.left > NARROWEST_COLUMN * line.size or line.text[:1] in BULLETS)
         and line.text.count(" ") > 1
         and line.kind != "field"
         and not line.text.rstrip().endswith(":")

@@ -59,6 +59,8 @@ Turns = dict[int, list[Fragment]]
 #: Stands for any other angle.
 SLANTED = 4
 
+BULLETS = "•◦▪▫‣∙➢►"
+
 _BASE = attrgetter("base")
 _LEFT = attrgetter("left")
 
@@ -97,7 +99,7 @@ def _close_gaps(row: Row) -> Row:
     for fragment in row[1:]:
         last = closed[-1]
         gap = (fragment.left - last.right) / fragment.size
-        if gap > 0.7 or fragment.table or last.table:
+        if gap > (3 if last.text.rstrip() in BULLETS else 0.7) or fragment.table or last.table:
             closed.append(fragment)
         # The same words drawn twice, a hair apart, are a shadow or make-do bold.
         elif fragment.text != last.text or fragment.left - last.left > 0.2 * last.size:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ....schemas.evidence import BlockKind
-from .fragments import Fragment, Passage, Row, merge
+from .fragments import BULLETS, Fragment, Passage, Row, merge
 from .tables import unruled, wraps
 from .words import unwrap
 
-_BULLET = r"[•◦▪▫■●○‣∙➢►✓☐☒]"
+_BULLET = f"[{BULLETS}■●○✓☐☒]"
 _NUMBER = r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]"
 _MARKER = re.compile(rf"(?:{_BULLET}|[-–*o]|{_NUMBER}|[⁰¹²³⁴-⁹]+) *")
 _ITEM = re.compile(rf"({_BULLET})|(?:[-–*]|{_NUMBER}) ")

@@ -35,6 +35,7 @@ def lift_ruled(
                 bands[bisect(ys, middle)].append(part)
             else:
                 outside.append(part)
+        _keep_spanning_cells(bands, ys, across)
         records = [cells for band in sorted(bands) for cells in _records(bands[band], xs)]
         if sum(len(cells) > 1 for cells in records) > 1:
             box = enclose([part.box for part in inside])
@@ -90,13 +91,36 @@ def _grids(
             yield [left, *inner, right], ys
 
 
+def _keep_spanning_cells(
+    bands: dict[int, list[Fragment]], ys: list[float], across: Sequence[Rule]
+) -> None:
+    """Move a line up to the row where its sentence began, if no rule parts the two."""
+    began: list[tuple[Fragment, int]] = []
+    for band in sorted(bands):
+        above, began = began, []
+        for part in sorted(bands[band], key=lambda part: part.base):
+            home = band
+            for line, origin in above + began if part.text[0].islower() else []:
+                is_next = 0 < part.base - line.base < 1.5 * part.size and _is_under(line, part)
+                if is_next and origin < band and not _is_ruled(across, ys[band - 1], part):
+                    home = origin
+            if home != band:
+                bands[band].remove(part)
+                bands[home].append(part)
+            began.append((part, home))
+
+
+def _is_ruled(across: Sequence[Rule], y: float, part: Fragment) -> bool:
+    return any(rule.at == y and rule.start < part.left + 2 < rule.end for rule in across)
+
+
 def _records(band: list[Fragment], xs: list[float]) -> list[Cells]:
     """What lies between two rules: one row whose cells wrap, or several rows of figures."""
     columns: Cells = defaultdict(list)
     for part in band:
         columns[bisect(xs, part.left + 0.4 * part.size)].append(part)
     if len(columns) == len(band):
-        return [columns]
+        return [columns] if band else []
     stacks = {column: rows_of(parts) for column, parts in columns.items()}
     figures = [
         [row[0].base for row in stack if _FIGURE.fullmatch(row[-1].text)]

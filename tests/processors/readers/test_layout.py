@@ -169,6 +169,18 @@ def test_rules_gather_a_cells_lines_and_part_cells_that_nearly_touch():
     assert texts(read(paint)) == ["Term | Meaning | Fee", "12 | Paid by Northwind Trading | 90"]
 
 
+def test_a_cell_that_spans_rows_keeps_its_sentence():
+    def paint(page):
+        for box in [(55, 130, 200, 180), (200, 130, 300, 155), (200, 155, 300, 180)]:
+            page.draw_rect(box)
+        for box in [(55, 110, 200, 130), (200, 110, 300, 130)]:
+            page.draw_rect(box)
+        table(page, [60, 205], 124, [("Service", "Fee"), ("", "10"), ("", "20")], 23)
+        write(page, 60, 150, ["Support by phone and", "by mail"])
+
+    assert texts(read(paint)) == ["Service | Fee", "Support by phone and by mail | 10", "20"]
+
+
 def test_running_text_is_marked_but_not_a_tables_repeated_head():
     def painter(number):
         def paint(page):
