@@ -21,6 +21,7 @@ from .workspace import check_size
 if TYPE_CHECKING:
     from playwright.async_api import Page
 
+_LOAD_SECONDS = 30
 # Even typing can have an effect, on a page that saves as one types.
 _LOOKING = {"goto", "expect", "read"}
 
@@ -89,6 +90,7 @@ async def take_steps(
     files: dict[str, bytes] = {}
     strayed: list[str] = []
     page.set_default_timeout(tool.step_timeout * 1000)
+    page.set_default_navigation_timeout(max(tool.step_timeout, _LOAD_SECONDS) * 1000)
     page.on(
         "request",
         lambda request: (

@@ -47,7 +47,7 @@ def refusing() -> Generator[None]:
 
 
 def is_cancelled(found: Checkpoints) -> bool:
-    return "cancel" in found
+    return "cancel" in found or "forgotten" in found
 
 
 def attempts(found: Checkpoints) -> int:

@@ -2,7 +2,8 @@
 
 import asyncio
 from codecs import BOM_UTF8
-from contextlib import AbstractAsyncContextManager, nullcontext
+from collections.abc import AsyncGenerator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -81,7 +82,10 @@ class Operator:
                 await services.log.read(subject)
             ):
                 await services.log.commit(subject, "cancel", Mark())
-            async with claim(services, subject, delivery.run, STAGE) as work:
+            async with (
+                claim(services, subject, delivery.run, STAGE) as work,
+                _unless_forgotten(work),
+            ):
                 receipt = await self._answer(Folder(work), tools, order)
         except CitestreamError as error:
             # Nothing is stored for these, so every copy is made from the record alone.
@@ -118,6 +122,8 @@ class Operator:
         operation = await folder.load("input", Operation)
         plan = detail = error = None
         try:
+            if operation.task and "plan" not in work.checkpoints:
+                await _link(work.services, operation)
             plan = await folder.step("plan", Plan, lambda: _plan(work, tools, operation))
             action = Action(work, folder, operation, plan.call, tools, self._turn)
             if isinstance(order, Resolution):
@@ -166,6 +172,25 @@ def _admit(settings: Settings, tools: Toolbox, named: _Named, value: bytes) -> O
     )
 
 
+@asynccontextmanager
+async def _unless_forgotten(work: Work) -> AsyncGenerator[None]:
+    async def check() -> None:
+        if "forgotten" in work.checkpoints:
+            await work.services.blobs.delete(work.subject.folder)
+            raise Refused("forgotten", "This operation was forgotten with its task.")
+
+    await check()
+    try:
+        yield
+    except CitestreamError:
+        await work.refresh()
+        await check()
+        raise
+    # Whatever was written while the operation was being forgotten has to go too.
+    await work.refresh()
+    await check()
+
+
 async def _bind(folder: Folder, operation: Operation) -> None:
     async def given() -> Operation:
         return operation.model_copy(update={"proof": None})
@@ -194,10 +219,23 @@ async def _plan(work: Work, tools: Toolbox, operation: Operation) -> Plan:
             return approve(operation, tools, call, endpoint.model)
 
 
-async def _analysis(services: Services, operation: Operation) -> Analysis | None:
-    task = Subject("task", operation.tenant, operation.task or "")
+def _task(operation: Operation) -> Subject:
+    return Subject("task", operation.tenant, operation.task or "")
+
+
+async def _link(services: Services, operation: Operation) -> None:
+    """Tell the task of an operation that may hold its words, so that forgetting finds them."""
+    task, step = _task(operation), f"operation/{operation.id}"
     found = await services.log.read(task)
-    if "forgotten" in found or (stored := found.get("report", Stored)) is None:
+    if "input" in found and step not in found:
+        await services.log.commit(task, step, Mark())
+
+
+async def _analysis(services: Services, operation: Operation) -> Analysis | None:
+    task = _task(operation)
+    found = await services.log.read(task)
+    linked = f"operation/{operation.id}" in found
+    if "forgotten" in found or not linked or (stored := found.get("report", Stored)) is None:
         raise CitestreamError(
             "task_not_found",
             f"Tenant {task.tenant} has no completed task {task.id}. "

@@ -47,7 +47,7 @@ class Operations(Connection):
         subject = Subject("operation", tenant, operation_id)
         _, log = await self._open_index()
         found = await log.read(subject)
-        if not found.records:
+        if not found.records or "forgotten" in found:
             message = f"Tenant {tenant} has no operation {operation_id}."
             raise CitestreamError("operation_not_found", message)
         for step in found.under("report") or reversed(found.under("end/")):

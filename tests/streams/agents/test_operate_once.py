@@ -3,15 +3,21 @@
 import asyncio
 import json
 import threading
+from contextlib import nullcontext
 
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
+from citestream.processors.operations.toolbox import load_tools
 from citestream.schemas.attempts import Kept
 from citestream.schemas.operations import Call, Operation, Plan
+from citestream.streams.agents.attempts import Action, Folder
 from citestream.streams.client.operations import signed
 from citestream.streams.runtime.kafka import connection
 from citestream.streams.runtime.log import Subject
+from citestream.streams.runtime.patience import Patience
+from citestream.streams.runtime.runner import Work
+from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.topics import group
 from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
 from tests.support.pipeline import eventually
@@ -71,6 +77,19 @@ async def test_sigkill_at_any_point_repeats_no_effect(deploy, mail, tmp_path):
     *found, awaiting = await asyncio.gather(*map(killed_at, expected), killed_awaiting_replies())
     assert dict(zip(expected, found, strict=True)) == expected
     assert awaiting == (("lookup", 1), ("unknown", 1))
+
+
+async def test_of_two_workers_that_both_think_they_hold_the_lease_one_sends(deploy, mail):
+    settings = deploy().settings
+    tools = load_tools({"acme": {"mail": mail.table(timeout=3, settle=0)}})["acme"]
+    asked = Operation.model_validate(operation("mail", NOTE))
+    subject = Subject("operation", "acme", asked.id)
+    async with open_services(settings, Patience(), Pools.of(settings)) as services:
+        found = await services.log.read(subject)
+        works = [Work(services, subject, "0-0", "operate", found) for _ in range(2)]
+        rivals = [Action(w, Folder(w), asked, asked.call, tools, nullcontext) for w in works]
+        first, second = await asyncio.gather(*(one.carry_out(paused=False) for one in rivals))
+    assert first == second and len(mail.messages) == 1
 
 
 async def test_replaying_the_topic_sends_nothing_and_resumes_nothing(deploy, mail):
