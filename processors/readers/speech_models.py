@@ -14,9 +14,8 @@ import httpx
 import numpy as np
 from faster_whisper import WhisperModel
 from filelock import FileLock
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
-from huggingface_hub.utils import disable_progress_bars  # pyright: ignore[reportPrivateImportUsage]
+from huggingface_hub import hf_hub_download, model_info
+from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
@@ -25,6 +24,8 @@ from ...schemas.errors import CitestreamError
 
 _ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}
 _SHARED_FILES = ["tokenizer.json", "preprocessor_config.json"]
+_OTHER_FILES = ["config.json", "generation_config.json", "vocabulary.json", "vocabulary.txt"]
+_HUB_SECONDS = 20
 
 
 def load(speech: Speech) -> WhisperModel:
@@ -90,16 +91,16 @@ def folder(speech: Speech) -> Path:
 
 
 def _install(repository: str, ready: Path) -> None:
+    """Work is kept beside the folder until it is whole, so a broken download resumes."""
     work = Path(f"{ready}.partial")
     made = download = work / "download"
-    _fetch(repository, download, [*_SHARED_FILES, "*config.json", "model.bin", "vocabulary.*"])
+    _fetch(repository, download)
     if not (download / "model.bin").is_file():
-        _fetch(repository, download, ["model.safetensors"])
         made = work / "converted"
         try:
             _convert(download, made)
         except (FileNotFoundError, KeyError, TypeError):
-            shutil.rmtree(work)
+            shutil.rmtree(work, ignore_errors=True)
             raise _unavailable(
                 f"{repository} holds no Whisper model as model.bin or model.safetensors. "
                 "Set CITESTREAM_SPEECH_MODEL to a size such as `base`."
@@ -108,17 +109,20 @@ def _install(repository: str, ready: Path) -> None:
     shutil.rmtree(work)
 
 
-def _fetch(repository: str, target: Path, files: list[str]) -> None:
-    disable_progress_bars()
+def _fetch(repository: str, target: Path) -> None:
     try:
-        # With a local folder, an unreachable hub would pass off half a download as the whole.
-        snapshot = snapshot_download(repository, allow_patterns=files, cache_dir=target.parent)
-    except (OSError, httpx.HTTPError, HFValidationError):
+        # `snapshot_download` would wait for ever on a hub that does not answer.
+        listed = {
+            file.rfilename for file in model_info(repository, timeout=_HUB_SECONDS).siblings or []
+        }
+        weights = "model.bin" if "model.bin" in listed else "model.safetensors"
+        for name in sorted(listed & {weights, *_SHARED_FILES, *_OTHER_FILES}):
+            hf_hub_download(repository, name, local_dir=target)
+    except (ConnectionError, httpx.HTTPError, HFValidationError, LocalEntryNotFoundError):
         raise _unavailable(
             f"The speech model {repository} could not be fetched from huggingface.co. Check its "
             "name and the network, or set CITESTREAM_SPEECH_MODEL to a CTranslate2 folder."
         ) from None
-    shutil.copytree(snapshot, target, dirs_exist_ok=True)
 
 
 def _convert(source: Path, target: Path) -> None:

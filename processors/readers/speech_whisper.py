@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from math import ceil, log
+from typing import Any
 
 import numpy as np
 from ctranslate2 import StorageView
@@ -20,6 +21,9 @@ from .speech_regions import Voice
 from .speech_windows import WINDOW_MS, Heard, Region, Spoken, Window, pack, with_margins
 
 _BATCH = 6
+_BEAM = 5
+# The mean log-probability of tokens in speech that is easy to hear.
+_CLEAR = -0.22
 _RETRIES = 3
 _MOST_TOKENS = 224
 # Whisper's own tests for a loop and for silence.
@@ -113,16 +117,13 @@ def _decode(
         language = votes.most_common(1)[0][0]
     tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
     last = retries == 0
-    results = model.model.generate(
-        StorageView.from_array(np.concatenate(encoded)),
-        [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(windows),
-        # A beam mends many errors in other languages, and few in English.
-        beam_size=1 if language == "en" and not last else 5,
-        repetition_penalty=1.1 if last else 1,
-        suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),  # pyright: ignore[reportArgumentType]
-        return_scores=True,
-        return_no_speech_prob=True,
-    )
+    # A beam mends many errors in other languages and in noise, and few in clear English.
+    is_greedy = language == "en" and not last
+    results = _generate(model, tokenizer, encoded, 1 if is_greedy else _BEAM, last)
+    if is_greedy and (unclear := [n for n, r in enumerate(results) if r.scores[0] < _CLEAR]):
+        again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
+        for number, result in zip(unclear, again, strict=True):
+            results[number] = result
     for window, states, result in zip(windows, encoded, results, strict=True):
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         if result.no_speech_prob > _SILENT and result.scores[0] < _UNSURE:
@@ -142,6 +143,20 @@ def _decode(
         else:
             placed = [Spoken(w.text, *window.place(w.start, w.end), w.confidence) for w in words]
             yield Heard(window, language, None if broken else placed)
+
+
+def _generate(
+    model: WhisperModel, tokenizer: Tokenizer, encoded: list[Samples], beam: int, curbs_loops: bool
+) -> list[Any]:
+    return model.model.generate(
+        StorageView.from_array(np.concatenate(encoded)),
+        [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(encoded),
+        beam_size=beam,
+        repetition_penalty=1.1 if curbs_loops else 1,
+        suppress_tokens=get_suppressed_tokens(tokenizer, (-1,)),
+        return_scores=True,
+        return_no_speech_prob=True,
+    )
 
 
 def _encode(model: WhisperModel, clips: list[Samples], length_ms: int) -> Samples:

@@ -29,7 +29,8 @@ _LONGEST_SIDE = 1920
 @dataclass
 class Shot:
     pick: Pick
-    lasts: int = 0
+    until: int
+    """When the next change comes."""
 
 
 def frames(job: Job, piece: Piece) -> Reading:
@@ -69,7 +70,7 @@ def frames(job: Job, piece: Piece) -> Reading:
 
 
 def _worth(shot: Shot) -> tuple[bool, bool, int]:
-    return shot.pick.reason == "floor", shot.pick.reason == "change", shot.lasts
+    return shot.pick.reason == "floor", shot.pick.reason == "change", shot.until - shot.pick.ms
 
 
 def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bool]:
@@ -77,15 +78,17 @@ def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bo
     shots: list[Shot] = []
     is_whole = True
     for pick in found:
-        if shots:
-            shots[-1].lasts += pick.ms - end
+        if pick.reason == "change":
+            for shot in shots:
+                shot.until = min(shot.until, pick.ms)
         view = replace(pick.view, frame=_shrunk(pick.view.frame))
-        shots.append(Shot(replace(pick, view=view), end - pick.ms))
+        shots.append(Shot(replace(pick, view=view), end))
         if len(shots) > max(room, 1):
             at = min(range(len(shots) - 1), key=lambda index: _worth(shots[index]))
             dropped = shots.pop(at)
             # Passing its time on spreads the shots that remain.
-            shots[max(0, at - 1)].lasts += dropped.lasts
+            if at:
+                shots[at - 1].until = dropped.until
             is_whole &= dropped.pick.reason == "glance"
     return shots, is_whole
 

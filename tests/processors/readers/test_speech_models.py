@@ -14,7 +14,9 @@ from tests.support.recordings import said, write_sound
 
 FIND = """
 import sys
+from citestream.processors.readers import speech_models
 from citestream.processors.readers.speech_models import *
+speech_models._HUB_SECONDS = float(sys.argv[2])
 try:
     print(folder(Speech(model="tiny", cache=sys.argv[1])))
 except CitestreamError as error:
@@ -22,16 +24,15 @@ except CitestreamError as error:
 """
 
 
-def find(cache, **environment):
-    command = [sys.executable, "-c", FIND, cache]
+def find(cache, patience=60, **environment):
+    command = [sys.executable, "-c", FIND, cache, str(patience)]
     return subprocess.Popen(command, env=os.environ | environment, stdout=-1, text=True)
 
 
 @pytest.fixture
 def no_hub():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        yield {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        yield {"HF_ENDPOINT": f"http://127.0.0.1:{mute.getsockname()[1]}"}
 
 
 def test_two_processes_share_one_conversion_and_then_need_no_network(tmp_path, no_hub):
@@ -47,8 +48,8 @@ def test_two_processes_share_one_conversion_and_then_need_no_network(tmp_path, n
     assert str(tmp_path) not in decoded.blocks[0].producer
 
 
-def test_a_hub_that_cannot_be_reached_is_a_clear_error(tmp_path, no_hub):
-    assert find(tmp_path, **no_hub).communicate()[0].strip() == "speech_model_unavailable"
+def test_a_hub_that_never_answers_is_a_clear_error(tmp_path, no_hub):
+    assert find(tmp_path, 0.5, **no_hub).communicate()[0].strip() == "speech_model_unavailable"
 
 
 @pytest.mark.parametrize("model", ["{}/missing", "{}", "not a name"])
