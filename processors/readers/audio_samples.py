@@ -1,5 +1,6 @@
 """A span of a recording as samples, in memory that depends only on the span."""
 
+import gc
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,6 +45,8 @@ def sound(path: Path, start_ms: int, end_ms: int) -> Sound:
         channels = np.zeros(shape, np.float32)
         for at_ms, run in _runs(path, index, start_ms, end_ms, damaged):
             samples = _resample(run, len(channels))
+            # A resampler's graph is a reference cycle that holds megabytes.
+            gc.collect(1)
             offset = round((at_ms - start_ms) * PER_MS)
             target = channels[:, max(0, offset) : max(0, offset + samples.shape[1])]
             target[:] = samples[:, max(0, -offset) :][:, : target.shape[1]]

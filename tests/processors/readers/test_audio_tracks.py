@@ -2,6 +2,7 @@ import io
 
 import av
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -109,6 +110,16 @@ def test_sound_in_one_channel_of_many_is_kept(tmp_path, channels, used):
     path = write_sound(tmp_path / "a.wav", stack(*rows))
 
     assert mix(sound(path, 0, 1000).channels).max() > 0.05
+
+
+def test_decoding_span_after_span_keeps_memory_flat(tmp_path):
+    path = write_sound(tmp_path / "a.flac", silence(120), "flac", 48_000)
+    used = []
+    for _ in range(8):
+        sound(path, 0, 120_000)
+        used.append(psutil.Process().memory_info().rss)
+
+    assert max(used) - used[0] < 40_000_000
 
 
 def test_channels_in_opposite_phase_do_not_cancel():
