@@ -59,7 +59,7 @@ services:
     <<: *service
     image: redis:8
     user: *user
-    command: [redis-server, /config/redis.conf]
+    entrypoint: [redis-server, /config/redis.conf]
     ports: ["127.0.0.1:${REDIS_PORT:-6379}:6379"]
     volumes:
       - ./docker-data/config:/config:ro

@@ -137,7 +137,8 @@ def _format(kafka: Kafka, folder: Path, arguments: Sequence[str]) -> None:
         errors="replace",
     )
     if ran.returncode:
-        reason = (ran.stderr or ran.stdout).strip().partition("\n")[0]
+        said = [line for line in (ran.stdout + ran.stderr).splitlines() if line[:1].strip()]
+        reason = said[-1] if said else f"status {ran.returncode}"
         raise CitestreamError("stack_failed", f"Kafka could not format {folder}: {reason}")
 
 
