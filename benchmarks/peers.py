@@ -75,14 +75,19 @@ def markitdown(ocr):
 def main(name, *arguments):
     ocr = "--ocr" in arguments
     paths = [argument for argument in arguments if argument != "--ocr"]
-    read = globals()[name.lower()](ocr)
+    readers = [globals()[name.lower()](with_ocr) for with_ocr in sorted({False, ocr})]
 
     def attempt(path):
-        try:
-            return read(path)
-        except Exception as error:
-            print(f"{path}: {error}", file=sys.stderr)
-            return {}
+        """OCR is only for files with no text: left on, it spends minutes on a paper's figures."""
+        for read in readers:
+            try:
+                pages = read(path)
+            except Exception as error:
+                print(f"{path}: {error}", file=sys.stderr)
+                continue
+            if any(text.strip() for text in pages.values()):
+                return pages
+        return {}
 
     rounds = []
     while len(rounds) < (1 if ocr else 7) and sum(wall for wall, _ in rounds) < 10:

@@ -10,11 +10,13 @@ import subprocess
 import sys
 import unicodedata
 from collections import defaultdict
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from benchmarks import peers
 
 FOLDERS = ("pdf", "docx", "office", "image")
+CITESTREAM = Path(sys.executable).with_name("citestream")
 
 
 def plain(text):
@@ -22,8 +24,19 @@ def plain(text):
     return re.sub(r"(?:[^\w☒☐]|_)+", " ", unicodedata.normalize("NFKC", text).casefold()).strip()
 
 
+@contextmanager
+def running():
+    """Keep the pipeline up, so that it does not start afresh for each file."""
+    up = subprocess.Popen([CITESTREAM, "up"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        yield
+    finally:
+        up.terminate()
+        up.wait()
+
+
 def through_cli(path):
-    command = [Path(sys.executable).with_name("citestream"), "parse", path, "--json"]
+    command = [CITESTREAM, "parse", path, "--json"]
     output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     return [block for line in output.split("\n") if line for block in json.loads(line)["blocks"]]
 
@@ -76,11 +89,12 @@ def main():
     options = parser.parse_args()
     corpus = peers.corpus()
     entries = map(json.loads, (corpus / "manifest.jsonl").read_text().splitlines())
-    # A request has no field for a password, so no reader is given one.
+    # The locked PDF counts against every reader: none is given its password.
     entries = [entry for entry in entries if entry["file"].startswith(FOLDERS)]
     paths = [corpus / entry["file"] for entry in entries]
     read = directly if options.direct else through_cli
-    results = {"Citestream": [by_page(read(path)) for path in paths]}
+    with nullcontext() if options.direct else running():
+        results = {"Citestream": [by_page(read(path)) for path in paths]}
     for name in peers.NAMES:
         if found := peers.run(options.peers, name, paths, "--ocr"):
             results[name] = found["pages"]

@@ -40,7 +40,7 @@ def _gutters(rows: list[Row], size: float) -> list[float]:
     if len(rows) < 2:
         return []
     first = min([row[0].left for row in rows]) + NARROWEST_COLUMN * size
-    last = max([row[0].right for row in rows] + [row[-1].right for row in rows]) - 4 * size
+    last = max([row[-1].left for row in rows])
     least = NARROWEST_COLUMN * size
     lines = [part for row in rows for part in row if part.right - part.left > least]
     step = size / 3
@@ -71,6 +71,8 @@ def _clear_runs(
                 break
     bounds.append((start, len(rows)))
     for start, end in bounds:
+        if end - start < 2 or max([row[-1].left for row in rows[start:end]]) < x:
+            continue
         while start < end and _belongs_outside(rows, start, start - 1, start + 1, x):
             start += 1
         while start < end and _belongs_outside(rows, end - 1, end, end - 2, x):
