@@ -16,11 +16,15 @@ Label = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,3
 TaskId = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,199}$")]
 
 #: `task`, `task/source` or `task/source/n`.
-EvidenceId = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,200}(/[\w.-]{1,128}){0,2}$")]
-SourceId = Annotated[
-    str, StringConstraints(pattern=r"^([\w.-]{1,200}/[\w.-]{1,128}|[0-9a-f]{64})$")
+EvidenceId = Annotated[
+    str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,200}(/[A-Za-z0-9_.-]{1,128}){0,2}$")
 ]
-ObservationId = Annotated[str, StringConstraints(pattern=r"^[\w.-]{1,200}(/[\w.-]{1,128}){2}$")]
+SourceId = Annotated[
+    str, StringConstraints(pattern=r"^([A-Za-z0-9_.-]{1,200}/[A-Za-z0-9_.-]{1,128}|[0-9a-f]{64})$")
+]
+ObservationId = Annotated[
+    str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]{1,200}(/[A-Za-z0-9_.-]{1,128}){2}$")
+]
 
 #: A listing comes in pages of this many, so that each fits in a record.
 PAGE = 50

@@ -4,12 +4,12 @@ import json
 import sys
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from .commands import Cancel, Replay, Reply
+from .commands import Cancel, MemoryCommand, Replay, Reply
 from .evidence import Evidence, Media
 from .operations import Cancellation, Operation, Receipt, Resolution
 from .outcome import DeadLetter, Outcome
@@ -35,7 +35,9 @@ CHANNELS = {
     "evidence": Channel("send", "Keyed `tenant/id/source/part`. Compacted.", (Evidence,)),
     "media": Channel("send", "Keyed `tenant/id/source/n`. Compacted.", (Media,)),
     "dead-letters": Channel("send", "Records that named no task.", (DeadLetter,)),
-    "commands": Channel("receive", "Cancelling, and evidence memory.", (Cancel,)),
+    "commands": Channel(
+        "receive", "Cancelling, and evidence memory.", (Cancel, *get_args(MemoryCommand))
+    ),
     "replays": Channel("receive", "Past tasks to run again.", (Replay,)),
     "replies": Channel("send", "Keyed by the command's id.", (Reply,)),
     "operations": Channel("receive", "Tool operations.", (Operation, Resolution, Cancellation)),
