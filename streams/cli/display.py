@@ -7,16 +7,14 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.status import Status
-from rich.table import Table
 from rich.text import Text
 
-from ...schemas.analysis import Analysis, Citation
+from ...schemas.analysis import Analysis, Finding
 from ...schemas.outcome import Outcome
 from ...schemas.progress import Progress
 
@@ -115,31 +113,61 @@ def headline(outcome: Outcome) -> Text:
     )
 
 
+def paragraph(text: str, style: str = "", label: str = "") -> None:
+    """Wrapped under a hanging label on a terminal; elsewhere whole, so a quote can be found."""
+    body = plain(text, style)
+    lines = body.wrap(out, min(out.width, 110) - len(label)) if out.is_terminal else [body]
+    for number, line in enumerate(lines):
+        line.rstrip()
+        out.print(
+            Text.assemble((" " * len(label) if number else label, "cyan"), line), soft_wrap=True
+        )
+
+
 def show_outcome(outcome: Outcome, report: str | None = None) -> None:
-    out.print(headline(outcome))
+    out.print(headline(outcome), soft_wrap=True)
     if outcome.error:
         show_error(outcome.error.code, outcome.error.message)
     if analysis := outcome.analysis:
+        out.print()
+        paragraph(_lead(analysis), "bold")
+        out.print()
         names = {source.id: source.name for source in outcome.sources}
-        out.print(Padding(plain(_lead(analysis), "bold"), (1, 0), expand=False))
         for number, finding in enumerate(analysis.findings, 1):
-            row = Table.grid(padding=(0, 1))
-            row.add_column(justify="right", style="cyan", width=3, no_wrap=True)
-            row.add_column(overflow="fold")
-            lines = [] if finding.statement == finding.quote else [plain(finding.statement)]
-            style = "italic" if lines else ""
-            for citation in (finding, *finding.also):
-                if citation.quote:
-                    lines.append(plain(f"“{citation.quote}”", style))
-                lines.append(plain(_place(citation, names), "cyan"))
-            row.add_row(f"{number}.", Text("\n").join(lines))
-            out.print(row, "")
+            _show_finding(f"{number:>2}. ", finding, names)
+        _show_uncited(outcome.mode, analysis.data)
         for limitation in analysis.limitations:
-            out.print(plain(f"Note: {limitation}", "yellow"))
+            paragraph(limitation, "yellow", "Note: ")
         for rejected in analysis.rejected:
-            out.print(plain(f"Rejected: {rejected.statement} ({rejected.reason})", "yellow"))
+            paragraph(f"{rejected.statement} ({rejected.reason})", "yellow", "Rejected: ")
     if report := report or report_address(outcome):
-        out.print(Text.assemble(("Report: ", "dim"), plain(report)), soft_wrap=True)
+        out.print(Text.assemble(("Report: ", "cyan"), plain(report)), soft_wrap=True)
+
+
+def _show_finding(label: str, finding: Finding, names: dict[str, str]) -> None:
+    lines = [] if finding.statement == finding.quote else [(finding.statement, "")]
+    style = "italic" if lines else ""
+    for citation in (finding, *finding.also):
+        if citation.quote:
+            lines.append((f"“{citation.quote}”", style))
+        place = citation.location.replace(":", " ", 1)
+        lines.append((f"{names[citation.source_id]}, {place}", "dim"))
+    for number, line in enumerate(lines):
+        paragraph(*line, " " * len(label) if number else label)
+    out.print()
+
+
+def _show_uncited(mode: str | None, data: dict[str, Any]) -> None:
+    """What no finding can show, because it is about what the sources do not say."""
+    if mode == "document-review":
+        for issue in data["issues"]:
+            if issue["type"] == "missing":
+                paragraph(issue["explanation"], "red", f"Missing ({issue['rule']}): ")
+                out.print()
+    elif mode == "extraction":
+        out.print(
+            plain(json.dumps(data["value"], indent=2, ensure_ascii=False)), "", soft_wrap=True
+        )
 
 
 def _lead(analysis: Analysis) -> str:
@@ -155,7 +183,3 @@ def _lead(analysis: Analysis) -> str:
 def report_address(outcome: Outcome) -> str | None:
     uri = next((one.uri for one in outcome.artifacts if one.file == "report.html"), None)
     return unquote(urlsplit(uri).path) if uri and uri.startswith("file:") else uri
-
-
-def _place(citation: Citation, names: dict[str, str]) -> str:
-    return f"{names[citation.source_id]}, {citation.location.replace(':', ' ', 1)}"

@@ -97,6 +97,7 @@ class Tasks(Connection):
             finally:
                 if watcher:
                     watcher.cancel()
+                    await asyncio.wait([watcher], timeout=1)
         return await self._whole(record.value or b"")
 
     async def outcome(self, task_id: str, *, tenant: str = "default") -> Outcome | None:

@@ -80,7 +80,7 @@ class LedgerConsumer(driver.Consumer):
                 consumer_timeout_ms=1000,
             )
             with kafka_errors(settings):
-                return await started(consumer, stop)
+                return await started(consumer)
 
         self._kafka = await self._lane.patience(connect)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Sequence
+from collections.abc import AsyncGenerator, Generator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from ...schemas.errors import CitestreamError, Outage
 from ..settings import Settings
 from .patience import Patience
 
-T = TypeVar("T")
+C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
 
 Record = ConsumerRecord[bytes, bytes]
 
@@ -59,12 +59,16 @@ def kafka_errors(settings: Settings) -> Generator[None]:
         raise Outage("kafka_unavailable", f"Kafka at {settings.kafka}: {cause}") from None
 
 
-async def started(client: T, close: Callable[[T], Awaitable[None]]) -> T:
+async def started(client: C) -> C:
     """Start an aiokafka client, leaving no sockets behind if that fails."""
+    # Cancelled while it connects, aiokafka leaks the socket, or carries on as if it were not.
+    starting = asyncio.ensure_future(client.start())
     try:
-        await client.start()  # pyright: ignore[reportAttributeAccessIssue]
+        await asyncio.shield(starting)
     except BaseException:
-        await close(client)
+        await asyncio.wait([starting], timeout=1)
+        starting.cancel()
+        await stop(client)
         raise
     return client
 
@@ -159,7 +163,7 @@ class Kafka:
                         enable_idempotence=True,
                         max_request_size=self._settings.max_event_bytes + 2**15,
                     )
-                    self._producer = await started(producer, stop)
+                    self._producer = await started(producer)
         return self._producer
 
     async def end(self, topic: str, partition: int) -> int:
@@ -210,7 +214,7 @@ class Kafka:
                 enable_auto_commit=False,
                 **options,
             )
-            await started(consumer, stop)
+            await started(consumer)
         consumer.assign([TopicPartition(name, partition) for partition in range(count)])
         return consumer
 

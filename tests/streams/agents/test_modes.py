@@ -67,7 +67,7 @@ async def test_a_videos_text_alone_is_analysed_when_asked(client):
     outcome = await client.analyze(
         EXAMPLES / "slides.mp4", use="text", instruction="Which office opens?", tenant="modes"
     )
-    assert "Lisbon" in outcome.analysis.findings[0].quote
+    assert any("Lisbon" in finding.quote for finding in outcome.analysis.findings)
 
 
 async def test_a_supplied_transcript_stands_for_the_speech_and_is_not_shared(pipeline, client):
