@@ -1,6 +1,7 @@
 """Run text and vision through a real llama.cpp server, with two very small models.
 
-It proves the protocol, not the quality of answers. It needs `llama-server` on PATH (conda-forge's
+It proves the protocol, not the quality of answers: such models invent freely, and most of what they
+say is rightly rejected. It needs `llama-server` on PATH (conda-forge's
 `llama.cpp`) and the `gguf` package.
 """
 
@@ -32,6 +33,7 @@ TERMS = document(
     "Acme sells paper to Globex. The fee is $1,500 a month.",
     "Either party may end the agreement with 30 days of notice.",
 )
+FEE = document("The fee is $1,500 a month.")
 
 
 @contextmanager
@@ -56,7 +58,6 @@ def serving(repo):
             context=CONTEXT,
             concurrency=1,
             timeout=900,
-            temperature=0,
         )
     finally:
         process.kill()
@@ -98,7 +99,8 @@ async def main():
     with serving(smol.TEXT) as model:
         await row("Picture, no projector", "image-understanding", picture, model, pixels)
         await row("Main points", "document-parsing", TERMS, model)
-        long = document(*(f"Shelf {n} of the store holds blue paper." for n in range(130)))
+        await row("One sentence", "question", FEE, model, instruction="What is the fee?")
+        long = document(*(f"Shelf {n} holds {'blue paper, ' * 34}and ink." for n in range(18)))
         overstated = model.model_copy(update={"context": 4 * CONTEXT})
         await row("Context set too high", "question", long, overstated, instruction="What is held?")
 

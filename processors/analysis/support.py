@@ -31,7 +31,8 @@ def unsupported(
     owned = list(_OWNER.finditer(statement))
     ours = {abs(Decimal(str(number))) for number in arithmetic}
     numbers = [figure for figure in stated.figures if abs(figure.value) not in ours]
-    if not (numbers or stated.moments or owned or terms):
+    spans = _RATE.search(statement) or _KIND_OF_DAY.search(statement)
+    if not (numbers or stated.moments or owned or terms or spans):
         return []
     known = [_known(text) for text in texts]
     given = [figure for facts in known for figure in facts.figures]
@@ -63,6 +64,7 @@ def unsupported(
     if (kind := _KIND_OF_DAY.search(statement)) and kind[0].lower() not in whole.lower():
         in_business_days = bool(_BUSINESS_DAYS.search(whole))
         missing += [kind[0]] if in_business_days != bool(_BUSINESS_DAYS.search(kind[0])) else []
+    missing += _other_rates(statement, given, whole)
     for term in terms:
         if unsupported(term, texts) or not has_words(_without_values(term), whole):
             missing.append(term)
@@ -186,6 +188,30 @@ def _is_given(figure: Figure, statement: str, given: list[Figure], evidence: str
         if same:
             return True
     return False
+
+
+_RATE = re.compile(
+    r"(?:\b(?:per|each|every) |(?<=\d) an? |/)(hour|day|week|month|year|annum)\b"
+    r"|\b(hourly|daily|weekly|monthly|yearly|annual)",
+    re.IGNORECASE,
+)
+_RATE_UNITS = {"hou": "hour", "day": "day", "dai": "day", "wee": "week", "mon": "month"}
+
+
+def _other_rates(statement: str, given: list[Figure], evidence: str) -> list[str]:
+    """Such as "$50 a year", where the evidence has "$50 a month" and says nothing of years."""
+
+    def unit(rate: re.Match[str]) -> str:
+        return _RATE_UNITS.get((rate[1] or rate[2]).lower()[:3], "year")
+
+    known = {unit(rate) for rate in _RATE.finditer(evidence)}
+    return [
+        rate[0].strip()
+        for rate in _RATE.finditer(statement)
+        if known
+        and unit(rate) not in known
+        and not _is_given(Figure(Decimal(1), unit(rate), 0, 0), statement, given, evidence)
+    ]
 
 
 def _is_contradicted(figure: Figure, text: str, known: list[_Facts]) -> bool:
