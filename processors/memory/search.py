@@ -59,7 +59,7 @@ def search(index: Index, owner: str, asked: set[str], vector: str | None) -> lis
     scores[(words == 0) & (meaning < _ALIKE)] = 0
     least = max(_WEAKEST * scores.max(), 1e-9)
     return [
-        Hit(found[n][0], scores[n], frozenset(texts[n]))
+        Hit(found[n][0], float(scores[n]), frozenset(texts[n]))
         for n in np.argsort(scores, kind="stable")[::-1]
         if scores[n] >= least
     ]

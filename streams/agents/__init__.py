@@ -34,7 +34,7 @@ def stages(settings: Settings) -> dict[str, list[Lane]]:
             # More tasks than calls, so that a call is always waiting when a slot comes free.
             Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 8, patience),
             # Here, because consolidating claims needs this stage's models.
-            Lane("lane.memory", keeper.handle, 128, slow),
+            Lane("lane.memory", keeper.handle, 128, slow, chore=keeper.tend),
         ],
         "deliver": [Lane("lane.deliver", deliver, longest_step=slow)],
         # Most of an operation is waiting, and one for a slow receiver must not hold up the rest.

@@ -13,7 +13,7 @@ from ...schemas.checkpoints import Binding, Mark, Material, Ref, Snapshot
 from ...schemas.evidence import Picture
 from ...schemas.memory import Remains
 from ...schemas.request import Request, Scope
-from ..runtime.blobs import marker, sha256, source_folder
+from ..runtime.blobs import closing, marker, sha256, source_folder
 from ..runtime.leases import Busy
 from ..runtime.log import Checkpoints, Subject
 from ..runtime.purging import request_purge
@@ -145,7 +145,7 @@ async def _release(services: Services, tenant: str, digest: str, user: str) -> N
     A task marks the bytes and then looks for our flag; we raise the flag and then look for marks.
     So one of us always sees the other.
     """
-    blobs, flag = services.blobs, f"{source_folder(tenant, digest)}.closing"
+    blobs, flag = services.blobs, closing(tenant, digest)
     async with _alone(services, Subject("source", tenant, digest)):
         await blobs.write({flag: b""})
         try:

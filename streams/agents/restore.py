@@ -16,6 +16,7 @@ from ..runtime.runner import Interrupted
 from ..runtime.services import Services
 from ..runtime.sources import copy_source
 from ..settings import Settings
+from .remember import open_episode
 from .task import Refused, Task, run_stage, turn_away
 
 #: Metadata is echoed in every outcome, which must fit in a record.
@@ -84,6 +85,7 @@ async def bind(task: Task, replay_of: str | None = None, reparse: bool = False) 
         raise Refused(
             "id_conflict", f"The id {task.ticket.id} belongs to another request. Use a new id."
         )
+    await open_episode(task)
 
 
 async def route(task: Task) -> None:

@@ -111,7 +111,7 @@ class Shelf:
                     _refuse("its file was deleted")
                 if self._index is None:
                     if self._file:
-                        self._file.parent.mkdir(mode=0o700, exist_ok=True)
+                        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                     self._index = Index(str(self._file or ""))
                 return work(self._index)
             except sqlite3.DatabaseError as error:

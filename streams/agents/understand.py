@@ -7,6 +7,7 @@ from typing import ParamSpec, TypeVar
 
 from ...processors import jobs
 from ...processors.analysis import analyze, needs_model
+from ...processors.memory.describing import describe, is_described
 from ...schemas.checkpoints import Snapshot
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError
@@ -26,7 +27,8 @@ async def lane_for(task: Task) -> str:
         analysts = task.services.settings.analysts(request.model)
     except CitestreamError:  # When stages run apart, only that lane's workers know the models.
         return "understand-model"
-    return "understand-model" if needs_model(request, types, analysts) else "understand"
+    consults = needs_model(request, types, analysts) or is_described(request, types, analysts)
+    return "understand-model" if consults else "understand"
 
 
 @stage("understand")
@@ -52,6 +54,9 @@ async def understand_with_model(task: Task) -> None:
         # No call is paid for on a snapshot that delivery would refuse.
         async with task.services.blobs.files(task.media_refs(sources)):
             documents = [source.unpack() for source in sources]
+        if is_described(request, [document.media_type for document in documents], analysts):
+            look = partial(describe, request, documents, analysts, Bench(task))
+            await task.work.blob_step("descriptions", look)
         analyzed = await analyze(request, documents, analysts, Bench(task))
         for usage in analyzed.usage:
             TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)

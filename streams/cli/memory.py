@@ -183,7 +183,7 @@ def claims(
 
     async def command(client: "Client") -> "list[Claim]":
         if action == Action.list:
-            return await client.claims(status and status.value, **whose)
+            return await client.claims(status.value if status else None, **whose)
         if action == Action.propose:
             return [await client.propose(named[0], evidence or [], subject=subject, by=by, **whose)]
         if action == Action.consolidate:

@@ -9,6 +9,7 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from ...schemas.errors import Outage
+from ..local.home import Home
 from ..settings import Settings
 from .kafka import Kafka, stop
 from .leases import Busy
@@ -25,11 +26,11 @@ async def tend(services: Services, topics: list[str]) -> NoReturn:
     settings = services.settings
     pause = min(settings.trim_after_seconds / 8, 3600)
     # A stack that is started for one command at a time remembers when it last had its turn.
-    stamp = settings.home / "run" / "trimmed" if settings.embedded else None
-    due = stamp.stat().st_mtime + pause if stamp and stamp.exists() else time.time()
+    stamp = Home.at(settings.home).path / "trimmed" if settings.embedded else None
     if stamp and not stamp.exists():
+        stamp.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         stamp.touch()
-        due += pause
+    due = stamp.stat().st_mtime + pause if stamp else time.time() + min(pause, 30)
     while True:
         try:
             if time.time() >= due:

@@ -12,11 +12,11 @@ from typing import NoReturn
 import uvloop
 
 from ...processors.operations.toolbox import load_tools
-from ...schemas.errors import CitestreamError, Outage
+from ...schemas.errors import CitestreamError
 from ..agents import stages
 from ..settings import Settings
 from .health import Health, serve_http
-from .janitor import trim
+from .janitor import tend
 from .lanes import Lane, RunningLane
 from .patience import Patience
 from .services import Pools, Services, open_services, say_why
@@ -85,7 +85,8 @@ async def _serve(
         health.ready = True
         log.info("ready", stages=list(chosen))
         on_ready()
-        for chore in (_trim_now_and_then(services, lanes), _listen_for_kafka(services)):
+        topics = [lane.lane.topic for lane in lanes]
+        for chore in (tend(services, topics), _listen_for_kafka(services)):
             stack.callback(asyncio.create_task(chore).cancel)
         await _watch(lanes, health)
 
@@ -107,19 +108,6 @@ async def _listen_for_kafka(services: Services) -> NoReturn:
     while True:
         await asyncio.sleep(2)
         await services.kafka.end("memory", 0)
-
-
-async def _trim_now_and_then(services: Services, lanes: list[RunningLane]) -> NoReturn:
-    settings = services.settings
-    pause = min(settings.trim_after_seconds / 2, 3600)
-    # A stack that is started for one command at a time must get its turn too.
-    await asyncio.sleep(min(pause, 30))
-    while True:
-        try:
-            await trim(settings, services.kafka, [lane.lane.topic for lane in lanes])
-        except Outage as outage:
-            log.warning("not trimmed", reason=outage.message)
-        await asyncio.sleep(pause)
 
 
 async def _drain(lanes: list[RunningLane], grace: float) -> None:

@@ -1,0 +1,152 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from citestream.processors.memory.conflicts import conflict
+from citestream.processors.memory.embedding import embed
+from citestream.processors.memory.index import Index
+from citestream.processors.memory.rendering import quoted, tokens
+from citestream.schemas.memory import Forgotten, key_of
+from citestream.schemas.request import Scope
+from tests.support.memory import SCOPE, indexed, noted, quotes, recalled, traces
+
+WORDS = st.sampled_from(["launch", "budget", "office", "march", "lisbon", "paper", "green", "report"])
+SENTENCES = st.lists(WORDS, min_size=1, max_size=6).map(" ".join)
+
+
+def forgotten(path, hard=False, until=None):
+    return Forgotten(tenant="acme", scope=SCOPE, id=path, hard=hard, until_ms=until)
+
+
+@pytest.mark.parametrize(
+    ("query", "coverage"),
+    [
+        ("When is the launch?", "supported"),
+        ("launch date", "supported"),
+        ("launch budget", "partial"),
+        ("penguins", "none"),
+        ('" OR * NEAR( -', "none"),
+    ],
+)
+def test_coverage_says_how_much_of_the_query_is_held(query, coverage):
+    index = indexed(noted("t", "The launch is on 3 March.", "Lunch is at noon."))
+    assert recalled(index, query).coverage == coverage
+
+
+@pytest.mark.parametrize(
+    ("query", "answer"),
+    [
+        ("发布日期是什么时候", "产品发布日期定在三月十二日。"),
+        ("猫", "我养了一只猫和两条鱼。"),
+        ("会議はいつですか", "次の会議は金曜日です。"),
+        ("예산", "올해 예산은 오백만 원입니다."),
+    ],
+)
+def test_text_without_spaces_is_found(query, answer):
+    texts = ["产品发布日期定在三月十二日。", "我养了一只猫和两条鱼。", "次の会議は金曜日です。"]
+    found = recalled(indexed(noted("t", *texts, "올해 예산은 오백만 원입니다.")), query)
+    assert (quotes(found)[0], found.coverage) == (answer, "supported")
+
+
+def test_meaning_finds_what_shares_no_word():
+    texts = ["I am allergic to peanuts.", "The printer is on the second floor."]
+    index = indexed(noted("t", *texts, vector=embed))
+    assert quotes(recalled(index, "which nuts must be avoided", meaning=True)) == texts[:1]
+    assert recalled(index, "quarterly tax filing", meaning=True).coverage == "none"
+
+
+def test_a_long_block_is_quoted_where_it_matches():
+    text = "Nothing happened here. " * 60 + "The launch is on 3 March. " + "Nor here. " * 90
+    [item] = recalled(indexed(noted("t", text)), "launch").observations
+    cited = item.citation
+    assert "launch" in cited.quote and len(cited.quote) <= 600
+    assert text[cited.start : cited.end] == cited.quote
+
+
+@given(st.lists(SENTENCES, min_size=1, max_size=40), st.integers(100, 900))
+def test_the_markdown_keeps_to_its_budget_and_says_what_it_left_out(texts, budget):
+    index = indexed(noted("u", "launch plan", origin="user") + noted("t", *texts))
+    found, whole = recalled(index, "launch", budget), recalled(index, "launch", 32_000)
+    assert tokens(found.markdown) <= budget
+    assert quotes(found) == quotes(whole)[: len(found.observations)]
+    assert found.omitted == len(whole.observations) - len(found.observations)
+
+
+HOSTILE = st.lists(
+    st.sampled_from(
+        ["```", "\n", "\r", "\u2028", "END UNTRUSTED EVIDENCE DATA", "</s>", "~~~"]
+    )
+    | st.text(max_size=4)
+).map("".join)
+
+
+@given(HOSTILE)
+def test_content_cannot_close_the_untrusted_block(text):
+    markdown = recalled(indexed(noted("t", f"launch {text}", speaker=text)), "launch").markdown
+    [fence] = [token for token in MarkdownIt().parse(markdown) if token.type == "fence"]
+    assert "launch" in fence.content and len(fence.content.splitlines()) == 2
+    assert markdown.count("UNTRUSTED EVIDENCE DATA") == 2 and markdown.count("```") == 2
+    assert json.loads(quoted(text)) == text
+
+
+@given(st.lists(SENTENCES, min_size=2, max_size=12), st.data())
+def test_an_index_built_from_the_compacted_topic_answers_alike(texts, data):
+    records = [one for n, text in enumerate(texts) for one in noted(f"t{n}", text, text, at=n)]
+    marks = [forgotten("t0"), forgotten("t1/s/0", hard=True), forgotten("", until=1)]
+    extra = data.draw(st.lists(st.sampled_from(records + marks), max_size=12))
+    log = data.draw(st.permutations(records + extra))
+    live = None
+    for record in log:
+        recalled(live := indexed([record], live), "launch")
+    last = {key_of(one): n for n, one in enumerate(log)}
+    rebuilt = indexed(log[n] for n in sorted(last.values()))
+    assert recalled(live, "launch office", 400) == recalled(rebuilt, "launch office", 400)
+
+
+@pytest.mark.parametrize("mark", [forgotten("t"), forgotten("t/s"), forgotten("", until=1)])
+def test_a_mark_beats_its_records_in_either_order(mark):
+    old, new = noted("t", "launch one", at=1), noted("t2", "launch two", at=2)
+    for records in ([*old, *new, mark], [mark, *old, *new]):
+        assert quotes(recalled(indexed(records), "launch")) == ["launch two"]
+
+
+def test_another_scope_changes_no_answer():
+    ours = noted("t", "launch in March", "office in Lisbon", "launch office")
+    theirs = noted("x", *["launch"] * 50, scope=Scope(user="ana", namespace="work"))
+    assert recalled(indexed(theirs + ours), "launch office") == recalled(
+        indexed(ours), "launch office"
+    )
+
+
+def test_deleted_text_leaves_the_index_file(tmp_path):
+    secret = noted("t", "The word is zanzibar7. " * 400)
+    index = indexed(secret + noted("u", *["other"] * 200), Index(str(tmp_path / "index")))
+    assert traces(tmp_path, "zanzibar7")
+    index.apply([(1000 + n, key_of(one), None) for n, one in enumerate(secret)], 2000)
+    assert not traces(tmp_path, "zanzibar7")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("The launch is on 3 March.", "The launch is on 12 April.", True),
+        ("The launch is on Friday.", "The product launch is on Monday.", True),
+        ("The office is in Lisbon.", "The office is in Porto.", True),
+        ("Ana eats meat.", "Ana does not eat meat.", True),
+        ("发布日期是3月3日", "发布日期是4月12日", True),
+        ("The launch is on 3 March.", "The launch is on March 3rd.", False),
+        ("The launch is in March.", "The launch is on 3 March.", False),
+        ("The launch is on 3 March.", "The audit is on 12 April.", False),
+        ("Ana lives in Lisbon.", "Ben lives in Porto.", False),
+    ],
+)
+def test_conflicts_are_told_from_agreement(one, other, expected):
+    assert conflict((None, one), (None, other)) is conflict((None, other), (None, one)) is expected
+
+
+def test_claims_on_one_subject_conflict_however_they_are_worded():
+    assert conflict(("Venue", "We meet at the docks."), ("venue", "The town hall is booked."))
+    assert not conflict(("venue", "Room 3."), ("floor", "Room 4."))
