@@ -1,6 +1,7 @@
 # Python 3.11 or later and make are all that is needed: the rest is installed on first use.
 PYTHON ?= python3
 BIN := .venv/bin
+COMPILE := $(BIN)/python -m compileall -q schemas processors streams
 
 .PHONY: demo test lint format contract benchmark install
 
@@ -33,8 +34,10 @@ $(BIN)/uv:
 
 .venv/.product: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable .
+	$(COMPILE)
 	touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/.product

@@ -64,13 +64,13 @@ class Connection:
 
     async def _open_index(self) -> "tuple[Cache, Log]":
         """Redis and the log, which only looking back and watching progress need."""
-        from ..runtime.cache import open_cache
+        from ..runtime.cache import Cache
 
         async with self._opening:
             if self._index is None:
                 if (identity := await read_identity(self._kafka)) is None:
                     raise Outage("kafka_unavailable", "No worker has started yet.")
-                cache = open_cache(self.settings, identity.id, self._patiently)
+                cache = Cache(self.settings, identity.id, self._patiently)
                 self._exits.push_async_callback(cache.close)
                 self._index = cache, Log(self._kafka, cache, self._patiently)
         return self._index

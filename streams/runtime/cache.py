@@ -1,44 +1,57 @@
 """Redis. All that it holds can be rebuilt; when it is down, that is an outage and never a miss."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from redis.asyncio import BlockingConnectionPool, Redis
-from redis.exceptions import OutOfMemoryError, RedisError
+from redis.asyncio import ConnectionPool
+from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
 
 from ...schemas.errors import CitestreamError, Outage
 from ..settings import Settings
+from .batching import Batcher
 from .patience import Patience
 
 Argument = str | bytes | int
 
+_TIMEOUT = 10
+
 
 class Cache:
-    def __init__(self, url: str, namespace: str, patience: Patience) -> None:
-        pool = BlockingConnectionPool.from_url(
-            url, max_connections=16, timeout=None, socket_timeout=10, socket_connect_timeout=2
-        )
-        self._redis = Redis.from_pool(pool)
-        self._namespace = namespace
+    """One connection, on which the commands of all tasks are pipelined."""
+
+    def __init__(self, settings: Settings, log_id: str, patience: Patience) -> None:
+        assert settings.redis
+        try:
+            pool = ConnectionPool.from_url(
+                settings.redis.get_secret_value(), socket_timeout=None, socket_connect_timeout=2
+            )
+            self._connection = pool.make_connection()
+        except (ValueError, TypeError):  # The library's message may quote the password.
+            raise CitestreamError(
+                "bad_settings", "CITESTREAM_REDIS is not a redis://, rediss:// or unix:// URL."
+            ) from None
+        self._namespace = settings.prefix + log_id
         self._patiently = patience
+        self._send = Batcher(self._exchange)
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        await self._connection.disconnect(nowait=True)
 
     def key(self, *parts: str | int) -> str:
         """Keys carry the log's id, so a Redis that outlives a log tells its successor nothing."""
         return ":".join(map(str, (self._namespace, *parts)))
 
     async def once(self, *command: Argument) -> Any:
+        """Redis's own reply, undecoded."""
         try:
-            return await self._redis.execute_command(*command)
+            return await self._send(command)
         except OutOfMemoryError:
             raise Outage("redis_full", "Redis is full. Raise its maxmemory.") from None
         except (RedisError, OSError) as error:
-            raise Outage(
-                "redis_unavailable", f"Redis: {str(error) or type(error).__name__}"
-            ) from None
+            cause = str(error) or type(error).__name__
+            raise Outage("redis_unavailable", f"Redis: {cause}") from None
 
     async def run(self, *command: Argument) -> Any:
         return await self._patiently(lambda: self.once(*command))
@@ -51,10 +64,21 @@ class Cache:
     async def script(self, source: str, keys: Sequence[str], *arguments: Argument) -> Any:
         return await self.run("EVAL", source, len(keys), *keys, *arguments)
 
+    async def _exchange(self, commands: list[tuple[Argument, ...]]) -> list[Any]:
+        connection, replies = self._connection, []
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                await connection.send_packed_command(connection.pack_commands(commands))
+                for _ in commands:
+                    try:
+                        replies.append(await connection.read_response())
+                    except ResponseError as error:
+                        replies.append(error)
+        except BaseException:
+            # Replies that are still to come would be taken for those of the next commands.
+            await self.close()
+            raise
+        return replies
 
-def open_cache(settings: Settings, log_id: str, patience: Patience) -> Cache:
-    assert settings.redis
-    try:
-        return Cache(settings.redis.get_secret_value(), settings.prefix + log_id, patience)
-    except ValueError as error:
-        raise CitestreamError("bad_settings", f"CITESTREAM_REDIS: {error}") from None
+
+open_cache = Cache

@@ -14,6 +14,7 @@ from aiokafka.structs import RecordMetadata
 
 from ...schemas.errors import CitestreamError, Outage
 from ..settings import Settings
+from .batching import Batcher
 from .patience import Patience
 
 C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
@@ -87,6 +88,7 @@ class Kafka:
         self._patiently = patience
         self._producer: AIOKafkaProducer | None = None
         self._readers: dict[str, AIOKafkaConsumer] = {}
+        self._ends: dict[TopicPartition, Batcher[None, int]] = {}
         self._counts: dict[str, int] = {}
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -170,12 +172,14 @@ class Kafka:
         """The offset after the last acknowledged record."""
         place = TopicPartition(self._settings.prefix + topic, partition)
 
-        async def ask() -> int:
+        async def ask(askers: list[None]) -> list[int]:
             with kafka_errors(self._settings):
                 async with asyncio.timeout(_TIMEOUT):
-                    return (await (await self._reader(topic)).end_offsets([place]))[place]
+                    ends = await (await self._reader(topic)).end_offsets([place])
+            return [ends[place]] * len(askers)
 
-        return await self._patiently(ask)
+        batcher = self._ends.setdefault(place, Batcher(ask))
+        return await self._patiently(lambda: batcher(None))
 
     async def fetch(self, topic: str, partition: int, start: int) -> tuple[Sequence[Record], int]:
         """Some records from `start`, which lies before the end, and the offset to go on from."""

@@ -8,7 +8,7 @@ from ...schemas.config import Endpoint
 from ...schemas.errors import Outage
 from ..settings import Settings
 from .blobs import Blobs
-from .cache import Cache, open_cache
+from .cache import Cache
 from .identity import establish
 from .kafka import Kafka
 from .leases import Leases
@@ -81,7 +81,7 @@ async def open_services(
         kafka = Kafka(settings, patience)
         exits.push_async_callback(kafka.close)
         identity = await establish(settings, kafka, blobs, patience)
-        cache = open_cache(settings, identity.id, patience)
+        cache = Cache(settings, identity.id, patience)
         exits.push_async_callback(cache.close)
         await cache.run("PING")
         checkpoints, leases = Log(kafka, cache, patience), Leases(cache)
