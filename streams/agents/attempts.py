@@ -26,6 +26,7 @@ from ..runtime.blobs import sha256
 from ..runtime.log import Checkpoints
 from ..runtime.patience import Patience
 from ..runtime.runner import TRIES, Interrupted, Work
+from .latch import Latch
 from .task import Refused, failure
 
 M = TypeVar("M", bound=Model)
@@ -100,6 +101,10 @@ class Action:
     turn: Callable[[AnyTool], AbstractAsyncContextManager[object]]
     """Waits for room to run a tool, before its deadline starts to count."""
 
+    @property
+    def _latch(self) -> Latch:
+        return Latch(self.work.services, self.work.subject)
+
     async def carry_out(self, paused: bool) -> Detail | None:
         """The call's result, or None if it is `paused` with nothing done."""
         unclear = None
@@ -132,6 +137,7 @@ class Action:
         if earlier or f"unknown/{number}" not in found:
             raise nothing_to_resolve()
         if decision.resolve == "abandon":
+            await self._latch.cancel()
             await self.work.commit("cancel", Mark())
         verdict = "done" if decision.resolve == "done" else "lost"
         await self._close(number, verdict, Detail(witness="person", note=decision.note))
@@ -147,8 +153,11 @@ class Action:
         if self.work.checkpoints.require(f"attempt/{number}", Attempt) != ours:
             return None
         try:
+            if await self._latch.is_cancelled():
+                await self.work.commit("cancel", Mark())
             if is_cancelled(self.work.checkpoints):
                 raise Interrupted
+            await self._latch.take(number, ours)
             # Cutting off a call that has effects would only make its outcome unclear.
             async with self.work.unless(is_cancelled) if ours.repeatable else nullcontext():
                 done = await toolbox.perform(tool, self._job(ours.deadline))
@@ -159,6 +168,8 @@ class Action:
         except CitestreamError as error:
             verdict = "away" if isinstance(error, Outage) else "refused"
             await self._close(number, verdict, Detail(error=failure(error, self.work.stage)))
+            if isinstance(error, Refused):
+                raise
         else:
             await self._done(number, done, "tool")
         return None
@@ -232,6 +243,10 @@ class Action:
         await self._close(number, "done", detail)
 
     async def _close(self, number: int, verdict: Verdict, detail: Detail) -> None:
+        if verdict != "done" and (
+            attempt := self.work.checkpoints.get(f"attempt/{number}", Attempt)
+        ):
+            await self._latch.give_back(number, attempt)
         digest = await self.folder.put(detail.to_bytes())
         result = Result(sha256=digest, verdict=verdict, run=self.work.run, at=time.time())
         await self.work.commit(f"result/{number}", result)

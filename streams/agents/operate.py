@@ -36,6 +36,7 @@ from ..runtime.services import Services
 from ..runtime.telemetry import log
 from ..settings import Settings
 from .attempts import Action, Folder, Unknown, attempts, is_cancelled, nothing_to_resolve, refusing
+from .latch import Latch
 from .task import Refused, failure
 
 STAGE = "operate"
@@ -78,10 +79,10 @@ class Operator:
         try:
             order = _admit(services.settings, tools, named, value)
             # A cancel does not wait for the lease: the holder must hear of it.
-            if isinstance(order, Cancellation) and not is_cancelled(
-                await services.log.read(subject)
-            ):
-                await services.log.commit(subject, "cancel", Mark())
+            if isinstance(order, Cancellation):
+                await Latch(services, subject).cancel()
+                if not is_cancelled(await services.log.read(subject)):
+                    await services.log.commit(subject, "cancel", Mark())
             async with (
                 claim(services, subject, delivery.run, STAGE) as work,
                 _unless_forgotten(work),

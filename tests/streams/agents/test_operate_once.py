@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import sys
 import threading
 from contextlib import nullcontext
 
@@ -9,7 +10,7 @@ import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from citestream.processors.operations.toolbox import load_tools
-from citestream.schemas.attempts import Kept
+from citestream.schemas.attempts import Attempt, Kept, Result
 from citestream.schemas.operations import Call, Operation, Plan
 from citestream.streams.agents.attempts import Action, Folder
 from citestream.streams.client.operations import signed
@@ -20,10 +21,17 @@ from citestream.streams.runtime.runner import Work
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.topics import group
 from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
-from tests.support.pipeline import eventually
+from tests.support.pipeline import ROOT, Deployment, Worker, eventually
 
 NOTE = {"to": TEAM, "subject": "Pilot", "body": "It runs in Sheffield."}
 QUICK = {"timeout": 8, "settle": 0.1}
+HALTING = [
+    sys.executable,
+    "-P",
+    ROOT / "tests/support/halting_worker.py",
+    "worker",
+    "--stages=operate",
+]
 
 
 @pytest.fixture
@@ -32,51 +40,64 @@ def mail():
         yield server
 
 
-async def start(pipeline, fault=None):
-    return await asyncio.to_thread(pipeline.worker, "operate", fault)
+@pytest.fixture(scope="module")
+def embedded(services, tmp_path_factory):
+    """A worker that takes its broker for the embedded one, and its mail server."""
+    folder = tmp_path_factory.mktemp("embedded")
+    with MailServer() as mail:
+        settings = {
+            "tools": {"acme": {"mail": mail.table(settle=0, timeout=3)}},
+            "home": folder / "home",
+        }
+        with Deployment(
+            services.kafka, services.redis, folder, embedded=True, **settings
+        ) as pipeline:
+            pipeline.worker("operate")
+            yield pipeline, mail
+
+
+async def start(pipeline):
+    return await asyncio.to_thread(pipeline.worker, "operate")
 
 
 async def test_sigkill_at_any_point_repeats_no_effect(deploy, mail, tmp_path):
-    async def killed_at(fault):
-        pipeline, fields = (
-            deploy(tools={"acme": {"mail": mail.table(**QUICK)}}),
-            operation("mail", NOTE),
-        )
-        worker = await start(pipeline, fault)
-        await pipeline.produce(fields, "operations")
-        await eventually(lambda: worker.process.poll() == -9)
-        await start(pipeline)
-        [receipt] = await receipts(pipeline, fields["id"])
-        sent = [one for one in mail.messages if receipt.key in one["Message-ID"]]
-        return receipt.status, receipt.attempts, receipt.confirmed_by, len(sent)
-
-    async def killed_awaiting_replies():
-        release = threading.Event()
-        with Tickets(tmp_path / "tickets.db") as tickets, Site() as site:
-            tickets.faults = [lambda apply: apply() and release.wait() and None]
-            site.routes["/"] = lambda _: release.wait() and None
-            hook = {"kind": "http", "origin": site.origin, "method": "POST", **QUICK}
-            pipeline = deploy(tools={"acme": {"ticket": tickets.table(**QUICK), "hook": hook}})
-            both = operation("ticket", {"record": "T-42", "status": "closed"}), operation("hook")
-            worker = await start(pipeline)
-            for fields in both:
-                await pipeline.produce(fields, "operations")
-            await eventually(lambda: tickets.patches and site.seen)
-            worker.kill()
-            release.set()
-            await start(pipeline)
-            [update], [post] = [await receipts(pipeline, fields["id"]) for fields in both]
-            return (update.confirmed_by, len(tickets.patches)), (post.status, len(site.seen))
-
     expected = {
-        "die-after:plan": ("completed", 1, "tool", 1),
-        "die-after:attempt/1": ("completed", 2, "tool", 1),
-        "die-before:result/1": ("completed", 1, "lookup", 1),
-        "die-after:result/1": ("completed", 1, "tool", 1),
+        "after.plan": ("completed", 1, "tool", 1),
+        "after.attempt.1": ("completed", 2, "tool", 1),
+        "before.result.1": ("completed", 1, "lookup", 1),
+        "after.result.1": ("completed", 1, "tool", 1),
     }
-    *found, awaiting = await asyncio.gather(*map(killed_at, expected), killed_awaiting_replies())
-    assert dict(zip(expected, found, strict=True)) == expected
-    assert awaiting == (("lookup", 1), ("unknown", 1))
+    release = threading.Event()
+    with Tickets(tmp_path / "tickets.db") as tickets, Site() as site:
+        # These two are still waiting for their replies.
+        tickets.faults = [lambda apply: apply() and release.wait() and None]
+        site.routes["/"] = lambda _: release.wait() and None
+        awaiting = operation("ticket", {"record": "T-42", "status": "closed"}), operation("hook")
+        hook = {"kind": "http", "origin": site.origin, "method": "POST", **QUICK}
+        tools = {"mail": mail.table(**QUICK), "ticket": tickets.table(**QUICK), "hook": hook}
+        pipeline = deploy(tools={"acme": tools})
+        doomed = Worker(HALTING, pipeline.environment(), tmp_path / "doomed.log")
+        try:
+            await asyncio.to_thread(doomed.ready)
+            for fields in [*(operation("mail", NOTE, id=name) for name in expected), *awaiting]:
+                await pipeline.produce(fields, "operations")
+            await eventually(
+                lambda: (
+                    len(doomed.events("halted")) == len(expected) and tickets.patches and site.seen
+                )
+            )
+        finally:
+            doomed.kill()
+            release.set()
+        await start(pipeline)
+
+        for name, outcome in expected.items():
+            [receipt] = await receipts(pipeline, name)
+            sent = [one for one in mail.messages if receipt.key in one["Message-ID"]]
+            assert (receipt.status, receipt.attempts, receipt.confirmed_by, len(sent)) == outcome
+        [update], [post] = [await receipts(pipeline, fields["id"]) for fields in awaiting]
+        assert (update.confirmed_by, len(tickets.patches)) == ("lookup", 1)
+        assert (post.status, len(site.seen)) == ("unknown", 1)
 
 
 async def test_of_two_workers_that_both_think_they_hold_the_lease_one_sends(deploy, mail):
@@ -116,10 +137,9 @@ async def test_replaying_the_topic_sends_nothing_and_resumes_nothing(deploy, mai
     assert len(mail.messages) == 1
 
 
-async def test_on_the_embedded_stack_a_proof_fits_one_record_only(deploy, mail, tmp_path):
-    home = tmp_path / "home"
-    pipeline = deploy(tools={"acme": {"mail": mail.table()}}, embedded=True, home=home)
-    await start(pipeline)
+async def test_on_the_embedded_stack_a_proof_fits_one_record_only(embedded, tmp_path):
+    pipeline, mail = embedded
+    home, mail.messages = pipeline.settings.home, []
     fields = operation("mail", NOTE, stopAfter="plan")
     proven = json.loads(pipeline.cli("operate", "sign", "-", input=json.dumps(fields)).stdout)
     assert (home / "operations.key").stat().st_mode & 0o077 == 0
@@ -155,3 +175,34 @@ async def test_on_the_embedded_stack_a_proof_fits_one_record_only(deploy, mail, 
         await log.commit(Subject("operation", "acme", other["id"]), "plan", Kept(sha256=ref[-64:]))
         assert (await client.operate(other)).status == "failed"
     assert len(mail.messages) == 1
+
+
+@pytest.mark.parametrize("forgery", ["nothing", "a lost attempt", "a harmless attempt"])
+async def test_on_the_embedded_stack_rewriting_the_log_repeats_no_effect(embedded, forgery):
+    pipeline, mail = embedded
+    fields, mail.messages, mail.faults = operation("mail", NOTE), [], ["554 Not today"]
+    subject = Subject("operation", "acme", fields["id"])
+    async with pipeline.client() as client:
+        # An attempt that had no effect stands in the way of no other.
+        assert [(await client.operate(fields)).status for _ in range(2)] == ["failed", "completed"]
+        _, log = await client._open_index()
+        found = await log.read(subject)
+        await log.tombstone(subject, found.records)
+        if forgery != "nothing":
+            forged = Attempt(nonce="0", deadline=0, repeatable=True)
+            await log.commit(subject, "attempt/1", forged)
+        if forgery == "a lost attempt":
+            await log.commit(subject, "result/1", found.require("result/1", Result))
+        again = await client.operate(fields)
+    assert (again.status, again.error.code, len(mail.messages)) == ("rejected", "log_altered", 1)
+
+
+async def test_on_the_embedded_stack_a_cancel_outlives_its_record(embedded):
+    pipeline, mail = embedded
+    fields, mail.messages = operation("mail", NOTE), []
+    subject = Subject("operation", "acme", fields["id"])
+    async with pipeline.client() as client:
+        await client.cancel_operation(fields["id"], tenant="acme")
+        _, log = await client._open_index()
+        await log.tombstone(subject, (await log.read(subject)).records)
+        assert ((await client.operate(fields)).status, mail.messages) == ("cancelled", [])

@@ -1,0 +1,29 @@
+"""The real command line, in which each operation stops for ever at the moment that its id names.
+
+`before.result.1` stops just before `result/1` is committed, and `after.plan` just after `plan`. One
+SIGKILL then meets every such operation at its own moment.
+"""
+
+import asyncio
+
+from citestream.streams.cli import main
+from citestream.streams.runtime.log import Log
+from citestream.streams.runtime.telemetry import log
+
+commit = Log.commit
+
+
+async def halting_commit(self, subject, step, value):
+    async def halt(when):
+        if subject.id == f"{when}.{step.replace('/', '.')}":
+            log.info("halted")
+            await asyncio.Future()
+
+    await halt("before")
+    found = await commit(self, subject, step, value)
+    await halt("after")
+    return found
+
+
+Log.commit = halting_commit
+main()
