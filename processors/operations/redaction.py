@@ -1,5 +1,6 @@
 """Keeps a tool's secrets out of whatever its receiver says back."""
 
+import json
 import re
 from collections.abc import Iterator
 from urllib.parse import quote, unquote
@@ -43,3 +44,5 @@ def _secrets(value: object) -> Iterator[str]:
 def _forms(secret: str) -> Iterator[str]:
     for part in [secret, *map("".join, _PARTS.findall(secret))]:
         yield from (part, quote(part, safe=""), unquote(part))
+        # An error's message quotes the reply as JSON.
+        yield json.dumps(part, ensure_ascii=False)[1:-1]

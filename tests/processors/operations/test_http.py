@@ -123,6 +123,13 @@ async def test_secrets_that_a_receiver_repeats_are_blanked(site, monkeypatch, ca
     assert "hook-456" not in caplog.text + repr(hook)
 
 
+async def test_a_secret_that_json_escapes_is_blanked_in_an_error(site):
+    site.routes["/"] = lambda sent: (401, {"bad": sent["X-Key"]})
+    with raises("receiver_refused") as caught:
+        await perform(tool("http", origin=site.origin, headers={"X-Key": 'tok"12\\3'}))
+    assert caught.value.message.endswith('{"bad": "[secret]"}')
+
+
 @pytest.mark.parametrize("answer", [(404, "Not found"), (404, {"detail": "?"}), (200, "<html>")])
 async def test_a_mistyped_status_path_is_not_taken_for_an_answer(site, answer):
     site.routes["/seen/k1"] = answer
