@@ -1,7 +1,8 @@
 """Pair the sentences of two versions. Whatever is not the same on both sides ends up in a change.
 
 Sentences come as tuples of tokens and leave as ranges of their numbers. Three passes each take
-what the one before left: the same in order, the same after moving or re-wrapping, and alike.
+what the one before left: the same in order, the same after moving or re-wrapping, and alike. Last,
+alike sentences that took each other's places are paired by place.
 """
 
 from bisect import bisect_left
@@ -9,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
 
@@ -23,6 +24,8 @@ _TELLING = 8
 _REACH = 6
 #: How alike an edited sentence must be to its original: in the same place, and anywhere else.
 _ALIKE_HERE, _ALIKE_ELSEWHERE = 0.35, 0.6
+#: And how alike two sentences that traded places must be, for that to be more than a move.
+_ALIKE_EXCHANGED = 0.5
 #: Tokens. Sentences are joined into no larger a change, since measuring one takes square time.
 _LARGEST = 4000
 
@@ -68,6 +71,7 @@ def align(before: Sequence[Tokens], after: Sequence[Tokens]) -> Alignment:
     _match_in_order(old, new)
     _match_anywhere(old, new)
     _match_alike(old, new)
+    _match_exchanged(old, new)
     same: list[Pair] = []
     changed: list[Pair] = []
     for pair in dict.fromkeys(filter(None, old.pair)):
@@ -177,6 +181,42 @@ def _match_alike(old: _Side, new: _Side) -> None:
         if other and new.is_free(other.start) and _replaces(old, new, (run, other), 0.6):
             _join(old, new, (run, other))
     _merge_shifted(old, new)
+
+
+def _match_exchanged(old: _Side, new: _Side) -> None:
+    """When "The cap is 100" and "The cap is 200" trade clauses, both clauses changed."""
+    places = {pair: n for n, pair in enumerate(dict.fromkeys(filter(None, new.pair)))}
+    # Pairs that follow each other in both versions, in the old order, between two empty ends.
+    stretches: list[list[Pair]] = [[]]
+    for pair in dict.fromkeys(filter(None, old.pair)):
+        if not stretches[-1] or places[stretches[-1][-1]] + 1 != places[pair]:
+            stretches.append([])
+        stretches[-1].append(pair)
+    stretches.append([])
+    inner, last = range(1, len(stretches) - 1), len(stretches) - 1
+    new_order = [0, *sorted(inner, key=lambda n: places[stretches[n][0]]), last]
+    between = {(a, c): b for (a, b), (_, c) in pairwise(pairwise(new_order))}
+
+    def crossed(n: int, m: int) -> list[Pair]:
+        return [(was[0], now[1]) for was, now in zip(stretches[n], stretches[m], strict=True)]
+
+    successors = {
+        n: m
+        for n in inner
+        if (m := between.get((n - 1, n + 1), n)) != n
+        and len(stretches[n]) == len(stretches[m])
+        and all(
+            _likeness(old.tokens(was), new.tokens(now)) >= _ALIKE_EXCHANGED
+            for was, now in crossed(n, m)
+        )
+    }
+    while successors:
+        ring = [*successors.popitem()]
+        while ring[-1] in successors:
+            ring.append(successors.pop(ring[-1]))
+        for n, m in pairwise(ring) if ring[0] == ring[-1] else ():
+            for pair in crossed(n, m):
+                _join(old, new, pair)
 
 
 def _replaces(old: _Side, new: _Side, pair: Pair, likeness: float) -> bool:

@@ -71,6 +71,7 @@ def compare(before: Document, after: Document) -> Comparison:
         places = ", ".join(moved[:10]) + (" and elsewhere" if moved[10:] else "")
         limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
     changes = _placed(_changes(changed, outlines, lens), same + changed)
+    changes += _relisted(same, changed, outlines, lens)
     return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
 
 
@@ -151,6 +152,36 @@ def _changes(
         statement = "Clauses were renumbered; their wording is the same."
         changes.append(Change("Numbering", statement, old, new, renumbering=True))
     return changes
+
+
+def _relisted(
+    same: Sequence[tuple[Unit, Unit]],
+    changed: Sequence[tuple[Unit, Unit]],
+    outlines: Sequence[Sequence[Excerpt]],
+    lens: Lens,
+) -> Iterator[Change]:
+    """An item that went from "may:" to "shall not:" has the same words, and says the opposite."""
+
+    def place(sentence: Sentence) -> tuple[str, int, int]:
+        return sentence.document.id, sentence.block.index, sentence.start
+
+    items = {
+        place(excerpt.pieces[0]): (excerpt, excerpt.lead)
+        for outline in outlines
+        for excerpt in outline
+        if excerpt.lead and excerpt.block.kind != "table-row"
+    }
+    became = {place(s): after for before, after in (*same, *changed) for s in before}
+    for before, after in same:
+        if place(before[0]) in items and place(after[0]) in items:
+            (_, was), (item, now) = items[place(before[0])], items[place(after[0])]
+            stayed = {place(s) for piece in was.pieces for s in became.get(place(piece), ())}
+            elsewhere = stayed and stayed.isdisjoint(map(place, now.pieces))
+            if elsewhere and lens.tokens(was.text) != lens.tokens(now.text):
+                old, new = _cite([*was.pieces, *before]), _cite([*now.pieces, *after])
+                statement = f"“{_text(after)}” moved from “{was.text}” to “{now.text}”"
+                field = _field(item.heading, item.block, [cited.quote for cited in old + new])
+                yield Change(field, supported(statement, old + new, []), old, new)
 
 
 def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> list[Change]:

@@ -95,8 +95,12 @@ def _comparison(report: Report, analysis: Analysis) -> Iterator[Itemised]:
     data = Data.model_validate(analysis.data)
     changes: list[Change] = []
     for difference in data.differences:
+        # What a null side cites only shows the place. It is no earlier or later wording.
         old, new = (
-            [c for c in difference.citations if c.source_id == s.id] for s in report.sources
+            [c for c in difference.citations if c.source_id == source.id and text is not None]
+            for source, text in zip(
+                report.sources, (difference.before, difference.after), strict=True
+            )
         )
         removed, added = redline(_passage(old), _passage(new))
         before, after = Side(removed, old) if old else None, Side(added, new) if new else None

@@ -42,7 +42,10 @@ def test_every_quote_can_be_read_in_both_reports(sample, name):
     made = sample(name)
     page = LexborHTMLParser(made.html)
     shown = [made.markdown.replace("**", "").replace("\\", ""), page.css_first("main").text()]
-    for citation in citations(made.report.analysis):
+    analysis = made.report.analysis
+    # A difference's null side cites a neighbour, which would read as an edit if it were shown.
+    analysis = analysis.model_copy(update={"data": analysis.data | {"differences": []}})
+    for citation in citations(analysis):
         assert all(citation.quote in text for text in shown)
     linked = {link.attrs["href"][1:] for link in page.css("a.cite")}
     assert linked == {exhibit.id for exhibit in page.css(".exhibit")}
@@ -187,3 +190,10 @@ def test_two_sources_of_one_name_are_told_apart():
 )
 def test_each_mode_is_laid_out_in_its_own_way(sample, name, expected):
     assert expected in sample(name).markdown
+
+
+def test_an_added_sentence_is_not_shown_as_an_edit_of_its_neighbour(sample):
+    markdown = sample("comparison").markdown
+    assert "train a machine learning model" in markdown
+    assert "reverse engineer" not in markdown.partition("## Unchanged")[0]
+    assert "Further findings" not in markdown

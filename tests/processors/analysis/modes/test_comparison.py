@@ -36,6 +36,7 @@ async def test_a_pdf_against_its_revised_docx_gives_exactly_the_edits():
     assert (
         analysis.findings[2].statement == "Term: “for two (2) years” became “for five (5) years”."
     )
+    assert analysis.findings[0].also == []
     for item in analysis.data["differences"] + analysis.data["common"]:
         assert {citation["sourceId"] for citation in item["citations"]} == {"old", "new"}
 
@@ -66,6 +67,41 @@ async def test_the_smallest_edit_is_a_change(before, after):
 async def test_values_that_swap_labels_are_changes_and_not_moves():
     before, after = ["Buyer:", "Ann", "Seller:", "Bob"], ["Buyer:", "Bob", "Seller:", "Ann"]
     assert len(await differences(before, after)) == 2
+
+
+@pytest.mark.parametrize("caps", [(200, 100), (200, 300), (200, 300, 100)])
+@pytest.mark.parametrize("ending", [[], ["Signed in Leeds."]])
+async def test_alike_sentences_that_trade_clauses_are_changes(caps, ending):
+    def cap(amount):
+        return f"Its total liability under this agreement is limited to ${amount}."
+
+    def clauses(amounts):
+        parties = zip(["The Buyer", "The Seller", "The Agent"], amounts, strict=False)
+        return [text for party, amount in parties for text in (party, cap(amount))] + ending
+
+    were = [100, 200, 300][: len(caps)]
+    assert await differences(clauses(were), clauses(caps)) == [
+        (cap(was), cap(now)) for was, now in zip(were, caps, strict=True)
+    ]
+
+
+async def test_whole_clauses_that_trade_places_only_moved():
+    buyer, seller = ["Buyer", "The cap is $100."], ["Seller", "The cap is $200."]
+    rest = ["Pets are not allowed.", "The garden is shared."]
+    assert await differences([*buyer, *rest, *seller], [*seller, *rest, *buyer]) == []
+
+
+async def test_an_item_that_moves_under_another_lead_in_is_a_change():
+    may, may_not = "The tenant may:", "The tenant shall not:"
+    pets, garden, smoke = (
+        {"text": text, "kind": "list-item"} for text in ("keep pets", "use the garden", "smoke")
+    )
+    before = [may, garden, pets, may_not, smoke]
+    assert await differences(before, [may, garden, may_not, smoke, pets]) == [
+        (f"{may} keep pets", f"{may_not} keep pets")
+    ]
+    assert await differences(before, [may_not, smoke, may, pets, garden]) == []
+    assert len(await differences(before, ["The guest may:", *before[1:]])) == 1
 
 
 async def test_another_speaker_is_a_change():
@@ -134,6 +170,8 @@ def test_moving_and_wrapping_are_never_changes(paragraphs, chance, width):
     # Each sentence is made distinct: among exact repeats, a move has more than one reading.
     marks = count()
     paragraphs = [re.sub("The", lambda _: f"The w{next(marks)}", text) for text in paragraphs]
+    # And so is each paragraph's end: near twins that trade places are changes.
+    paragraphs = [f"{text} End{'x' * n}." for n, text in enumerate(paragraphs)]
     moved = chance.sample(paragraphs, len(paragraphs))
     lines = [line for paragraph in moved for line in textwrap.wrap(paragraph, width)]
     assert compare(*versions(paragraphs, lines)).changes == []
