@@ -26,10 +26,17 @@ UNREAD = "Part of the material was not read, so the rule cannot be decided."
 _PREAMBLE = re.compile(
     r".*[:：]|(?:please )?(?:review|check)(?: (?:this|the|these)(?: \w+){0,2})?\W*", re.IGNORECASE
 )
+#: "It must not contain:" is no preamble, but the start of each rule that is listed after it.
+_LEAD_IN = re.compile(
+    r"(?!.*\b(?:rules?|checks?|requirements?|criteria)\W*$)"
+    r".*\b(?:must|shall|should|not|no|none|never|forbid\w*|prohibit\w*)\b[^\"“]*?[:：]",
+    re.IGNORECASE,
+)
+_MODAL = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
 _QUOTING = re.compile(
     r"(?:(?:the|this) \w+ |it )?(?:must|shall|should)(?P<not> not| never)? "
     r"(?:contain|include|mention|say|use|state)(?: the (?:words?|phrase|term))? "
-    r"[\"“'‘](?P<phrase>[^\"“”]+)[\"”'’]\W*",
+    r"[\"“'‘](?P<phrase>(?:[^\"“”'‘’]|(?<=\w)['’](?=\w))+)[\"”'’]\W*",
     re.IGNORECASE,
 )
 _TOKEN = re.compile(
@@ -39,6 +46,14 @@ _DASH = re.compile("[-‐‑–—]")
 _REFERENCE = re.compile(
     r"(?:\b(?:clause|section|article|paragraph|schedule|annex|exhibit)s?|§)\s*\(?$", re.IGNORECASE
 )
+_STRICT = re.compile(
+    r"\b(?P<not>not? (?:be )?)?"
+    r"(?:(?P<more>(?:more|longer|greater) than|over|above|in excess of)"
+    r"|(?:less|fewer|shorter) than|under|below) \W?$",
+    re.IGNORECASE,
+)
+_HAIR = Decimal("1e-6")
+_CURRENCIES = set("$€£¥")
 #: The least and the most days in each span of time.
 _DAYS = {
     "minute": (Decimal(1) / 1440,) * 2,
@@ -65,9 +80,23 @@ def rules_of(request: Request) -> dict[str, Rule]:
     # A line break ends a rule, unless the line was only wrapped.
     lines = re.split(r"\s*\n(?![ \t]*[a-z]{2})\s*|[;；]\s*", instruction)
     clauses = [" ".join(line[start:end].split()) for line in lines for start, end in split(line)]
-    texts = [text[marker.end() :] if (marker := MARKER.match(text)) else text for text in clauses]
-    texts = [text for text in texts if not _PREAMBLE.fullmatch(text)] or [instruction]
-    return {text: _written(text) for text in texts}
+    return {text: _written(text) for text in [*_whole(clauses)] or [instruction]}
+
+
+def _whole(clauses: Sequence[str]) -> Iterator[str]:
+    """Each rule, with the lead-in without which it may say the opposite."""
+    lead = ""
+    for clause in clauses:
+        marker = MARKER.match(clause)
+        text = clause[marker.end() :] if marker else clause
+        opening = _LEAD_IN.match(text)
+        if opening or _PREAMBLE.fullmatch(text):
+            lead = opening[0] if opening else ""
+            text = text[len(lead) :].strip() if opening else ""
+        elif _MODAL.search(text):
+            lead = ""
+        if text:
+            yield f"{lead[:-1]} {text}" if lead else text
 
 
 def _written(text: str) -> Rule:
@@ -114,9 +143,11 @@ class Examination:
         found = self._holding(bound.near)
         if not found:
             return self._absent(bound.near, "missing")
+        titles = set(found)
+        under = [e for e in self.excerpts if e not in titles and {e.heading, e.lead} & titles]
+        around = found + under
         if not any(_measures(excerpt, bound) for excerpt in found):
-            titles = set(found)
-            found += [e for e in self.excerpts if e.heading in titles or e.lead in titles]
+            found = around
         measured = {e: measures for e in found if (measures := _measures(e, bound))}
         limits = _limits(bound)
         if not measured:
@@ -126,7 +157,7 @@ class Examination:
         if broken := [e for e in measured if within[e] == {False}]:
             said = measured[broken[0]][0][0]
             return Verdict("violation", f"The text says {said}; the rule asks {limits}.", broken)
-        if unclear := [e for e in measured if within[e] != {True}]:
+        if unclear := [excerpt for excerpt in around if _casts_doubt(excerpt, bound)]:
             explanation = f"Not every figure near “{bound.near}” is clearly {limits}."
             return Verdict("needs-review", explanation, unclear)
         if not self.complete:
@@ -180,11 +211,25 @@ def _plain(text: str, dash: str) -> str:
 def _limits(bound: Bound) -> str:
     named = (("at least", bound.min), ("at most", bound.max))
     limits = (f"{name} {_exact(limit):f}" for name, limit in named if limit is not None)
-    return " and ".join(limits) + (f" ({bound.unit})" if bound.unit else "")
+    return " and ".join(limits) + (f" {bound.unit}" if bound.unit else "")
 
 
 def _exact(limit: float) -> Decimal:
     return Decimal(str(limit)).normalize()
+
+
+def _casts_doubt(excerpt: Excerpt, bound: Bound) -> bool:
+    """Whether it has a figure out of bounds or in another currency, or sets the thing aside."""
+    unit = _unit(bound.unit)
+    waived = rf"\b(?:without|no|unlimited) (?:\w+ ){{0,2}}{re.escape(_plain(bound.near, ' '))}\b"
+    return (
+        not all(inside for _, inside in _measures(excerpt, bound))
+        or bool(re.search(waived, _plain(excerpt.text, " ")))
+        or (
+            unit in _CURRENCIES
+            and any(figure.unit in _CURRENCIES - {unit} for figure in figures(excerpt.text))
+        )
+    )
 
 
 def _measures(excerpt: Excerpt, bound: Bound) -> list[tuple[str, bool | None]]:
@@ -197,6 +242,10 @@ def _measures(excerpt: Excerpt, bound: Bound) -> list[tuple[str, bool | None]]:
         if figure.loose or _REFERENCE.search(text, max(0, figure.start - 14), figure.start):
             continue
         if values := list(_in_unit(figure, text, bound.unit)):
+            # "Less than 30 days" does not reach 30.
+            if strict := _STRICT.search(text, max(0, figure.start - 24), figure.start):
+                step = 0 if strict["not"] else _HAIR if strict["more"] else -_HAIR
+                values += [value + step for value in values]
             inside = {
                 (bound.min is None or value >= _exact(bound.min))
                 and (bound.max is None or value <= _exact(bound.max))
@@ -206,9 +255,13 @@ def _measures(excerpt: Excerpt, bound: Bound) -> list[tuple[str, bool | None]]:
     return measures
 
 
+def _unit(name: str | None) -> str:
+    return next((known.unit for known in figures(f"2 {name}")), "") if name else ""
+
+
 def _in_unit(figure: Figure, text: str, name: str | None) -> Iterator[Decimal]:
     """All that the figure may come to in the rule's unit. Nothing, if it is in another."""
-    unit = next((known.unit for known in figures(f"2 {name}")), "") if name else ""
+    unit = _unit(name)
     for value in (figure.value, *figure.others):
         if not name or (unit and unit == figure.unit):
             yield value

@@ -110,7 +110,7 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
         verdict = examination.decide(rule)
         if verdict is None:
             untested[name] = rule.text
-            verdict = Verdict("needs-review", "The rule has no mechanical test.")
+            verdict = Verdict("needs-review", "It takes a person or a model to judge this rule.")
         evidence = verdict.evidence
         if verdict.result == "needs-review" and not evidence:
             evidence = index.closest(rule.text, 3)

@@ -69,6 +69,20 @@ async def test_phrases_are_found_as_a_reader_would(blocks, phrase, required, for
         ("A notice costs $1.5 million.", {"unit": "USD", "max": 1e6}, "violation"),
         ("A notice costs €50.", {"unit": "USD", "max": 100}, "needs-review"),
         ("A notice weighs 12 kg and costs $99.", {"unit": "kg", "max": 20}, "passed"),
+        (
+            "A notice costs $50. A late notice costs €900.",
+            {"unit": "USD", "max": 99},
+            "needs-review",
+        ),
+        (
+            "Give notice of 60 days. We may end it without prior notice.",
+            {"min": 30},
+            "needs-review",
+        ),
+        ("Give notice of 60 days. A notice is in writing.", {"min": 30}, "passed"),
+        ("Give notice of less than 30 days.", {"min": 30}, "needs-review"),
+        ("Give notice of more than 30 days.", {"max": 30}, "needs-review"),
+        ("Give notice of not less than 30 days.", {"min": 30}, "passed"),
         ("Rent is due in 30 days.", {"min": 30}, "missing"),
     ],
 )
@@ -79,6 +93,12 @@ async def test_a_bound_is_decided_only_where_the_figure_is_clear(text, bound, ex
 async def test_a_bound_reads_the_text_under_a_heading_that_names_it():
     source = document({"text": "Notice", "kind": "heading"}, "Either side gives 10 days.")
     assert await result(source, bound={"near": "notice", "min": 30}) == "violation"
+
+
+async def test_a_good_figure_elsewhere_does_not_hide_the_one_under_the_heading():
+    heading = {"text": "Notice", "kind": "heading"}
+    source = document("Audits need notice of 60 days.", heading, "Either side gives 10 days.")
+    assert await result(source, bound={"near": "notice", "min": 30}) == "needs-review"
 
 
 @pytest.mark.parametrize("source", [document("Rent is 5 pounds.", gaps=GAPS), document()])
@@ -99,6 +119,31 @@ async def test_rules_may_be_written_in_the_instruction():
         "It must not say “pets”": "violation",
         "Rent is fair.": "needs-review",
     }
+
+
+@pytest.mark.parametrize(
+    ("instruction", "expected"),
+    [
+        ("Must not say 'pets' or 'dogs'", {"Must not say 'pets' or 'dogs'": "needs-review"}),
+        ("Must not say 'tenant's pets'", {"Must not say 'tenant's pets'": "violation"}),
+        (
+            'It must not mention:\n- "pets"\n- a deposit\nRent must be fair.',
+            {
+                'It must not mention "pets"': "violation",
+                "It must not mention a deposit": "needs-review",
+                "Rent must be fair.": "needs-review",
+            },
+        ),
+        (
+            'Must not say: "dogs"; "pets"',
+            {'Must not say "dogs"': "passed", 'Must not say "pets"': "violation"},
+        ),
+        ("It must meet these rules:\n- Rent is fair.", {"Rent is fair.": "needs-review"}),
+    ],
+)
+async def test_a_written_rule_keeps_its_meaning(instruction, expected):
+    analyzed = await run(MODE, document("Rent covers the tenant's pets."), instruction=instruction)
+    assert results(analyzed.analysis) == expected
 
 
 def verdict(kind, statement="It says so.", line=1):
