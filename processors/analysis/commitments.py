@@ -12,8 +12,8 @@ UNSPECIFIED = "unspecified"
 
 
 def _pattern(text: str) -> re.Pattern[str]:
-    """Lines are joined, and `'` stands for either apostrophe."""
-    return re.compile(re.sub(r"\n\s*", "", text).replace("'", "['’]"), re.IGNORECASE)
+    """Lines are joined, and `'` stands for either apostrophe, which some transcribers set apart."""
+    return re.compile(re.sub(r"\n\s*", "", text).replace("'", " ?['’]"), re.IGNORECASE)
 
 
 _DECIDED = _pattern(
@@ -40,7 +40,7 @@ _ASSIGNED = _pattern(
     |\b(?P<asked>{_NAME}) ?,(?: please| (?:can|could|will|would) you| you{_WILL})
     |\b(?P<anyone>(?:can|could|would) (?:you|someone|somebody)|please)
     |\b(?P<named>{_NAME})(?:{_WILL}| agreed to| needs to| has to| is to| (?P<terse>to))
-    ){_ADVERBS} (?P<verb>[a-z][a-z-]+)\b"""
+    ){_ADVERBS}(?P<obliged> (?:have|need) to)? (?P<verb>[a-z][a-z-]+)\b"""
 )
 _LISTED = _pattern(r"(?:[-*•]\s*)?(?:action(?: item| point)?|to-?do)\s*[:–-]\s*")
 #: Verbs that are work to take away. Others count only with a deadline, or after "I will".
@@ -85,6 +85,12 @@ _DUE = _pattern(
     |(?P<bare>{_WHEN}))\b(?!'s)"""
 )
 _ABOUT_A_DAY = _pattern(r"\b(?:from|of|about|last|since|for|to|the|every) $")
+#: A date after these is no deadline: "the agenda for the meeting on Friday", "but Monday is bad".
+_AN_EVENT = _pattern(r"\b(?:for|from|of|about) (?:the|our|your|their|my|an?) (?:\S+ ){1,2}$")
+_ANOTHER_CLAUSE = _pattern(
+    r"""\b(?:because|since|although|but|(?:and|as|so) (?:the|our|it|they|there)(?: \w+){0,2}
+    [ ](?:is|are|was|were|will)|(?:that|which|who) (?:is|are|was|were|came|arrived))\b|\bnot $"""
+)
 
 _ACCEPTS = _pattern(
     r"\W*(?:yes|yeah|yep|sure|ok(?:ay)?|will do|of course|on it|no problem|I will)\b"
@@ -181,6 +187,8 @@ def _action(
     if cue["named"] and (not owner or _ARTICLE.search(f"{before[-8:]}{named[0]} ")):
         return None
     personal = bool(cue["self"]) or not (cue["terse"] or people.isdisjoint(owner.split()))
+    if cue["obliged"]:  # "You will have to" assigns, where "I'll have to" is mostly an aside.
+        personal = not cue["self"]
     if not (_is_meant(said, cue, end) and (listed or _is_work(cue["verb"], task, due, personal))):
         return None
     if cue["self"] and not _REPORTED.search(before):
@@ -221,12 +229,19 @@ def _split_due(text: str) -> tuple[str, str]:
         due
         for due in _DUE.finditer(task)
         if not (due["bare"] and _ABOUT_A_DAY.search(task, 0, due.start()))
+        and not _ANOTHER_CLAUSE.search(task, 0, due.start())
+        and not (_is_occasion(due) and _AN_EVENT.search(task, 0, due.start()))
     ]
     if not deadlines:
         return task, UNSPECIFIED
     due = min(deadlines, key=lambda due: bool(due["bare"]))
     rest = task[: due.start()].rstrip(" ,(") if not task[due.end() :].strip(")") else task
     return rest or task, due["plain"] or due[0]
+
+
+def _is_occasion(due: re.Match[str]) -> bool:
+    """Whether it may say when something takes place, as "by Friday" cannot."""
+    return bool(due["bare"]) or due[0].lower().startswith("on ")
 
 
 def _is_remark(said: Excerpt) -> bool:

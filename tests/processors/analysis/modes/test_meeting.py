@@ -48,6 +48,13 @@ async def test_the_example_meeting_gives_its_decisions_actions_and_open_question
             ["Ann: I will draft the memo by 3 March and Bob will review the budget."],
             [("Ann", "draft the memo", "3 March"), ("Bob", "review the budget", NEVER)],
         ),
+        (["Ann: I 'm gonna book the hall ."], [("Ann", "book the hall", NEVER)]),
+        (["Ann: I'll have to book the hall."], [("Ann", "book the hall", NEVER)]),
+        (["Ann: You will need to repaint the logo."], [(NOBODY, "repaint the logo", NEVER)]),
+        (
+            ["Ann: I'll write the agenda for the meeting by Friday."],
+            [("Ann", "write the agenda for the meeting", "Friday")],
+        ),
         (["Ann: Bob, can you book the hall?", "Bob: Sorry, I can't."], []),
         (["Ann: I will not send the deck by Friday."], []),
         (["Ann: Maybe I'll send the deck."], []),
@@ -58,6 +65,21 @@ async def test_the_example_meeting_gives_its_decisions_actions_and_open_question
 )
 async def test_an_action_has_only_the_owner_and_deadline_that_were_said(turns, expected):
     assert actions(await notes(talk(*turns))) == expected
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "write the agenda for the board meeting on Friday",
+        "book a room for our workshop next week",
+        "send the deck, and the launch is on 3 March",
+        "send the deck, but not by Friday",
+        "call the client because the office is shut until Monday",
+        "check the invoice that came on Monday",
+    ],
+)
+async def test_the_date_of_something_else_is_no_deadline(task):
+    assert actions(await notes(talk(f"Ann: I will {task}."))) == [("Ann", task, NEVER)]
 
 
 async def test_without_labels_i_will_has_no_owner_and_the_notes_say_so():
