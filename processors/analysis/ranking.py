@@ -16,6 +16,8 @@ SECOND_LOOK = 160
 # The least logits of an answer, and of a related sentence: alone, and where words are shared.
 _ANSWER, _ANSWER_WITH_WORDS = -3.5, -8.5
 _RELATED, _RELATED_WITH_WORDS = -5.5, -9.5
+#: An answer in quite other words scores this low, so it is listed when there is nothing better.
+_NEAREST = -9.0
 #: The best match of words is worth this many logits.
 _WORDS_WEIGHT = 10.0
 _SYNONYM_WEIGHT = 0.3
@@ -72,7 +74,8 @@ class Index:
         hits = self._read(question, asked, matches, order[:FIRST_LOOK])
         if not any(hit.answers for hit in hits):
             hits += self._read(question, asked, matches, order[FIRST_LOOK:])
-        by_words = [hit for hit in hits if hit.related]
+        answered = any(hit.answers for hit in hits)
+        by_words = [hit for hit in hits if hit.related or (not answered and hit.logit > _NEAREST)]
         if not by_words:
             return []
         by_both = sorted(
@@ -80,7 +83,9 @@ class Index:
         )
         # The cross-encoder is better at the first place, but fills the next with sentences that
         # merely sound alike. Those go to the best matches of words.
-        runners_up = [hit for hit in by_words[:3] if hit.answers or not by_both[0].answers]
+        runners_up = [
+            hit for hit in by_words[:3] if (hit.answers or not answered) and hit.coverage > 1 / 3
+        ]
         return list(dict.fromkeys([by_both[0], *runners_up, *by_both]))
 
     def closest(self, text: str, most: int) -> list[Excerpt]:

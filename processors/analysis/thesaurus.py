@@ -9,16 +9,17 @@ _GROUPS = """
     term duration last long period expire expiry
     end terminate cancel cease expire
     start begin commence effective
-    renew extend extension
+    renew extend extension prolong
     survive continue remain persist
     deadline due
-    late overdue delay
+    late overdue delay arrears
     pay payment fee price cost charge invoice
     salary wage pay compensation remuneration
     refund reimburse repay money
     buy purchase procure
     buyer purchaser customer client
     seller vendor supplier provider
+    rent lease hire sublet
     tenant lessee
     landlord lessor
     employee staff personnel worker
@@ -55,11 +56,12 @@ _GROUPS = """
     cap limit maximum exceed
     law govern jurisdiction
     apply applicable govern
-    party between
-    age old older
     dispute arbitration litigation court
     duty obligation undertaking covenant
-    audit inspect
+    audit inspect examine
+    insurance insure cover
+    bankrupt insolvent liquidation
+    fix repair remedy rectify
     holiday vacation
     revenue sales turnover
     profit earnings income
