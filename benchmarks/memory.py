@@ -82,10 +82,12 @@ async def fill(deployment, client):
     await client.recall("Has the index caught up?", **ANA)
 
 
-def show(name, size, labels, rate, times, ranked):
-    marks = [[place in wanted for place in one] for wanted, one in zip(labels, ranked, strict=True)]
-    first, three, some = (statistics.mean(any(m[:k]) for m in marks) for k in (1, 3, None))
-    shares = " | ".join(f"{share:.0%}" for share in (first, three, some))
+def show(name, size, labels, rate, times, ranked=None):
+    shares = "| |"
+    if ranked:
+        marks = [[n in wanted for n in one] for wanted, one in zip(labels, ranked, strict=True)]
+        found = (statistics.mean(any(mark[:k]) for mark in marks) for k in (1, 3, None))
+        shares = " | ".join(f"{share:.0%}" for share in found)
     median = statistics.median(times) * 1000
     print(f"| {name} | {size:,} | {rate:.1f} | {median:.0f} ms | {shares} |", flush=True)
 
@@ -96,9 +98,9 @@ async def ours(deployment, texts, queries, labels):
         rate = await ingest(client, texts, "a")
         show("Citestream", SMALL, labels, rate, *await recall(client, queries))
         await fill(deployment, client)
-        measured = await recall(client, queries)
+        times, _ = await recall(client, queries)  # Among copies, ranks would say nothing.
         rate = await ingest(client, [f"{text} Again." for text in texts], "b")
-        show("Citestream", LARGE, labels, rate, *measured)
+        show("Citestream", LARGE, labels, rate, times)
 
 
 def main():

@@ -71,7 +71,7 @@ class Recall(Command):
     type: Literal["recall"] = "recall"
     scope: Scope
     query: Text
-    budget: Annotated[int, Field(ge=100, le=32_000)] = 2000
+    budget: Annotated[int, Field(ge=50, le=32_000)] = 2000
     """The most tokens that the Markdown may take."""
 
 

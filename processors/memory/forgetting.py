@@ -27,6 +27,12 @@ class Debts:
     def __bool__(self) -> bool:
         return bool(self.write or self.tombstone)
 
+    @property
+    def is_erasure(self) -> bool:
+        """False if it only drops partials."""
+        keys = [*self.tombstone, *map(key_of, self.write)]
+        return bool(self.erase) or any(key.split("/")[3] == "claim" for key in keys)
+
 
 def marks(memory: Memory, command: Forget, at: int, admitted: bool) -> list[Forgotten]:
     """`admitted`: the log has the task in this scope, though its episode may not be here yet."""
@@ -65,14 +71,18 @@ def debts(index: Index) -> Debts:
         for name in names:
             owed.erase[owner.partition("/")[0], name] = _still_needed(index, owner, name)
 
-    for owner in sorted(index.unsettled):
-        memory, before = Memory(index, owner), (len(owed.write), len(owed.tombstone))
-        for one in partials.sort_out(memory)[1]:
+    # Each stays on its list until a look finds nothing owed.
+    for owner in list(index.talking):
+        if not (dropped := partials.sort_out(Memory(index, owner))[1]):
+            index.talking.discard(owner)
+        for one in dropped:
             owed.write.append(Forgotten(tenant=one.tenant, scope=one.scope, id=one.id, hard=False))
-        for history in claims.histories(memory):
+    for owner, name in list(index.shaken):
+        memory, before = Memory(index, owner), (len(owed.write), len(owed.tombstone))
+        for history in claims.histories(memory, [name] if name else None):
             _strike(memory, history, owed)
         if (len(owed.write), len(owed.tombstone)) == before:
-            index.unsettled.discard(owner)
+            index.shaken.discard((owner, name))
     return owed
 
 

@@ -38,7 +38,10 @@ CREATE TABLE IF NOT EXISTS records (
 CREATE INDEX IF NOT EXISTS by_id ON records (owner, type, id, state);
 CREATE INDEX IF NOT EXISTS by_state ON records (owner, type, state, row, signs);
 CREATE INDEX IF NOT EXISTS owed ON records (state) WHERE state > 1;
-CREATE INDEX IF NOT EXISTS spoken ON records (owner) WHERE type = 'partial';
+CREATE INDEX IF NOT EXISTS by_session ON records (
+    owner, type, json_extract(body, '$.scope.agent'), json_extract(body, '$.scope.session'),
+    received, id
+) WHERE type = 'asset';
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (tokens, content = '', detail = none);
 """
 
@@ -68,6 +71,11 @@ def under(path: str) -> tuple[str, str]:
     return f"{path}/", f"{path}0"
 
 
+def resting_on(path: str) -> str:
+    """The term by which claims are found from their evidence."""
+    return f"@{path}"
+
+
 class Index:
     """For one thread. Several processes may share its file."""
 
@@ -77,10 +85,11 @@ class Index:
         self._db.executescript(_SCHEMA)
         self._live: dict[str, Live] = {}
         self._version = None
-        self.unsettled: set[str] = {
-            owner for (owner,) in self.query("SELECT DISTINCT owner FROM records")
-        }
-        """The scopes whose claims or partials may need tidying."""
+        owners = [owner for (owner,) in self.query("SELECT DISTINCT owner FROM records")]
+        self.talking: set[str] = set(owners)
+        """The scopes that may have partials to drop."""
+        self.shaken: set[tuple[str, str | None]] = {(owner, None) for owner in owners}
+        """The claims, by scope and id, that may rest on erased evidence. None stands for all."""
 
     def close(self) -> None:
         self._db.close()
@@ -164,6 +173,7 @@ class Index:
         vector = b""
         if entry.type == "claim":
             found = held(f"{entry.statement} {entry.subject or ''}")
+            found += (resting_on(one.observation_id) for one in entry.support)
         elif entry.type == "observation" and state == State.LIVE:
             found = held(f"{entry.block.speaker or ''} {entry.block.text}")
             vector = base64.b64decode(entry.vector or "")
@@ -177,8 +187,12 @@ class Index:
             self.query("INSERT INTO words (rowid, tokens) VALUES (?, ?)", row, tokens)
         if entry.type == "forgotten":
             self._hide(entry)
-        if entry.type not in ("episode", "observation"):
-            self.unsettled.add(owner)
+        if entry.type in ("asset", "partial"):
+            self.talking.add(owner)
+        elif entry.type == "claim":
+            self.shaken.add((owner, entry.id))
+        elif entry.type == "forgotten" and entry.hard:
+            self.shaken.add((owner, None))
 
     def _state(self, entry: Captured) -> State:
         parts = entry.id.split("/")

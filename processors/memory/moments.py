@@ -50,6 +50,8 @@ def _during(
     memory: Memory, asset: Asset, heard: bool, start: int, end: int
 ) -> list[tuple[int, Observed]]:
     """Observations near a span, each with its distance from it: negative when they overlap."""
+    if asset.media_type.startswith("image/" if heard else "audio/"):
+        return []
     found = memory.index.entries(
         Observed,
         "owner = ? AND type = 'observation' AND id BETWEEN ? AND ? AND +state = 0 "

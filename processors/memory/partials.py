@@ -37,7 +37,8 @@ def sort_out(memory: Memory) -> tuple[list[Partial], list[Partial]]:
 def _last_final(memory: Memory, *session: str | None) -> tuple[int, str]:
     """When the session's latest text or speech was final, and what it said."""
     is_said = "substr(json_extract(body, '$.mediaType'), 1, 5) IN ('text/', 'audio')"
-    where = f"{SESSION} AND json_extract(body, '$.final') AND {is_said} ORDER BY received DESC"
+    where = f"{SESSION} AND json_extract(body, '$.final') AND {is_said} "
+    where += "ORDER BY received DESC, id DESC"
     finals = memory.index.entries(Asset, f"{where} LIMIT 20", memory.owner, *session)
     if not finals:
         return -1, ""

@@ -1,6 +1,5 @@
 """Recall: what a scope holds on a query, cited, within a budget of tokens."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -19,15 +18,14 @@ from ...schemas.memory import (
 from ..analysis.terms import UNSPACED
 from . import claims, moments, partials
 from .entries import moment
+from .index import resting_on
 from .quoting import LONGEST, best_span
-from .rendering import line, markdown, tokens
+from .rendering import Room, markdown
 from .search import search
 from .view import CONFIDENT, Memory
 from .wording import asked, held
 
 _MOST_CLAIMS = 200
-#: Tokens that every part of the Markdown takes, with no item in it.
-_FRAME = 100
 
 
 def recall(
@@ -37,18 +35,9 @@ def recall(
     hits = search(memory.index, memory.owner, wanted, vector)
     groups, superseded = _claims(memory, wanted, [hit.id for hit in hits[:20]])
     working = _partials(memory, command, wanted)
-    room = command.budget - _FRAME - sum(map(tokens, limitations))
-
-    def fits(*things: Claim | Item | Working, share: float = 1) -> bool:
-        nonlocal room
-        cost = sum(tokens(line(thing)) for thing in things)
-        if cost > room * share:
-            return False
-        room -= cost
-        return True
-
-    known = [claim for group in groups if fits(*group) for claim in group]
-    said = [one for one in working[::-1] if fits(one, share=0.5 if hits else 1)][::-1]
+    room = Room(command.budget, limitations)
+    known = [claim for group in groups if room.take(*group) for claim in group]
+    said = [one for one in working[::-1] if room.take(one, share=0.5 if hits else 1)][::-1]
     omitted = sum(map(len, groups)) - len(known) + len(working) - len(said)
 
     items: list[Item] = []
@@ -60,14 +49,15 @@ def recall(
             one for one in moments.company(memory, observed) if _same(memory, one) not in seen
         ]
         forms = _forms(memory, observed, company, wanted, superseded)
-        if (item := next(filter(fits, forms), None)) is None:
+        if (item := next(filter(room.take, forms), None)) is None:
             omitted += len(hits) - place
             break
         items.append(item)
         seen.update(_same(memory, one) for one in [observed, *company[: len(item.moment)]])
 
+    coverage = _coverage(wanted, known, items, said)
     found = Recollection(
-        coverage=_coverage(wanted, known, items, said),
+        coverage="partial" if omitted and coverage == "none" else coverage,
         claims=known,
         observations=items,
         partials=said,
@@ -89,17 +79,9 @@ def _claims(
     memory: Memory, wanted: set[str], hits: list[str]
 ) -> tuple[list[list[Claim]], dict[str, str]]:
     """The approved claims on a query, each with its rivals; and the evidence they overrule."""
-    found = {one[0].id: one for one in claims.matching(memory, wanted, _MOST_CLAIMS)}
-    # A corrected claim may share no word with the query any more, while its old evidence does.
-    resting = memory.index.query(
-        "SELECT DISTINCT records.id FROM records, json_each(body, '$.support') AS support "
-        "WHERE owner = ? AND records.type = 'claim' AND state = 0 "
-        "AND json_extract(support.value, '$.observationId') IN (SELECT value FROM json_each(?))",
-        memory.owner,
-        json.dumps(hits),
-    )
-    found |= {one[0].id: one for one in claims.histories(memory, (n for (n,) in resting))}
-    approved = [one for one in found.values() if claims.status(memory, one) == "approved"]
+    # A claim may share no word with the query, while its evidence does.
+    found = claims.matching(memory, [*wanted, *map(resting_on, hits)], _MOST_CLAIMS)
+    approved = [one for one in found if claims.status(memory, one) == "approved"]
 
     def match(history: claims.History) -> int:
         texts = (f"{one.statement} {one.subject or ''}" for one in history)
@@ -113,7 +95,8 @@ def _claims(
         earlier = {one.observation_id for revision in history for one in revision.support}
         earlier -= {one.observation_id for one in history[-1].support}
         superseded |= dict.fromkeys(earlier, history[0].id)
-        if history[0].id in taken or (match(history) < best / 2 and earlier.isdisjoint(hits)):
+        weak = match(history) < best / 2 and earlier.isdisjoint(hits)
+        if weak or history[0].id in taken:
             continue
         group = [history, *claims.rivals(memory, history[-1], {"approved"})]
         shown = [claims.shown(memory, one, {"approved"}) for one in group if one[0].id not in taken]

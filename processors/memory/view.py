@@ -1,8 +1,8 @@
 """One scope's view of an index: its evidence, with citations, and its episodes."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
-from ...schemas.analysis import Citation
 from ...schemas.commands import PAGE
 from ...schemas.evidence import Block, Document
 from ...schemas.memory import (
@@ -69,8 +69,7 @@ class Memory:
     def cite_block(self, path: str, block: Block, start: int = 0, end: int | None = None) -> Cited:
         asset, has_bytes = self._asset(asset_of(path))
         assert asset
-        document = Document.model_construct(id=asset.id.partition("/")[2])
-        citation: Citation = cite(document, block, start, end)
+        citation = cite(_named(asset.id.partition("/")[2]), block, start, end)
         return Cited(
             **dict(citation),
             observation_id=path,
@@ -113,3 +112,9 @@ class Memory:
             found = self.index.get(Asset, self.owner, path)
             self._assets[path] = found, not self.index.has_lost_bytes(self.owner, path)
         return self._assets[path]
+
+
+@lru_cache(maxsize=256)
+def _named(source_id: str) -> Document:
+    """As much of a document as `cite` needs."""
+    return Document.model_construct(id=source_id)

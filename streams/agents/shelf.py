@@ -15,7 +15,6 @@ from ..runtime.log import Subject
 from ..runtime.purging import request_purge
 from ..runtime.runner import on_progress, together
 from ..runtime.services import Services
-from ..runtime.telemetry import log
 from .erase import forget
 from .remember import record
 
@@ -42,7 +41,8 @@ class Shelf:
         self._position: int | None = None
         self._reading = asyncio.Lock()
         self._settling = asyncio.Lock()
-        self._settled = False
+        self._settled = 0
+        """Nothing was owed on the records before this offset."""
         self.changing = asyncio.Lock()
         """Held from reading a claim to writing its next version."""
 
@@ -65,8 +65,11 @@ class Shelf:
         """Erase, blank and tombstone what is owed. True if forgotten text was among it."""
         erased = False
         async with self._settling:
-            while owed := await self.ask(debts):
-                erased |= bool(owed.erase) or any(one.type == "claim" for one in owed.write)
+            while True:
+                owed, position = await self.ask(lambda index: (debts(index), index.position()))
+                if not owed:
+                    break
+                erased |= owed.is_erasure
                 turns = asyncio.Semaphore(_ERASING_AT_ONCE)
                 await together(self._erase(turns, *pair) for pair in owed.erase.items())
                 await record(self._services, owed.write)
@@ -76,15 +79,13 @@ class Shelf:
                 )
             if erased:
                 await self.ask(Index.scrub)
+            self._settled = position
         return erased
 
     async def tend(self, end: int) -> None:
         """Keep up with the topic, and clear up after whatever came late."""
-        if end != self._position or not self._settled:
-            self._settled = False
-            if await self.settle():
-                await request_purge(self._services)
-            self._settled = True
+        if end != self._settled and await self.settle():
+            await request_purge(self._services)
 
     async def _erase(self, turns: asyncio.Semaphore, task: tuple[str, str], keep: set[str]) -> None:
         async with turns:
@@ -101,7 +102,7 @@ class Shelf:
             records, after = await kafka.fetch("observations", self._partition, self._position)
             batch = [(r.offset, (r.key or b"").decode(errors="replace"), r.value) for r in records]
             await self._use(lambda index, batch=batch, after=after: index.apply(batch, after))
-            self._position, self._settled = after, False
+            self._position = after
             on_progress.get()()
 
     async def _use(self, work: Callable[[Index], T]) -> T:
@@ -124,7 +125,6 @@ class Shelf:
             return await asyncio.wrap_future(self._thread.submit(in_thread))
         except Outage:
             self._position = None
-            log.warning("index dropped", partition=self._partition)
             raise
 
     def _close(self) -> None:

@@ -48,7 +48,14 @@ Place = tuple[str, int]
 
 async def request_purge(services: Services, reply: Reply | None = None) -> None:
     """Call it once the tombstones are written."""
-    await services.log.commit(_SUBJECT, "due", Purge(at=int(time.time() * 1000), reply=reply))
+    now, settings = int(time.time() * 1000), services.settings
+    if not settings.embedded:
+        # A cluster's purges wait for days, so each stands for a stretch of time.
+        waiting = (await services.log.read(_SUBJECT)).records.values()
+        if any(Purge.model_validate_json(one).at >= now for one in waiting):
+            return
+        now += roll_ms(settings) // 4
+    await services.log.commit(_SUBJECT, "due", Purge(at=now, reply=reply))
 
 
 async def purge(services: Services) -> None:

@@ -13,7 +13,9 @@ from citestream.schemas.memory import Forgotten, key_of
 from citestream.schemas.request import Scope
 from tests.support.memory import SCOPE, indexed, noted, quotes, recalled, traces
 
-WORDS = st.sampled_from(["launch", "budget", "office", "march", "lisbon", "paper", "green", "report"])
+WORDS = st.sampled_from(
+    ["launch", "budget", "office", "march", "lisbon", "paper", "green", "report"]
+)
 SENTENCES = st.lists(WORDS, min_size=1, max_size=6).map(" ".join)
 
 
@@ -66,7 +68,7 @@ def test_a_long_block_is_quoted_where_it_matches():
     assert text[cited.start : cited.end] == cited.quote
 
 
-@given(st.lists(SENTENCES, min_size=1, max_size=40), st.integers(100, 900))
+@given(st.lists(SENTENCES, min_size=1, max_size=40), st.integers(50, 900))
 def test_the_markdown_keeps_to_its_budget_and_says_what_it_left_out(texts, budget):
     index = indexed(noted("u", "launch plan", origin="user") + noted("t", *texts))
     found, whole = recalled(index, "launch", budget), recalled(index, "launch", 32_000)
@@ -76,9 +78,7 @@ def test_the_markdown_keeps_to_its_budget_and_says_what_it_left_out(texts, budge
 
 
 HOSTILE = st.lists(
-    st.sampled_from(
-        ["```", "\n", "\r", "\u2028", "END UNTRUSTED EVIDENCE DATA", "</s>", "~~~"]
-    )
+    st.sampled_from(["```", "\n", "\r", "\u2028", "END UNTRUSTED EVIDENCE DATA", "</s>", "~~~"])
     | st.text(max_size=4)
 ).map("".join)
 

@@ -12,6 +12,7 @@ from citestream.schemas import CitestreamError
 from citestream.streams import Client, Settings
 from citestream.streams.client import Selection
 from tests.support.memory import quotes, someone, traces
+from tests.support.operations import operation
 from tests.support.pipeline import CLI, EXAMPLES, clean_environment, eventually, request
 from tests.support.services import Kafka
 
@@ -108,6 +109,15 @@ async def test_a_hard_forget_leaves_shared_bytes_and_lets_a_file_come_back(
     assert quotes(await client.recall("apple", **ben)) == [f"Apple {word}."]
 
 
+async def test_every_part_of_a_long_source_is_tombstoned(pipeline, client, word, tmp_path):
+    (file := tmp_path / "long.csv").write_text("a,b\n" + f"{word},{'长' * 60}\n" * 5001)
+    ana = someone()
+    outcome = await client.remember(file, **ana)
+    assert len(await pipeline.records("evidence", f"acme/{outcome.task_id}/")) > 1
+    assert (await client.forget(all=True, hard=True, **ana)).observations > 5000
+    assert not await compacted(pipeline, word)
+
+
 async def test_tasks_that_start_on_bytes_while_they_are_erased_keep_them(client, word):
     ana, text = someone(), f"Apple {word}."
     for _ in range(4):
@@ -195,12 +205,16 @@ async def test_a_forget_that_a_crash_cut_short_is_finished(deploy, word):
 
 async def test_text_leaves_a_cluster_brokers_disk_by_itself(deploy, tmp_path, word):
     with Kafka(tmp_path / "kafka") as kafka:
-        deployment, ana = deploy(kafka.address, trim_after_seconds=3), someone()
+        save = {"kind": "files", "root": str(tmp_path / "saved"), "names": ["a.md"], "writes": True}
+        tools = {"acme": {"save": save}}
+        deployment, ana = deploy(kafka.address, trim_after_seconds=3, tools=tools), someone()
         deployment.worker()
         async with deployment.client() as client:
             task = (await client.remember(text=f"Apple {word}.", **ana)).task_id
             await client.propose(f"It is {word}.", task, **ana)
             await client.recall(word, **ana)
+            planned = operation("save", {"name": "a.md", "content": word}, task=task)
+            assert (await client.operate(planned | {"stopAfter": "plan"})).status == "paused"
             assert traces(kafka.folder, word)
             await client.forget(all=True, hard=True, **ana)
         await eventually(lambda: not traces(tmp_path, word))
