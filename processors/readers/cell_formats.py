@@ -31,7 +31,8 @@ def shown(stored: str, code: str, from_1904: bool = False) -> str:
             text = sections[1](-value)
             return text if text != sections[0](-value) else f"-{text}"
         if value < 0:
-            return "-" + sections[0](-value)
+            text = sections[0](-value)
+            return text if text == sections[0](Decimal(0)) else f"-{text}"
         return sections[2 if value == 0 and len(sections) > 2 else 0](value)
     except (ArithmeticError, ValueError):
         return stored
@@ -77,8 +78,10 @@ def _digits(tokens: list[str]) -> Formatter:
     mask = "".join(tokens)
     if re.search(r"general|/|e[+-]", mask, re.IGNORECASE):
         return _general  # Fractions and exponents are given in full.
-    whole, _, fraction = mask.partition(".")
-    if not set(mask) <= _DIGITS | {".", ","}:
+    # Some people type the space between thousands into the code.
+    grouped = re.sub(r"(?<=#)\\?[ \xa0](?=#)", ",", mask)
+    whole, _, fraction = grouped.partition(".")
+    if not set(whole + fraction) <= _DIGITS | {","}:
         return partial(_template, tokens=tokens) if not fraction else _general
     width, least = whole.count("0"), fraction.count("0")
     step = Decimal(1).scaleb(-sum(map(fraction.count, _DIGITS)))
@@ -89,6 +92,7 @@ def _digits(tokens: list[str]) -> Formatter:
         if not value and set(mask) == {"?"}:
             return ""  # Accounting formats pad their dash for zero with these.
         right = right.rstrip("0").ljust(least, "0")
+        left = left if grouped == mask else left.replace(",", " ")
         return left.zfill(width) + (f".{right}" if right else "")
 
     return digits

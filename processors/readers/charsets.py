@@ -34,7 +34,22 @@ def encoding(data: bytes) -> str | None:
 
 
 def decode(data: bytes) -> str:
-    return tidy(data.decode(encoding(data) or "utf-8-sig", "replace"))
+    name = encoding(data) or "utf-8-sig"
+    if not name.lower().startswith(("utf", "ascii")):
+        _refuse_mixed(data)
+    return tidy(data.decode(name, "replace"))
+
+
+def _refuse_mixed(data: bytes) -> None:
+    """One stray byte rules UTF-8 out, and any code page would garble every other accent."""
+    text = data.decode(errors="replace")
+    if 0 < 2 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore")):
+        line = tidy(text.partition("\ufffd")[0]).count("\n") + 1
+        raise CitestreamError(
+            "corrupt_source",
+            f"The text is UTF-8, but line {line:,} has bytes in another encoding. "
+            "Retype the odd characters there, and save the file as UTF-8.",
+        )
 
 
 def tidy(text: str) -> str:

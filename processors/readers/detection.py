@@ -52,6 +52,11 @@ _MARKUP = {
     "ps": rb"%!PS",
     "svg": rb"\s*(?><[?!][^>]*>\s*)*<svg[\s>]",
 }
+#: Text that says what it is, as a download with no ending may have to.
+_SELF_NAMING = {
+    "html": rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])",
+    "vtt": rb"(\xef\xbb\xbf)?WEBVTT\s",
+}
 #: Endings that promise something other than plain text, whatever the bytes look like.
 _UNREAD_ENDINGS = {
     *("doc", "xls", "ppt", "msg", "rtf", "odt", "ods", "odp", "epub", "mht", "mhtml", "svg"),
@@ -160,7 +165,7 @@ def _text_format(
         raise _corrupt(name, claimed)
     if not _TEXTUAL.fullmatch(declared) and (declared or ending in _UNREAD_ENDINGS):
         raise _unsupported(name, declared or ending)
-    return BY_ENDING["txt"]
+    return BY_ENDING[_first_match(_SELF_NAMING, head) or "txt"]
 
 
 def _office_format(path: Path, name: str, head: bytes) -> Format:

@@ -1,7 +1,7 @@
 """Word documents, as Word shows them with every tracked change accepted.
 
 python-docx's own `paragraph.text` skips insertions, content controls and text boxes, and repeats
-merged cells, so this walks the XML that it parses.
+merged cells, so this walks the XML.
 """
 
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ...schemas.evidence import BlockKind
 from . import drawings
 from .contract import Job, Piece, Reading
-from .docx_runs import Fields, character, is_invisible, styled
+from .docx_runs import Fields, character, is_invisible, page_colour, styled
 from .docx_styles import Numbering, Properties, W, is_on, kind_of, properties, styles
 from .equations import M, linear
 from .formats import DOCX
@@ -62,8 +62,7 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
-        roots = [self.root, *(root for _, _, root in self.margins)]
-        self.is_white_paper = not any(map(_has_backdrop, roots))
+        self.page = page_colour(self.root, [root for _, _, root in self.margins])
 
     def items(self) -> Iterator[Item]:
         for body in self.root.iterchildren(f"{W}body"):
@@ -98,7 +97,8 @@ class _Document:
             if child.tag == _P:
                 own = properties(child.find(_PPR))
                 style = self.styles.get(own.get("pStyle", ""), {})
-                self._inline(child, style, part, pieces, after)
+                shading = {"shd": own["shd"]} if "shd" in own else {}
+                self._inline(child, style | shading, part, pieces, after)
                 if "rPr" in own and _runs_into_next_paragraph(child):
                     continue
                 yield self._paragraph("".join(pieces), style | own, child)
@@ -177,7 +177,7 @@ class _Document:
             # Word hides the mark of a comment, not the comment.
             hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
         after += hanging
-        if text.strip() and is_invisible(run, look, self.is_white_paper):
+        if text.strip() and is_invisible(run, look, self.styles, self.page):
             after.append(HIDDEN_TEXT)
             return ""
         return styled(text, look)
@@ -238,8 +238,3 @@ def _runs_into_next_paragraph(paragraph: Element) -> bool:
 
 def _is_comment(item: Item) -> bool:
     return isinstance(item, Passage) and item.kind == "comment"
-
-
-def _has_backdrop(root: Element) -> bool:
-    """Whether a page colour or a floating shape could lie behind the text."""
-    return next(root.iter(f"{W}background", "{*}anchor", f"{W}pict"), None) is not None

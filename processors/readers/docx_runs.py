@@ -1,6 +1,10 @@
 """The characters of a run of Word text, and whether a reader can see them."""
 
+from collections.abc import Iterator
+
+from .colours import WHITE, blends
 from .docx_styles import VAL, Properties, W, is_on, properties
+from .drawings import is_small
 from .ooxml import Element
 from .passages import struck, superscript
 
@@ -10,6 +14,10 @@ _CHARACTERS = {
     f"{W}br": "\n",
     f"{W}cr": "\n",
     f"{W}noBreakHyphen": "-",
+}
+_SETTINGS = {
+    f"{W}{name}": f"{W}{settings}"
+    for name, settings in {"tc": "tcPr", "tr": "tblPrEx", "tbl": "tblPr"}.items()
 }
 
 #: Symbol fonts put their own pictures in the places of ordinary characters.
@@ -42,15 +50,55 @@ def styled(text: str, look: Properties) -> str:
     return struck(text) if is_on(look, "strike") or is_on(look, "dstrike") else text
 
 
-def is_invisible(run: Element, look: Properties, is_white_paper: bool) -> bool:
-    """Marked hidden, a point high, or white where nothing can lie behind it."""
+def is_invisible(run: Element, look: Properties, styles: dict[str, Properties], page: str) -> bool:
+    """Marked hidden, a point high, or in the colour of what lies behind it."""
     if is_on(look, "vanish") or look.get("sz") in ("1", "2"):
         return True
-    if not is_white_paper or look.get("color", "").upper() != "FFFFFF":
+    return _is_blended(run, look, styles, page) and not _is_outlined(run, look)
+
+
+def _is_blended(run: Element, look: Properties, styles: dict[str, Properties], page: str) -> bool:
+    ink = look.get("color", "auto")
+    if look.get("highlight", "none") != "none":
+        return blends("black" if ink == "auto" else f"#{ink}", look["highlight"])
+    # Word turns text of the automatic colour white on dark shading.
+    if ink == "auto":
         return False
-    around = (properties(paragraph.find(f"{W}pPr")) for paragraph in run.iterancestors(f"{W}p"))
-    is_shaded = any("shd" in found or "highlight" in found for found in (look, *around))
-    return not is_shaded and next(run.iterancestors(f"{W}tc", f"{W}txbxContent"), None) is None
+    shades = (found.get("shd", "auto") for found in _layers(run, look, styles))
+    return blends(f"#{ink}", next((f"#{shade}" for shade in shades if shade != "auto"), page))
+
+
+def _is_outlined(run: Element, look: Properties) -> bool:
+    effects = ("outline", "shadow", "emboss", "imprint")
+    is_word_art = run.find(f"{W}rPr/{{*}}textOutline/{{*}}solidFill") is not None
+    return is_word_art or any(is_on(look, effect) for effect in effects)
+
+
+def _layers(run: Element, look: Properties, styles: dict[str, Properties]) -> Iterator[Properties]:
+    """The settings that could shade a run, from the nearest to the furthest."""
+    yield {"shd": look.get("runShd", "auto")}
+    yield look
+    for parent in run.iterancestors():
+        if parent.tag == f"{W}txbxContent":
+            yield {"shd": "pattern"}
+        elif path := _SETTINGS.get(str(parent.tag)):
+            yield (own := properties(parent.find(path)))
+            yield styles.get(own.get("tblStyle", ""), {})
+
+
+def page_colour(body: Element, margins: list[Element]) -> str:
+    """Empty when a picture or a shape could lie behind the text."""
+    for root in (body, *margins):
+        for anchor in root.iter("{*}anchor"):
+            is_behind = root is not body or anchor.get("behindDoc") in ("1", "true")
+            if is_behind and not is_small(anchor.find("{*}extent")):
+                return ""
+        for shape in root.iterfind(f".//{W}pict/*"):
+            if "z-index:-" in shape.get("style", "") or root is not body:
+                return ""
+    colour = body.find(f"{W}background")
+    is_plain = colour is None or (not len(colour) and colour.get(f"{W}color") == "FFFFFF")
+    return WHITE if is_plain else ""
 
 
 class Fields:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from ...schemas.evidence import BlockKind
-from .numerals import numeral
+from .list_numbers import numeral
 from .ooxml import Element
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -23,9 +23,21 @@ def properties(element: Element | None) -> Properties:
         name = str(child.tag)[len(W) :]
         if name == "numPr":
             found |= properties(child)
+        elif name == "shd":
+            # A style's settings for runs and for paragraphs share one table.
+            is_for_run = element is not None and element.tag == f"{W}rPr"
+            found["runShd" if is_for_run else name] = _shade(child)
         else:
             found[name] = child.get(VAL, "1")
     return found
+
+
+def _shade(element: Element) -> str:
+    """A `w:shd`'s colour: `auto` when there is none, and `pattern` when there are several."""
+    kind = element.get(VAL, "clear")
+    if kind not in ("clear", "nil"):
+        return "pattern"
+    return element.get(f"{W}fill", "pattern" if element.get(f"{W}themeFill") else "auto")
 
 
 def is_on(found: Properties, name: str) -> bool:
@@ -39,6 +51,9 @@ def styles(roots: list[Element]) -> dict[str, Properties]:
         about = properties(style)
         found = properties(style.find(f"{W}pPr")) | properties(style.find(f"{W}rPr"))
         found |= {key: about.get(key, "") for key in ("name", "basedOn")}
+        # Which cells a table style shades depends on their place, which is not followed here.
+        if style.get(f"{W}type") == "table" and style.find(f".//{W}shd") is not None:
+            found["shd"] = "pattern"
         own[style.get(f"{W}styleId", "")] = found
 
     def inherited(style_id: str, depth: int = 0) -> Properties:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from .cell_formats import shown
 from .equations import M, linear
-from .numerals import numeral
+from .list_numbers import numeral
 from .ooxml import Element, R, Related, local_name
 from .passages import (
     EMBEDDED_FILE,
@@ -70,10 +70,12 @@ def _label(number: int, scheme: str) -> str:
 
 
 def picture(element: Element) -> Item:
-    size = element.find(f".//{A}xfrm/{A}ext")
-    if size is not None and 0 < int(size.get("cx", 0)) * int(size.get("cy", 0)) < _SMALL_PICTURE:
-        return Omitted("A small picture")
-    return PICTURE
+    return Omitted("A small picture") if is_small(element.find(f".//{A}xfrm/{A}ext")) else PICTURE
+
+
+def is_small(extent: Element | None) -> bool:
+    area = 0 if extent is None else float(extent.get("cx", 0)) * float(extent.get("cy", 0))
+    return 0 < area < _SMALL_PICTURE
 
 
 def graphic(data: Element, related: Related, with_figures: bool = True) -> Iterator[Item]:

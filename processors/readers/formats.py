@@ -20,7 +20,7 @@ class Reader:
 
     @property
     def decoder(self) -> str:
-        """The label on what this reader produces, such as `python-docx 1.2.0`."""
+        """The label on what this reader produces, such as `lxml 6.0.2`."""
         return _label(self.library)
 
 
@@ -35,13 +35,13 @@ PDF = Reader("pdf", 1, "pymupdf")
 IMAGE = Reader("image", 1, "pillow")
 AUDIO = Reader("audio", 1, "av")
 VIDEO = Reader("video", 1, "av")
-DOCX = Reader("docx", 1, "python-docx")
-PPTX = Reader("pptx", 1, "python-pptx")
+DOCX = Reader("docx", 1, "lxml")
+PPTX = Reader("pptx", 1, "lxml")
 XLSX = Reader("xlsx", 1, "lxml")
 TEXT = Reader("text", 1, "citestream")
 CSV = Reader("delimited", 1, "citestream")
 HTML = Reader("html", 1, "selectolax")
-MARKDOWN = Reader("markdown", 1, "markdown-it-py")
+MARKDOWN = Reader("markdown", 1, "pyromark")
 MAIL = Reader("mail", 1, "citestream")
 SUBTITLES = Reader("subtitles", 1, "citestream")
 

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ...schemas.evidence import BlockKind
 from .charsets import file_text
 from .contract import Job, Piece, Reading
 from .formats import HTML
-from .numerals import numeral
+from .html_styles import Styles
+from .list_numbers import numeral
 from .passages import (
     HIDDEN_TEXT,
     LINKED_FILE,
@@ -43,14 +43,13 @@ BLOCK_TAGS = _KINDS.keys() | {
 _UNSHOWN = "script, style, template, title, datalist, desc, rp, rt, annotation, annotation-xml"
 _LINKED = ("img", "iframe", "frame", "object", "embed", "video", "audio")
 _MARKED = {"sup": superscript, "del": struck, "s": struck, "strike": struck}
-_LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
-
-_DISPLAY_NONE = re.compile(r"(?<![\w-])display\s*:\s*none", re.I)
-#: Children can undo these, and layouts rely on that, so they count only on an element with none.
-_FADED = re.compile(
-    r"(?<![\w-])(visibility\s*:\s*hidden|(font-size|opacity)\s*:\s*0[a-z%]*\s*(;|!|$))", re.I
-)
-_CSS_TOKEN = re.compile(r"([^{}]*)([{}]|$)")
+_LIST_STYLES = {
+    **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
+    **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
+    **dict.fromkeys(("i", "lower-roman"), "lowerRoman"),
+    **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
+    "decimal-leading-zero": "decimalZero",
+}
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
@@ -60,17 +59,17 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 def items(markup: str) -> list[Item]:
     tree = LexborHTMLParser(markup)
-    hidden = _hidden_by_stylesheet(tree)
+    styles = Styles(tree)
     for node in reversed(tree.css(_UNSHOWN)):
         node.decompose()
-    return _Flow(hidden).read(tree.root) if tree.root else []
+    return _Flow(styles).read(tree.root) if tree.root else []
 
 
 @dataclass
 class _Flow:
     """Gathers inline text, and ends a passage at the edge of each block element."""
 
-    hidden: set[int]
+    styles: Styles
     found: list[Item] = field(default_factory=list[Item])
     pieces: list[str] = field(default_factory=list[str])
     hanging: list[Item] = field(default_factory=list[Item])
@@ -89,6 +88,8 @@ class _Flow:
             elif start is not None:
                 self._end(kind)
                 self.number = "" if tag == "li" else self.number
+            elif node.mem_id in self.styles.blended:
+                self.hanging.append(HIDDEN_TEXT)
             elif node.is_text_node:
                 text = node.text_content or ""
                 self.pieces.append(text if kind == "code" else _SPACES.sub(" ", text))
@@ -105,14 +106,14 @@ class _Flow:
     def _open(self, node: LexborNode, tag: str, kind: BlockKind) -> bool:
         """Handle the start of an element, and say whether to go on into it."""
         attributes = node.attributes
-        if self._is_hidden(node, attributes):
+        if self.styles.hides(node, attributes):
             self.hanging += [HIDDEN_TEXT] if node.text().strip() else []
             return False
         if tag in BLOCK_TAGS:
             self._end(kind)
         if tag == "table":
             for caption in _children(node, "caption"):
-                self.found += _Flow(self.hidden).read(caption)
+                self.found += _Flow(self.styles).read(caption)
             rows = table(list(self._rows(node)))
             is_margin = kind in ("header", "footer")
             self.found += (
@@ -128,7 +129,7 @@ class _Flow:
             if tag == "br":
                 self.pieces.append("\n")
             elif tag == "ol":
-                self.numbers |= _list_numbers(node)
+                self.numbers |= _list_numbers(node, self.styles)
             elif tag == "li":
                 self.number = self.numbers.get(node.mem_id, "")
             return True
@@ -148,23 +149,11 @@ class _Flow:
         self.found += self.hanging
         self.pieces, self.hanging = [], []
 
-    def _is_hidden(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
-        if node.tag in ("html", "body"):  # Pages hide themselves until their scripts have run.
-            return False
-        if style := attributes.get("style"):
-            if _DISPLAY_NONE.search(style) or (_FADED.search(style) and not any(node.iter())):
-                return True
-            if "display" in style:
-                return False
-        return (
-            attributes.get("hidden", "until-found") != "until-found" or node.mem_id in self.hidden
-        )
-
     def _rows(self, node: LexborNode) -> Iterator[dict[int, list[Item]]]:
         for group in _children(node, "thead", "tbody", "tfoot"):
             covered: dict[int, int] = {}
             for number, row in enumerate(_children(group, "tr")):
-                if any(self._is_hidden(part, part.attributes) for part in (group, row)):
+                if any(self.styles.hides(part, part.attributes) for part in (group, row)):
                     yield {0: [HIDDEN_TEXT]}
                     continue
                 cells: dict[int, list[Item]] = {}
@@ -172,7 +161,7 @@ class _Flow:
                 for cell in _children(row, "td", "th"):
                     while covered.get(column, 0) > number:
                         column += 1
-                    cells[column] = _Flow(self.hidden).read(cell)
+                    cells[column] = _Flow(self.styles).read(cell)
                     end = column + min(max(_integer(cell, "colspan", 1), 1), 1000)
                     if (rows := _integer(cell, "rowspan", 1)) > 1:
                         covered |= dict.fromkeys(range(column, end), number + rows)
@@ -189,14 +178,15 @@ def _integer(node: LexborNode, name: str, default: int) -> int:
     return int(match[1]) if match else default
 
 
-def _list_numbers(node: LexborNode) -> dict[int, str]:
+def _list_numbers(node: LexborNode, styles: Styles) -> dict[int, str]:
     entries = list(_children(node, "li"))
     step = -1 if "reversed" in node.attributes else 1
-    style = _LIST_STYLES.get(node.attributes.get("type") or "", "decimal")
+    shared = styles.list_style(node) or node.attributes.get("type") or ""
     number = _integer(node, "start", 1 if step > 0 else len(entries)) - step
     numbers: dict[int, str] = {}
     for entry in entries:
         number = _integer(entry, "value", number + step)
+        style = _LIST_STYLES.get(styles.list_style(entry) or shared, "decimal")
         numbers[entry.mem_id] = f"{numeral(number, style)}. "
     return numbers
 
@@ -210,29 +200,3 @@ def _control(node: LexborNode, attributes: dict[str, str | None]) -> str:
     if kind in ("checkbox", "radio"):
         return " ☒ " if "checked" in attributes else " ☐ "
     return "" if kind in ("hidden", "password") else f" {attributes.get('value') or ''} "
-
-
-def _hidden_by_stylesheet(tree: LexborHTMLParser) -> set[int]:
-    """Elements that a rule always hides, and that no rule ever shows."""
-    hiding: list[str] = []
-    showing: list[str] = []
-    for sheet in tree.css("style"):
-        preludes: list[str] = []
-        for text, brace in _CSS_TOKEN.findall(re.sub(r"(?s)/\*.*?(\*/|$)", "", sheet.text())):
-            if brace == "{":
-                preludes.append(text.rpartition(";")[2].strip())
-            elif preludes and (selector := preludes.pop()) and "display" in text:
-                if not _DISPLAY_NONE.search(text):
-                    showing.append(selector)
-                elif not preludes and "print" not in (sheet.attributes.get("media") or ""):
-                    hiding.append(selector)
-
-    def matched(selectors: list[str]) -> set[int]:
-        nodes: set[int] = set()
-        for selector in selectors:
-            with suppress(SelectolaxError):  # A browser, too, skips a rule that it cannot read.
-                nodes.update(node.mem_id for node in tree.css(selector))
-        return nodes
-
-    hidden = matched(hiding)
-    return hidden and hidden - matched(showing)

@@ -17,6 +17,14 @@ from .passages import Item, Passage, collect, numbered
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _QUOTE_MARKS = re.compile(r"^(?:>+(?: |$))+", re.MULTILINE)
+#: Mail programs give the standard's name to Windows' larger character set.
+_SUPERSETS = {
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "ks_c_5601-1987": "cp949",
+}
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
@@ -71,10 +79,10 @@ def _body(part: Message) -> Iterator[Item | Gap]:
 
 def _text(part: Message) -> str:
     data = cast(bytes, part.get_payload(decode=True))
-    charset = part.get_content_charset("ascii")
-    # Mail labelled Latin-1 holds Windows' quotation marks and euro sign as a rule.
-    with suppress(LookupError, UnicodeDecodeError):
-        return tidy(data.decode("cp1252" if charset == "iso-8859-1" else charset))
+    charset = part.get_content_charset("us-ascii")
+    with suppress(LookupError):
+        if charset != "us-ascii":
+            return tidy(data.decode(_SUPERSETS.get(charset, charset), "replace"))
     return decode(data)
 
 

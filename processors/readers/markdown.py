@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from html import escape
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
+from pyromark import Options, events_with_range
 
 from ...schemas.evidence import BlockKind
 from . import html
@@ -16,16 +17,43 @@ from .passages import HIDDEN_TEXT, LINKED_FILE, Item, Passage, attributed, colle
 from .text import unwrap
 from .turns import turn
 
-# The parser drops whatever is nested deeper than `maxNesting`.
-_PARSER = MarkdownIt("commonmark", {"maxNesting": 200}).enable(["table", "strikethrough"])
+_DIALECT = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_FOOTNOTES
+)
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n---[ \t]*(?=\n|$)", re.DOTALL)
+_NUMBER = re.compile(rb"\s*(\d+)([.)])")
 _TAG = re.compile(r"\s*</?([a-z0-9]+)", re.IGNORECASE)
 _HTML_TAGS = html.BLOCK_TAGS | {
     *("a", "abbr", "b", "br", "code", "del", "em", "font", "i", "iframe", "img", "ins", "kbd"),
     *("mark", "picture", "s", "script", "small", "span", "strong", "style", "sub", "sup", "u"),
 }
-_TICKS = {"[ ] ": "☐ ", "[x] ": "☒ ", "[X] ": "☒ "}
-_PLAIN = {"softbreak": "\n", "hardbreak": "\n", "s_open": "~~", "s_close": "~~"}
+_INLINE = {"Emphasis", "Strong", "Link", "Strikethrough", "Image"}
+_KINDS: dict[str, BlockKind] = {
+    "Heading": "heading",
+    "Item": "list-item",
+    "CodeBlock": "code",
+    "FootnoteDefinition": "footnote",
+}
+
+
+class _Tag(str):
+    """Inline HTML, among a paragraph's words."""
+
+
+@dataclass
+class _Block:
+    """An element that is open."""
+
+    name: str
+    kind: BlockKind
+    line: int
+    cells: list[str] = field(default_factory=list[str])
+    typed: bytes = b""
+    number: int = 0
+    """With `typed`, a list's latest number: as it is shown, and as it was written."""
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -37,48 +65,83 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
     if front := _FRONT_MATTER.match(text):
         yield 2, Passage(front[1], "header")
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    line, label = 1, ""
-    kind: BlockKind = "paragraph"
-    cells: list[str] | None = None
-    lists: list[tuple[str, int]] = []
-    for token in _PARSER.parse(text):
-        line = token.map[0] + 1 if token.map else line
-        match token.type:
-            case "heading_open":
-                kind = "heading"
-            case "paragraph_open":
-                kind = "list-item" if lists else "paragraph"
-            case "ordered_list_open" | "bullet_list_open":
-                lists.append(("", 0))
-            case "ordered_list_close" | "bullet_list_close":
-                lists.pop()
-            case "list_item_open" if token.info:
-                # Clauses are cited by the number as typed, unless every item says `1.`
-                typed, number = lists[-1]
-                number = number + 1 if token.info == typed else int(token.info)
-                lists[-1], label = (token.info, number), f"{number}{token.markup} "
-            case "list_item_close":
-                label = ""
-            case "tr_open":
-                cells = []
-            case "tr_close":
-                yield line, Passage(row_text(cells or []), "table-row")
-                cells = None
-            case "fence" | "code_block":
-                yield line, Passage(token.content.rstrip(), "code")
-            case "html_block":
-                yield from ((line, item) for item in _html(token.content))
-            case "inline":
-                words, others = _inline(token.children or [])
-                yield from ((line, item) for item in others)
-                if cells is not None:
-                    cells.append(words)
-                else:
-                    words = _TICKS.get(words[:4], words[:4]) + words[4:] if lists else words
-                    yield from ((line + n, Passage(t, kind)) for n, t in _turns(label + words))
-                    label = ""
-            case _:
-                pass
+    source = text.encode()
+    blocks = [_Block("", "paragraph", 1)]
+    pieces: list[str] = []
+    line, counted, label, images = 1, 0, "", 0
+    for action, value, start in _events(text):
+        if start > counted:
+            line, counted = line + source.count(b"\n", counted, start), start
+        is_edge = action in ("Start", "End")
+        if is_edge and value == "Image":
+            images += 1 if action == "Start" else -1
+            yield line, LINKED_FILE
+        elif is_edge and value == "Strikethrough":
+            pieces.append("~~" if source.startswith(b"~~", start) else "~")
+        elif images or (is_edge and value in _INLINE):
+            continue
+        elif not is_edge and action != "Rule":
+            blocks[-1].line = blocks[-1].line if pieces or blocks[-1].name != "Item" else line
+            pieces.append(_piece(action, value))
+        else:
+            if pieces or blocks[-1].name == "TableCell":
+                yield from _leaf(blocks, pieces, label)
+                pieces, label = [], ""
+            if action == "Start":
+                label = _label(blocks[-1], source, start) if value == "Item" else label
+                blocks.append(_Block(value, _KINDS.get(value, blocks[-1].kind), line))
+            elif action == "End":
+                block = blocks.pop()
+                label = "" if value == "Item" else label
+                if block.cells:
+                    yield block.line, Passage(row_text(block.cells), "table-row")
+
+
+def _events(text: str) -> Iterator[tuple[str, Any, int]]:
+    """Each event's name, its content or the name of its element, and its offset in bytes."""
+    events: Iterator[Any] = events_with_range(text, options=_DIALECT)
+    for event, place in events:
+        [(action, value)] = [(event, "")] if isinstance(event, str) else event.items()
+        if action in ("Start", "End") and not isinstance(value, str):
+            [value] = value
+        yield action, value, place["start"]
+
+
+def _piece(action: str, value: Any) -> str:
+    match action:
+        case "SoftBreak" | "HardBreak":
+            return "\n"
+        case "TaskListMarker":
+            return "☒ " if value else "☐ "
+        case "FootnoteReference":
+            return ""
+        case _:
+            return _Tag(value) if action == "InlineHtml" and _is_html(value) else value
+
+
+def _label(parent: _Block, source: bytes, start: int) -> str:
+    """Clauses are cited by the number as typed, unless every item says `1.`"""
+    if not (typed := _NUMBER.match(source, start)):
+        return ""
+    parent.number = parent.number + 1 if typed[1] == parent.typed else int(typed[1])
+    parent.typed = typed[1]
+    return f"{parent.number}{typed[2].decode()} "
+
+
+def _leaf(blocks: list[_Block], pieces: list[str], label: str) -> Iterator[tuple[int, Item]]:
+    """The text that the innermost block has gathered."""
+    block = blocks[-1]
+    if block.name == "CodeBlock":
+        yield block.line, Passage("".join(pieces).rstrip(), "code")
+    elif block.name == "HtmlBlock":
+        yield from ((block.line, item) for item in _html("".join(pieces)))
+    else:
+        words, others = _inline(pieces)
+        yield from ((block.line, item) for item in others)
+        if block.name == "TableCell":
+            blocks[-2].cells.append(words)
+        else:
+            yield from ((block.line + n, Passage(t, block.kind)) for n, t in _turns(label + words))
 
 
 def _is_html(markup: str) -> bool:
@@ -93,25 +156,14 @@ def _html(markup: str) -> list[Item]:
     return html.items(markup) + ([HIDDEN_TEXT] if "<!--" in markup else [])
 
 
-def _inline(tokens: list[Token]) -> tuple[str, list[Item]]:
+def _inline(pieces: list[str]) -> tuple[str, list[Item]]:
     """A paragraph's words, and what it leaves out."""
-    others: list[Item] = [LINKED_FILE for t in tokens if t.type == "image"]
-    pieces = [
-        (
-            _PLAIN.get(token.type, token.content),
-            token.type == "html_inline" and _is_html(token.content),
-        )
-        for token in tokens
-        if token.type != "image"
-    ]
-    if not any(is_tag for _, is_tag in pieces):
-        return "".join(text for text, _ in pieces), others
-    markup = "".join(
-        text if is_tag else escape(text).replace("\n", "<br>") for text, is_tag in pieces
-    )
+    if not any(isinstance(piece, _Tag) for piece in pieces):
+        return "".join(pieces), []
+    markup = "".join(p if isinstance(p, _Tag) else escape(p).replace("\n", "<br>") for p in pieces)
     found = _html(f"<p>{markup}")
     words = "\n".join(item.text for item in found if isinstance(item, Passage))
-    return words, others + [item for item in found if not isinstance(item, Passage)]
+    return words, [item for item in found if not isinstance(item, Passage)]
 
 
 def _turns(words: str) -> Iterator[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
 
+import posixpath
 import re
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
@@ -9,9 +10,7 @@ from typing import IO, TypeAlias
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from docx.opc.packuri import PACKAGE_URI, PackURI
-from docx.oxml import parse_xml
-from lxml.etree import _Element  # pyright: ignore[reportPrivateUsage]
+from lxml.etree import XMLParser, _Element, fromstring  # pyright: ignore[reportPrivateUsage]
 
 from .charsets import check_size
 from .contract import Job
@@ -33,28 +32,30 @@ class Part:
     """Parts are read when asked for, so pictures cost nothing and a dead link breaks nothing."""
 
     archive: ZipFile
-    uri: PackURI
+    name: str
 
     def open(self) -> IO[bytes]:
-        return self.archive.open(self.uri.membername)
+        return self.archive.open(self.name)
 
     def xml(self) -> Element:
-        data = self.archive.read(self.uri.membername)
-        return parse_xml(_STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data))
+        data = self.archive.read(self.name)
+        data = _STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data)
+        return fromstring(data, XMLParser(resolve_entities=False, remove_comments=True))
 
     @cached_property
     def links(self) -> dict[str, tuple[str, "Part"]]:
         """The kind and target of each relationship that leads to a part, by id."""
         members = self.archive.NameToInfo
-        if self.uri.rels_uri.membername not in members:
+        folder, file = posixpath.split(self.name)
+        if (index := posixpath.join(folder, "_rels", f"{file}.rels")) not in members:
             return {}
         found: dict[str, tuple[str, Part]] = {}
-        for link in Part(self.archive, self.uri.rels_uri).xml().iterchildren("*"):
+        for link in Part(self.archive, index).xml().iterchildren("*"):
             target = unquote(link.get("Target", "")).replace("\\", "/")
-            uri = PackURI.from_rel_ref(self.uri.baseURI, target)
-            if uri.membername in members:
+            name = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
+            if name in members:
                 kind = link.get("Type", "").rpartition("/")[2]
-                found[link.get("Id", "")] = kind, Part(self.archive, uri)
+                found[link.get("Id", "")] = kind, Part(self.archive, name)
         return found
 
     def parts(self, kind: str) -> list["Part"]:
@@ -70,7 +71,7 @@ def main_part(job: Job) -> Generator[Part]:
     with ZipFile(job.path) as archive:
         # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.
         check_size(sum(member.file_size for member in archive.infolist()), job)
-        yield Part(archive, PACKAGE_URI).parts("officeDocument")[0]
+        yield Part(archive, "").parts("officeDocument")[0]
 
 
 def choose_alternatives(root: Element) -> Element:

@@ -1,6 +1,7 @@
 """What the readers of structured documents find, before it is given a location."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeGuard
 
 from ...schemas.evidence import Block, BlockKind, Box, Gap
@@ -69,7 +70,7 @@ def row_texts(rows: Sequence[Mapping[int, str]]) -> Iterator[str]:
 def table(rows: Sequence[Mapping[int, list[Item]]]) -> Iterator[Item]:
     """A passage for each row, followed by whatever hangs on its cells."""
     texts = [
-        {column: " ".join(i.text for i in items if _is_flow(i)) for column, items in row.items()}
+        {column: _cell_text(list(filter(_is_flow, items))) for column, items in row.items()}
         for row in rows
     ]
     for row, text in zip(rows, row_texts(texts), strict=True):
@@ -79,6 +80,15 @@ def table(rows: Sequence[Mapping[int, list[Item]]]) -> Iterator[Item]:
         else:
             yield Passage(text, "table-row")
             yield from (item for item in items if not _is_flow(item))
+
+
+def _cell_text(cell: list[Passage]) -> str:
+    """On one line, yet with a nested table's rows apart, and `30` above `600` not as `30 600`."""
+    texts = [p.text for p in cell[:1]]
+    for above, below in pairwise(cell):
+        are_figures = above.text[-1].isdigit() and below.text[0].isdigit()
+        texts += ["; " if are_figures or above.kind == "table-row" else " ", below.text]
+    return "".join(texts)
 
 
 def _is_layout(cell: list[Passage], cells_in_row: int) -> bool:

@@ -1,15 +1,11 @@
 """PowerPoint: each slide's title, its shapes in their reading order, its notes and comments."""
 
-from collections.abc import Iterable, Iterator
-from typing import cast
-
-from pptx.package import Package
-from pptx.shapes.base import BaseShape
-from pptx.slide import Slide
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import BlockKind, Box
-from . import drawings
+from . import drawings, slide_colours
 from .contract import Job, Piece, Reading
 from .formats import PPTX
 from .ooxml import Element, Part, R, Related, choose_alternatives, local_name, main_part
@@ -23,43 +19,48 @@ _PLACEHOLDERS: dict[str, BlockKind] = {
     "dt": "footer",
     "sldNum": "footer",
 }
+_SHAPES = tuple(f"{{*}}{name}" for name in ("sp", "grpSp", "pic", "graphicFrame"))
+#: A master has one placeholder for every sort of title, and one for every sort of content.
+_ON_MASTER = {"title": "title", "ctrTitle": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
     with main_part(job) as main:
-        # `pptx.Presentation` would refuse slide shows and templates, which differ only in name.
-        deck = Package.open(str(job.path)).main_document_part.presentation
-        entries = main.xml().findall("{*}sldIdLst/{*}sldId")
+        root = main.xml()
+        entries = root.findall("{*}sldIdLst/{*}sldId")
         if len(entries) > job.limits.max_pages:
             raise CitestreamError(
                 "limit_exceeded",
                 f"The file has {len(entries):,} slides, and the limit is "
                 f"{job.limits.max_pages:,}. Split it, or raise the `max_pages` limit.",
             )
-        size = (deck.slide_width or 1, deck.slide_height or 1)
+        size = next((_pair(s, "cx", "cy") for s in root.iterfind("{*}sldSz")), (0, 0))
         authors = _authors(main)
+        # Slides share their layouts, masters and themes.
+        shared = cache(_xml)
         located = (
             (f"slide:{number}", item)
-            for number, (slide, entry) in enumerate(zip(deck.slides, entries, strict=True), 1)
-            for item in _slide(slide, main.links[entry.get(f"{R}id", "")][1], size, authors)
+            for number, entry in enumerate(entries, 1)
+            for item in _slide(main.links[entry.get(f"{R}id", "")][1], size, authors, shared)
         )
         return collect(located, PPTX.decoder)
 
 
+def _xml(part: Part) -> Element:
+    return choose_alternatives(part.xml())
+
+
 def _slide(
-    slide: Slide, part: Part, size: tuple[int, int], authors: dict[str, str]
+    part: Part, size: tuple[int, int], authors: dict[str, str], shared: Callable[[Part], Element]
 ) -> Iterator[Item]:
-    if choose_alternatives(slide.element).get("show") in ("0", "false"):
+    slide = _xml(part)
+    if slide.get("show") in ("0", "false"):
         yield Omitted("A hidden slide")
         return
-    shapes: Iterable[BaseShape] = slide.shapes
-    for shape in sorted(shapes, key=lambda shape: _kind(shape.element) != "heading"):
-        box = _box(shape, size)
-        items = list(_shape(shape.element, part.related))
-        if box and (box[0] == 1 or box[1] == 1 or box[2] == 0 or box[3] == 0):
-            yield from [Omitted("Content beside a slide")] if items else []
-        else:
-            yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
+    layouts = part.parts("slideLayout")
+    masters = [master for layout in layouts for master in layout.parts("slideMaster")]
+    theme = next((shared(theme) for master in masters for theme in master.parts("theme")), None)
+    yield from _shapes([slide, *map(shared, layouts + masters)], theme, size, part.related)
     for notes in part.parts("notesSlide"):
         for element in notes.xml().iter("{*}sp"):
             if element.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
@@ -71,6 +72,37 @@ def _slide(
             ]
             text = comment.findtext("{*}text") or "\n".join(lines)
             yield Passage(text.strip(), "comment", authors.get(comment.get("authorId", "")))
+
+
+def _shapes(
+    sheets: list[Element], theme: Element | None, size: tuple[int, int], related: Related
+) -> Iterator[Item]:
+    """`sheets` are a slide, its layout and its master."""
+    own, *inherited = [
+        [shape for tree in sheet.iterfind("*/{*}spTree") for shape in tree.iterchildren(*_SHAPES)]
+        for sheet in sheets
+    ]
+    lineages = [_lineage(shape, inherited) for shape in own]
+    boxes = [_box(lineage, size) for lineage in lineages]
+    # Placeholders of a layout are drawn only through the slide's own.
+    scenery = [[s] for shapes in inherited for s in shapes if _placeholder(s) is None]
+    painted = [
+        (lineage[0], None if _is_turned(lineage[0]) else _box(lineage, size))
+        for lineage in lineages + scenery
+        if any(map(slide_colours.paints, lineage))
+    ]
+    colours = slide_colours.palette(theme, sheets)
+    background = slide_colours.background(sheets, colours)
+    placed = zip(own, lineages, boxes, strict=True)
+    for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
+        is_clear = all(other is shape or _are_apart(box, place) for other, place in painted)
+        if slide_colours.erase_blended(lineage, colours, background if is_clear else ""):
+            yield HIDDEN_TEXT
+        items = list(_shape(shape, related))
+        if box and _are_apart(box, (0, 0, 1, 1)):
+            yield from [Omitted("Content beside a slide")] if items else []
+        else:
+            yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
 
 
 def _shape(element: Element, related: Related) -> Iterator[Item]:
@@ -92,30 +124,65 @@ def _shape(element: Element, related: Related) -> Iterator[Item]:
             yield from drawings.graphic(data, related)
 
 
-def _kind(element: Element) -> BlockKind | None:
-    placeholder = element.find("*/{*}nvPr/{*}ph")
+def _placeholder(shape: Element) -> Element | None:
+    return shape.find("*/{*}nvPr/{*}ph")
+
+
+def _kind(shape: Element) -> BlockKind | None:
+    placeholder = _placeholder(shape)
     return None if placeholder is None else _PLACEHOLDERS.get(placeholder.get("type", ""))
 
 
-def _box(shape: BaseShape, size: tuple[int, int]) -> Box | None:
-    """The shape's place, which a placeholder inherits from its layout, cut to the slide."""
-    if local_name(shape.element) == "contentPart":
-        return None
-    place = cast(list[int | None], [shape.left, shape.top, shape.width, shape.height])
-    left, top, width, height = (value or 0 for value in place)
-    if not (width and height):
-        return None
+def _lineage(shape: Element, inherited: list[list[Element]]) -> list[Element]:
+    """The shape, then the placeholders on its layout and master that it takes settings from."""
 
-    def fraction(value: int, whole: int) -> float:
-        return round(min(max(value / whole, 0), 1), 4)
+    def key(candidate: Element, on_master: bool) -> str | None:
+        if (placeholder := _placeholder(candidate)) is None:
+            return None
+        kind = _ON_MASTER.get(placeholder.get("type", ""), "body")
+        return kind if on_master else placeholder.get("idx", "0")
 
-    across, down = size
-    return (
-        fraction(left, across),
-        fraction(top, down),
-        fraction(left + width, across),
-        fraction(top + height, down),
+    lineage = [shape]
+    for level, shapes in enumerate(inherited):
+        if wanted := key(lineage[-1], level > 0):
+            lineage += [other for other in shapes if key(other, level > 0) == wanted][:1]
+    return lineage
+
+
+def _box(lineage: list[Element], size: tuple[int, int]) -> Box | None:
+    """The shape's place, cut to the slide."""
+    for shape in lineage:
+        for path in ("{*}xfrm", "*/{*}xfrm"):
+            corner, extent = shape.find(f"{path}/{{*}}off"), shape.find(f"{path}/{{*}}ext")
+            if corner is not None and extent is not None:
+                return _fractions(_pair(corner, "x", "y"), _pair(extent, "cx", "cy"), size)
+    return None
+
+
+def _is_turned(shape: Element) -> bool:
+    return any(place.get("rot", "0") != "0" for place in shape.iterfind("*/{*}xfrm"))
+
+
+def _fractions(
+    corner: tuple[int, int], extent: tuple[int, int], size: tuple[int, int]
+) -> Box | None:
+    if not all(extent + size):
+        return None
+    edges = (*corner, corner[0] + extent[0], corner[1] + extent[1])
+    left, top, right, bottom = (
+        round(min(max(edge / whole, 0), 1), 4) for edge, whole in zip(edges, size * 2, strict=True)
     )
+    return left, top, right, bottom
+
+
+def _pair(element: Element, across: str, down: str) -> tuple[int, int]:
+    return int(float(element.get(across, 0))), int(float(element.get(down, 0)))
+
+
+def _are_apart(one: Box | None, other: Box | None) -> bool:
+    if one is None or other is None:
+        return False
+    return one[0] >= other[2] or one[1] >= other[3] or one[2] <= other[0] or one[3] <= other[1]
 
 
 def _authors(main: Part) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Excel workbooks: a block for each row that can be seen, with values as their cells show them.
+"""Excel workbooks: a block for each row, with values as their cells show them.
 
 Sheets are streamed here because openpyxl's streaming mode tells neither which rows are hidden nor
 which formulas were never calculated.
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from lxml.etree import iterparse
 from openpyxl.styles.numbers import BUILTIN_FORMATS
-from openpyxl.utils import column_index_from_string
+from openpyxl.utils import column_index_from_string, range_boundaries
 from openpyxl.utils.escape import unescape
 
 from . import drawings
@@ -18,7 +18,7 @@ from .charsets import check_size
 from .contract import Job, Piece, Reading
 from .formats import XLSX
 from .ooxml import Element, Part, R, choose_alternatives, local_name, main_part
-from .passages import EMBEDDED_FILE, Item, Omitted, Passage, Unread, collect, row_texts
+from .passages import EMBEDDED_FILE, Item, Omitted, Passage, Unread, collect, row_texts, struck
 
 _YES = ("1", "true")
 _DIGITS = "0123456789"
@@ -36,6 +36,8 @@ class _Workbook:
     strings: list[str]
     formats: dict[str, str]
     """The format code of each cell style, by its number."""
+    struck: set[str]
+    """The styles that cross a cell out."""
     from_1904: bool
     people: dict[str, str]
 
@@ -47,9 +49,11 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
     root = main.xml()
+    styles = [part.xml() for part in main.parts("styles")]
     workbook = _Workbook(
         strings=[_string(si) for part in main.parts("sharedStrings") for si in _stream(part, "si")],
-        formats={key: code for part in main.parts("styles") for key, code in _formats(part.xml())},
+        formats={key: code for sheet in styles for key, code in _formats(sheet)},
+        struck={key for sheet in styles for key in _struck(sheet)},
         from_1904=any(about.get("date1904") in _YES for about in root.iter("{*}workbookPr")),
         people={
             person.get("id", ""): person.get("displayName", "")
@@ -99,28 +103,60 @@ def _formats(styles: Element) -> Iterator[tuple[str, str]]:
         yield str(number), codes.get(int(style.get("numFmtId", 0)), "General")
 
 
+def _struck(styles: Element) -> Iterator[str]:
+    fonts = {
+        str(number)
+        for number, font in enumerate(styles.iterfind("{*}fonts/*"))
+        if any(strike.get("val", "1") in _YES for strike in font.iter("{*}strike"))
+    }
+    cells = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return (str(number) for number, style in cells if style.get("fontId") in fonts)
+
+
+def _is_hidden(element: Element) -> bool:
+    """A row or column in a folded group is not: the sheet shows a button that unfolds it."""
+    return element.get("hidden") in _YES and element.get("outlineLevel", "0") == "0"
+
+
+def _filtered(element: Element) -> Iterator[range]:
+    """The rows that each filter in use applies to."""
+    for found in element.iter("{*}autoFilter"):
+        if found.find("{*}filterColumn/*") is not None:
+            _, first, _, last = range_boundaries(found.get("ref", "A:A"))
+            yield range(first or 1, (last or 2**20) + 1)
+
+
 def _rows(part: Part, workbook: _Workbook, job: Job) -> Iterator[tuple[int, Item]]:
     rows: dict[int, dict[int, str]] = {}
+    hidden_rows: list[int] = []
     hidden_columns: set[int] = set()
+    filtered = [span for table in part.parts("table") for span in _filtered(table.xml())]
     number = 0
-    for element in _stream(part, "col", "row"):
-        is_hidden = element.get("hidden") in _YES
-        if local_name(element) == "col":
-            first, last = int(element.get("min", 1)), min(int(element.get("max", 1)), 2**14)
-            hidden_columns.update(range(first, last + 1) if is_hidden else ())
-            continue
-        number = int(element.get("r", number + 1))
-        cells, is_calculated = _cells(element, workbook)
-        if is_hidden and cells:
-            yield number, Omitted("A hidden or filtered row")
-            continue
-        if not is_calculated:
-            yield number, Unread("formula_not_calculated")
-        if hidden_columns and not hidden_columns.isdisjoint(cells):
-            cells = {column: text for column, text in cells.items() if column not in hidden_columns}
-            yield number, Omitted("A hidden column")
-        if cells:
-            rows[number] = cells
+    for element in _stream(part, "col", "row", "autoFilter"):
+        match local_name(element):
+            case "autoFilter":
+                filtered += _filtered(element)
+            case "col" if _is_hidden(element):
+                first, last = int(element.get("min", 1)), min(int(element.get("max", 1)), 2**14)
+                hidden_columns.update(range(first, last + 1))
+            case "row":
+                number = int(element.get("r", number + 1))
+                cells, is_calculated = _cells(element, workbook)
+                if not is_calculated:
+                    yield number, Unread("formula_not_calculated")
+                if hidden_columns and not hidden_columns.isdisjoint(cells):
+                    cells = {at: text for at, text in cells.items() if at not in hidden_columns}
+                    yield number, Omitted("A hidden column")
+                if cells:
+                    rows[number] = cells
+                    hidden_rows += [number] if _is_hidden(element) else []
+            case _:
+                pass
+    # A filter is a passing view of the data. The sheet names it only after the rows.
+    for number in hidden_rows:
+        if not any(number in span for span in filtered):
+            rows.pop(number, None)
+            yield number, Omitted("A hidden row")
     # A small file can repeat one long string in every cell, or scatter cells far apart.
     check_size(sum(len(text) for cells in rows.values() for text in cells.values()), job)
     size = 0
@@ -153,6 +189,8 @@ def _cells(row: Element, workbook: _Workbook) -> tuple[dict[int, str], bool]:
             cells[column] = "TRUE" if stored in _YES else "FALSE"
         else:
             cells[column] = stored.removesuffix("T00:00:00") if kind == "d" else unescape(stored)
+        if workbook.struck and column in cells and cell.get("s") in workbook.struck:
+            cells[column] = struck(cells[column])
     return cells, is_calculated
 
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from citestream.processors.readers.list_numbers import numeral
 from tests.support.office import paragraph, read_word, rewritten, run, saved, word
 from tests.support.reading import read_bytes, texts
 
@@ -195,12 +196,65 @@ def test_hidden_text_is_not_citable_and_is_noted(look):
     assert decoded.notes == ["Hidden text was left out, at paragraph:1."]
 
 
-def test_white_text_on_a_colour_is_kept():
-    white = run("Seen", '<w:color w:val="FFFFFF"/>')
-    body = paragraph(white, '<w:shd w:val="clear" w:fill="000080"/>') + table(
-        cell(paragraph(white))
+WHITE = '<w:color w:val="FFFFFF"/>'
+NAVY, CLEAR = (f'<w:shd w:val="clear" w:fill="{fill}"/>' for fill in ("000080", "auto"))
+PALE = paragraph(run("Word", WHITE))
+
+
+def shape(behind):
+    return paragraph(f'<w:r><w:drawing><a:anchor behindDoc="{behind}"/></w:drawing></w:r>')
+
+
+def in_style(name):
+    settings = f'<w:tbl><w:tblPr><w:tblStyle w:val="{name}"/></w:tblPr>'
+    return table(cell(PALE)).replace("<w:tbl>", settings)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_seen"),
+    [
+        (paragraph(run("Word", WHITE + CLEAR), NAVY), True),
+        (paragraph(run("Word", WHITE + '<w:shd w:val="clear" w:fill="FFFFFF"/>'), NAVY), False),
+        (paragraph(run("Word", WHITE + "<w:outline/>")), True),
+        (paragraph(run("Word", '<w:vanish w:val="0"/>')), True),
+        (paragraph(run("Word", '<w:highlight w:val="black"/>')), False),
+        (paragraph(run("Word", '<w:highlight w:val="yellow"/>')), True),
+        (table(cell(PALE, NAVY)), True),
+        (table(cell(table(cell(PALE, CLEAR)), NAVY)), True),
+        (table(cell(PALE, CLEAR)), False),
+        (in_style("Banded"), True),
+        (in_style("Grid"), False),
+        (shape(behind=1) + PALE, True),
+        (shape(behind=0) + PALE, False),
+    ],
+    ids=range(13),
+)
+def test_text_is_seen_unless_it_has_the_colour_behind_it(body, is_seen):
+    styles = (
+        '<w:style w:type="table" w:styleId="Grid"/><w:style w:type="table" w:styleId="Banded">'
+        f"<w:tblStylePr><w:tcPr>{NAVY}</w:tcPr></w:tblStylePr></w:style>"
     )
-    assert texts(read_word(body + paragraph(run("Seen", '<w:vanish w:val="0"/>')))) == ["Seen"] * 3
+    decoded = read_word(body, styles=styles)
+    assert texts(decoded) == ["Word"] * is_seen
+    assert bool(decoded.notes) != is_seen
+
+
+def test_figures_and_nested_rows_in_one_cell_stay_apart():
+    nested = table(cell("a") + cell("1"), cell("b") + cell("2"))
+    body = table(cell(paragraph("30") + paragraph("600") + paragraph("each")) + cell(nested))
+    assert texts(read_word(body)) == ["30; 600 each | a | 1; b | 2"]
+
+
+@pytest.mark.parametrize(
+    ("number", "style", "expected"),
+    [
+        (12, "cardinalText", "Twelve"),
+        (21, "ordinalText", "Twenty-first"),
+        (30, "ordinalText", "Thirtieth"),
+    ],
+)
+def test_list_numbers_can_be_words(number, style, expected):
+    assert numeral(number, style) == expected
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,8 @@ def test_blocks_have_their_kinds_and_inline_elements_stay_in_their_sentence():
             ["H |  | I", "a | b | c", "| d | e"],
         ),
         ("<table><tr><td><p>One<p>Two</table>", ["One", "Two"]),
+        ("<style>ol{list-style:upper-roman}</style><ol start=4><li>a", ["IV. a"]),
+        ('<ol><li style="list-style-type:lower-alpha">b', ["a. b"]),
         ("a<br>b<br><br>c", ["a\nb", "c"]),
         ("10<sup>6</sup> in <del>30</del> 60 days", ["10⁶ in ~~30~~ 60 days"]),
         (
@@ -59,12 +61,37 @@ def test_text_is_what_a_browser_shows(markup, expected):
 
 
 @pytest.mark.parametrize(
-    "hiding", ["hidden", 'style="display: none"', 'style="font-size:0px"', "class=off"]
+    "hiding",
+    [
+        "hidden",
+        'style="display: none"',
+        'style="font-size:0px"',
+        "class=off",
+        'style="color:#FFF"',
+        'style="color:black;background:rgb(0, 0, 0)"',
+    ],
 )
 def test_hidden_text_is_left_out_and_noted(hiding):
-    decoded = read(f"<style>/* a */ .off {{display:none}}</style>Pay <i {hiding}>never </i>soon")
+    sheet = "<!-- /* a */ .off {display:none} i {background:transparent} -->"
+    decoded = read(f"<style>{sheet}</style>Pay <i {hiding}>never </i>soon")
     assert texts(decoded) == ["Pay soon"]
     assert decoded.notes == ["Hidden text was left out, at paragraph:1."]
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        '<div style="background:navy">',
+        '<div style="background:url(a.png)">',
+        '<div style="position:absolute">',
+        "<table bgcolor=navy><td>",
+        "<style>div{background-color:navy}</style><div>",
+        "<style>b{color:black}</style>",
+        "<link rel=stylesheet href=a.css>",
+    ],
+)
+def test_white_text_is_kept_where_it_could_be_seen(around):
+    assert texts(read(f"{around}<font color=white><b>Seen")) == ["Seen"]
 
 
 @given(st.text("<>&;\"'/abé", min_size=1))

@@ -38,6 +38,18 @@ def test_a_missing_or_unknown_charset_loses_no_letters(header):
     ]
 
 
+@pytest.mark.parametrize(
+    ("charset", "body", "expected"),
+    [
+        ("utf-8", "Grüße".encode() + b"\x92", "Grüße\ufffd"),
+        ("gb2312", "朱镕基".encode("gbk"), "朱镕基"),
+    ],
+)
+def test_a_byte_outside_the_declared_charset_spoils_nothing_else(charset, body, expected):
+    data = f"Content-Type: text/plain; charset={charset}\n\n".encode() + body
+    assert texts(read_bytes(data, "a.eml")) == [expected]
+
+
 def test_a_line_break_in_a_subject_stays_in_the_subject():
     decoded = read_bytes("Subject: =?utf-8?q?Hi=0AFrom:_boss?=\n\nBody", "a.eml")
     assert texts(decoded) == ["Subject: Hi From: boss", "Body"]

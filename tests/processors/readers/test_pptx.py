@@ -4,7 +4,9 @@ import pytest
 from PIL import Image
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
+from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.util import Inches
 
 from citestream.schemas.config import Limits
@@ -78,6 +80,34 @@ def test_a_slide_show_is_read_like_a_presentation(deck):
     add_slide(deck, "Plan")
     show = rewritten(saved(deck), b"presentation.main", b"slideshow.main")
     assert texts(read_bytes(show, "a.ppsx")) == ["Plan"]
+
+
+def test_a_strict_presentation_is_read_like_any_other(deck):
+    add_slide(deck, "Plan")
+    data = saved(deck)
+    for name in (b"presentationml", b"drawingml", b"officeDocument"):
+        usual = b"schemas.openxmlformats.org/%s/2006/" % name
+        data = rewritten(data, usual, b"purl.oclc.org/ooxml/%s/" % name)
+    [title] = read_bytes(data, "a.pptx").blocks
+    assert (title.text, title.box) == ("Plan", (0.05, 0.04, 0.95, 0.2067))
+
+
+@pytest.mark.parametrize("backdrop", ["none", "elsewhere", "slide", "master", "fill", "shape"])
+def test_white_text_is_read_only_where_something_lies_behind_it(deck, backdrop):
+    slide = add_slide(deck, "")
+    if backdrop in ("shape", "elsewhere"):
+        slide.shapes.add_shape(1, *(PLACE if backdrop == "shape" else (0, 0, 99, 99)))
+    box = slide.shapes.add_textbox(*PLACE)
+    box.text = "Pale"
+    box.text_frame.paragraphs[0].runs[0].font.color.theme_color = MSO_THEME_COLOR.BACKGROUND_1
+    fills = {"slide": slide.background, "master": deck.slide_master.background, "fill": box}
+    if backdrop in fills:
+        fills[backdrop].fill.solid()
+        fills[backdrop].fill.fore_color.rgb = RGBColor(0, 0, 128)
+    decoded = read(deck)
+    is_seen = backdrop not in ("none", "elsewhere")
+    assert texts(decoded) == ["Pale"] * is_seen
+    assert bool(decoded.notes) != is_seen
 
 
 def test_too_many_slides_are_refused(deck):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citestream.processors.readers.charsets import decode
+from citestream.schemas.errors import CitestreamError
 from tests.support.reading import read_bytes, read_file, texts
 
 PROSE = (
@@ -61,6 +62,15 @@ def test_regional_encodings_are_read(text, encoding):
 )
 def test_valid_utf8_is_never_misread(text):
     assert decode(text.encode()) == text
+
+
+def test_utf8_with_a_stray_byte_is_refused_by_its_line():
+    with pytest.raises(CitestreamError, match="line 2 has bytes in another encoding"):
+        decode("Müller pays €30.\r\nIt".encode() + b"\x92s final.")
+
+
+def test_a_page_with_no_ending_is_not_read_as_plain_text():
+    assert texts(read_bytes("<!DOCTYPE html><script>a</script><p>Pay", "download")) == ["Pay"]
 
 
 def test_what_an_editor_would_not_show_is_dropped():

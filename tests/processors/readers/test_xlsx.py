@@ -11,17 +11,21 @@ from openpyxl.utils.datetime import to_excel
 from citestream.processors.readers.cell_formats import shown
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
-from tests.support.office import saved
+from tests.support.office import rewritten, saved
 from tests.support.reading import read_bytes, texts
 
 ACCOUNTING = r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)'
 
 
-def read(fill, options=None, **fields):
+def workbook(fill, options=None):
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, options) as book:
         fill(book, book.add_worksheet("Q3"))
-    return read_bytes(data.getvalue(), "a.xlsx", **fields)
+    return data.getvalue()
+
+
+def read(fill, options=None, **fields):
+    return read_bytes(workbook(fill, options), "a.xlsx", **fields)
 
 
 @pytest.mark.parametrize("options", [{}, {"date_1904": True}, {"constant_memory": True}])
@@ -52,9 +56,34 @@ def test_hidden_sheets_rows_and_columns_are_left_out_and_noted():
     assert texts(decoded) == ["seen"]
     assert decoded.notes == [
         "A hidden column was left out, at sheet:Q3!1.",
-        "A hidden or filtered row was left out, at sheet:Q3!2.",
+        "A hidden row was left out, at sheet:Q3!2.",
         "A hidden sheet was left out, at sheet:Old.",
     ]
+
+
+@pytest.mark.parametrize("by", ["filter", "table", "group"])
+def test_rows_that_are_filtered_out_or_folded_are_still_data(by):
+    def fill(book, sheet):
+        sheet.write_column("A1", ["Region", "East", "West", "secret"])
+        sheet.set_row(1, options={"hidden": True, "level": int(by == "group")})
+        sheet.set_row(3, options={"hidden": True})
+        if by == "filter":
+            sheet.autofilter("A1:A3")
+            sheet.filter_column_list("A", ["West"])
+        elif by == "table":
+            sheet.add_table("A1:A3", {"columns": [{"header": "Region"}]})
+
+    in_use = b'"A1:A3"><filterColumn colId="0"><filters/></filterColumn></autoFilter>'
+    data = rewritten(workbook(fill), b'<autoFilter ref="A1:A3"/>', b"<autoFilter ref=" + in_use)
+    assert texts(read_bytes(data, "a.xlsx")) == ["Region", "East", "West"]
+
+
+def test_a_crossed_out_cell_is_marked():
+    def fill(book, sheet):
+        sheet.write("A1", 30, book.add_format({"font_strikeout": True}))
+        sheet.write("B1", 60)
+
+    assert texts(read(fill)) == ["~~30~~ | 60"]
 
 
 def test_comments_and_text_boxes_follow_their_rows():
@@ -116,6 +145,8 @@ def test_a_string_repeated_past_the_limit_is_refused():
         ("30", "0.00 EUR", "30.00 EUR"),
         ("30", "0 USD", "30 USD"),
         ("2500000", '0.0,,"M"', "2.5M"),
+        ("-0.001", "0.00", "0.00"),
+        ("1234567.891", "#\\ ##0.00", "1 234 567.89"),
         ("7", "00000", "00007"),
         ("5551234", "000-0000", "555-1234"),
         ("12345", "0.00E+00", "12345"),

@@ -1,5 +1,7 @@
 """List numbers in the styles that Word, PowerPoint and HTML show."""
 
+from ..analysis.numerals import CARDINALS, ORDINALS
+
 _ROMAN = {
     1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl",
     10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i",
@@ -12,15 +14,7 @@ _ALPHABETS = {
     "ganada": "가나다라마바사아자차카타파하",
     "aiueoFullWidth": "アイウエオカキクケコサシスセソタチツテト",
 }
-_CARDINALS = (
-    "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve Thirteen Fourteen Fifteen "
-    "Sixteen Seventeen Eighteen Nineteen Twenty"
-)
-_ORDINALS = (
-    "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth Eleventh Twelfth Thirteenth "
-    "Fourteenth Fifteenth Sixteenth Seventeenth Eighteenth Nineteenth Twentieth"
-)
-_WORDS = {"cardinalText": _CARDINALS.split(), "ordinalText": _ORDINALS.split()}
+_WORDS = {"cardinalText": CARDINALS, "ordinalText": ORDINALS}
 _UPPER = {"upperLetter": "lowerLetter", "upperRoman": "lowerRoman", "russianUpper": "russianLower"}
 _HAN = ["", *"一二三四五六七八九"]
 
@@ -36,8 +30,8 @@ def numeral(number: int, style: str) -> str:
     if style in _ALPHABETS:
         rounds, place = divmod(number - 1, len(_ALPHABETS[style]))
         return _ALPHABETS[style][place] * (rounds + 1)
-    if style in _WORDS and number <= 20:
-        return _WORDS[style][number - 1]
+    if style in _WORDS and number < 100:
+        return _in_words(number, _WORDS[style]).capitalize()
     if "Counting" in style and number < 100:
         tens, units = divmod(number, 10)
         return (_HAN[tens] if tens > 1 else "") + ("十" if tens else "") + _HAN[units]
@@ -47,6 +41,11 @@ def numeral(number: int, style: str) -> str:
         endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
         return f"{number}{endings.get(number % 10, 'th')}"
     return f"{number:02}" if style == "decimalZero" else str(number)
+
+
+def _in_words(number: int, values: dict[str, int]) -> str:
+    words = {value: word for word, value in values.items()}
+    return words.get(number) or f"{_in_words(number // 10 * 10, CARDINALS)}-{words[number % 10]}"
 
 
 def _roman(number: int) -> str:
