@@ -1,8 +1,11 @@
 """Find the sentences that bear on a question: by their words first, then by a cross-encoder."""
 
 import heapq
+import math
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import mul
 
 from .excerpts import Excerpt
 from .terms import bm25, is_english, terms
@@ -16,8 +19,10 @@ SECOND_LOOK = 160
 # The least logits of an answer, and of a related sentence: alone, and where words are shared.
 _ANSWER, _ANSWER_WITH_WORDS = -3.5, -8.5
 _RELATED, _RELATED_WITH_WORDS = -5.5, -9.5
-#: An answer in quite other words scores this low, so it is listed when there is nothing better.
-_NEAREST = -9.0
+#: When nothing answers, a sentence is still listed above this logit, or this cosine of embeddings.
+_NEAR_LOGIT, _NEAR_COSINE = -9.0, 0.3
+#: Among those, what the best match of words and a cosine of 1 are worth in logits.
+_NEAR_WORDS_WEIGHT, _NEAR_COSINE_WEIGHT = 3.0, 20.0
 #: The best match of words is worth this many logits.
 _WORDS_WEIGHT = 10.0
 _SYNONYM_WEIGHT = 0.3
@@ -74,19 +79,16 @@ class Index:
         hits = self._read(question, asked, matches, order[:FIRST_LOOK])
         if not any(hit.answers for hit in hits):
             hits += self._read(question, asked, matches, order[FIRST_LOOK:])
-        answered = any(hit.answers for hit in hits)
-        by_words = [hit for hit in hits if hit.related or (not answered and hit.logit > _NEAREST)]
-        if not by_words:
-            return []
+        if not any(hit.answers for hit in hits):
+            return _nearest(question, hits)
+        by_words = [hit for hit in hits if hit.related]
         by_both = sorted(
             by_words, key=lambda hit: (not hit.answers, -hit.logit - _WORDS_WEIGHT * hit.match)
         )
         # The cross-encoder is better at the first place, but fills the next with sentences that
         # merely sound alike. Those go to the best matches of words.
-        runners_up = [
-            hit for hit in by_words[:3] if (hit.answers or not answered) and hit.coverage > 1 / 3
-        ]
-        return list(dict.fromkeys([by_both[0], *runners_up, *by_both]))
+        runners_up = [hit for hit in by_words[:3] if hit.answers]
+        return list(dict.fromkeys([*by_both[:1], *runners_up, *by_both]))
 
     def closest(self, text: str, most: int) -> list[Excerpt]:
         """The best matches by words alone, which needs no model."""
@@ -138,6 +140,30 @@ class Index:
             Hit(self.excerpts[n], matches[n], coverage(n), logit)
             for n, logit in zip(chosen, logits, strict=True)
         ]
+
+
+def _nearest(question: str, hits: Sequence[Hit]) -> list[Hit]:
+    """Embeddings know that "leftovers" are "surplus food", where the cross-encoder does not."""
+    cosines = _cosines(question, [_shown(hit.excerpt) for hit in hits])
+    scores = {
+        hit: hit.logit + _NEAR_WORDS_WEIGHT * hit.match + _NEAR_COSINE_WEIGHT * cosine
+        for hit, cosine in zip(hits, cosines, strict=True)
+        if hit.related or hit.logit > _NEAR_LOGIT or cosine > _NEAR_COSINE
+    }
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+def _cosines(question: str, passages: Sequence[str]) -> list[float]:
+    """0 for what has no embedding, such as text that is not English."""
+    from ..memory.embedding import embed
+
+    def direction(text: str) -> list[float]:
+        vector = memoryview(b64decode(embed(text) or "")).cast("b").tolist()
+        length = math.hypot(*vector)
+        return [part / length for part in vector]
+
+    asked = direction(question)
+    return [sum(map(mul, asked, direction(text))) if asked else 0.0 for text in passages]
 
 
 def _asked(question: str) -> set[str]:

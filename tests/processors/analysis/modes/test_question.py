@@ -39,14 +39,19 @@ async def test_an_unrelated_question_has_a_reason_and_no_answer(nda, question):
     assert "No passage" in analysis.data["reason"]
 
 
-async def test_a_passage_in_quite_other_words_is_listed_though_not_called_the_answer():
+@pytest.mark.parametrize(
+    ("question", "block"),
+    [("How often are sales reported?", 1), ("Can we keep the leftovers?", 3)],
+)
+async def test_a_passage_in_other_words_is_listed_though_not_called_the_answer(question, block):
     contract = document(
         "The Author shall deliver the typescript by 30 September.",
         "Statements of account shall be rendered twice yearly.",
         "The jacket design is at the Publisher's discretion.",
+        "Surplus food may not be taken away, for reasons of hygiene.",
     )
-    analysis = await ask("How often are sales reported?", contract)
-    assert (analysis.data["answer"], analysis.findings[0].block) == (None, 1)
+    analysis = await ask(question, contract)
+    assert (analysis.data["answer"], analysis.findings[0].block) == (None, block)
 
 
 async def test_a_list_item_is_stated_with_the_words_that_forbid_it():
