@@ -26,6 +26,8 @@ _REACH = 6
 _ALIKE_HERE, _ALIKE_ELSEWHERE = 0.35, 0.6
 #: And how alike two sentences that traded places must be, for that to be more than a move.
 _ALIKE_EXCHANGED = 0.5
+#: Tokens. Text this short, such as "Yes", means nothing away from its place.
+_VALUE = 3
 #: Tokens. Sentences are joined into no larger a change, since measuring one takes square time.
 _LARGEST = 4000
 
@@ -200,15 +202,15 @@ def _match_exchanged(old: _Side, new: _Side) -> None:
     def crossed(n: int, m: int) -> list[Pair]:
         return [(was[0], now[1]) for was, now in zip(stretches[n], stretches[m], strict=True)]
 
+    def are_alike(n: int, m: int) -> bool:
+        if len(stretches[n]) != len(stretches[m]):
+            return False
+        sides = [(old.tokens(was), new.tokens(now)) for was, now in crossed(n, m)]
+        values = len(sides) == 1 and max(map(len, sides[0])) <= _VALUE
+        return values or all(_likeness(*pair) >= _ALIKE_EXCHANGED for pair in sides)
+
     successors = {
-        n: m
-        for n in inner
-        if (m := between.get((n - 1, n + 1), n)) != n
-        and len(stretches[n]) == len(stretches[m])
-        and all(
-            _likeness(old.tokens(was), new.tokens(now)) >= _ALIKE_EXCHANGED
-            for was, now in crossed(n, m)
-        )
+        n: m for n in inner if (m := between.get((n - 1, n + 1), n)) != n and are_alike(n, m)
     }
     while successors:
         ring = [*successors.popitem()]

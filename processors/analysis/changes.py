@@ -23,6 +23,7 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 #: Characters. Longer added or removed text is several changes, each of which a model can be shown.
 _LONGEST_RUN = 1500
 _LONGEST_QUOTE = 400
+_SHORT_ROW = 80
 _MOST_COMMON = 5
 
 
@@ -166,10 +167,10 @@ def _relisted(
         return sentence.document.id, sentence.block.index, sentence.start
 
     items = {
-        place(excerpt.pieces[0]): (excerpt, excerpt.lead)
+        place(excerpt.pieces[0]): (excerpt, above)
         for outline in outlines
         for excerpt in outline
-        if excerpt.lead and excerpt.block.kind != "table-row"
+        if (above := _introduction(excerpt))
     }
     became = {place(s): after for before, after in (*same, *changed) for s in before}
     for before, after in same:
@@ -182,6 +183,15 @@ def _relisted(
                 statement = f"“{_text(after)}” moved from “{was.text}” to “{now.text}”"
                 field = _field(item.heading, item.block, [cited.quote for cited in old + new])
                 yield Change(field, supported(statement, old + new, []), old, new)
+
+
+def _introduction(item: Excerpt) -> Excerpt | None:
+    """What a list item takes its sense from: its lead-in or, if it is no sentence, its heading."""
+    if item.block.kind == "table-row":
+        return None
+    return item.lead or (
+        item.heading if item.block.kind == "list-item" and not item.ended else None
+    )
 
 
 def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> list[Change]:
@@ -236,7 +246,9 @@ def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> C
     if before and after:
         statement = "; ".join(_edits(_text(before), _text(after), lens)) + "."
         # Cut from its sentence, a figure may read as another. Then the sentences are given whole.
-        if statement == "." or unsupported(statement, quotes):
+        # So is a short row, whose first cells say what its figure is.
+        row = before[0].block.kind == "table-row" and len(_text(before)) <= _SHORT_ROW
+        if row or statement == "." or unsupported(statement, quotes):
             statement = f"“{_said(before)}” became “{_said(after)}”."
     else:
         shown = [s for s in before or after if s.block.kind != "heading"] or before or after

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks import comparison
 from citestream.processors.analysis.changes import compare
-from tests.support.samples import example
+from tests.support.samples import example, from_text
 from tests.support.workbench import document, run
 
 MODE = "document-comparison"
@@ -102,6 +102,36 @@ async def test_an_item_that_moves_under_another_lead_in_is_a_change():
     ]
     assert await differences(before, [may_not, smoke, may, pets, garden]) == []
     assert len(await differences(before, ["The guest may:", *before[1:]])) == 1
+
+
+@pytest.mark.parametrize(
+    ("layout", "before", "after", "statements"),
+    [
+        (
+            "## Pets\n\n{}\n\n## Smoking\n\n{}",
+            ("Yes", "No"),
+            ("No", "Yes"),
+            ["Pets: “Yes” became “No”.", "Smoking: “No” became “Yes”."],
+        ),
+        (
+            "## Included\n\n- Hosting\n{}\n## Excluded\n\n- Travel\n{}",
+            ("- Support\n", ""),
+            ("", "- Support\n"),
+            ["“Support” moved from “Included” to “Excluded”"],
+        ),
+        (
+            "| Party | Cap |\n| - | - |\n| Buyer | {} |",
+            (100,),
+            (200,),
+            ["“Buyer | 100” became “Buyer | 200”."],
+        ),
+    ],
+)
+async def test_a_value_is_read_in_its_place(layout, before, after, statements):
+    old, new = (from_text(layout.format(*v), "a.md", id) for v, id in ((before, "a"), (after, "b")))
+    assert [
+        found.statement for found in (await run(MODE, old, new)).analysis.findings
+    ] == statements
 
 
 async def test_another_speaker_is_a_change():
