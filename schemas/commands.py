@@ -150,6 +150,8 @@ class Forget(Command):
             raise ValueError("give one of `observation`, `source`, `taskId` and `all`")
         if not (self.scope or self.task_id):
             raise ValueError("give the `scope` to forget it from")
+        if self.all and self.scope and (self.scope.agent or self.scope.session):
+            raise ValueError("`all` covers a whole namespace: leave out `agent` and `session`")
         return self
 
 

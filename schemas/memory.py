@@ -104,6 +104,8 @@ class Revision(_Entry, Version):
     subject: Sparse[str] = None
     confidence: Confidence = 1.0
     support: list[Support]
+    drawn: bool = False
+    """An analyst made it from its evidence, so it may quote any part of that."""
 
 
 class Forgotten(_Entry):

@@ -57,7 +57,7 @@ def states(memory: Memory, revision: Revision) -> set[State]:
 
 
 def status(memory: Memory, history: History) -> ClaimStatus:
-    live = State.LIVE in states(memory, history[-1])
+    live = history[-1].statement and State.LIVE in states(memory, history[-1])
     return _STATUS[history[-1].change] if live else "invalidated"
 
 
@@ -157,6 +157,7 @@ def revised(
     }
     if isinstance(command, Correct):
         changes |= {"change": "corrected", "statement": command.statement, "confidence": 1.0}
+        changes["drawn"] = False
         changes["support"] = list(supports(memory, evidence or "", command.statement))
     elif command.type == "reject":
         changes["change"] = "rejected"

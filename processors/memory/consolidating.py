@@ -84,6 +84,7 @@ async def consolidate(
                 cause=command.id,
                 subject=None if fact.subject in ("", "unspecified") else fact.subject[:200],
                 support=support,
+                drawn=True,
             )
     return list(revisions.values()), session.rejected
 

@@ -85,6 +85,7 @@ def concluded(
             at=moment(episode.received_ms),
             cause=episode.id,
             support=support,
+            drawn=True,
         )
         yield described, claim
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from ...schemas.commands import Forget
 from ...schemas.errors import CitestreamError
-from ...schemas.memory import Asset, Entry, Erasure, Forgotten, key_of
+from ...schemas.memory import Asset, Entry, Erasure, Forgotten, Revision, key_of
+from ..analysis.terms import terms
 from . import claims, partials
 from .entries import task_of
 from .index import Index, State, under
@@ -130,14 +131,20 @@ def _still_needed(index: Index, owner: str, task: str) -> set[str]:
 
 def _strike(memory: Memory, history: claims.History, owed: Debts) -> None:
     """Blank the versions that rested on erased evidence. Dropping one would revive the last."""
-    states = [claims.states(memory, one) for one in history]
-    lost = [
-        one
-        for one, found in zip(history, states, strict=True)
-        if State.LIVE not in found and State.DOOMED in found
-    ]
+    lost = [one for one in history if _is_lost(memory, one)]
     if len(lost) == len(history):
         owed.tombstone += map(key_of, history)
         return
     blank = {"statement": "", "reason": None, "subject": None}
     owed.write += (one.model_copy(update=blank) for one in lost if one.statement)
+
+
+def _is_lost(memory: Memory, revision: Revision) -> bool:
+    states = claims.states(memory, revision)
+    if State.DOOMED not in states:
+        return False
+    if State.LIVE not in states or not revision.statement:
+        return True
+    left = filter(None, (memory.observation(one.observation_id) for one in revision.support))
+    said = {term for one in left for term in terms(f"{one.block.speaker or ''} {one.block.text}")}
+    return revision.drawn and not said.issuperset(terms(revision.statement))

@@ -182,6 +182,18 @@ async def test_erasing_a_correction_does_not_revive_what_it_corrected(pipeline, 
     assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
 
 
+async def test_a_finding_that_quotes_an_erased_source_goes_with_it(pipeline, client, word):
+    ana = someone()
+    texts = "The apple must be red and ripe on delivery.", f"The apple must be {word} on delivery."
+    await client.run(sent := scoped(ana, *texts, mode="document-comparison"))
+    [claim] = [one for one in await client.claims(**ana) if word in one.statement]
+    assert len(claim.citations) == 2
+
+    await client.forget(source=f"{sent['id']}/s1", hard=True, **ana)
+    assert quotes(await client.recall("apple", **ana)) == [texts[0]]
+    assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
+
+
 async def test_erasing_a_final_fragment_erases_its_partials(pipeline, client, word):
     ana = someone(session="call")
     await client.remember(text=f"apple {word}", final=False, **ana)
