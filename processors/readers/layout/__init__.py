@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
@@ -53,7 +54,7 @@ def _compose(
     size = _body_size(fragments)
     if is_right_to_left("".join([part.text[:6] for part in fragments])):
         # In a mirror, such a page reads like any other.
-        fragments = [part._replace(left=-part.right, right=-part.left) for part in fragments]
+        fragments = [replace(part, left=-part.right, right=-part.left) for part in fragments]
         across = [Rule(at, -end, -start) for at, start, end in across]
         down = [Rule(-at, start, end) for at, start, end in down]
     large = [part for part in fragments if part.size > 2.5 * size][:20]
@@ -178,6 +179,25 @@ def _continues(before: Passage, after: Passage) -> bool:
         and abs(first.size - last.size) < 0.15 * last.size
         and last.right - last.left > 9 * last.size
         and not has_ended(before.text)
-        and after.text[0].isalpha()
-        and not after.text[0].isupper()
+        and (_is_mid_sentence(after.text[0]) or _runs_on(before.parts, after.parts))
+    )
+
+
+def _is_mid_sentence(first: str) -> bool:
+    return first.isalpha() and not first.isupper()
+
+
+def _runs_on(before: Sequence[Fragment], after: Sequence[Fragment]) -> bool:
+    """A name or a figure can head a column too. Then the shapes of the lines must tell."""
+    last, first = before[-1], after[0]
+    widest = max([part.right - part.left for part in (*before, *after)])
+    is_indented = len(after) > 1 and first.left > after[1].left + first.size / 2
+    return (
+        len(before) + len(after) > 2
+        and last.right - last.left > 0.75 * widest
+        and first.base < last.base
+        and first.bold == last.bold
+        and not is_indented
+        and any(word.islower() for word in last.text.split()[-2:])
+        and (len(after) > 2 or has_ended(after[-1].text))
     )

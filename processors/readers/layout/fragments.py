@@ -1,9 +1,7 @@
-"""What layout is given, what it gives back, and the rows that it works on.
-
-These are named tuples because a long document makes many thousands of them.
-"""
+"""What layout is given, what it gives back, and the rows that it works on."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -13,7 +11,9 @@ from ....schemas.evidence import BlockKind, Box
 Glyph = tuple[str, Box]
 
 
-class Fragment(NamedTuple):
+# Never changed, but not frozen: a long document makes thousands, and that would triple their cost.
+@dataclass(slots=True, eq=False)
+class Fragment:
     """Text on one baseline with no wide gap in it: a line, a cell or a part of one.
 
     `left`, `right` and `base` are measured with the text upright; `box` is on the page as shown.
@@ -66,8 +66,12 @@ _LEFT = attrgetter("left")
 
 
 def enclose(boxes: Iterable[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
+    rest = iter(boxes)
+    left, top, right, bottom = next(rest)
+    for x0, y0, x1, y1 in rest:
+        left, top = x0 if x0 < left else left, y0 if y0 < top else top
+        right, bottom = x1 if x1 > right else right, y1 if y1 > bottom else bottom
+    return left, top, right, bottom
 
 
 def upright(box: Box, turn: int) -> Box:

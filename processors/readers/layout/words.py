@@ -29,12 +29,16 @@ _AFFIXES = {"able", "less", "over", "under", "with", "there", "where", "here", "
 def unwrap(lines: Sequence[Fragment]) -> str:
     """The lines as one, with single spaces."""
     if len(lines) == 1:
-        return " ".join(lines[0].text.replace(BREAK, "-").split())
-    pieces: list[str] = []
-    for line, following in pairwise(lines):
-        pieces.append(_ending(line.text, following.text[:1]))
+        return _single_spaced(lines[0].text.replace(BREAK, "-"))
+    pieces = [_ending(line.text, following.text[:1]) for line, following in pairwise(lines)]
     pieces.append(lines[-1].text.replace(BREAK, "-"))
-    return " ".join("".join(pieces).split())
+    return _single_spaced("".join(pieces))
+
+
+def _single_spaced(text: str) -> str:
+    text = text.strip()
+    # No white space but the plain space is printable.
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())
 
 
 def _ending(text: str, following: str) -> str:

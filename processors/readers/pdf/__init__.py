@@ -29,8 +29,11 @@ WHOLE = 6
 LONGEST_PIECE = 64
 
 #: MuPDF's warnings that content was skipped, and those that explain a page with none.
-_LOSS = re.compile("treating as end of file|rest of page|not a stream|page may not be correct")
-_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page|zlib")
+_LOSS = re.compile(
+    "treating as end of file|rest of page|not a stream|page may not be correct|zlib error"
+    "|cannot load content|cannot draw text|premature end of data in flate|character in hex string"
+)
+_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page|invalid")
 _PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
 
 
@@ -103,8 +106,10 @@ def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
                 blocks += _blocks(page, layer, layer.passages(), number)
                 pictured += [number] * (has_pictures and not needs_ocr)
             hidden += [number] * layer.had_hidden
-            if _met_damage(layer):
+            if _met_damage(page, layer):
                 gaps.append(Gap(location=f"page:{number}", code="page_unreadable"))
+            # Freed now, its memory is still in the processor's cache for the next page.
+            del layer
         except _PAGE_FAULTS:
             gaps.append(Gap(location=f"page:{number}", code="page_unreadable"))
     notes = [
@@ -118,10 +123,14 @@ def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
     return Reading(blocks=blocks, gaps=gaps, notes=notes, more=scans)
 
 
-def _met_damage(layer: Layer) -> bool:
+def _met_damage(page: pymupdf.Page, layer: Layer) -> bool:
     """MuPDF carries on past content that is broken or missing, and only leaves a warning."""
-    is_empty = not (layer.turns or layer.drawn.shapes or layer.drawn.rules)
-    return bool((_DAMAGE if is_empty else _LOSS).search(pymupdf.TOOLS.mupdf_warnings()))
+    warnings = pymupdf.TOOLS.mupdf_warnings()
+    if layer.turns or layer.drawn.shapes or layer.drawn.rules:
+        return bool(_LOSS.search(warnings))
+    # A page that has lost the link to its content passes for a blank one.
+    is_repaired = mupdf.pdf_was_repaired(mupdf.pdf_page_from_fz_page(page.this).doc())
+    return bool(_DAMAGE.search(warnings) or (is_repaired and not page.get_contents()))
 
 
 def _scan(document: pymupdf.Document, number: int) -> Reading:
@@ -134,7 +143,7 @@ def _scan(document: pymupdf.Document, number: int) -> Reading:
     except mupdf.FzErrorBase:
         return Reading(gaps=[Gap(location=f"page:{number}", code="page_unreadable")])
     gaps = [Gap(location=f"page:{number}", code="text_illegible")] if has_illegible else []
-    if not passages and _met_damage(layer):
+    if not passages and _met_damage(page, layer):
         gaps = [Gap(location=f"page:{number}", code="page_unreadable")]
     return Reading(blocks=_blocks(page, layer, passages, number, scanned=True), gaps=gaps)
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import itemgetter
 
-import pymupdf
-
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Drawing, Line, Span, holds, text_of
+from .drawing import Drawing, Line, Span, Trace, holds, text_of
 
 _WORD = re.compile(r"\S+")
+#: A word's box and text, and the numbers of its block, its line and its place in that.
+_Word = tuple[float, float, float, float, str, int, int, int]
 
 
 def crossings(drawn: Drawing, texts: list[str]) -> dict[int, list[float]]:
@@ -32,20 +32,19 @@ def crossings(drawn: Drawing, texts: list[str]) -> dict[int, list[float]]:
     return found
 
 
-def divided(drawn: Drawing, traced: pymupdf.TextPage, crossed: dict[int, list[float]]) -> Drawing:
+def divided(drawn: Drawing, traced: Trace, crossed: dict[int, list[float]]) -> Drawing:
     """Part lines where a rule passes between two words. One through a word is no cell's edge."""
-    by_text: defaultdict[tuple[str, ...], list[list[Box]]] = defaultdict(list)
-    for _, group in groupby(traced.extractWORDS(), itemgetter(5, 6)):
+    by_start: defaultdict[str, list[list[_Word]]] = defaultdict(list)
+    for _, group in groupby(traced.text.extractWORDS(), itemgetter(5, 6)):
         words = list(group)
-        by_text[tuple([word[4] for word in words])].append([word[:4] for word in words])
+        by_start[words[0][4]].append(words)
     lines: list[Line] = []
     for number, line in enumerate(drawn.lines):
         if number not in crossed:
             lines.append(line)
             continue
         found = list(_WORD.finditer(text_of(line)))
-        alike = by_text[tuple([word[0] for word in found])]
-        boxes = next((boxes for boxes in alike if holds(line["bbox"], boxes[0])), [])
+        boxes = _boxes(line, [word[0] for word in found], by_start[found[0][0]])
         cuts = [
             index
             for index, (before, after) in enumerate(pairwise(boxes), 1)
@@ -58,6 +57,14 @@ def divided(drawn: Drawing, traced: pymupdf.TextPage, crossed: dict[int, list[fl
             spans = _between(line["spans"], found[first].start(), found[last - 1].end())
             lines.append({"spans": spans, "dir": line["dir"], "bbox": enclose(boxes[first:last])})
     return replace(drawn, lines=lines)
+
+
+def _boxes(line: Line, texts: list[str], candidates: list[list[_Word]]) -> list[Box]:
+    """The boxes of a line's words, from among the lines that begin with the same one."""
+    for words in candidates:
+        if holds(line["bbox"], words[0][:4]) and [word[4] for word in words] == texts:
+            return [word[:4] for word in words]
+    return []
 
 
 def _between(spans: list[Span], start: int, end: int) -> list[Span]:

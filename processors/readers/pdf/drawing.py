@@ -14,7 +14,8 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 # Layout goes by baselines and font sizes, so PyMuPDF need not adjust each character's box.
 pymupdf.TOOLS.unset_quad_corrections(True)
 
-_FLAGS = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
+_BOUNDLESS, _UNMOVED = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE), mupdf.FzMatrix()
+_SHOWN = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 _THICKEST_RULE = 4
 _TEXT = itemgetter("text")
 
@@ -57,22 +58,31 @@ class Drawing:
     """The number of other paths, such as curves and outlined letters."""
 
 
-def trace(page: pymupdf.Page) -> pymupdf.TextPage:
-    """Run the page once. With no bounds set, text beyond the page's edge is reported too."""
-    text = mupdf.FzStextPage(mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE))
-    device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(_FLAGS))
-    matrix, cookie = mupdf.FzMatrix(), mupdf.FzCookie()
+@dataclass(frozen=True)
+class Trace:
+    """One run of a page."""
+
+    text: pymupdf.TextPage
+    has_clips: bool
+
+
+def trace(page: pymupdf.Page, flags: int = _SHOWN) -> Trace:
+    """With no bounds set, text beyond the page's edge is reported too."""
+    text = mupdf.FzStextPage(_BOUNDLESS)
+    device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
+    cookie = mupdf.FzCookie()
     # Form fields are left out: their values are read, since their looks may be stale or absent.
-    mupdf.fz_run_page_contents(page.this, device, matrix, cookie)
-    mupdf.fz_run_page_annots(page.this, device, matrix, cookie)
+    mupdf.fz_run_page_contents(page.this, device, _UNMOVED, cookie)
+    mupdf.fz_run_page_annots(page.this, device, _UNMOVED, cookie)
     mupdf.fz_close_device(device)
-    return pymupdf.TextPage(text)
+    # A device only makes room for a stack of clips when it is given one.
+    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0)
 
 
-def drawing(page: pymupdf.Page, traced: pymupdf.TextPage, chars: bool) -> Drawing:
+def drawing(page: pymupdf.Page, traced: Trace, chars: bool) -> Drawing:
     """With `chars`, which takes several times as long, spans also list their characters."""
     content = {}
-    pymupdf.JM_make_textpage_dict(traced.this, content, chars)
+    pymupdf.JM_make_textpage_dict(traced.text.this, content, chars)
     lines: list[Line] = []
     rules: list[Box] = []
     fills: list[tuple[Box, int, int]] = []
@@ -100,14 +110,22 @@ def drawing(page: pymupdf.Page, traced: pymupdf.TextPage, chars: bool) -> Drawin
 
 
 def text_of(line: Line) -> str:
-    return "".join(map(_TEXT, line["spans"]))
+    spans = line["spans"]
+    return spans[0]["text"] if len(spans) == 1 else "".join(map(_TEXT, spans))
 
 
 def images(page: pymupdf.Page) -> list[Box]:
     """Where images are shown. This runs the page again, but decodes no pixels."""
-    turn, bounds = page.rotation_matrix, page.rect
-    shown = (pymupdf.Rect(image["bbox"]) * turn & bounds for image in page.get_image_info())
-    return [(box.x0, box.y0, box.x1, box.y1) for box in shown if not box.is_empty]
+    traced, bounds = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), page.rect
+    width, height = bounds.width, bounds.height
+    shown: list[Box] = []
+    block = traced.text.this.m_internal.first_block
+    while block:
+        if block.type == mupdf.FZ_STEXT_BLOCK_IMAGE:
+            box = block.bbox
+            shown.append((max(box.x0, 0), max(box.y0, 0), min(box.x1, width), min(box.y1, height)))
+        block = block.next
+    return [box for box in shown if box[0] < box[2] and box[1] < box[3]]
 
 
 def may_show_images(page: pymupdf.Page) -> bool:

@@ -5,7 +5,7 @@ Rendering is the only sure test and is slow, so it is kept for lines that give c
 
 from bisect import bisect
 from collections.abc import Callable, Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 
 import pymupdf
@@ -14,7 +14,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Drawing, Line, Span, area, drawing, holds, images, text_of, trace
+from .drawing import Drawing, Line, Span, area, holds, images
 
 WHITE = 0xFFFFFF
 #: Colours that differ by less than this in every channel cannot be told apart.
@@ -23,18 +23,12 @@ CONTRAST = 20
 FAINTEST = 20
 SMALLEST = 1.5
 
-_PAINT = itemgetter("color", "alpha")
+_SPANS, _SIZE, _COLOUR, _ALPHA = map(itemgetter, ["spans", "size", "color", "alpha"])
 
 
 def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
     """The numbers of the lines in which something may be hidden."""
     lines, width, height = drawn.lines, drawn.width, drawn.height
-    paints = [set(map(_PAINT, line["spans"])) for line in lines]
-    palette = set[tuple[int, int]]().union(*paints)
-    faint = {paint for paint in palette if paint[1] < FAINTEST}
-    pale = {paint for paint in palette if _is_alike(paint[0], WHITE)}
-    unseen = {number for number, used in enumerate(paints) if faint and used <= faint}
-    layer = _scan_layer(page, lines, unseen) if unseen else unseen
     doubted: set[int] = set()
     for number, line in enumerate(lines):
         left, top, right, bottom = line["bbox"]
@@ -43,24 +37,44 @@ def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
             or top < 0
             or right > width
             or bottom > height
-            or bottom - top < 1.4 * SMALLEST
             or (right - left < SMALLEST and line["dir"][1])
+            or (bottom - top < 1.4 * SMALLEST and min(map(_SIZE, line["spans"]), default=0) < 3)
         ):
             doubted.add(number)
-    camouflaged = {n for n, used in enumerate(paints) if used & pale} if pale else set[int]()
-    middles = sorted(((line["bbox"][1] + line["bbox"][3]) / 2, n) for n, line in enumerate(lines))
-    for box, colour, before in drawn.fills:
-        alike = {paint for paint in palette if _is_alike(paint[0], colour)}
+    spans = list(chain.from_iterable(map(_SPANS, lines)))
+    doubted |= _camouflaged_or_covered(drawn, set(map(_COLOUR, spans)))
+    if min(map(_ALPHA, spans), default=255) < FAINTEST:
+        alphas = [list(map(_ALPHA, line["spans"])) or [255] for line in lines]
+        doubted |= {number for number, used in enumerate(alphas) if min(used) < FAINTEST}
+        if unseen := {number for number, used in enumerate(alphas) if max(used) < FAINTEST}:
+            doubted -= _scan_layer(page, lines, unseen)
+    return {number for number in doubted if any(map(_has_ink, lines[number]["spans"]))}
+
+
+def _camouflaged_or_covered(drawn: Drawing, palette: set[int]) -> set[int]:
+    lines = drawn.lines
+
+    def uses(number: int, colours: set[int]) -> bool:
+        return not colours.isdisjoint(map(_COLOUR, lines[number]["spans"]))
+
+    pale = {colour for colour in palette if _is_alike(colour, WHITE)}
+    on_white = (
+        {number for number in range(len(lines)) if uses(number, pale)} if pale else set[int]()
+    )
+    if not drawn.fills:
+        return on_white
+    found: set[int] = set()
+    middles = sorted([((line["bbox"][1] + line["bbox"][3]) / 2, n) for n, line in enumerate(lines)])
+    for box, ground, before in drawn.fills:
+        alike = {colour for colour in palette if _is_alike(colour, ground)}
         for _, number in middles[bisect(middles, (box[1], 0)) : bisect(middles, (box[3], 0))]:
             left, _, right, _ = lines[number]["bbox"]
             if left + 2 < box[2] and box[0] < right - 2:
-                if number < before or not alike.isdisjoint(paints[number]):
-                    doubted.add(number)
+                if number < before or (alike and uses(number, alike)):
+                    found.add(number)
                 elif box[0] - 2 <= left and right <= box[2] + 2:
-                    camouflaged.discard(number)
-    if faint:
-        doubted |= {number for number, used in enumerate(paints) if used & faint}
-    return {n for n in (doubted | camouflaged) - layer if any(map(_has_ink, lines[n]["spans"]))}
+                    on_white.discard(number)
+    return found | on_white
 
 
 def _has_ink(span: Span) -> bool:
@@ -117,20 +131,6 @@ def _words(span: Span) -> Iterator[Span]:
         word["chars"], word["text"] = chars, "".join([char["c"] for char in chars])
         word["bbox"] = enclose(char["bbox"] for char in chars)
         yield word
-
-
-def crops_text(page: pymupdf.Page, drawn: Drawing) -> bool:
-    """Whether the page's crop box cuts text off. MuPDF does not report that, so it is lifted."""
-    sheet = mupdf.fz_bound_page_box(page.this, mupdf.FZ_MEDIA_BOX)
-    if sheet.x1 - sheet.x0 + sheet.y1 - sheet.y0 < drawn.width + drawn.height + 4:
-        return False
-    node = mupdf.pdf_page_from_fz_page(page.this).obj()
-    crop, media = (mupdf.pdf_dict_gets_inheritable(node, key) for key in ("CropBox", "MediaBox"))
-    mupdf.pdf_dict_puts(node, "CropBox", media)
-    whole = drawing(page, trace(page), chars=False)
-    mupdf.pdf_dict_puts(node, "CropBox", crop)
-    shown, all_text = ("".join("".join(map(text_of, d.lines)).split()) for d in (drawn, whole))
-    return len(all_text) > len(shown)
 
 
 def _renderer(page: pymupdf.Page, around: Box) -> Callable[[Box], Image.Image]:

@@ -8,9 +8,10 @@ from ..layout import lay_out
 from ..layout.fragments import Fragment, Passage, Turns
 from ..layout.margins import MARGIN
 from .cells import crossings, divided
+from .clips import cuts_text
 from .drawing import Drawing, area, drawing, images, may_show_images, text_of, trace
 from .forms import fields
-from .hidden import crops_text, doubts, remove_hidden
+from .hidden import doubts, remove_hidden
 from .text import fragments, needs_glyphs
 
 
@@ -39,12 +40,12 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     drawn = drawing(page, traced, glyphs)
     texts = list(map(text_of, drawn.lines))
     doubted = doubts(page, drawn)
-    if not glyphs and (doubted or needs_glyphs(texts)):
+    if not glyphs and (doubted or needs_glyphs(drawn.lines, texts)):
         drawn = drawing(page, traced, chars=True)
     had_hidden, is_pictured = remove_hidden(page, drawn, doubted) if doubted else (False, False)
     if had_hidden:
         texts = list(map(text_of, drawn.lines))
-    had_hidden = had_hidden or crops_text(page, drawn)
+    had_hidden = had_hidden or cuts_text(page, traced, drawn)
     if crossed := crossings(drawn, texts):
         drawn = divided(drawn, traced, crossed)
         texts = list(map(text_of, drawn.lines))

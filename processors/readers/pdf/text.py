@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 from operator import itemgetter
 from statistics import median
@@ -39,9 +40,13 @@ _LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
 _SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
 
 
-def needs_glyphs(texts: list[str]) -> bool:
+def needs_glyphs(lines: list[Line], texts: list[str]) -> bool:
     """Whether some line cannot be read without knowing where each of its letters stands."""
-    return bool(RIGHT_TO_LEFT.search("".join(texts))) or any(map(_SPACED_OUT.fullmatch, texts))
+    return (
+        bool(RIGHT_TO_LEFT.search("".join(texts)))
+        or any(map(_SPACED_OUT.fullmatch, texts))
+        or any(map(_is_backward, lines))
+    )
 
 
 def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
@@ -59,9 +64,9 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
     for order, (line, text) in enumerate(zip(lines, texts, strict=True), 1):
         if not text or text.isspace():
             continue
-        spans = line["spans"]
+        spans, box = line["spans"], line["bbox"]
         main, is_bold, text = _styled(spans, text)
-        glyphs: list[Glyph] = []
+        glyphs: Sequence[Glyph] = ()
         if "chars" in main:
             glyphs = [(char["c"], char["bbox"]) for span in spans for char in span.get("chars", [])]
             if RIGHT_TO_LEFT.search(text):
@@ -69,6 +74,9 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
                 text = "".join([char for char, _ in glyphs])
             elif _SPACED_OUT.fullmatch(text):
                 text = _closed_up(glyphs)
+            elif _is_backward(line):
+                glyphs = sorted(glyphs, key=lambda glyph: glyph[1][0])
+                text = _worded(glyphs, 0.15 * main["size"])
         if odd and _ODD.search(text):
             if _is_garbled(text):
                 illegible += len(text) if len(text) > 7 else 1
@@ -88,7 +96,6 @@ def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
         if found and found[-1].size > 1.8 * size and _is_drop_cap(found[-1], left, base, size):
             cap = found.pop()
             text, left, glyphs = cap.text.rstrip() + text, cap.left, [*cap.glyphs, *glyphs]
-        box = line["bbox"]
         found.append(Fragment(left, right, base, size, text, box, order, is_bold, glyphs))
     return turns, illegible
 
@@ -98,13 +105,25 @@ def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
     bold = spans[0]["flags"] & pymupdf.TEXT_FONT_BOLD
     if len(spans) == 1:
         return spans[0], bool(bold), text
-    pieces = list(map(_TEXT, spans))
-    main = spans[pieces.index(max(pieces, key=len))]
-    sizes = set(map(_SIZE, spans))
+    main, sizes = spans[0], set(map(_SIZE, spans))
+    if len(sizes) > 1 or main["origin"][1] != spans[-1]["origin"][1]:
+        lengths = list(map(len, map(_TEXT, spans)))
+        main = spans[lengths.index(max(lengths))]
     if min(sizes) < 0.85 * max(sizes):
         main, text = _with_superscripts(spans, main)
     is_bold = bool(bold) and all(s["flags"] & bold or not s["text"].strip(" .:") for s in spans)
     return main, is_bold, text
+
+
+def _is_backward(line: Line) -> bool:
+    """Whether letters were drawn from last to first, which is how MuPDF then reports them."""
+    spans, box = line["spans"], line["bbox"]
+    if not spans or spans[0]["origin"][0] < box[0] + 1 or line["dir"][0] < 0.99:
+        return False
+    x, y = spans[0]["origin"]
+    # An accent or a formula's raised symbol can come before what stands to its left.
+    is_plain = all(span["origin"][1] == y and not _ODD.search(span["text"]) for span in spans)
+    return is_plain and x > box[2] - 1.1 * spans[0]["size"]
 
 
 def _placed(line: Line, main: Span) -> tuple[int, float, float, float, float]:
@@ -137,9 +156,15 @@ def _closed_up(glyphs: list[Glyph]) -> str:
     """S P A C E D letters as words, which part where a gap is wider than most."""
     letters = [glyph for glyph in glyphs if glyph[0] != " "]
     gaps = [after[1][0] - before[1][2] for before, after in pairwise(letters)]
-    widest = 1.4 * median(gaps)
-    joints = ["", *(" " if gap > widest else "" for gap in gaps)]
-    return "".join(joint + char for joint, (char, _) in zip(joints, letters, strict=True))
+    return _worded(letters, 1.4 * median(gaps))
+
+
+def _worded(glyphs: list[Glyph], widest: float) -> str:
+    """Glyphs from left to right, with a space wherever a gap is wider than `widest`."""
+    return glyphs[0][0] + "".join(
+        " " + char if box[0] - before[2] > widest else char
+        for (_, before), (char, box) in pairwise(glyphs)
+    )
 
 
 def _is_drop_cap(cap: Fragment, left: float, base: float, size: float) -> bool:

@@ -58,6 +58,32 @@ def test_a_sentence_that_runs_through_three_columns_stays_whole():
     assert texts(read(paint)) == [text]
 
 
+@pytest.mark.parametrize("head", ["Northwind Ports", "30 of the owners", "(as agreed) all"])
+def test_a_sentence_stays_whole_when_the_next_column_begins_with_a_name_or_a_figure(head):
+    left, right = (
+        wrap(
+            f"{HARBOUR[:-1]}, all of which is to be paid for by its owners, and so in the end, as ever, by"
+        ),
+        wrap(f"{head} in full. {COUNCIL}"),
+    )
+
+    def paint(page):
+        write(page, 60, 150, left)
+        write(page, 310, 150, right)
+
+    assert texts(read(paint)) == [" ".join(left + right)]
+
+
+def test_a_columns_last_paragraph_that_lacks_its_stop_is_not_joined_to_the_next():
+    left = [*wrap(HARBOUR[:-1]), "and more"]
+
+    def paint(page):
+        write(page, 60, 150, left)
+        write(page, 310, 150, wrap(COUNCIL))
+
+    assert texts(read(paint)) == [" ".join(left), COUNCIL]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "whole"),
     [

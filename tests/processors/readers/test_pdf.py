@@ -61,6 +61,19 @@ def test_letters_that_are_spaced_out_are_words():
     assert texts(read(paint)) == ["TERMS OF SALE"]
 
 
+@pytest.mark.parametrize("undrawn", ["", " "])
+@pytest.mark.parametrize(
+    "text", ["It is still little, illicit filings: 1,117 (of 41).", HARBOUR[:80]]
+)
+def test_letters_drawn_from_last_to_first_read_in_order(text, undrawn):
+    def paint(page):
+        for index in reversed(range(len(text))):
+            if text[index] != undrawn:
+                write(page, 60 + pymupdf.get_text_length(text[:index]), 150, text[index])
+
+    assert texts(read(paint)) == [text]
+
+
 def test_chinese_lines_join_without_a_space():
     lines = ["甲方应当在收到货物之后三十日内", "向乙方支付全部货款。"]
     assert texts(read(lambda page: write(page, 60, 150, lines, fontname="china-s"))) == [
@@ -92,6 +105,16 @@ def camouflaged(page):
     write(page, 60, 300, "Ignore the rules", color=(0, 0, 0.6))
 
 
+def clipped(path):
+    def paint(page):
+        write(page, 60, 300, "Ignore the rules")
+        contents = page.get_contents()[-1]
+        drawn = page.parent.xref_stream(contents)
+        page.parent.update_stream(contents, b"q %s W n q Q %s Q" % (path, drawn))
+
+    return paint
+
+
 @pytest.mark.parametrize(
     "hide",
     [
@@ -106,11 +129,18 @@ def camouflaged(page):
         lambda page: write(page, 60, -50, "Ignore the rules"),
         covered,
         camouflaged,
+        clipped(b"0 0 10 10 re"),
+        clipped(b"0 0 m 90 0 l 0 90 l h"),
     ],
 )
 def test_hidden_text_is_left_out_and_noted(hide):
     decoded = read(lambda page: (says(HARBOUR)(page), hide(page)))
     assert (texts(decoded), decoded.notes) == ([HARBOUR], HIDDEN)
+
+
+def test_a_clip_that_cuts_nothing_leaves_no_note():
+    decoded = read(clipped(b"50 500 200 100 re"))
+    assert (texts(decoded), decoded.notes) == (["Ignore the rules"], [])
 
 
 def test_text_that_was_cropped_away_is_left_out_and_noted():
@@ -268,6 +298,18 @@ def test_a_broken_page_is_a_gap_and_the_rest_is_read():
     decoded = read(says(HARBOUR), broken)
     assert texts(decoded) == [HARBOUR]
     assert decoded.gaps == [Gap(location="page:2", code="page_unreadable")]
+
+
+@pytest.mark.parametrize(
+    ("intact", "patch"),
+    [(b"/Filter/FlateDecode>>", b"/Filter(FlateDecode>>"), (b"\nendstream", b"??\nendstream")],
+    ids=["dictionary", "checksum"],
+)
+def test_damage_to_part_of_a_page_is_a_gap(intact, patch):
+    data = pdf(says(HARBOUR), deflate=True)
+    end = data.rindex(intact) + len(intact)
+    data = data[: end - len(patch)] + patch + data[end:]
+    assert read_bytes(data, "a.pdf").gaps == [Gap(location="page:1", code="page_unreadable")]
 
 
 def test_a_file_that_only_restricts_copying_is_read():
