@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from ...schemas.errors import CitestreamError
 from .charsets import file_text
 from .contract import Job, Piece, Reading
 from .formats import CSV
@@ -15,6 +16,8 @@ from .passages import Passage, collect, row_texts
 #: In order of preference: a comma is the likeliest to be part of a value, a tab the least.
 _SEPARATORS = "\t;,|"
 _MISCUT = re.compile(r'[\t;,|]"|"[\t;,|]')
+#: A row of our own, which a quoted value that never ends will swallow.
+_END = "\ufeff"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=\n)', re.IGNORECASE)
 
 
@@ -25,7 +28,14 @@ def read(job: Job, piece: Piece | None) -> Reading:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
-    rows = {line: dict(enumerate(cells)) for line, cells in _rows(text, separator)}
+    rows = {line: dict(enumerate(cells)) for line, cells in _rows(f"{text}\n{_END}", separator)}
+    line, last = rows.popitem()
+    if last != {0: _END}:
+        raise CitestreamError(
+            "corrupt_source",
+            f"The row on line {line:,} opens a quotation mark that is never closed, so the rows "
+            "after it cannot be told apart. Close it, or remove it.",
+        )
     texts = zip(rows, row_texts(list(rows.values())), strict=True)
     return collect(
         ((f"line:{line}", Passage(row, "table-row")) for line, row in texts), CSV.decoder

@@ -38,11 +38,13 @@ _KINDS: dict[str, BlockKind] = {
 BLOCK_TAGS = _KINDS.keys() | {
     *("address", "article", "aside", "blockquote", "body", "button", "center", "dd", "details"),
     *("div", "dl", "dt", "fieldset", "figure", "form", "header", "hr", "legend", "main", "ol"),
+    *("dialog", "hgroup", "menu"),
     *("p", "section", "summary", "table", "td", "th", "tr", "ul"),
 }
 _UNSHOWN = "script, style, template, title, datalist, desc, rp, rt, annotation, annotation-xml"
 _LINKED = ("img", "iframe", "frame", "object", "embed", "video", "audio")
-_MARKED = {"sup": superscript, "del": struck, "s": struck, "strike": struck}
+#: Elements, and values of `display`, that set words apart from their neighbours.
+_SPACED = {"text", "textarea", "block", "flex", "grid", "table", "table-row", "table-cell"}
 _LIST_STYLES = {
     **dict.fromkeys(("a", "lower-alpha", "lower-latin"), "lowerLetter"),
     **dict.fromkeys(("A", "upper-alpha", "upper-latin"), "upperLetter"),
@@ -83,30 +85,43 @@ class _Flow:
         while stack:
             node, kind, start = stack.pop()
             tag = node.tag or ""
-            if start is not None and tag in _MARKED:
-                self.pieces[start:] = [_MARKED[tag]("".join(self.pieces[start:]))]
+            if start is not None and tag == "sup":
+                self.pieces[start:] = [superscript("".join(self.pieces[start:]))]
+            elif start is not None and tag not in BLOCK_TAGS:
+                self.pieces.append(" ")
             elif start is not None:
                 self._end(kind)
                 self.number = "" if tag == "li" else self.number
             elif node.mem_id in self.styles.blended:
                 self.hanging.append(HIDDEN_TEXT)
             elif node.is_text_node:
-                text = node.text_content or ""
-                self.pieces.append(text if kind == "code" else _SPACES.sub(" ", text))
+                self._write(node, kind)
             elif node.is_element_node and self._open(node, tag, kind):
                 # Whatever is in a menu or a footer stays marked as such.
                 inner: BlockKind = kind if kind in ("header", "footer") else _KINDS.get(tag, kind)
-                if tag in BLOCK_TAGS or tag in _MARKED:
+                is_spaced = tag not in BLOCK_TAGS and (
+                    tag in _SPACED or self.styles.display(node) in _SPACED
+                )
+                self.pieces += [" "] if is_spaced else []
+                if tag in BLOCK_TAGS or tag == "sup" or is_spaced:
                     stack.append((node, inner, len(self.pieces)))
                 children = list(node.iter(include_text=True))
                 stack.extend((child, inner, None) for child in reversed(children))
         self._end("paragraph")
         return self.found
 
+    def _write(self, node: LexborNode, kind: BlockKind) -> None:
+        text = node.text_content or ""
+        text = text if kind == "code" else _SPACES.sub(" ", text)
+        if node.mem_id in self.styles.struck and text.strip():
+            text = struck(text)
+            if self.pieces and self.pieces[-1].endswith("~~"):
+                self.pieces[-1], text = self.pieces[-1][:-2], text[2:]
+        self.pieces.append(text)
+
     def _open(self, node: LexborNode, tag: str, kind: BlockKind) -> bool:
         """Handle the start of an element, and say whether to go on into it."""
-        attributes = node.attributes
-        if self.styles.hides(node, attributes):
+        if self.styles.hides(node):
             self.hanging += [HIDDEN_TEXT] if node.text().strip() else []
             return False
         if tag in BLOCK_TAGS:
@@ -120,11 +135,11 @@ class _Flow:
                 i._replace(kind=kind) if is_margin and isinstance(i, Passage) else i for i in rows
             )
         elif tag in _LINKED:
-            source = attributes.get("src") or ""
+            source = node.attributes.get("src") or ""
             is_inside = source.startswith("data:") and len(source) > 10_000
             self.hanging.append(PICTURE if is_inside else LINKED_FILE)
         elif tag in ("input", "select"):
-            self.pieces.append(_control(node, attributes))
+            self.pieces.append(_control(node))
         else:
             if tag == "br":
                 self.pieces.append("\n")
@@ -153,12 +168,15 @@ class _Flow:
         for group in _children(node, "thead", "tbody", "tfoot"):
             covered: dict[int, int] = {}
             for number, row in enumerate(_children(group, "tr")):
-                if any(self.styles.hides(part, part.attributes) for part in (group, row)):
+                if any(self.styles.hides(part) for part in (group, row)):
                     yield {0: [HIDDEN_TEXT]}
                     continue
                 cells: dict[int, list[Item]] = {}
                 column = 0
                 for cell in _children(row, "td", "th"):
+                    if self.styles.display(cell) == "none":  # It takes no place in the row.
+                        cells.setdefault(-1, []).extend(_Flow(self.styles).read(cell))
+                        continue
                     while covered.get(column, 0) > number:
                         column += 1
                     cells[column] = _Flow(self.styles).read(cell)
@@ -191,11 +209,12 @@ def _list_numbers(node: LexborNode, styles: Styles) -> dict[int, str]:
     return numbers
 
 
-def _control(node: LexborNode, attributes: dict[str, str | None]) -> str:
+def _control(node: LexborNode) -> str:
     """What a form's field shows."""
     if node.tag == "select":
         option = node.css_first("option[selected]") or node.css_first("option")
         return f" {option.text()} " if option else ""
+    attributes = node.attributes
     kind = (attributes.get("type") or "").lower()
     if kind in ("checkbox", "radio"):
         return " ☒ " if "checked" in attributes else " ☐ "

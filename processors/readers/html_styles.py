@@ -1,4 +1,4 @@
-"""What a web page's own styles hide. Where they leave doubt, the text counts as seen."""
+"""What a web page's own styles hide or cross out. In doubt, text counts as seen."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -45,34 +45,54 @@ class Styles:
             if rule.always and (marker := _marker(rule.style))
             for node in self._matched([rule])
         }
+        self.struck = self._struck()
+        """Nodes that are crossed out."""
         self.blended = self._blended()
         """Text nodes in the colour of their background."""
 
-    def hides(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    def display(self, node: LexborNode) -> str:
+        """Such as `none` or `block`, or empty when it is left to the element's name."""
+        attributes = node.attributes
+        if own := _declarations(attributes.get("style")).get("display"):
+            return own
+        is_marked = attributes.get("hidden", "until-found") != "until-found"
+        return "none" if is_marked or node.mem_id in self._undisplayed else ""
+
+    def hides(self, node: LexborNode) -> bool:
         if node.tag in ("html", "body"):  # Pages hide themselves until their scripts have run.
             return False
-        if style := _declarations(attributes.get("style")):
+        if style := _declarations(node.attributes.get("style")):
             is_faded = style.get("visibility") == "hidden" or any(
                 _ZERO.fullmatch(style.get(name, "")) for name in ("font-size", "opacity")
             )
             # Children can undo fading, and layouts rely on that.
             if is_faded and not any(node.iter()):
                 return True
-            if "display" in style:
-                return style["display"] == "none"
-        is_marked = attributes.get("hidden", "until-found") != "until-found"
-        return is_marked or node.mem_id in self._undisplayed
+        return self.display(node) == "none"
 
     def list_style(self, node: LexborNode) -> str:
         """Such as `lower-roman`, or empty when no style gives one."""
         own = _marker(_declarations(node.attributes.get("style")))
         return own or self._list_styles.get(node.mem_id, "")
 
-    def _matched(self, rules: Iterable[_Rule]) -> set[int]:
-        nodes: set[int] = set()
-        for rule in rules:
+    def _select(self, selectors: Iterable[str]) -> Iterator[LexborNode]:
+        for selector in selectors:
             with suppress(SelectolaxError):  # A browser, too, skips a rule that it cannot read.
-                nodes.update(node.mem_id for node in self._tree.css(rule.selector))
+                yield from self._tree.css(selector)
+
+    def _matched(self, rules: Iterable[_Rule]) -> set[int]:
+        return {node.mem_id for node in self._select(rule.selector for rule in rules)}
+
+    def _struck(self) -> set[int]:
+        selectors = [
+            rule.selector
+            for rule in self._rules
+            if rule.always and any("line-through" in value for value in rule.style.values())
+        ]
+        nodes: set[int] = set()
+        for element in self._select(["del, s, strike, [style*=line-through i]", *selectors]):
+            if element.mem_id not in nodes:
+                nodes.update(node.mem_id for node in element.traverse(include_text=True))
         return nodes
 
     def _blended(self) -> set[int]:

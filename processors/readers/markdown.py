@@ -24,6 +24,11 @@ _DIALECT = (
     | Options.ENABLE_FOOTNOTES
 )
 _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n---[ \t]*(?=\n|$)", re.DOTALL)
+#: `[Ann]: Agreed.` has the form of a link's definition, which would not be shown.
+_NO_LINK = re.compile(
+    r"^( {0,3}\[[^\]^\n]+\])(?=: +[\w'’,-]*(?:[a-z\d]|\w[.!?]+) *$)", re.MULTILINE
+)
+_PRODUCT = re.compile(rb"(?<=\d)\*+(?=\d)")
 _NUMBER = re.compile(rb"\s*(\d+)([.)])")
 _TAG = re.compile(r"\s*</?([a-z0-9]+)", re.IGNORECASE)
 _HTML_TAGS = html.BLOCK_TAGS | {
@@ -65,11 +70,12 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
     if front := _FRONT_MATTER.match(text):
         yield 2, Passage(front[1], "header")
         text = "\n" * front[0].count("\n") + text[front.end() :]
+    text = _NO_LINK.sub("\\1\ufeff", text)
     source = text.encode()
     blocks = [_Block("", "paragraph", 1)]
     pieces: list[str] = []
-    line, counted, label, images = 1, 0, "", 0
-    for action, value, start in _events(text):
+    line, counted, cell_end, label, images = 1, 0, 0, "", 0
+    for action, value, start, end in _events(text):
         if start > counted:
             line, counted = line + source.count(b"\n", counted, start), start
         is_edge = action in ("Start", "End")
@@ -78,6 +84,8 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
             yield line, LINKED_FILE
         elif is_edge and value == "Strikethrough":
             pieces.append("~~" if source.startswith(b"~~", start) else "~")
+        elif is_edge and value in _INLINE and (stars := _PRODUCT.match(source, start)):
+            pieces.append(stars[0].decode())  # `2*3*4` is not 234.
         elif images or (is_edge and value in _INLINE):
             continue
         elif not is_edge and action != "Rule":
@@ -88,23 +96,26 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
                 yield from _leaf(blocks, pieces, label)
                 pieces, label = [], ""
             if action == "Start":
-                label = _label(blocks[-1], source, start) if value == "Item" else label
+                label += _label(blocks[-1], source, start) if value == "Item" else ""
                 blocks.append(_Block(value, _KINDS.get(value, blocks[-1].kind), line))
             elif action == "End":
                 block = blocks.pop()
                 label = "" if value == "Item" else label
                 if block.cells:
-                    yield block.line, Passage(row_text(block.cells), "table-row")
+                    # The parser drops the cells that its table has no heading for.
+                    extra = source[cell_end:end].decode().strip().strip("|")
+                    yield block.line, Passage(row_text([*block.cells, extra]), "table-row")
+                cell_end = end
 
 
-def _events(text: str) -> Iterator[tuple[str, Any, int]]:
-    """Each event's name, its content or the name of its element, and its offset in bytes."""
+def _events(text: str) -> Iterator[tuple[str, Any, int, int]]:
+    """Each event's name, its content or the name of its element, and its span in bytes."""
     events: Iterator[Any] = events_with_range(text, options=_DIALECT)
     for event, place in events:
         [(action, value)] = [(event, "")] if isinstance(event, str) else event.items()
         if action in ("Start", "End") and not isinstance(value, str):
             [value] = value
-        yield action, value, place["start"]
+        yield action, value, place["start"], place["end"]
 
 
 def _piece(action: str, value: Any) -> str:
@@ -116,7 +127,8 @@ def _piece(action: str, value: Any) -> str:
         case "FootnoteReference":
             return ""
         case _:
-            return _Tag(value) if action == "InlineHtml" and _is_html(value) else value
+            is_tag = action == "InlineHtml" and _is_html(value)
+            return _Tag(value) if is_tag else value.replace("\ufeff", "")
 
 
 def _label(parent: _Block, source: bytes, start: int) -> str:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from citestream.schemas.errors import CitestreamError
 from tests.support.reading import read_bytes, texts
 
 WORDS = st.text("abé01", min_size=1, max_size=4)
@@ -47,3 +48,8 @@ def test_a_row_is_located_by_its_first_line():
 
 def test_a_very_long_value_is_read():
     assert sum(map(len, texts(read_bytes("x" * 200_000, "a.csv")))) == 200_000
+
+
+def test_a_quotation_mark_that_never_closes_is_refused_by_its_line():
+    with pytest.raises(CitestreamError, match="line 2 opens a quotation mark"):
+        read_bytes('a,b\n"5 pipe,2\nc,3\n', "a.csv")

@@ -40,6 +40,10 @@ def test_blocks_have_their_kinds_and_inline_elements_stay_in_their_sentence():
         ("<table><tr><td><p>One<p>Two</table>", ["One", "Two"]),
         ("<style>ol{list-style:upper-roman}</style><ol start=4><li>a", ["IV. a"]),
         ('<ol><li style="list-style-type:lower-alpha">b', ["a. b"]),
+        ('<i style="text-decoration:line-through">3<b>0</b></i>60', ["~~30~~60"]),
+        ("<style>.x{text-decoration:line-through}</style><div class=x><p>a</div>b", ["~~a~~", "b"]),
+        ('30<span style="display:block">60</span>90', ["30 60 90"]),
+        ("<table><tr><td>a<td hidden>x<td>b<tr><td>1<td>2", ["a | b", "1 | 2"]),
         ("a<br>b<br><br>c", ["a\nb", "c"]),
         ("10<sup>6</sup> in <del>30</del> 60 days", ["10⁶ in ~~30~~ 60 days"]),
         (

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.reading import read_bytes, texts
 
@@ -31,12 +33,25 @@ def test_blocks_have_their_lines_and_kinds_and_no_syntax():
         ("Pay soon[^1]\n\n[^1]: Net", ["Pay soon", "Net"]),
         ("5~10 or ~20~ days ![chart *x*](a.png)", ["5~10 or ~20~ days"]),
         ("| a | b |\n|-|-|\n| | 2 |", ["a | b", "| 2"]),
+        ("| a |\n|-|\n| 1 | spare |", ["a", "1 | spare"]),
+        ("2*3*4 is *much*", ["2*3*4 is much"]),
+        ("[Ann]: Agreed.\n\n[site]: example.com/a\n[terms]: LICENSE", ["[Ann]: Agreed."]),
+        ("1. - a\n2. b", ["1. a", "2. b"]),
         ("> " * 40 + "deep", ["deep"]),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_text_is_what_its_author_meant(text, expected):
     assert texts(read_bytes(text, "a.md")) == expected
+
+
+@given(
+    st.lists(
+        st.sampled_from([*"\n\n|-*>é ", "1. ", "~~a", "\n|-|-|\n", "\n```\n", "[^a]: ", "<b>"])
+    )
+)
+def test_no_syntax_loses_the_words_that_follow_it(parts):
+    assert "last" in " ".join(texts(read_bytes("".join(parts) + " last", "a.md")))
 
 
 def test_comments_and_hidden_html_are_left_out_and_noted():
