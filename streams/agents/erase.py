@@ -70,8 +70,7 @@ async def _erase(services: Services, subject: Subject) -> set[str]:
         remains = [work.checkpoints.require(s, Remains) for s in work.checkpoints.under("remains/")]
 
         for step in found.under("replay/"):
-            replay = f"{subject.id}.{step.removeprefix('replay/')}"
-            await forget(services, subject._replace(id=replay))
+            await _erase_replay(services, subject, step.removeprefix("replay/"))
         for step in found.under("operation/"):
             name = step.removeprefix("operation/")
             await _erase_operation(services, Subject("operation", subject.tenant, name))
@@ -154,6 +153,17 @@ async def _release(services: Services, tenant: str, digest: str, user: str) -> N
             await blobs.delete(ours if others else source_folder(tenant, digest))
         finally:
             await blobs.delete(flag)
+
+
+async def _erase_replay(services: Services, original: Subject, label: str) -> None:
+    subject = original._replace(id=f"{original.id}.{label}")
+    found = await services.log.read(subject)
+    binding = found.get("input", Binding)
+    if binding and binding.replay_of != original.id:  # The id was taken, and the replay rejected.
+        return
+    if "forgotten" not in found:
+        await services.log.commit(subject, "forgotten", Mark())
+    await _erase(services, subject)
 
 
 async def _erase_operation(services: Services, subject: Subject) -> None:

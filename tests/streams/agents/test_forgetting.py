@@ -90,6 +90,15 @@ async def test_a_soft_forget_holds_against_duplicates_and_replays(pipeline, clie
         await client.outcome(f"{sent['id']}.again", tenant="acme")
 
 
+async def test_a_task_that_only_has_the_name_of_a_replay_is_not_erased(client):
+    await client.run(first := request())
+    own = await client.run(request(id=f"{first['id']}.v2"))
+    tasks = await client.select(Selection(ids=[first["id"]]))
+    assert [one async for one in client.replay(tasks, "reprocess", "v2")]
+    await client.forget(task_id=first["id"], tenant="acme", hard=True)
+    assert await client.outcome(own.task_id, tenant="acme") == own
+
+
 async def test_a_hard_forget_leaves_shared_bytes_and_lets_a_file_come_back(
     pipeline, client, services, word, tmp_path
 ):
