@@ -91,6 +91,8 @@ def _is_tabular(rows: list[Row], index: int) -> bool:
         return True
     gaps = [(a.right, b.left) for a, b in pairwise(row)]
     widest = max([end - start for start, end in gaps]) / row[0].size
+    if widest < 1.5 and any(_is_flush(row, other) for other in _near(rows, index)):
+        return False
     if widest < 2.2 and 2 * sum([bool(_DIGIT.search(part.text)) for part in row]) < len(row):
         return any(_lines_up(row, other) or _heads(row, other) for other in _near(rows, index))
     if _OPERATOR.search("".join([part.text for part in row])):
@@ -102,6 +104,18 @@ def _is_tabular(rows: list[Row], index: int) -> bool:
 
 def _near(rows: list[Row], index: int) -> list[Row]:
     return rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
+
+
+def _is_flush(row: Row, other: Row) -> bool:
+    """Whether a row is words that end where an unbroken line of their paragraph does."""
+    line, first = other[0], row[0]
+    return (
+        len(other) == 1
+        and first.text.count(" ") > 1
+        and abs(line.right - row[-1].right) < line.size / 3
+        and abs(line.left - first.left) < 2 * line.size
+        and abs(line.base - first.base) < 1.6 * line.size
+    )
 
 
 def _heads(row: Row, other: Row) -> bool:
@@ -129,7 +143,7 @@ def _breaks(
     pitch = (line.base - last.base) / size
     # OCR can only estimate a size, from the height of the letters.
     tolerance = 0.3 if line.kind == "ocr" else 0.08
-    if pitch > widest or abs(last.size - size) > tolerance * size:
+    if pitch > widest + 0.3 or abs(last.size - size) > tolerance * size:
         return True
     if line.left > last.right or line.right < last.left or "field" in (line.kind, last.kind):
         return True
@@ -137,7 +151,10 @@ def _breaks(
     item = _ITEM.match(text)
     ended = has_ended(last.text)
     if text[0].islower() and not item and not ended:
-        return False
+        # A tall symbol pushes the lines of a paragraph apart.
+        return pitch > widest and right - last.right > size
+    if pitch > widest:
+        return True
     if item and (
         item[1] or ended or (_ITEM.match(lines[0].text) and line.left < lines[0].left + 1)
     ):

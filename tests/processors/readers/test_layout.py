@@ -1,5 +1,6 @@
 """Reading order, paragraphs and tables, as they come out of PDFs."""
 
+import pymupdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -60,18 +61,39 @@ def test_a_sentence_that_runs_through_three_columns_stays_whole():
 
 @pytest.mark.parametrize("head", ["Northwind Ports", "30 of the owners", "(as agreed) all"])
 def test_a_sentence_stays_whole_when_the_next_column_begins_with_a_name_or_a_figure(head):
-    left, right = (
-        wrap(
-            f"{HARBOUR[:-1]}, all of which is to be paid for by its owners, and so in the end, as ever, by"
-        ),
-        wrap(f"{head} in full. {COUNCIL}"),
-    )
+    left = wrap(f"{HARBOUR[:-1]}, all of it paid for by {HARBOUR.lower()}")[:5]
+    right = wrap(f"{head} in full. {COUNCIL}")
 
     def paint(page):
         write(page, 60, 150, left)
         write(page, 310, 150, right)
 
     assert texts(read(paint)) == [" ".join(left + right)]
+
+
+def test_wide_gaps_in_justified_lines_do_not_make_a_table():
+    lines = [
+        ["Ann Lee and Bo Chen, with the staff of the harbour office, in"],
+        ["their report on the quays of the north.", "Printed by"],
+        ["the council for the use of all members.", "See also"],
+        ["the notes that follow it, which give the cost of each crane and"],
+        ["berth."],
+    ]
+
+    def paint(page):
+        for number, (first, *rest) in enumerate(lines):
+            y, ends = 150 + 13 * number, [pymupdf.get_text_length(text) for text in (first, *rest)]
+            stretch = 1 if first == "berth." else (300 - 11 * len(rest)) / sum(ends)
+            for x, text in zip([60, 71 + stretch * ends[0]], [first, *rest], strict=False):
+                write(
+                    page,
+                    x,
+                    y,
+                    text,
+                    morph=(pymupdf.Point(x, y), pymupdf.Matrix(stretch, 1 / stretch)),
+                )
+
+    assert texts(read(paint)) == [" ".join(text for line in lines for text in line)]
 
 
 def test_a_columns_last_paragraph_that_lacks_its_stop_is_not_joined_to_the_next():
