@@ -174,7 +174,7 @@ async def lanes(deployment, client):
     await client.submit(asked)
     await eventually(lambda: deployment.parses(asked["id"]) > 2, 600)
     times = [(await timed(complete(client, one)))[0] for one in pdfs(deployment, 40)[1]]
-    assert await client.cancel(asked["id"], tenant="acme"), "the recording was already done"
+    assert await client.cancel(asked["id"], tenant="acme") == "cancelled"
     row(
         "One-page PDF while an hour is transcribed",
         f"{statistics.median(times) * 1000:.0f} ms, at worst {max(times) * 1000:.0f} ms",

@@ -20,9 +20,10 @@ from pydantic import (
 )
 from pydantic_settings import (
     BaseSettings,
+    InitSettingsSource,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
-    TomlConfigSettingsSource,
+    SettingsError,
 )
 
 from ..schemas.base import Id
@@ -64,6 +65,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     partitions: PositiveInt | None = None
     replicas: PositiveInt | None = None
     max_event_bytes: int = Field(default=900_000, ge=200_000)
+    max_context_bytes: PositiveInt = 128 * 2**20
     trim_after_seconds: PositiveFloat = 7 * 86_400
     context_seconds: PositiveInt = 3600
 
@@ -110,8 +112,9 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
         named = os.environ.get("CITESTREAM_CONFIG")
         if named and not Path(named).is_file():
             raise CitestreamError("bad_settings", f"CITESTREAM_CONFIG names no file: {named}")
-        file = TomlConfigSettingsSource(settings_cls, named or "citestream.toml")
-        return init_settings, env_settings, file
+        file = Path(named or "citestream.toml")
+        table = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
+        return init_settings, env_settings, InitSettingsSource(settings_cls, table)
 
     @classmethod
     def load(cls, **overrides: Any) -> Self:
@@ -119,8 +122,11 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
             return cls(**overrides)
         except ValidationError as error:
             raise CitestreamError("bad_settings", explain(error)) from None
-        except tomllib.TOMLDecodeError as error:
-            raise CitestreamError("bad_settings", f"The TOML file is invalid: {error}") from None
+        except (SettingsError, OSError) as error:
+            raise CitestreamError("bad_settings", f"The settings cannot be read: {error}") from None
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            message = f"The settings file is not TOML in UTF-8: {error}"
+            raise CitestreamError("bad_settings", message) from None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

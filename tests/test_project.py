@@ -10,7 +10,8 @@ import zipfile
 
 import pytest
 
-from citestream.schemas import contract
+from citestream.schemas import DeadLetter, Evidence, Media, Outcome, Request, contract
+from citestream.schemas.commands import Cancel, Reply
 from citestream.streams import Settings
 from tests.support.pipeline import ROOT, clean_environment
 
@@ -115,3 +116,21 @@ def test_the_wheel_is_whole_and_runs_beside_a_users_own_schemas_module(tmp_path,
     mine, where, status = json.loads(printed)
     assert (mine, status) == (True, "completed")
     assert where.startswith(str(tmp_path / "site"))
+
+
+@pytest.mark.parametrize("page", ["usage.md", "replay.md"])
+def test_the_manuals_python_runs(pipeline, page):
+    programs = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert programs
+    for program in programs:
+        # In a tenant of its own, so that it replays no other test's tasks.
+        command = [sys.executable, "-P", "-c", program.replace('"acme"', '"manual"')]
+        subprocess.run(command, cwd=ROOT, env=pipeline.environment(), check=True, timeout=200)
+
+
+def test_the_manuals_events_are_valid():
+    examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs/events.md").read_text(), re.DOTALL)
+    shapes = [Request, Outcome, Evidence, Media, DeadLetter, Cancel, Reply]
+    for shape, example in zip(shapes, examples, strict=True):
+        written = json.loads(shape.model_validate_json(example).to_bytes())
+        assert json.loads(example).keys() <= written.keys()

@@ -1,6 +1,5 @@
 """The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
 
-import posixpath
 import re
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
@@ -10,7 +9,9 @@ from typing import IO, TypeAlias
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from lxml.etree import XMLParser, _Element, fromstring  # pyright: ignore[reportPrivateUsage]
+from docx.opc.packuri import PACKAGE_URI, PackURI
+from docx.oxml import parse_xml
+from lxml.etree import _Element  # pyright: ignore[reportPrivateUsage]
 
 from .charsets import check_size
 from .contract import Job
@@ -32,30 +33,28 @@ class Part:
     """Parts are read when asked for, so pictures cost nothing and a dead link breaks nothing."""
 
     archive: ZipFile
-    name: str
+    uri: PackURI
 
     def open(self) -> IO[bytes]:
-        return self.archive.open(self.name)
+        return self.archive.open(self.uri.membername)
 
     def xml(self) -> Element:
-        data = self.archive.read(self.name)
-        data = _STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data)
-        return fromstring(data, XMLParser(resolve_entities=False, remove_comments=True))
+        data = self.archive.read(self.uri.membername)
+        return parse_xml(_STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data))
 
     @cached_property
     def links(self) -> dict[str, tuple[str, "Part"]]:
         """The kind and target of each relationship that leads to a part, by id."""
         members = self.archive.NameToInfo
-        folder, file = posixpath.split(self.name)
-        if (index := posixpath.join(folder, "_rels", f"{file}.rels")) not in members:
+        if self.uri.rels_uri.membername not in members:
             return {}
         found: dict[str, tuple[str, Part]] = {}
-        for link in Part(self.archive, index).xml().iterchildren("*"):
+        for link in Part(self.archive, self.uri.rels_uri).xml().iterchildren("*"):
             target = unquote(link.get("Target", "")).replace("\\", "/")
-            name = posixpath.normpath(posixpath.join("/", folder, target)).lstrip("/")
-            if name in members:
+            uri = PackURI.from_rel_ref(self.uri.baseURI, target)
+            if uri.membername in members:
                 kind = link.get("Type", "").rpartition("/")[2]
-                found[link.get("Id", "")] = kind, Part(self.archive, name)
+                found[link.get("Id", "")] = kind, Part(self.archive, uri)
         return found
 
     def parts(self, kind: str) -> list["Part"]:
@@ -71,7 +70,7 @@ def main_part(job: Job) -> Generator[Part]:
     with ZipFile(job.path) as archive:
         # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.
         check_size(sum(member.file_size for member in archive.infolist()), job)
-        yield Part(archive, "").parts("officeDocument")[0]
+        yield Part(archive, PACKAGE_URI).parts("officeDocument")[0]
 
 
 def choose_alternatives(root: Element) -> Element:

@@ -31,8 +31,8 @@ def stages(settings: Settings) -> dict[str, list[Lane]]:
         "save": [Lane("lane.save", save, longest_step=settings.parse_timeout)],
         "understand": [
             Lane("lane.understand", understand, longest_step=slow),
-            # More tasks than calls, so that a call is always waiting when a slot comes free.
-            Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 8, patience),
+            # Room for every model's tasks at work, and for some that queue for one that is down.
+            Lane("lane.understand-model", understand_with_model, 2 * sum(models) + 128, patience),
             # Here, because consolidating claims needs this stage's models.
             Lane("lane.memory", keeper.handle, 128, slow, chore=keeper.tend),
         ],

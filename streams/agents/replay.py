@@ -41,8 +41,7 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
     label = await services.log.read(label_subject(order.label))
     if label.cancelled_since(ticket.at):
         # A task that this order started before the cancel has to stop too.
-        if order.action != "republish":
-            await _cancel(services, ticket)
+        await _cancel(services, ticket, order)
         status = "cancelled"
     elif order.action == "republish":
         status = await _republish(services, ticket, original)
@@ -51,7 +50,7 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
             await run_stage(services, ticket, "restore", route)
         else:
             await _reprocess(services, ticket, order, subject, original)
-        status = await _await_end(services, ticket, order.label)
+        status = await _await_end(services, ticket, order)
     return {"taskId": task_id, "status": status}
 
 
@@ -97,25 +96,28 @@ async def _reprocess(
     await run_stage(services, ticket, "restore", inherit, request)
 
 
-async def _await_end(services: Services, ticket: Ticket, label: str) -> str:
+async def _await_end(services: Services, ticket: Ticket, order: Replay) -> str:
     pause = 0.005
     found = await services.log.read(subject_of(ticket))
-    cancels = await services.log.read(label_subject(label))
+    cancels = await services.log.read(label_subject(order.label))
     while (end := found.get(f"end/{ticket.run}", Ended)) is None:
         if "report" in found:
             return "completed"
         if "forgotten" in found:
             return "rejected"
         if cancels.cancelled_since(ticket.at):
-            await _cancel(services, ticket)
+            await _cancel(services, ticket, order)
         on_progress.get()()
         await asyncio.sleep(pause := min(pause * 1.2, 0.25))
         found = await services.log.read_to(subject_of(ticket), found.position)
-        cancels = await services.log.read_to(label_subject(label), cancels.position)
+        cancels = await services.log.read_to(label_subject(order.label), cancels.position)
     return end.status
 
 
-async def _cancel(services: Services, ticket: Ticket) -> None:
+async def _cancel(services: Services, ticket: Ticket, order: Replay) -> None:
     found, step = await services.log.read(subject_of(ticket)), f"cancel/{ticket.run}"
-    if step not in found and "input" in found and "report" not in found:
+    binding = found.get("input", Binding)
+    # `<id>.<label>` may be the id of a user's own task, which is not this replay's to stop.
+    ours = binding and (order.action == "retry" or binding.replay_of == order.task_id)
+    if ours and step not in found and "report" not in found:
         await services.log.commit(subject_of(ticket), step, Mark(at=ticket.at))

@@ -1,6 +1,7 @@
 """understand: load the context and run the analyst, checkpointing each model call."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import ParamSpec, TypeVar
@@ -9,10 +10,11 @@ from ...processors import jobs
 from ...processors.analysis import analyze, needs_model
 from ...processors.memory.describing import describe, is_described
 from ...schemas.checkpoints import Snapshot
-from ...schemas.config import Endpoint
+from ...schemas.config import Analysts, Endpoint
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document, Picture
 from ..runtime.blobs import original_ref, source_folder
+from ..runtime.leases import Busy
 from ..runtime.telemetry import TOKENS
 from .task import Task, stage
 
@@ -47,23 +49,40 @@ async def understand(task: Task) -> None:
 
 @stage("understand")
 async def understand_with_model(task: Task) -> None:
-    async def consult() -> bytes:
-        request = await task.request()
-        analysts = task.services.settings.analysts(request.model)
-        sources = await task.sources(task.context)
-        # No call is paid for on a snapshot that delivery would refuse.
-        async with task.services.blobs.files(task.media_refs(sources)):
-            documents = [source.unpack() for source in sources]
-        if is_described(request, [document.media_type for document in documents], analysts):
-            look = partial(describe, request, documents, analysts, Bench(task))
-            await task.work.blob_step("descriptions", look)
-        analyzed = await analyze(request, documents, analysts, Bench(task))
-        for usage in analyzed.usage:
-            TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
-            TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)
-        return analyzed.to_bytes()
+    async def in_turn() -> bytes:
+        services = task.services
+        analysts = services.settings.analysts((await task.request()).model)
+        endpoint = analysts.text or analysts.vision
+        # Each model has its own queue, so one that is down holds up no other.
+        turn = services.task_slots(endpoint).hold(task.ticket.replay) if endpoint else nullcontext()
+        async with turn:
+            if services.draining.is_set():
+                raise Busy
+            return await _consult(task, analysts)
 
-    await _conclude(task, consult)
+    await _conclude(task, in_turn)
+
+
+async def _consult(task: Task, analysts: Analysts) -> bytes:
+    request, sources = await task.request(), await task.sources(task.context)
+    # Unlike all other evidence, this is held by the worker itself, which must not run out.
+    if sum(len(one.decoded) for one in sources) > task.services.settings.max_context_bytes:
+        raise CitestreamError(
+            "limit_exceeded",
+            "The sources hold more evidence than is put to a model in one task. "
+            "Split them, or raise CITESTREAM_MAX_CONTEXT_BYTES.",
+        )
+    # No call is paid for on a snapshot that delivery would refuse.
+    async with task.services.blobs.files(task.media_refs(sources)):
+        documents = [source.unpack() for source in sources]
+    if is_described(request, [document.media_type for document in documents], analysts):
+        look = partial(describe, request, documents, analysts, Bench(task))
+        await task.work.blob_step("descriptions", look)
+    analyzed = await analyze(request, documents, analysts, Bench(task))
+    for usage in analyzed.usage:
+        TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
+        TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)
+    return analyzed.to_bytes()
 
 
 async def _conclude(task: Task, analyst: Callable[[], Awaitable[bytes]]) -> None:

@@ -148,10 +148,11 @@ def _show_finding(label: str, finding: Finding, names: dict[str, str]) -> None:
     lines = [] if finding.statement == finding.quote else [(finding.statement, "")]
     style = "italic" if lines else ""
     for citation in (finding, *finding.also):
-        if citation.quote:
+        if citation.quote and not (style and citation.quote in finding.statement):
             lines.append((f"“{citation.quote}”", style))
-        place = citation.location.replace(":", " ", 1)
-        lines.append((f"{names[citation.source_id]}, {place}", "dim"))
+        place = f"{names[citation.source_id]}, {citation.location.replace(':', ' ', 1)}", "dim"
+        if lines[-1:] != [place]:
+            lines.append(place)
     for number, line in enumerate(lines):
         paragraph(*line, " " * len(label) if number else label)
     out.print()

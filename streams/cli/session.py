@@ -13,7 +13,7 @@ from ...schemas.errors import CitestreamError
 from ...schemas.outcome import Outcome
 from ...schemas.request import Request
 from ..client import Client
-from ..client.composing import Options
+from ..client.composing import Options, known_endpoints
 from ..local import use_stack
 from ..settings import Settings
 from .display import Activity, note
@@ -35,7 +35,7 @@ def run(
         task = asyncio.current_task()
         assert task
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-        async with Client(settings) as client:
+        async with Client(settings, on_notice=note) as client:
             return await command(client)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -66,13 +66,7 @@ def services(
 
 async def check_models(settings: Settings, requested: str | None) -> None:
     """Catch a typo in a model's URL, key or name now, and not after the files are read."""
-    try:
-        analysts = settings.analysts(requested)
-    except CitestreamError:
-        if settings.kafka:  # A cluster's workers may know models that this machine does not.
-            return
-        raise
-    for endpoint in filter(None, [analysts.text, analysts.vision]):
+    for endpoint in known_endpoints(settings, requested):
         from ...processors.analysis import check_endpoint
 
         await check_endpoint(endpoint)

@@ -103,6 +103,7 @@ def cancel(
     tenant: Tenant = "default",
 ) -> None:
     """Stop a task or a replay. Sending it again resumes it."""
+    from ...schemas.errors import CitestreamError
     from .display import out
     from .session import run
 
@@ -114,8 +115,16 @@ def cancel(
             await client.cancel_replay(label)
             out.print(f"Cancelled the replay {label}.")
         elif task_id:
-            stopped = await client.cancel(task_id, tenant=tenant)
-            out.print(f"Cancelled {task_id}." if stopped else f"{task_id} had completed.")
+            result = await client.cancel(task_id, tenant=tenant)
+            if result == "unknown":
+                raise CitestreamError(
+                    "task_not_found",
+                    f"Tenant {tenant} has no task {task_id}. If its request is still on its way, "
+                    "it is cancelled; otherwise check the id and --tenant.",
+                )
+            out.print(
+                f"Cancelled {task_id}." if result == "cancelled" else f"{task_id} had completed."
+            )
 
     run(command)
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypedDict, TypeVar
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from ...processors.readers import detect
+from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.request import Mode, Origin, Request, Rule, Scope, Source, StopAfter
 from ..settings import EXTRACTIVE, Settings
@@ -63,8 +64,8 @@ def compose(
     for_sources = {name: given.pop(name) for name in ("use", "transcript") if name in given}
     if "transcript" in for_sources and len(sources) != 1:
         raise CitestreamError("invalid_request", "A transcript goes with a single recording.")
-    if settings.embedded and settings.model not in (None, EXTRACTIVE):
-        # A stack started later with no model must not finish this task with another analyst.
+    if settings.model not in (None, EXTRACTIVE):
+        # Workers that have another default must not quietly analyse with that.
         given.setdefault("model", settings.model)
     request = valid(
         Request,
@@ -74,11 +75,21 @@ def compose(
     if "id" in given:
         return request
     # The id holds all that decides the result: the same again resumes, anything else starts afresh.
-    analysts = settings.analysts(request.model)
-    models = [(one.url, one.model) for one in (analysts.text, analysts.vision) if one]
+    models = [(one.url, one.model) for one in known_endpoints(settings, request.model)]
     decisive = request.fingerprint(), models, settings.speech_model, version("citestream")
     digest = hashlib.sha256(repr(decisive).encode()).hexdigest()
     return request.model_copy(update={"id": f"{sources[0].id}-{digest[:12]}"})
+
+
+def known_endpoints(settings: Settings, model: str | None) -> list[Endpoint]:
+    """Those that a request will use. A cluster's workers may know models that we do not."""
+    try:
+        analysts = settings.analysts(model)
+    except CitestreamError:
+        if settings.kafka and not settings.embedded:
+            return []
+        raise
+    return [endpoint for endpoint in (analysts.text, analysts.vision) if endpoint]
 
 
 def _slug(name: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from aiokafka import AIOKafkaConsumer
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 
+_SILENCE = 30
+
+
 class Connection:
     """Uses the configured services; with none, the embedded stack, which it starts if need be."""
 
@@ -37,7 +40,7 @@ class Connection:
         on_notice: Callable[[str], None] = lambda _: None,
         patience: float = 15,
     ) -> None:
-        """`on_notice` hears of downloads and start-up. An outage is raised after `patience` s."""
+        """`on_notice` hears why we wait. An outage is raised after `patience` seconds."""
         self.settings = settings or Settings.load()
         self._on_notice = on_notice
         self._patiently = Patience(patience)
@@ -110,6 +113,17 @@ class Connection:
             if not self._waiting[name]:
                 del self._waiting[name]
 
+    async def _next(self, records: asyncio.Queue[Record]) -> Record:
+        """The next answer. Kafka holds the question, so this waits, and says so if no one works."""
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_SILENCE):
+                    return await records.get()
+            from .status import pipeline_status
+
+            if problem := (await pipeline_status(self.settings)).problem:
+                self._on_notice(f"Waiting: {problem}")
+
     async def _listen(self, topic: str, consumer: AIOKafkaConsumer) -> NoReturn:
         async def fetch() -> list[Record]:
             with kafka_errors(self.settings):
@@ -129,7 +143,7 @@ class Connection:
         """Send a command to `owner`'s partition, and return its result or raise its error."""
         async with self._expecting("replies", command.id) as replies:
             await self._kafka.send(topic, owner or command.id, owner, command.to_bytes())
-            reply = Reply.model_validate_json((await replies.get()).value or b"")
+            reply = Reply.model_validate_json((await self._next(replies)).value or b"")
         if reply.error:
             raise CitestreamError(reply.error.code, reply.error.message)
         return reply.result

@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
 from ..local import running_stack
-from ..runtime.cache import open_cache
+from ..runtime.cache import Cache
 from ..runtime.kafka import Kafka
 from ..runtime.patience import Patience
 from ..runtime.topics import TOPICS, group
@@ -41,7 +41,7 @@ async def pipeline_status(settings: Settings) -> PipelineStatus:
 
 async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
     patience = Patience(limit=0)
-    kafka, cache = Kafka(settings, patience), open_cache(settings, "status", patience)
+    kafka, cache = Kafka(settings, patience), Cache(settings, "status", patience)
 
     async def measure(admin: AIOKafkaAdminClient, topic: str) -> LaneStatus:
         name = group(settings, topic)

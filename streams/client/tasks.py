@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from ...schemas.checkpoints import Stored
 from ...schemas.commands import Cancel
@@ -19,6 +19,8 @@ from ..runtime.log import Subject
 from ..runtime.sources import check_size, copy
 from .composing import File, Options, compose, source_ids, valid
 from .connection import Connection
+
+Cancelled = Literal["cancelled", "completed", "unknown"]
 
 
 class Tasks(Connection):
@@ -92,7 +94,7 @@ class Tasks(Connection):
             run = await self.submit(request)
             watcher = on_progress and asyncio.create_task(self._report(subject, on_progress))
             try:
-                while _answered(record := await records.get()) != run:
+                while _answered(record := await self._next(records)) != run:
                     pass
             finally:
                 if watcher:
@@ -114,10 +116,11 @@ class Tasks(Connection):
             if record.value and (record.key or b"").startswith(prefix):
                 yield Outcome.model_validate_json(record.value)
 
-    async def cancel(self, task_id: str, *, tenant: str = "default") -> bool:
-        """Stop the task's runs so far. False if it had completed. A new run resumes it."""
+    async def cancel(self, task_id: str, *, tenant: str = "default") -> Cancelled:
+        """Stop the task's runs so far, those that no worker has seen yet too. A new run resumes."""
         result = await self._ask(valid(Cancel, tenant=tenant, task_id=task_id))
-        return not (isinstance(result, dict) and result["completed"])
+        assert isinstance(result, dict)
+        return "completed" if result["completed"] else "cancelled" if result["known"] else "unknown"
 
     async def artifact(self, outcome: Outcome, file: str) -> bytes:
         """One of an outcome's files, checked against its hash."""

@@ -18,6 +18,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
@@ -29,6 +30,13 @@ T = TypeVar("T")
 
 #: Holds a file for each log that this store serves.
 _HOME = ".citestream"
+
+
+def filesystem(url: str, setting: str) -> tuple[AbstractFileSystem, str]:
+    try:
+        return url_to_fs(url, use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        raise CitestreamError("bad_settings", f"{setting}: {error}") from None
 
 
 def sha256(data: bytes) -> str:
@@ -59,10 +67,7 @@ def closing(tenant: str, digest: str) -> str:
 
 class Blobs:
     def __init__(self, url: str, patience: Patience) -> None:
-        try:
-            self._fs, root = url_to_fs(url, use_listings_cache=False)
-        except (ImportError, ValueError) as error:
-            raise CitestreamError("bad_settings", f"CITESTREAM_BLOBS: {error}") from None
+        self._fs, root = filesystem(url, "CITESTREAM_BLOBS")
         self._root: str = root.rstrip("/")
         self._local = isinstance(self._fs, LocalFileSystem)
         self._patiently = patience

@@ -24,9 +24,9 @@ class Cache:
     def __init__(self, settings: Settings, log_id: str, patience: Patience) -> None:
         assert settings.redis
         try:
-            pool = ConnectionPool.from_url(
-                settings.redis.get_secret_value(), socket_timeout=None, socket_connect_timeout=2
-            )
+            pool = ConnectionPool.from_url(settings.redis.get_secret_value())
+            # redis-py's own timeout swallows cancellations. `_exchange` has one for each batch.
+            pool.connection_kwargs.update(socket_timeout=None, socket_connect_timeout=2)
             self._connection = pool.make_connection()
         except (ValueError, TypeError):  # The library's message may quote the password.
             raise CitestreamError(
@@ -79,6 +79,3 @@ class Cache:
             await self.close()
             raise
         return replies
-
-
-open_cache = Cache

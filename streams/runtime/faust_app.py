@@ -131,13 +131,13 @@ class LedgerConsumer(driver.Consumer):
                 self._unfinished[place].update(dict.fromkeys(record.offset for record in records))
                 messages += [self._to_message(TP(*place), record) for record in records]
             for message in messages:
-                await self.assigned.wait()
                 if self.is_current(message):
+                    await self.assigned.wait()
                     await self.callback(message)
 
     async def _fetch(self) -> dict[TopicPartition, Any]:
         assert self._kafka
-        await self.assigned.wait()
+        # Also while unassigned: after a refused join, aiokafka waits until a fetch takes the error.
         with kafka_errors(self._lane.citestream):
             return await self._kafka.getmany(timeout_ms=5000, max_records=_BATCH)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Generator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
@@ -37,8 +37,15 @@ def connection(settings: Settings) -> dict[str, Any]:
     if settings.kafka_security.endswith("SSL"):
         files = settings.kafka_ca_file, settings.kafka_cert_file, settings.kafka_key_file
         ca, cert, key = (str(file) if file else None for file in files)
-        options["ssl_context"] = create_ssl_context(cafile=ca, certfile=cert, keyfile=key)
-    if settings.kafka_username and settings.kafka_password:
+        try:
+            options["ssl_context"] = create_ssl_context(cafile=ca, certfile=cert, keyfile=key)
+        except OSError as error:
+            message = f"A CITESTREAM_KAFKA_*_FILE is not a readable PEM file: {error}"
+            raise CitestreamError("bad_settings", message) from None
+    if settings.kafka_security.startswith("SASL"):
+        if not (settings.kafka_username and settings.kafka_password):
+            message = "SASL needs CITESTREAM_KAFKA_USERNAME and CITESTREAM_KAFKA_PASSWORD."
+            raise CitestreamError("bad_settings", message)
         options["sasl_mechanism"] = settings.kafka_mechanism
         options["sasl_plain_username"] = settings.kafka_username
         options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
@@ -89,6 +96,7 @@ class Kafka:
         self._producer: AIOKafkaProducer | None = None
         self._readers: dict[str, AIOKafkaConsumer] = {}
         self._ends: dict[TopicPartition, Batcher[None, int]] = {}
+        self._large = asyncio.Semaphore(4)
         self._counts: dict[str, int] = {}
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -138,23 +146,26 @@ class Kafka:
         self, topic: str, partition: int, key: str | None, value: bytes | None, **headers: str
     ) -> RecordMetadata:
         """One try. After an `Outage`, the record may or may not have been written."""
-        with kafka_errors(self._settings):
-            producer = await self._connected()
-            try:
-                async with asyncio.timeout(_TIMEOUT):
-                    return await producer.send_and_wait(
-                        self._settings.prefix + topic,
-                        value,
-                        key.encode() if key else None,
-                        partition,
-                        headers=[(name, text.encode()) for name, text in headers.items()],
-                    )
-            except (errors.KafkaError, TimeoutError):
-                # A failed batch leaves a hole in an idempotent producer's sequence: start afresh.
-                if self._producer is producer:
-                    self._producer = None
-                    await stop(producer)
-                raise
+        # Large records queue here, so that a long document's parts do not time each other out.
+        turn = self._large if value and len(value) > 2**16 else nullcontext()
+        pairs = [(name, text.encode()) for name, text in headers.items()]
+        async with turn:
+            with kafka_errors(self._settings):
+                return await self._produce(topic, partition, key and key.encode(), value, pairs)
+
+    async def _produce(
+        self, topic: str, partition: int, key: object, value: bytes | None, headers: object
+    ) -> RecordMetadata:
+        producer, name = await self._connected(), self._settings.prefix + topic
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                return await producer.send_and_wait(name, value, key, partition, headers=headers)
+        except (errors.KafkaError, TimeoutError):
+            # A failed batch leaves a hole in an idempotent producer's sequence: start afresh.
+            if self._producer is producer:
+                self._producer = None
+                await stop(producer)
+            raise
 
     async def _connected(self) -> AIOKafkaProducer:
         if self._producer is None:

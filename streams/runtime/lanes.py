@@ -82,7 +82,6 @@ class RunningLane:
         self._room = asyncio.Semaphore(lane.concurrency + _WAITING)
         self._slots = asyncio.Semaphore(lane.concurrency)
         self._flights: set[asyncio.Task[None]] = set()
-        self._draining = False
         self._moved = time.monotonic()
         self._seconds = STAGE_SECONDS.labels(lane.name)
 
@@ -103,7 +102,7 @@ class RunningLane:
 
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is at work `grace` seconds, and commit what finished."""
-        self._draining = True
+        self._services.draining.set()
         if self._flights:
             _, late = await asyncio.wait(self._flights, timeout=grace)
             for flight in late:
@@ -128,7 +127,7 @@ class RunningLane:
 
     async def _admit(self, message: Message) -> None:
         await self._room.acquire()
-        if not self._draining:
+        if not self._services.draining.is_set():
             flight = asyncio.create_task(self._fly(message))
             self._flights.add(flight)
             flight.add_done_callback(self._land)
@@ -142,7 +141,7 @@ class RunningLane:
         ledger, pause = self.app.ledger, 0.01
         while True:
             async with self._slots:
-                if self._draining or not ledger.is_current(message):
+                if self._services.draining.is_set() or not ledger.is_current(message):
                     return None
                 try:
                     await self._handle(message)

@@ -45,6 +45,9 @@ class Patience:
             self._said[outage.code] = now
             self._say(outage)
 
+    def clear(self) -> None:
+        self._current.clear()
+
     @property
     def waiting_for(self) -> list[str]:
         now = time.monotonic()

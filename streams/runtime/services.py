@@ -1,5 +1,6 @@
 """Everything that a worker holds open."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from ...schemas.config import Endpoint
 from ...schemas.errors import Outage
 from ..settings import Settings
-from .blobs import Blobs
+from .blobs import Blobs, filesystem
 from .cache import Cache
 from .identity import establish
 from .kafka import Kafka
@@ -59,11 +60,18 @@ class Services:
     pools: Pools
     exits: AsyncExitStack
     """Closed when the worker stops."""
-    _model_slots: dict[tuple[str, str], Slots] = field(default_factory=dict)
+    draining: asyncio.Event = field(default_factory=asyncio.Event)
+    _slots: dict[tuple[str, str, str], Slots] = field(default_factory=dict)
 
     def model_slots(self, endpoint: Endpoint) -> Slots:
-        key = endpoint.url, endpoint.model
-        return self._model_slots.setdefault(key, Slots(endpoint.concurrency))
+        """For its calls."""
+        key = "calls", endpoint.url, endpoint.model
+        return self._slots.setdefault(key, Slots(endpoint.concurrency))
+
+    def task_slots(self, endpoint: Endpoint) -> Slots:
+        """For its tasks: more than it has calls, so that one is ready when a call ends."""
+        key = "tasks", endpoint.url, endpoint.model
+        return self._slots.setdefault(key, Slots(2 * endpoint.concurrency))
 
 
 def say_why(outage: Outage) -> None:
@@ -77,6 +85,8 @@ async def open_services(
 ) -> AsyncGenerator[Services]:
     assert settings.blobs
     async with AsyncExitStack() as exits:
+        if settings.sources:  # A bad URL stops us now, and does not fail tasks later.
+            filesystem(settings.sources, "CITESTREAM_SOURCES")
         blobs = Blobs(settings.blobs, patience)
         kafka = Kafka(settings, patience)
         exits.push_async_callback(kafka.close)

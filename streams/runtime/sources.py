@@ -15,6 +15,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from ...schemas.errors import CitestreamError, Outage
 from ..settings import Settings
+from .blobs import filesystem
 
 
 def copy_source(settings: Settings, tenant: str, path: str, to: Path | None) -> tuple[str, int]:
@@ -73,8 +74,11 @@ def _opened(settings: Settings, tenant: str, path: str) -> Generator[tuple[Binar
             "sources_not_configured",
             "Set CITESTREAM_SOURCES on the workers, or upload the file, or send inline text.",
         )
-    fs, root = url_to_fs(settings.sources.replace("{tenant}", tenant), use_listings_cache=False)
+    fs, root = filesystem(settings.sources.replace("{tenant}", tenant), "CITESTREAM_SOURCES")
     if isinstance(fs, LocalFileSystem):
+        _, above = url_to_fs(settings.sources.partition("{tenant}")[0] + "x")
+        if not (settings.embedded or Path(above).parent.is_dir()):
+            raise Outage("sources_unavailable", "CITESTREAM_SOURCES is not there. Is it mounted?")
         with _open_beneath(root, parts) as file:
             yield file, os.fstat(file.fileno()).st_size
     else:

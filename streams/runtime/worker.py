@@ -42,6 +42,7 @@ def work(
     load_tools(settings.tools)  # A bad one stops us now, and not the first operation.
     configure_logging()
     uvloop.run(_until_signalled(settings, chosen, on_ready))
+    signal.alarm(0)
 
 
 async def _until_signalled(
@@ -51,8 +52,10 @@ async def _until_signalled(
 
     def stop() -> None:
         if not serving.cancelling():
-            log.info("draining")
             serving.cancel()
+            # If draining hangs, the alarm ends the process. Nothing is lost by that.
+            signal.alarm(int(settings.drain_seconds) + 5)
+            log.info("draining")
 
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop)
@@ -82,6 +85,7 @@ async def _serve(
         await asyncio.gather(*(lane.start() for lane in lanes))
 
         gc.freeze()
+        patience.clear()
         health.ready = True
         log.info("ready", stages=list(chosen))
         on_ready()

@@ -45,3 +45,18 @@ def test_a_child_gets_the_same_settings_whatever_its_environment(monkeypatch):
     monkeypatch.setenv("CITESTREAM_MODELS", '{"x": {"url": "http://127.0.0.1:3", "model": "x"}}')
     assert Settings.unveil(settings.reveal()) == settings
     assert "sk-secret" not in repr(settings)
+
+
+def test_the_file_is_read_as_windows_saves_it_or_refused_by_its_encoding(tmp_path, monkeypatch):
+    (tmp_path / "citestream.toml").write_text("max_pages = 7\r\n", "utf-8-sig")
+    monkeypatch.chdir(tmp_path)
+    assert Settings.load().max_pages == 7
+    (tmp_path / "citestream.toml").write_text("max_pages = 7\r\n", "utf-16")
+    with pytest.raises(CitestreamError, match="UTF-8"):
+        Settings.load()
+
+
+def test_a_variable_that_is_not_json_is_named(monkeypatch):
+    monkeypatch.setenv("CITESTREAM_MODELS", "{oops")
+    with pytest.raises(CitestreamError, match="models"):
+        Settings.load()

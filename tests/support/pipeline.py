@@ -92,6 +92,7 @@ class Deployment:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.model_server, self.workers = folder, model_server, []
         self.blobs, self.sources = folder / "blobs", folder / "sources"
+        self.sources.mkdir(exist_ok=True)
         self.fields = {
             "kafka": kafka,
             "redis": redis,

@@ -29,13 +29,14 @@ async def test_cancel_stops_work_in_progress_and_a_new_run_resumes(pipeline, cli
     running = asyncio.create_task(client.run(asked))
     await eventually(lambda: server.calls)
 
-    assert await client.cancel(asked["id"], tenant="acme")
+    assert await client.cancel(asked["id"], tenant="globex") == "unknown"
+    assert await client.cancel(asked["id"], tenant="acme") == "cancelled"
     assert (await running).status == "cancelled"
 
     release.set()
     assert (await client.run(asked)).status == "completed"
     assert pipeline.parses(asked["id"]) == 1
-    assert not await client.cancel(asked["id"], tenant="acme")
+    assert await client.cancel(asked["id"], tenant="acme") == "completed"
     assert (await client.outcome(asked["id"], tenant="acme")).status == "completed"
 
 

@@ -7,6 +7,7 @@ import psutil
 import pytest
 import redis
 
+from tests.support.model_server import Reply
 from tests.support.pipeline import eventually, request
 from tests.support.services import Kafka, Redis
 
@@ -89,3 +90,26 @@ async def test_whatever_redis_forgets_is_rebuilt_with_no_work_repeated(deploy, o
             assert (await client.run(asked)).status == "completed"
             assert (deployment.parses(asked["id"]), len(deployment.model_server.calls)) == (1, 1)
             assert (await client.run(asked | {"mode": "ingest"})).error.code == "id_conflict"
+
+
+async def test_tasks_waiting_for_one_model_hold_up_no_other(pipeline, client):
+    server = pipeline.model_server
+    server.script = lambda call: Reply(status=429) if call.body["model"] == "scripted" else None
+    waiting = asyncio.gather(*(client.run(request(model="scripted")) for _ in range(80)))
+    await eventually(lambda: len(server.calls) > 80)
+
+    assert (await client.run(request(model="scripted-vision"))).status == "completed"
+    server.script = None
+    assert {outcome.status for outcome in await waiting} == {"completed"}
+
+
+async def test_an_unmounted_sources_folder_fails_no_task(pipeline, client):
+    pipeline.source("mounted.txt", "The volume came back on Tuesday.")
+    away = pipeline.sources.rename(pipeline.folder / "unmounted")
+    try:
+        asked = request(sources=[{"id": "s", "path": "mounted.txt"}])
+        running = asyncio.create_task(client.run(asked))
+        await eventually(lambda: pipeline.events("waiting", code="sources_unavailable"))
+    finally:
+        away.rename(pipeline.sources)
+    assert (await running).status == "completed"

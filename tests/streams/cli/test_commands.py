@@ -83,6 +83,19 @@ def test_a_wrong_model_url_is_refused_before_anything_is_sent(pipeline):
     assert "task_not_found" in pipeline.cli("show", "never-sent").stderr
 
 
+def test_a_model_that_only_one_side_knows_is_never_swapped_for_another(pipeline):
+    theirs = pipeline.cli(
+        "analyze", EXAMPLES / "nda.pdf", "--model", "scripted", "--json", models=None
+    )
+    assert Outcome.model_validate_json(theirs.stdout).analyst == "scripted"
+
+    ours = {"mine": {"url": pipeline.model_server.url, "model": "scripted"}}
+    assert (
+        "unknown_model"
+        in pipeline.cli("analyze", EXAMPLES / "nda.pdf", model="mine", models=ours).stderr
+    )
+
+
 def test_submit_watch_replay_and_status(pipeline):
     asked = request(tenant="cli")
     submitted = pipeline.cli("submit", "-", "--json", input=json.dumps(asked))

@@ -73,6 +73,8 @@ async def test_a_worker_refuses_what_disagrees_with_the_log(deploy, tmp_path):
     deployment.worker("save").stop()
     assert "wrong_blob_store" in refusal(deployment, blobs=tmp_path / "elsewhere")
     assert "must name its analyst" in refusal(deployment, model=None)
+    assert "CITESTREAM_SOURCES" in refusal(deployment, sources="nowhere://{tenant}")
+    assert "CITESTREAM_KAFKA_USERNAME" in refusal(deployment, kafka_security="SASL_PLAINTEXT")
     assert "CITESTREAM_REDIS" in refusal(deployment, redis=None)
 
     async with deployment.client() as client, client._kafka.admin() as admin:

@@ -11,6 +11,7 @@ from citestream.streams.runtime.patience import Patience
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.topics import group
 from tests.support.pipeline import eventually
+from tests.support.services import Kafka
 
 TOPIC = "lane.save"
 
@@ -81,3 +82,12 @@ async def test_no_record_is_lost_to_back_pressure_or_rebalances(deploy):
             go.set()
             await eventually(lambda: len(seen) > 500)
         await eventually(lambda: seen == values)
+
+
+async def test_a_lane_whose_join_is_refused_says_why_and_joins_once_it_may(deploy, tmp_path):
+    with Kafka(tmp_path / "kafka", {"group.min.session.timeout.ms": 30_000}) as kafka:
+        worker = deploy(kafka=kafka.address).worker("save", wait=False)
+        await eventually(lambda: "InvalidSessionTimeout" in str(worker.events("waiting")))
+        kafka.config["group.min.session.timeout.ms"] = 6000
+        kafka.restart()
+        await eventually(lambda: worker.events("ready"))
