@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 
 from ....schemas.evidence import Block, Box
@@ -100,8 +100,9 @@ def box_of(passage: Passage, width: float, height: float) -> Box:
 
 def finish(blocks: list[Block]) -> list[Block]:
     """Do what takes a look at every page: put them in order, mend words, mark running text."""
-    ordered = sorted(blocks, key=lambda block: int(block.location.partition(":")[2]))
-    return mark_running(mend(ordered))
+    pages = [list(page) for _, page in groupby(blocks, attrgetter("location"))]
+    pages.sort(key=lambda page: int(page[0].location.partition(":")[2]))
+    return mark_running(mend(list(chain.from_iterable(pages))))
 
 
 def _body_size(fragments: list[Fragment]) -> float:

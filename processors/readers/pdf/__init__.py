@@ -33,7 +33,7 @@ _LOSS = re.compile(
     "treating as end of file|rest of page|not a stream|page may not be correct|zlib error"
     "|cannot load content|cannot draw text|premature end of data in flate|character in hex string"
 )
-_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page|invalid")
+_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page")
 _PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
 
 
