@@ -2,7 +2,8 @@
 
     CITESTREAM_CORPUS=... python -m benchmarks.pdf [--peers PYTHON] [--processes N]
 
-Every reader is warm, has OCR and its result cache off, and is given its best of several rounds.
+Every reader is warm and has OCR and its result cache off. Wall time is the best of several rounds,
+and CPU time is their mean.
 """
 
 import argparse
@@ -10,18 +11,34 @@ import gc
 import json
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
 import pymupdf
 
 from benchmarks import peers
-from benchmarks.pieces import processes, read_in
 from benchmarks.reading import by_page, misses
+from citestream.processors import jobs as stages
+from citestream.schemas.evidence import Decoded
 from tests.support.reading import job_for
 
 FILES = ("long-117p-geotopo.pdf", "two-column-paper.pdf", "warn-report-tables.pdf")
+
+
+def prepare():
+    import_module("citestream.processors.readers.pdf")
+    gc.freeze()
+
+
+def read_in(pool, job):
+    """A text PDF's evidence as JSON, by the calls that a worker makes."""
+    first = pool.submit(stages.read_piece, job, None).result()
+    pieces = [pool.submit(stages.read_piece, job, piece) for piece in first.more]
+    readings = [first.reading, *(piece.result().reading for piece in pieces)]
+    return pool.submit(stages.assemble, job, readings).result().decoded
 
 
 def cpu_seconds():
@@ -58,10 +75,11 @@ def main():
         print(f"| {name} | {wall:.3f} | {cpu:.3f} | {wanted - missed}/{wanted} |")
 
     print("| Reader, 146 pages | Wall s | CPU s | Phrases |\n| --- | --- | --- | --- |")
-    with processes(options.processes) as pool, ThreadPoolExecutor(len(jobs)) as tasks:
-        gc.freeze()
+    pool = ProcessPoolExecutor(options.processes, get_context("spawn"), prepare)
+    with pool, ThreadPoolExecutor(len(jobs)) as tasks:
         for name, each in ("one file at a time", map), ("the three at once", tasks.map):
             read, *times = best(lambda each=each: list(each(lambda j: read_in(pool, j), jobs)), 7)
+            read = map(Decoded.model_validate_json, read)
             outputs = [by_page(block.model_dump() for block in one.blocks) for one in read]
             report(f"Citestream, {name}", outputs, *times)
         for name in peers.NAMES:

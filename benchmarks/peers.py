@@ -13,6 +13,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import mean
 
 NAMES = ("Kreuzberg", "LiteParse", "MarkItDown")
 
@@ -26,7 +27,7 @@ def add_option(parser):
 
 
 def run(python, name, paths, *flags):
-    """Each file's text by page, and the wall and CPU seconds of the best round. None if absent."""
+    """Each file's text by page, the best wall time and the mean CPU time. None if absent."""
     command = [python, "-I", __file__, name, *flags, *map(str, paths)]
     # Tesseract's threads only get in each other's way on a few cores.
     environment = os.environ | {"OMP_THREAD_LIMIT": "1"}
@@ -94,7 +95,7 @@ def main(name, *arguments):
         wall, cpu = time.perf_counter(), time.process_time()
         pages = [attempt(path) for path in paths]
         rounds.append((time.perf_counter() - wall, time.process_time() - cpu))
-    wall, cpu = min(rounds)
+    wall, cpu = min(rounds)[0], mean(cpu for _, cpu in rounds[1:] or rounds)
     print(json.dumps({"pages": pages, "wall": wall, "cpu": cpu}))
 
 
