@@ -8,8 +8,9 @@ COMPILE := $(BIN)/python -m compileall -q schemas processors streams
 demo: .venv/.product
 	$(BIN)/citestream demo
 
+# Three at a time even on two cores: many tests wait out a timeout.
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -16,9 +16,8 @@ import tempfile
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
@@ -32,7 +31,7 @@ T = TypeVar("T")
 _HOME = ".citestream"
 
 
-def filesystem(url: str, setting: str) -> tuple[AbstractFileSystem, str]:
+def filesystem(url: str, setting: str) -> tuple[Any, str]:
     try:
         return url_to_fs(url, use_listings_cache=False)
     except (ImportError, ValueError) as error:

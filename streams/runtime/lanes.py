@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, cast
 
-from faust import Stream, StreamT
+from faust import StreamT
 from faust.types import Message
 
 from ...schemas.errors import CitestreamError, unexpected
@@ -91,7 +91,7 @@ class RunningLane:
 
         @self.app.agent(topic, name=lane.name)
         async def agent(stream: StreamT[bytes]) -> None:  # pyright: ignore[reportUnusedFunction]
-            async for event in cast("Stream[bytes]", stream).noack().events():
+            async for event in cast(Any, stream).noack().events():
                 await self._admit(event.message)
 
     async def start(self) -> None:
