@@ -7,12 +7,10 @@ and CPU time is their mean.
 """
 
 import argparse
-import gc
 import json
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -23,14 +21,11 @@ from benchmarks import peers
 from benchmarks.reading import by_page, misses
 from citestream.processors import jobs as stages
 from citestream.schemas.evidence import Decoded
+from citestream.streams.runtime.child import prepare
 from tests.support.reading import job_for
 
+READER = "citestream.processors.readers.pdf"
 FILES = ("long-117p-geotopo.pdf", "two-column-paper.pdf", "warn-report-tables.pdf")
-
-
-def prepare():
-    import_module("citestream.processors.readers.pdf")
-    gc.freeze()
 
 
 def read_in(pool, job):
@@ -75,7 +70,7 @@ def main():
         print(f"| {name} | {wall:.3f} | {cpu:.3f} | {wanted - missed}/{wanted} |")
 
     print("| Reader, 146 pages | Wall s | CPU s | Phrases |\n| --- | --- | --- | --- |")
-    pool = ProcessPoolExecutor(options.processes, get_context("spawn"), prepare)
+    pool = ProcessPoolExecutor(options.processes, get_context("spawn"), prepare, [READER])
     with pool, ThreadPoolExecutor(len(jobs)) as tasks:
         for name, each in ("one file at a time", map), ("the three at once", tasks.map):
             read, *times = best(lambda each=each: list(each(lambda j: read_in(pool, j), jobs)), 7)
@@ -91,7 +86,7 @@ def main():
                 long.insert_pdf(pymupdf.open(paths[0]))
             long.save(Path(folder, "long.pdf"))
             short, tenfold = (
-                best(lambda job=job: read_in(pool, job), 3)[1]
+                best(lambda job=job: read_in(pool, job), 7)[1]
                 for job in (jobs[0], job_for(Path(folder, "long.pdf")))
             )
     print("\n| Pages | Wall s | Times the first |\n| --- | --- | --- |")

@@ -5,11 +5,12 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 
 from citestream.processors import readers
+from citestream.streams.runtime.child import prepare
 
 
 def processes(count=None):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"))
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), prepare)
 
 
 def read_in(pool, job):

@@ -66,7 +66,7 @@ async def latency(deployment, client):
     await median_latency(client, requests[:30])
     ours = await median_latency(client, requests[30:])
     options = deployment.settings.limits, deployment.settings.speech
-    bare = statistics.median(direct(path, *options) for path in paths)
+    bare = await asyncio.to_thread(statistics.median, (direct(path, *options) for path in paths))
     row("One-page PDF, produce to consume", f"{ours * 1000:.0f} ms")
     row("The same work called directly", f"{bare * 1000:.0f} ms")
     asking = {"mode": "question", "instruction": "When is the insurance report due?"}
@@ -92,7 +92,7 @@ async def small(deployment, client):
 
 
 async def documents(deployment, client):
-    paths, requests = pdfs(deployment, 110, pages=15)
+    paths, requests = pdfs(deployment, 110, pages=30)
     await rate(client, requests[:10])
     ours = await rate(client, requests[10:], in_flight=16)
     options = [deployment.settings.limits] * 100, [deployment.settings.speech] * 100
@@ -102,7 +102,7 @@ async def documents(deployment, client):
         each = statistics.median(pool.map(direct, paths[10:], *options))
         bare = 100 / (time.perf_counter() - began)
     row(
-        f"15-page PDFs ({each * 1000:.0f} ms each)",
+        f"30-page PDFs ({each * 1000:.0f} ms each)",
         f"{ours:.1f} a second, {ours / bare:.0%} of the processors' own {bare:.1f}",
     )
 

@@ -44,7 +44,7 @@ class Task:
     async def request(self) -> Request:
         if self._request is None:
             ref = self.checkpoints.require("input", Binding).request
-            self._request = Request.model_validate_json(await self.services.blobs.get(ref))
+            self._request = Request.model_validate_json(await self.services.blobs.recall(ref))
         return self._request
 
     async def sources(self, load: Callable[[Ref], Awaitable[bytes]]) -> list[Packed]:
@@ -63,7 +63,7 @@ class Task:
         key = cache.key("context", ref)
         data = await cache.run("GETEX", key, "EX", seconds)
         if data is None or not ref.endswith(sha256(data)):
-            data = await self.services.blobs.get(ref)
+            data = await self.services.blobs.recall(ref)
             if len(data) <= _CONTEXT_BYTES:
                 await cache.offer(key, data, seconds * 1000)
         return data

@@ -9,11 +9,9 @@
 
 import asyncio
 import hashlib
-import os
-import secrets
 import shutil
 import tempfile
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -23,12 +21,15 @@ from fsspec.implementations.local import LocalFileSystem
 
 from ...schemas.checkpoints import Ref
 from ...schemas.errors import CitestreamError, Outage
+from . import folders
 from .patience import Patience
 
 T = TypeVar("T")
 
 #: Holds a file for each log that this store serves.
 _HOME = ".citestream"
+
+_RECENT, _SMALL = 512, 2**16
 
 
 def filesystem(url: str, setting: str) -> tuple[Any, str]:
@@ -43,7 +44,7 @@ def sha256(data: bytes) -> str:
 
 
 def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -70,6 +71,7 @@ class Blobs:
         self._root: str = root.rstrip("/")
         self._local = isinstance(self._fs, LocalFileSystem)
         self._patiently = patience
+        self._recent: dict[Ref, bytes] = {}
 
     def uri(self, path: str) -> str:
         full = self._full(path)
@@ -83,6 +85,7 @@ class Blobs:
                 Path(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
                 Path(self._root, _HOME).mkdir(exist_ok=True)
             self._write(f"{_HOME}/{log_id}", b"")
+            self._flush([f"{_HOME}/{log_id}"])
 
         await self._do(write)
 
@@ -93,10 +96,23 @@ class Blobs:
         """Store bytes under their own hash."""
         ref = f"{folder}/{sha256(data)}"
         await self.write({ref: data})
+        if len(data) <= _SMALL:
+            self._recent[ref] = data
+            if len(self._recent) > _RECENT:
+                del self._recent[next(iter(self._recent))]
         return ref
 
+    async def recall(self, ref: Ref) -> bytes:
+        """Like `get`, but with no trip to the store for a small blob that this process just put."""
+        return self._recent.get(ref) or await self.get(ref)
+
     async def write(self, files: Mapping[str, bytes]) -> None:
-        await self._do(lambda: [self._write(path, data) for path, data in files.items()])
+        def write_each() -> None:
+            for path, data in files.items():
+                self._write(path, data)
+            self._flush(files)
+
+        await self._do(write_each)
 
     async def create(self, files: Mapping[str, bytes]) -> None:
         """Write the files that are missing. One that is there must hold the same bytes."""
@@ -112,6 +128,7 @@ class Blobs:
                             f"{path} exists with other content, and was left as it is. "
                             "Move it away and send the request again.",
                         ) from None
+            self._flush(files)
 
         await self._do(create_each)
 
@@ -120,7 +137,9 @@ class Blobs:
 
         def move() -> None:
             if self._local:
-                self._settle(file, self._prepare(ref), replace=True)
+                folders.flush(str(file))
+                file.replace(self._prepare(ref))
+                self._flush([ref])
             else:
                 self._fs.put_file(str(file), self._full(ref))
 
@@ -169,6 +188,7 @@ class Blobs:
 
         def try_marking() -> bool:
             self._write(mark, b"")
+            self._flush([mark])
             return self._size(closing(tenant, digest)) is None and self._size(mark) is not None
 
         while not await self._do(try_marking):
@@ -180,6 +200,7 @@ class Blobs:
 
     async def delete(self, path: str) -> None:
         """Delete a file, or a folder and all in it."""
+        self._recent = {ref: data for ref, data in self._recent.items() if not ref.startswith(path)}
 
         def remove() -> None:
             with suppress(FileNotFoundError):
@@ -191,16 +212,15 @@ class Blobs:
     @asynccontextmanager
     async def scratch(self, folder: str) -> AsyncGenerator[Path]:
         """A local file name. In a folder store it lies in `folder`, so forgetting finds strays."""
-        name = f".partial-{secrets.token_hex(8)}"
         if self._local:
-            path = await self._do(lambda: self._prepare(f"{folder}/{name}"))
+            path = await self._do(lambda: self._prepare(folders.partial_in(folder)))
             try:
                 yield path
             finally:
                 path.unlink(missing_ok=True)
         else:
             with tempfile.TemporaryDirectory() as directory:
-                yield Path(directory, name)
+                yield Path(directory, "file")
 
     @asynccontextmanager
     async def files(self, refs: list[Ref]) -> AsyncGenerator[dict[str, Path]]:
@@ -252,43 +272,30 @@ class Blobs:
             raise Outage("blobs_unavailable", "The blob store is not there. Is it mounted?")
 
     def _write(self, path: str, data: bytes, replace: bool = True) -> None:
+        full = self._full(path)
         if not self._local:
             # Stores report a lost conditional write in their own ways. The next try ends here.
-            if not replace and self._fs.exists(self._full(path)):
+            if not replace and self._fs.exists(full):
                 raise FileExistsError(path)
-            self._fs.pipe_file(self._full(path), data, mode="overwrite" if replace else "create")
+            self._fs.pipe_file(full, data, mode="overwrite" if replace else "create")
             return
-        # fsspec's local files are neither atomic nor durable.
-        target = self._prepare(path)
-        partial = target.with_name(f".partial-{secrets.token_hex(8)}")
         try:
-            partial.write_bytes(data)
-            self._settle(partial, target, replace)
-        finally:
-            partial.unlink(missing_ok=True)
+            folders.write(full, data, replace)
+        except FileNotFoundError:
+            self._prepare(path)
+            folders.write(full, data, replace)
+
+    def _flush(self, paths: Iterable[str]) -> None:
+        """Make the names of files that were just written durable."""
+        if self._local:
+            for folder in {path.rpartition("/")[0] for path in paths}:
+                folders.flush(self._full(folder))
 
     def _prepare(self, path: str) -> Path:
+        self._require_store()
         target = Path(self._full(path))
-        if not target.parent.is_dir():
-            self._require_store()
-            target.parent.mkdir(parents=True, exist_ok=True)
+        target.parent.mkdir(parents=True, exist_ok=True)
         return target
-
-    def _settle(self, partial: Path, target: Path, replace: bool) -> None:
-        _flush(partial)
-        if replace:
-            partial.replace(target)
-        else:
-            target.hardlink_to(partial)
-        _flush(target.parent)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _check(ref: Ref, actual: str | None, expected: str | None) -> None:

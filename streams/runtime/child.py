@@ -13,6 +13,14 @@ from ...schemas.errors import CitestreamError, unexpected
 _PR_SET_PDEATHSIG = 1
 
 
+def prepare(*modules: str) -> None:
+    for module in modules:
+        import_module(module)
+    gc.freeze()
+    # Evidence is many small objects and no cycles, so frequent collections are all cost.
+    gc.set_threshold(100_000, 10, 10)
+
+
 def serve(niceness: int, *modules: str) -> None:
     if sys.platform == "linux":
         # Elsewhere, an orphan ends when it finds its input closed.
@@ -27,9 +35,7 @@ def serve(niceness: int, *modules: str) -> None:
     # Decoders print what they read. It must reach neither our answers nor the log.
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
-    for module in modules:
-        import_module(module)
-    gc.freeze()
+    prepare(*modules)
 
     while calls.peek(1):
         try:

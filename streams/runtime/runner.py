@@ -70,7 +70,7 @@ class Work:
 
     async def stored(self, name: str) -> bytes:
         """The bytes of a `blob_step` that an earlier stage took."""
-        return await self.services.blobs.get(self.checkpoints.require(name, Stored).ref)
+        return await self.services.blobs.recall(self.checkpoints.require(name, Stored).ref)
 
     async def commit(self, name: str, value: Model) -> None:
         self._learn(await self.services.log.commit(self.subject, name, value))

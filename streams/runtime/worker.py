@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from typing import NoReturn
 
@@ -48,6 +49,8 @@ def work(
 async def _until_signalled(
     settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
 ) -> None:
+    # For the blob store. With more, they only take the GIL from each other.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(8))
     serving = asyncio.create_task(_serve(settings, chosen, on_ready))
 
     def stop() -> None:
@@ -85,6 +88,7 @@ async def _serve(
         await asyncio.gather(*(lane.start() for lane in lanes))
 
         gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
         patience.clear()
         health.ready = True
         log.info("ready", stages=list(chosen))

@@ -80,7 +80,7 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
         if len(whole.gaps) == count and not whole.blocks:
             raise damaged()
         return whole.model_copy(update={"notes": notes + whole.notes})
-    length = math.ceil(count / max(2, math.ceil(count / LONGEST_PIECE)))
+    length = math.ceil(count / (2 * math.ceil(count / (2 * LONGEST_PIECE))))
     more = [
         Piece(kind="pages", start=start, end=min(start + length - 1, count))
         for start in range(1, count + 1, length)
