@@ -8,6 +8,7 @@ import hashlib
 import statistics
 import sys
 import time
+from itertools import repeat
 from pathlib import Path
 
 import av
@@ -92,19 +93,20 @@ async def small(deployment, client):
 
 
 async def documents(deployment, client):
-    paths, requests = pdfs(deployment, 110, pages=30)
-    await rate(client, requests[:10])
-    ours = await rate(client, requests[10:], in_flight=16)
-    options = [deployment.settings.limits] * 100, [deployment.settings.speech] * 100
-    with processes() as pool:
-        list(pool.map(direct, paths[:10], *options))
-        began = time.perf_counter()
-        each = statistics.median(pool.map(direct, paths[10:], *options))
-        bare = 100 / (time.perf_counter() - began)
-    row(
-        f"30-page PDFs ({each * 1000:.0f} ms each)",
-        f"{ours:.1f} a second, {ours / bare:.0%} of the processors' own {bare:.1f}",
-    )
+    for pages, count in (40, 80), (200, 24):
+        paths, requests = pdfs(deployment, count + 4, pages)
+        await rate(client, requests[:4])
+        ours = await rate(client, requests[4:], in_flight=16)
+        options = repeat(deployment.settings.limits), repeat(deployment.settings.speech)
+        with processes() as pool:
+            list(pool.map(direct, paths[:4], *options))
+            began = time.perf_counter()
+            each = statistics.median(pool.map(direct, paths[4:], *options))
+            bare = count / (time.perf_counter() - began)
+        row(
+            f"{pages}-page PDFs ({each * 1000:.0f} ms each)",
+            f"{ours:.1f} a second, {ours / bare:.0%} of the processors' own {bare:.1f}",
+        )
 
 
 async def long(deployment, client):
@@ -129,7 +131,7 @@ async def model(*_):
             async with deployment.client() as client:
                 await rate(client, notes(100))
                 server.delay, ideal = 2, workers * calls / 2
-                speed = await rate(client, notes(int(ideal * 60)), in_flight=8 * workers * calls)
+                speed = await rate(client, notes(int(ideal * 50)), in_flight=8 * workers * calls)
         row(
             f"A 2 s model, {workers} × {calls} calls in flight",
             f"{speed:.1f} a second, {speed / ideal:.0%} of the ideal",

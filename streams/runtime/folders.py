@@ -3,7 +3,7 @@
 Every system call hands the GIL to another thread, so this makes no more of them than it must.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH105, PTH108, PTH120
 
 import os
 import secrets

@@ -86,7 +86,7 @@ class Worker:
 
 
 class Deployment:
-    """Keyword arguments are `Settings`. The scripted models are `scripted` and `scripted-vision`."""
+    """Keywords are `Settings`. The scripted models are `scripted` and `scripted-vision`."""
 
     def __init__(self, kafka, redis, folder, model_server=None, environment=None, **settings):
         folder.mkdir(parents=True, exist_ok=True)
