@@ -1,6 +1,7 @@
 """What an operator of a cluster relies on."""
 
 import json
+import os
 
 import httpx
 import pytest
@@ -129,3 +130,20 @@ async def test_trimming_drops_what_was_consumed_and_keeps_what_was_not(deploy):
         impatient = deployment.settings.model_copy(update={"trim_after_seconds": 0.001})
         await trim(impatient, client._kafka, ["requests"])
     assert [json.loads(record.value) for record in await deployment.records("requests")] == [unread]
+
+
+async def test_each_limit_is_a_setting_that_refuses_by_name(deploy):
+    limits = {"max_file_bytes": 150_000, "max_pages": 1, "max_duration_seconds": 5}
+    limits |= {"max_pixels": 1000, "max_unpacked_bytes": 1000, "max_context_bytes": 100}
+    deployment = deploy()
+    deployment.worker(**limits)
+    huge = deployment.source("huge.txt", "")
+    os.truncate(huge, 2**40)
+    async with deployment.client() as client:
+        files = ["nda.pdf", "meeting.ogg", "chart.png", "nda-v2.docx"]
+        outcomes = [await client.analyze(EXAMPLES / name, mode="ingest") for name in files]
+        outcomes.append(await client.run(request(sources=[{"id": "s", "path": huge.name}])))
+        outcomes.append(await client.run(request(model="scripted")))
+    huge.unlink()
+    assert [outcome.error.code for outcome in outcomes] == ["limit_exceeded"] * 6
+    assert all("max_" in outcome.error.message.lower() for outcome in outcomes)
