@@ -24,8 +24,8 @@ async def analyze(
         raise CitestreamError(
             "vision_model_required",
             f"{visual[0].name} has to be looked at. Name a vision model in "
-            'CITESTREAM_VISION_MODEL, or give the source "use": "text" to analyse only its OCR '
-            "text, speech and subtitles.",
+            "CITESTREAM_VISION_MODEL; or, to analyse only its OCR text, speech and subtitles, "
+            'pass --use text or give the source "use": "text".',
         )
     session = Session(request, documents, analysts, bench, mode)
     endpoint = analysts.vision if visual else analysts.text

@@ -1,21 +1,19 @@
 """Put one task to a model: in parts that fit, with every claim checked and repaired once."""
 
-import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol
 
 from pydantic import create_model
 
 from ...schemas.analysis import Rejected
 from ...schemas.base import Model
+from ..concurrency import together
 from .calls import Reply, answer_room, too_small
 from .contract import A, Claim, Line, Part, Passage
 from .prompts import Prompt, compose, inert, pack, tokens
-
-T = TypeVar("T")
 
 #: Says what is wrong with a claim whose citations are filled in, or nothing.
 Vet = Callable[[Any], str | None]
@@ -149,13 +147,3 @@ class Asking(Generic[A]):
 def _repairs(*kinds: type[Claim]) -> type[Model]:
     fields: dict[str, Any] = {f"item{n}": (kind | None, None) for n, kind in enumerate(kinds, 1)}
     return create_model("Repairs", __base__=Model, **fields)
-
-
-async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Run side by side. The first failure cancels the rest, and is raised as itself."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(coroutine) for coroutine in work]
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
-    return [task.result() for task in tasks]

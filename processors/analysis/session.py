@@ -8,7 +8,7 @@ from ...schemas.base import Model
 from ...schemas.config import Analysts, Endpoint
 from ...schemas.evidence import Document
 from ...schemas.request import Request
-from .asking import Asking, Vet, together
+from .asking import Asking, Vet
 from .calls import Reply, call, name_of
 from .contract import A, Claim, Clip, Mode, Part, Passage, Sight
 from .grounds import Grounds
@@ -16,7 +16,7 @@ from .material import everything
 from .prompts import Prompt, tokens
 from .workbench import Workbench
 
-__all__ = ["Session", "together"]
+__all__ = ["Session"]
 
 C = TypeVar("C", bound=Claim)
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from ...processors import jobs, readers
+from ...processors.concurrency import together
 from ...processors.readers.contract import Job, Piece
 from ...schemas.base import Event, Model
 from ...schemas.checkpoints import Binding, Original, Ref, Snapshot
 from ...schemas.errors import CitestreamError, Outage, Suspect
 from ...schemas.request import Request, Source
 from ..runtime.blobs import original_ref, source_folder
-from ..runtime.runner import together
 from ..runtime.telemetry import log
 from .task import Task
 

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from ...processors.concurrency import together
 from ...schemas.base import Model
 from ...schemas.checkpoints import Binding, Mark, Material, Ref, Snapshot
 from ...schemas.evidence import Picture
@@ -17,7 +18,7 @@ from ..runtime.blobs import closing, marker, sha256, source_folder
 from ..runtime.leases import Busy
 from ..runtime.log import Checkpoints, Subject
 from ..runtime.purging import request_purge
-from ..runtime.runner import Work, claim, together
+from ..runtime.runner import Work, claim
 from ..runtime.services import Services
 
 #: Steps that outlive a task. None holds text.

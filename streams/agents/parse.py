@@ -4,8 +4,8 @@ The quick lane reads what it can. If speech, video or OCR remains, it checkpoint
 hands the whole task to the slow lane, which checkpoints every piece.
 """
 
+from ...processors.concurrency import together
 from ...schemas.checkpoints import Material, Snapshot
-from ..runtime.runner import together
 from .decoding import Decoding
 from .snapshot import take_snapshot
 from .task import Task, stage

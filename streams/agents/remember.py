@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+from ...processors.concurrency import together
 from ...processors.jobs import Packed
 from ...processors.memory import entries
 from ...schemas.analysis import Analyzed
 from ...schemas.checkpoints import Binding
 from ...schemas.memory import Entry, Episode, Observed, Partial, key_of
 from ...schemas.outcome import Report
-from ..runtime.runner import on_progress, together
+from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from .task import Task
 

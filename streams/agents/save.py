@@ -5,10 +5,11 @@ from functools import partial
 from typing import TypeVar
 
 from ...processors import jobs
+from ...processors.concurrency import together
 from ...schemas.checkpoints import Material, Original, Snapshot
 from ...schemas.evidence import Media
 from ..runtime.blobs import source_folder
-from ..runtime.runner import Interrupted, together
+from ..runtime.runner import Interrupted
 from .remember import remember_evidence
 from .task import Task, stage
 from .understand import lane_for

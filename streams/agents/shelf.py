@@ -7,13 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from ...processors.concurrency import together
 from ...processors.memory.forgetting import debts
 from ...processors.memory.index import FORMAT, Index
 from ...schemas.errors import Outage
 from ..local.home import Home
 from ..runtime.log import Subject
 from ..runtime.purging import request_purge
-from ..runtime.runner import on_progress, together
+from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from .erase import forget
 from .remember import record

@@ -8,13 +8,13 @@ from typing import NoReturn
 from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
+from ...processors.concurrency import together
 from ...schemas.errors import Outage
 from ..local.home import Home
 from ..settings import Settings
 from .kafka import Kafka, stop
 from .leases import Busy
 from .purging import purge
-from .runner import together
 from .services import Services
 from .telemetry import log
 from .topics import group

@@ -15,11 +15,12 @@ from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
+from ...processors.concurrency import together
 from ...schemas.commands import Purge, Reply
 from ..local.home import Home
 from ..settings import Settings
 from .log import Subject
-from .runner import claim, together
+from .runner import claim
 from .services import Services
 from .telemetry import log
 from .topics import TOPICS, group, roll_ms, topic_config

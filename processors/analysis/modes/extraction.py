@@ -16,12 +16,13 @@ from pydantic.json_schema import SkipJsonSchema
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ...concurrency import together
 from ..citing import finding
 from ..contract import Claim, Mode
 from ..figures import UNITS
 from ..forms import Form, Leaf, Path, leaves_of, pointer
 from ..grounds import Grounds
-from ..session import Session, together
+from ..session import Session
 from ..support import unsupported
 
 TASK = """\

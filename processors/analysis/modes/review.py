@@ -9,6 +9,7 @@ from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
+from ...concurrency import together
 from ..citing import finding
 from ..contract import Claim, Mode, Part
 from ..excerpts import FURNITURE, Excerpt, excerpts
@@ -120,7 +121,6 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
 
 
 async def consult(session: "Session") -> Analysis:
-    from ..session import together
 
     tested = await session.bench.compute(run_tests, session.request, session.documents)
 

@@ -283,7 +283,7 @@ def test_a_quotes_boxes_land_on_its_words(tmp_path, rotation, crop):
 def test_a_long_document_is_split_and_no_page_is_missed(tmp_path):
     path = saved(tmp_path, pdf(*[says(f"Clause {n} applies.") for n in range(1, 141)]))
     first = readers.read(job_for(path), None)
-    assert [piece.slow for piece in first.more] == [False] * 3
+    assert [piece.slow for piece in first.more] == [False] * 4
     found = [(block.location, block.text) for block in read_file(path).blocks]
     assert found == [(f"page:{n}", f"Clause {n} applies.") for n in range(1, 141)]
 
