@@ -1,6 +1,7 @@
 """The `citestream` command. Each command imports what it needs, so that `--help` is instant."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -17,6 +18,8 @@ for _module in (analyze, serve, tasks, replay, memory, operate):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # A quote may hold what the locale cannot show.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Exception as error:

@@ -76,6 +76,12 @@ def test_a_sources_text_stays_text_on_a_terminal(pipeline, tmp_path):
     assert "\x9b" not in printed
 
 
+def test_a_terminal_that_is_not_utf_8_still_gets_the_result(pipeline):
+    environment = pipeline.environment() | {"PYTHONIOENCODING": "ascii"}
+    printed = subprocess.check_output([*CLI, "analyze", EXAMPLES / "nda.pdf"], env=environment)
+    assert rb"\xa3250,000" in printed
+
+
 def test_a_wrong_model_url_is_refused_before_anything_is_sent(pipeline):
     wrong = {"model": "m", "model_url": f"http://127.0.0.1:{free_port()}/v1"}
     result = pipeline.cli("analyze", EXAMPLES / "nda.pdf", "--id", "never-sent", **wrong)
