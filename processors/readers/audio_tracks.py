@@ -21,6 +21,7 @@ _CONTAINERS = (
 # Some containers seek to a place after the one asked for, or to one between keyframes.
 _STEPS_BACK_MS = (0, 15_000, 240_000)
 _MOST_FAULTS = 1_000
+_RESTART_MS = 1_000
 
 
 class Timed(NamedTuple):
@@ -92,6 +93,23 @@ def last_ms(path: Path, limit_ms: int) -> int:
         if end:
             break
     return round(end)
+
+
+def restart_ms(path: Path) -> int | None:
+    """Where the clock of an MPEG stream first goes back, as in files joined end to end."""
+    with open_media(path) as media:
+        if media.format.name not in ("mpeg", "mpegts"):
+            return None
+        latest: dict[int, tuple[int, float]] = {}
+        for _, end, packet in _timed(media, [], *media.streams.audio, *media.streams.video):
+            # Frames are shown out of order, so only their decoding times always rise.
+            if packet.dts is None:
+                continue
+            ticks, reached = latest.get(packet.stream_index, (packet.dts, end))
+            if (ticks - packet.dts) * float(packet.time_base) * 1000 > _RESTART_MS:
+                return max(0, round(reached))
+            latest[packet.stream_index] = packet.dts, end
+    return None
 
 
 def stated_ms(media: InputContainer) -> int:

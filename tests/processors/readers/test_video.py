@@ -9,7 +9,7 @@ from PIL import Image
 
 from citestream.processors import readers
 from citestream.processors.readers import ocr
-from citestream.processors.readers.audio import NO_AUDIO
+from citestream.processors.readers.audio import NO_AUDIO, RESTARTED
 from citestream.processors.readers.video import NO_VIDEO
 from citestream.schemas.config import Limits
 from tests.support.reading import job_for, read_bytes, read_file, texts
@@ -277,3 +277,15 @@ def test_a_film_gives_its_cuts_and_titles_and_its_music_gives_no_speech(corpus):
     assert_shows([picture.start_ms for picture in decoded.pictures], cuts)
     assert "THE PEACH OPEN MOVIE PROJECT" in " ".join(texts(decoded))
     assert {block.kind for block in decoded.blocks} == {"ocr"}
+
+
+@pytest.mark.parametrize("suffix", ["m2ts", "mpg"])
+def test_a_clock_that_restarts_leaves_a_gap(tmp_path, suffix):
+    path = write_video(tmp_path / f"joined.{suffix}", FLAG, codec="mpeg2video", options={"bf": "2"})
+    whole = readers.read(job_for(path), None)
+    assert (whole.gaps, whole.notes) == ([], [NO_AUDIO])
+
+    path.write_bytes(path.read_bytes() * 2)
+    joined = readers.read(job_for(path), None)
+    assert [gap.code for gap in joined.gaps] == ["truncated"]
+    assert RESTARTED in joined.notes
