@@ -123,7 +123,9 @@ def classify(
     if _NO_VISION.search(text):
         remedy = "Name a model that takes pictures in CITESTREAM_VISION_MODEL."
         return CitestreamError("vision_model_required", f"{said} {remedy}")
-    if status == 413 or _TOO_LONG.search(text):
+    # A limit per minute may be worded as "too many tokens" too, and then waiting mends it.
+    throttled = status == 429 and "too many tokens" in text
+    if status == 413 or (_TOO_LONG.search(text) and not throttled):
         limit = _LIMIT.search(text)
         return TooLong(said, int(limit[1]) if limit else None)
     if status in (429, 529) or (status == 503 and (wait is not None or "loading" in text)):

@@ -41,6 +41,7 @@ GEMINI_BUSY = [
         (400, error("Your credit balance is too low"), CitestreamError, "model_quota"),
         (429, error("Rate limit. Add a payment method at /billing"), Outage, "model_busy"),
         (429, GEMINI_BUSY, Outage, "model_busy"),
+        (429, error("Too many tokens, please wait before trying again"), Outage, "model_busy"),
         (503, error("Loading model"), Outage, "model_busy"),
         (500, error("Oops"), Suspect, "model_error"),
         (200, error("Provider failed", code=502), Suspect, "model_error"),
