@@ -1,7 +1,7 @@
 """Text that a source brings with it: checked against the media's bounds, and stored as it came."""
 
 from ...schemas.errors import CitestreamError
-from ...schemas.evidence import Block, Gap, seconds
+from ...schemas.evidence import Block, seconds
 from ...schemas.request import Observation
 from . import formats, subtitles
 from .contract import Job, Reading
@@ -17,7 +17,6 @@ def supplied(job: Job, reading: Reading) -> Reading:
     """The first reading, with what was supplied added to it."""
     reader = formats.BY_TYPE[job.media_type].reader
     numbered = list(enumerate(job.observations or [], 1))
-    gaps: list[Gap] = []
     if reader in (formats.AUDIO, formats.VIDEO):
         length = reading.duration_ms or 0
         blocks = [_timed(job, number, observation, length) for number, observation in numbered]
@@ -33,9 +32,7 @@ def supplied(job: Job, reading: Reading) -> Reading:
         raise _invalid("`observations` are for recordings, video, images and PDFs. Leave them out.")
     else:
         return reading
-    return reading.model_copy(
-        update={"blocks": reading.blocks + blocks, "gaps": reading.gaps + gaps}
-    )
+    return reading.model_copy(update={"blocks": reading.blocks + blocks})
 
 
 def covers_speech(job: Job) -> bool:
