@@ -12,7 +12,9 @@ _VALUES = vocabulary(
     one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty
     ninety hundred thousand million billion"""
 )
-_FIGURE = re.compile(r"(\d+)(?:st|nd|rd|th)?")
+_FIGURE = re.compile(r"(\d+(?:,\d{3}(?!\d))*(?:[.,]\d{1,2}(?!\d)|\.\d+)?)(?:st|nd|rd|th)?")
+#: Changes no value: the comma of "1,200", the zeros of "3.00".
+_PADDING = re.compile(r",(?=\d{3})|[.,]00?$")
 _DENIAL = re.compile(
     r"\b(?:not|no longer|no|never|cannot|nicht|keine?|pas)\b|n['’]t\b|[不没]|ない", re.IGNORECASE
 )
@@ -49,6 +51,7 @@ def conflict(one: tuple[str | None, str], other: tuple[str | None, str]) -> bool
 def _parts(statement: str) -> _Parts:
     plain, denials = _DENIAL.subn(" ", statement)
     rest = words(_FIGURE.sub(" ", plain))
-    values = {*_FIGURE.findall(plain), *_VALUES.intersection(rest)}
+    figures = (_PADDING.sub("", figure) for figure in _FIGURE.findall(plain))
+    values = {*figures, *_VALUES.intersection(rest)}
     frame = stems(word for word in rest if word not in _VALUES)
     return _Parts(tuple(frame), frozenset(values), denials % 2 == 1)
