@@ -11,11 +11,12 @@ _MOST = 6
 
 _START = "coalesce(json_extract(body, '$.block.startMs'), 0)"
 _END = f"coalesce(json_extract(body, '$.block.endMs'), {_START})"
-_HEARD = "json_extract(body, '$.block.kind') IN ('speech', 'subtitle')"
+_HEARD_KINDS = ("speech", "subtitle")
+_HEARD = f"json_extract(body, '$.block.kind') IN {_HEARD_KINDS}"
 
 
 def is_heard(observed: Observed) -> bool:
-    return observed.block.kind in ("speech", "subtitle")
+    return observed.block.kind in _HEARD_KINDS
 
 
 def company(memory: Memory, observed: Observed) -> list[Observed]:

@@ -33,7 +33,7 @@ def recall(
 ) -> Recollection:
     wanted = asked(command.query)
     hits = search(memory.index, memory.owner, wanted, vector)
-    groups, superseded = _claims(memory, wanted, [hit.id for hit in hits[:20]])
+    groups, superseded = _claims(memory, wanted, hits[:20])
     working = _partials(memory, command, wanted)
     room = Room(command.budget, limitations)
     known = [claim for group in groups if room.take(*group) for claim in group]
@@ -43,7 +43,7 @@ def recall(
     items: list[Item] = []
     seen: set[object] = set()
     for place, hit in enumerate(hits):
-        if (observed := memory.observation(hit.id)) is None or _same(memory, observed) in seen:
+        if (observed := memory.observation(hit)) is None or _same(memory, observed) in seen:
             continue
         company = [
             one for one in moments.company(memory, observed) if _same(memory, one) not in seen

@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,15 +19,8 @@ _NEARBY, _NEARBY_WEIGHT = 12, 0.5
 _WEAKEST = 0.35
 
 
-@dataclass(frozen=True)
-class Hit:
-    id: str
-    score: float
-    terms: frozenset[str]
-
-
-def search(index: Index, owner: str, asked: set[str], vector: str | None) -> list[Hit]:
-    """The live observations that bear on a query, best first."""
+def search(index: Index, owner: str, asked: set[str], vector: str | None) -> list[str]:
+    """The ids of the live observations that bear on a query, best first."""
     live = index.live(owner)
     if not len(live.rows):
         return []
@@ -58,11 +50,7 @@ def search(index: Index, owner: str, asked: set[str], vector: str | None) -> lis
     scores = _shares(words) + _MEANING_WEIGHT * meaning + _NEARBY_WEIGHT * _shares(around[places])
     scores[(words == 0) & (meaning < _ALIKE)] = 0
     least = max(_WEAKEST * scores.max(), 1e-9)
-    return [
-        Hit(found[n][0], float(scores[n]), frozenset(texts[n]))
-        for n in np.argsort(scores, kind="stable")[::-1]
-        if scores[n] >= least
-    ]
+    return [found[n][0] for n in np.argsort(scores, kind="stable")[::-1] if scores[n] >= least]
 
 
 def _top(scores: np.ndarray) -> np.ndarray:
