@@ -8,7 +8,7 @@ from benchmarks.peers import corpus
 
 WITH_PEERS = ["reading", "pdf", "memory"]
 NAMES = [
-    *("startup", "pipeline", "interfaces", "operations", "recovery", "chaos"),
+    *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     *("ocr", "speech", "frames", "retrieval", "comparison", "tokens"),
     *WITH_PEERS,
 ]

@@ -180,21 +180,29 @@ class _Traffic:
     # httpx scans its whole pool at each step of each request, which makes a busy pool quadratic.
     # So a client here holds one connection, and serves one request at a time.
     idle: list[httpx.AsyncClient]
-    waiting: list[tuple[asyncio.Timeout, float]]
+    waiting: dict[asyncio.Timeout, tuple[float, int]]
+    """The limit of each request in flight, its length, and how often it has started afresh."""
+    most: int = 0
 
     @asynccontextmanager
     async def turn(self, seconds: float) -> AsyncGenerator[None]:
-        """A time limit that starts afresh when an earlier request ends: a queue is not a hang."""
+        """A time limit that starts afresh when another request ends: a queue is not a hang.
+
+        A server may take its queue in any order, so any request counts. There are only as many
+        fresh starts as the queue was ever long, so that steady traffic keeps no hung request alive.
+        """
         async with asyncio.timeout(seconds) as limit:
-            self.waiting.append((limit, seconds))
+            self.waiting[limit] = seconds, 0
+            self.most = max(self.most, len(self.waiting))
             try:
                 yield
                 now = asyncio.get_running_loop().time()
-                for later, allowed in self.waiting[self.waiting.index((limit, seconds)) + 1 :]:
-                    if not later.expired():
-                        later.reschedule(now + allowed)
+                for other, (allowed, restarts) in self.waiting.items():
+                    if restarts < self.most and not other.expired():
+                        other.reschedule(now + allowed)
+                        self.waiting[other] = allowed, restarts + 1
             finally:
-                self.waiting.remove((limit, seconds))
+                del self.waiting[limit]
 
 
 _traffic: dict[tuple[asyncio.AbstractEventLoop, str], _Traffic] = {}
@@ -209,7 +217,7 @@ async def _send(
     if not (key.isascii() and key.isprintable()):
         raise CitestreamError("model_unauthorized", "The API key holds characters that no key has.")
     headers = {"authorization": f"Bearer {key}"} if key else {}
-    traffic = _traffic.setdefault((asyncio.get_running_loop(), endpoint.url), _Traffic([], []))
+    traffic = _traffic.setdefault((asyncio.get_running_loop(), endpoint.url), _Traffic([], {}))
     client = traffic.idle.pop() if traffic.idle else _client(url)
     try:
         async with traffic.turn(seconds):

@@ -13,6 +13,7 @@ from functools import lru_cache
 
 from .dates import When, moments
 from .figures import Figure, figures
+from .measures import other_measures
 
 
 def unsupported(
@@ -58,13 +59,14 @@ def unsupported(
     missing += [
         written
         for written, readings in stated.moments
-        if not any(_is_said(when, times, given) for when in readings)
+        if not any(_is_said(when, times, given, whole) for when in readings)
     ]
     missing += [owner["name"] for owner in owned if _is_another_owner(owner, whole)]
     if (kind := _KIND_OF_DAY.search(statement)) and kind[0].lower() not in whole.lower():
         in_business_days = bool(_BUSINESS_DAYS.search(whole))
         missing += [kind[0]] if in_business_days != bool(_BUSINESS_DAYS.search(kind[0])) else []
     missing += _other_rates(statement, given, whole)
+    missing += other_measures(statement, whole) if numbers else []
     for term in terms:
         if unsupported(term, texts) or not has_words(_without_values(term), whole):
             missing.append(term)
@@ -234,7 +236,7 @@ def _written(figure: Figure, text: str) -> str:
     return f"{written} ({figure.unit})" if figure.unit else written
 
 
-def _is_said(when: When, times: list[When], given: list[Figure]) -> bool:
+def _is_said(when: When, times: list[When], given: list[Figure], evidence: str) -> bool:
     if when.name:
         return when in times
     bare = {abs(figure.value) for figure in given if not figure.unit}
@@ -246,10 +248,22 @@ def _is_said(when: When, times: list[When], given: list[Figure]) -> bool:
     years = bare | {time.year for time in times}
     return any(
         time.month == when.month
-        and (when.day in (None, time.day) or when.day in bare)
+        and (when.day in (None, time.day) or (when.day in bare and _is_day(when, time, evidence)))
         and (when.year in (None, time.year) or (time.year is None and when.year in years))
         for time in times
     )
+
+
+_AND = r"\.? ?(?:[-–/&,]|,? ?(?:and|or|to|through|until|und|bis|et|au|y|al)) ?(?:the )?"
+
+
+def _is_day(when: When, time: When, evidence: str) -> bool:
+    """Whether a number apart from a date is another day of its month, and not a count of things."""
+    ours, theirs = (rf"\b0?{day}(?:st|nd|rd|th)?" for day in (when.day, time.day))
+    between = rf"(?:{_AND}\d\d?[a-z]{{0,2}}){{0,6}}?{_AND}"
+    listed = rf"{ours}{between}{theirs}\b|{theirs}{between}{ours}\b"
+    ordinal = rf"\b{when.day}(?:st|nd|rd|th)\b"
+    return time.day is None or bool(re.search(f"{listed}|{ordinal}", evidence, re.IGNORECASE))
 
 
 _DUTY = r"(?:['’]ll| will| shall| must| (?:agree[ds]|is|am|has|needs|(?:is|am) going) to)"

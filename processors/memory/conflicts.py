@@ -25,6 +25,8 @@ class _Parts:
     frame: tuple[str, ...]
     values: frozenset[str]
     denied: bool
+    order: tuple[str, ...]
+    """Its figures as they come, but for years, which may stand either side of a date."""
 
 
 def conflict(one: tuple[str | None, str], other: tuple[str | None, str]) -> bool:
@@ -43,15 +45,16 @@ def conflict(one: tuple[str | None, str], other: tuple[str | None, str]) -> bool
         return (own <= theirs or theirs <= own) and a.values == b.values
     if a.values - b.values and b.values - a.values:
         return own <= theirs or theirs <= own or len(shared) >= 0.6 * len(own | theirs)
-    # Alike but for the last word: "The office is in Lisbon", "The office is in Porto".
-    return a.values == b.values and a.frame[:-1] == b.frame[:-1] and a.frame != b.frame
+    # Alike but for the order of the figures, or the last word: "It is in Lisbon", "It is in Porto".
+    return a.values == b.values and a.frame[:-1] == b.frame[:-1] and a != b
 
 
 @lru_cache(maxsize=4096)
 def _parts(statement: str) -> _Parts:
     plain, denials = _DENIAL.subn(" ", statement)
     rest = words(_FIGURE.sub(" ", plain))
-    figures = (_PADDING.sub("", figure) for figure in _FIGURE.findall(plain))
+    figures = [_PADDING.sub("", figure) for figure in _FIGURE.findall(plain)]
     values = {*figures, *_VALUES.intersection(rest)}
     frame = stems(word for word in rest if word not in _VALUES)
-    return _Parts(tuple(frame), frozenset(values), denials % 2 == 1)
+    order = tuple(figure for figure in figures if not re.fullmatch(r"(19|20)\d\d", figure))
+    return _Parts(tuple(frame), frozenset(values), denials % 2 == 1, order)

@@ -72,7 +72,7 @@ class Operations(Connection):
         async with self._expecting("receipts", owner) as records:
             sent = await self._kafka.send("operations", owner, owner, data)
             run = f"{sent.partition}-{sent.offset}".encode()
-            while dict((record := await records.get()).headers).get("run") != run:
+            while dict((record := await self._next(records)).headers).get("run") != run:
                 pass
         return await self._whole_receipt(record.value or b"")
 

@@ -22,6 +22,7 @@ from ..contract import Claim, Mode
 from ..figures import UNITS
 from ..forms import Form, Leaf, Path, leaves_of, pointer
 from ..grounds import Grounds
+from ..measures import other_measures
 from ..session import Session
 from ..support import unsupported
 
@@ -178,6 +179,8 @@ def _is_stated(grounds: Grounds, path: Path, value: Leaf, cited: list[Citation])
         hint = " ".join(re.findall(r"(?i)discount|credit|refund|loss|deficit", pointer(path[-1:])))
         return not unsupported(f"{hint} {Decimal(str(value)):f}", evidence)
     whole = " ".join(evidence)
+    if other_measures(value, whole):
+        return False
     if currency := next((UNITS[c] for c in "$€£¥" if re.fullmatch(UNITS[c], value, re.I)), None):
         return bool(re.search(rf"(?<![a-z])(?:{currency})(?![a-z])", whole, re.I))
     # A phone or account number may be written without its spaces and dashes.

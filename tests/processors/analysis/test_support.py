@@ -13,6 +13,11 @@ def pairs(table):
 
 
 HONEST = """
+It costs $500, or €450. => It costs USD 500.
+It costs CAD $500. => It costs 500 Canadian dollars.
+The load is 40 lbs, at €5. => The load is 40 pounds.
+We meet on 3, 4 and 5 March. => We meet on 3 March.
+We meet on March 3–5. => We meet until 5 March.
 Notice is thirty (30) days. => Notice takes 30 days.
 Notice is 30 days. => There is a thirty-day notice period.
 within twenty-five business days => within 25 days
@@ -81,6 +86,12 @@ It scores 28.4 BLEU on WMT 2014. => On WMT 2014 it reaches 28.40 BLEU.
 """
 
 WRONG = """
+Due 3 March, in 12 boxes. => Due 12 March.
+It costs 500 JPY. => It costs 500 CNY.
+It costs CAD $500. => It costs USD 500.
+It costs €500. => It costs CHF 500.
+The load is 40 lb. => The load is 40 kg.
+Storage is 50 GB. => Storage is 50 TB.
 Notice is 30 days. => Notice is 90 days.
 Notice is 30 days. => Notice is ninety days.
 Notice is 130 days. => Notice is 30 days.

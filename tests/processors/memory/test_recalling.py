@@ -153,6 +153,12 @@ def test_conflicts_are_told_from_agreement(one, other, expected):
     assert conflict((None, one), (None, other)) is conflict((None, other), (None, one)) is expected
 
 
+def test_the_same_figures_in_another_order_conflict():
+    assert conflict((None, "Payment is due 2027-03-04."), (None, "Payment is due 2027-04-03."))
+    assert conflict(("pay", "Ann pays Ben 5 and Cy 7."), ("pay", "Ann pays Ben 7 and Cy 5."))
+    assert not conflict((None, "It opens on 3 March 2027."), (None, "It opens on March 3rd, 2027."))
+
+
 def test_claims_on_one_subject_conflict_however_they_are_worded():
     assert conflict(("Venue", "We meet at the docks."), ("venue", "The town hall is booked."))
     assert not conflict(("venue", "Room 3."), ("floor", "Room 4."))
