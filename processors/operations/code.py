@@ -52,8 +52,7 @@ async def perform(tool: CodeTool, job: Job) -> Done:
         *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=None if tool.image else {}, cwd="/"
     )
     try:
-        # Just inside the attempt's deadline, so that endless code is a plain failure.
-        async with asyncio.timeout(job.seconds_left - 0.25):
+        async with asyncio.timeout(job.seconds_left):
             stdout, stderr = await _converse(process, _input(tool, job))
             status = await process.wait()
     except TimeoutError:

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from ...schemas.base import Id
 from ...schemas.errors import CitestreamError, Outage, Suspect, explain
-from ...schemas.tools import AnyTool
+from ...schemas.tools import AnyTool, CodeTool
 from .arguments import check_arguments, check_signature
 from .contract import Done, Job, Signature
 from .redaction import redact
@@ -95,8 +95,10 @@ def _adapter(tool: AnyTool) -> ModuleType:
 @asynccontextmanager
 async def _guarded(tool: AnyTool, job: Job) -> AsyncGenerator[None]:
     """Holds an adapter to its deadline, and lets no error out with a secret in or behind it."""
+    # Code stops itself at the deadline, and must be left to clear its sandbox away after it.
+    grace = 30 if isinstance(tool, CodeTool) else 0
     try:
-        async with asyncio.timeout(job.seconds_left):
+        async with asyncio.timeout(job.seconds_left + grace):
             yield
     except CitestreamError as error:
         raise type(error)(error.code, str(redact(tool, error.message))[:2000]) from None

@@ -29,6 +29,7 @@ async def test_tasks_are_selected_by_time_offset_tenant_mode_status_and_id(clien
     await client.run(request(tenant=tenant, id="nda-1"))
     await asyncio.sleep(0.01)
     between = datetime.now(UTC)
+    await asyncio.sleep(0.01)  # The broker counts whole milliseconds.
     second = await client.run(request(tenant=tenant, id="nda-2", mode="ingest"))
     await client.run(request(tenant=tenant, id="lost", sources=[{"id": "s", "path": "gone.pdf"}]))
     await client.run(request(tenant=tenant, id="held", stopAfter="material"))
