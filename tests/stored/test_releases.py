@@ -7,6 +7,7 @@ import pytest
 
 from citestream.processors.reports import verify_folder
 from citestream.streams import Selection
+from citestream.streams.runtime.patience import Patience
 from citestream.streams.runtime.topics import ensure_topics
 from tests.stored.freeze import ANA, COMPLETED, FAILED, OPERATION, PAUSED, tools
 
@@ -31,8 +32,13 @@ async def test_its_topics_and_blobs_restored_from_a_backup_carry_on(stored, depl
     deployment = deploy(tools=tools(tmp_path / "out"))
     unpack(stored["blobs"], deployment.blobs)
     async with deployment.client() as client:
-        async with client._kafka.admin() as admin:
-            await ensure_topics(admin, deployment.settings)
+
+        async def create_topics():
+            async with client._kafka.admin() as admin:
+                await ensure_topics(admin, deployment.settings)
+
+        # As a worker does: the broker takes a moment to learn of topics that it has just made.
+        await Patience(60)(create_topics)
         for topic, records in stored["topics"].items():
             for key, value in records:
                 await client._kafka.send(topic, key, key, value and value.encode())
