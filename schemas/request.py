@@ -25,6 +25,12 @@ Mode = Literal[
     "ingest",
 ]
 
+#: The modes that use only a video's sound and subtitles.
+SOUND_ONLY: tuple[Mode, ...] = ("audio-transcription", "meeting-notes")
+
+#: The analyst that needs no model, named as a model is.
+EXTRACTIVE = "extractive"
+
 StopAfter = Literal["material", "analysis"]
 
 #: Who the host says the content came from. Only a user's own typed words are trusted in recall.

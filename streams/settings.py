@@ -29,8 +29,7 @@ from pydantic_settings import (
 from ..schemas.base import Id
 from ..schemas.config import Analysts, Endpoint, Limits, Speech
 from ..schemas.errors import CitestreamError, explain
-
-EXTRACTIVE = "extractive"
+from ..schemas.request import EXTRACTIVE
 
 
 def _cores() -> int:

@@ -6,13 +6,11 @@ from ...schemas.analysis import Analyzed
 from ...schemas.config import Analysts
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
-from ...schemas.request import Request
+from ...schemas.request import EXTRACTIVE, Request
 from . import modes
 from .material import sights
 from .session import Session
 from .workbench import Workbench
-
-EXTRACTIVE = "extractive"
 
 
 async def analyze(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...schemas.config import Analysts
 from ...schemas.evidence import Document
-from ...schemas.request import Request, Source
+from ...schemas.request import SOUND_ONLY, Request, Source
 from .contract import Passage, Sight
 from .sentences import Sentence, Span, split
 from .workbench import Workbench
@@ -24,7 +24,7 @@ def is_looked_at(request: Request, source: Source, media_type: str) -> bool:
     """Whether analysing this source takes a vision model."""
     if request.mode == "ingest" or source.use == "text":
         return False
-    heard = request.mode in ("audio-transcription", "meeting-notes")
+    heard = request.mode in SOUND_ONLY
     return media_type.startswith("image/" if heard else ("image/", "video/"))
 
 

@@ -14,12 +14,10 @@ from ...processors.readers.contract import Job, Piece
 from ...schemas.base import Event, Model
 from ...schemas.checkpoints import Binding, Original, Ref, Snapshot
 from ...schemas.errors import CitestreamError, Outage, Suspect
-from ...schemas.request import Request, Source
+from ...schemas.request import SOUND_ONLY, Request, Source
 from ..runtime.blobs import original_ref, source_folder
 from ..runtime.telemetry import log
 from .task import Task
-
-_SOUND_ONLY = ("audio-transcription", "meeting-notes")
 
 #: A large file is given longer than the parse timeout: a second for each of these.
 _BYTES_PER_SECOND = 100_000
@@ -54,7 +52,7 @@ class Decoding:
             limits=settings.limits,
             speech=settings.speech,
             language=request.language,
-            frames=request.mode not in _SOUND_ONLY,
+            frames=request.mode not in SOUND_ONLY,
             observations=source.observations,
             transcript=source.transcript,
         )

@@ -13,8 +13,8 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from ...processors.readers import detect
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, explain
-from ...schemas.request import Mode, Origin, Request, Rule, Scope, Source, StopAfter
-from ..settings import EXTRACTIVE, Settings
+from ...schemas.request import EXTRACTIVE, Mode, Origin, Request, Rule, Scope, Source, StopAfter
+from ..settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
 

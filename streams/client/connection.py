@@ -124,6 +124,13 @@ class Connection:
             if problem := (await pipeline_status(self.settings)).problem:
                 self._on_notice(f"Waiting: {problem}")
 
+    async def _answer(self, records: asyncio.Queue[Record], run: str) -> bytes:
+        """The record whose `run` header names this run. Other runs of its id get their own."""
+        while True:
+            record = await self._next(records)
+            if dict(record.headers).get("run") == run.encode():
+                return record.value or b""
+
     async def _listen(self, topic: str, consumer: AIOKafkaConsumer) -> NoReturn:
         async def fetch() -> list[Record]:
             with kafka_errors(self.settings):

@@ -71,10 +71,8 @@ class Operations(Connection):
         data = signed(self.settings, order)
         async with self._expecting("receipts", owner) as records:
             sent = await self._kafka.send("operations", owner, owner, data)
-            run = f"{sent.partition}-{sent.offset}".encode()
-            while dict((record := await self._next(records)).headers).get("run") != run:
-                pass
-        return await self._whole_receipt(record.value or b"")
+            receipt = await self._answer(records, f"{sent.partition}-{sent.offset}")
+        return await self._whole_receipt(receipt)
 
     async def _whole_receipt(self, data: bytes) -> Receipt:
         receipt = Receipt.model_validate_json(data)

@@ -14,7 +14,6 @@ from ...schemas.outcome import Outcome, Report
 from ...schemas.progress import Progress
 from ...schemas.request import Request, Source
 from ..runtime.blobs import original_ref
-from ..runtime.kafka import Record
 from ..runtime.log import Subject
 from ..runtime.sources import check_size, copy
 from .composing import File, Options, compose, source_ids, valid
@@ -94,13 +93,12 @@ class Tasks(Connection):
             run = await self.submit(request)
             watcher = on_progress and asyncio.create_task(self._report(subject, on_progress))
             try:
-                while _answered(record := await self._next(records)) != run:
-                    pass
+                data = await self._answer(records, run)
             finally:
                 if watcher:
                     watcher.cancel()
                     await asyncio.wait([watcher], timeout=1)
-        return await self._whole(record.value or b"")
+        return await self._whole(data)
 
     async def outcome(self, task_id: str, *, tenant: str = "default") -> Outcome | None:
         """The completed outcome, or else the latest. None while a first run is still at work."""
@@ -186,10 +184,6 @@ class Tasks(Connection):
 
 def _request(request: Request | dict[str, Any]) -> Request:
     return request if isinstance(request, Request) else valid(Request, **request)
-
-
-def _answered(record: Record) -> str:
-    return dict(record.headers).get("run", b"").decode()
 
 
 def _check_free(folder: Path, outcome: Outcome) -> None:
