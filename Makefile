@@ -22,7 +22,7 @@ format: .venv/.dev
 	$(BIN)/ruff check --fix .
 
 contract: .venv/.product
-	$(BIN)/python -m citestream.schemas.contract docs/contract
+	$(BIN)/python -m citestream.schemas.asyncapi docs/contract
 
 benchmark: .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -12,7 +12,7 @@ import time
 from itertools import accumulate
 from pathlib import Path
 
-from citestream.processors.analysis.changes import compare
+from citestream.processors.analysis.diff.changes import compare
 from tests.support.samples import from_text
 
 PARAGRAPHS_A_PAGE = 6

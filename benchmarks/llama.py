@@ -23,8 +23,8 @@ from citestream.processors.analysis import check_endpoint
 from citestream.schemas import CitestreamError
 from citestream.schemas.config import Analysts, Endpoint
 from citestream.schemas.evidence import Document
+from tests.support.analysis import LocalRuntime, document, run
 from tests.support.reading import job_for
-from tests.support.workbench import Bench, document, run
 
 CACHE = platformdirs.user_cache_path("citestream") / "gguf"
 SHAPES = Path(__file__).parent.parent / "examples" / "shapes.png"
@@ -80,15 +80,17 @@ def shapes():
 
 async def row(name, mode, source, endpoint, files=None, **request):
     await check_endpoint(endpoint)
-    bench, analysts = Bench(files), Analysts(text=endpoint, vision=endpoint)
+    runtime, analysts = LocalRuntime(files), Analysts(text=endpoint, vision=endpoint)
     try:
-        analysis = (await run(mode, source, analysts=analysts, bench=bench, **request)).analysis
+        analysis = (await run(mode, source, analysts=analysts, runtime=runtime, **request)).analysis
         result = f"{len(analysis.findings)} verified, {len(analysis.rejected)} rejected"
         result += "".join(f': "{found.statement[:70]}"' for found in analysis.findings[:1])
     except CitestreamError as error:
         result = f"`{error.code}`: {error.message[:160]}"
-    refused = sum(b'"overflow":"prompt"' in reply for reply in bench.results.values())
-    print(f"| {name} | {len(bench.results)} | {refused} | {' '.join(result.split())} |", flush=True)
+    refused = sum(b'"overflow":"prompt"' in reply for reply in runtime.results.values())
+    print(
+        f"| {name} | {len(runtime.results)} | {refused} | {' '.join(result.split())} |", flush=True
+    )
 
 
 async def main():

@@ -16,7 +16,7 @@ from PIL import Image, ImageFilter
 from rapidocr import RapidOCR
 
 from benchmarks.peers import corpus
-from citestream.processors.readers import ocr
+from citestream.processors.readers.image import ocr
 
 PAGES = [
     ("Dense paper", "two-column-paper.pdf", 1, False),

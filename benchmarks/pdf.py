@@ -21,7 +21,7 @@ from benchmarks import peers
 from benchmarks.reading import by_page, misses
 from citestream.processors import jobs as stages
 from citestream.schemas.evidence import Decoded
-from citestream.streams.runtime.child import prepare
+from citestream.streams.runtime.processes.child import prepare
 from tests.support.reading import job_for
 
 READER = "citestream.processors.readers.pdf"

@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ProcessPoolExecutor
 
 from citestream.processors import readers
-from citestream.streams.runtime.child import prepare
+from citestream.streams.runtime.processes.child import prepare
 
 
 def processes(count=None):

@@ -62,7 +62,7 @@ def squeeze(text):
 def citestream(document, asked):
     sources = [Source(id=document.id, sha256=document.sha256)]
     request = Request(id="bench", mode="question", instruction=asked, sources=sources)
-    return question.extract(request, [document]).findings
+    return question.without_model(request, [document]).findings
 
 
 def bm25s(document, asked):

@@ -23,8 +23,8 @@ from platformdirs import user_cache_path
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.pieces import processes, read_in
-from citestream.processors.readers import speech_models
-from citestream.processors.readers.audio_samples import RATE, sound
+from citestream.processors.inference import whisper_models
+from citestream.processors.readers.audio.samples import RATE, sound
 from citestream.schemas.config import Speech
 from tests.support.reading import job_for
 
@@ -46,7 +46,7 @@ def word_error_rate(reference, heard):
 def peers(speech):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    folder = str(speech_models.folder(speech))
+    folder = str(whisper_models.folder(speech))
     stock = WhisperModel(folder, compute_type="float32", cpu_threads=os.cpu_count())
     batched = BatchedInferencePipeline(
         WhisperModel(folder, compute_type="int8", cpu_threads=os.cpu_count())

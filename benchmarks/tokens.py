@@ -17,9 +17,9 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from citestream.processors.analysis.citing import cited_by
-from citestream.processors.analysis.sentences import split
+from citestream.processors.language.sentences import split
+from tests.support.analysis import document, run
 from tests.support.model_server import ModelServer
-from tests.support.workbench import document, run
 
 TOKENIZERS = ["HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2"]
 

@@ -78,7 +78,7 @@ def evidence_events(
 
 
 class _InProcess:
-    """The workbench of an analysis that calls no model, and so needs nothing from outside."""
+    """The runtime of an analysis that calls no model, and so needs nothing from outside."""
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return work(*args, **kwargs)

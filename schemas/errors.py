@@ -26,7 +26,7 @@ class Outage(CitestreamError):
         self.retry_after = retry_after
 
 
-class Suspect(CitestreamError):
+class RetryableError(CitestreamError):
     """A failure that may or may not be the task's own, such as a dead parser: three tries."""
 
 
@@ -39,8 +39,8 @@ def explain(error: ValidationError) -> str:
     return "; ".join(faults).replace("Value error, ", "")
 
 
-def unexpected(error: Exception) -> Suspect:
+def unexpected(error: Exception) -> RetryableError:
     """A bug, by its type and place. Its message is left out, because it may quote a source."""
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[::-1])
-    return Suspect("internal_error", f"Citestream met a {type(error).__name__} at {places}.")
+    return RetryableError("internal_error", f"Citestream met a {type(error).__name__} at {places}.")

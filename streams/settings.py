@@ -198,7 +198,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
             token_field=self.model_token_field,
         )
 
-    def reveal(self) -> str:
+    def to_json_with_secrets(self) -> str:
         """One line of JSON, secrets included, for handing these settings to a child process."""
 
         def plain(value: object) -> str:
@@ -207,8 +207,8 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
         return json.dumps(self.model_dump(), default=plain)
 
     @classmethod
-    def unveil(cls, revealed: str) -> Self:
-        """The settings that `reveal` gave, whatever this process's environment says."""
+    def from_json(cls, text: str) -> Self:
+        """What `to_json_with_secrets` gave, whatever this process's environment says."""
         settings = cls.__new__(cls)
-        BaseModel.__init__(settings, **json.loads(revealed))
+        BaseModel.__init__(settings, **json.loads(text))
         return settings

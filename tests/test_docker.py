@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from citestream.streams.local.downloads import Package, program
-from citestream.streams.local.jars import KAFKA_VERSION
+from citestream.streams.embedded.downloads import Package, program
+from citestream.streams.embedded.jars import KAFKA_VERSION
 from citestream.streams.settings import Settings
 from tests.support.services import CACHE, say
 

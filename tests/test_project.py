@@ -10,7 +10,7 @@ import zipfile
 
 import pytest
 
-from citestream.schemas import DeadLetter, Evidence, Media, Outcome, Request, contract
+from citestream.schemas import DeadLetter, Evidence, Media, Outcome, Request, asyncapi
 from citestream.schemas.commands import Cancel, Reply
 from citestream.streams import Settings
 from tests.support.pipeline import ROOT, clean_environment
@@ -45,7 +45,7 @@ def test_imports_run_one_way(layer):
 
 def test_the_published_contract_is_the_generated_one():
     published = {file.name: file.read_text() for file in (ROOT / "docs/contract").iterdir()}
-    assert published == contract.files(), "run `make contract`"
+    assert published == asyncapi.files(), "run `make contract`"
 
 
 def test_every_setting_is_documented():
@@ -55,7 +55,7 @@ def test_every_setting_is_documented():
 
 
 def test_every_error_code_is_documented():
-    raised = r'(?:CitestreamError|Outage|Suspect|Refused)\(\s*"(\w+)"'
+    raised = r'(?:CitestreamError|Outage|RetryableError|Refused)\(\s*"(\w+)"'
     sources = (path.read_text() for layer in LAYERS for path in (ROOT / layer).rglob("*.py"))
     codes = {code for source in sources for code in re.findall(raised, source)}
     assert len(codes) > 20

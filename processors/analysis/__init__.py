@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING
 from .citing import citations, map_citations
 
 if TYPE_CHECKING:
+    from ..inference.llm import check_endpoint
     from .analyst import analyze
-    from .material import needs_model
-    from .server import check_endpoint
-    from .verification import verify
+    from .prompting.source_lines import needs_model
+    from .verification.citations import verify
 
 __all__ = ["analyze", "check_endpoint", "citations", "map_citations", "needs_model", "verify"]
 
 _HOMES = {
     "analyze": ".analyst",
-    "check_endpoint": ".server",
-    "needs_model": ".material",
-    "verify": ".verification",
+    "check_endpoint": "..inference.llm",
+    "needs_model": ".prompting.source_lines",
+    "verify": ".verification.citations",
 }
 
 

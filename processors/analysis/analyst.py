@@ -8,13 +8,13 @@ from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.request import EXTRACTIVE, Request
 from . import modes
-from .material import sights
-from .session import Session
-from .workbench import Workbench
+from .prompting.session import Session
+from .prompting.source_lines import sights
+from .runtime import AnalysisRuntime
 
 
 async def analyze(
-    request: Request, documents: list[Document], analysts: Analysts, bench: Workbench
+    request: Request, documents: list[Document], analysts: Analysts, runtime: AnalysisRuntime
 ) -> Analyzed:
     mode = modes.load(request.mode)
     visual = [document for document in documents if sights(request, document)]
@@ -25,12 +25,15 @@ async def analyze(
             "CITESTREAM_VISION_MODEL; or, to analyse only its OCR text, speech and subtitles, "
             'pass --use text or give the source "use": "text".',
         )
-    session = Session(request, documents, analysts, bench, mode)
+    session = Session(request, documents, analysts, runtime, mode)
     endpoint = analysts.vision if visual else analysts.text
-    if endpoint and mode.consult:
-        analyst, analysis = endpoint.model, await mode.consult(session)
-    elif mode.extract:
-        analyst, analysis = EXTRACTIVE, await bench.compute(modes.extract, request, documents)
+    if endpoint and mode.with_model:
+        analyst, analysis = endpoint.model, await mode.with_model(session)
+    elif mode.without_model:
+        analyst, analysis = (
+            EXTRACTIVE,
+            await runtime.compute(modes.without_model, request, documents),
+        )
     else:
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")

@@ -9,13 +9,13 @@ from itertools import groupby, islice
 from ...schemas.commands import PAGE, Correct, Decide, ListClaims, Propose
 from ...schemas.errors import CitestreamError
 from ...schemas.memory import Change, Claim, ClaimStatus, Revision, Support, Version
-from ..analysis.terms import bm25, terms
+from ..language.tokens import bm25, terms
 from .conflicts import conflict
 from .entries import claim_id
 from .index import State
+from .query_terms import asked
 from .quoting import best_span
 from .view import Memory
-from .wording import asked
 
 History = list[Revision]
 

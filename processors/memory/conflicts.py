@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..analysis.terms import stems, vocabulary, words
+from ..language.tokens import stems, vocabulary, words
 
 _VALUES = vocabulary(
     """january february march april may june july august september october november december

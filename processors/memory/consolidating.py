@@ -11,9 +11,9 @@ from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.memory import Asset, Observed, Revision, Support
 from ...schemas.request import Request, Source
-from ..analysis.contract import Claim, Mode
-from ..analysis.session import Session
-from ..analysis.workbench import Workbench
+from ..analysis.mode import Claim, Mode
+from ..analysis.prompting.session import Session
+from ..analysis.runtime import AnalysisRuntime
 from .entries import asset_of, claim_id
 from .view import Memory
 
@@ -51,7 +51,11 @@ def material(memory: Memory, command: Consolidate) -> Material:
 
 
 async def consolidate(
-    command: Consolidate, found: Material, endpoint: Endpoint, bench: Workbench, at: datetime
+    command: Consolidate,
+    found: Material,
+    endpoint: Endpoint,
+    runtime: AnalysisRuntime,
+    at: datetime,
 ) -> tuple[list[Revision], list[Rejected]]:
     if not found:
         return [], []
@@ -59,7 +63,7 @@ async def consolidate(
     observed = {one.id: own for one, (_, own) in zip(documents, found, strict=True)}
     sources = [Source(id=one.id, sha256=one.sha256) for one in documents]
     request = Request(id=command.id, mode="ingest", sources=sources)
-    session = Session(request, documents, Analysts(text=endpoint), bench, Mode(data=Answer))
+    session = Session(request, documents, Analysts(text=endpoint), runtime, Mode(data=Answer))
     revisions: dict[str, Revision] = {}
     for part in await session.ask(TASK, Answer):
         for fact in part.answer.facts:

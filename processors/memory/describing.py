@@ -7,8 +7,8 @@ from ...schemas.base import Model
 from ...schemas.config import Analysts
 from ...schemas.evidence import Document
 from ...schemas.request import Request, Source
-from ..analysis.contract import Claim, Mode, Sight
-from ..analysis.workbench import Workbench
+from ..analysis.mode import Claim, Mode, Sight
+from ..analysis.runtime import AnalysisRuntime
 
 TASK = """\
 Describe each picture in one or two sentences, so that it can be found again by what it shows. \
@@ -26,9 +26,9 @@ def is_described(request: Request, media_types: Sequence[str], analysts: Analyst
 
 
 async def describe(
-    request: Request, documents: list[Document], analysts: Analysts, bench: Workbench
+    request: Request, documents: list[Document], analysts: Analysts, runtime: AnalysisRuntime
 ) -> bytes:
-    from ..analysis.session import Session
+    from ..analysis.prompting.session import Session
 
     assert analysts.vision
     sights = [
@@ -37,7 +37,7 @@ async def describe(
         if _shows(source, document.media_type)
         for picture in document.pictures
     ]
-    session = Session(request, documents, analysts, bench, Mode(data=Answer))
+    session = Session(request, documents, analysts, runtime, Mode(data=Answer))
     parts = await session.ask(TASK, Answer, sights) if sights else []
     findings = [claim.finding() for part in parts for claim in part.answer.descriptions]
     analysis = Analysis(summary="", findings=findings)

@@ -10,7 +10,7 @@ from ...schemas.evidence import Block, Document
 from ...schemas.memory import Asset, Captured, Episode, Observed, Partial, Revision, Support
 from ...schemas.request import Source
 from ..analysis.citing import cited_by
-from .embedding import embed
+from ..inference.embedding import embed
 
 #: Of a partial, the latest words are kept.
 _PARTIAL_CHARACTERS = 2000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...schemas.commands import Forget
 from ...schemas.errors import CitestreamError
 from ...schemas.memory import Asset, Entry, Erasure, Forgotten, Revision, key_of
-from ..analysis.terms import terms
+from ..language.tokens import terms
 from . import claims, partials
 from .entries import task_of
 from .index import Index, State, under

@@ -18,8 +18,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from ...schemas.base import Model
 from ...schemas.memory import Captured, Entry, Episode, Forgotten, Partial, key_of
-from .embedding import DIMENSIONS
-from .wording import held
+from ..inference.embedding import DIMENSIONS
+from .query_terms import held
 
 M = TypeVar("M", bound=Model)
 

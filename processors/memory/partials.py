@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ...schemas.memory import Asset, Partial
-from ..analysis.terms import words
+from ..language.tokens import words
 from .view import Memory
 
 KEPT = 5

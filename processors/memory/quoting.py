@@ -1,8 +1,8 @@
 """Which part of a long block to quote."""
 
 from ...schemas.evidence import Block
-from ..analysis.sentences import Span, split
-from .wording import held
+from ..language.sentences import Span, split
+from .query_terms import held
 
 #: Characters.
 LONGEST = 600

@@ -5,25 +5,16 @@ from collections.abc import Iterator
 
 from ...schemas.commands import Recall
 from ...schemas.evidence import Block, Picture
-from ...schemas.memory import (
-    Asset,
-    Cited,
-    Claim,
-    Coverage,
-    Item,
-    Observed,
-    Recollection,
-    Working,
-)
-from ..analysis.terms import UNSPACED
+from ...schemas.memory import Asset, Cited, Claim, Coverage, Item, Observed, Recollection, Working
+from ..language.tokens import UNSPACED
 from . import claims, moments, partials
 from .entries import moment
 from .index import resting_on
+from .query_terms import asked, held
 from .quoting import LONGEST, best_span
 from .rendering import Room, markdown
 from .search import search
 from .view import CONFIDENT, Memory
-from .wording import asked, held
 
 _MOST_CLAIMS = 200
 

@@ -5,15 +5,7 @@ from functools import lru_cache
 
 from ...schemas.commands import PAGE
 from ...schemas.evidence import Block, Document
-from ...schemas.memory import (
-    Asset,
-    AssetSummary,
-    Cited,
-    Episode,
-    EpisodeSummary,
-    Observed,
-    Support,
-)
+from ...schemas.memory import Asset, AssetSummary, Cited, Episode, EpisodeSummary, Observed, Support
 from ..analysis.citing import cite
 from .entries import asset_of, moment, task_of
 from .index import Index, under

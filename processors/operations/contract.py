@@ -7,9 +7,9 @@ An adapter is a module with:
     async def ask(tool, job: Job) -> Done | None
 
 `perform` says what it knows by what it raises: `Outage` when the receiver is away and nothing
-took effect, `Suspect` when the effect may have happened, and any other `CitestreamError` when it
-certainly did not. `ask` returns what the receiver did, returns None when the receiver is sure
-that it did nothing, and raises when it cannot say.
+took effect, `RetryableError` when the effect may have happened, and any other `CitestreamError`
+when it certainly did not. `ask` returns what the receiver did, returns None when the receiver is
+sure that it did nothing, and raises when it cannot say.
 """
 
 import time

@@ -7,14 +7,14 @@ from pydantic_core import from_json
 
 from ...schemas.analysis import Analysis
 from ...schemas.config import Endpoint
-from ...schemas.errors import CitestreamError, Suspect
+from ...schemas.errors import CitestreamError, RetryableError
 from ...schemas.operations import Call, Operation
 from ...schemas.tools import AnyTool
-from ..analysis import server
-from ..analysis.calls import answer_room
+from ..analysis.prompting.calls import answer_room
+from ..inference import llm
 from .arguments import json_schema
+from .registry import Toolbox, effects, signature
 from .rules import check_authorized, check_pinned, permitted, pins
-from .toolbox import Toolbox, effects, signature
 
 _SYSTEM = (
     "Carry out the user's instruction by calling exactly one of the tools. If none fits, or the "
@@ -65,7 +65,7 @@ async def propose(
     room = answer_room(endpoint.context)
     if len(json.dumps(body, ensure_ascii=False).encode()) / 3 > endpoint.context - room:
         raise _too_long(f"The instruction and its context do not fit model {endpoint.model}.")
-    completion = await server.chat(endpoint, body, room)
+    completion = await llm.chat(endpoint, body, room)
     match completion:
         # No tokenizer makes fewer tokens than words. A very low count is a cache's remainder.
         case {"usage": {"prompt_tokens": int(read)}} if 500 <= read < len(asked.split()):
@@ -94,7 +94,7 @@ def _facts(analysis: Analysis) -> str:
     return json.dumps(facts, ensure_ascii=False)
 
 
-def _declared(operation: Operation, name: str, tool: AnyTool) -> server.Json:
+def _declared(operation: Operation, name: str, tool: AnyTool) -> llm.Json:
     """Nothing of the tool's address, statement or secrets, and no pinned value."""
     shape, pinned = signature(tool), pins(operation, tool)
     description = [tool.description or shape.summary]
@@ -110,10 +110,10 @@ def _declared(operation: Operation, name: str, tool: AnyTool) -> server.Json:
     return {"type": "function", "function": function}
 
 
-def _called(endpoint: Endpoint, completion: server.Json) -> Call:
-    def bad(fault: str) -> Suspect:
+def _called(endpoint: Endpoint, completion: llm.Json) -> Call:
+    def bad(fault: str) -> RetryableError:
         remedy = "Choose a model and server that make tool calls, or state the call."
-        return Suspect("model_bad_answer", f"Model {endpoint.model} {fault}. {remedy}")
+        return RetryableError("model_bad_answer", f"Model {endpoint.model} {fault}. {remedy}")
 
     try:
         choice = _Choice.model_validate(completion["choices"][0])

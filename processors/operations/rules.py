@@ -6,7 +6,7 @@ from ...schemas.errors import CitestreamError
 from ...schemas.operations import Arguments, Call, Operation, Plan
 from ...schemas.tools import AnyTool
 from .arguments import check_arguments
-from .toolbox import Toolbox, effects, signature
+from .registry import Toolbox, effects, signature
 
 
 def key_of(operation: Operation) -> str:

@@ -40,7 +40,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
             f"({type(error).__name__}). Save or copy it again.",
         ) from error
     if piece is None and _is_supplied(job):
-        from .observations import supplied
+        from .supplied import supplied
 
         return supplied(job, reading)
     return reading

@@ -7,7 +7,7 @@ from pathlib import Path
 import filetype
 
 from ...schemas.errors import CitestreamError
-from .charsets import UNICODE_MARKS, encoding
+from .common.encoding import UNICODE_MARKS, encoding
 from .formats import AUDIO, BY_ENDING, BY_TYPE, VIDEO, Format
 
 _HEAD_BYTES = 8192

@@ -32,18 +32,18 @@ def _label(library: str) -> str:
 
 
 PDF = Reader("pdf", 1, "pymupdf")
-IMAGE = Reader("image", 1, "pillow")
-AUDIO = Reader("audio", 1, "av")
-VIDEO = Reader("video", 1, "av")
-DOCX = Reader("docx", 1, "python-docx")
-PPTX = Reader("pptx", 1, "lxml")
-XLSX = Reader("xlsx", 1, "lxml")
-TEXT = Reader("text", 1, "citestream")
-CSV = Reader("delimited", 1, "citestream")
-HTML = Reader("html", 1, "selectolax")
-MARKDOWN = Reader("markdown", 1, "pyromark")
-MAIL = Reader("mail", 1, "citestream")
-SUBTITLES = Reader("subtitles", 1, "citestream")
+IMAGE = Reader("image.reader", 1, "pillow")
+AUDIO = Reader("audio.reader", 1, "av")
+VIDEO = Reader("video.reader", 1, "av")
+DOCX = Reader("office.docx.reader", 1, "python-docx")
+PPTX = Reader("office.pptx.reader", 1, "lxml")
+XLSX = Reader("office.xlsx", 1, "lxml")
+TEXT = Reader("text.plain", 1, "citestream")
+CSV = Reader("text.delimited", 1, "citestream")
+HTML = Reader("text.html.reader", 1, "selectolax")
+MARKDOWN = Reader("text.markdown", 1, "pyromark")
+MAIL = Reader("text.mail", 1, "citestream")
+SUBTITLES = Reader("text.subtitles", 1, "citestream")
 
 #: Their bytes do not tell them apart, so the declared type or the name chooses.
 TEXT_READERS = {TEXT, CSV, HTML, MARKDOWN, MAIL, SUBTITLES}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...schemas.evidence import Document
 from ...schemas.outcome import Report
-from .folder import Checked, verify_folder
+from .check.folder import Checked, verify_folder
 
 __all__ = ["Checked", "render", "verify_folder"]
 

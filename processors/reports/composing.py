@@ -8,12 +8,12 @@ from ...schemas.analysis import Analysis
 from ...schemas.evidence import Document, Gap
 from ...schemas.outcome import Report
 from .exhibits import exhibits
+from .formatting import place, source_names
+from .html import page
 from .markdown import markdown
 from .outline import Outline, Transcript, cited_in
-from .page import page
 from .sections import sections
 from .transcripts import spoken, transcripts
-from .wording import place, source_names
 
 _KINDS = {
     "document-parsing": "Summary",

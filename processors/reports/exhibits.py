@@ -194,7 +194,7 @@ class _Media:
         self.sound_ms += max(end_ms - start_ms, _SHORTEST_CLIP_MS)
         if self.sound_ms > MAX_SOUND_MS:
             return None
-        from ..readers.audio_clip import clip
+        from ..readers.audio.clip import clip
 
         # Supplied observations may describe a recording that cannot be decoded.
         with suppress(CitestreamError):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...schemas.analysis import Citation
 from ...schemas.outcome import Report
+from .formatting import cited_place, clock, one_line
 from .outline import (
     PROMISE,
     VERDICTS,
@@ -21,7 +22,6 @@ from .outline import (
     adds_to,
     generator,
 )
-from .wording import cited_place, clock, one_line
 
 #: Only what CommonMark or GitHub would act on is escaped, so that the file reads well unrendered.
 _SYNTAX = re.compile(

@@ -12,9 +12,9 @@ from ...schemas.analysis import Analysis, Citation
 from ...schemas.outcome import Report
 from ..analysis.citing import cited_by
 from .exhibits import key
+from .formatting import one_line
 from .outline import Change, Changes, Chart, Entry, Listing, Point, Row, Section, Side, Table
 from .redline import redline
-from .wording import one_line
 
 # A mode's module is imported where it is used: a task needs one, and some are slow to load.
 
@@ -172,8 +172,8 @@ def _reading(point: Point) -> str:
 
 
 def _extraction(report: Report, analysis: Analysis) -> Iterator[Itemised]:
-    from ..analysis.forms import pointer
     from ..analysis.modes.extraction import Data
+    from ..analysis.prompting.form import pointer
 
     data = Data.model_validate(analysis.data)
     fields = {field.path: field for field in data.fields}

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...schemas.evidence import Block, Document
 from ...schemas.request import Mode
-from .wording import clock, one_line
+from .formatting import clock, one_line
 
 #: A cue is two such lines at most, wherever the words' times allow it to be split.
 LINE_CHARACTERS = 42

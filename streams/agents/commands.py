@@ -12,11 +12,11 @@ from ...schemas.checkpoints import Mark
 from ...schemas.commands import Cancel, Command, Forget, MemoryCommand, Reply
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.memory import owner_of
+from ..retention.erase import scope_of
 from ..runtime.lanes import Delivery, dead_letter
-from ..runtime.log import Subject
 from ..runtime.services import Services
-from .erase import scope_of
-from .task import failure
+from ..runtime.state.checkpoint_log import Subject
+from ..tasks.task import failure
 
 C = TypeVar("C", bound=Command)
 
@@ -87,7 +87,7 @@ async def _carry_out(
     kafka, owner = services.kafka, owner_of(order.tenant, order.scope) if order.scope else order.id
     partition = await kafka.partition("observations", owner)
     send = partial(kafka.try_send, "lane.memory", partition, owner, order.to_bytes())
-    await services.patience(lambda: send(at=str(delivery.at)))
+    await services.retry(lambda: send(at=str(delivery.at)))
     raise HandedOn
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from ...processors import jobs
 from ...schemas.checkpoints import Stored
 from ...schemas.outcome import Artifact, Outcome, Report
-from ..runtime.blobs import sha256
-from .remember import remember_findings
-from .task import Task, ended, stage
+from ..recall.ingest import remember_findings
+from ..runtime.blobs.store import sha256
+from ..tasks.task import Task, ended, stage
 
 #: What gives way, in this order, when an outcome is too big for the broker. The report has it all.
 _SHEDDING = ({"analysis": None}, {"instruction": None, "rules": None}, {"gaps": []})

@@ -18,7 +18,7 @@ from ..runtime.telemetry import log
 from .commands import HandedOn, answer
 
 if TYPE_CHECKING:
-    from .shelf import Shelf
+    from ..recall.partition_index import PartitionIndex
 
 _COMMAND: TypeAdapter[MemoryCommand] = TypeAdapter(
     Annotated[MemoryCommand, Field(discriminator="type")], config={"defer_build": True}
@@ -27,22 +27,22 @@ _COMMAND: TypeAdapter[MemoryCommand] = TypeAdapter(
 _POLL = 1.0
 
 
-class Keeper:
+class MemoryAgent:
     def __init__(self) -> None:
-        self._shelves: dict[int, Shelf] = {}
+        self._indexes: dict[int, PartitionIndex] = {}
 
     async def handle(self, services: Services, delivery: Delivery) -> None:
         async def carry_out(command: MemoryCommand) -> JsonValue:
-            from .scopes import Errand
+            from ..recall.commands import CommandRun
 
             at = int(delivery.headers.get("at", delivery.at))
-            shelf = self._shelf(services, delivery.partition)
+            index = self._index(services, delivery.partition)
             try:
-                return to_jsonable_python(await Errand(services, shelf, command, at).run())
+                return to_jsonable_python(await CommandRun(services, index, command, at).run())
             except (CitestreamError, HandedOn):
                 raise
             except Exception as error:
-                if self._shelves.get(delivery.partition) is not shelf:
+                if self._indexes.get(delivery.partition) is not index:
                     raise  # The partition has moved, and its next owner will answer.
                 raise unexpected(error) from None
 
@@ -58,8 +58,8 @@ class Keeper:
                 ours = {partition for partition in held() if partition < count}
                 for partition in chores.keys() - ours:
                     chores.pop(partition).cancel()
-                for partition in self._shelves.keys() - ours:
-                    self._shelves.pop(partition).close()
+                for partition in self._indexes.keys() - ours:
+                    self._indexes.pop(partition).close()
                     log.info("index released", partition=partition)
                 for partition in ours:
                     if partition not in chores or chores[partition].done():
@@ -71,15 +71,15 @@ class Keeper:
     async def _tidy(self, services: Services, partition: int) -> None:
         try:
             if end := await services.kafka.end("observations", partition):
-                await self._shelf(services, partition).tend(end)
+                await self._index(services, partition).tend(end)
         except Exception as error:
             failure = error if isinstance(error, CitestreamError) else unexpected(error)
             log.error("index not tidied", partition=partition, reason=failure.message)
 
-    def _shelf(self, services: Services, partition: int) -> "Shelf":
-        from .shelf import Shelf
+    def _index(self, services: Services, partition: int) -> "PartitionIndex":
+        from ..recall.partition_index import PartitionIndex
 
-        if partition not in self._shelves:
-            self._shelves[partition] = Shelf(services, partition)
+        if partition not in self._indexes:
+            self._indexes[partition] = PartitionIndex(services, partition)
             log.info("index taken", partition=partition)
-        return self._shelves[partition]
+        return self._indexes[partition]

@@ -10,8 +10,8 @@ from functools import cached_property
 from pydantic import JsonValue, ValidationError
 
 from ...processors.operations.planning import offered, propose
+from ...processors.operations.registry import Toolbox, load_tools
 from ...processors.operations.rules import approve, key_of, permitted
-from ...processors.operations.toolbox import Toolbox, load_tools
 from ...schemas.analysis import Analysis
 from ...schemas.attempts import Detail, Kept
 from ...schemas.base import Id, Model
@@ -28,16 +28,24 @@ from ...schemas.operations import (
 )
 from ...schemas.outcome import Outcome, Report
 from ...schemas.tools import AnyTool
+from ..operations.attempt_guard import AttemptGuard
+from ..operations.attempts import (
+    Action,
+    Folder,
+    Unknown,
+    attempts,
+    is_cancelled,
+    nothing_to_resolve,
+    refusing,
+)
 from ..runtime.lanes import Delivery, dead_letter
-from ..runtime.log import Subject
 from ..runtime.proof import is_proven
 from ..runtime.runner import Interrupted, Work, claim
 from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Subject
 from ..runtime.telemetry import log
 from ..settings import Settings
-from .attempts import Action, Folder, Unknown, attempts, is_cancelled, nothing_to_resolve, refusing
-from .latch import Latch
-from .task import Refused, failure
+from ..tasks.task import Refused, failure
 
 STAGE = "operate"
 
@@ -80,7 +88,7 @@ class Operator:
             order = _admit(services.settings, tools, named, value)
             # A cancel does not wait for the lease: the holder must hear of it.
             if isinstance(order, Cancellation):
-                await Latch(services, subject).cancel()
+                await AttemptGuard(services, subject).cancel()
                 if not is_cancelled(await services.log.read(subject)):
                     await services.log.commit(subject, "cancel", Mark())
             async with (

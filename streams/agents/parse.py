@@ -4,11 +4,11 @@ The quick lane reads what it can. If speech, video or OCR remains, it checkpoint
 hands the whole task to the slow lane, which checkpoints every piece.
 """
 
-from ...processors.concurrency import together
+from ...processors.concurrency import gather_or_cancel
 from ...schemas.checkpoints import Material, Snapshot
-from .decoding import Decoding
-from .snapshot import take_snapshot
-from .task import Task, stage
+from ..tasks.decoding import Decoding
+from ..tasks.snapshot import take_snapshot
+from ..tasks.task import Task, stage
 
 
 @stage("parse")
@@ -18,7 +18,7 @@ async def parse(task: Task) -> None:
     await task.work.step("snapshot", Snapshot, lambda: take_snapshot(task))
 
     decodings = await Decoding.of(task)
-    refs = await together(decoding.quickly() for decoding in decodings)
+    refs = await gather_or_cancel(decoding.quickly() for decoding in decodings)
     if None not in refs:
         return await task.forward("save", Material(sources=[ref for ref in refs if ref]))
     for decoding in decodings:
@@ -30,5 +30,5 @@ async def parse(task: Task) -> None:
 async def parse_slowly(task: Task) -> None:
     if "material" in task.checkpoints:
         return await task.forward("save")
-    refs = await together(decoding.slowly() for decoding in await Decoding.of(task))
+    refs = await gather_or_cancel(decoding.slowly() for decoding in await Decoding.of(task))
     return await task.forward("save", Material(sources=refs))

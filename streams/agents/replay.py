@@ -14,12 +14,12 @@ from ...schemas.commands import Replay
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.request import Request
 from ..runtime.lanes import Delivery
-from ..runtime.log import Checkpoints, Subject
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Checkpoints, Subject
+from ..tasks.task import Task, publish, run_stage, subject_of
 from .commands import answer, label_subject
 from .restore import bind, route
-from .task import Task, publish, run_stage, subject_of
 
 _REPLAY = TypeAdapter(Replay)
 

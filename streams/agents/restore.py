@@ -11,13 +11,13 @@ from ...schemas.base import Id, Model
 from ...schemas.checkpoints import Binding, Mark, Snapshot, Ticket
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.request import Request
+from ..recall.ingest import open_episode
+from ..runtime.blobs.sources import copy_source
 from ..runtime.lanes import Delivery, dead_letter
 from ..runtime.runner import Interrupted
 from ..runtime.services import Services
-from ..runtime.sources import copy_source
 from ..settings import Settings
-from .remember import open_episode
-from .task import Refused, Task, run_stage, turn_away
+from ..tasks.task import Refused, Task, run_stage, turn_away
 
 #: Metadata is echoed in every outcome, which must fit in a record.
 _METADATA_BYTES = 2**16

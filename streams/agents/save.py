@@ -5,13 +5,13 @@ from functools import partial
 from typing import TypeVar
 
 from ...processors import jobs
-from ...processors.concurrency import together
+from ...processors.concurrency import gather_or_cancel
 from ...schemas.checkpoints import Material, Original, Snapshot
 from ...schemas.evidence import Media
-from ..runtime.blobs import source_folder
+from ..recall.ingest import remember_evidence
+from ..runtime.blobs.store import source_folder
 from ..runtime.runner import Interrupted
-from .remember import remember_evidence
-from .task import Task, stage
+from ..tasks.task import Task, stage
 from .understand import lane_for
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ async def save(task: Task) -> None:
 
     originals = task.checkpoints.require("snapshot", Snapshot).sources
     sources = await task.sources(task.context)
-    await together(_publish(task, *pair) for pair in zip(sources, originals, strict=True))
+    await gather_or_cancel(_publish(task, *pair) for pair in zip(sources, originals, strict=True))
     await remember_evidence(task, sources)
 
     if task.ticket.stop_after == "material":
@@ -66,7 +66,7 @@ async def _publish(task: Task, source: jobs.Packed, original: Original) -> None:
 
     records = [("evidence", n, part) for n, part in enumerate(parts, 1)]
     records += [("media", n, descriptor.to_bytes()) for n, descriptor in enumerate(media)]
-    await together(
+    await gather_or_cancel(
         services.kafka.send(topic, owner, f"{owner}/{source.id}/{n}", value)
         for topic, n, value in records
     )

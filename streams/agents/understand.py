@@ -13,10 +13,10 @@ from ...schemas.checkpoints import Snapshot
 from ...schemas.config import Analysts, Endpoint
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document, Picture
-from ..runtime.blobs import original_ref, source_folder
-from ..runtime.leases import Busy
+from ..runtime.blobs.store import original_ref, source_folder
+from ..runtime.state.leases import Busy
 from ..runtime.telemetry import TOKENS
-from .task import Task, stage
+from ..tasks.task import Task, stage
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -76,9 +76,9 @@ async def _consult(task: Task, analysts: Analysts) -> bytes:
     async with task.services.blobs.files(task.media_refs(sources)):
         documents = [source.unpack() for source in sources]
     if is_described(request, [document.media_type for document in documents], analysts):
-        look = partial(describe, request, documents, analysts, Bench(task))
+        look = partial(describe, request, documents, analysts, TaskRuntime(task))
         await task.work.blob_step("descriptions", look)
-    analyzed = await analyze(request, documents, analysts, Bench(task))
+    analyzed = await analyze(request, documents, analysts, TaskRuntime(task))
     for usage in analyzed.usage:
         TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
         TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)
@@ -94,8 +94,8 @@ async def _conclude(task: Task, analyst: Callable[[], Awaitable[bytes]]) -> None
 
 
 @dataclass(frozen=True)
-class Bench:
-    """The analyst's `Workbench`, on the runner."""
+class TaskRuntime:
+    """The analyst's `AnalysisRuntime`, on the runner."""
 
     task: Task
 

@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 def up() -> None:
     """Run the embedded Kafka and Redis and all stages, in the foreground."""
-    from ..local import log_path
+    from ..embedded import log_path
     from ..settings import Settings
     from .display import note, out, plain
     from .session import services
@@ -57,8 +57,8 @@ def worker(
     ] = None,
 ) -> None:
     """Run stages against the configured services, or beside the embedded stack."""
-    from ..runtime.worker import work
     from ..settings import Settings
+    from ..worker import work
     from .session import services
 
     names = [name for given in stages or () for name in given.replace(",", " ").split()]

@@ -14,7 +14,7 @@ from ...schemas.outcome import Outcome
 from ...schemas.request import Request
 from ..client import Client
 from ..client.composing import Options, known_endpoints
-from ..local import use_stack
+from ..embedded import use_stack
 from ..settings import Settings
 from .display import Activity, note
 
@@ -131,7 +131,7 @@ async def in_order(
 
 
 def read_text(file: Path) -> str:
-    from ...processors.readers.charsets import decode
+    from ...processors.readers.common.encoding import decode
 
     return decode(file.read_bytes())
 

@@ -31,7 +31,7 @@ def submit(
     from ...schemas.errors import CitestreamError
     from ...schemas.request import Request
     from ..client.composing import valid
-    from ..local import running_stack
+    from ..embedded import running_stack
     from ..settings import Settings
     from .display import Activity, emit, out
     from .session import complete, read_json, run

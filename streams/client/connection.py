@@ -12,16 +12,16 @@ from pydantic import JsonValue
 
 from ...schemas.commands import Command, Reply
 from ...schemas.errors import CitestreamError, Outage
-from ..local import use_stack
-from ..runtime.blobs import Blobs
-from ..runtime.identity import read_identity
-from ..runtime.kafka import Kafka, Record, kafka_errors, stop
-from ..runtime.log import Log
-from ..runtime.patience import Patience
+from ..embedded import use_stack
+from ..runtime.blobs.store import Blobs
+from ..runtime.kafka.client import Kafka, Record, kafka_errors, stop
+from ..runtime.retry import OutageRetry
+from ..runtime.state.checkpoint_log import CheckpointLog
+from ..runtime.state.identity import read_identity
 from ..settings import Settings
 
 if TYPE_CHECKING:
-    from ..runtime.cache import Cache
+    from ..runtime.state.redis import Cache
 
 # Without a handler, Python prints each of aiokafka's reconnections. We raise one error instead.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
@@ -43,10 +43,10 @@ class Connection:
         """`on_notice` hears why we wait. An outage is raised after `patience` seconds."""
         self.settings = settings or Settings.load()
         self._on_notice = on_notice
-        self._patiently = Patience(patience)
+        self._retry = OutageRetry(patience)
         self._exits = AsyncExitStack()
         self._opening = asyncio.Lock()
-        self._index: tuple[Cache, Log] | None = None
+        self._index: tuple[Cache, CheckpointLog] | None = None
         self._listeners: dict[str, asyncio.Task[NoReturn]] = {}
         self._waiting: defaultdict[tuple[str, bytes], set[asyncio.Queue[Record]]] = defaultdict(set)
 
@@ -56,26 +56,26 @@ class Connection:
                 stack = use_stack(self.settings, progress=self._on_notice)
                 self.settings = await asyncio.to_thread(stack.__enter__)
                 exits.push_async_callback(asyncio.to_thread, stack.__exit__, None, None, None)
-            self._kafka = Kafka(self.settings, self._patiently)
+            self._kafka = Kafka(self.settings, self._retry)
             exits.push_async_callback(self._kafka.close)
-            self._blobs = Blobs(self.settings.blobs or "", self._patiently)
+            self._blobs = Blobs(self.settings.blobs or "", self._retry)
             self._exits = exits.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._exits.aclose()
 
-    async def _open_index(self) -> "tuple[Cache, Log]":
+    async def _open_index(self) -> "tuple[Cache, CheckpointLog]":
         """Redis and the log, which only looking back and watching progress need."""
-        from ..runtime.cache import Cache
+        from ..runtime.state.redis import Cache
 
         async with self._opening:
             if self._index is None:
                 if (identity := await read_identity(self._kafka)) is None:
                     raise Outage("kafka_unavailable", "No worker has started yet.")
-                cache = Cache(self.settings, identity.id, self._patiently)
+                cache = Cache(self.settings, identity.id, self._retry)
                 self._exits.push_async_callback(cache.close)
-                self._index = cache, Log(self._kafka, cache, self._patiently)
+                self._index = cache, CheckpointLog(self._kafka, cache, self._retry)
         return self._index
 
     async def _follow(self, topic: str, from_start: bool = False) -> AIOKafkaConsumer:
@@ -93,7 +93,7 @@ class Connection:
                 consumer.resume(*places)
             return consumer
 
-        return await self._patiently(connect)
+        return await self._retry(connect)
 
     @asynccontextmanager
     async def _expecting(self, topic: str, owner: str) -> AsyncGenerator[asyncio.Queue[Record]]:
@@ -137,7 +137,7 @@ class Connection:
                 batches = await consumer.getmany(timeout_ms=5000)
             return [record for batch in batches.values() for record in batch if record.value]
 
-        patiently = Patience()
+        patiently = OutageRetry()
         while True:
             for record in await patiently(fetch):
                 owner = b"/".join((record.key or b"").split(b"/")[:2])

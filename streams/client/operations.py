@@ -7,8 +7,8 @@ from pydantic import ValidationError
 from ...schemas.attempts import Kept
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.operations import Cancellation, Operation, Order, Receipt, Resolution
-from ..runtime.log import Subject
 from ..runtime.proof import prove
+from ..runtime.state.checkpoint_log import Subject
 from ..settings import Settings
 from .connection import Connection
 

@@ -13,7 +13,7 @@ from ...schemas.checkpoints import Binding
 from ...schemas.commands import Cancel, Replay, Reply
 from ...schemas.outcome import Status
 from ...schemas.request import Mode
-from ..runtime.log import Checkpoints, Subject, split_key
+from ..runtime.state.checkpoint_log import Checkpoints, Subject, split_key
 from .composing import valid
 from .connection import Connection
 

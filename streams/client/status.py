@@ -9,11 +9,11 @@ from aiokafka.admin import AIOKafkaAdminClient
 
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
-from ..local import running_stack
-from ..runtime.cache import Cache
-from ..runtime.kafka import Kafka
-from ..runtime.patience import Patience
-from ..runtime.topics import TOPICS, group
+from ..embedded import running_stack
+from ..runtime.kafka.client import Kafka
+from ..runtime.kafka.topics import TOPICS, group
+from ..runtime.retry import OutageRetry
+from ..runtime.state.redis import Cache
 from ..settings import Settings
 
 
@@ -40,8 +40,8 @@ async def pipeline_status(settings: Settings) -> PipelineStatus:
 
 
 async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
-    patience = Patience(limit=0)
-    kafka, cache = Kafka(settings, patience), Cache(settings, "status", patience)
+    retry = OutageRetry(limit=0)
+    kafka, cache = Kafka(settings, retry), Cache(settings, "status", retry)
 
     async def measure(admin: AIOKafkaAdminClient, topic: str) -> LaneStatus:
         name = group(settings, topic)

@@ -13,9 +13,9 @@ from ...schemas.evidence import Document, Evidence
 from ...schemas.outcome import Outcome, Report
 from ...schemas.progress import Progress
 from ...schemas.request import Request, Source
-from ..runtime.blobs import original_ref
-from ..runtime.log import Subject
-from ..runtime.sources import check_size, copy
+from ..runtime.blobs.sources import check_size, copy
+from ..runtime.blobs.store import original_ref
+from ..runtime.state.checkpoint_log import Subject
 from .composing import File, Options, compose, source_ids, valid
 from .connection import Connection
 

@@ -12,12 +12,12 @@ from faust.types import Message
 
 from ...schemas.errors import CitestreamError, unexpected
 from ...schemas.outcome import DeadLetter, Failure
-from .faust_app import LaneApp
-from .leases import Busy
+from .kafka.faust_app import LaneApp
+from .kafka.topics import group
 from .runner import on_progress
 from .services import Services
+from .state.leases import Busy
 from .telemetry import LAG, STAGE_SECONDS, log
-from .topics import group
 
 #: Records that may wait for a slot or a lease, beyond those at work.
 _WAITING = 256
@@ -81,12 +81,12 @@ class RunningLane:
         self._services = services
         self._room = asyncio.Semaphore(lane.concurrency + _WAITING)
         self._slots = asyncio.Semaphore(lane.concurrency)
-        self._flights: set[asyncio.Task[None]] = set()
+        self._in_flight: set[asyncio.Task[None]] = set()
         self._moved = time.monotonic()
         self._seconds = STAGE_SECONDS.labels(lane.name)
 
         settings = services.settings
-        self.app = LaneApp(group(settings, lane.topic), settings, services.patience)
+        self.app = LaneApp(group(settings, lane.topic), settings, services.retry)
         topic = self.app.topic(settings.prefix + lane.topic, key_type=bytes, value_type=bytes)
 
         @self.app.agent(topic, name=lane.name)
@@ -103,10 +103,10 @@ class RunningLane:
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is at work `grace` seconds, and commit what finished."""
         self._services.draining.set()
-        if self._flights:
-            _, late = await asyncio.wait(self._flights, timeout=grace)
-            for flight in late:
-                flight.cancel()
+        if self._in_flight:
+            _, late = await asyncio.wait(self._in_flight, timeout=grace)
+            for processing in late:
+                processing.cancel()
             if late:
                 await asyncio.wait(late, timeout=2)
         await self.app.stop()
@@ -117,7 +117,7 @@ class RunningLane:
     @property
     def stuck(self) -> bool:
         """There is work, no outage explains it, and none of it has moved for too long."""
-        if self._services.patience.waiting_for or not (self._flights or self.app.ledger.lag()):
+        if self._services.retry.waiting_for or not (self._in_flight or self.app.ledger.lag()):
             self._move()
         limit = self.lane.longest_step + self._services.settings.stuck_after_seconds
         return time.monotonic() - self._moved > limit
@@ -128,15 +128,15 @@ class RunningLane:
     async def _admit(self, message: Message) -> None:
         await self._room.acquire()
         if not self._services.draining.is_set():
-            flight = asyncio.create_task(self._fly(message))
-            self._flights.add(flight)
-            flight.add_done_callback(self._land)
+            processing = asyncio.create_task(self._process(message))
+            self._in_flight.add(processing)
+            processing.add_done_callback(self._done)
 
-    def _land(self, flight: asyncio.Task[None]) -> None:
-        self._flights.discard(flight)
+    def _done(self, processing: asyncio.Task[None]) -> None:
+        self._in_flight.discard(processing)
         self._room.release()
 
-    async def _fly(self, message: Message) -> None:
+    async def _process(self, message: Message) -> None:
         on_progress.set(self._move)
         ledger, pause = self.app.ledger, 0.01
         while True:

@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from ...schemas.operations import Order
-from ..local.home import Home
+from ..embedded.home import Home
 from ..settings import Settings
 
 

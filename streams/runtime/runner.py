@@ -12,11 +12,11 @@ import structlog
 
 from ...schemas.base import Model
 from ...schemas.checkpoints import Mark, Stored
-from ...schemas.errors import CitestreamError, Suspect, unexpected
+from ...schemas.errors import CitestreamError, RetryableError, unexpected
 from ...schemas.progress import Progress
-from .leases import Busy
-from .log import Checkpoints, Subject
 from .services import Services
+from .state.checkpoint_log import Checkpoints, Subject
+from .state.leases import Busy
 from .telemetry import RETRIES, log
 
 T = TypeVar("T")
@@ -70,7 +70,7 @@ class Work:
 
     async def stored(self, name: str) -> bytes:
         """The bytes of a `blob_step` that an earlier stage took."""
-        return await self.services.blobs.recall(self.checkpoints.require(name, Stored).ref)
+        return await self.services.blobs.get_cached(self.checkpoints.require(name, Stored).ref)
 
     async def commit(self, name: str, value: Model) -> None:
         self._learn(await self.services.log.commit(self.subject, name, value))
@@ -81,12 +81,12 @@ class Work:
         tries = f"try/{self.run}/{name}/"
         while True:
             try:
-                return await self.services.patience(compute)
+                return await self.services.retry(compute)
             except (Busy, Interrupted):
                 raise
             except Exception as error:
                 failure = error if isinstance(error, CitestreamError) else unexpected(error)
-                if not isinstance(failure, Suspect):
+                if not isinstance(failure, RetryableError):
                     raise
             count = len(self.checkpoints.under(tries)) + 1
             RETRIES.labels(failure.code).inc()
@@ -159,7 +159,7 @@ async def _show(work: Work, seconds: float) -> None:
         done=work.done,
         total=work.total,
         seconds=seconds,
-        waiting_for=services.patience.waiting_for,
+        waiting_for=services.retry.waiting_for,
     )
     key = services.cache.key("progress", str(work.subject))
     await services.cache.offer(key, progress.to_bytes(), 1500)

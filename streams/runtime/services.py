@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from ...schemas.config import Endpoint
 from ...schemas.errors import Outage
 from ..settings import Settings
-from .blobs import Blobs, filesystem
-from .cache import Cache
-from .identity import establish
-from .kafka import Kafka
-from .leases import Leases
-from .log import Log
-from .patience import Patience
-from .pool import Pool
+from .blobs.store import Blobs, filesystem
+from .kafka.client import Kafka
+from .processes.pool import Pool
+from .retry import OutageRetry
 from .slots import Slots
+from .state.checkpoint_log import CheckpointLog
+from .state.identity import establish
+from .state.leases import Leases
+from .state.redis import Cache
 from .telemetry import RETRIES, log
 
 _JOBS = "citestream.processors.jobs"
@@ -51,10 +51,10 @@ class Pools:
 class Services:
     settings: Settings
     log_id: str
-    patience: Patience
+    retry: OutageRetry
     kafka: Kafka
     cache: Cache
-    log: Log
+    log: CheckpointLog
     leases: Leases
     blobs: Blobs
     pools: Pools
@@ -81,20 +81,20 @@ def say_why(outage: Outage) -> None:
 
 @asynccontextmanager
 async def open_services(
-    settings: Settings, patience: Patience, pools: Pools
+    settings: Settings, retry: OutageRetry, pools: Pools
 ) -> AsyncGenerator[Services]:
     assert settings.blobs
     async with AsyncExitStack() as exits:
         if settings.sources:  # A bad URL stops us now, and does not fail tasks later.
             filesystem(settings.sources, "CITESTREAM_SOURCES")
-        blobs = Blobs(settings.blobs, patience)
-        kafka = Kafka(settings, patience)
+        blobs = Blobs(settings.blobs, retry)
+        kafka = Kafka(settings, retry)
         exits.push_async_callback(kafka.close)
-        identity = await establish(settings, kafka, blobs, patience)
-        cache = Cache(settings, identity.id, patience)
+        identity = await establish(settings, kafka, blobs, retry)
+        cache = Cache(settings, identity.id, retry)
         exits.push_async_callback(cache.close)
         await cache.run("PING")
-        checkpoints, leases = Log(kafka, cache, patience), Leases(cache)
+        checkpoints, leases = CheckpointLog(kafka, cache, retry), Leases(cache)
         yield Services(
-            settings, identity.id, patience, kafka, cache, checkpoints, leases, blobs, pools, exits
+            settings, identity.id, retry, kafka, cache, checkpoints, leases, blobs, pools, exits
         )

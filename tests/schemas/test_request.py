@@ -4,7 +4,7 @@ import jsonschema
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citestream.schemas import Block, Request, contract
+from citestream.schemas import Block, Request, asyncapi
 from citestream.schemas.evidence import Document
 
 EXAMPLE = {
@@ -31,7 +31,7 @@ def test_a_fingerprint_never_changes():
 
 
 def test_the_published_schema_takes_what_the_model_takes():
-    schema = json.loads(contract.files()["Request.schema.json"])
+    schema = json.loads(asyncapi.files()["Request.schema.json"])
     validator = jsonschema.Draft202012Validator(schema)
     assert validator.is_valid(EXAMPLE)
     assert not validator.is_valid(EXAMPLE | {"instructions": "typo"})

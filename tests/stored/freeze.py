@@ -12,7 +12,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from citestream.streams.runtime.topics import TOPICS
+from citestream.streams.runtime.kafka.topics import TOPICS
 from tests.support.model_server import ModelServer
 from tests.support.pipeline import NOTE, Deployment
 from tests.support.services import Kafka, Redis

@@ -7,8 +7,8 @@ import pytest
 
 from citestream.processors.reports import verify_folder
 from citestream.streams import Selection
-from citestream.streams.runtime.patience import Patience
-from citestream.streams.runtime.topics import ensure_topics
+from citestream.streams.runtime.kafka.topics import ensure_topics
+from citestream.streams.runtime.retry import OutageRetry
 from tests.stored.freeze import ANA, COMPLETED, FAILED, OPERATION, PAUSED, tools
 
 
@@ -38,7 +38,7 @@ async def test_its_topics_and_blobs_restored_from_a_backup_carry_on(stored, depl
                 await ensure_topics(admin, deployment.settings)
 
         # As a worker does: the broker takes a moment to learn of topics that it has just made.
-        await Patience(60)(create_topics)
+        await OutageRetry(60)(create_topics)
         for topic, records in stored["topics"].items():
             for key, value in records:
                 await client._kafka.send(topic, key, key, value and value.encode())

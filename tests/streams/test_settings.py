@@ -43,7 +43,7 @@ def test_a_key_goes_to_its_own_server_only():
 def test_a_child_gets_the_same_settings_whatever_its_environment(monkeypatch):
     settings = Settings.load(**MODEL)
     monkeypatch.setenv("CITESTREAM_MODELS", '{"x": {"url": "http://127.0.0.1:3", "model": "x"}}')
-    assert Settings.unveil(settings.reveal()) == settings
+    assert Settings.from_json(settings.to_json_with_secrets()) == settings
     assert "sk-secret" not in repr(settings)
 
 

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from citestream.streams.cli import main
 from citestream.streams.runtime import services
-from citestream.streams.runtime.blobs import Blobs
-from citestream.streams.runtime.log import Log
+from citestream.streams.runtime.blobs.store import Blobs
+from citestream.streams.runtime.state.checkpoint_log import CheckpointLog
 
 kind, _, where = sys.argv.pop(1).partition(":")
-commit, create = Log.commit, Blobs.create
+commit, create = CheckpointLog.commit, Blobs.create
 
 
 def die_if(condition):
@@ -47,5 +47,5 @@ if kind == "parser":
     os.environ |= {"PARSER_FAULT": where, "PYTHONPATH": str(Path(__file__).parents[2])}
     services._PDF = "tests.support.faulty_parser"  # In place of a module that the pool preloads.
 
-Log.commit, Blobs.create = faulty_commit, faulty_create
+CheckpointLog.commit, Blobs.create = faulty_commit, faulty_create
 main()

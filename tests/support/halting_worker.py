@@ -7,10 +7,10 @@ SIGKILL then meets every such operation at its own moment.
 import asyncio
 
 from citestream.streams.cli import main
-from citestream.streams.runtime.log import Log
+from citestream.streams.runtime.state.checkpoint_log import CheckpointLog
 from citestream.streams.runtime.telemetry import log
 
-commit = Log.commit
+commit = CheckpointLog.commit
 
 
 async def halting_commit(self, subject, step, value):
@@ -25,5 +25,5 @@ async def halting_commit(self, subject, step, value):
     return found
 
 
-Log.commit = halting_commit
+CheckpointLog.commit = halting_commit
 main()

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 
-from citestream.processors.memory.embedding import embed
+from citestream.processors.inference.embedding import embed
 from citestream.processors.memory.index import Index
 from citestream.processors.memory.recalling import recall
 from citestream.processors.memory.view import Memory

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from citestream.examples.operations import services
-from citestream.processors.operations import toolbox
+from citestream.processors.operations import registry
 from citestream.processors.operations.contract import Job
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.operations import Receipt
@@ -31,7 +31,7 @@ def needs(*programs):
 
 
 def tool(kind, **settings):
-    return toolbox.load_tools({"acme": {"it": {"kind": kind, **settings}}})["acme"]["it"]
+    return registry.load_tools({"acme": {"it": {"kind": kind, **settings}}})["acme"]["it"]
 
 
 def job(tool, arguments=None, key=None, tenant="acme"):
@@ -40,11 +40,11 @@ def job(tool, arguments=None, key=None, tenant="acme"):
 
 
 async def perform(tool, key=None, /, **arguments):
-    return await toolbox.perform(tool, job(tool, arguments, key))
+    return await registry.perform(tool, job(tool, arguments, key))
 
 
 async def ask(tool, key, /, **arguments):
-    return await toolbox.ask(tool, job(tool, arguments, key))
+    return await registry.ask(tool, job(tool, arguments, key))
 
 
 @contextmanager

@@ -18,8 +18,8 @@ from aiokafka import AIOKafkaProducer
 
 from citestream.schemas import Outcome
 from citestream.streams import Client, Settings
-from citestream.streams.runtime.kafka import connection
-from citestream.streams.runtime.log import Subject
+from citestream.streams.runtime.kafka.client import connection
+from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.model_server import ModelServer
 from tests.support.services import wait_until
 

@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from citestream.processors.readers.audio_samples import RATE, sound
+from citestream.processors.readers.audio.samples import RATE, sound
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SENTENCES = {"David": (15_400, 18_300), "Maria": (18_500, 22_700), "Who": (25_400, 27_600)}

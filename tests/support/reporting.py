@@ -14,8 +14,8 @@ from citestream.schemas.analysis import Analysis
 from citestream.schemas.evidence import Document
 from citestream.schemas.outcome import Artifact, Outcome, Report, SourceSummary
 from citestream.schemas.request import Rule
+from tests.support.analysis import LocalRuntime, run
 from tests.support.reading import read_file
-from tests.support.workbench import Bench, run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -90,10 +90,12 @@ def rendered(mode, documents, analysis, paths=None, **fields):
 
 
 def analysed(mode, documents, paths=None, **request):
-    """`request` is as for `workbench.run`."""
-    bench = Bench({digest: path.read_bytes() for digest, path in (paths or {}).items()})
+    """`request` is as for `analysis.run`."""
+    runtime = LocalRuntime({digest: path.read_bytes() for digest, path in (paths or {}).items()})
     with ThreadPoolExecutor() as apart:  # Playwright keeps a loop running in the main thread.
-        result = apart.submit(asyncio.run, run(mode, *documents, bench=bench, **request)).result()
+        result = apart.submit(
+            asyncio.run, run(mode, *documents, runtime=runtime, **request)
+        ).result()
     rules = [Rule(**rule) for rule in request.get("rules", [])] or None
     echoed = {"instruction": request.get("instruction"), "rules": rules}
     return rendered(mode, documents, result.analysis, paths, analyst=result.analyst, **echoed)

@@ -6,11 +6,11 @@ import wave
 
 from PIL import Image, ImageDraw
 
-from citestream.processors.readers.pictures import rendition
+from citestream.processors.readers.common.pictures import rendition
 from citestream.schemas.evidence import seconds
+from tests.support.analysis import document
 from tests.support.model_server import ModelServer
 from tests.support.reporting import EXAMPLES, analysed, source
-from tests.support.workbench import document
 
 SALES = {"Q1": 120, "Q2": 155, "Q3": 98, "Q4": 210}
 

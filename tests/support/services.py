@@ -16,11 +16,11 @@ from pathlib import Path
 
 import pytest
 
-from citestream.streams.local import servers
-from citestream.streams.local.child import Child, Launch, bare_environment
-from citestream.streams.local.downloads import Package, program
-from citestream.streams.local.home import LOOPBACK
-from citestream.streams.local.jars import KAFKA_VERSION
+from citestream.streams.embedded import servers
+from citestream.streams.embedded.child import Child, Launch, bare_environment
+from citestream.streams.embedded.downloads import Package, program
+from citestream.streams.embedded.home import LOOPBACK
+from citestream.streams.embedded.jars import KAFKA_VERSION
 from citestream.streams.settings import Settings
 
 CACHE = Settings.load().cache.absolute()

@@ -5,7 +5,7 @@ from importlib import import_module
 from ....schemas.analysis import Analysis
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ..contract import Mode
+from ..mode import Mode
 
 FILES = {
     "document-parsing": "parsing",
@@ -26,8 +26,8 @@ def load(name: str) -> Mode:
     return import_module(f".{FILES[name]}", __name__).MODE
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     """Run the mode's extractive form. Unlike a `Mode`, this can be sent to another process."""
-    work = load(request.mode).extract
+    work = load(request.mode).without_model
     assert work, f"{request.mode} has no extractive form"
     return work(request, documents)

@@ -10,12 +10,12 @@ from pydantic.json_schema import SkipJsonSchema
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Block, Document
+from ...language.figures import figures
 from ..citing import finding
-from ..contract import Claim, Mode
-from ..figures import figures
-from ..looking import pictures_first, quoted
-from ..session import Session
-from ..support import unsupported
+from ..mode import Claim, Mode
+from ..prompting.session import Session
+from ..verification.values import unsupported
+from .vision import pictures_first, quoted
 
 TASK = """\
 Read every data point of each chart or table, series by series, in the order of its axis, and cite \
@@ -69,7 +69,7 @@ class Answer(Model):
     points: list[Read]
 
 
-async def consult(session: Session) -> Analysis:
+async def with_model(session: Session) -> Analysis:
     def vet(read: Read) -> str | None:
         if not (math.isfinite(read.value) and abs(read.value) < 1e100):
             return "Its value is no number."
@@ -223,8 +223,8 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
 
 MODE = Mode(
     data=Data,
-    consult=consult,
-    extract=lambda _, documents: quoted(documents, Data()),
+    with_model=with_model,
+    without_model=lambda _, documents: quoted(documents, Data()),
     faults=faults,
     generated=True,
 )

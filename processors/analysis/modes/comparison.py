@@ -7,15 +7,15 @@ from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ..changes import Change, Comparison, compare
 from ..citing import finding
-from ..contract import Claim, Mode, Passage
-from ..excerpts import joined, supported
+from ..diff.changes import Change, Comparison, compare
+from ..extractive.excerpts import joined, supported
+from ..extractive.phrases import count
+from ..mode import Claim, Mode, Passage
 from ..sentences import Sentence
-from ..wording import count
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = """\
 These are the changes between two versions of a document. For each change, give its number, name \
@@ -53,12 +53,12 @@ class Answer(Model):
     changes: list[Explained]
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     return _analysis(documents, compare(*documents))
 
 
-async def consult(session: "Session") -> Analysis:
-    comparison = await session.bench.compute(compare, *session.documents)
+async def with_model(session: "Session") -> Analysis:
+    comparison = await session.runtime.compute(compare, *session.documents)
     changes = dict(enumerate(comparison.changes, 1))
     asked = {n: change for n, change in changes.items() if not change.renumbering}
     passages = [_passage(n, change, session.documents) for n, change in asked.items()]
@@ -157,4 +157,6 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
     ]
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract, faults=_faults, totals=_totals)
+MODE = Mode(
+    data=Data, with_model=with_model, without_model=without_model, faults=_faults, totals=_totals
+)

@@ -16,15 +16,15 @@ from pydantic.json_schema import SkipJsonSchema
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document
-from ...concurrency import together
+from ...concurrency import gather_or_cancel
+from ...language.figures import UNITS
+from ...language.measures import other_measures
 from ..citing import finding
-from ..contract import Claim, Mode
-from ..figures import UNITS
-from ..forms import Form, Leaf, Path, leaves_of, pointer
-from ..grounds import Grounds
-from ..measures import other_measures
-from ..session import Session
-from ..support import unsupported
+from ..mode import Claim, Mode
+from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
+from ..prompting.session import Session
+from ..verification.support import SupportChecker
+from ..verification.values import unsupported
 
 TASK = """\
 Fill in this JSON Schema from the sources: {schema}
@@ -65,9 +65,9 @@ class Answer(Model):
     leaves: list[Filled]
 
 
-async def consult(session: Session) -> Analysis:
+async def with_model(session: Session) -> Analysis:
     form = Form(session.request.json_schema or {})
-    grounds = _sources_only(session.documents)
+    checker = _sources_only(session.documents)
 
     def vet(leaf: Filled) -> str | None:
         if (path := form.path(leaf.path)) is None:
@@ -76,7 +76,7 @@ async def consult(session: Session) -> Analysis:
         if leaf.value is None or not finite or (value := form.fitted(path, leaf.value)) is None:
             return "The value does not fit the schema."
         judged = isinstance(value, bool) or form.is_choice(path)
-        if judged or _is_stated(grounds, path, value, leaf.citations):
+        if judged or _is_stated(checker, path, value, leaf.citations):
             return None
         return "The value is not in what it cites."
 
@@ -85,7 +85,7 @@ async def consult(session: Session) -> Analysis:
     candidates = _merged(form, [part.answer.leaves for part in parts])
     disputed = {path: leaves for path, leaves in candidates.items() if len(leaves) > 1}
     purpose = "the right value of the field"
-    picks = await together(session.best(leaves, 1, purpose) for leaves in disputed.values())
+    picks = await gather_or_cancel(session.best(leaves, 1, purpose) for leaves in disputed.values())
     candidates.update(zip(disputed, picks, strict=True))
     chosen = {path: leaves[0] for path, leaves in candidates.items()}
 
@@ -165,15 +165,15 @@ def _statement(path: str, value: Leaf | None) -> str:
     return f"{path.removeprefix('/') or 'value'}: {shown}"
 
 
-def _sources_only(documents: list[Document]) -> Grounds:
+def _sources_only(documents: list[Document]) -> SupportChecker:
     """An example in the instruction is no value of the source."""
-    return Grounds(MODE, documents, instruction=None, rules=None)
+    return SupportChecker(MODE, documents, instruction=None, rules=None)
 
 
-def _is_stated(grounds: Grounds, path: Path, value: Leaf, cited: list[Citation]) -> bool:
+def _is_stated(checker: SupportChecker, path: Path, value: Leaf, cited: list[Citation]) -> bool:
     if any(citation.sha256 for citation in cited):
         return True
-    evidence = grounds.evidence(cited)
+    evidence = checker.evidence(cited)
     if not isinstance(value, str):
         # The field's name may account for a sign: a `discount` of 50 is printed as -50.
         hint = " ".join(re.findall(r"(?i)discount|credit|refund|loss|deficit", pointer(path[-1:])))
@@ -203,10 +203,10 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
     )
     if said != due:
         yield "The findings differ from the extracted values."
-    grounds = _sources_only(documents)
+    checker = _sources_only(documents)
     for (path, value), field in zip(leaves, data.fields, strict=True):
-        if field.stated and not _is_stated(grounds, path, value, field.citations):
+        if field.stated and not _is_stated(checker, path, value, field.citations):
             yield f"The value at {field.path} is not in what it cites."
 
 
-MODE = Mode(data=Data, consult=consult, faults=faults, generated=True)
+MODE = Mode(data=Data, with_model=with_model, faults=faults, generated=True)

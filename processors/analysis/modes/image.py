@@ -2,9 +2,9 @@
 
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
-from ..contract import Claim, Mode
-from ..looking import quoted
-from ..session import Session
+from ..mode import Claim, Mode
+from ..prompting.session import Session
+from .vision import quoted
 
 TASK = """\
 Describe the pictures: one item for each distinct object, person or piece of text that matters, \
@@ -38,7 +38,7 @@ class Answer(Model):
     summary: str
 
 
-async def consult(session: Session) -> Analysis:
+async def with_model(session: Session) -> Analysis:
     parts = await session.ask(TASK, Answer)
     seen = [claim for part in parts for claim in part.answer.objects]
     findings = [claim.finding() for claim in seen]
@@ -59,4 +59,6 @@ def _object(claim: Seen) -> Object:
     return described.model_copy(update=dict.fromkeys(("shape", "color", "position"), "unspecified"))
 
 
-MODE = Mode(data=Data, consult=consult, extract=lambda _, documents: quoted(documents, Data()))
+MODE = Mode(
+    data=Data, with_model=with_model, without_model=lambda _, documents: quoted(documents, Data())
+)

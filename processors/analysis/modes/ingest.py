@@ -4,14 +4,14 @@ from ....schemas.analysis import Analysis
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ..contract import Mode
+from ..mode import Mode
 
 
 class Data(Model):
     pass
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     blocks, pictures = _counts(documents)
     return Analysis(summary=f"Stored as evidence. Blocks of text: {blocks}; pictures: {pictures}.")
 
@@ -20,4 +20,4 @@ def _counts(documents: list[Document]) -> list[int]:
     return [sum(len(d.blocks) for d in documents), sum(len(d.pictures) for d in documents)]
 
 
-MODE = Mode(data=Data, extract=extract, totals=lambda documents, _: _counts(documents))
+MODE = Mode(data=Data, without_model=without_model, totals=lambda documents, _: _counts(documents))

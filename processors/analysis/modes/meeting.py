@@ -7,17 +7,17 @@ from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from .. import commitments
+from ...language.tokens import is_english, words
 from ..citing import finding
-from ..commitments import UNSPECIFIED, Commitment
-from ..contract import Claim, Mode
-from ..excerpts import Excerpt, excerpts, supported
-from ..keypoints import key_points
-from ..terms import is_english, words
-from ..wording import count
+from ..extractive import commitments
+from ..extractive.commitments import UNSPECIFIED, Commitment
+from ..extractive.excerpts import Excerpt, excerpts, supported
+from ..extractive.keypoints import key_points
+from ..extractive.phrases import count
+from ..mode import Claim, Mode
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = f"""\
 Take the notes of this meeting. List what was decided (not what was only \
@@ -62,7 +62,7 @@ class Answer(Model):
     open_questions: list[Claim]
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     decisions: list[Note] = []
     actions: list[Action] = []
     questions: list[Note] = []
@@ -89,7 +89,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
     return _analysis(documents, data, findings, "", limitations)
 
 
-async def consult(session: "Session") -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     answers = [part.answer for part in await session.ask(TASK, Answer)]
     actions = [
         Action(owner=_said(c.owner), task=c.statement, due=_said(c.due), citations=c.citations)
@@ -186,4 +186,4 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract)
+MODE = Mode(data=Data, with_model=with_model, without_model=without_model)

@@ -8,14 +8,14 @@ from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
 from ..citing import cited_by, finding
-from ..contract import Claim, Mode
-from ..excerpts import excerpts
-from ..keypoints import MOST, key_points, title, title_text
-from ..support import unsupported
-from ..wording import digest
+from ..extractive.excerpts import excerpts
+from ..extractive.keypoints import MOST, key_points, title, title_text
+from ..extractive.phrases import digest
+from ..mode import Claim, Mode
+from ..verification.values import unsupported
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = """\
 State the main points of the text: at most 8, the most important first. Each is one sentence that \
@@ -44,7 +44,7 @@ class Answer(Model):
     """One to three sentences, saying nothing that the points do not."""
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     subjects: list[str] = []
     findings: list[Finding] = []
     best: list[Finding] = []
@@ -65,7 +65,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
     return _analysis("; ".join(subjects[:5]), digest(best[:3]), findings, limitations)
 
 
-async def consult(session: "Session") -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     parts = await session.ask(TASK, Answer)
     points = [point for part in parts for point in part.answer.points]
     findings: list[Finding] = []
@@ -106,4 +106,4 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract)
+MODE = Mode(data=Data, with_model=with_model, without_model=without_model)

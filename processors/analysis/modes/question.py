@@ -7,12 +7,12 @@ from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
 from ..citing import cited_by
-from ..contract import Claim, Mode
-from ..excerpts import excerpts
-from ..ranking import Index
+from ..extractive.excerpts import excerpts
+from ..extractive.ranking import Index
+from ..mode import Claim, Mode
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = """\
 Answer the instruction from the text alone. If it is a statement, say whether the text bears it \
@@ -40,7 +40,7 @@ class Answer(Model):
     """One to three sentences, saying nothing that the findings do not. Empty without findings."""
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     index = Index([excerpt for document in documents for excerpt in excerpts(document)])
     if not index.excerpts:
         return _unanswered("The sources hold no text to answer from.")
@@ -55,7 +55,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
     return analysis.model_copy(update={"findings": findings, "limitations": [RANKED]})
 
 
-async def consult(session: "Session") -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     parts = await session.ask(TASK, Answer)
     claims = [claim for part in parts for claim in part.answer.findings]
     if not claims:
@@ -80,4 +80,4 @@ def _unanswered(reason: str) -> Analysis:
     return Analysis(summary=reason, data=Data(answer=None, reason=reason).model_dump(mode="json"))
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract)
+MODE = Mode(data=Data, with_model=with_model, without_model=without_model)

@@ -9,16 +9,16 @@ from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ...concurrency import together
+from ...concurrency import gather_or_cancel
 from ..citing import finding
-from ..contract import Claim, Mode, Part
-from ..excerpts import FURNITURE, Excerpt, excerpts
-from ..ranking import Index
-from ..rules import UNREAD, Examination, Result, Verdict, rules_of
-from ..wording import count
+from ..extractive.excerpts import FURNITURE, Excerpt, excerpts
+from ..extractive.phrases import count
+from ..extractive.ranking import Index
+from ..extractive.rules import UNREAD, Examination, Result, Verdict, rules_of
+from ..mode import Claim, Mode, Part
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = """\
 Check the text against these rules. It may be only part of a document.
@@ -92,7 +92,7 @@ class Tested:
     complete: bool
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     tested = run_tests(request, documents)
     limitations = ["Without a model, only rules with a mechanical test are decided."]
     if request.rules and request.instruction:
@@ -120,9 +120,9 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
     return Tested(rulings, untested, _cite(openings), complete)
 
 
-async def consult(session: "Session") -> Analysis:
+async def with_model(session: "Session") -> Analysis:
 
-    tested = await session.bench.compute(run_tests, session.request, session.documents)
+    tested = await session.runtime.compute(run_tests, session.request, session.documents)
 
     async def judge(names: list[str]) -> dict[str, Ruling]:
         listed = "\n".join(f"Rule {n}: {tested.untested[name]}" for n, name in enumerate(names, 1))
@@ -132,7 +132,7 @@ async def consult(session: "Session") -> Analysis:
             for n, name in enumerate(names, 1)
         }
 
-    batches = await together([judge(names) for names in _batches(tested.untested)])
+    batches = await gather_or_cancel([judge(names) for names in _batches(tested.untested)])
     return _analysis(tested, {name: r for batch in batches for name, r in batch.items()}, [])
 
 
@@ -245,4 +245,6 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
     ]
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract, faults=_faults, totals=_totals)
+MODE = Mode(
+    data=Data, with_model=with_model, without_model=without_model, faults=_faults, totals=_totals
+)

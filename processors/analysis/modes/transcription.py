@@ -8,13 +8,13 @@ from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.request import Request
 from ..citing import cited_by
-from ..contract import Claim, Mode
-from ..excerpts import excerpts
-from ..keypoints import key_points
-from ..wording import digest
+from ..extractive.excerpts import excerpts
+from ..extractive.keypoints import key_points
+from ..extractive.phrases import digest
+from ..mode import Claim, Mode
 
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..prompting.session import Session
 
 TASK = """\
 List the topics of this transcript in the order they come up, at most 8. State each in one \
@@ -38,7 +38,7 @@ class Answer(Model):
     """One to three sentences, saying nothing that the topics do not."""
 
 
-def extract(request: Request, documents: list[Document]) -> Analysis:
+def without_model(request: Request, documents: list[Document]) -> Analysis:
     findings: list[Finding] = []
     for document in documents:
         talk = excerpts(document)
@@ -52,7 +52,7 @@ def extract(request: Request, documents: list[Document]) -> Analysis:
     return _analysis(documents, findings, summary, limitations if findings else [])
 
 
-async def consult(session: "Session") -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     parts = await session.ask(TASK, Answer)
     findings: list[Finding] = []
     for document in session.documents:
@@ -76,4 +76,4 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, consult=consult, extract=extract)
+MODE = Mode(data=Data, with_model=with_model, without_model=without_model)

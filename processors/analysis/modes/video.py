@@ -6,10 +6,10 @@ from typing import Literal
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document, seconds
-from ..contract import Claim, Clip, Mode, Part
-from ..looking import quoted
-from ..material import sights
-from ..session import Session
+from ..mode import Claim, Clip, Mode, Part
+from ..prompting.session import Session
+from ..prompting.source_lines import sights
+from .vision import quoted
 
 TASK = """\
 The sources are frames of a video, with its speech and subtitles, in order of time. List what \
@@ -64,7 +64,7 @@ class ClipAnswer(Model):
     """How the main subject moves across the picture."""
 
 
-async def consult(session: Session) -> Analysis:
+async def with_model(session: Session) -> Analysis:
     parts = await session.ask(TASK, Answer)
     claims = [claim for part in parts for claim in part.answer.events]
     directions: set[Direction] = {p.answer.direction for p in parts if _saw(p.answer.events)}
@@ -117,7 +117,7 @@ async def _watch(session: Session, document: Document) -> Part[ClipAnswer] | Non
     vision, length = session.analysts.vision, document.duration_ms or 0
     if not (vision and vision.video and 0 < length <= CLIP_MS):
         return None
-    clip = Clip(document, await session.bench.original(document))
+    clip = Clip(document, await session.runtime.original(document))
     if len(clip.content) > CLIP_BYTES:
         return None
 
@@ -145,7 +145,7 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
 
 MODE = Mode(
     data=Data,
-    consult=consult,
-    extract=lambda _, documents: quoted(documents, Data()),
+    with_model=with_model,
+    without_model=lambda _, documents: quoted(documents, Data()),
     faults=faults,
 )

@@ -157,7 +157,7 @@ def _blocks(
     for passage in passages:
         box = box_of(passage, width, height)
         if scanned and any(part.kind == "ocr" for part in passage.parts):
-            from ..ocr import block_of
+            from ..image.ocr import block_of
 
             blocks.append(block_of(passage, location, box))
             continue

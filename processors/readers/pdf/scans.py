@@ -5,7 +5,7 @@ import math
 import pymupdf
 from PIL import Image, ImageDraw
 
-from .. import ocr
+from ..image import ocr
 from ..layout import lay_out
 from ..layout.fragments import SLANTED, Passage
 from .page import Layer

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citestream.processors.analysis.citing import cite
-from citestream.processors.analysis.sentences import LONGEST, sentences, split
-from tests.support.workbench import document
+from citestream.processors.analysis.sentences import sentences
+from citestream.processors.language.sentences import LONGEST, split
+from tests.support.analysis import document
 
 
 def pieces(text, kind="paragraph"):

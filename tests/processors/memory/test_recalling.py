@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from citestream.processors.inference.embedding import embed
 from citestream.processors.memory.conflicts import conflict
-from citestream.processors.memory.embedding import embed
 from citestream.processors.memory.index import Index
 from citestream.processors.memory.rendering import quoted, tokens
 from citestream.schemas.memory import Forgotten, key_of

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from citestream.processors.operations.planning import offered, propose
+from citestream.processors.operations.registry import KINDS, load_tools
 from citestream.processors.operations.rules import approve, key_of
-from citestream.processors.operations.toolbox import KINDS, load_tools
 from citestream.schemas.analysis import Analysis
-from citestream.schemas.errors import CitestreamError, Suspect
+from citestream.schemas.errors import CitestreamError, RetryableError
 from citestream.schemas.operations import Call, Operation
 from tests.support.model_server import ModelServer, Reply
 from tests.support.operations import TEAM, TEXT, raises, tool, tool_calls
@@ -129,7 +129,7 @@ import sys, threading
 started = []
 watched = ("socket.", "subprocess.")
 sys.addaudithook(lambda event, _: event.startswith(watched) and started.append(event))
-for kind in {list(KINDS)}: __import__("citestream.processors.operations." + kind)
+for kind in {list(KINDS)}: __import__("citestream.processors.operations.tools." + kind)
 heavy = {{"playwright", "sqlalchemy", "psycopg", "aiosmtplib", "jsonschema"}} & set(sys.modules)
 print(started, sorted(heavy), threading.active_count())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[] [] 1\n"
@@ -158,11 +158,11 @@ async def test_the_model_sees_the_open_arguments_and_no_secret(model):
     ("reply", "code", "kind"),
     [
         (Reply("No tool fits."), "no_tool_call", CitestreamError),
-        (tool_calls(("look", "{}"), ("look", "{}")), "model_bad_answer", Suspect),
-        (tool_calls(("look", '{"a":')), "model_bad_answer", Suspect),
-        (tool_calls(("look", "[1]")), "model_bad_answer", Suspect),
-        (tool_calls(("look", "{}"), finish="length"), "model_bad_answer", Suspect),
-        (Reply(body={"choices": []}), "model_bad_answer", Suspect),
+        (tool_calls(("look", "{}"), ("look", "{}")), "model_bad_answer", RetryableError),
+        (tool_calls(("look", '{"a":')), "model_bad_answer", RetryableError),
+        (tool_calls(("look", "[1]")), "model_bad_answer", RetryableError),
+        (tool_calls(("look", "{}"), finish="length"), "model_bad_answer", RetryableError),
+        (Reply(body={"choices": []}), "model_bad_answer", RetryableError),
     ],
 )
 async def test_only_one_whole_call_counts(model, reply, code, kind):

@@ -5,8 +5,9 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from citestream.processors import readers
-from citestream.processors.readers import image, ocr
-from citestream.processors.readers.pictures import flatten, rendition
+from citestream.processors.readers.common.pictures import flatten, rendition
+from citestream.processors.readers.image import ocr
+from citestream.processors.readers.image import reader as image
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Gap

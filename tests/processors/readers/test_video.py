@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from citestream.processors import readers
-from citestream.processors.readers import ocr
-from citestream.processors.readers.audio import NO_AUDIO, RESTARTED
-from citestream.processors.readers.video import NO_VIDEO
+from citestream.processors.readers.audio.reader import NO_AUDIO, RESTARTED
+from citestream.processors.readers.image import ocr
+from citestream.processors.readers.video.reader import NO_VIDEO
 from citestream.schemas.config import Limits
 from tests.support.reading import job_for, read_bytes, read_file, texts
 from tests.support.recordings import (

@@ -7,9 +7,9 @@ import pymupdf
 import pytest
 from PIL import Image
 
+from tests.support.analysis import document
 from tests.support.reporting import quoting
 from tests.support.sample_reports import SAMPLES
-from tests.support.workbench import document
 
 FLAGS = [
     *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],

@@ -6,12 +6,12 @@ from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from citestream.processors.analysis.citing import cite, finding
+from citestream.processors.reports.formatting import one_line
 from citestream.processors.reports.markdown import escaped
-from citestream.processors.reports.wording import one_line
 from citestream.schemas import Gap
 from citestream.schemas.analysis import Analysis, Rejected
+from tests.support.analysis import document
 from tests.support.reporting import rendered
-from tests.support.workbench import document
 
 PIECES = [
     *"\\`*_[]()<>&#!|~$-+=:.\"' \n\r\t\x1b\u2028é語",

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citestream.processors.reports import page, rederiving, verify_folder
+from citestream.processors.reports import html, verify_folder
+from citestream.processors.reports.check import rederiving
 from citestream.schemas import CitestreamError, Gap
 from tests.support.reporting import EXAMPLES, quoting, rehash, rendered, source
 from tests.support.sample_reports import SAMPLES
@@ -161,7 +162,7 @@ def test_another_versions_folder_passes_and_says_what_was_not_checked(terms, tmp
 
 def test_pages_drawn_on_another_machine_may_differ_but_the_text_may_not(sample, tmp_path):
     folder = sample("question").save(tmp_path)
-    replace(folder / "report.html", page.drawn_by(), "another machine")
+    replace(folder / "report.html", html.drawn_by(), "another machine")
     replace(folder / "report.html", "base64,/9j/4AAQ", "base64,/9j/4AAR")
     rehash(folder)
     [note] = verify_folder(folder).notes

@@ -14,9 +14,9 @@ from citestream.processors.reports import exhibits, locating, render
 from citestream.schemas import CitestreamError, Gap, Report
 from citestream.schemas.analysis import Analysis, Rejected
 from citestream.schemas.evidence import Document, seconds
+from tests.support.analysis import document
 from tests.support.reporting import quoting, rendered, source
 from tests.support.sample_reports import SAMPLES, hum
-from tests.support.workbench import document
 
 
 def pdf_of(path, pages, rotation=0):

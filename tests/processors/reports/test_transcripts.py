@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citestream.processors.reports.transcripts import transcripts
-from tests.support.workbench import document
+from tests.support.analysis import document
 
 PIECES = [
     *["<b>", "</i>", "<font color=red>", "<v Eve>", "{\\an8}", "\\N", "&amp;", "-->", "--", "<"],

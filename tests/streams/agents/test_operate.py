@@ -16,7 +16,7 @@ from citestream.examples.operations import meeting
 from citestream.schemas.checkpoints import Mark
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.operations import Receipt
-from citestream.streams.runtime.log import Subject
+from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.model_server import ModelServer
 from tests.support.operations import (
     NOTES,

@@ -9,17 +9,17 @@ from contextlib import nullcontext
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from citestream.processors.operations.toolbox import load_tools
+from citestream.processors.operations.registry import load_tools
 from citestream.schemas.attempts import Attempt, Kept, Result
 from citestream.schemas.operations import Call, Operation, Plan
-from citestream.streams.agents.attempts import Action, Folder
 from citestream.streams.client.operations import signed
-from citestream.streams.runtime.kafka import connection
-from citestream.streams.runtime.log import Subject
-from citestream.streams.runtime.patience import Patience
+from citestream.streams.operations.attempts import Action, Folder
+from citestream.streams.runtime.kafka.client import connection
+from citestream.streams.runtime.kafka.topics import group
+from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.runner import Work
 from citestream.streams.runtime.services import Pools, open_services
-from citestream.streams.runtime.topics import group
+from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
 from tests.support.pipeline import ROOT, Deployment, Worker, eventually
 
@@ -105,7 +105,7 @@ async def test_of_two_workers_that_both_think_they_hold_the_lease_one_sends(depl
     tools = load_tools({"acme": {"mail": mail.table(timeout=3, settle=0)}})["acme"]
     asked = Operation.model_validate(operation("mail", NOTE))
     subject = Subject("operation", "acme", asked.id)
-    async with open_services(settings, Patience(), Pools.of(settings)) as services:
+    async with open_services(settings, OutageRetry(), Pools.of(settings)) as services:
         found = await services.log.read(subject)
         works = [Work(services, subject, "0-0", "operate", found) for _ in range(2)]
         rivals = [Action(w, Folder(w), asked, asked.call, tools, nullcontext) for w in works]

@@ -9,8 +9,8 @@ import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from citestream.streams import Selection
-from citestream.streams.runtime.kafka import connection
-from citestream.streams.runtime.topics import TOPICS, group
+from citestream.streams.runtime.kafka.client import connection
+from citestream.streams.runtime.kafka.topics import TOPICS, group
 from tests.support.model_server import Reply
 from tests.support.pipeline import eventually, request
 

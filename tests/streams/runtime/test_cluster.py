@@ -7,7 +7,7 @@ import httpx
 import pytest
 from aiokafka.admin import NewPartitions, NewTopic
 
-from citestream.streams.runtime.janitor import trim
+from citestream.streams.retention.trim import trim
 from tests.support.pipeline import EXAMPLES, eventually, request
 from tests.support.services import S3, Redis, SecureKafka, free_port
 

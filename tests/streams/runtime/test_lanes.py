@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 
 from aiokafka import TopicPartition
 
+from citestream.streams.runtime.kafka.topics import group
 from citestream.streams.runtime.lanes import Lane, RunningLane
-from citestream.streams.runtime.patience import Patience
+from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
-from citestream.streams.runtime.topics import group
 from tests.support.pipeline import eventually
 from tests.support.services import Kafka
 
@@ -19,7 +19,7 @@ TOPIC = "lane.save"
 @asynccontextmanager
 async def serving(deployment, handle, concurrency=8):
     settings = deployment.settings
-    async with open_services(settings, Patience(60), Pools.of(settings)) as services:
+    async with open_services(settings, OutageRetry(60), Pools.of(settings)) as services:
         lane = RunningLane(Lane(TOPIC, handle, concurrency), services)
         await lane.start()
         try:

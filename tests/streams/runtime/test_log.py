@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from citestream.schemas.checkpoints import Mark
-from citestream.streams.runtime.leases import Busy
-from citestream.streams.runtime.log import Subject
-from citestream.streams.runtime.patience import Patience
+from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
+from citestream.streams.runtime.state.checkpoint_log import Subject
+from citestream.streams.runtime.state.leases import Busy
 from tests.support.pipeline import eventually, request
 
 SUBJECT = Subject("task", "acme", "t")
@@ -19,7 +19,7 @@ SUBJECT = Subject("task", "acme", "t")
 @asynccontextmanager
 async def two_workers(deployment):
     settings = deployment.settings
-    opening = [open_services(settings, Patience(60), Pools.of(settings)) for _ in range(2)]
+    opening = [open_services(settings, OutageRetry(60), Pools.of(settings)) for _ in range(2)]
     try:
         yield await asyncio.gather(*(one.__aenter__() for one in opening))
     finally:

@@ -3,8 +3,8 @@ import pytest
 from citestream.processors.analysis import verify
 from citestream.schemas import Analysis, CitestreamError
 from citestream.schemas.evidence import Document
+from tests.support.analysis import document, picture, run
 from tests.support.reading import read_file
-from tests.support.workbench import document, picture, run
 
 
 def label(text, left, top):

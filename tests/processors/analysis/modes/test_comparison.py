@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import comparison
-from citestream.processors.analysis.changes import compare
+from citestream.processors.analysis.diff.changes import compare
+from tests.support.analysis import document, run
 from tests.support.samples import example, from_text
-from tests.support.workbench import document, run
 
 MODE = "document-comparison"
 

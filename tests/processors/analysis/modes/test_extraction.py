@@ -2,7 +2,7 @@ import pytest
 
 from citestream.processors.analysis import citations, verify
 from citestream.schemas import Analysis, CitestreamError
-from tests.support.workbench import document, run
+from tests.support.analysis import document, run
 
 INVOICE = document(
     "Invoice INV-2041 from Acme GmbH, dated 3 March 2024. Call +49 (30) 555-0199.",

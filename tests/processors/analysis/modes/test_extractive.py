@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.workbench import document, run
+from tests.support.analysis import document, run
 
 PIECES = [
     *["I will send", "Bob will pay", "We agreed", "Could you check", "by Friday", "notice", "the"],

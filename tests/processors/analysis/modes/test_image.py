@@ -1,5 +1,5 @@
 from citestream.schemas.config import Analysts
-from tests.support.workbench import document, picture, run
+from tests.support.analysis import document, picture, run
 
 SIGN = {"text": "EXIT 4", "kind": "ocr", "location": "image:1"}
 PHOTO = document(SIGN, media_type="image/png", pictures=[picture()])

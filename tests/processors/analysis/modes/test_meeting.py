@@ -1,7 +1,7 @@
 import pytest
 
+from tests.support.analysis import document, run
 from tests.support.samples import example, from_text
-from tests.support.workbench import document, run
 
 MODE = "meeting-notes"
 NOBODY = NEVER = "unspecified"

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from tests.support.analysis import document, run
 from tests.support.samples import example, from_file, from_text
-from tests.support.workbench import document, run
 
 MODE = "document-parsing"
 

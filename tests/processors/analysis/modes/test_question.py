@@ -2,10 +2,10 @@ import huggingface_hub
 import pytest
 
 from benchmarks import retrieval
-from citestream.processors.analysis import reranker
+from citestream.processors.inference import reranker
 from citestream.schemas.errors import CitestreamError
+from tests.support.analysis import document, run
 from tests.support.samples import example
-from tests.support.workbench import document, run
 
 
 async def ask(question, *documents, **fields):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from citestream.schemas.evidence import Gap
+from tests.support.analysis import document, run
 from tests.support.samples import EXAMPLES, example
-from tests.support.workbench import document, run
 
 MODE = "document-review"
 GAPS = [Gap(location="page:2", code="unreadable")]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.workbench import document, run
+from tests.support.analysis import document, run
 
 MODE = "audio-transcription"
 

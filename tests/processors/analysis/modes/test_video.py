@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.workbench import document, picture, run
+from tests.support.analysis import document, picture, run
 
 SPEECH = {"text": "It takes 3 steps.", "location": "seconds:1-2", "start_ms": 1000, "end_ms": 2000}
 

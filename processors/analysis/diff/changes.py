@@ -1,0 +1,330 @@
+"""The changes between two documents, in plain words and with both sides cited."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from rapidfuzz.distance import Indel
+
+from ....schemas.analysis import Citation
+from ....schemas.evidence import Block, Document
+from ...language.tokens import UNSPACED
+from ..citing import cite
+from ..extractive.excerpts import FURNITURE, MARKER, Excerpt, excerpts, joined, supported
+from ..extractive.keypoints import key_points
+from ..sentences import Sentence
+from ..verification.values import unsupported
+from .alignment import Pair, align
+from .versions import Lens, Unit, margins_of, units_of
+
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+#: Characters. Longer added or removed text is several changes, each of which a model can be shown.
+_LONGEST_RUN = 1500
+_LONGEST_QUOTE = 400
+_SHORT_ROW = 80
+_MOST_COMMON = 5
+
+
+@dataclass(frozen=True)
+class Change:
+    field: str
+    """The heading it stands under."""
+    statement: str
+    before: list[Citation]
+    after: list[Citation]
+    beside: tuple[Citation, ...] = ()
+    """For words added to a paragraph or cut from it: the place in the version that lacks them."""
+    renumbering: bool = False
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: list[Change]
+    common: list[tuple[str, list[Citation]]]
+    """Main points that both versions make."""
+    limitations: list[str]
+    reordered: bool
+
+
+def compare(before: Document, after: Document) -> Comparison:
+    types = {before.media_type, after.media_type}
+    lens = Lens(formats_differ=len(types) > 1, hyphenated="application/pdf" in types)
+    margins = margins_of((before, after), lens)
+    limitations = _limitations(before, after, lens)
+    if lens.formats_differ and any(margins) and not all(margins):
+        margins = [{}, {}]
+        limitations.append("Only one version has page headers or footers. They were not compared.")
+    (old, old_tokens), (new, new_tokens) = (
+        units_of(document, margin, lens)
+        for document, margin in zip((before, after), margins, strict=True)
+    )
+    alignment = align(old_tokens, new_tokens)
+
+    def sides(pair: Pair) -> tuple[Unit, Unit]:
+        return [s for n in pair[0] for s in old[n]], [s for n in pair[1] for s in new[n]]
+
+    outlines = excerpts(before), excerpts(after)
+    same = [sides(pair) for pair in alignment.same]
+    changed = [sides(pair) for pair in alignment.changed]
+    if moved := _moved(same):
+        places = ", ".join(moved[:10]) + (" and elsewhere" if moved[10:] else "")
+        limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
+    changes = _placed(_changes(changed, outlines, lens), same + changed)
+    changes += _relisted(same, changed, outlines, lens)
+    return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
+
+
+def _limitations(before: Document, after: Document, lens: Lens) -> list[str]:
+    notes = ["Only text was compared, not formatting or pictures."]
+    if lens.formats_differ:
+        notes.append(
+            "The formats differ, so bullets and the style of quotes and dashes were ignored."
+        )
+    if lens.hyphenated:
+        notes.append(
+            "A PDF adds and hides hyphens at line ends, so those within words were ignored."
+        )
+    if before.gaps or after.gaps:
+        notes.append("Text that seems added or removed may lie in a part that was not read.")
+    return notes
+
+
+def _moved(same: Sequence[tuple[Unit, Unit]]) -> list[str]:
+    # Notes and captions float: where a format puts them says nothing.
+    fixed = ("paragraph", "heading", "list-item", "table-row")
+    order = [after[0] for _, after in same if after[0].block.kind in fixed]
+    steps_back = (
+        then.block.location
+        for first, then in pairwise(order)
+        if (then.block.index, then.start) < (first.block.index, first.start)
+    )
+    return list(dict.fromkeys(steps_back))
+
+
+def _common(
+    same: Sequence[tuple[Unit, Unit]], outline: Sequence[Excerpt]
+) -> list[tuple[str, list[Citation]]]:
+    kept = {(s.block.index, s.start): pair for pair in same for s in pair[1]}
+
+    def pairs(excerpt: Excerpt) -> list[tuple[Unit, Unit] | None]:
+        return [kept.get((piece.block.index, piece.start)) for piece in excerpt.pieces]
+
+    points = key_points([e for e in outline if all(pairs(e))], _MOST_COMMON)
+    common: list[tuple[str, list[Citation]]] = []
+    for point in sorted(points, key=lambda point: (point.block.index, point.pieces[0].start)):
+        if point.lead is None:
+            before = dict.fromkeys(s for pair in pairs(point) if pair for s in pair[0])
+            cited = _cite(list(before)) + _cite(point.pieces)
+            common.append((supported(point.text, cited, []), cited))
+    return common
+
+
+def _changes(
+    changed: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: Lens
+) -> list[Change]:
+    headings = {
+        (piece.document.id, piece.block.index): excerpt if excerpt.titles else excerpt.heading
+        for outline in outlines
+        for excerpt in outline
+        for piece in excerpt.pieces
+    }
+
+    def heading(sentence: Sentence) -> Excerpt | None:
+        return headings.get((sentence.document.id, sentence.block.index))
+
+    changes: list[Change] = []
+    renumbered = [pair for pair in changed if _is_renumbered(*pair, lens)]
+    # One new clause renumbers all that follow. Listed apart, they would bury the real changes.
+    gathered = {id(pair) for pair in renumbered} if len(renumbered) > 1 else set()
+    for pair in changed:
+        before, after = pair
+        if before and after and id(pair) not in gathered:
+            changes.append(_change(heading(after[0]), before, after, lens))
+        elif not (before and after):
+            for above, section in groupby(before or after, heading):
+                for run in _runs(list(section)):
+                    changes.append(
+                        _change(above, run if before else [], run if after else [], lens)
+                    )
+    if gathered:
+        old, new = ([_marker(pair[side][0]) for pair in renumbered] for side in (0, 1))
+        statement = "Clauses were renumbered; their wording is the same."
+        changes.append(Change("Numbering", statement, old, new, renumbering=True))
+    return changes
+
+
+def _relisted(
+    same: Sequence[tuple[Unit, Unit]],
+    changed: Sequence[tuple[Unit, Unit]],
+    outlines: Sequence[Sequence[Excerpt]],
+    lens: Lens,
+) -> Iterator[Change]:
+    """An item that went from "may:" to "shall not:" has the same words, and says the opposite."""
+
+    def place(sentence: Sentence) -> tuple[str, int, int]:
+        return sentence.document.id, sentence.block.index, sentence.start
+
+    items = {
+        place(excerpt.pieces[0]): (excerpt, above)
+        for outline in outlines
+        for excerpt in outline
+        if (above := _introduction(excerpt))
+    }
+    became = {place(s): after for before, after in (*same, *changed) for s in before}
+    for before, after in same:
+        if place(before[0]) in items and place(after[0]) in items:
+            (_, was), (item, now) = items[place(before[0])], items[place(after[0])]
+            stayed = {place(s) for piece in was.pieces for s in became.get(place(piece), ())}
+            elsewhere = stayed and stayed.isdisjoint(map(place, now.pieces))
+            if elsewhere and lens.tokens(was.text) != lens.tokens(now.text):
+                old, new = _cite([*was.pieces, *before]), _cite([*now.pieces, *after])
+                statement = f"“{_text(after)}” moved from “{was.text}” to “{now.text}”"
+                field = _field(item.heading, item.block, [cited.quote for cited in old + new])
+                yield Change(field, supported(statement, old + new, []), old, new)
+
+
+def _introduction(item: Excerpt) -> Excerpt | None:
+    """What a list item takes its sense from: its lead-in or, if it is no sentence, its heading."""
+    if item.block.kind == "table-row":
+        return None
+    return item.lead or (
+        item.heading if item.block.kind == "list-item" and not item.ended else None
+    )
+
+
+def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> list[Change]:
+    counterparts: defaultdict[tuple[str, int | None], list[tuple[int, Sentence]]] = defaultdict(
+        list
+    )
+    for before, after in pairs:
+        for own, other in ((before, after), (after, before)) if before and after else ():
+            counterparts[own[0].document.id, own[0].block.index].append((own[0].start, other[0]))
+
+    def placed(change: Change) -> Change:
+        beside = [
+            min(near, key=lambda pair: abs(pair[0] - (cited.start or 0)))[1].cite()
+            for cited in change.before or change.after
+            if (near := counterparts.get((cited.source_id, cited.block)))
+        ]
+        return replace(change, beside=tuple(beside))
+
+    return [change if change.before and change.after else placed(change) for change in changes]
+
+
+def _is_renumbered(before: Unit, after: Unit, lens: Lens) -> bool:
+    if not (before and after):
+        return False
+    markers = MARKER.match(before[0].text), MARKER.match(after[0].text)
+    if not (markers[0] and markers[1] and before[0].start == after[0].start == 0):
+        return False
+    # "1.5 million" opens like a clause, but a clause goes on with a capital.
+    if markers[0][0].strip()[-1].isdigit() and not before[0].text[markers[0].end()].isupper():
+        return False
+    old, new = (MARKER.sub("", _text(side), count=1) for side in (before, after))
+    return lens.tokens(old) == lens.tokens(new)
+
+
+def _marker(sentence: Sentence) -> Citation:
+    return cite(sentence.document, sentence.block, 0, len(sentence.text.split()[0]))
+
+
+def _runs(section: Unit) -> Iterator[Unit]:
+    run: Unit = []
+    for sentence in section:
+        if run and sum(s.end - s.start for s in (*run, sentence)) > _LONGEST_RUN:
+            yield run
+            run = []
+        run.append(sentence)
+    yield run
+
+
+def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> Change:
+    old, new = _cite(before), _cite(after)
+    quotes = [citation.quote for citation in old + new]
+    if before and after:
+        statement = "; ".join(_edits(_text(before), _text(after), lens)) + "."
+        # Cut from its sentence, a figure may read as another. Then the sentences are given whole.
+        # So is a short row, whose first cells say what its figure is.
+        row = before[0].block.kind == "table-row" and len(_text(before)) <= _SHORT_ROW
+        if row or statement == "." or unsupported(statement, quotes):
+            statement = f"“{_said(before)}” became “{_said(after)}”."
+    else:
+        shown = [s for s in before or after if s.block.kind != "heading"] or before or after
+        statement = f"“{_opening(shown)}” was {'removed' if before else 'added'}."
+    if unsupported(statement, quotes + [s.block.speaker or "" for s in before + after]):
+        statement = "The text changed."
+    field = _field(heading, (after or before)[0].block, quotes)
+    return Change(field, f"{field}: {statement}" if heading else statement, old, new)
+
+
+def _field(heading: Excerpt | None, block: Block, quotes: list[str]) -> str:
+    if heading is None:
+        return block.kind.capitalize() if block.kind in (*FURNITURE, "footnote") else "Text"
+    marker = MARKER.match(heading.text)
+    title = heading.text[marker.end() if marker else 0 :].rstrip(".:")
+    # The heading is not cited, since it did not change, so its figures cannot be stated.
+    plain = joined(word for word in title.split() if not unsupported(word, quotes))
+    return next((t for t in (title, plain) if t and not unsupported(t, quotes)), "Text")
+
+
+def _edits(before: str, after: str, lens: Lens) -> Iterator[str]:
+    old, new = list(_WORD.finditer(before)), list(_WORD.finditer(after))
+    keys = ([" ".join(lens.tokens(word[0])) for word in words] for words in (old, new))
+    spans: list[list[int]] = []
+    for tag, *span in Indel.opcodes(*keys).as_list():
+        if tag == "equal":
+            continue
+        if spans and span[0] - spans[-1][1] <= 2:
+            spans[-1][1::2] = span[1::2]
+        else:
+            spans.append(span)
+
+    def quote(text: str, words: list[re.Match[str]]) -> str:
+        return text[words[0].start() : words[-1].end()]
+
+    for old_start, old_end, new_start, new_end in spans:
+        if old_start == old_end and new_end - new_start > 3:
+            yield f"“{quote(after, new[new_start:new_end])}” was added"
+        elif new_start == new_end and old_end - old_start > 3:
+            yield f"“{quote(before, old[old_start:old_end])}” was removed"
+        else:
+            # A word on either side shows where it is, and what a figure counts.
+            was = quote(before, old[max(0, old_start - 1) : old_end + 1])
+            now = quote(after, new[max(0, new_start - 1) : new_end + 1])
+            if was[-1] == now[-1] and was[-1] in ".,;:。":
+                was, now = was[:-1], now[:-1]
+            yield f"“{was}” became “{now}”"
+
+
+def _text(unit: Unit) -> str:
+    return joined(sentence.text for sentence in unit)
+
+
+def _said(unit: Unit) -> str:
+    speaker, text = unit[0].block.speaker, _text(unit)
+    return f"{speaker}: {text}" if speaker and speaker not in text else text
+
+
+def _opening(unit: Unit) -> str:
+    kept = 1
+    while kept < len(unit) and len(_text(unit[: kept + 1])) <= _LONGEST_QUOTE:
+        kept += 1
+    return _text(unit[:kept]) + (" …" if unit[kept:] else "")
+
+
+def _cite(unit: Unit) -> list[Citation]:
+    """Sentences that follow each other in a block make one citation."""
+    spans: Unit = []
+    for sentence in unit:
+        last = spans[-1] if spans and spans[-1].block is sentence.block else None
+        if (
+            last
+            and last.end <= sentence.start
+            and not last.block.text[last.end : sentence.start].strip()
+        ):
+            spans[-1] = replace(last, end=sentence.end)
+        else:
+            spans.append(sentence)
+    return [span.cite() for span in spans]

@@ -1,0 +1,94 @@
+"""A version as comparison reads it: sentences as tokens, less what its layout put there."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ....schemas.evidence import Document
+from ...language.tokens import MARKS, UNSPACED
+from ..extractive.excerpts import FURNITURE
+from ..sentences import Sentence, sentences
+from .alignment import Tokens
+
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
+_SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
+_INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
+_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑] ?(?=[^\W\d])")
+_LAYOUT = re.compile(r"^[-*+–]\s|[|•◦▪‣·●○■\uf0b7]")
+_TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----")
+_PAGE_NUMBER = re.compile(
+    r"(?:\b(?:page|p\.|seite|página|pagina)\s*\d*|^\W*\d+(?=\s*(?:of|/|von)\s))"
+    r"(?:\s*(?:of|/|von|de|sur)\s*\d*)?\b|^\W*(?:\d{1,4}|[ivx]{1,6})\W*$",
+    re.IGNORECASE,
+)
+_OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
+
+#: A sentence, or a label with the short value under it: "Buyer:", "Ann Lee".
+Unit = list[Sentence]
+
+
+@dataclass(frozen=True)
+class Lens:
+    """What is the format's doing, and not the author's."""
+
+    formats_differ: bool
+    hyphenated: bool
+
+    def tokens(self, text: str) -> Tokens:
+        if not text.isascii():
+            text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        if self.hyphenated:
+            text = _INNER_HYPHEN.sub("", text)
+        if self.formats_differ:
+            text = unicodedata.normalize("NFKC", _LAYOUT.sub(" ", text)).translate(_TYPOGRAPHY)
+        return tuple((_TOKEN if _IS_UNSPACED.search(text) else _SPACED_TOKEN).findall(text))
+
+
+def units_of(
+    document: Document, margins: dict[Tokens, Unit], lens: Lens
+) -> tuple[list[Unit], list[Tokens]]:
+    """The body's units, then the margins', and the tokens of each."""
+    units: list[Unit] = []
+    tokens: list[Tokens] = []
+    label = False
+    for sentence in sentences(document, (b for b in document.blocks if b.kind not in FURNITURE)):
+        text, block = sentence.text, sentence.block
+        # A cue's speaker is not in its text, but another speaker is a change.
+        voiced = block.speaker and not sentence.start and block.speaker not in text
+        if not (own := lens.tokens(f"{block.speaker}: {text}" if voiced else text)):
+            continue
+        # A value must not "move" to another label unnoticed.
+        if label and len(text) < 40 and block.kind != "list-item" and text[-1] not in ":?：？":
+            units[-1].append(sentence)
+            tokens[-1] += own
+        else:
+            units.append([sentence])
+            tokens.append(own)
+        label = text[-1] in ":?：？"
+    return units + list(margins.values()), tokens + list(margins)
+
+
+def margins_of(documents: Sequence[Document], lens: Lens) -> list[dict[Tokens, Unit]]:
+    """For each version, its headers and footers: each once, whatever the number of the page."""
+    found = [
+        {
+            _PAGE_NUMBER.sub("", sentence.text).strip(): sentence
+            for sentence in reversed(sentences(d, (b for b in d.blocks if b.kind in FURNITURE)))
+        }
+        for d in documents
+    ]
+    # A bare number is the page's if it varies within a version. Otherwise it may be a revision's.
+    variants = [Counter(_OUTER_NUMBER.sub("", text) for text in texts) for texts in found]
+
+    def tokens(text: str) -> Tokens:
+        bare = _OUTER_NUMBER.sub("", text)
+        paged = any(counts[bare] > 1 for counts in variants)
+        return lens.tokens((bare if paged else text).strip(" -–—|·"))
+
+    return [
+        {key: [sentence] for text, sentence in reversed(texts.items()) if (key := tokens(text))}
+        for texts in found
+    ]

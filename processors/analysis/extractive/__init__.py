@@ -1,0 +1,1 @@
+"""Analysis with no language model: it states only what it quotes."""

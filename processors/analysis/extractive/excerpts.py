@@ -1,0 +1,209 @@
+"""Sentences as a reader takes them: whole across pages and cues, under their heading."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ....schemas.analysis import Citation, Finding
+from ....schemas.evidence import Block, Document
+from ...language.sentences import LONGEST
+from ...language.tokens import UNSPACED
+from ..citing import finding
+from ..sentences import Sentence, sentences
+from ..verification.values import unsupported
+
+FURNITURE = ("header", "footer")
+#: A clause's number or letter, or a bullet.
+MARKER = re.compile(
+    r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?|[-*•◦▪‣·–])\s+"
+)
+ENDED = re.compile(
+    r"""[.!?…。！？｡।؟።]\s*["'”’»)\]」』）]*(?:\d{1,2}|[\[\]⁰-⁹¹²³]+|\[[\d, –-]+\])?$"""
+)
+
+_FLOWING = ("paragraph", "list-item", "speech", "subtitle", "ocr")
+#: What a page may set in the middle of a sentence.
+_ASIDES = ("footnote", "caption", "comment", *FURNITURE)
+_ENDS_UNSPACED = re.compile(f"[{UNSPACED}，、]$")
+_LABEL_END = re.compile(r"(?:\s*[\[(]?\d[\d:.,]*\d(?: ?[AP]M)?[\])]?)?\s*[:：]\s*")
+_VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£¥]*\d")
+_FULL_LINE = 55
+
+
+@dataclass(slots=True, eq=False)
+class Excerpt:
+    """One sentence or clause, in as many pieces as blocks it runs through."""
+
+    pieces: list[Sentence]
+    text: str
+    heading: Self | None = None
+    lead: Self | None = None
+    """The words that open its list ("The Recipient shall not:"), or its table's first row."""
+    titles: bool = False
+    """Whether it is itself a heading."""
+
+    @property
+    def block(self) -> Block:
+        return self.pieces[0].block
+
+    @property
+    def opens_block(self) -> bool:
+        return self.pieces[0].start == 0
+
+    @property
+    def spoken(self) -> bool:
+        return bool(self.block.speaker) or self.block.kind in ("speech", "subtitle")
+
+    @property
+    def ended(self) -> bool:
+        return bool(ENDED.search(self.text[-16:]))
+
+    @property
+    def statement(self) -> str:
+        """The text with its lead-in, without which "(b) copy it" may say the opposite."""
+        if self.lead and self.block.kind == "table-row":
+            return _labelled(self.lead.text, self.text)
+        speaker = self.block.speaker
+        named = speaker and not (self.lead and self.lead.block.speaker == speaker)
+        own = f"{speaker}: {self.text}" if named else self.text
+        return f"{self.lead.statement} {own}" if self.lead else own
+
+    def cite(self) -> list[Citation]:
+        """The longest piece first, since it becomes a finding's quote; the lead-in last."""
+        main = max(self.pieces, key=lambda piece: piece.end - piece.start)
+        rest = [piece for piece in self.pieces if piece is not main]
+        return [piece.cite() for piece in (main, *rest, *(self.lead.pieces if self.lead else ()))]
+
+    def finding(self) -> Finding:
+        cited = self.cite()
+        return finding(supported(self.statement, cited, [self, self.lead]), cited)
+
+
+def excerpts(document: Document) -> list[Excerpt]:
+    """All of a document's text, in order."""
+    found = _joined(filter(None, map(_without_label, sentences(document))))
+    heading = lead = columns = None
+    for excerpt in found:
+        kind = excerpt.block.kind
+        if kind in _ASIDES or excerpt.spoken:
+            continue
+        if kind != "table-row" or (columns and not _same_table(columns, excerpt)):
+            columns = None
+        if excerpt.opens_block and not _is_item(excerpt):
+            lead = None
+        if _is_heading(excerpt):
+            excerpt.titles, heading, lead = True, excerpt, None
+            continue
+        excerpt.heading = heading
+        if kind == "table-row":
+            excerpt.lead, columns = columns, columns or excerpt
+        elif excerpt.text.endswith((":", "：", ":-")):
+            lead = excerpt
+        elif excerpt.opens_block or _is_item(excerpt):
+            excerpt.lead = lead
+    return found
+
+
+def supported(statement: str, cited: list[Citation], said: Iterable[Excerpt | None]) -> str:
+    """The statement, unless joining its pieces made a figure or date that none of them has."""
+    quotes = [citation.quote for citation in cited]
+    speakers = [excerpt.block.speaker or "" for excerpt in said if excerpt]
+    if statement in quotes or not unsupported(statement, quotes + speakers):
+        return statement
+    return " … ".join(quotes)
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Pieces of text as one line."""
+    return " ".join(" ".join(texts).split())
+
+
+def _without_label(piece: Sentence) -> Sentence | None:
+    """The words of a turn, less the "[10:02] Ann:" that a typed transcript puts before them."""
+    speaker = piece.block.speaker
+    at = piece.block.text.find(speaker, 0, len(speaker) + 24) if speaker else -1
+    label = _LABEL_END.match(piece.block.text, at + len(speaker or "")) if at >= 0 else None
+    if label is None or label.end() <= piece.start or any(map(str.islower, piece.block.text[:at])):
+        return piece
+    return replace(piece, start=label.end()) if label.end() < piece.end else None
+
+
+def _joined(pieces: Iterable[Sentence]) -> list[Excerpt]:
+    found: list[Excerpt] = []
+    last = None
+    for piece in pieces:
+        text = joined([piece.text])
+        if last and _continues(last, piece):
+            last.pieces.append(piece)
+            last.text += " " + text
+            continue
+        found.append(Excerpt([piece], text))
+        if piece.block.kind not in _ASIDES:
+            last = found[-1]
+    return found
+
+
+def _continues(excerpt: Excerpt, piece: Sentence) -> bool:
+    before, after, text = excerpt.pieces[-1].block, piece.block, piece.text
+    if (
+        before is after
+        or before.kind not in _FLOWING
+        or after.kind not in _FLOWING
+        or after.kind == "list-item"
+        or after.location.startswith("slide:")
+        or before.speaker != after.speaker
+        or len(excerpt.text) + len(text) > LONGEST
+        or excerpt.ended
+        or excerpt.text.endswith((":", "：", ";", "；"))
+        or MARKER.match(text)
+    ):
+        return False
+    if text[0].islower():
+        return True
+    # Before a capital, or in a script without capitals, only a full line is taken to run on.
+    unspaced = _ENDS_UNSPACED.search(excerpt.text[-1])
+    last_word = excerpt.text.rsplit(" ", 1)[-1]
+    if unspaced:
+        return len(excerpt.text) > _FULL_LINE / 2
+    runs_on = last_word.endswith(",") or (last_word.isalpha() and last_word.islower())
+    return runs_on and len(excerpt.text) > _FULL_LINE
+
+
+def _is_item(excerpt: Excerpt) -> bool:
+    """Whether it depends on a lead-in. A numbered clause that is a whole sentence does not."""
+    marker = MARKER.match(excerpt.text)
+    if marker is None:
+        return excerpt.block.kind == "list-item" or excerpt.text[0].islower()
+    return not marker[0][0].isdigit() or excerpt.text[marker.end()].islower() or not excerpt.ended
+
+
+def _is_heading(excerpt: Excerpt) -> bool:
+    """Marked as one, or looking like one: "5. Term", "GOVERNING LAW", "4.2 No Licence."."""
+    if excerpt.block.kind not in ("paragraph", "list-item", "ocr"):
+        return excerpt.block.kind == "heading"
+    if len(excerpt.text) > 70 or not excerpt.opens_block or excerpt.text[-1] in ",;:":
+        return False
+    marker = MARKER.match(excerpt.text)
+    title = excerpt.text[marker.end() if marker else 0 :]
+    if title.isupper():
+        return True
+    if not (marker and marker[0][0].isdigit() and title[0].isupper()):
+        return False
+    capitalised = all(word[0].isupper() for word in title.split() if len(word) > 4)
+    return len(title.split()) <= 6 and (capitalised or not excerpt.ended)
+
+
+def _same_table(first: Excerpt, row: Excerpt) -> bool:
+    one, other = (excerpt.block.location.rpartition("!")[0] for excerpt in (first, row))
+    return one == other
+
+
+def _labelled(header: str, row: str) -> str:
+    """A row's cells, each after its column's name, where the first row evidently names them."""
+    names, cells = ([cell.strip() for cell in text.split("|")] for text in (header, row))
+    named = len(names) == len(cells) and all(names[1:]) and not any(map(_VALUE.match, names))
+    if not (named and any(map(_VALUE.match, cells))):
+        return row
+    pairs = zip(names, cells, strict=True)
+    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)

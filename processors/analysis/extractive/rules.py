@@ -1,0 +1,285 @@
+"""Rules as users write them, and the tests that decide one without judgement."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import accumulate
+from typing import Literal
+
+from rapidfuzz import fuzz
+
+from ....schemas.request import Bound, Request, Rule
+from ...language.dates import moments
+from ...language.figures import Figure, figures
+from ...language.sentences import split
+from ...language.tokens import MARKS, UNSPACED, terms
+from .excerpts import MARKER, Excerpt
+
+Result = Literal["passed", "missing", "violation", "needs-review"]
+
+UNREAD = "Part of the material was not read, so the rule cannot be decided."
+
+_PREAMBLE = re.compile(
+    r".*[:：]|(?:please )?(?:review|check)(?: (?:this|the|these)(?: \w+){0,2})?\W*", re.IGNORECASE
+)
+#: "It must not contain:" is no preamble, but the start of each rule that is listed after it.
+_LEAD_IN = re.compile(
+    r"(?!.*\b(?:rules?|checks?|requirements?|criteria)\W*$)"
+    r".*\b(?:must|shall|should|not|no|none|never|forbid\w*|prohibit\w*)\b[^\"“]*?[:：]",
+    re.IGNORECASE,
+)
+_MODAL = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
+_QUOTING = re.compile(
+    r"(?:(?:the|this) \w+ |it )?(?:must|shall|should)(?P<not> not| never)? "
+    r"(?:contain|include|mention|say|use|state)(?: the (?:words?|phrase|term))? "
+    r"[\"“'‘](?P<phrase>(?:[^\"“”'‘’]|(?<=\w)['’](?=\w))+)[\"”'’]\W*",
+    re.IGNORECASE,
+)
+_TOKEN = re.compile(
+    rf"[{UNSPACED}]|\d+(?:[.,]\d+)+|(?:(?![{UNSPACED}])[\w{MARKS}])+|[^\s,\"'‘’“”()\xad-]"
+)
+_DASH = re.compile("[-‐‑–—]")
+_REFERENCE = re.compile(
+    r"(?:\b(?:clause|section|article|paragraph|schedule|annex|exhibit)s?|§)\s*\(?$", re.IGNORECASE
+)
+_STRICT = re.compile(
+    r"\b(?P<not>not? (?:be )?)?"
+    r"(?:(?P<more>(?:more|longer|greater) than|over|above|in excess of)"
+    r"|(?:less|fewer|shorter) than|under|below) \W?$",
+    re.IGNORECASE,
+)
+_HAIR = Decimal("1e-6")
+_CURRENCIES = set("$€£¥")
+#: The least and the most days in each span of time.
+_DAYS = {
+    "minute": (Decimal(1) / 1440,) * 2,
+    "hour": (Decimal(1) / 24,) * 2,
+    "day": (1, 1),
+    "week": (7, 7),
+    "month": (28, 31),
+    "year": (365, 366),
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    result: Result
+    explanation: str
+    evidence: Sequence[Excerpt] = ()
+
+
+def rules_of(request: Request) -> dict[str, Rule]:
+    """Rules by name: the id of a listed rule, or else each sentence of the instruction."""
+    if request.rules:
+        return {rule.id: rule for rule in request.rules}
+    instruction = (request.instruction or "").strip()
+    # A line break ends a rule, unless the line was only wrapped.
+    lines = re.split(r"\s*\n(?![ \t]*[a-z]{2})\s*|[;；]\s*", instruction)
+    clauses = [" ".join(line[start:end].split()) for line in lines for start, end in split(line)]
+    return {text: _written(text) for text in [*_whole(clauses)] or [instruction]}
+
+
+def _whole(clauses: Sequence[str]) -> Iterator[str]:
+    """Each rule, with the lead-in without which it may say the opposite."""
+    lead = ""
+    for clause in clauses:
+        marker = MARKER.match(clause)
+        text = clause[marker.end() :] if marker else clause
+        opening = _LEAD_IN.match(text)
+        if opening or _PREAMBLE.fullmatch(text):
+            lead = opening[0] if opening else ""
+            text = text[len(lead) :].strip() if opening else ""
+        elif _MODAL.search(text):
+            lead = ""
+        if text:
+            yield f"{lead[:-1]} {text}" if lead else text
+
+
+def _written(text: str) -> Rule:
+    quoting = _QUOTING.fullmatch(text)
+    test = {"forbidden" if quoting["not"] else "required": quoting["phrase"]} if quoting else {}
+    return Rule.model_validate({"id": "written", "text": text, **test})
+
+
+class Examination:
+    """The text under review. `complete` says that none of it went unread."""
+
+    def __init__(self, excerpts: Sequence[Excerpt], complete: bool) -> None:
+        self.excerpts = excerpts
+        self.complete = complete
+
+    def decide(self, rule: Rule) -> Verdict | None:
+        """The worst verdict of the rule's tests, or None if it has none."""
+        verdicts = [
+            *([self._required(rule.required)] if rule.required else []),
+            *([self._forbidden(rule.forbidden)] if rule.forbidden else []),
+            *([self._bounded(rule.bound)] if rule.bound else []),
+        ]
+        order = "violation", "missing", "needs-review", "passed"
+        return min(verdicts, key=lambda verdict: order.index(verdict.result), default=None)
+
+    def _required(self, phrase: str) -> Verdict:
+        if found := self._holding(phrase):
+            return Verdict("passed", f"“{phrase}” appears.", found)
+        return self._absent(phrase, "missing")
+
+    def _forbidden(self, phrase: str) -> Verdict:
+        if found := self._holding(phrase):
+            return Verdict("violation", f"“{phrase}” appears.", found)
+        return self._absent(phrase, "passed")
+
+    def _absent(self, phrase: str, result: Result) -> Verdict:
+        if alike := self._resembling(phrase):
+            return Verdict("needs-review", f"“{phrase}” does not appear, but like words do.", alike)
+        if not self.complete:
+            return Verdict("needs-review", f"“{phrase}” was not found. {UNREAD}")
+        return Verdict(result, f"“{phrase}” appears nowhere in the text.")
+
+    def _bounded(self, bound: Bound) -> Verdict:
+        found = self._holding(bound.near)
+        if not found:
+            return self._absent(bound.near, "missing")
+        titles = set(found)
+        under = [e for e in self.excerpts if e not in titles and {e.heading, e.lead} & titles]
+        around = found + under
+        if not any(_measures(excerpt, bound) for excerpt in found):
+            found = around
+        measured = {e: measures for e in found if (measures := _measures(e, bound))}
+        limits = _limits(bound)
+        if not measured:
+            what = f"in {bound.unit} " if bound.unit else ""
+            return Verdict("needs-review", f"No figure {what}stands near “{bound.near}”.", found)
+        within = {e: {inside for _, inside in measures} for e, measures in measured.items()}
+        if broken := [e for e in measured if within[e] == {False}]:
+            said = measured[broken[0]][0][0]
+            return Verdict("violation", f"The text says {said}; the rule asks {limits}.", broken)
+        if unclear := [excerpt for excerpt in around if _casts_doubt(excerpt, bound)]:
+            explanation = f"Not every figure near “{bound.near}” is clearly {limits}."
+            return Verdict("needs-review", explanation, unclear)
+        if not self.complete:
+            return Verdict("needs-review", UNREAD, list(measured))
+        said = next(iter(measured.values()))[0][0]
+        return Verdict("passed", f"The text says {said}, which is {limits}.", list(measured))
+
+    @cached_property
+    def _spellings(self) -> list[tuple[str, list[int]]]:
+        """The whole text with dashes as spaces, then without them; and where excerpts start."""
+        spellings: list[tuple[str, list[int]]] = []
+        for dash in (" ", ""):
+            texts = [_plain(excerpt.text, dash) for excerpt in self.excerpts]
+            starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
+            spellings.append((f" {' '.join(texts)} ", starts))
+        return spellings
+
+    def _holding(self, phrase: str) -> list[Excerpt]:
+        """The excerpts with these words in this order, in any case and across any line break."""
+        numbers: set[int] = set()
+        for dash, (whole, starts) in zip((" ", ""), self._spellings, strict=True):
+            wanted = _plain(phrase, dash).rstrip(" .。")
+            for match in re.finditer(f" {re.escape(wanted)}(?= )", whole) if wanted else ():
+                first, last = (bisect_right(starts, at) for at in (match.start(), match.end() - 2))
+                numbers.update(range(first - 1, last))
+        return [self.excerpts[n] for n in sorted(numbers)]
+
+    @cached_property
+    def _terms(self) -> list[set[str]]:
+        return [set(terms(excerpt.text)) for excerpt in self.excerpts]
+
+    def _resembling(self, phrase: str) -> list[Excerpt]:
+        """The same words inflected or reordered, or misspelt as OCR would."""
+        wanted, folded = set(terms(phrase)), phrase.casefold()
+        return [
+            excerpt
+            for excerpt, held in zip(self.excerpts, self._terms, strict=True)
+            if (wanted and wanted <= held)
+            or (
+                8 <= len(folded) <= len(excerpt.text)
+                and fuzz.partial_ratio(folded, excerpt.text.casefold(), score_cutoff=90)
+            )
+        ]
+
+
+def _plain(text: str, dash: str) -> str:
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("\xad", "")
+    return " ".join(_TOKEN.findall(_DASH.sub(dash, folded)))
+
+
+def _limits(bound: Bound) -> str:
+    named = (("at least", bound.min), ("at most", bound.max))
+    limits = (f"{name} {_exact(limit):f}" for name, limit in named if limit is not None)
+    return " and ".join(limits) + (f" {bound.unit}" if bound.unit else "")
+
+
+def _exact(limit: float) -> Decimal:
+    return Decimal(str(limit)).normalize()
+
+
+def _casts_doubt(excerpt: Excerpt, bound: Bound) -> bool:
+    """Whether it has a figure out of bounds or in another currency, or sets the thing aside."""
+    unit = _unit(bound.unit)
+    waived = rf"\b(?:without|no|unlimited) (?:\w+ ){{0,2}}{re.escape(_plain(bound.near, ' '))}\b"
+    return (
+        not all(inside for _, inside in _measures(excerpt, bound))
+        or bool(re.search(waived, _plain(excerpt.text, " ")))
+        or (
+            unit in _CURRENCIES
+            and any(figure.unit in _CURRENCIES - {unit} for figure in figures(excerpt.text))
+        )
+    )
+
+
+def _measures(excerpt: Excerpt, bound: Bound) -> list[tuple[str, bool | None]]:
+    """Each figure that could be the one meant, and whether it is within bounds, if that is sure."""
+    marker = MARKER.match(excerpt.text)
+    numbering = marker and (marker[0].strip()[-1] in ".)" or excerpt.text[marker.end()].isupper())
+    _, text = moments(excerpt.text[marker.end() :] if marker and numbering else excerpt.text)
+    measures: list[tuple[str, bool | None]] = []
+    for figure in figures(text):
+        if figure.loose or _REFERENCE.search(text, max(0, figure.start - 14), figure.start):
+            continue
+        if values := list(_in_unit(figure, text, bound.unit)):
+            # "Less than 30 days" does not reach 30.
+            if strict := _STRICT.search(text, max(0, figure.start - 24), figure.start):
+                step = 0 if strict["not"] else _HAIR if strict["more"] else -_HAIR
+                values += [value + step for value in values]
+            inside = {
+                (bound.min is None or value >= _exact(bound.min))
+                and (bound.max is None or value <= _exact(bound.max))
+                for value in values
+            }
+            measures.append((_spoken(figure), inside.pop() if len(inside) == 1 else None))
+    return measures
+
+
+def _unit(name: str | None) -> str:
+    return next((known.unit for known in figures(f"2 {name}")), "") if name else ""
+
+
+def _in_unit(figure: Figure, text: str, name: str | None) -> Iterator[Decimal]:
+    """All that the figure may come to in the rule's unit. Nothing, if it is in another."""
+    unit = _unit(name)
+    for value in (figure.value, *figure.others):
+        if not name or (unit and unit == figure.unit):
+            yield value
+        elif {unit, figure.unit} == {"month", "year"}:
+            yield value * 12 if unit == "month" else value / 12
+        elif unit in _DAYS and figure.unit in _DAYS:
+            for theirs, ours in zip(_DAYS[figure.unit], reversed(_DAYS[unit]), strict=True):
+                yield round(value * theirs / ours, 9)
+        elif not unit:
+            beside = (
+                f"{text[: figure.start][-len(name) - 1 :]} {text[figure.end :][: len(name) + 4]}"
+            )
+            if set(terms(name)) & set(terms(beside)):
+                yield value
+
+
+def _spoken(figure: Figure) -> str:
+    value = f"{figure.value:,f}"
+    if figure.unit in _DAYS:
+        return f"{value} {figure.unit}{'' if figure.value == 1 else 's'}"
+    return value + "%" if figure.unit == "%" else figure.unit + value

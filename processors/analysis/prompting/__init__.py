@@ -1,0 +1,1 @@
+"""Analysis with a language model: prompts, checkpointed calls and repair."""

@@ -1,0 +1,1 @@
+"""Whether an analysis is borne out by its evidence."""

@@ -1,0 +1,85 @@
+"""Check a finished analysis against the evidence alone: no model, no service."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from pydantic import JsonValue, ValidationError
+
+from ....schemas.analysis import Analysis, Citation
+from ....schemas.errors import CitestreamError, explain
+from ....schemas.evidence import Document
+from ....schemas.request import Rule
+from .. import modes
+from ..citing import citations, cite, cite_picture, cited_by, items
+from ..mode import Clip, Mode
+from .support import SupportChecker
+
+
+def verify(
+    mode: str,
+    documents: Sequence[Document],
+    analysis: Analysis,
+    instruction: str | None = None,
+    rules: Sequence[Rule] | None = None,
+) -> None:
+    """Raise `verification_failed` unless every citation is real and every figure is supported."""
+    checks = modes.load(mode)
+    checker = SupportChecker(checks, documents, instruction, rules)
+    try:
+        checks.data.model_validate(analysis.data)
+        faults = list(islice(_unreal(documents, analysis), 5))
+        if not (faults or checks.generated):
+            faults = list(islice(_unsupported(checks, checker, documents, analysis), 5))
+        faults = faults or list(islice(checks.faults(list(documents), analysis), 5))
+    except ValidationError as error:
+        faults = [f"The data does not fit mode {mode}: {explain(error)}."]
+    if faults:
+        remedy = "The analysis or its evidence was altered; analyse again under a new id."
+        raise CitestreamError("verification_failed", " ".join([*faults, remedy]))
+
+
+def _unreal(documents: Sequence[Document], analysis: Analysis) -> Iterator[str]:
+    by_id = {document.id: document for document in documents}
+    for citation in citations(analysis):
+        document = by_id.get(citation.source_id)
+        real = _original(document, citation) if document else None
+        # Boxes are narrowed to the quoted words when a report is made.
+        if real is None or citation.model_copy(update={"boxes": real.boxes}) != real:
+            yield f"A citation at {citation.location} of {citation.source_id} is not real."
+
+
+def _original(document: Document, citation: Citation) -> Citation | None:
+    """The citation that the evidence gives for the same place."""
+    if citation.block is None:
+        for picture in document.pictures:
+            if (picture.location, picture.sha256) == (citation.location, citation.sha256):
+                return cite_picture(document, picture)
+        ms, is_video = citation.start_ms, document.media_type.startswith("video/")
+        if is_video and ms is not None and ms <= (document.duration_ms or 0):
+            return Clip(document, b"").cite(ms)
+    elif 0 <= citation.block < len(document.blocks):
+        block, start, end = document.blocks[citation.block], citation.start, citation.end
+        if start is not None and end is not None and 0 <= start < end <= len(block.text):
+            return cite(document, block, start, end)
+    return None
+
+
+def _unsupported(
+    mode: Mode, checker: SupportChecker, documents: Sequence[Document], analysis: Analysis
+) -> Iterator[str]:
+    stated = [([found.statement], cited_by(found)) for found in analysis.findings]
+    stated += [(_texts(item), cited) for item, cited in items(list(analysis.data.values()))]
+    for texts, cited in stated:
+        if missing := checker.lacking(texts, cited):
+            place = f" at {cited[0].location} of {cited[0].source_id}" if cited else ""
+            yield f"The evidence{place} does not give {'; '.join(missing)}."
+    counts = [len(value) for value in analysis.data.values() if isinstance(value, list)]
+    counts += [len(analysis.findings), len(documents)]
+    totals = [*counts, *mode.totals(list(documents), analysis)]
+    for text in (analysis.summary, *_texts(analysis.data)):
+        if missing := checker.lacking_in_summary(text, analysis.findings, totals):
+            yield f"The findings do not give {'; '.join(missing)}, as the summary has it."
+
+
+def _texts(item: dict[str, JsonValue]) -> list[str]:
+    return [text for key, text in item.items() if isinstance(text, str) and key != "location"]

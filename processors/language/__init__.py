@@ -1,0 +1,1 @@
+"""Words, sentences, figures and dates in plain text. It knows nothing of documents or models."""

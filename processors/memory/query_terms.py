@@ -1,0 +1,25 @@
+"""The terms that memory is searched by."""
+
+import re
+
+from ..language.tokens import terms
+
+#: Words that say what kind of answer is wanted, and seldom stand in it.
+_FRAMING = set(
+    terms("summarize summarise discuss discussion talk think say said mention tell know date time")
+)
+_QUESTION_WORDS = re.compile(
+    "是?什么时候|是?什么|是?多少|在?哪[里儿个天]?|是?谁|怎么样?|[吗呢]"
+    "|は?(?:いつ|どこ|何|誰)|ですか|ますか|언제|어디|무엇|누구|입니까|인가요"
+)
+_HAN = re.compile("[\u3400-\u9fff]")
+
+
+def held(text: str) -> list[str]:
+    """A text's terms, with each Han character too, since one alone can be a word."""
+    return terms(text) + _HAN.findall(text)
+
+
+def asked(query: str) -> set[str]:
+    found = set(terms(_QUESTION_WORDS.sub(" ", query))) or set(terms(query))
+    return found - _FRAMING or found

@@ -1,0 +1,47 @@
+"""Configured steps on one site, in a fresh headless Chromium."""
+
+import os
+import shutil
+
+from ....schemas.errors import CitestreamError
+from ....schemas.tools import BrowserTool
+from ..contract import Done, Job, Signature
+from .exchange import ask_status
+from .steps import acts, environment, script_signature, take_steps, walled, without_default_port
+
+_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+
+
+def signature(tool: BrowserTool) -> Signature:
+    if tool.steps[0].do != "goto":
+        raise ValueError("the first step must be a `goto`")
+    effect = "acts on a website" if acts(tool) else None
+    return script_signature(tool, "Takes fixed steps on a website.", effect)
+
+
+async def perform(tool: BrowserTool, job: Job) -> Done:
+    from playwright.async_api import Error, async_playwright
+
+    home = (f"{without_default_port(tool.origin)}/", f"blob:{without_default_port(tool.origin)}/")
+    async with walled(tool.origin) as flags, async_playwright() as playwright:
+        try:
+            browser = await playwright.chromium.launch(
+                executable_path=tool.executable
+                or next(filter(None, map(shutil.which, _NAMES)), None),
+                args=flags,
+                env=environment(),
+                # Chromium refuses to use its sandbox as root.
+                chromium_sandbox=os.geteuid() != 0,
+            )
+        except Error:
+            raise CitestreamError(
+                "browser_unavailable",
+                "Chromium did not start. Install it, or name it in the tool's `executable`; "
+                "its own sandbox needs unprivileged user namespaces or chromium-sandbox.",
+            ) from None
+        page = await browser.new_page(service_workers="block")
+        return await take_steps(page, tool, job, tool.origin, lambda url: url.startswith(home))
+
+
+async def ask(tool: BrowserTool, job: Job) -> Done | None:
+    return await ask_status(tool.status, job)

@@ -1,0 +1,127 @@
+"""Configured steps in the visible window of an Electron or Chromium-based app."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urljoin, urlsplit
+
+from ....schemas.errors import CitestreamError, Outage, RetryableError
+from ....schemas.tools import DesktopTool
+from ..contract import Done, Job, Signature
+from . import workspace
+from .exchange import ask_status
+from .sandbox import LIBRARIES, jail
+from .steps import environment, script_signature, take_steps, walled, without_default_port
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext, Page
+
+# What a graphical program needs of the system. The rest of /etc may hold the worker's secrets.
+_SYSTEM = [
+    *LIBRARIES,
+    *("/usr/bin", "/usr/share", "/bin", "/sys/devices", "/var/cache/fontconfig"),
+    *(f"/etc/{name}" for name in ("alternatives", "chromium", "chromium.d", "fonts", "localtime")),
+    *(f"/etc/{name}" for name in ("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs")),
+]
+
+
+def signature(tool: DesktopTool) -> Signature:
+    if not tool.origin and any(step.do == "goto" for step in tool.steps):
+        raise ValueError("a `goto` step needs an `origin`")
+    return script_signature(tool, "Takes fixed steps in a desktop app.", "acts in a desktop app")
+
+
+async def perform(tool: DesktopTool, job: Job) -> Done:
+    from playwright.async_api import Error, async_playwright
+
+    # A folder for each operation, so that no app can change what an earlier one saved.
+    names = (job.tenant, job.workspace, job.key)
+    with (
+        workspace.opened(tool.root, *names, create=True) as folder,
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+    ):
+        async with walled(tool.origin) as flags, async_playwright() as playwright:
+            command = _command(tool, tool.root.joinpath(*names), scratch)
+            try:
+                # Over a pipe, since a debugging port would be open to every local user.
+                app = await playwright.chromium.launch_persistent_context(
+                    scratch,
+                    executable_path=command[0],
+                    args=[*command[1:], *flags, "--remote-debugging-pipe"],
+                    ignore_default_args=True,
+                    env=environment(),
+                    headless=False,
+                    no_viewport=True,
+                    service_workers="block",
+                    downloads_path=scratch,
+                    timeout=job.seconds_left * 600,
+                )
+                page = await _window(app)
+            except Error:
+                raise Outage(
+                    "receiver_unavailable",
+                    "The app opened no window. Check the tool's `command`, `reads` and `display`.",
+                ) from None
+            home = _home(tool, page.url)
+            done = await take_steps(
+                page, tool, job, tool.origin or "", lambda url: url.startswith(home)
+            )
+            await app.close()
+        return Done(done.result, await asyncio.to_thread(_collect, tool, folder, done.files))
+
+
+async def ask(tool: DesktopTool, job: Job) -> Done | None:
+    return await ask_status(tool.status, job)
+
+
+def _command(tool: DesktopTool, folder: Path, scratch: str) -> list[str]:
+    display = tool.display or os.environ.get("DISPLAY")
+    app = shutil.which(tool.command[0])
+    if not (display and app):
+        missing = "program for the tool's `command`" if display else "X display: set `display`"
+        raise CitestreamError("app_unavailable", f"The worker has no {missing}.")
+    authority = os.environ.get("XAUTHORITY") or str(Path.home() / ".Xauthority")
+    socket = f"/tmp/.X11-unix/X{display.rpartition(':')[2].partition('.')[0]}"
+    program = Path(app).resolve()
+    return [
+        *jail([*_SYSTEM, *tool.reads, program, socket, authority], scratch_mb=512),
+        *(["--share-net"] if tool.origin else []),
+        *("--bind", str(folder), str(folder), "--bind", scratch, scratch, "--remount-ro", "/"),
+        *("--chdir", str(folder), "--setenv", "HOME", scratch),
+        *("--setenv", "DISPLAY", display, "--setenv", "XAUTHORITY", authority),
+        *("--", str(program), *tool.command[1:], f"--user-data-dir={scratch}/profile"),
+        *("--no-first-run", "--password-store=basic", "--disable-gpu"),
+        # Chromium refuses to use its sandbox as root.
+        *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    ]
+
+
+async def _window(app: "BrowserContext") -> "Page":
+    page = app.pages[0] if app.pages else await app.wait_for_event("page")
+    await page.wait_for_url(lambda url: url not in {"", "about:blank"})
+    if page.url.startswith("chrome-error:"):
+        raise Outage("receiver_unavailable", "The app could not load its first page.")
+    return page
+
+
+def _home(tool: DesktopTool, first: str) -> tuple[str, ...]:
+    """Where the window may go: the tool's origin, and the folder or scheme it started in."""
+    url = urlsplit(first)
+    own = urljoin(first, ".") if url.scheme == "file" else f"{url.scheme}://{url.netloc}/"
+    return (own, "blob:", *([f"{without_default_port(tool.origin)}/"] if tool.origin else []))
+
+
+def _collect(tool: DesktopTool, folder: int, evidence: dict[str, bytes]) -> dict[str, bytes]:
+    try:
+        saved = {name: workspace.read(folder, name) for name in tool.saves}
+        for name, content in evidence.items():
+            workspace.write_once(folder, name, content)
+    except (CitestreamError, OSError) as error:
+        why = error.strerror if isinstance(error, OSError) else error.message
+        raise RetryableError(
+            "step_failed", f"The steps ran, but the result was not saved: {why}"
+        ) from None
+    return {**saved, **evidence}

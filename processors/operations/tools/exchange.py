@@ -1,0 +1,115 @@
+"""One bounded HTTP exchange with a configured origin, and the status lookup built on it."""
+
+import ssl
+from contextlib import aclosing, suppress
+from dataclasses import dataclass
+from functools import cache
+
+import httpx
+from pydantic import JsonValue
+from pydantic_core import from_json
+
+from ....schemas.errors import CitestreamError, Outage, RetryableError
+from ....schemas.operations import is_storable
+from ....schemas.tools import Server, Status
+from ..arguments import as_text, fill_path
+from ..contract import MAX_RESULT_BYTES, Done, Job, cannot_ask
+
+# A server that answers with one of these has not acted on the request.
+_BUSY = {408, 425, 429}
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: JsonValue
+    """Parsed if it is JSON, else text."""
+    too_large: bool = False
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+async def exchange(
+    server: Server, job: Job, method: str, path: str, body: JsonValue = None
+) -> Reply:
+    headers = httpx.Headers({"User-Agent": "citestream", "Accept": "application/json, */*"})
+    headers.update(server.public_headers)
+    headers.update({name: value.get_secret_value() for name, value in server.headers.items()})
+    # The cap counts bytes as they arrive, so nothing may be left to inflate afterwards.
+    headers["Accept-Encoding"] = "identity"
+    if method != "GET":
+        headers["Idempotency-Key"] = job.key
+    # Connecting gives up before the deadline does: only then is it known that nothing was sent.
+    timeout = {"timeout": {"connect": job.seconds_left * 0.8}}
+    request = httpx.Request(
+        method, server.origin + path, headers=headers, json=body, extensions=timeout
+    )
+    # A bare transport follows no redirect, keeps no cookie and logs no URL.
+    try:
+        async with (
+            httpx.AsyncHTTPTransport(verify=_trust()) as transport,
+            aclosing(await transport.handle_async_request(request)) as response,
+        ):
+            return await _read(response)
+    except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        cause = str(error) or "timed out"
+        raise Outage("receiver_unavailable", f"Cannot reach {server.origin}: {cause}.") from None
+    except httpx.TransportError as error:
+        message = f"{server.origin} broke off its reply ({type(error).__name__})."
+        raise RetryableError("ambiguous_reply", message) from None
+
+
+async def _read(response: httpx.Response) -> Reply:
+    content = bytearray()
+    async for chunk in response.aiter_raw():
+        content += chunk
+        if len(content) > MAX_RESULT_BYTES:
+            return Reply(response.status_code, None, too_large=True)
+    with suppress(ValueError):
+        if is_storable(parsed := from_json(content)):
+            return Reply(response.status_code, parsed)
+    return Reply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
+
+
+def check_status(reply: Reply, acts: bool) -> None:
+    """Raises unless the receiver said yes. `acts` is whether the request could have an effect."""
+    said = f"The receiver answered {reply.status}: {as_text(reply.body) or 'no reason given'}"
+    if reply.status in _BUSY or (reply.status == 503 and not acts):
+        raise Outage("receiver_unavailable", said)
+    if reply.status >= 500:
+        raise RetryableError("ambiguous_reply", said)
+    if reply.status >= 400:
+        raise CitestreamError("receiver_refused", said)
+    if reply.status >= 300:
+        # Servers often redirect after they have acted.
+        raise (RetryableError if acts else CitestreamError)(
+            "redirect_refused",
+            f"The receiver answered {reply.status}, and redirects are not followed. "
+            "Configure the final address.",
+        )
+
+
+async def look_up(server: Server, path: str | None, job: Job) -> JsonValue:
+    """The receiver's record of this operation, or None if it is sure that it has none."""
+    if path is None:
+        raise cannot_ask("`status`")
+    reply = await exchange(server, job, "GET", fill_path(path, {"key": job.key}))
+    if isinstance(reply.body, dict):
+        # A mistyped path gives 404 too, and must not pass for "never arrived".
+        if reply.status == 404 and reply.body.get("key") == job.key:
+            return None
+        if reply.status == 200:
+            return reply.body
+    check_status(reply, acts=False)
+    raise CitestreamError("ambiguous_reply", "The status URL did not answer with a JSON object.")
+
+
+async def ask_status(status: Status | None, job: Job) -> Done | None:
+    """The lookup of a tool that does not itself speak HTTP."""
+    if status is None:
+        raise cannot_ask("`status`")
+    found = await look_up(status, status.path, job)
+    return None if found is None else Done(found)

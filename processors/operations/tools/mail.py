@@ -1,0 +1,153 @@
+"""Plain-text mail to allowed recipients, under a Message-ID that the operation fixes."""
+
+import asyncio
+import re
+import ssl
+from contextlib import closing
+from email.header import Header
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import formatdate, parseaddr
+from functools import partial
+
+from pydantic import JsonValue
+
+from ....schemas.errors import CitestreamError, Outage, RetryableError
+from ....schemas.operations import Arguments
+from ....schemas.tools import Mailbox, MailTool, Schema
+from ..contract import TEXT, Done, Job, Signature, cannot_ask
+from .exchange import ask_status
+
+# No quotes, % or !, with which an address at an allowed domain can route to another.
+_ADDRESS = re.compile(r"[\w.+'=&#-]+@([\w.-]+)", re.ASCII)
+
+
+def signature(tool: MailTool) -> Signature:
+    to: Schema = {
+        "anyOf": [TEXT, {"type": "array", "items": TEXT, "minItems": 1, "maxItems": 100}],
+        "description": f"One address or several, from: {', '.join(tool.recipients)}.",
+    }
+    has_choice = len(tool.recipients) > 1 or tool.recipients[0].startswith("*@")
+    return Signature(
+        summary="Sends a plain-text email.",
+        parameters={"to": to, "subject": TEXT, "body": TEXT},
+        destinations=["to"] if has_choice else [],
+        effect="sends mail",
+        check=partial(_check, tool),
+    )
+
+
+async def perform(tool: MailTool, job: Job) -> Done:
+    import aiosmtplib
+
+    content = _compose(tool, job)
+    client = aiosmtplib.SMTP(
+        hostname=tool.host,
+        port=tool.port,
+        use_tls=tool.security == "tls",
+        start_tls=tool.security == "starttls",
+        username=tool.username,
+        password=tool.password.get_secret_value() if tool.password else None,
+        timeout=None,
+    )
+    sending = False
+    with closing(client):
+        try:
+            # Until DATA nothing can be delivered, so a stall here is known to be harmless.
+            async with asyncio.timeout(job.seconds_left * 0.6):
+                await client.connect()
+                await client.mail(parseaddr(tool.sender)[1])
+                # All recipients or none: a mail that reached only some could not be tried again.
+                for address in _recipients(job.arguments):
+                    await client.rcpt(address)
+            sending = True
+            await client.data(content)
+        except (aiosmtplib.SMTPException, OSError) as error:
+            code = error.code if isinstance(error, aiosmtplib.SMTPResponseException) else 0
+            said = f"Mail server {tool.host}:{tool.port}: {str(error) or 'timed out'}"
+            if sending and code < 400:
+                raise RetryableError("ambiguous_reply", said) from None
+            if isinstance(error, OSError) or 400 <= code < 500:
+                raise Outage("receiver_unavailable", said) from None
+            raise CitestreamError("receiver_refused", said) from None
+    return _sent(tool, job)
+
+
+async def ask(tool: MailTool, job: Job) -> Done | None:
+    if tool.mailbox:
+        found = await asyncio.to_thread(_holds, tool.mailbox, job)
+    elif tool.status:
+        found = await ask_status(tool.status, job) is not None
+    else:
+        raise cannot_ask("`mailbox` or `status`")
+    return _sent(tool, job) if found else None
+
+
+def _recipients(arguments: Arguments) -> list[str]:
+    to = arguments["to"]
+    addresses = (str(each).strip() for each in (to if isinstance(to, list) else [to]))
+    return list({address.lower(): address for address in addresses}.values())
+
+
+def _check(tool: MailTool, arguments: Arguments) -> None:
+    allowed = {each.lower() for each in tool.recipients}
+    for address in _recipients(arguments):
+        plain = _ADDRESS.fullmatch(address)
+        if not (plain and allowed & {address.lower(), f"*@{plain[1].lower()}"}):
+            raise CitestreamError(
+                "recipient_not_allowed",
+                f"{address[:200]!r} is not among the tool's `recipients`. "
+                "Give a bare, allowed address, or a list of them.",
+            )
+    if len(f"{arguments['subject']}.".splitlines()) > 1:
+        raise CitestreamError("bad_arguments", "`subject` must be one line.")
+
+
+def _message_id(tool: MailTool, job: Job) -> str:
+    return f"<{job.key}@{parseaddr(tool.sender)[1].rpartition('@')[2]}>"
+
+
+def _compose(tool: MailTool, job: Job) -> bytes:
+    message = EmailMessage(SMTP.clone(cte_type="7bit", refold_source="none"))
+    message["From"] = tool.sender
+    message["To"] = ", ".join(_recipients(job.arguments))
+    # The modern header API would decode a subject that looks like an encoded word.
+    subject = str(job.arguments["subject"])
+    if "=?" in subject:
+        message.set_raw("Subject", Header(subject, "utf-8").encode())
+    else:
+        message["Subject"] = subject
+    message["Date"] = formatdate(usegmt=True)
+    message.set_raw("Message-ID", _message_id(tool, job))
+    message["Auto-Submitted"] = "auto-generated"
+    message.set_content(str(job.arguments["body"]))
+    return message.as_bytes()
+
+
+def _sent(tool: MailTool, job: Job) -> Done:
+    to: list[JsonValue] = [*_recipients(job.arguments)]
+    return Done({"messageId": _message_id(tool, job), "to": to})
+
+
+def _holds(mailbox: Mailbox, job: Job) -> bool:
+    import imaplib
+
+    trust = ssl.create_default_context()
+    connect = imaplib.IMAP4
+    if mailbox.security == "tls":
+        connect = partial(imaplib.IMAP4_SSL, ssl_context=trust)
+    try:
+        with connect(mailbox.host, mailbox.port, timeout=job.seconds_left) as imap:
+            if mailbox.security == "starttls":
+                imap.starttls(trust)
+            imap.login(mailbox.username, mailbox.password.get_secret_value())
+            if imap.select(f'"{mailbox.folder}"', readonly=True)[0] != "OK":
+                raise imap.error(f"there is no folder {mailbox.folder}")
+            status, found = imap.search(None, "HEADER", "Message-ID", job.key)
+            if status != "OK":
+                raise imap.error("the search failed")
+            return any(found)
+    except (OSError, imaplib.IMAP4.abort) as error:
+        raise Outage("receiver_unavailable", f"Mailbox at {mailbox.host}: {error}") from None
+    except imaplib.IMAP4.error as error:
+        raise CitestreamError("receiver_refused", f"Mailbox at {mailbox.host}: {error}") from None

@@ -1,0 +1,174 @@
+"""Takes configured steps in a Chromium window that can reach one origin and nothing else."""
+
+import asyncio
+import os
+import re
+from collections.abc import AsyncGenerator, Callable
+from contextlib import asynccontextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import JsonValue
+
+from ....schemas.errors import CitestreamError, Outage, RetryableError
+from ....schemas.operations import Arguments
+from ....schemas.tools import PLACEHOLDER, Scripted, Step
+from ..arguments import check_path, fill, fill_path, placeholders
+from ..contract import MAX_RESULT_BYTES, Done, Job, Signature, too_large
+from .workspace import check_size
+
+if TYPE_CHECKING:
+    from playwright.async_api import Page
+
+_LOAD_SECONDS = 30
+# Even typing can have an effect, on a page that saves as one types.
+_LOOKING = {"goto", "expect", "read"}
+
+
+def script_signature(tool: Scripted, summary: str, effect: str | None) -> Signature:
+    paths = [step.value for step in tool.steps if step.do == "goto"]
+    in_paths = set(PLACEHOLDER.findall(" ".join(paths))) & tool.parameters.keys()
+    return Signature(
+        summary=summary,
+        parameters=tool.parameters,
+        destinations=in_paths if effect or tool.effects else (),
+        effect=effect,
+        check=partial(_check, paths),
+    )
+
+
+def acts(tool: Scripted) -> bool:
+    return any(step.do not in _LOOKING for step in tool.steps)
+
+
+def environment() -> dict[str, str | float | bool]:
+    """None of the worker's own secrets."""
+    return {name: os.environ[name] for name in ("PATH", "LANG", "TZ") if name in os.environ}
+
+
+@asynccontextmanager
+async def walled(origin: str | None) -> AsyncGenerator[list[str]]:
+    """Chromium flags that send all but `origin` to a proxy that hangs up.
+
+    Playwright's request routing would miss redirects, WebSockets and the browser's own traffic.
+    """
+    wall = await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0)
+    direct = [origin, origin.replace("http", "ws", 1)] if origin else []
+    try:
+        yield [
+            f"--proxy-server=http://127.0.0.1:{wall.sockets[0].getsockname()[1]}",
+            f"--proxy-bypass-list={';'.join(['<-loopback>', *direct])}",
+            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--disable-quic",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ]
+    finally:
+        wall.close()
+
+
+def without_default_port(origin: str) -> str:
+    """As a browser writes it."""
+    return re.sub(r"^(http://.*):80$|^(https://.*):443$", r"\1\2", origin)
+
+
+def cause(error: Exception) -> str:
+    """Playwright's first line. Its call log repeats typed text and names local paths."""
+    return str(error).partition("\n")[0]
+
+
+async def take_steps(
+    page: "Page", tool: Scripted, job: Job, origin: str, at_home: Callable[[str], bool]
+) -> Done:
+    from playwright.async_api import Error
+
+    values = placeholders(tool, job)
+    read: dict[str, JsonValue] = {}
+    files: dict[str, bytes] = {}
+    strayed: list[str] = []
+    page.set_default_timeout(tool.step_timeout * 1000)
+    page.set_default_navigation_timeout(max(tool.step_timeout, _LOAD_SECONDS) * 1000)
+    page.on(
+        "request",
+        lambda request: (
+            strayed.append(request.url)
+            if request.is_navigation_request()
+            and request.frame == page.main_frame
+            and not at_home(request.url)
+            else None
+        ),
+    )
+    acted = bool(tool.effects)
+    for number, step in enumerate(tool.steps, 1):
+        failure = None
+        try:
+            if step.do not in _LOOKING:
+                # An element that never appears has not been touched.
+                await page.locator(step.on).wait_for()
+                acted = True
+            await _take(page, step, values, origin, read, files)
+        except Error as error:
+            failure = CitestreamError("step_failed", cause(error))
+            if step.do == "goto" and "net::ERR_" in failure.message:
+                failure = Outage("receiver_unavailable", failure.message)
+        except CitestreamError as error:
+            failure = error
+        if strayed:
+            failure = CitestreamError("navigation_blocked", "The page tried to leave its origin.")
+        if failure:
+            kind = RetryableError if acted else type(failure)
+            raise kind(failure.code, f"Step {number} ({step.do}): {failure.message}")
+    hidden = [
+        page.locator(step.on)
+        for step in tool.steps
+        if step.on and tool.secrets.keys() & PLACEHOLDER.findall(step.value)
+    ]
+    files["screenshot.png"] = await page.screenshot(mask=hidden)
+    return Done({"title": (await page.title())[:500], "read": read}, files)
+
+
+def _check(paths: list[str], arguments: Arguments) -> None:
+    for path in paths:
+        check_path(path, arguments)
+
+
+async def _take(
+    page: "Page",
+    step: Step,
+    values: Arguments,
+    origin: str,
+    read: dict[str, JsonValue],
+    files: dict[str, bytes],
+) -> None:
+    target, value = page.locator(step.on), fill(step.value, values)
+    match step.do:
+        case "goto":
+            response = await page.goto(origin + fill_path(step.value, values))
+            if response and response.status >= 500:
+                raise Outage("receiver_unavailable", f"The site answered {response.status}.")
+            if response and response.status >= 400:
+                raise CitestreamError("receiver_refused", f"The site answered {response.status}.")
+        case "fill":
+            await target.fill(value)
+        case "select":
+            await target.select_option(value)
+        case "click":
+            await target.click()
+        case "press":
+            await target.press(value)
+        case "expect":
+            await target.filter(has_text=value or None).first.wait_for()
+        case "read":
+            read[value] = await target.inner_text()
+            if len(str(read).encode()) > MAX_RESULT_BYTES:
+                raise too_large("The text read")
+        case "download":
+            async with page.expect_download() as started:
+                await target.click()
+            # The configured name stands: the one that the page suggests is never used.
+            path = Path(await (await started.value).path())
+            check_size(value, path.stat().st_size)
+            files[value] = await asyncio.to_thread(path.read_bytes)

@@ -1,0 +1,131 @@
+"""Speech as evidence: a plan of chunks, and a block for each sentence in a chunk."""
+
+import os
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from importlib.metadata import version
+from itertools import accumulate, groupby, pairwise
+from math import ceil
+from pathlib import Path
+from statistics import fmean
+
+from faster_whisper.tokenizer import _LANGUAGE_CODES  # pyright: ignore[reportPrivateUsage]
+
+from .....schemas.errors import CitestreamError, RetryableError
+from .....schemas.evidence import Block, Gap, Word, seconds
+from ....inference import whisper_models
+from ....language.sentences import split
+from ...contract import Job, Piece, Reading
+from ..samples import mix, sound
+from ..tracks import gaps
+from . import hosted, whisper
+from .regions import Voice, pause, voices
+from .windows import BREAK_MS, Heard, Spoken
+
+LONGEST_CHUNK_MS = 300_000
+# How far a cut may move to find a pause.
+_REACH_MS = 8_000
+# Whisper knows these languages by another code than their usual one.
+_LANGUAGE_ALIASES = {"nb": "no", "jv": "jw", "fil": "tl", "iw": "he", "cmn": "zh"}
+
+
+def plan(job: Job, whole: Piece) -> Reading:
+    """Cuts are found once, here, so that neighbouring chunks cannot disagree about them."""
+    _language(job)
+    cores = os.cpu_count() or 2
+    fewest = ceil(whole.end / (LONGEST_CHUNK_MS - 2 * _REACH_MS))
+    # Enough to keep every core busy, while each still has a batch worth decoding.
+    count = max(fewest, 2, min(ceil(fewest / cores) * cores, whole.end // 60_000))
+    cuts = [0]
+    for number in range(1, count):
+        start = whole.end * number // count - _REACH_MS
+        cuts.append(start + pause(mix(sound(job.path, start, start + 2 * _REACH_MS).channels)))
+    spans = pairwise([*cuts, whole.end])
+    return Reading(more=[Piece(kind="speech", start=a, end=b, slow=True) for a, b in spans])
+
+
+def transcribe(job: Job, piece: Piece) -> Reading:
+    language = _language(job)
+    decoded = sound(job.path, piece.start, piece.end)
+    unread = gaps(decoded.damaged, "undecodable_audio", 2_000)
+    blocks: list[Block] = []
+    spoken: Counter[str | None] = Counter()
+    for voice in voices(decoded.channels):
+        if not voice.regions:
+            continue
+        heard = _hear(job, voice, language)
+        for each in heard:
+            if each.parts is None:
+                first, last = each.window.regions[0].speech[0], each.window.regions[-1].speech[1]
+                location = seconds(piece.start + first, piece.start + last)
+                unread.append(Gap(location=location, code="unintelligible_speech"))
+            elif each.parts:
+                spoken[each.language] += each.window.length
+        parts = [part for each in heard for part in each.parts or [] if part.text.strip()]
+        groups = ([part] for part in parts) if job.speech.hosted else _sentences(parts)
+        blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
+    main = spoken.most_common(1)[0][0] if spoken else None
+    return Reading(blocks=blocks, gaps=unread, language=main)
+
+
+def _hear(job: Job, voice: Voice, language: str | None) -> list[Heard]:
+    if job.speech.hosted:
+        return hosted.hear(job.speech.hosted, voice, language)
+    model = whisper_models.load(job.speech)
+    try:
+        return list(whisper.hear(model, voice, language))
+    except RuntimeError as error:
+        raise RetryableError(
+            "speech_failed",
+            f"The speech model failed ({error}). If it ran out of memory, lower "
+            "CITESTREAM_PROCESSES or choose a smaller CITESTREAM_SPEECH_MODEL.",
+        ) from None
+
+
+def _language(job: Job) -> str | None:
+    """Whisper's code for a tag such as `de`, `EN`, `en-US` or `pt_BR`."""
+    tag = (job.language or "").strip().lower().replace("_", "-").partition("-")[0]
+    if tag in ("", "auto"):
+        return None
+    code = _LANGUAGE_ALIASES.get(tag, tag)
+    if code not in _LANGUAGE_CODES:
+        raise CitestreamError(
+            "unknown_language",
+            f"{job.language!r} is not a language that speech recognition knows. Give a code such "
+            "as `en`, `de` or `pt-BR`, or leave `language` out to have it detected.",
+        )
+    return code
+
+
+def _sentences(words: list[Spoken]) -> Iterator[list[Spoken]]:
+    starts = [start for start, _ in split("".join(word.text for word in words), "speech")]
+    ends = accumulate(len(word.text) for word in words)
+    breaks = accumulate((b.start - a.end > BREAK_MS for a, b in pairwise(words)), initial=0)
+    keys = zip((bisect_right(starts, end - 1) for end in ends), breaks, strict=False)
+    for _, group in groupby(zip(keys, words, strict=True), lambda pair: pair[0]):
+        yield [word for _, word in group]
+
+
+def _block(job: Job, parts: list[Spoken], offset: int, speaker: str | None) -> Block:
+    text = ""
+    words: list[Word] = []
+    for part in parts:
+        text = (text + part.text).strip()
+        first = len(text) - len(part.text.strip())
+        words.append((first, len(text), offset + part.start, offset + part.end))
+    start, end = words[0][2], words[-1][3]
+    hosted = job.speech.hosted
+    # A folder is named by its last part only: the rest is the worker's own business.
+    local = f"faster-whisper {version('faster-whisper')} {Path(job.speech.model).name}"
+    return Block(
+        location=seconds(start, end),
+        text=text,
+        kind="speech",
+        producer=hosted.model if hosted else local,
+        confidence=round(fmean(part.confidence for part in parts), 3),
+        start_ms=start,
+        end_ms=end,
+        speaker=speaker,
+        words=None if hosted else words,
+    )

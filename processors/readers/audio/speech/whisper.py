@@ -1,0 +1,187 @@
+"""Words from a voice, with a local Whisper model.
+
+faster-whisper's own pipelines hear one language in each 30 seconds and, when batched, do not notice
+lost text. So this drives its model directly: encode singly, decode in batches, check, and retry.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from math import ceil, log
+from typing import Any
+
+import numpy as np
+from ctranslate2 import StorageView
+from faster_whisper import WhisperModel
+from faster_whisper.tokenizer import Tokenizer
+from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
+
+from ..samples import PER_MS, Samples
+from .regions import Voice
+from .windows import WINDOW_MS, Heard, Region, Spoken, Window, pack, with_margins
+
+_BATCH = 6
+_BEAM = 5
+# The mean log-probability of tokens in speech that is easy to hear.
+_CLEAR = -0.22
+_RETRIES = 3
+_MOST_TOKENS = 224
+# Whisper's own tests for a loop and for silence.
+_LOOPING, _SILENT, _UNSURE = 2.4, 0.6, -1.0
+# Speech this long with no word in it means that text was skipped.
+_WORDLESS_MS = 3000
+_SAMPLE_MS = 2500
+# The log-odds that a change of language has to overcome.
+_CHANGE_COST = 3.5
+
+
+def hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[Heard]:
+    regions = with_margins(voice.regions, len(voice.samples) // PER_MS)
+    if not model.model.is_multilingual:
+        language = "en"
+    elif language == "yue" and model.hf_tokenizer.token_to_id("<|yue|>") is None:
+        # Before large-v3, Whisper heard Cantonese as Chinese.
+        language = "zh"
+    runs = [(language, regions)] if language else _by_language(model, voice.samples, regions)
+    for code, run in runs:
+        windows = pack(run)
+        size = ceil(len(windows) / ceil(len(windows) / _BATCH)) if windows else 1
+        for first in range(0, len(windows), size):
+            yield from _decode(model, voice.samples, windows[first : first + size], code, _RETRIES)
+
+
+def _by_language(
+    model: WhisperModel, samples: Samples, regions: list[Region]
+) -> list[tuple[str | None, list[Region]]]:
+    """Brief samples can mislead, so a change of language stands only if a full hearing agrees."""
+    suspected = _language_runs(model, samples, regions)
+    if len(suspected) < 2:
+        return [(None, regions)]
+    runs: list[tuple[str | None, list[Region]]] = [(None, [])]
+    for run in suspected:
+        (odds,) = _languages(model, _encode(model, [pack(run)[0].samples(samples)], WINDOW_MS))
+        code = next((code for code, share in odds.items() if share > 0.8), None)
+        known, earlier = runs[-1]
+        if code and known and code != known:
+            runs.append((code, run))
+        else:
+            runs[-1] = (known or code, earlier + run)
+    return runs
+
+
+def _language_runs(
+    model: WhisperModel, samples: Samples, regions: list[Region]
+) -> list[list[Region]]:
+    """Regions grouped by language: the likeliest path through a brief sample of each utterance."""
+    utterances: list[list[Region]] = []
+    for region in regions:
+        last = utterances[-1] if utterances else None
+        if last and region.pause_after(last[-1]) < 600 and Window(last).length < 6000:
+            last.append(region)
+        else:
+            utterances.append([region])
+    if len(utterances) < 2:
+        return utterances
+    clips = [Window(utterance).samples(samples)[: _SAMPLE_MS * PER_MS] for utterance in utterances]
+    heard = [
+        odds
+        for first in range(0, len(clips), 8)
+        for odds in _languages(model, _encode(model, clips[first : first + 8], _SAMPLE_MS + 700))
+    ]
+    paths: dict[str, tuple[float, list[str]]] = {code: (0, []) for code in heard[0]}
+    previous = regions[0]
+    for utterance, odds in zip(utterances, heard, strict=True):
+        spoken = sum(end - start for start, end in (region.speech for region in utterance))
+        weight = min(1, spoken / 1500) ** 2
+        best, route = max(paths.values())
+        best -= _CHANGE_COST - min(max(utterance[0].pause_after(previous), 0), 1000) / 1000
+        for code, share in odds.items():
+            score, path = max(paths[code], (best, route))
+            paths[code] = score + weight * log(share + 1e-3), [*path, code]
+        previous = utterance[-1]
+    labelled = groupby(zip(max(paths.values())[1], utterances, strict=True), lambda pair: pair[0])
+    return [[region for _, utterance in run for region in utterance] for _, run in labelled]
+
+
+def _decode(
+    model: WhisperModel, samples: Samples, windows: list[Window], language: str | None, retries: int
+) -> Iterator[Heard]:
+    encoded = [_encode(model, [window.samples(samples)], WINDOW_MS) for window in windows]
+    if not language:
+        votes: Counter[str] = Counter()
+        for window, states in zip(windows, encoded, strict=True):
+            (odds,) = _languages(model, states)
+            votes.update({code: share * window.length for code, share in odds.items()})
+            if max(votes.values()) > WINDOW_MS * 0.7:
+                break
+        language = votes.most_common(1)[0][0]
+    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
+    last = retries == 0
+    # A beam mends many errors in other languages and in noise, and few in clear English.
+    is_greedy = language == "en" and not last
+    results = _generate(model, tokenizer, encoded, 1 if is_greedy else _BEAM, last)
+    if is_greedy and (unclear := [n for n, r in enumerate(results) if r.scores[0] < _CLEAR]):
+        again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
+        for number, result in zip(unclear, again, strict=True):
+            results[number] = result
+    for window, states, result in zip(windows, encoded, results, strict=True):
+        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+        if result.no_speech_prob > _SILENT and result.scores[0] < _UNSURE:
+            continue
+        looped = get_compression_ratio(tokenizer.decode(tokens)) > _LOOPING
+        broken = looped or len(tokens) >= _MOST_TOKENS
+        length = window.length
+        words = [] if broken else _align(model, tokenizer, states, tokens, length)
+        starts = [0, *(word.start for word in words), length]
+        wordless, since = max((after - before, before) for before, after in pairwise(starts))
+        if not last and len(window.regions) > 1 and (broken or wordless > _WORDLESS_MS):
+            span = (length // 3, length * 2 // 3) if broken else (since, since + wordless)
+            halves = window.halves(*span)
+            yield from _decode(model, samples, halves, language, retries - 1)
+        elif not last and broken:
+            yield from _decode(model, samples, [window], language, 0)
+        else:
+            placed = [Spoken(w.text, *window.place(w.start, w.end), w.confidence) for w in words]
+            yield Heard(window, language, None if broken else placed)
+
+
+def _generate(
+    model: WhisperModel, tokenizer: Tokenizer, encoded: list[Samples], beam: int, curbs_loops: bool
+) -> list[Any]:
+    return model.model.generate(
+        StorageView.from_array(np.concatenate(encoded)),
+        [[*tokenizer.sot_sequence, tokenizer.no_timestamps]] * len(encoded),
+        beam_size=beam,
+        repetition_penalty=1.1 if curbs_loops else 1,
+        suppress_tokens=get_suppressed_tokens(tokenizer, (-1,)),
+        return_scores=True,
+        return_no_speech_prob=True,
+    )
+
+
+def _encode(model: WhisperModel, clips: list[Samples], length_ms: int) -> Samples:
+    padded = (np.pad(clip, (0, length_ms * PER_MS - len(clip))) for clip in clips)
+    features = np.ascontiguousarray([model.feature_extractor(clip)[:, :-1] for clip in padded])
+    return np.array(model.model.encode(StorageView.from_array(features), to_cpu=True))
+
+
+def _languages(model: WhisperModel, states: Samples) -> list[dict[str, float]]:
+    found = model.model.detect_language(StorageView.from_array(states))
+    return [{token[2:-2]: share for token, share in odds} for odds in found]
+
+
+def _align(
+    model: WhisperModel, tokenizer: Tokenizer, states: Samples, tokens: list[int], length_ms: int
+) -> list[Spoken]:
+    if not tokens:
+        return []
+    words: list[Spoken] = []
+    view = StorageView.from_array(states)
+    for part in model.find_alignment(tokenizer, [tokens], view, length_ms // 10)[0]:  # pyright: ignore[reportArgumentType]
+        start, end = round(part["start"] * 1000), round(part["end"] * 1000)
+        word = Spoken(part["word"], start, end, float(part["probability"]))
+        if words and not word.text.startswith(" ") and not any(map(str.isalnum, word.text)):
+            before = words.pop()
+            word = Spoken(before.text + word.text, before.start, before.end, before.confidence)
+        words.append(word)
+    return words

@@ -1,0 +1,135 @@
+"""Images: a picture of each page at once, and its text by OCR in the slow lane."""
+
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pillow_heif
+from PIL import Image, ImageOps
+
+from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Gap
+from ..common.pictures import flatten, rendition
+from ..contract import Job, Piece, Reading
+from ..layout import finish as arrange
+
+__all__ = ["arrange", "page_count", "pages", "read"]
+
+pillow_heif.register_heif_opener(thumbnails=False)
+# The job's own limit is checked before each page is decoded.
+Image.MAX_IMAGE_PIXELS = None
+
+#: Pillow opens dozens of formats, some by running other programs. Only these are wanted.
+_FORMATS = ["PNG", "JPEG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF"]
+#: In the others, further frames are animation, depth maps or previews.
+_PAGED = ("TIFF", "HEIF")
+_PAGES_A_PIECE = 8
+_DAMAGE = (OSError, ValueError, EOFError, SyntaxError)
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    with _opened(job.path) as image:
+        if piece is None:
+            return _begin(job, image)
+        if piece.kind == "ocr":
+            return _text(image, piece.start)
+        return _pictures(job, image, range(piece.start, piece.end + 1))
+
+
+def pages(path: Path) -> Iterator[Image.Image]:
+    """Each page, upright and in RGB. One that cannot be decoded is blank."""
+    with _opened(path) as image:
+        for number in range(1, _count(image) + 1):
+            try:
+                yield _page(image, number)
+            except _DAMAGE:
+                yield Image.new("RGB", (1, 1), "white")
+
+
+def page_count(path: Path) -> int:
+    with _opened(path) as image:
+        return _count(image)
+
+
+@contextmanager
+def _opened(path: Path) -> Generator[Image.Image]:
+    with path.open("rb") as file:
+        try:
+            image = Image.open(file, formats=_FORMATS)
+        except _DAMAGE:
+            raise _damaged() from None
+        with image:
+            yield image
+
+
+def _damaged() -> CitestreamError:
+    return CitestreamError(
+        "corrupt_source", "The image is damaged and cannot be decoded. Save or copy it again."
+    )
+
+
+def _count(image: Image.Image) -> int:
+    return getattr(image, "n_frames", 1) if image.format in _PAGED else 1
+
+
+def _page(image: Image.Image, number: int) -> Image.Image:
+    image.seek(number - 1)
+    across, down = image.info.get("dpi", (1, 1))
+    page = ImageOps.exif_transpose(image)
+    # A fax's pixels are twice as tall as they are wide.
+    if image.format == "TIFF" and down and 1.5 < across / down < 2.5 and page.size == image.size:
+        page = page.resize((page.width, round(page.height * across / down)))
+    return flatten(page)
+
+
+def _begin(job: Job, image: Image.Image) -> Reading:
+    count, limit = _count(image), job.limits.max_pages
+    if count > limit:
+        raise CitestreamError(
+            "limit_exceeded",
+            f"The image has {count:,} pages and the limit is {limit:,}. "
+            "Split it, or raise CITESTREAM_MAX_PAGES.",
+        )
+    if count > _PAGES_A_PIECE:
+        starts = range(1, count + 1, _PAGES_A_PIECE)
+        ranges = [(start, min(start + _PAGES_A_PIECE - 1, count)) for start in starts]
+        return Reading(more=[Piece(kind="pages", start=start, end=end) for start, end in ranges])
+    reading = _pictures(job, image, range(1, count + 1))
+    if not reading.pictures:
+        raise _damaged()
+    if image.format not in (*_PAGED, "MPO") and getattr(image, "is_animated", False):
+        return reading.model_copy(update={"notes": ["Only the animation's first frame was read."]})
+    return reading
+
+
+def _pictures(job: Job, image: Image.Image, numbers: range) -> Reading:
+    renditions = {}
+    gaps: list[Gap] = []
+    for number in numbers:
+        try:
+            image.seek(number - 1)
+            if image.width * image.height > job.limits.max_pixels:
+                raise CitestreamError(
+                    "limit_exceeded",
+                    f"The image has {image.width:,} by {image.height:,} pixels and the limit is "
+                    f"{job.limits.max_pixels:,} in all. Shrink it, or raise CITESTREAM_MAX_PIXELS.",
+                )
+            renditions[number] = rendition(_page(image, number), f"image:{number}")
+        except _DAMAGE:
+            gaps.append(Gap(location=f"image:{number}", code="page_unreadable"))
+    scans = [Piece(kind="ocr", start=number, end=number, slow=True) for number in renditions]
+    return Reading(
+        pictures=[picture for picture, _ in renditions.values()],
+        pixels={picture.sha256: data for picture, data in renditions.values()},
+        gaps=gaps,
+        more=scans if job.observations is None else [],
+    )
+
+
+def _text(image: Image.Image, number: int) -> Reading:
+    from . import ocr
+
+    location = f"image:{number}"
+    seen = ocr.scan(_page(image, number))
+    gaps = [Gap(location=location, code="text_illegible")] if seen.has_illegible else []
+    return Reading(blocks=ocr.blocks_of(seen, location), gaps=gaps)

@@ -1,0 +1,240 @@
+"""Word documents, as Word shows them with every tracked change accepted.
+
+python-docx's own `paragraph.text` skips insertions, content controls and text boxes, and repeats
+merged cells, so this walks the XML.
+"""
+
+from collections.abc import Iterator
+
+from .....schemas.evidence import BlockKind
+from ...common.items import (
+    EMBEDDED_FILE,
+    HIDDEN_TEXT,
+    PICTURE,
+    Item,
+    Passage,
+    attributed,
+    collect,
+    numbered,
+    table,
+)
+from ...contract import Job, Piece, Reading
+from ...formats import DOCX
+from .. import drawings
+from ..equations import M, linear
+from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
+from .runs import Fields, character, is_invisible, page_colour, styled
+from .styles import Numbering, Properties, W, is_on, kind_of, properties, styles
+
+_P, _RUN, _TEXT, _PPR, _RPR = (f"{W}{name}" for name in ("p", "r", "t", "pPr", "rPr"))
+_REMOVED = {f"{W}del", f"{W}moveFrom"}
+_WRAPPERS = {f"{W}{name}" for name in ("sdt", "sdtContent", "customXml", "ins", "moveTo")}
+_ASIDES: dict[str, BlockKind] = {
+    "footnote": "footnote",
+    "endnote": "footnote",
+    "comment": "comment",
+}
+_LINKED_GRAPHICS = ("chart", "chartex", "diagram")
+_MARGINS: dict[str, BlockKind] = {f"{W}headerReference": "header", f"{W}footerReference": "footer"}
+
+#: Footnotes, endnotes and comments that are yet to be placed, by their kind and id.
+Asides = dict[tuple[str, str], tuple[Part, Element]]
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    with main_part(job) as part:
+        return collect(attributed(numbered(_Document(part).items())), DOCX.decoder)
+
+
+class _Document:
+    """One pass through a document, with what must be remembered along the way."""
+
+    def __init__(self, main: Part) -> None:
+        self.main = main
+        self.root = choose_alternatives(main.xml())
+        self.styles = styles([part.xml() for part in main.parts("styles")])
+        self.numbering = Numbering([choose_alternatives(p.xml()) for p in main.parts("numbering")])
+        self.fields = Fields()
+        self.asides: Asides = {
+            (name, note.get(f"{W}id", "")): (part, note)
+            for name in _ASIDES
+            for part in main.parts(f"{name}s")
+            for note in choose_alternatives(part.xml())
+        }
+        self.margins = list(self._margins())
+        self.page = page_colour(self.root, [root for _, _, root in self.margins])
+
+    def items(self) -> Iterator[Item]:
+        for body in self.root.iterchildren(f"{W}body"):
+            yield from self._blocks(body, self.main)
+        # Replies, and comments that programs add, may have no mark in the text.
+        for name, note_id in list(self.asides):
+            if name == "comment":
+                yield from self._aside(name, note_id)
+        yield from dict.fromkeys(
+            item._replace(kind=kind) if isinstance(item, Passage) else item
+            for kind, part, root in self.margins
+            for item in self._blocks(root, part)
+        )
+
+    def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
+        """The headers and footers that some page shows."""
+        settings = [properties(part.xml()) for part in self.main.parts("settings")]
+        sections = [properties(section) for section in self.root.iter(f"{W}sectPr")]
+        in_use = {
+            "first": any(is_on(section, "titlePg") for section in sections),
+            "even": any(is_on(setting, "evenAndOddHeaders") for setting in settings),
+        }
+        for reference in self.root.iter(*_MARGINS):
+            link = self.main.links.get(reference.get(f"{R}id", ""))
+            if link and in_use.get(reference.get(f"{W}type", ""), True):
+                yield _MARGINS[str(reference.tag)], link[1], choose_alternatives(link[1].xml())
+
+    def _blocks(self, container: Element, part: Part) -> Iterator[Item]:
+        pieces: list[str] = []
+        after: list[Item] = []
+        for child in _children(container):
+            if child.tag == _P:
+                own = properties(child.find(_PPR))
+                style = self.styles.get(own.get("pStyle", ""), {})
+                shading = {"shd": own["shd"]} if "shd" in own else {}
+                self._inline(child, style | shading, part, pieces, after)
+                if "rPr" in own and _runs_into_next_paragraph(child):
+                    continue
+                yield self._paragraph("".join(pieces), style | own, child)
+                # Asides come first, to share the paragraph's location and not a text box's.
+                yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
+                pieces, after = [], []
+            elif child.tag == f"{W}tbl":
+                yield from table(list(self._rows(child, part)))
+            elif child.tag == f"{W}altChunk":
+                yield EMBEDDED_FILE
+        yield Passage("".join(pieces).strip())
+        yield from after
+
+    def _paragraph(self, text: str, look: Properties, element: Element) -> Passage:
+        text = text.strip().replace("~~~~", "")
+        kind = kind_of(look)
+        is_section_break = "sectPr" in look and not text
+        number = None if is_section_break else self.numbering.advance(look)
+        if kind == "paragraph" and number is not None:
+            kind = "list-item"
+        elif element.find(f"{M}oMathPara") is not None:
+            kind = "equation"
+        return Passage(f"{number} {text}" if number and text else text, kind)
+
+    def _rows(self, element: Element, part: Part) -> Iterator[dict[int, list[Item]]]:
+        for row in _children(element):
+            about = properties(row.find(f"{W}trPr"))
+            if row.tag != f"{W}tr" or "del" in about:
+                continue
+            cells: dict[int, list[Item]] = {}
+            column = int(about.get("gridBefore", 0))
+            for cell in (child for child in _children(row) if child.tag == f"{W}tc"):
+                about = properties(cell.find(f"{W}tcPr"))
+                is_covered = about.get("vMerge", "restart") != "restart"
+                if not is_covered and "cellDel" not in about:
+                    cells[column] = list(self._blocks(cell, part))
+                column += int(about.get("gridSpan", 1))
+            yield cells
+
+    def _inline(
+        self, element: Element, style: Properties, part: Part, pieces: list[str], after: list[Item]
+    ) -> None:
+        """Add a paragraph's text to `pieces`, and what hangs on it to `after`."""
+        for child in element:
+            tag = child.tag
+            if tag == _RUN:
+                pieces.append(self._run(child, style, part, after))
+            elif tag in (f"{M}oMath", f"{M}oMathPara"):
+                pieces.append(linear(child))
+            elif tag in _REMOVED:
+                self._drop_comments(child)
+            elif tag != _PPR and len(child):
+                self._inline(child, style, part, pieces, after)
+
+    def _run(self, run: Element, style: Properties, part: Part, after: list[Item]) -> str:
+        look, text = style, ""
+        hanging: list[Item] = []
+        for child in run:
+            tag = child.tag
+            if tag == _RPR:
+                own = properties(child)
+                look = style | self.styles.get(own.get("rStyle", ""), {}) | own
+            elif tag == f"{W}fldChar":
+                text += self.fields.mark(child)
+            elif self.fields.in_instruction:
+                continue
+            elif tag == _TEXT:
+                text += child.text or ""
+            elif (name := local_name(child)) in ("drawing", "pict", "object"):
+                hanging += self._drawing(child, part)
+            elif name.removesuffix("Reference") in _ASIDES:
+                hanging += self._aside(name.removesuffix("Reference"), child.get(f"{W}id", ""))
+            else:
+                text += character(child)
+        if is_on(look, "vanish"):
+            # Word hides the mark of a comment, not the comment.
+            hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
+        after += hanging
+        if text.strip() and is_invisible(run, look, self.styles, self.page):
+            after.append(HIDDEN_TEXT)
+            return ""
+        return styled(text, look)
+
+    def _drawing(self, element: Element, part: Part) -> Iterator[Item]:
+        for child in element.iterchildren("*"):
+            name = local_name(child)
+            if name == "docPr" and child.get("hidden") in ("1", "true"):
+                yield HIDDEN_TEXT
+                return
+            if name == "txbxContent":
+                yield from self._blocks(child, part)
+            elif name == "txBody":
+                yield from drawings.paragraphs(child)
+            elif name == "textpath":
+                yield Passage(child.get("string", "").strip())
+            elif name == "pic":
+                yield drawings.picture(child)
+            elif name == "imagedata" and child.get(f"{R}id"):
+                is_preview = any(True for _ in child.iterancestors(f"{W}object"))
+                yield EMBEDDED_FILE if is_preview else PICTURE
+            elif name == "graphicData" and child.get("uri", "").endswith(_LINKED_GRAPHICS):
+                yield from drawings.graphic(child, part.related)
+            else:
+                yield from self._drawing(child, part)
+
+    def _aside(self, name: str, note_id: str) -> Iterator[Item]:
+        if (name, note_id) not in self.asides:
+            return
+        part, note = self.asides.pop((name, note_id))
+        author = note.get(f"{W}author") or None
+        for item in self._blocks(note, part):
+            is_text = isinstance(item, Passage)
+            yield (
+                item._replace(kind=_ASIDES[name], speaker=author, is_aside=True)
+                if is_text
+                else item
+            )
+
+    def _drop_comments(self, removed: Element) -> None:
+        for reference in removed.iter(f"{W}commentReference"):
+            self.asides.pop(("comment", reference.get(f"{W}id", "")), None)
+
+
+def _children(container: Element) -> Iterator[Element]:
+    """Children, looking through content controls and tracked insertions."""
+    for child in container:
+        if child.tag in _WRAPPERS:
+            yield from _children(child)
+        else:
+            yield child
+
+
+def _runs_into_next_paragraph(paragraph: Element) -> bool:
+    """Whether a tracked change has removed the mark that ends it."""
+    return any(change.tag in _REMOVED for change in paragraph.iterfind(f"{_PPR}/{_RPR}/*"))
+
+
+def _is_comment(item: Item) -> bool:
+    return isinstance(item, Passage) and item.kind == "comment"

@@ -1,0 +1,146 @@
+"""What a Word paragraph inherits from its style, and the number that Word puts before it."""
+
+import re
+from dataclasses import dataclass
+
+from .....schemas.evidence import BlockKind
+from ...common.list_numbers import numeral
+from ..ooxml import Element
+
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+VAL = f"{W}val"
+
+#: Properties by name, such as `{"pStyle": "Heading1", "numId": "3", "vanish": "1"}`.
+Properties = dict[str, str]
+
+_KINDS: dict[str, BlockKind] = {"title": "heading", "heading": "heading", "caption": "caption"}
+
+
+def properties(element: Element | None) -> Properties:
+    """The settings in a `w:pPr`, `w:rPr` or the like. One without a value is switched on."""
+    found: Properties = {}
+    for child in () if element is None else element.iterchildren(f"{W}*"):
+        name = str(child.tag)[len(W) :]
+        if name == "numPr":
+            found |= properties(child)
+        elif name == "shd":
+            # A style's settings for runs and for paragraphs share one table.
+            is_for_run = element is not None and element.tag == f"{W}rPr"
+            found["runShd" if is_for_run else name] = _shade(child)
+        else:
+            found[name] = child.get(VAL, "1")
+    return found
+
+
+def _shade(element: Element) -> str:
+    """A `w:shd`'s colour: `auto` when there is none, and `pattern` when there are several."""
+    kind = element.get(VAL, "clear")
+    if kind not in ("clear", "nil"):
+        return "pattern"
+    return element.get(f"{W}fill", "pattern" if element.get(f"{W}themeFill") else "auto")
+
+
+def is_on(found: Properties, name: str) -> bool:
+    return found.get(name, "0") not in ("0", "false", "off")
+
+
+def styles(roots: list[Element]) -> dict[str, Properties]:
+    """Each style's properties by id, with those of the styles that it is based on."""
+    own: dict[str, Properties] = {}
+    for style in (style for root in roots for style in root.iterchildren(f"{W}style")):
+        about = properties(style)
+        found = properties(style.find(f"{W}pPr")) | properties(style.find(f"{W}rPr"))
+        found |= {key: about.get(key, "") for key in ("name", "basedOn")}
+        # Which cells a table style shades depends on their place, which is not followed here.
+        if style.get(f"{W}type") == "table" and style.find(f".//{W}shd") is not None:
+            found["shd"] = "pattern"
+        own[style.get(f"{W}styleId", "")] = found
+
+    def inherited(style_id: str, depth: int = 0) -> Properties:
+        if style_id not in own or depth > 20:
+            return {}
+        return inherited(own[style_id]["basedOn"], depth + 1) | own[style_id]
+
+    return {style_id: inherited(style_id) for style_id in own}
+
+
+def kind_of(paragraph: Properties) -> BlockKind:
+    if paragraph.get("outlineLvl", "9") != "9":
+        return "heading"
+    # A style's id is translated, but the name of a built-in one is always English.
+    return _KINDS.get(paragraph.get("name", "").lower().rstrip(" 123456789"), "paragraph")
+
+
+@dataclass(frozen=True)
+class _List:
+    family: str
+    """Lists of one family (Word's abstract numbering) go on from each other's numbers."""
+    levels: dict[int, Properties]
+    restarts: set[int]
+    """Levels that start afresh when this list first uses them."""
+
+
+class Numbering:
+    """Counts numbered paragraphs as they pass: Word stores no numbers, only how to make them."""
+
+    def __init__(self, roots: list[Element]) -> None:
+        self._lists = {key: value for root in roots for key, value in _lists(root).items()}
+        self._counts: dict[str, dict[int, int]] = {}
+
+    def advance(self, paragraph: Properties) -> str | None:
+        """The paragraph's number: empty for a bullet, and None if it is in no list."""
+        if not (found := self._lists.get(paragraph.get("numId", ""))):
+            return None
+        levels = found.levels
+        linked = (
+            n for n, level in levels.items() if level.get("pStyle", 0) == paragraph.get("pStyle")
+        )
+        depth = int(paragraph["ilvl"]) if "ilvl" in paragraph else next(linked, 0)
+        if not (level := levels.get(depth)):
+            return None
+
+        counts = self._counts.setdefault(found.family, {})
+        for above in range(min(depth, 8) + 1):
+            if above in found.restarts:
+                found.restarts.remove(above)
+                counts.pop(above, None)
+            if above not in counts:
+                counts[above] = int(levels.get(above, {}).get("start", 0))
+            elif above == depth:
+                counts[above] += 1
+        for below in [n for n in counts if n > depth]:
+            if depth < int(levels.get(below, {}).get("lvlRestart", below)):
+                del counts[below]
+
+        def number(match: re.Match[str]) -> str:
+            shown = int(match[1]) - 1
+            style = levels.get(shown, {}).get("numFmt", "decimal")
+            is_legal = is_on(level, "isLgl") and style != "decimalZero"
+            return numeral(counts.get(shown, 1), "decimal" if is_legal else style)
+
+        is_bullet = level.get("numFmt") == "bullet"
+        return "" if is_bullet else re.sub(r"%(\d)", number, level.get("lvlText", "")).strip()
+
+
+def _lists(root: Element) -> dict[str, _List]:
+    families = {a.get(f"{W}abstractNumId", ""): a for a in root.iterchildren(f"{W}abstractNum")}
+    about = {family: properties(element) for family, element in families.items()}
+    by_style = {found["styleLink"]: key for key, found in about.items() if "styleLink" in found}
+    shared = {family: _levels(element) for family, element in families.items()}
+    lists: dict[str, _List] = {}
+    for num in root.iterchildren(f"{W}num"):
+        family = properties(num).get("abstractNumId", "")
+        family = by_style.get(about.get(family, {}).get("numStyleLink", ""), family)
+        levels, restarts = dict(shared.get(family, {})), set[int]()
+        for override in num.iterchildren(f"{W}lvlOverride"):
+            depth = int(override.get(f"{W}ilvl", 0))
+            levels |= _levels(override)
+            if start := properties(override).get("startOverride"):
+                levels[depth] = levels.get(depth, {}) | {"start": start}
+                restarts.add(depth)
+        lists[num.get(f"{W}numId", "")] = _List(family, levels, restarts)
+    return lists
+
+
+def _levels(parent: Element) -> dict[int, Properties]:
+    return {int(lvl.get(f"{W}ilvl", 0)): properties(lvl) for lvl in parent.iterchildren(f"{W}lvl")}

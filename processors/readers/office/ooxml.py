@@ -1,0 +1,89 @@
+"""The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
+
+import re
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO, TypeAlias
+from urllib.parse import unquote
+from zipfile import ZipFile
+
+from docx.opc.packuri import PACKAGE_URI, PackURI
+from docx.oxml import parse_xml
+from lxml.etree import _Element  # pyright: ignore[reportPrivateUsage]
+
+from ..common.encoding import check_size
+from ..contract import Job
+
+Element: TypeAlias = _Element
+
+#: Gives the XML that a relationship id names, or None when the file lacks it.
+Related = Callable[[str], Element | None]
+
+R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
+
+#: "Strict" files use the same elements under other namespaces.
+_STRICT = re.compile(rb'="http://purl\.oclc\.org/ooxml/(\w+)/')
+
+
+@dataclass(frozen=True)
+class Part:
+    """Parts are read when asked for, so pictures cost nothing and a dead link breaks nothing."""
+
+    archive: ZipFile
+    uri: PackURI
+
+    def open(self) -> IO[bytes]:
+        return self.archive.open(self.uri.membername)
+
+    def xml(self) -> Element:
+        data = self.archive.read(self.uri.membername)
+        return parse_xml(_STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data))
+
+    @cached_property
+    def links(self) -> dict[str, tuple[str, "Part"]]:
+        """The kind and target of each relationship that leads to a part, by id."""
+        members = self.archive.NameToInfo
+        if self.uri.rels_uri.membername not in members:
+            return {}
+        found: dict[str, tuple[str, Part]] = {}
+        for link in Part(self.archive, self.uri.rels_uri).xml().iterchildren("*"):
+            target = unquote(link.get("Target", "")).replace("\\", "/")
+            uri = PackURI.from_rel_ref(self.uri.baseURI, target)
+            if uri.membername in members:
+                kind = link.get("Type", "").rpartition("/")[2]
+                found[link.get("Id", "")] = kind, Part(self.archive, uri)
+        return found
+
+    def parts(self, kind: str) -> list["Part"]:
+        return [part for its_kind, part in self.links.values() if its_kind == kind]
+
+    def related(self, link_id: str) -> Element | None:
+        return self.links[link_id][1].xml() if link_id in self.links else None
+
+
+@contextmanager
+def main_part(job: Job) -> Generator[Part]:
+    """The document, presentation or workbook, once the package is known to be within limits."""
+    with ZipFile(job.path) as archive:
+        # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.
+        check_size(sum(member.file_size for member in archive.infolist()), job)
+        yield Part(archive, PACKAGE_URI).parts("officeDocument")[0]
+
+
+def choose_alternatives(root: Element) -> Element:
+    """Office stores newer features twice, for new and for old programs. Keep one copy."""
+    for alternatives in list(root.iter(f"{MC}AlternateContent")):
+        # Emoji are the exception: only their fallback holds the character.
+        usable = (option for option in alternatives if option.get("Requires") != "w16se")
+        for child in list(next(usable, ())):
+            alternatives.addprevious(child)
+        if (parent := alternatives.getparent()) is not None:
+            parent.remove(alternatives)
+    return root
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]

@@ -1,0 +1,191 @@
+"""PowerPoint: each slide's title, its shapes in their reading order, its notes and comments."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from .....schemas.errors import CitestreamError
+from .....schemas.evidence import BlockKind, Box
+from ...common.items import EMBEDDED_FILE, HIDDEN_TEXT, Item, Omitted, Passage, collect
+from ...contract import Job, Piece, Reading
+from ...formats import PPTX
+from .. import drawings
+from ..ooxml import Element, Part, R, Related, choose_alternatives, local_name, main_part
+from . import slide_colours
+
+_PLACEHOLDERS: dict[str, BlockKind] = {
+    "title": "heading",
+    "ctrTitle": "heading",
+    "hdr": "header",
+    "ftr": "footer",
+    "dt": "footer",
+    "sldNum": "footer",
+}
+_SHAPES = tuple(f"{{*}}{name}" for name in ("sp", "grpSp", "pic", "graphicFrame"))
+#: A master has one placeholder for every sort of title, and one for every sort of content.
+_ON_MASTER = {"title": "title", "ctrTitle": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    with main_part(job) as main:
+        root = main.xml()
+        entries = root.findall("{*}sldIdLst/{*}sldId")
+        if len(entries) > job.limits.max_pages:
+            raise CitestreamError(
+                "limit_exceeded",
+                f"The file has {len(entries):,} slides, and the limit is "
+                f"{job.limits.max_pages:,}. Split it, or raise the `max_pages` limit.",
+            )
+        size = next((_pair(s, "cx", "cy") for s in root.iterfind("{*}sldSz")), (0, 0))
+        authors = _authors(main)
+        # Slides share their layouts, masters and themes.
+        shared = cache(_xml)
+        located = (
+            (f"slide:{number}", item)
+            for number, entry in enumerate(entries, 1)
+            for item in _slide(main.links[entry.get(f"{R}id", "")][1], size, authors, shared)
+        )
+        return collect(located, PPTX.decoder)
+
+
+def _xml(part: Part) -> Element:
+    return choose_alternatives(part.xml())
+
+
+def _slide(
+    part: Part, size: tuple[int, int], authors: dict[str, str], shared: Callable[[Part], Element]
+) -> Iterator[Item]:
+    slide = _xml(part)
+    if slide.get("show") in ("0", "false"):
+        yield Omitted("A hidden slide")
+        return
+    layouts = part.parts("slideLayout")
+    masters = [master for layout in layouts for master in layout.parts("slideMaster")]
+    theme = next((shared(theme) for master in masters for theme in master.parts("theme")), None)
+    yield from _shapes([slide, *map(shared, layouts + masters)], theme, size, part.related)
+    for notes in part.parts("notesSlide"):
+        for element in notes.xml().iter("{*}sp"):
+            if element.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
+                yield from (Passage(p.text, "note") for p in drawings.paragraphs(element))
+    for comments in part.parts("comments"):
+        for comment in comments.xml().iter("{*}cm", "{*}reply"):
+            lines = [
+                p.text for body in comment.iterfind("{*}txBody") for p in drawings.paragraphs(body)
+            ]
+            text = comment.findtext("{*}text") or "\n".join(lines)
+            yield Passage(text.strip(), "comment", authors.get(comment.get("authorId", "")))
+
+
+def _shapes(
+    sheets: list[Element], theme: Element | None, size: tuple[int, int], related: Related
+) -> Iterator[Item]:
+    """`sheets` are a slide, its layout and its master."""
+    own, *inherited = [
+        [shape for tree in sheet.iterfind("*/{*}spTree") for shape in tree.iterchildren(*_SHAPES)]
+        for sheet in sheets
+    ]
+    lineages = [_lineage(shape, inherited) for shape in own]
+    boxes = [_box(lineage, size) for lineage in lineages]
+    # Placeholders of a layout are drawn only through the slide's own.
+    scenery = [[s] for shapes in inherited for s in shapes if _placeholder(s) is None]
+    painted = [
+        (lineage[0], None if _is_turned(lineage[0]) else _box(lineage, size))
+        for lineage in lineages + scenery
+        if any(map(slide_colours.paints, lineage))
+    ]
+    colours = slide_colours.palette(theme, sheets)
+    background = slide_colours.background(sheets, colours)
+    placed = zip(own, lineages, boxes, strict=True)
+    for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
+        is_clear = all(other is shape or _are_apart(box, place) for other, place in painted)
+        if slide_colours.erase_blended(lineage, colours, background if is_clear else ""):
+            yield HIDDEN_TEXT
+        items = list(_shape(shape, related))
+        if box and _are_apart(box, (0, 0, 1, 1)):
+            yield from [Omitted("Content beside a slide")] if items else []
+        else:
+            yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
+
+
+def _shape(element: Element, related: Related) -> Iterator[Item]:
+    about = element.find("*/{*}cNvPr")
+    name = local_name(element)
+    if about is not None and about.get("hidden") in ("1", "true"):
+        yield from [HIDDEN_TEXT] if any(drawings.paragraphs(element)) else []
+    elif name == "grpSp":
+        for child in element.iterchildren("*"):
+            yield from _shape(child, related)
+    elif name == "sp":
+        kind = _kind(element)
+        yield from (p._replace(kind=kind or p.kind) for p in drawings.paragraphs(element))
+    elif name == "pic":
+        is_recording = next(element.iter("{*}videoFile", "{*}audioFile"), None) is not None
+        yield EMBEDDED_FILE if is_recording else drawings.picture(element)
+    elif name == "graphicFrame":
+        for data in element.iterfind("*/{*}graphicData"):
+            yield from drawings.graphic(data, related)
+
+
+def _placeholder(shape: Element) -> Element | None:
+    return shape.find("*/{*}nvPr/{*}ph")
+
+
+def _kind(shape: Element) -> BlockKind | None:
+    placeholder = _placeholder(shape)
+    return None if placeholder is None else _PLACEHOLDERS.get(placeholder.get("type", ""))
+
+
+def _lineage(shape: Element, inherited: list[list[Element]]) -> list[Element]:
+    """The shape, then the placeholders on its layout and master that it takes settings from."""
+
+    def key(candidate: Element, on_master: bool) -> str | None:
+        if (placeholder := _placeholder(candidate)) is None:
+            return None
+        kind = _ON_MASTER.get(placeholder.get("type", ""), "body")
+        return kind if on_master else placeholder.get("idx", "0")
+
+    lineage = [shape]
+    for level, shapes in enumerate(inherited):
+        if wanted := key(lineage[-1], level > 0):
+            lineage += [other for other in shapes if key(other, level > 0) == wanted][:1]
+    return lineage
+
+
+def _box(lineage: list[Element], size: tuple[int, int]) -> Box | None:
+    """The shape's place, cut to the slide."""
+    for shape in lineage:
+        for path in ("{*}xfrm", "*/{*}xfrm"):
+            corner, extent = shape.find(f"{path}/{{*}}off"), shape.find(f"{path}/{{*}}ext")
+            if corner is not None and extent is not None:
+                return _fractions(_pair(corner, "x", "y"), _pair(extent, "cx", "cy"), size)
+    return None
+
+
+def _is_turned(shape: Element) -> bool:
+    return any(place.get("rot", "0") != "0" for place in shape.iterfind("*/{*}xfrm"))
+
+
+def _fractions(
+    corner: tuple[int, int], extent: tuple[int, int], size: tuple[int, int]
+) -> Box | None:
+    if not all(extent + size):
+        return None
+    edges = (*corner, corner[0] + extent[0], corner[1] + extent[1])
+    left, top, right, bottom = (
+        round(min(max(edge / whole, 0), 1), 4) for edge, whole in zip(edges, size * 2, strict=True)
+    )
+    return left, top, right, bottom
+
+
+def _pair(element: Element, across: str, down: str) -> tuple[int, int]:
+    return int(float(element.get(across, 0))), int(float(element.get(down, 0)))
+
+
+def _are_apart(one: Box | None, other: Box | None) -> bool:
+    if one is None or other is None:
+        return False
+    return one[0] >= other[2] or one[1] >= other[3] or one[2] <= other[0] or one[3] <= other[1]
+
+
+def _authors(main: Part) -> dict[str, str]:
+    parts = main.parts("commentAuthors") + main.parts("authors")
+    return {a.get("id", ""): a.get("name", "") for part in parts for a in part.xml()}

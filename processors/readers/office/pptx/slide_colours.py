@@ -1,0 +1,81 @@
+"""Text on a slide that has the colour of what lies behind it. In doubt, text counts as seen."""
+
+from ...common.colours import WHITE, blends
+from ..drawings import A
+from ..ooxml import Element, local_name
+
+#: Colours by the names that a slide uses for them, such as `bg1`.
+Palette = dict[str, str]
+
+_FILLS = tuple(f"{A}{kind}Fill" for kind in ("no", "solid", "grad", "blip", "patt", "grp"))
+
+
+def palette(theme: Element | None, sheets: list[Element]) -> Palette:
+    """`sheets` are a slide, its layout and its master."""
+    slots = [] if theme is None else theme.iterfind(f"{A}themeElements/{A}clrScheme/*")
+    colours = {local_name(slot): _colour(slot, {}) for slot in slots}
+    maps = (m for sheet in sheets for m in sheet.iter("{*}clrMap", f"{A}overrideClrMapping"))
+    names = next((found.items() for found in maps), [])
+    return colours | {name: colours.get(slot, "") for name, slot in names}
+
+
+def background(sheets: list[Element], colours: Palette) -> str:
+    """The slide's colour, or empty for a picture, a pattern or a gradient."""
+    for sheet in sheets:
+        for setting in sheet.iterfind("{*}cSld/{*}bg/*"):
+            # A theme's first background style is the plain one.
+            is_plain = setting.get("idx") == "1001"
+            return _colour(setting, colours) if is_plain else _fill([setting], colours, WHITE)
+    return WHITE
+
+
+def paints(shape: Element) -> bool:
+    """Whether a shape could be the backdrop of another's text."""
+    fills = [fill.tag for fill in shape.iterfind("{*}spPr/*") if fill.tag in _FILLS]
+    is_styled = local_name(shape) != "sp" or shape.find("{*}style") is not None
+    return fills != [f"{A}noFill"] if fills else is_styled
+
+
+def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> bool:
+    """Empty the runs that cannot be seen, in a shape that is followed by its placeholders."""
+    is_erased = False
+    for run in lineage[0].iter(f"{A}r"):
+        look, text = run.find(f"{A}rPr"), run.find(f"{A}t")
+        if look is None or text is None or not (ink := _fill([look], colours, "")):
+            continue
+        if look.xpath(
+            "*[local-name()='ln']/*[local-name()='solidFill'] | *[local-name()='effectLst']/*"
+        ):
+            continue  # An outline or a shadow shows the letters.
+        owner = next(run.iterancestors("{*}sp", f"{A}tc"), None)
+        if (highlight := look.find(f"{A}highlight")) is not None:
+            paper = _colour(highlight, colours)
+        elif owner is lineage[0]:
+            settings = [found for shape in lineage for found in shape.iterfind("{*}spPr")]
+            paper = _fill(settings, colours, behind, "" if any(map(paints, lineage)) else behind)
+        else:
+            # A table's style or a group's other shapes may lie behind.
+            settings = [] if owner is None else [*owner.iterchildren("{*}spPr", f"{A}tcPr")]
+            paper = _fill(settings, colours, "")
+        if blends(ink, paper) and (text.text or "").strip():
+            text.text, is_erased = "", True
+    return is_erased
+
+
+def _fill(settings: list[Element], colours: Palette, clear: str, unset: str = "") -> str:
+    """The colour of the first fill among these: `clear` if it is none, `unset` if none is given."""
+    for fill in (fill for setting in settings for fill in setting.iterchildren(*_FILLS)):
+        if fill.tag == f"{A}noFill":
+            return clear
+        return _colour(fill, colours) if fill.tag == f"{A}solidFill" else ""
+    return unset
+
+
+def _colour(parent: Element, colours: Palette) -> str:
+    """Empty for a colour that is tinted, shaded or translucent."""
+    for colour in parent:
+        value = colour.get("lastClr") or colour.get("val", "")
+        if not len(colour):
+            named = {"schemeClr": colours.get(value, ""), "prstClr": value}
+            return named.get(local_name(colour), f"#{value}")
+    return ""

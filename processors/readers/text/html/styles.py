@@ -1,0 +1,167 @@
+"""What a web page's own styles hide or cross out. In doubt, text counts as seen."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from ...common.colours import WHITE, blends
+
+_CSS_TOKEN = re.compile(r"([^{}]*)([{}]|$)")
+_ZERO = re.compile(r"0[a-z%]*")
+_SEE_THROUGH = ("transparent", "none", "inherit", "initial", "unset", "static")
+#: With any of these, the nearest background colour may not be what the letters stand against.
+_BACKDROPS = {"background-image", "position", "text-shadow", "box-shadow", "-webkit-text-stroke"}
+_PAINTS = {"background", "background-color", *_BACKDROPS}
+
+Style = dict[str, str]
+
+
+class _Rule(NamedTuple):
+    selector: str
+    style: Style
+    always: bool
+    """False for a rule that holds only in print or on some screens."""
+
+
+class Styles:
+    """Answers for the nodes of one page."""
+
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self._rules = list(_rules(tree))
+        self._undisplayed = self._matched(
+            rule for rule in self._rules if rule.always and rule.style.get("display") == "none"
+        )
+        if self._undisplayed:
+            self._undisplayed -= self._matched(
+                rule for rule in self._rules if rule.style.get("display", "none") != "none"
+            )
+        self._list_styles = {
+            node: marker
+            for rule in self._rules
+            if rule.always and (marker := _marker(rule.style))
+            for node in self._matched([rule])
+        }
+        self.struck = self._struck()
+        """Nodes that are crossed out."""
+        self.blended = self._blended()
+        """Text nodes in the colour of their background."""
+
+    def display(self, node: LexborNode) -> str:
+        """Such as `none` or `block`, or empty when it is left to the element's name."""
+        attributes = node.attributes
+        if own := _declarations(attributes.get("style")).get("display"):
+            return own
+        is_marked = attributes.get("hidden", "until-found") != "until-found"
+        return "none" if is_marked or node.mem_id in self._undisplayed else ""
+
+    def hides(self, node: LexborNode) -> bool:
+        if node.tag in ("html", "body"):  # Pages hide themselves until their scripts have run.
+            return False
+        if style := _declarations(node.attributes.get("style")):
+            is_faded = style.get("visibility") == "hidden" or any(
+                _ZERO.fullmatch(style.get(name, "")) for name in ("font-size", "opacity")
+            )
+            # Children can undo fading, and layouts rely on that.
+            if is_faded and not any(node.iter()):
+                return True
+        return self.display(node) == "none"
+
+    def list_style(self, node: LexborNode) -> str:
+        """Such as `lower-roman`, or empty when no style gives one."""
+        own = _marker(_declarations(node.attributes.get("style")))
+        return own or self._list_styles.get(node.mem_id, "")
+
+    def _select(self, selectors: Iterable[str]) -> Iterator[LexborNode]:
+        for selector in selectors:
+            with suppress(SelectolaxError):  # A browser, too, skips a rule that it cannot read.
+                yield from self._tree.css(selector)
+
+    def _matched(self, rules: Iterable[_Rule]) -> set[int]:
+        return {node.mem_id for node in self._select(rule.selector for rule in rules)}
+
+    def _struck(self) -> set[int]:
+        selectors = [
+            rule.selector
+            for rule in self._rules
+            if rule.always and any("line-through" in value for value in rule.style.values())
+        ]
+        nodes: set[int] = set()
+        for element in self._select(["del, s, strike, [style*=line-through i]", *selectors]):
+            if element.mem_id not in nodes:
+                nodes.update(node.mem_id for node in element.traverse(include_text=True))
+        return nodes
+
+    def _blended(self) -> set[int]:
+        root = self._tree.root
+        if root is None or not root.css_first("[style*=color i], font[color]"):
+            return set()
+        # Matching every rule is slow, so it waits until inline styles alone give cause.
+        if not any(_blended(root, set(), set())):
+            return set()
+        painted = self._matched(rule for rule in self._rules if _paints(rule.style))
+        inked = self._matched(rule for rule in self._rules if "color" in rule.style)
+        sheets = (sheet.text() for sheet in root.css("style"))
+        is_styled_elsewhere = root.css_first("link[rel~=stylesheet i], script[src]")
+        if is_styled_elsewhere or any("@import" in sheet for sheet in sheets):
+            painted |= {node.mem_id for node in root.css("*")}
+        return set(_blended(root, inked, painted))
+
+
+def _blended(root: LexborNode, inked: set[int], painted: set[int]) -> Iterator[int]:
+    """`inked` and `painted` are the elements whose colour or background a rule may change."""
+    stack = [(root, "", WHITE)]
+    while stack:
+        node, ink, paper = stack.pop()
+        attributes = node.attributes
+        style = _declarations(attributes.get("style"))
+        if node.tag == "font":
+            ink = attributes.get("color") or ink
+        ink = style.get("color", "" if node.mem_id in inked or "href" in attributes else ink)
+        paper = "" if node.mem_id in painted else attributes.get("bgcolor") or paper
+        own = _paints(style)
+        paper = own.get("background-color", own.get("background", paper))
+        if (
+            "background" in attributes
+            or _BACKDROPS & own.keys()
+            or "url(" in own.get("background", "")
+        ):
+            paper = ""
+        for child in node.iter(include_text=True):
+            if child.is_element_node:
+                stack.append((child, ink, paper))
+            elif blends(ink, paper) and (child.text_content or "").strip():
+                yield child.mem_id
+
+
+def _paints(style: Style) -> Style:
+    """The declarations that put something behind the text."""
+    return {name: style[name] for name in _PAINTS & style.keys() if style[name] not in _SEE_THROUGH}
+
+
+def _declarations(text: str | None) -> Style:
+    if not text:
+        return {}
+    pairs = (declaration.partition(":") for declaration in text.lower().split(";"))
+    return {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs if value}
+
+
+def _marker(style: Style) -> str:
+    words = style.get("list-style-type", style.get("list-style", "")).split()
+    return next((word for word in words if word.startswith(("lower-", "upper-", "decimal"))), "")
+
+
+def _rules(tree: LexborHTMLParser) -> Iterator[_Rule]:
+    for sheet in tree.css("style"):
+        is_for_print = "print" in (sheet.attributes.get("media") or "")
+        # Word and Outlook wrap a sheet's rules in an HTML comment, which CSS ignores.
+        css = re.sub(r"(?s)/\*.*?(\*/|$)|<!--|-->", "", sheet.text())
+        preludes: list[str] = []
+        for text, brace in _CSS_TOKEN.findall(css):
+            if brace == "{":
+                preludes.append(text.rpartition(";")[2].strip())
+            elif preludes and (selector := preludes.pop()):
+                yield _Rule(selector, _declarations(text), not (preludes or is_for_print))

@@ -1,0 +1,120 @@
+"""Plain text: a block for each paragraph, clause or turn, located by its first line."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import pairwise
+
+from ..common.encoding import file_text
+from ..common.items import Passage, collect
+from ..contract import Job, Piece, Reading
+from ..formats import TEXT
+from .turns import speakers_of, turn
+
+_ITEM = re.compile(
+    r"[-*•–▪◦]\s|\(?(?:\d{1,3}|[A-Za-z]|[ivxIVX]{2,4})[.)]\s|\d+(?:\.\d+)+\.?(?:\s+[^a-z]|$)"
+)
+_FIELD = re.compile(r"[A-Z][\w.'’-]*(?: [\w.'’-]+){0,3}:\s")
+_COLUMNS = re.compile(r"\S\t|[^\s.!?] {3,}\S|\|")
+_RULE = re.compile(r"[-=_*~#\s]{3,}")
+_SENTENCE_END = re.compile(r"[.!?:;。！？][\"”’')\]]{0,3}$")
+#: No sentence or heading stops on one of these.
+_OPEN_END = re.compile(r"(?:,| (?:an?|the|of|to|in|by|for|with|within|at|on|from|than))$")
+_UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
+
+#: Margins, in columns, at which people and programs wrap lines.
+_MARGINS = range(30, 133)
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    located = ((f"line:{line}", passage) for line, passage in passages(file_text(job)))
+    return collect(located, TEXT.decoder)
+
+
+def passages(text: str) -> Iterator[tuple[int, Passage]]:
+    """Each passage, after the number of its first line."""
+    lines = [line.rstrip() for line in text.split("\n")]
+    turns = {number: found for number, line in enumerate(lines) if (found := turn(line))}
+    spans = list(_spans(lines, turns))
+    if turns and not speakers_of(["\n".join(lines[start:end]) for start, end in spans]):
+        turns, spans = {}, list(_spans(lines, ()))
+    speaker, previous_end = None, 0
+    for start, end in spans:
+        if start in turns:
+            speaker = turns[start][0]
+        elif start > previous_end:
+            speaker = None  # A turn lasts until the next one or a blank line.
+        previous_end = end
+        words = unwrap(lines[start:end])
+        yield start + 1, Passage(words, "list-item" if _ITEM.match(words) else "paragraph", speaker)
+
+
+def unwrap(lines: list[str]) -> str:
+    """Join wrapped lines: with a space, except after a hyphen and in scripts that have none."""
+    joined: list[str] = []
+    for line in filter(None, map(str.strip, lines)):
+        if joined and not _is_one_word(joined[-1], line):
+            joined.append(" ")
+        joined.append(line)
+    return "".join(joined)
+
+
+def _is_one_word(line: str, following: str) -> bool:
+    if line.endswith("-"):
+        return line[-2:-1].isalnum() and not following.startswith(("and ", "or "))
+    return bool(_UNSPACED.match(line[-1]) and _UNSPACED.match(following))
+
+
+def _spans(lines: list[str], turns: Container[int]) -> Iterator[tuple[int, int]]:
+    """The lines of each block."""
+    start = 0
+    for end in range(len(lines) + 1):
+        if end < len(lines) and lines[end] and not _RULE.fullmatch(lines[end]):
+            continue
+        margin = _margin(lines[start:end]) if end - start > 1 else None
+        for number in range(start + 1, end):
+            line = lines[number - 1]
+            is_bare_name = number - 1 in turns and (found := turn(line)) and not found[1]
+            if number in turns or not (is_bare_name or _continues(line, lines[number], margin)):
+                yield start, number
+                start = number
+        if start < end:
+            yield start, end
+        start = end + 1
+
+
+def _width(line: str) -> int:
+    return len(line) if line.isascii() else len(line) + len(_UNSPACED.findall(line))
+
+
+def _margin(lines: list[str]) -> int | None:
+    """The width at which these lines were wrapped, or None if each is as long as it likes."""
+    # A line with nowhere to break, such as a web address, overruns any margin.
+    breakable = [line for line in lines if " " in line.strip() or _UNSPACED.search(line)]
+    width = max(map(_width, breakable), default=0)
+    if width not in _MARGINS:
+        return None
+    # Lines that each begin with a capital are a list, even if they happen to be equally long.
+    is_flowing = any(
+        not _SENTENCE_END.search(line[-4:])
+        and not _ITEM.match(following)
+        and (not following[0].isupper() or _OPEN_END.search(line[-8:]) or lines[-1].endswith("."))
+        for line, following in pairwise(map(str.lstrip, lines))
+    )
+    return width if is_flowing else None
+
+
+def _continues(line: str, following: str, margin: int | None) -> bool:
+    following = following.lstrip()
+    if _ITEM.match(following) or _FIELD.match(following):
+        return False
+    is_open = not _SENTENCE_END.search(line[-4:])
+    is_cut = is_open and (following[0].islower() or bool(_OPEN_END.search(line[-8:])))
+    if not (is_cut or margin) or _COLUMNS.search(line) or _COLUMNS.search(following):
+        return False
+    if is_cut and len(line) >= 20 and " " in line:
+        return True
+    if margin is None or line.isupper() != following.isupper():
+        return False
+    # A wrapped line ends because the next word would not have fitted.
+    word = 1 if _UNSPACED.match(following) else len(following.split(None, 1)[0])
+    return _width(line) + 1 + word > margin * 0.9

@@ -1,0 +1,107 @@
+"""SRT and WebVTT: a block for each cue, with its times and, where it is named, its speaker."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Block, Gap, seconds
+from ..common.encoding import file_text, tidy
+from ..contract import Job, Piece, Reading
+from ..formats import SUBTITLES
+from .plain import unwrap
+from .turns import turn
+
+_TIME = r"(?:(\d+):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
+_TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
+#: A line that is meant to give times, whether or not they can be read.
+_ARROW = re.compile(r"\s*-?\d+:[^\s>]*\s*->|\s*-?\d+:.*-->")
+_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
+_MARKUP = re.compile(
+    r"</?(?:[biuvc]|font|lang|ruby|rt|span|br)(?:[.\s/][^<>]*)?>|<[\d:.]{5,}>|\{\\[^{}]*\}", re.I
+)
+#: Google Meet puts the speaker on a line of their own: `(Ann Lee)`.
+_NAME_LINE = re.compile(r"\(([^\W\d_][^()]{0,59})\)")
+_NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION)\b")
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    text = file_text(job)
+    blocks = cues(text)
+    unread = [
+        Gap(location=f"line:{number}", code="cue_not_read")
+        for number, line in enumerate(text.split("\n"), 1)
+        if _ARROW.match(line) and not _TIMING.match(line)
+    ]
+    if not blocks and text.strip() and not _NOT_A_CUE.match(text):
+        raise CitestreamError(
+            "corrupt_source",
+            "The subtitle file has no cue, such as `00:00:01,000 --> 00:00:02,000`. "
+            "Export it again, or send it as plain text.",
+        )
+    duration = max((block.end_ms or 0 for block in blocks), default=None)
+    return Reading(blocks=blocks, gaps=unread, duration_ms=duration)
+
+
+def cues(text: str) -> list[Block]:
+    """The cues of SRT or WebVTT text, in file order."""
+    found = [
+        (start, end, speaker, lines)
+        for start, end, payload in _timed(text)
+        for speaker, lines in _voices(payload)
+    ]
+    # Zoom writes `Ann Lee: words` on every cue. On a few cues only, it is just a colon.
+    labels = [None if speaker else _labelled(lines) for _, _, speaker, lines in found]
+    is_labelled = sum(map(bool, labels)) * 2 > len(labels)
+    blocks: list[Block] = []
+    for (start, end, speaker, lines), label in zip(found, labels, strict=True):
+        speaker, words = label if label and is_labelled else (speaker, unwrap(lines))
+        if words:
+            blocks.append(
+                Block(
+                    location=seconds(start, end),
+                    text=words,
+                    kind="subtitle",
+                    producer=SUBTITLES.decoder,
+                    start_ms=start,
+                    end_ms=end,
+                    speaker=speaker,
+                )
+            )
+    return blocks
+
+
+def _timed(text: str) -> Iterator[tuple[int, int, str]]:
+    """Each cue's times and payload. Cues run from arrow to arrow: blank lines are unreliable."""
+    lines = tidy(text).split("\n")
+    arrows = [number for number, line in enumerate(lines) if _ARROW.match(line)]
+    for arrow, following in zip(arrows, [*arrows[1:], None], strict=False):
+        if not (timing := _TIMING.match(lines[arrow])):
+            continue
+        payload = [line.strip() for line in lines[arrow + 1 : following]]
+        # The line before the next arrow is that cue's number or name.
+        if following and payload and (payload[-1].isdigit() or payload[-2:-1] == [""]):
+            payload.pop()
+        first, *rest = "\n".join(payload).split("\n\n")
+        kept = [first, *(part for part in rest if not _NOT_A_CUE.match(part))]
+        start, end = _milliseconds(timing.groups()[:4]), _milliseconds(timing.groups()[4:])
+        yield start, max(start, end), "\n".join(kept)
+
+
+def _milliseconds(parts: tuple[str | None, ...]) -> int:
+    hours, minutes, whole = (int(part or 0) for part in parts[:3])
+    return ((hours * 60 + minutes) * 60 + whole) * 1000 + int((parts[3] or "").ljust(3, "0"))
+
+
+def _voices(payload: str) -> Iterator[tuple[str | None, list[str]]]:
+    """Teams marks each speaker's words with `<v Ann Lee>`; one cue can hold several."""
+    parts = ["", *_VOICE.split(payload)]
+    for name, words in zip(parts[::2], parts[1::2], strict=True):
+        if plain := html.unescape(_MARKUP.sub("", words.replace("<br>", "\n"))).strip():
+            yield html.unescape(name).strip() or None, plain.split("\n")
+
+
+def _labelled(lines: list[str]) -> tuple[str, str] | None:
+    if len(lines) > 1 and (name := _NAME_LINE.fullmatch(lines[0])):
+        return name[1], unwrap(lines[1:])
+    return turn(unwrap(lines).removeprefix(">> "))

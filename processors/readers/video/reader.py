@@ -1,0 +1,133 @@
+"""Video: speech, embedded subtitles, frames and the text in them, on one timeline."""
+
+from itertools import groupby
+from math import ceil
+
+from av.container import InputContainer
+from av.error import FFmpegError
+from av.stream import Disposition
+from av.subtitles.subtitle import AssSubtitle
+
+from ....schemas.evidence import Block, Gap, seconds
+from .. import formats
+from ..audio import reader as audio
+from ..audio.tracks import decodable, open_media, packets, speech_tracks
+from ..contract import Job, Piece, Reading
+
+NO_VIDEO = "The file has no picture, only sound."
+
+_SPAN_MS = 600_000
+_COVER = Disposition.attached_pic | Disposition.timed_thumbnails
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    if piece is None:
+        return _probe(job)
+    if piece.kind == "subtitles":
+        return _subtitles(job, piece.track)
+    if piece.kind == "frames":
+        from .frames import frames
+
+        return frames(job, piece)
+    return audio.read(job, piece)
+
+
+def arrange(blocks: list[Block]) -> list[Block]:
+    """In time order. Text that stays on screen is kept once, where it first shows."""
+    ordered = audio.arrange(blocks)
+    on_screen = (block for block in ordered if block.kind == "ocr" and block.producer != "supplied")
+    repeated: set[int] = set()
+    before: set[str] = set()
+    for _, frame in groupby(on_screen, lambda block: block.start_ms):
+        texts = {id(block): wording(block) for block in frame}
+        now = set(texts.values())
+        # A new slide keeps what it shares with the last, such as its title.
+        if now <= before or before <= now or len(now & before) > 3 * len(now - before):
+            repeated |= {key for key, text in texts.items() if text in before}
+        before = now
+    return [block for block in ordered if id(block) not in repeated]
+
+
+def wording(block: Block) -> str:
+    """What stays the same when OCR reads the same text twice."""
+    return "".join(block.text.casefold().split())
+
+
+def _probe(job: Job) -> Reading:
+    with open_media(job.path) as media:
+        heard = audio.probe(job, media)
+        length = heard.duration_ms or 0
+        parts = [heard, _find_subtitles(media, length)]
+        if job.frames:
+            parts.append(_find_frames(media, length))
+    return Reading(
+        duration_ms=length,
+        gaps=[gap for part in parts for gap in part.gaps],
+        notes=[note for part in parts for note in part.notes],
+        more=[piece for part in parts for piece in part.more],
+    )
+
+
+def _find_frames(media: InputContainer, length: int) -> Reading:
+    tracks = [track for track in media.streams.video if not track.disposition & _COVER]
+    if not tracks:
+        return Reading(notes=[NO_VIDEO])
+    main = max(
+        tracks, key=lambda track: (decodable(track), track.disposition & Disposition.default)
+    )
+    if not decodable(main):
+        return Reading(gaps=[Gap(location=f"track:{main.index + 1}", code="undecodable_video")])
+    count = max(ceil(length / _SPAN_MS), 2 if length > 20_000 else 1)
+    cuts = [length * number // count for number in range(count + 1)]
+    return Reading(
+        notes=[f"Only one of the {len(tracks)} video tracks was read."] if tracks[1:] else [],
+        more=[
+            Piece(kind="frames", track=main.index, start=cuts[n], end=cuts[n + 1], slow=True)
+            for n in range(count)
+        ],
+    )
+
+
+def _find_subtitles(media: InputContainer, length: int) -> Reading:
+    """One track: the others are translations, or repeat a part of it."""
+    tracks = media.streams.subtitles
+    texts = [track for track in tracks if decodable(track) and track.codec.text_sub]
+    if not texts:
+        unread = (f"track:{track.index + 1}" for track in tracks)
+        return Reading(gaps=[Gap(location=at, code="undecodable_subtitles") for at in unread])
+    spoken = {track.language for track in speech_tracks(media)}
+    main = max(
+        texts,
+        key=lambda track: (
+            not track.disposition & Disposition.forced,
+            track.language in spoken,
+            track.disposition & Disposition.default,
+        ),
+    )
+    return Reading(
+        notes=[f"Only one of the {len(tracks)} subtitle tracks was read."] if tracks[1:] else [],
+        more=[Piece(kind="subtitles", track=main.index, slow=length > _SPAN_MS)],
+    )
+
+
+def _subtitles(job: Job, index: int) -> Reading:
+    blocks: list[Block] = []
+    gaps: list[Gap] = []
+    for timed in packets(job.path, index):
+        start, end, packet = max(0, round(timed.start)), max(0, round(timed.end)), timed.packet
+        try:
+            lines = [cue.dialogue for cue in packet.decode() if isinstance(cue, AssSubtitle)]
+        except FFmpegError:
+            gaps.append(Gap(location=seconds(start, end), code="undecodable_subtitles"))
+            continue
+        blocks.append(
+            Block(
+                location=seconds(start, end),
+                text=" ".join(b" ".join(lines).decode(errors="replace").split()),
+                kind="subtitle",
+                producer=formats.VIDEO.decoder,
+                start_ms=start,
+                end_ms=end,
+            )
+        )
+    return Reading(blocks=blocks, gaps=gaps)

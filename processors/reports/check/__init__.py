@@ -1,0 +1,1 @@
+"""Checking a saved report folder, with no services."""

@@ -1,0 +1,165 @@
+"""Checks a saved report folder, with no services.
+
+Hashes only catch accidents, since whoever edits a file can edit its hash. So each file is also
+derived again from the one before it: originals, evidence, citations, then the readable reports.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from ....schemas.base import Model
+from ....schemas.errors import CitestreamError, explain
+from ....schemas.evidence import Document
+from ....schemas.outcome import Outcome, Report, SourceSummary
+
+M = TypeVar("M", bound=Model)
+
+_ALWAYS = ("report.json", "report.md", "report.html", "evidence.jsonl")
+#: What an outcome leaves to report.json when it is too big for the broker.
+_SHEDDABLE = ("analysis", "instruction", "rules", "gaps")
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How much was checked."""
+
+    files: int
+    citations: int
+    originals: int
+    reread: int
+    """Sources whose evidence was read again from the original, and found the same."""
+    notes: tuple[str, ...]
+    """What could not be checked, and why."""
+
+
+def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
+    """Raise unless the folder is unaltered. Each of `originals` must be one of its sources."""
+    from ...analysis import citations, verify
+    from .rederiving import rederive
+
+    outcome = _parsed(Outcome, "outcome.json", _content(folder / "outcome.json"))
+    saved = _artifacts(folder, outcome)
+    report = _parsed(Report, "report.json", saved["report.json"])
+    _compare(outcome, report)
+    documents = _evidence(saved["evidence.jsonl"], report)
+    files = _originals(folder, report.sources, originals)
+    if not (report.mode and report.analysis):
+        raise altered("report.json", "it holds no analysis")
+    try:
+        verify(report.mode, documents, report.analysis, report.instruction, report.rules)
+    except CitestreamError as error:
+        raise CitestreamError(
+            "report_altered", f"report.json and evidence.jsonl disagree. {error}"
+        ) from error
+    reread, notes = rederive(report, documents, files, saved)
+    count = sum(1 for _ in citations(report.analysis))
+    return Checked(len(saved), count, len(files), reread, tuple(notes))
+
+
+def altered(file: str, how: str) -> CitestreamError:
+    return CitestreamError(
+        "report_altered",
+        f"{file} was altered: {how}. Get a fresh copy with `citestream show ID --out DIR`.",
+    )
+
+
+def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:
+    if outcome.status != "completed":
+        message = f"outcome.json says that the task is {outcome.status}, so it has no report."
+        raise CitestreamError("report_incomplete", message)
+    saved: dict[str, bytes] = {}
+    for artifact in outcome.artifacts:
+        if Path(artifact.file).name != artifact.file:
+            raise altered("outcome.json", "it lists a file outside the folder")
+        content = saved[artifact.file] = _content(folder / artifact.file)
+        if (hashlib.sha256(content).hexdigest(), len(content)) != (artifact.sha256, artifact.bytes):
+            raise altered(artifact.file, "its SHA-256 or size is not the one in outcome.json")
+    for name in _ALWAYS:
+        if name not in saved:
+            raise altered("outcome.json", f"it does not list {name}")
+    return saved
+
+
+def _compare(outcome: Outcome, report: Report) -> None:
+    reference = outcome.analysis_ref
+    if reference and (reference.file != "report.json" or reference not in outcome.artifacts):
+        raise altered("outcome.json", "its `analysisRef` is not report.json")
+    for name, field in Report.model_fields.items():
+        published = getattr(outcome, name)
+        shed = reference and name in _SHEDDABLE and not published
+        if not shed and published != getattr(report, name):
+            raise altered("outcome.json or report.json", f"they differ in `{field.alias}`")
+
+
+def _evidence(content: bytes, report: Report) -> list[Document]:
+    documents = [_parsed(Document, "evidence.jsonl", line) for line in content.splitlines()]
+    if [SourceSummary.model_validate(d, from_attributes=True) for d in documents] != report.sources:
+        raise altered("evidence.jsonl or report.json", "they name different sources")
+    admitted = {(gap.source_id, gap.location, gap.code) for gap in report.gaps}
+    for document in documents:
+        for gap in document.gaps:
+            if (document.id, gap.location, gap.code) not in admitted:
+                raise altered("report.json", f"it hides that {gap.location} was not read")
+    return documents
+
+
+def _originals(
+    folder: Path, sources: Sequence[SourceSummary], offered: Sequence[Path]
+) -> dict[str, Path]:
+    wanted = {source.sha256: source for source in sources}
+    found: dict[str, Path] = {}
+    for path in sorted(folder.glob("sources/*")):
+        if (digest := path.name[:64]) in wanted:
+            if _digest(path) != digest:
+                raise altered(f"sources/{path.name}", f"it is not {wanted[digest].name} as read")
+            found[digest] = path
+    for path in offered:
+        if (digest := _digest(path)) not in wanted:
+            raise CitestreamError(
+                "original_differs",
+                f"{path.name} is not a source of this report: no source has its SHA-256. "
+                "It is another file, or it was changed since.",
+            )
+        found[digest] = path
+    for digest, source in wanted.items():
+        if digest not in found:
+            raise CitestreamError(
+                "report_incomplete",
+                f"sources/ has no copy of {source.name} ({digest}). Name the original file too.",
+            )
+    return found
+
+
+def _parsed(model: type[M], file: str, content: bytes) -> M:
+    try:
+        return model.model_validate_json(content)
+    except ValidationError as error:
+        raise altered(file, f"it cannot be read ({explain(error)})") from error
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: OSError) -> CitestreamError:
+    return CitestreamError(
+        "report_incomplete",
+        f"{path} cannot be read ({error.strerror}). "
+        "Name a whole report folder, as `analyze` or `show --out` saves it.",
+    )

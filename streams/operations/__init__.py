@@ -1,0 +1,1 @@
+"""Carrying out a tool call once, whatever dies in between."""

@@ -1,0 +1,254 @@
+"""Carrying out a memory command on its scope's index."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from ...processors.inference import embedding
+from ...processors.memory import claims, forgetting, recalling
+from ...processors.memory.entries import moment
+from ...processors.memory.view import Memory
+from ...schemas.checkpoints import Ended
+from ...schemas.commands import (
+    Consolidate,
+    Correct,
+    Decide,
+    Forget,
+    ListClaims,
+    ListEpisodes,
+    MemoryCommand,
+    Propose,
+    Recall,
+    Reply,
+)
+from ...schemas.config import Endpoint
+from ...schemas.errors import CitestreamError
+from ...schemas.memory import Cited, Claim, Consolidated, Erasure, Recollection, owner_of
+from ...schemas.outcome import Outcome
+from ...schemas.request import Request, Source
+from ..agents.commands import HandedOn
+from ..retention.erase import forget, scope_of
+from ..retention.purge import request_purge
+from ..runtime.blobs.store import original_ref, sha256
+from ..runtime.retry import OutageRetry
+from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Subject
+from .assets import damaged, damaged_refs
+from .ingest import record
+from .partition_index import PartitionIndex
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: Of its own, so that a query never waits behind a long document.
+_QUERIES = ThreadPoolExecutor(1, "query")
+
+#: Someone is waiting for the reply, so a model that is away is waited for only this long.
+_MODEL_PATIENCE = 30
+
+_NO_EMBEDDINGS = (
+    f"Matched by words alone: the worker could not download the model {embedding.MODEL}."
+)
+_DAMAGED = "Some evidence was left out, because its stored file is missing or was altered."
+
+
+@dataclass
+class CommandRun:
+    services: Services
+    partition: PartitionIndex
+    command: MemoryCommand
+    at: int
+    """When the command reached Kafka."""
+    _damaged: set[str] = field(default_factory=set[str])
+
+    async def run(self) -> object:
+        match command := self.command:
+            case Recall():
+                return await self._recall(command)
+            case ListEpisodes():
+                return await self._ask(lambda m: m.episodes(command.task_id, command.offset))
+            case ListClaims():
+                return await self._checked(lambda m: claims.listed(m, command), _cited)
+            case Propose():
+                return await self._propose(command)
+            case Decide() | Correct():
+                return await self._revise(command)
+            case Consolidate():
+                return await self._consolidate(command)
+            case Forget():
+                return await self._forget(command)
+
+    async def _ask(self, question: Callable[[Memory], T]) -> T:
+        tenant, scope = self.command.tenant, self.command.scope
+        assert scope
+        fields = owner_of(tenant, scope), self.services.blobs.uri(f"{tenant}/sources")
+        return await self.partition.ask(
+            lambda index: question(Memory(index, *fields, frozenset(self._damaged)))
+        )
+
+    async def _checked(
+        self, question: Callable[[Memory], T], cited: Callable[[T], Iterable[Cited]]
+    ) -> T:
+        """An answer that cites nothing whose bytes fail their checksum."""
+        while True:
+            found = await self._ask(question)
+            failed = await damaged(self.services.blobs, self.command.tenant, cited(found))
+            if failed <= self._damaged:
+                return found
+            self._damaged |= failed
+
+    async def _recall(self, command: Recall) -> Recollection:
+        vector = await asyncio.wrap_future(_QUERIES.submit(embedding.embed, command.query))
+        notes = [_NO_EMBEDDINGS] if not vector and embedding.has_meaning(command.query) else []
+
+        def recall(memory: Memory) -> Recollection:
+            limitations = [*notes, _DAMAGED] if memory.damaged else notes
+            return recalling.recall(memory, command, vector, limitations)
+
+        return await self._checked(recall, recalling.citations)
+
+    async def _claims(self, ids: list[str]) -> list[Claim]:
+        return await self._checked(
+            lambda m: [claims.shown(m, one) for one in claims.histories(m, ids)], _cited
+        )
+
+    async def _claim(self, name: str) -> Claim:
+        for claim in await self._claims([name]):
+            return claim
+        raise CitestreamError("claim_not_found", f"Claim {name} was forgotten meanwhile.")
+
+    async def _propose(self, command: Propose) -> Claim:
+        revision = await self._ask(lambda m: claims.proposed(m, command, moment(self.at)))
+        await record(self.services, [revision])
+        return await self._claim(revision.id)
+
+    async def _revise(self, command: Decide | Correct) -> Claim:
+        evidence = None
+        if isinstance(command, Correct):
+            await self._ask(lambda memory: claims.history_of(memory, command.claim_id))
+            evidence = await self._remember(command)
+        async with self.partition.changing:
+            at = moment(self.at)
+            if revision := await self._ask(lambda m: claims.revised(m, command, at, evidence)):
+                await record(self.services, [revision])
+        return await self._claim(command.claim_id)
+
+    async def _remember(self, command: Correct) -> str:
+        """Send a correction through the pipeline, so that the new version has a real citation."""
+        services = self.services
+        request = Request(
+            id=f"correction-{sha256(command.id.encode())[:16]}",
+            tenant=command.tenant,
+            mode="ingest",
+            model="extractive",
+            sources=[Source(id="text", name="correction", text=command.statement)],
+            scope=command.scope,
+            origin=command.origin,
+        )
+        subject = Subject("task", request.tenant, request.id)
+        await services.kafka.send("requests", subject.owner, subject.owner, request.to_bytes())
+        while "report" not in (found := await services.log.read(subject)):
+            if "forgotten" in found:
+                raise CitestreamError("forgotten", "The correction was forgotten meanwhile.")
+            for step in found.under("end/"):
+                data = await services.blobs.get(found.require(step, Ended).outcome)
+                error = Outcome.model_validate_json(data).error
+                raise CitestreamError(
+                    *((error.code, error.message) if error else ("cancelled", "It was cancelled."))
+                )
+            await asyncio.sleep(0.02)
+        return request.id
+
+    async def _consolidate(self, command: Consolidate) -> Consolidated:
+        from ...processors.memory.consolidating import consolidate, material
+
+        services = self.services
+        if (endpoint := services.settings.analysts(command.model).text) is None:
+            raise CitestreamError(
+                "model_required",
+                "Consolidating needs a model. Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL.",
+            )
+        found = await self._ask(lambda memory: material(memory, command))
+        refs = sorted({original_ref(command.tenant, asset.sha256) for asset, _ in found})
+        failed = await damaged_refs(services.blobs, refs)
+        found = [pair for pair in found if pair[0].sha256 not in failed]
+        revisions, rejected = await consolidate(
+            command, found, endpoint, _Bench(services), moment(self.at)
+        )
+        ids = [one.id for one in revisions]
+        async with self.partition.changing:
+            known = {one[0].id for one in await self._ask(lambda m: claims.histories(m, ids))}
+            await record(services, [one for one in revisions if one.id not in known])
+        return Consolidated(claims=await self._claims(ids), rejected=rejected)
+
+    async def _forget(self, command: Forget) -> Erasure:
+        services = self.services
+        task = command.task_id and Subject("task", command.tenant, command.task_id)
+        if command.scope is None:
+            assert task
+            result = await _forget_task(services, task, command.hard)
+        else:
+            home = task and await scope_of(services, await services.log.read(task))
+            owner = owner_of(command.tenant, command.scope)
+            admitted = bool(home and owner_of(command.tenant, home) == owner)
+            await self.partition.settle()
+            async with self.partition.changing:
+                marks = await self._ask(lambda m: forgetting.marks(m, command, self.at, admitted))
+                before = await self._ask(forgetting.census)
+                await record(services, marks)
+                result = forgetting.erasure(
+                    command.hard, before, await self._ask(forgetting.census)
+                )
+            if command.hard and task:
+                await forget(services, task)
+            await self.partition.settle()
+        if not command.hard:
+            return result
+        if not services.settings.embedded:
+            await request_purge(services)
+            return result
+        # The embedded stack may stop with its last user, who therefore waits for the purge.
+        reply = Reply(command_id=command.id, result=result.model_dump(mode="json"))
+        await request_purge(services, reply)
+        raise HandedOn
+
+
+async def _forget_task(services: Services, task: Subject, hard: bool) -> Erasure:
+    found = await services.log.read(task)
+    if "input" not in found and "forgotten" not in found:
+        raise CitestreamError("task_not_found", f"Tenant {task.tenant} has no task {task.id}.")
+    if not hard:
+        raise CitestreamError(
+            "not_remembered",
+            f"Task {task.id} has no scope, so nothing recalls it. A hard forget erases it.",
+        )
+    await forget(services, task)
+    return Erasure(hard=True, tasks=int("forgotten" not in found))
+
+
+def _cited(found: list[Claim]) -> list[Cited]:
+    return [citation for claim in found for citation in claim.citations]
+
+
+@dataclass(frozen=True)
+class _Bench:
+    """Keeps no answer: one that quoted several tasks could not be forgotten with any of them."""
+
+    services: Services
+
+    async def call(
+        self, name: str, endpoint: Endpoint, send: Callable[[], Awaitable[bytes]]
+    ) -> bytes:
+        async with self.services.model_slots(endpoint).hold():
+            return await OutageRetry(_MODEL_PATIENCE)(send)
+
+    async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.services.pools.analysis.run(partial(work, *args, **kwargs))
+
+    async def pixels(self, *_: Any, **__: Any) -> NoReturn:
+        raise AssertionError("consolidation reads text only")
+
+    original = pixels

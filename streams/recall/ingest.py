@@ -1,0 +1,97 @@
+"""What a task with a scope adds to its stages: an episode, its observations, pending claims."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from ...processors.concurrency import gather_or_cancel
+from ...processors.jobs import Packed
+from ...processors.memory import entries
+from ...schemas.analysis import Analyzed
+from ...schemas.checkpoints import Binding
+from ...schemas.memory import Entry, Episode, Observed, Partial, key_of
+from ...schemas.outcome import Report
+from ..runtime.runner import on_progress
+from ..runtime.services import Services
+from ..tasks.task import Task
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: A source with more blocks is found by its words alone, so that a huge table is quick to take in.
+_MOST_EMBEDDED = 5000
+#: A long source takes turns with the others after this many.
+_TURN = 32
+
+#: Of its own, so that embedding never holds up the blob store's threads.
+_THREADS = ThreadPoolExecutor(2, "remember")
+
+
+async def record(services: Services, records: Sequence[Entry]) -> None:
+    for start in range(0, len(records), 1000):
+        await gather_or_cancel(
+            services.kafka.send("observations", one.owner, key_of(one), one.to_bytes())
+            for one in records[start : start + 1000]
+        )
+
+
+async def open_episode(task: Task) -> None:
+    if episode := await _episode(task):
+        await record(task.services, [episode])
+
+
+async def remember_evidence(task: Task, sources: list[Packed]) -> None:
+    if (episode := await _episode(task)) is None:
+        return
+    for source, packed in zip((await task.request()).sources, sources, strict=True):
+        document = await _aside(packed.unpack)
+        asset, content = await _aside(entries.captured, episode, source, document)
+        texts = [content] if isinstance(content, Partial) else await _embedded(content)
+        await record(task.services, [asset, *texts])
+
+
+async def remember_findings(task: Task, report: Report) -> None:
+    if (episode := await _episode(task)) is None or report.analysis is None:
+        return
+    analyst, analysis = report.analyst or "", report.analysis
+    if "descriptions" in task.checkpoints:
+        described = Analyzed.model_validate_json(await task.work.stored("descriptions"))
+        analyst, analysis = described.analyst, described.analysis
+    request = await task.request()
+    live = {source.id for source in request.sources if not source.final}
+    findings = [f for f in analysis.findings if not live & {c.source_id for c in (f, *f.also)}]
+    pairs = list(entries.concluded(episode, findings, analyst))
+    # A claim whose observations are missing counts as forgotten, so they go first.
+    await record(task.services, await _embedded([one for seen, _ in pairs for one in seen]))
+    if request.mode != "ingest":
+        await record(task.services, [claim for _, claim in pairs])
+
+
+async def _episode(task: Task) -> Episode | None:
+    """None without a scope, and for a replay, whose original is remembered already."""
+    request, binding = await task.request(), task.checkpoints.require("input", Binding)
+    if request.scope is None or binding.replay_of:
+        return None
+    return Episode(
+        tenant=request.tenant,
+        scope=request.scope,
+        id=request.id,
+        origin=request.origin,
+        received_ms=binding.at,
+        final=any(source.final for source in request.sources),
+    )
+
+
+async def _embedded(observations: list[Observed]) -> list[Observed]:
+    if len(observations) > _MOST_EMBEDDED:
+        return observations
+    done: list[Observed] = []
+    for start in range(0, len(observations), _TURN):
+        done += await _aside(entries.embedded, observations[start : start + _TURN])
+        on_progress.get()()
+    return done
+
+
+async def _aside(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    return await asyncio.wrap_future(_THREADS.submit(work, *args, **kwargs))

@@ -1,0 +1,142 @@
+"""One partition of `observations` in its owner's hands: the index, and what is owed on it."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from ...processors.concurrency import gather_or_cancel
+from ...processors.memory.forgetting import debts
+from ...processors.memory.index import FORMAT, Index
+from ...schemas.errors import Outage
+from ..embedded.home import Home
+from ..retention.erase import forget
+from ..retention.purge import request_purge
+from ..runtime.runner import on_progress
+from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Subject
+from .ingest import record
+
+T = TypeVar("T")
+
+_ERASING_AT_ONCE = 16
+
+
+class PartitionIndex:
+    """The embedded stack keeps its index in a file, since it may live for one command.
+
+    A cluster's worker keeps it in one with no name, so that a dead worker's disk holds no text.
+    """
+
+    def __init__(self, services: Services, partition: int) -> None:
+        self._services = services
+        self._partition = partition
+        self._file: Path | None = None
+        if services.settings.embedded:
+            name = f"{services.log_id}-{partition}-{FORMAT}.sqlite"
+            self._file = Home.at(services.settings.home).path / "index" / name
+        self._thread = ThreadPoolExecutor(1, f"index-{partition}")
+        self._index: Index | None = None
+        self._position: int | None = None
+        self._reading = asyncio.Lock()
+        self._settling = asyncio.Lock()
+        self._settled = 0
+        """Nothing was owed on the records before this offset."""
+        self.changing = asyncio.Lock()
+        """Held from reading a claim to writing its next version."""
+
+    def close(self) -> None:
+        self._thread.submit(self._close)
+        self._thread.shutdown(wait=False)
+
+    async def ask(self, question: Callable[[Index], T]) -> T:
+        """Put a question to the index, once it has all that the broker has acknowledged."""
+
+        async def attempt() -> T:
+            end = await self._services.kafka.end("observations", self._partition)
+            async with self._reading:
+                await self._catch_up(end)
+                return await self._use(question)
+
+        return await self._services.retry(attempt)
+
+    async def settle(self) -> bool:
+        """Erase, blank and tombstone what is owed. True if forgotten text was among it."""
+        erased = False
+        async with self._settling:
+            while True:
+                owed, position = await self.ask(lambda index: (debts(index), index.position()))
+                if not owed:
+                    break
+                erased |= owed.is_erasure
+                turns = asyncio.Semaphore(_ERASING_AT_ONCE)
+                await gather_or_cancel(self._erase(turns, *pair) for pair in owed.erase.items())
+                await record(self._services, owed.write)
+                await gather_or_cancel(
+                    self._services.kafka.send("observations", _owner(key), key, None)
+                    for key in owed.tombstone
+                )
+            if erased:
+                await self.ask(Index.scrub)
+            self._settled = position
+        return erased
+
+    async def tend(self, end: int) -> None:
+        """Keep up with the topic, and clear up after whatever came late."""
+        if end != self._settled and await self.settle():
+            await request_purge(self._services)
+
+    async def _erase(self, turns: asyncio.Semaphore, task: tuple[str, str], keep: set[str]) -> None:
+        async with turns:
+            await forget(self._services, Subject("task", *task), keep)
+        on_progress.get()()
+
+    async def _catch_up(self, end: int) -> None:
+        kafka = self._services.kafka
+        if self._position is None:
+            self._position = await self._use(Index.position)
+            if self._position > await kafka.end("observations", self._partition):
+                await self._use(lambda _: _refuse("it is ahead of its topic"))
+        while self._position < end:
+            records, after = await kafka.fetch("observations", self._partition, self._position)
+            batch = [(r.offset, (r.key or b"").decode(errors="replace"), r.value) for r in records]
+            await self._use(lambda index, batch=batch, after=after: index.apply(batch, after))
+            self._position = after
+            on_progress.get()()
+
+    async def _use(self, work: Callable[[Index], T]) -> T:
+        def in_thread() -> T:
+            try:
+                if self._file and self._index and not self._file.exists():
+                    _refuse("its file was deleted")
+                if self._index is None:
+                    if self._file:
+                        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    self._index = Index(str(self._file or ""))
+                return work(self._index)
+            except sqlite3.DatabaseError as error:
+                self._close()
+                if self._file:
+                    self._file.unlink(missing_ok=True)
+                raise Outage("index_unavailable", f"Rebuilding the index: {error}.") from None
+
+        try:
+            return await asyncio.wrap_future(self._thread.submit(in_thread))
+        except Outage:
+            self._position = None
+            raise
+
+    def _close(self) -> None:
+        if self._index:
+            self._index.close()
+            self._index = None
+
+
+def _owner(key: str) -> str:
+    return "/".join(key.split("/")[:3])
+
+
+def _refuse(reason: str) -> None:
+    raise sqlite3.DatabaseError(reason)

@@ -1,0 +1,1 @@
+"""Removing data: erasing tasks, purging topics and trimming consumed records."""

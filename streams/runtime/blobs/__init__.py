@@ -1,0 +1,1 @@
+"""The blob store, and the folders that sources come from."""

@@ -1,0 +1,310 @@
+"""The blob store: a folder or any fsspec URL, written atomically and read against checksums.
+
+<tenant>/tasks/<id>/<sha256>              the request, step results and outcomes
+<tenant>/tasks/<id>/report/               the artifacts
+<tenant>/sources/<sha256>/<sha256>        the original, its evidence and its pictures
+<tenant>/sources/<sha256>/task-<id>       a marker for each task that uses it
+<tenant>/sources/<sha256>/recipe-<hash>   names evidence that may be reused
+"""
+
+import asyncio
+import hashlib
+import shutil
+import tempfile
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from ....schemas.checkpoints import Ref
+from ....schemas.errors import CitestreamError, Outage
+from ..retry import OutageRetry
+from . import local_disk
+
+T = TypeVar("T")
+
+#: Holds a file for each log that this store serves.
+_HOME = ".citestream"
+
+_RECENT, _SMALL = 512, 2**16
+
+
+def filesystem(url: str, setting: str) -> tuple[Any, str]:
+    try:
+        return url_to_fs(url, use_listings_cache=False)
+    except (ImportError, ValueError) as error:
+        raise CitestreamError("bad_settings", f"{setting}: {error}") from None
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb", buffering=0) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def source_folder(tenant: str, digest: str) -> str:
+    return f"{tenant}/sources/{digest}"
+
+
+def original_ref(tenant: str, digest: str) -> Ref:
+    return f"{source_folder(tenant, digest)}/{digest}"
+
+
+def marker(tenant: str, digest: str, task_id: str) -> str:
+    return f"{source_folder(tenant, digest)}/task-{task_id}"
+
+
+def closing(tenant: str, digest: str) -> str:
+    """An eraser writes this, deletes the folder if it holds no marker, and removes this again."""
+    return f"{source_folder(tenant, digest)}.closing"
+
+
+class Blobs:
+    def __init__(self, url: str, retry: OutageRetry) -> None:
+        self._fs, root = filesystem(url, "CITESTREAM_BLOBS")
+        self._root: str = root.rstrip("/")
+        self._local = isinstance(self._fs, LocalFileSystem)
+        self._retry = retry
+        self._recent: dict[Ref, bytes] = {}
+
+    def uri(self, path: str) -> str:
+        full = self._full(path)
+        return Path(full).as_uri() if self._local else self._fs.unstrip_protocol(full)
+
+    async def bind_to_log(self, log_id: str) -> None:
+        """Record that this store belongs with a log."""
+
+        def write() -> None:
+            if self._local:
+                Path(self._root).mkdir(mode=0o700, parents=True, exist_ok=True)
+                Path(self._root, _HOME).mkdir(exist_ok=True)
+            self._write(f"{_HOME}/{log_id}", b"")
+            self._flush([f"{_HOME}/{log_id}"])
+
+        await self._do(write)
+
+    async def serves(self, log_id: str) -> bool:
+        return await self._do(lambda: self._size(f"{_HOME}/{log_id}") is not None)
+
+    async def put(self, folder: str, data: bytes) -> Ref:
+        """Store bytes under their own hash."""
+        ref = f"{folder}/{sha256(data)}"
+        await self.write({ref: data})
+        if len(data) <= _SMALL:
+            self._recent[ref] = data
+            if len(self._recent) > _RECENT:
+                del self._recent[next(iter(self._recent))]
+        return ref
+
+    async def get_cached(self, ref: Ref) -> bytes:
+        """Like `get`, but with no trip to the store for a small blob that this process just put."""
+        return self._recent.get(ref) or await self.get(ref)
+
+    async def write(self, files: Mapping[str, bytes]) -> None:
+        def write_each() -> None:
+            for path, data in files.items():
+                self._write(path, data)
+            self._flush(files)
+
+        await self._do(write_each)
+
+    async def create(self, files: Mapping[str, bytes]) -> None:
+        """Write the files that are missing. One that is there must hold the same bytes."""
+
+        def create_each() -> None:
+            for path, data in files.items():
+                try:
+                    self._write(path, data, replace=False)
+                except FileExistsError:
+                    if self._fs.cat_file(self._full(path)) != data:
+                        raise CitestreamError(
+                            "artifact_conflict",
+                            f"{path} exists with other content, and was left as it is. "
+                            "Move it away and send the request again.",
+                        ) from None
+            self._flush(files)
+
+        await self._do(create_each)
+
+    async def put_file(self, ref: Ref, file: Path) -> None:
+        """Move a file from `scratch` into the store."""
+
+        def move() -> None:
+            if self._local:
+                local_disk.flush(str(file))
+                file.replace(self._prepare(ref))
+                self._flush([ref])
+            else:
+                self._fs.put_file(str(file), self._full(ref))
+
+        await self._do(move)
+
+    async def get(self, ref: Ref, digest: str | None = None) -> bytes:
+        """Bytes that match their hash, which is the end of `ref` unless given."""
+        data = await self.find(ref)
+        _check(ref, None if data is None else sha256(data), digest)
+        return data or b""
+
+    async def download(self, ref: Ref, target: Path) -> None:
+        async with self.files([ref]) as files:
+            await asyncio.to_thread(shutil.copyfile, files[ref.rpartition("/")[2]], target)
+
+    async def find(self, path: str) -> bytes | None:
+        def read() -> bytes | None:
+            try:
+                return self._fs.cat_file(self._full(path))
+            except FileNotFoundError:
+                return self._require_store()
+
+        return await self._do(read)
+
+    async def size(self, path: str) -> int | None:
+        def measure() -> int | None:
+            size = self._size(path)
+            return self._require_store() if size is None else size
+
+        return await self._do(measure)
+
+    async def stamps(self, paths: list[str]) -> list[str | None]:
+        """For each file, something that changes when it does; None if it is missing."""
+
+        def stamp(path: str) -> str | None:
+            try:
+                return self._fs.ukey(self._full(path))
+            except FileNotFoundError:
+                return self._require_store()
+
+        return await self._do(lambda: [stamp(path) for path in paths])
+
+    async def mark_used(self, tenant: str, digest: str, task_id: str) -> None:
+        """Keep a source's folder from being erased, after waiting out an erasure that has begun."""
+        mark = marker(tenant, digest, task_id)
+
+        def try_marking() -> bool:
+            self._write(mark, b"")
+            self._flush([mark])
+            return self._size(closing(tenant, digest)) is None and self._size(mark) is not None
+
+        while not await self._do(try_marking):
+            await asyncio.sleep(0.05)
+
+    async def glob(self, pattern: str) -> list[str]:
+        found = await self._do(lambda: self._fs.glob(self._full(pattern)))
+        return [str(path).removeprefix(self._root + "/") for path in found]
+
+    async def delete(self, path: str) -> None:
+        """Delete a file, or a folder and all in it."""
+        self._recent = {ref: data for ref, data in self._recent.items() if not ref.startswith(path)}
+
+        def remove() -> None:
+            with suppress(FileNotFoundError):
+                self._fs.rm(self._full(path), recursive=True)
+            self._require_store()
+
+        await self._do(remove)
+
+    @asynccontextmanager
+    async def scratch(self, folder: str) -> AsyncGenerator[Path]:
+        """A local file name. In a folder store it lies in `folder`, so forgetting finds strays."""
+        if self._local:
+            path = await self._do(lambda: self._prepare(local_disk.partial_in(folder)))
+            try:
+                yield path
+            finally:
+                path.unlink(missing_ok=True)
+        else:
+            with tempfile.TemporaryDirectory() as directory:
+                yield Path(directory, "file")
+
+    @asynccontextmanager
+    async def files(self, refs: list[Ref]) -> AsyncGenerator[dict[str, Path]]:
+        """Local files, by SHA-256, each checked against it."""
+        directory = None if self._local else tempfile.mkdtemp()
+
+        def fetch(ref: Ref) -> tuple[str, Path]:
+            name = ref.rpartition("/")[2]
+            path = Path(directory, name) if directory else Path(self._full(ref))
+            try:
+                if directory:
+                    self._fs.get_file(self._full(ref), str(path))
+                digest = file_sha256(path)
+            except FileNotFoundError:
+                digest = self._require_store()
+            _check(ref, digest, name)
+            return name, path
+
+        try:
+            yield await self._do(lambda: dict(map(fetch, set(refs))))
+        finally:
+            if directory:
+                shutil.rmtree(directory, ignore_errors=True)
+
+    async def _do(self, work: Callable[[], T]) -> T:
+        async def attempt() -> T:
+            try:
+                return await asyncio.to_thread(work)
+            except CitestreamError:
+                raise
+            except Exception as error:  # Each fsspec backend has its own errors.
+                cause = getattr(error, "strerror", None) or error
+                raise Outage("blobs_unavailable", f"The blob store: {cause}") from None
+
+        return await self._retry(attempt)
+
+    def _full(self, path: str) -> str:
+        return f"{self._root}/{path}"
+
+    def _size(self, path: str) -> int | None:
+        try:
+            return self._fs.info(self._full(path))["size"]
+        except FileNotFoundError:
+            return None
+
+    def _require_store(self) -> None:
+        """A blob is missing only if the store is there: an unmounted volume is an outage."""
+        if not self._fs.exists(self._full(_HOME)):
+            raise Outage("blobs_unavailable", "The blob store is not there. Is it mounted?")
+
+    def _write(self, path: str, data: bytes, replace: bool = True) -> None:
+        full = self._full(path)
+        if not self._local:
+            # Stores report a lost conditional write in their own ways. The next try ends here.
+            if not replace and self._fs.exists(full):
+                raise FileExistsError(path)
+            self._fs.pipe_file(full, data, mode="overwrite" if replace else "create")
+            return
+        try:
+            local_disk.write(full, data, replace)
+        except FileNotFoundError:
+            self._prepare(path)
+            local_disk.write(full, data, replace)
+
+    def _flush(self, paths: Iterable[str]) -> None:
+        """Make the names of files that were just written durable."""
+        if self._local:
+            for folder in {path.rpartition("/")[0] for path in paths}:
+                local_disk.flush(self._full(folder))
+
+    def _prepare(self, path: str) -> Path:
+        self._require_store()
+        target = Path(self._full(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+
+def _check(ref: Ref, actual: str | None, expected: str | None) -> None:
+    if actual is None:
+        raise CitestreamError(
+            "blob_missing", f"{ref} is gone from the blob store. Restore it, or use a new id."
+        )
+    if actual != (expected or ref.rpartition("/")[2]):
+        raise CitestreamError(
+            "checksum_mismatch",
+            f"{ref} was altered in the blob store. Restore it, or use a new id.",
+        )

@@ -1,0 +1,244 @@
+"""A thin wrapper on aiokafka: sends that wait for the broker, and reads of a range of offsets."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Generator, Sequence
+from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from typing import Any, TypeVar
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.helpers import create_ssl_context
+from aiokafka.partitioner import murmur2
+from aiokafka.structs import RecordMetadata
+
+from ....schemas.errors import CitestreamError, Outage
+from ...settings import Settings
+from ..batching import Batcher
+from ..retry import OutageRetry
+
+C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
+
+Record = ConsumerRecord[bytes, bytes]
+
+#: After this long without an answer, a call is given up and made again.
+_TIMEOUT = 10.0
+
+
+def connection(settings: Settings) -> dict[str, Any]:
+    """The arguments that every aiokafka client of ours takes."""
+    options: dict[str, Any] = {
+        "bootstrap_servers": [host.strip() for host in (settings.kafka or "").split(",")],
+        "client_id": "citestream",
+        "security_protocol": settings.kafka_security,
+        "request_timeout_ms": int(_TIMEOUT * 1000),
+        "retry_backoff_ms": 200,
+    }
+    if settings.kafka_security.endswith("SSL"):
+        files = settings.kafka_ca_file, settings.kafka_cert_file, settings.kafka_key_file
+        ca, cert, key = (str(file) if file else None for file in files)
+        try:
+            options["ssl_context"] = create_ssl_context(cafile=ca, certfile=cert, keyfile=key)
+        except OSError as error:
+            message = f"A CITESTREAM_KAFKA_*_FILE is not a readable PEM file: {error}"
+            raise CitestreamError("bad_settings", message) from None
+    if settings.kafka_security.startswith("SASL"):
+        if not (settings.kafka_username and settings.kafka_password):
+            message = "SASL needs CITESTREAM_KAFKA_USERNAME and CITESTREAM_KAFKA_PASSWORD."
+            raise CitestreamError("bad_settings", message)
+        options["sasl_mechanism"] = settings.kafka_mechanism
+        options["sasl_plain_username"] = settings.kafka_username
+        options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
+    return options
+
+
+@contextmanager
+def kafka_errors(settings: Settings) -> Generator[None]:
+    """Anything that goes wrong with Kafka is an outage, but for a record that is too large."""
+    try:
+        yield
+    except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
+        raise CitestreamError(
+            "event_too_large",
+            "The record is larger than the broker takes. Send long text as a file, not inline.",
+        ) from None
+    except (errors.KafkaError, OSError) as error:
+        cause = str(error) or type(error).__name__
+        raise Outage("kafka_unavailable", f"Kafka at {settings.kafka}: {cause}") from None
+
+
+async def started(client: C) -> C:
+    """Start an aiokafka client, leaving no sockets behind if that fails."""
+    # Cancelled while it connects, aiokafka leaks the socket, or carries on as if it were not.
+    starting = asyncio.ensure_future(client.start())
+    try:
+        await asyncio.shield(starting)
+    except BaseException:
+        await asyncio.wait([starting], timeout=1)
+        starting.cancel()
+        await stop(client)
+        raise
+    return client
+
+
+async def stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
+    """Stop a client without waiting on a broker that has gone."""
+    with suppress(Exception):
+        await asyncio.wait([asyncio.ensure_future(client.stop())], timeout=2)
+
+
+class Kafka:
+    """Topics are named without their prefix. Connections open on first use."""
+
+    def __init__(self, settings: Settings, retry: OutageRetry) -> None:
+        self._settings = settings
+        self._retry = retry
+        self._producer: AIOKafkaProducer | None = None
+        self._readers: dict[str, AIOKafkaConsumer] = {}
+        self._ends: dict[TopicPartition, Batcher[None, int]] = {}
+        self._large = asyncio.Semaphore(4)
+        self._counts: dict[str, int] = {}
+        self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def close(self) -> None:
+        clients = [self._producer, *self._readers.values()]
+        await asyncio.gather(*(stop(client) for client in clients if client))
+
+    @asynccontextmanager
+    async def admin(self) -> AsyncGenerator[AIOKafkaAdminClient]:
+        admin = AIOKafkaAdminClient(**connection(self._settings))
+        try:
+            with kafka_errors(self._settings):
+                await admin.start()
+                yield admin
+        finally:
+            await admin.close()
+
+    async def partitions(self, topic: str) -> int:
+        async def look_up() -> int:
+            with kafka_errors(self._settings):
+                producer = await self._connected()
+                try:
+                    return len(await producer.partitions_for(self._settings.prefix + topic))
+                except errors.UnknownTopicOrPartitionError:
+                    raise Outage(
+                        "kafka_unavailable",
+                        f"Topic {self._settings.prefix}{topic} does not exist. "
+                        "The first `citestream worker` creates it.",
+                    ) from None
+
+        if topic not in self._counts:
+            self._counts[topic] = await self._retry(look_up)
+        return self._counts[topic]
+
+    async def partition(self, topic: str, owner: str) -> int:
+        """Where the records of `owner`, such as `tenant/id`, belong: Java's murmur2."""
+        return (murmur2(owner.encode()) & 0x7FFFFFFF) % await self.partitions(topic)
+
+    async def send(
+        self, topic: str, owner: str, key: str | None, value: bytes | None, **headers: str
+    ) -> RecordMetadata:
+        """Write to `owner`'s partition, and return once the broker has acknowledged it."""
+        partition = await self.partition(topic, owner)
+        return await self._retry(lambda: self.try_send(topic, partition, key, value, **headers))
+
+    async def try_send(
+        self, topic: str, partition: int, key: str | None, value: bytes | None, **headers: str
+    ) -> RecordMetadata:
+        """One try. After an `Outage`, the record may or may not have been written."""
+        # Large records queue here, so that a long document's parts do not time each other out.
+        turn = self._large if value and len(value) > 2**16 else nullcontext()
+        pairs = [(name, text.encode()) for name, text in headers.items()]
+        async with turn:
+            with kafka_errors(self._settings):
+                return await self._produce(topic, partition, key and key.encode(), value, pairs)
+
+    async def _produce(
+        self, topic: str, partition: int, key: object, value: bytes | None, headers: object
+    ) -> RecordMetadata:
+        producer, name = await self._connected(), self._settings.prefix + topic
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                return await producer.send_and_wait(name, value, key, partition, headers=headers)
+        except (errors.KafkaError, TimeoutError):
+            # A failed batch leaves a hole in an idempotent producer's sequence: start afresh.
+            if self._producer is producer:
+                self._producer = None
+                await stop(producer)
+            raise
+
+    async def _connected(self) -> AIOKafkaProducer:
+        if self._producer is None:
+            async with self._locks["producer"]:
+                if self._producer is None:
+                    producer = AIOKafkaProducer(
+                        **connection(self._settings),
+                        enable_idempotence=True,
+                        max_request_size=self._settings.max_event_bytes + 2**15,
+                    )
+                    self._producer = await started(producer)
+        return self._producer
+
+    async def end(self, topic: str, partition: int) -> int:
+        """The offset after the last acknowledged record."""
+        place = TopicPartition(self._settings.prefix + topic, partition)
+
+        async def ask(askers: list[None]) -> list[int]:
+            with kafka_errors(self._settings):
+                async with asyncio.timeout(_TIMEOUT):
+                    ends = await (await self._reader(topic)).end_offsets([place])
+            return [ends[place]] * len(askers)
+
+        batcher = self._ends.setdefault(place, Batcher(ask))
+        return await self._retry(lambda: batcher(None))
+
+    async def fetch(self, topic: str, partition: int, start: int) -> tuple[Sequence[Record], int]:
+        """Some records from `start`, which lies before the end, and the offset to go on from."""
+        place = TopicPartition(self._settings.prefix + topic, partition)
+
+        async def read() -> tuple[Sequence[Record], int]:
+            with kafka_errors(self._settings):
+                reader = await self._reader(topic)
+                async with self._locks[place], asyncio.timeout(_TIMEOUT):
+                    reader.seek(place, start)
+                    reader.resume(place)
+                    try:
+                        while True:
+                            batch = await reader.getmany(place, timeout_ms=200)
+                            if (position := await reader.position(place)) > start:
+                                return batch.get(place, []), position
+                    finally:
+                        reader.pause(place)
+
+        return await self._retry(read)
+
+    async def scan(self, topic: str, partition: int) -> AsyncGenerator[Sequence[Record]]:
+        """A whole partition as it stands now, in batches."""
+        position, end = 0, await self.end(topic, partition)
+        while position < end:
+            records, position = await self.fetch(topic, partition, position)
+            yield records
+
+    async def consumer(self, topic: str, **options: Any) -> AIOKafkaConsumer:
+        """A consumer of all of a topic's partitions, in no group. The caller stops it."""
+        name, count = self._settings.prefix + topic, await self.partitions(topic)
+        with kafka_errors(self._settings):
+            consumer = AIOKafkaConsumer(
+                **connection(self._settings),
+                auto_offset_reset="earliest",
+                enable_auto_commit=False,
+                **options,
+            )
+            await started(consumer)
+        consumer.assign([TopicPartition(name, partition) for partition in range(count)])
+        return consumer
+
+    async def _reader(self, topic: str) -> AIOKafkaConsumer:
+        if topic not in self._readers:
+            async with self._locks[topic]:
+                if topic not in self._readers:
+                    # A broker answers a connection in order, so a fetch must never linger.
+                    reader = await self.consumer(topic, fetch_max_wait_ms=10)
+                    reader.pause(*reader.assignment())
+                    self._readers[topic] = reader
+        return self._readers[topic]

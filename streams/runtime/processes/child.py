@@ -1,0 +1,52 @@
+"""A pool's process: runs the calls that arrive on standard input, one at a time."""
+
+import ctypes
+import gc
+import os
+import pickle
+import signal
+import sys
+from importlib import import_module
+
+from ....schemas.errors import CitestreamError, unexpected
+
+_PR_SET_PDEATHSIG = 1
+
+
+def prepare(*modules: str) -> None:
+    for module in modules:
+        import_module(module)
+    gc.freeze()
+    # Evidence is many small objects and no cycles, so frequent collections are all cost.
+    gc.set_threshold(100_000, 10, 10)
+
+
+def serve(niceness: int, *modules: str) -> None:
+    if sys.platform == "linux":
+        # Elsewhere, an orphan ends when it finds its input closed.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # The worker decides when we end, so that it can drain after a signal to the whole group.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.nice(niceness)
+    # There is a process for each core already.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Decoders print what they read. It must reach neither our answers nor the log.
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    prepare(*modules)
+
+    while calls.peek(1):
+        try:
+            work, args, kwargs = pickle.load(calls)
+            answer = pickle.dumps((work(*args, **kwargs), None))
+        except Exception as error:
+            known = error if isinstance(error, CitestreamError) else unexpected(error)
+            answer = pickle.dumps((None, known))
+        answers.write(len(answer).to_bytes(8) + answer)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    serve(int(sys.argv[1]), *sys.argv[2:])

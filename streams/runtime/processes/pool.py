@@ -1,0 +1,87 @@
+"""Killable processes. Each has its own pipe, so one that hangs or dies takes only its own call."""
+
+import asyncio
+import pickle
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+from ....schemas.errors import RetryableError
+from ..slots import Slots
+
+T = TypeVar("T")
+
+
+class Pool:
+    def __init__(
+        self, size: int, timeout: float, setting: str, nice: int = 0, preload: Sequence[str] = ()
+    ) -> None:
+        self.size = size
+        self._timeout = timeout
+        self._setting = setting
+        self._command = [sys.executable, "-P", "-m", f"{__package__}.child", str(nice), *preload]
+        self._slots = Slots(size)
+        self._idle: list[Process] = []
+
+    async def warm(self) -> None:
+        """Start one process now, so that the first task does not wait for its imports."""
+        if not self._idle:
+            self._idle.append(await self._spawn())
+
+    async def close(self) -> None:
+        while self._idle:
+            process = self._idle.pop()
+            _kill(process)
+            await process.wait()
+
+    async def run(self, call: Callable[[], T], background: bool = False, allowance: float = 0) -> T:
+        """Run a `functools.partial`. `allowance` adds to the time limit; cancelling kills."""
+        assert isinstance(call, partial)
+        message = pickle.dumps((call.func, call.args, call.keywords))
+        async with self._slots.hold(background):
+            self._idle = [process for process in self._idle if process.returncode is None]
+            # The last one used has its models loaded.
+            process = self._idle.pop() if self._idle else await self._spawn()
+            try:
+                answer = await self._exchange(process, message, self._timeout + allowance)
+            except BaseException:
+                _kill(process)
+                raise
+            self._idle.append(process)
+        result, error = pickle.loads(answer)
+        if error:
+            raise error
+        return result
+
+    async def _spawn(self) -> Process:
+        return await asyncio.create_subprocess_exec(
+            *self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=2**22
+        )
+
+    async def _exchange(self, process: Process, message: bytes, timeout: float) -> bytes:
+        assert process.stdin and process.stdout
+        try:
+            async with asyncio.timeout(timeout):
+                process.stdin.write(message)
+                size = int.from_bytes(await process.stdout.readexactly(8))
+                return await process.stdout.readexactly(size)
+        except TimeoutError:
+            raise RetryableError(
+                "timed_out",
+                f"The work took more than {timeout:.0f} s. If the file is sound, "
+                f"raise {self._setting}.",
+            ) from None
+        except (asyncio.IncompleteReadError, ConnectionError, RuntimeError):
+            raise RetryableError(
+                "process_died",
+                "The process at work on it crashed or ran out of memory. "
+                "Save the file again from its own program, or give the worker more memory.",
+            ) from None
+
+
+def _kill(process: Process) -> None:
+    with suppress(ProcessLookupError):
+        process.kill()

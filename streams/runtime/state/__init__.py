@@ -1,0 +1,1 @@
+"""The checkpoint log, and its index and leases in Redis."""

@@ -1,0 +1,200 @@
+"""The durable log: checkpoints on the compacted `memory` topic, indexed in Redis.
+
+Compaction keeps a key's last write, so every write has a key of its own,
+`kind/tenant/id/step/nonce`, and of the writes for one step the lowest offset wins.
+
+A partition's index is one Redis hash, so that eviction takes its entries and its position together
+or not at all. It has a field for each subject, holding that subject's records in offset order.
+"""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from ....schemas.base import Model
+from ....schemas.checkpoints import Ended, Mark
+from ....schemas.errors import Outage
+from ..kafka.client import Kafka
+from ..retry import OutageRetry
+
+if TYPE_CHECKING:  # A client that never looks back does not load Redis.
+    from .redis import Cache
+
+M = TypeVar("M", bound=Model)
+
+# Appends records to the index, if it stands where they begin. A record with no value is a
+# tombstone, and removes its key's line.
+_ADVANCE = r"""
+if (redis.call('HGET', KEYS[1], 'position') or '0') == ARGV[2] then
+  for i = 4, #ARGV, 3 do
+    local lines = (redis.call('HGET', KEYS[1], ARGV[i]) or '') .. ARGV[i + 1]
+    for dead in string.gmatch(ARGV[i + 2], '%S+') do
+      local from = string.find(lines, '\n' .. dead .. '\t', 1, true)
+      if from then
+        local to = string.find(lines, '\n', from + 1, true) or #lines + 1
+        lines = string.sub(lines, 1, from - 1) .. string.sub(lines, to)
+      end
+    end
+    redis.call('HSET', KEYS[1], ARGV[i], lines)
+  end
+  redis.call('HSET', KEYS[1], 'position', ARGV[3])
+end
+return redis.call('HMGET', KEYS[1], 'position', ARGV[1])
+"""
+
+
+class Subject(NamedTuple):
+    """What a checkpoint is about: a task, an operation, a replay's label."""
+
+    kind: str
+    tenant: str
+    id: str
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+    @property
+    def owner(self) -> str:
+        """What its records are partitioned by."""
+        return f"{self.tenant}/{self.id}"
+
+    @property
+    def folder(self) -> str:
+        """Where its own blobs lie."""
+        return f"{self.tenant}/{self.kind}s/{self.id}"
+
+
+class Checkpoints:
+    """One subject's records, in offset order, and the winner of each step."""
+
+    def __init__(self, records: Iterable[tuple[str, bytes]], position: int = 0) -> None:
+        self.records = dict(records)
+        """By `step/nonce`."""
+        self.position = position
+        """These are all of the subject's records before this offset."""
+        self._winners: dict[str, bytes] = {}
+        for key, value in self.records.items():
+            self._winners.setdefault(key.rpartition("/")[0], value)
+
+    def __contains__(self, step: str) -> bool:
+        return step in self._winners
+
+    def get(self, step: str, shape: type[M]) -> M | None:
+        value = self._winners.get(step)
+        return None if value is None else shape.model_validate_json(value)
+
+    def require(self, step: str, shape: type[M]) -> M:
+        return shape.model_validate_json(self._winners[step])
+
+    def under(self, prefix: str) -> list[str]:
+        """The steps whose names begin with `prefix`, oldest first."""
+        return [step for step in self._winners if step.startswith(prefix)]
+
+    def cancelled_since(self, at: int) -> bool:
+        """Whether a cancel reached Kafka at or after this time."""
+        return any(self.require(step, Mark).at >= at for step in self.under("cancel/"))
+
+    def last_end(self) -> tuple[str, Ended] | None:
+        """The last run to end short. A rejected run was not this task's, so it does not count."""
+        for step in reversed(self.under("end/")):
+            if (end := self.require(step, Ended)).status != "rejected":
+                return step.removeprefix("end/"), end
+        return None
+
+
+def split_key(key: bytes) -> tuple[Subject, str]:
+    """A record's subject, and its `step/nonce`."""
+    kind, tenant, name, rest = key.decode().split("/", 3)
+    return Subject(kind, tenant, name), rest
+
+
+class CheckpointLog:
+    def __init__(self, kafka: Kafka, cache: "Cache", retry: OutageRetry) -> None:
+        self._kafka = kafka
+        self._cache = cache
+        self._retry = retry
+        self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def read(self, subject: Subject) -> Checkpoints:
+        """Every record that the broker has acknowledged: a miss here can be believed."""
+        partition = await self._kafka.partition("memory", subject.owner)
+        return await self.read_to(subject, await self._kafka.end("memory", partition))
+
+    async def read_to(self, subject: Subject, offset: int) -> Checkpoints:
+        """At least the records before `offset`. Cheap: Kafka is asked only if the index lags."""
+        partition = await self._kafka.partition("memory", subject.owner)
+        found = await self._look(partition, subject)
+        if found.position >= offset:
+            return found
+        async with self._turns[partition]:
+            return await self._retry(lambda: self._catch_up(partition, subject, offset))
+
+    async def commit(self, subject: Subject, step: str, value: Model) -> Checkpoints:
+        """Write a record, and read the log up to it. An earlier write of the step may have won."""
+        partition = await self._kafka.partition("memory", subject.owner)
+        data = value.to_bytes()
+
+        async def write() -> tuple[str, int]:
+            # A new nonce each try: two copies of one key would let compaction reorder the rivals.
+            key = f"{subject}/{step}/{secrets.token_hex(4)}"
+            return key, (await self._kafka.try_send("memory", partition, key, data)).offset
+
+        key, offset = await self._retry(write)
+        async with self._turns[partition]:
+            # Mostly the index stands just before our record, and there is nothing to fetch.
+            own = [(key.encode(), data)]
+            found = await self._advance(partition, subject, offset, offset + 1, own)
+            if found.position > offset:
+                return found
+            return await self._retry(lambda: self._catch_up(partition, subject, offset + 1))
+
+    async def tombstone(self, subject: Subject, keys: Iterable[str]) -> None:
+        """Reclaim the space of records, named as in `Checkpoints.records`."""
+        await asyncio.gather(
+            *(self._kafka.send("memory", subject.owner, f"{subject}/{key}", None) for key in keys)
+        )
+        await self.read(subject)
+
+    async def _catch_up(self, partition: int, subject: Subject, offset: int) -> Checkpoints:
+        found = await self._look(partition, subject)
+        while (start := found.position) < offset:
+            records, end = await self._kafka.fetch("memory", partition, start)
+            pairs = [(record.key, record.value) for record in records if record.key]
+            found = await self._advance(partition, subject, start, end, pairs)
+            if found.position < start:
+                raise Outage("redis_full", "Redis lost the index while it was being rebuilt.")
+        return found
+
+    async def _look(self, partition: int, subject: Subject) -> Checkpoints:
+        index = self._cache.key("index", partition)
+        return _parse(*await self._cache.run("HMGET", index, "position", str(subject)))
+
+    async def _advance(
+        self,
+        partition: int,
+        subject: Subject,
+        start: int,
+        end: int,
+        records: Iterable[tuple[bytes, bytes | None]],
+    ) -> Checkpoints:
+        changes: defaultdict[bytes, tuple[list[bytes], list[bytes]]] = defaultdict(lambda: ([], []))
+        for key, value in records:
+            if key.count(b"/") > 3:
+                rest = key.split(b"/", 3)[3]
+                added, dead = changes[key[: -len(rest) - 1]]
+                if value is None:
+                    dead.append(rest)
+                else:
+                    added.append(b"\n%b\t%b" % (rest, value))
+        arguments: list[str | bytes | int] = [str(subject), start, end]
+        for field, (added, dead) in changes.items():
+            arguments += [field, b"".join(added), b" ".join(dead)]
+        index = self._cache.key("index", partition)
+        return _parse(*await self._cache.script(_ADVANCE, [index], *arguments))
+
+
+def _parse(position: bytes | None, lines: bytes | None) -> Checkpoints:
+    pairs = (line.split(b"\t", 1) for line in (lines or b"").split(b"\n")[1:])
+    return Checkpoints(((key.decode(), value) for key, value in pairs), int(position or 0))

@@ -1,0 +1,81 @@
+"""Redis. All that it holds can be rebuilt; when it is down, that is an outage and never a miss."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from redis.asyncio import ConnectionPool
+from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
+
+from ....schemas.errors import CitestreamError, Outage
+from ...settings import Settings
+from ..batching import Batcher
+from ..retry import OutageRetry
+
+Argument = str | bytes | int
+
+_TIMEOUT = 10
+
+
+class Cache:
+    """One connection, on which the commands of all tasks are pipelined."""
+
+    def __init__(self, settings: Settings, log_id: str, retry: OutageRetry) -> None:
+        assert settings.redis
+        try:
+            pool = ConnectionPool.from_url(settings.redis.get_secret_value())
+            # redis-py's own timeout swallows cancellations. `_exchange` has one for each batch.
+            pool.connection_kwargs.update(socket_timeout=None, socket_connect_timeout=2)
+            self._connection = pool.make_connection()
+        except (ValueError, TypeError):  # The library's message may quote the password.
+            raise CitestreamError(
+                "bad_settings", "CITESTREAM_REDIS is not a redis://, rediss:// or unix:// URL."
+            ) from None
+        self._namespace = settings.prefix + log_id
+        self._retry = retry
+        self._send = Batcher(self._exchange)
+
+    async def close(self) -> None:
+        await self._connection.disconnect(nowait=True)
+
+    def key(self, *parts: str | int) -> str:
+        """Keys carry the log's id, so a Redis that outlives a log tells its successor nothing."""
+        return ":".join(map(str, (self._namespace, *parts)))
+
+    async def once(self, *command: Argument) -> Any:
+        """Redis's own reply, undecoded."""
+        try:
+            return await self._send(command)
+        except OutOfMemoryError:
+            raise Outage("redis_full", "Redis is full. Raise its maxmemory.") from None
+        except (RedisError, OSError) as error:
+            cause = str(error) or type(error).__name__
+            raise Outage("redis_unavailable", f"Redis: {cause}") from None
+
+    async def run(self, *command: Argument) -> Any:
+        return await self._retry(lambda: self.once(*command))
+
+    async def offer(self, key: str, value: bytes, milliseconds: int) -> None:
+        """Keep a value if Redis can. Nothing waits for it."""
+        with suppress(Outage):
+            await self.once("SET", key, value, "PX", milliseconds)
+
+    async def script(self, source: str, keys: Sequence[str], *arguments: Argument) -> Any:
+        return await self.run("EVAL", source, len(keys), *keys, *arguments)
+
+    async def _exchange(self, commands: list[tuple[Argument, ...]]) -> list[Any]:
+        connection, replies = self._connection, []
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                await connection.send_packed_command(connection.pack_commands(commands))
+                for _ in commands:
+                    try:
+                        replies.append(await connection.read_response())
+                    except ResponseError as error:
+                        replies.append(error)
+        except BaseException:
+            # Replies that are still to come would be taken for those of the next commands.
+            await self.close()
+            raise
+        return replies

@@ -1,0 +1,1 @@
+"""What the stages of a task share: its lifecycle, its sources and its outcome."""

@@ -1,0 +1,62 @@
+"""Checking a request's bytes and keeping them, so that no later change to a file matters."""
+
+import asyncio
+from pathlib import Path
+
+from ...processors.readers import detect, formats
+from ...schemas.checkpoints import Original, Snapshot
+from ...schemas.errors import CitestreamError
+from ...schemas.request import Source
+from ..runtime.blobs.sources import check_size, copy_source
+from ..runtime.blobs.store import original_ref, sha256
+from .task import Task
+
+
+async def take_snapshot(task: Task) -> Snapshot:
+    sources = (await task.request()).sources
+    return Snapshot(run=task.ticket.run, sources=[await _keep(task, one) for one in sources])
+
+
+async def _keep(task: Task, source: Source) -> Original:
+    if source.path is None and source.text is None:
+        return await _adopt_upload(task, source)
+    blobs, tenant = task.services.blobs, task.ticket.tenant
+    async with blobs.scratch(task.work.subject.folder) as file:
+        original = await asyncio.to_thread(_copy, task, source, file)
+        await blobs.mark_used(tenant, original.sha256, task.ticket.id)
+        await blobs.put_file(original_ref(tenant, original.sha256), file)
+    return original
+
+
+def _copy(task: Task, source: Source, file: Path) -> Original:
+    settings, declared = task.services.settings, source.media_type
+    if source.path is not None:
+        digest, size = copy_source(settings, task.ticket.tenant, source.path, file)
+    else:
+        data = (source.text or "").encode()
+        digest, size = sha256(data), file.write_bytes(data)
+        named = formats.BY_ENDING.get(source.label.rpartition(".")[2].lower())
+        declared = declared or (None if named and named.is_text else "text/plain")
+    if source.sha256 and source.sha256 != digest:
+        raise CitestreamError(
+            "source_changed",
+            f"{source.label} has the SHA-256 {digest}, not the request's {source.sha256}. "
+            "Put the right file there, or send its hash under a new id.",
+        )
+    return Original(sha256=digest, bytes=size, media_type=detect(file, source.label, declared))
+
+
+async def _adopt_upload(task: Task, source: Source) -> Original:
+    assert source.sha256
+    blobs, ref = task.services.blobs, original_ref(task.ticket.tenant, source.sha256)
+    await blobs.mark_used(task.ticket.tenant, source.sha256, task.ticket.id)
+    if (size := await blobs.size(ref)) is None:
+        raise CitestreamError(
+            "source_not_found",
+            f"This tenant has uploaded no file with the SHA-256 of {source.label}.",
+        )
+    check_size(task.services.settings, size)
+    async with blobs.files([ref]) as files:
+        file = files[source.sha256]
+        media_type = await asyncio.to_thread(detect, file, source.label, source.media_type)
+    return Original(sha256=source.sha256, bytes=size, media_type=media_type)

@@ -1,0 +1,136 @@
+"""A worker: some stages in one process, from start-up to drain."""
+
+import asyncio
+import gc
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
+from typing import NoReturn
+
+import uvloop
+
+from ..processors.operations.registry import load_tools
+from ..schemas.errors import CitestreamError
+from .agents import stages
+from .retention.trim import tend
+from .runtime.health import Health, serve_http
+from .runtime.lanes import Lane, RunningLane
+from .runtime.retry import OutageRetry
+from .runtime.services import Pools, Services, open_services, say_why
+from .runtime.telemetry import configure_logging, log
+from .settings import Settings
+
+
+def work(
+    settings: Settings, names: Sequence[str] = (), on_ready: Callable[[], None] = lambda: None
+) -> None:
+    """Serve the named stages, or all, until SIGTERM or SIGINT."""
+    known = stages(settings)
+    if unknown := set(names) - known.keys():
+        raise CitestreamError(
+            "bad_settings", f"There is no stage {min(unknown)}. Choose from {', '.join(known)}."
+        )
+    chosen = {name: known[name] for name in names or known}
+    if "understand" in chosen and not (settings.model or settings.embedded):
+        raise CitestreamError(
+            "bad_settings",
+            "A cluster worker must name its analyst. Set CITESTREAM_MODEL to a model, "
+            "or to `extractive`.",
+        )
+    load_tools(settings.tools)  # A bad one stops us now, and not the first operation.
+    configure_logging()
+    uvloop.run(_until_signalled(settings, chosen, on_ready))
+    signal.alarm(0)
+
+
+async def _until_signalled(
+    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
+) -> None:
+    # For the blob store. With more, they only take the GIL from each other.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(8))
+    serving = asyncio.create_task(_serve(settings, chosen, on_ready))
+
+    def stop() -> None:
+        if not serving.cancelling():
+            serving.cancel()
+            # If draining hangs, the alarm ends the process. Nothing is lost by that.
+            signal.alarm(int(settings.drain_seconds) + 5)
+            log.info("draining")
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    await asyncio.wait([serving])
+    if not serving.cancelled():
+        serving.result()
+    log.info("stopped")
+
+
+async def _serve(
+    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
+) -> NoReturn:
+    retry, pools = OutageRetry(say=say_why), Pools.of(settings)
+    health = Health(retry)
+    async with AsyncExitStack() as stack:
+        if settings.http:
+            stack.enter_context(serve_http(settings.http, health))
+        first = {"parse": pools.quick, "understand": pools.analysis, "deliver": pools.reports}
+        for pool in (*first.values(), pools.slow):
+            stack.push_async_callback(pool.close)
+        for name in first.keys() & chosen.keys():
+            await first[name].warm()
+
+        services = await stack.enter_async_context(open_services(settings, retry, pools))
+        lanes = [RunningLane(lane, services) for group in chosen.values() for lane in group]
+        stack.push_async_callback(_drain, lanes, settings.drain_seconds)
+        await asyncio.gather(*(lane.start() for lane in lanes))
+
+        gc.freeze()
+        gc.set_threshold(20_000, 10, 10)
+        retry.clear()
+        health.ready = True
+        log.info("ready", stages=list(chosen))
+        on_ready()
+        topics = [lane.lane.topic for lane in lanes]
+        for chore in (tend(services, topics), _listen_for_kafka(services)):
+            stack.callback(asyncio.create_task(chore).cancel)
+        await _watch(lanes, health)
+
+
+async def _watch(lanes: list[RunningLane], health: Health) -> NoReturn:
+    while True:
+        for lane in lanes:
+            if lane.app.crashed:
+                cause = type(lane.app.crash_reason).__name__
+                raise CitestreamError("lane_crashed", f"Lane {lane.lane.name} crashed: {cause}.")
+            lane.measure()
+        health.stuck = [lane.lane.name for lane in lanes if lane.stuck]
+        health.checked = time.monotonic()
+        await asyncio.sleep(0.5)
+
+
+async def _listen_for_kafka(services: Services) -> NoReturn:
+    """Consumers reconnect in silence, so without this an idle worker would not say why it waits."""
+    while True:
+        await asyncio.sleep(2)
+        await services.kafka.end("memory", 0)
+
+
+async def _drain(lanes: list[RunningLane], grace: float) -> None:
+    # A replay only waits for other lanes, which may be this worker's own and stopping too.
+    await asyncio.gather(
+        *(lane.stop(0 if lane.lane.topic == "replays" else grace) for lane in lanes)
+    )
+
+
+if __name__ == "__main__":
+    # The embedded stack's worker: settings come on standard input, where no one else can see them.
+    try:
+        work(
+            Settings.from_json(sys.stdin.readline()),
+            on_ready=lambda: print("ready", flush=True),
+        )
+    except CitestreamError as refusal:
+        sys.exit(refusal.message)
