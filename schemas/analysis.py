@@ -1,9 +1,14 @@
 """Findings and the citations that tie them to evidence."""
 
+from typing import Literal
+
 from pydantic import JsonValue
 
 from .base import Milliseconds, Model, Sparse
 from .evidence import Box
+
+#: The source's own words; checked and borne out; or checked with no verdict.
+Support = Literal["quoted", "confirmed", "unconfirmed"]
 
 
 class Citation(Model):
@@ -22,6 +27,8 @@ class Citation(Model):
     start_ms: Sparse[Milliseconds] = None
     end_ms: Sparse[Milliseconds] = None
     sha256: Sparse[str] = None
+    section: Sparse[str] = None
+    """The section or clause that the quote stands in, such as `§12.3 Term`."""
 
 
 class Finding(Citation):
@@ -29,6 +36,9 @@ class Finding(Citation):
 
     statement: str
     also: list[Citation] = []
+    support: Sparse[Support] = None
+    formula: Sparse[str] = None
+    """For a computed figure, the arithmetic over the cited ones."""
 
 
 class Rejected(Model):

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import JsonValue
+
 from .base import Confidence, Event, Milliseconds, Model, Sparse
 
 _ENVELOPE_BYTES = 1024
@@ -33,6 +35,16 @@ BlockKind = Literal[
 ]
 
 
+class Cell(Model):
+    """A table cell: `text[start:end]` of its row, its column from 1, and what it spans."""
+
+    start: int
+    end: int
+    column: int
+    columns: int = 1
+    rows: int = 1
+
+
 class Block(Model):
     """A paragraph, row, cue or utterance, and where it stands in its source."""
 
@@ -51,6 +63,20 @@ class Block(Model):
     end_ms: Sparse[Milliseconds] = None
     speaker: Sparse[str] = None
     words: Sparse[list[Word]] = None
+    level: Sparse[int] = None
+    """The depth of a heading or list item, from 1."""
+    parent: Sparse[int] = None
+    """The index of the heading, list item or caption that this block stands under."""
+    table: Sparse[int] = None
+    """The number of a row's table in the source, from 1. It is the same over page breaks."""
+    row: Sparse[int] = None
+    """The row's number in its table, from 1."""
+    header: Sparse[bool] = None
+    """Whether a row is one of its table's header rows."""
+    cells: Sparse[list[Cell]] = None
+    """A row's cells. One that spans rows is listed in the first of them."""
+    quoted: Sparse[bool] = None
+    """True for an older message that a mail quotes."""
 
 
 class Picture(Model):
@@ -98,6 +124,10 @@ class Evidence(Event):
     """From 1 to `parts`."""
     parts: int
     blocks: list[Block]
+    name: Sparse[str] = None
+    """The source's name."""
+    metadata: Sparse[dict[str, JsonValue]] = None
+    """The request's metadata."""
 
 
 class Document(Decoded):

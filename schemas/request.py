@@ -129,6 +129,8 @@ class Request(Input):
     sources: Annotated[list[Source], Field(min_length=1)]
     instruction: Sparse[str] = None
     rules: Sparse[list[Rule]] = None
+    claims: Sparse[Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=1)]] = None
+    """The statements that `claim-check` judges."""
     json_schema: Sparse[dict[str, JsonValue]] = Field(default=None, alias="schema")
     """The JSON Schema that `extraction` fills."""
     language: Sparse[Annotated[str, Field(max_length=35)]] = None

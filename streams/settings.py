@@ -75,6 +75,8 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     replay_concurrency: PositiveInt = 4
     stuck_after_seconds: PositiveFloat = 120
     drain_seconds: PositiveFloat = 25
+    debug: bool = False
+    """Log what libraries, child processes and exceptions say, though it may quote a source."""
     http: str | None = None
     """`host:port` for `/metrics` and `/health`."""
 
@@ -91,6 +93,9 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     vision_api_key: SecretStr | None = None
     vision_video: bool = False
     models: dict[str, Endpoint] = {}
+    ocr_engine: str = "rapidocr"
+    speech_engine: str | None = None
+    """Left out, it is `hosted` where `speech_url` is set, and otherwise `whisper`."""
     speech_model: str = "base"
     speech_device: Literal["auto", "cpu", "cuda"] = "auto"
     speech_url: str | None = None

@@ -14,9 +14,22 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def folder_in(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} does not name its folder")
+    return Path(os.environ[variable]).resolve()
+
+
 @pytest.fixture(scope="session")
 def corpus():
-    folder = os.environ.get("CITESTREAM_CORPUS")
-    if not folder:
-        pytest.skip("CITESTREAM_CORPUS does not name the corpus folder")
-    return Path(folder).resolve()
+    return folder_in("CITESTREAM_CORPUS")
+
+
+@pytest.fixture(scope="session")
+def labelled():
+    return folder_in("CITESTREAM_BENCHMARKS")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return folder_in("CITESTREAM_CASES")
