@@ -79,6 +79,21 @@ class Block(Model):
     """True for an older message that a mail quotes."""
 
 
+class Chunk(Model):
+    """A stretch of one section, of a size to index or to show to a model."""
+
+    text: str
+    """As Markdown. Rows of a table come under its header."""
+    headings: list[str]
+    """Those that it stands under, outermost first."""
+    blocks: tuple[int, int]
+    """The indexes of its first and last blocks."""
+    location: str
+    """That of its first block."""
+    source: Sparse[str] = None
+    """The source's name."""
+
+
 class Picture(Model):
     """An upright, resized image or video frame: the pixels that a vision model is shown."""
 

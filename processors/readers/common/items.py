@@ -4,18 +4,44 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple, TypeGuard
 
-from ....schemas.evidence import Block, BlockKind, Box, Gap
+from ....schemas.evidence import Block, BlockKind, Box, Cell, Gap
 from ..contract import Reading
 from ..text.turns import speakers_of
 
 
 class Passage(NamedTuple):
+    """A block that has no location yet. Its fields mean what those of `Block` do."""
+
     text: str
     kind: BlockKind = "paragraph"
     speaker: str | None = None
     box: Box | None = None
     is_aside: bool = False
     """A footnote or comment: it stands beside the text that it hangs on, and shares its place."""
+    level: int | None = None
+    """Left out, that of a heading or a list item is told from its number or marker."""
+    table: int | None = None
+    """Any number that a table's rows share with no others in the file. Assembly renumbers them."""
+    header: bool = False
+    cells: list[Cell] | None = None
+    quoted: bool = False
+    confidence: float = 1.0
+
+    def block(self, location: str, producer: str) -> Block:
+        return Block(
+            location=location,
+            text=self.text,
+            kind=self.kind,
+            producer=producer,
+            confidence=self.confidence,
+            box=self.box,
+            speaker=self.speaker,
+            level=self.level,
+            table=self.table,
+            header=None if self.table is None else self.header,
+            cells=self.cells,
+            quoted=self.quoted or None,
+        )
 
 
 class Unread(NamedTuple):
@@ -134,16 +160,7 @@ def collect(located: Iterable[tuple[str, Item]], producer: str) -> Reading:
         elif isinstance(item, Omitted):
             omitted.setdefault(item.what, {})[location] = None
         elif item.text:
-            blocks.append(
-                Block(
-                    location=location,
-                    text=item.text,
-                    kind=item.kind,
-                    producer=producer,
-                    speaker=item.speaker,
-                    box=item.box,
-                )
-            )
+            blocks.append(item.block(location, producer))
     return Reading(blocks=blocks, gaps=gaps, notes=[_note(w, [*at]) for w, at in omitted.items()])
 
 

@@ -1,6 +1,7 @@
 """A table row as evidence: its cells joined with ` | `, and where each stands in that text."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ....schemas.evidence import Cell
@@ -40,3 +41,17 @@ def join_row(found: Iterable[GridCell]) -> tuple[str, list[Cell]]:
             Cell(start=start, end=end, column=column, columns=cell.columns, rows=cell.rows)
         )
     return "".join(parts), placed
+
+
+def without_empty_rows(rows: Sequence[Sequence[GridCell]]) -> dict[int, list[GridCell]]:
+    """The rows that hold text, by their old place. Cells that span down span only those."""
+    kept = [place for place, row in enumerate(rows) if any(cell.text.strip() for cell in row)]
+    return {
+        place: [
+            cell._replace(rows=bisect_left(kept, place + cell.rows) - number)
+            if cell.rows > 1
+            else cell
+            for cell in rows[place]
+        ]
+        for number, place in enumerate(kept)
+    }
