@@ -78,6 +78,11 @@ class Block(Model):
     quoted: Sparse[bool] = None
     """True for an older message that a mail quotes."""
 
+    @property
+    def is_heading(self) -> bool:
+        """A heading that was read from pixels has the kind `ocr`, and a level."""
+        return self.kind == "heading" or (self.kind == "ocr" and self.level is not None)
+
 
 class Chunk(Model):
     """A stretch of one section, of a size to index or to show to a model."""

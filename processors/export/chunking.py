@@ -11,7 +11,6 @@ from .writing import written
 #: About 500 tokens, which is as much as most embedding models take.
 CHUNK_CHARACTERS = 2_000
 
-_LEADS = ("heading", "caption")
 _RUNNING = ("header", "footer")
 
 
@@ -20,7 +19,7 @@ def chunks(blocks: Sequence[Block], size: int = CHUNK_CHARACTERS) -> Iterator[Ch
     structure = Structure(blocks)
     for group in _groups(_parts(blocks, size), size):
         last = group[-1]
-        headings = structure.headings(last) + ([last] if last.kind == "heading" else [])
+        headings = structure.headings(last) + ([last] if last.is_heading else [])
         above = structure.ancestors(last) if last.table is not None else ()
         captions = [one for one in above if one.kind == "caption" and one.index < group[0].index]
         yield Chunk(
@@ -39,7 +38,7 @@ def _parts(blocks: Sequence[Block], size: int) -> Iterator[Block]:
             if (words := re.sub(r"\d+", "", block.text)) in running:
                 continue
             running.add(words)
-        if len(block.text) <= size or block.kind in ("table-row", "code", "heading"):
+        if len(block.text) <= size or block.cells or block.kind in ("table-row", "code"):
             yield block
             continue
         start = 0
@@ -63,11 +62,15 @@ def _groups(blocks: Iterator[Block], size: int) -> Iterator[list[Block]]:
         yield group
 
 
+def _is_lead(block: Block) -> bool:
+    return block.is_heading or block.kind == "caption"
+
+
 def _is_break(last: Block, block: Block, is_full: bool) -> bool:
     """Headings, captions and header rows stay with what they introduce."""
-    if last.kind in _LEADS and block.parent == last.index:
+    if _is_lead(last) and block.parent == last.index:
         return False
-    if last.table != block.table or block.kind in _LEADS:
+    if last.table != block.table or _is_lead(block):
         return True
     if block.parent is None and last.parent is not None and block.kind not in _RUNNING:
         return True  # Such as a slide with no title, after one that has one.

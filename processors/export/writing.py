@@ -43,7 +43,7 @@ def _pieces(blocks: Sequence[Block], structure: Structure) -> Iterator[str]:
 
 
 def _block(block: Block) -> str:
-    if block.kind == "heading":
+    if block.is_heading:
         title = re.sub(r"#$", r"\\#", inline(block.text))
         return f"{'#' * min(block.level or 1, 6)} {title}"
     if block.kind == "code":

@@ -54,7 +54,7 @@ class _Flow:
 
     def add(self, position: int, block: Block) -> tuple[int | None, int | None]:
         """The block's level and parent."""
-        if block.kind == "heading":
+        if block.is_heading:
             level, peers = block.level or dotted_depth(block.text) or 1, self._headings
             self._items, self._depths = [], ListDepths()
         elif block.kind == "list-item":
