@@ -2,10 +2,12 @@
 
 import base64
 import threading
-import time
+from functools import cache
 from typing import TYPE_CHECKING, cast
 
+from ...schemas.errors import CitestreamError
 from ..language.tokens import is_english, terms
+from . import hub
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -14,28 +16,14 @@ if TYPE_CHECKING:
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 
-_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MODEL = hub.Model(
+    MODEL,
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    ("tokenizer.json", "onnx/model_quantized.onnx"),
+)
 _MAX_TOKENS = 128
-_RETRY_SECONDS = 300
 
-
-class _Encoder:
-    """Loaded on first use. A worker that cannot download it tries again only now and then."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._loaded: tuple[Tokenizer, InferenceSession] | None = None
-        self._next_try = 0.0
-
-    def get(self) -> "tuple[Tokenizer, InferenceSession] | None":
-        with self._lock:
-            if self._loaded is None and time.monotonic() >= self._next_try:
-                self._loaded = _load()
-                self._next_try = time.monotonic() + _RETRY_SECONDS
-            return self._loaded
-
-
-_encoder = _Encoder()
+_loading = threading.Lock()
 
 
 def has_meaning(text: str) -> bool:
@@ -48,11 +36,15 @@ def embed(text: str) -> str | None:
     Texts go one at a time, because a quantised model's result depends on the rest of its batch.
     """
     text = text[: _MAX_TOKENS * 10]
-    if not has_meaning(text) or (loaded := _encoder.get()) is None:
+    if not has_meaning(text):
+        return None
+    try:
+        with _loading:
+            tokenizer, session = _load()
+    except CitestreamError:
         return None
     import numpy as np
 
-    tokenizer, session = loaded
     ids = np.array([tokenizer.encode(text).ids], np.int64)
     inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
     vector = cast(np.ndarray, session.run(None, inputs)[0])[0].mean(axis=0)
@@ -60,22 +52,15 @@ def embed(text: str) -> str | None:
     return base64.b64encode(scaled.tobytes()).decode()
 
 
-def _load() -> "tuple[Tokenizer, InferenceSession] | None":
-    import httpx
-    import huggingface_hub
+@cache
+def _load() -> "tuple[Tokenizer, InferenceSession]":
+    folder = hub.folder(_MODEL)
     import onnxruntime
     from tokenizers import Tokenizer
 
-    try:
-        vocabulary, weights = (
-            huggingface_hub.hf_hub_download(MODEL, name, revision=_REVISION)
-            for name in ("tokenizer.json", "onnx/model_quantized.onnx")
-        )
-    except (OSError, httpx.HTTPError):
-        return None
-    tokenizer = Tokenizer.from_file(vocabulary)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return tokenizer, onnxruntime.InferenceSession(weights, options)
+    return tokenizer, onnxruntime.InferenceSession(folder / "model_quantized.onnx", options)

@@ -1,31 +1,33 @@
 """Whisper models: fetched and converted once, then loaded once in each process."""
 
 import ctypes
-import json
 import platform
-import shutil
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
-from itertools import product
 from pathlib import Path
-from typing import Any
 
 import ctranslate2
-import httpx
 import numpy as np
 from faster_whisper import WhisperModel
-from filelock import FileLock
-from huggingface_hub import hf_hub_download, model_info
-from huggingface_hub.errors import HFValidationError, LocalEntryNotFoundError
-from safetensors.numpy import load_file
-from tokenizers import Tokenizer
 
 from ...schemas.config import Speech
 from ...schemas.errors import CitestreamError
+from . import convert, hub
 
+_UNAVAILABLE = "speech_model_unavailable"
 _ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}
-_SHARED_FILES = ["tokenizer.json", "preprocessor_config.json"]
-_OTHER_FILES = ["config.json", "generation_config.json", "vocabulary.json", "vocabulary.txt"]
-_HUB_SECONDS = 20
+_REVISIONS = {
+    "openai/whisper-tiny": "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
+    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "openai/whisper-medium": "abdf7c39ab9d0397620ccaea8974cc764cd0953e",
+    "openai/whisper-large-v3": "06f233fe06e710322aca913c1bc4249a0d71fce1",
+    "openai/whisper-large-v3-turbo": "41f01f3fe87f28c78e2fbf8b568835947dd65ed9",
+}
+_SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
+_CHECKPOINT_FILES = ("model.safetensors", "generation_config.json")
+_CONVERTED_FILES = ("model.bin", "vocabulary.json", "vocabulary.txt")
 
 
 def load(speech: Speech) -> WhisperModel:
@@ -73,119 +75,39 @@ def folder(speech: Speech) -> Path:
         return named
     if named.is_absolute() or speech.model.startswith("."):
         raise _unavailable("CITESTREAM_SPEECH_MODEL names no folder that holds a model.bin.")
-    size = _ALIASES.get(speech.model, speech.model)
-    repository = size if "/" in size else f"openai/whisper-{size}"
-    ready = speech.cache / "speech" / repository.replace("/", "--")
+    model = _named(speech.model)
+    is_pinned = model.revision == _REVISIONS.get(model.repository)
+    name = model.repository if is_pinned or model.revision == "main" else model.identity
+    ready = speech.cache / "speech" / name.replace("/", "--")
     if not ready.is_dir():
-        try:
-            ready.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{ready}.lock"):
-                if not ready.is_dir():
-                    _install(repository, ready)
-        except OSError as error:
-            raise _unavailable(
-                f"The speech model cannot be saved ({error.strerror}). "
-                "Set CITESTREAM_CACHE to a writable folder with room for it."
-            ) from None
+        hub.install(model if is_pinned else _with_its_files(model), _convert, ready)
     return ready
 
 
-def _install(repository: str, ready: Path) -> None:
-    """Work is kept beside the folder until it is whole, so a broken download resumes."""
-    work = Path(f"{ready}.partial")
-    made = download = work / "download"
-    _fetch(repository, download)
-    if not (download / "model.bin").is_file():
-        made = work / "converted"
-        try:
-            _convert(download, made)
-        except (FileNotFoundError, KeyError, TypeError):
-            shutil.rmtree(work, ignore_errors=True)
-            raise _unavailable(
-                f"{repository} holds no Whisper model as model.bin or model.safetensors. "
-                "Set CITESTREAM_SPEECH_MODEL to a size such as `base`."
-            ) from None
-    made.rename(ready)
-    shutil.rmtree(work)
+def _named(name: str) -> hub.Model:
+    """From a size, `owner/name` or `owner/name@revision`."""
+    name, _, revision = name.partition("@")
+    repository = name if "/" in name else f"openai/whisper-{_ALIASES.get(name, name)}"
+    revision = revision or _REVISIONS.get(repository, "main")
+    return hub.Model(repository, revision, _SHARED_FILES + _CHECKPOINT_FILES, _UNAVAILABLE)
 
 
-def _fetch(repository: str, target: Path) -> None:
+def _with_its_files(model: hub.Model) -> hub.Model:
+    """A repository may hold the model in both forms, and only one is needed."""
+    model = hub.described(replace(model, files=model.files + _CONVERTED_FILES))
+    unwanted = _CHECKPOINT_FILES if "model.bin" in model.files else _CONVERTED_FILES
+    return replace(model, files=tuple(name for name in model.files if name not in unwanted))
+
+
+def _convert(files: Mapping[str, Path], target: Path) -> None:
     try:
-        # `snapshot_download` would wait for ever on a hub that does not answer.
-        listed = {
-            file.rfilename for file in model_info(repository, timeout=_HUB_SECONDS).siblings or []
-        }
-        weights = "model.bin" if "model.bin" in listed else "model.safetensors"
-        for name in sorted(listed & {weights, *_SHARED_FILES, *_OTHER_FILES}):
-            hf_hub_download(repository, name, local_dir=target)
-    except (ConnectionError, httpx.HTTPError, HFValidationError, LocalEntryNotFoundError):
+        (hub.copy if "model.bin" in files else convert.whisper)(files, target)
+    except (KeyError, TypeError):
         raise _unavailable(
-            f"The speech model {repository} could not be fetched from huggingface.co. Check its "
-            "name and the network, or set CITESTREAM_SPEECH_MODEL to a CTranslate2 folder."
+            "CITESTREAM_SPEECH_MODEL holds no Whisper model as model.bin or model.safetensors. "
+            "Name a size such as `base`."
         ) from None
 
 
-def _convert(source: Path, target: Path) -> None:
-    """What CTranslate2's own converter does, without the gigabytes of PyTorch that it needs."""
-    config = json.loads((source / "config.json").read_bytes())
-    generation = json.loads((source / "generation_config.json").read_bytes())
-    weights = load_file(source / "model.safetensors")
-    layers, heads = config["decoder_layers"], config["decoder_attention_heads"]
-    spec: Any = ctranslate2.specs.WhisperSpec(
-        config["encoder_layers"], config["encoder_attention_heads"], layers, heads
-    )
-
-    def linear(part: Any, *names: str) -> None:
-        matrices = [weights[f"model.{name}.weight"] for name in names]
-        part.weight = np.concatenate(matrices)
-        part.bias = np.concatenate(
-            [
-                weights.get(f"model.{name}.bias", np.zeros(len(matrix), matrix.dtype))
-                for name, matrix in zip(names, matrices, strict=True)
-            ]
-        )
-
-    def norm(part: Any, name: str) -> None:
-        part.gamma, part.beta = weights[f"model.{name}.weight"], weights[f"model.{name}.bias"]
-
-    def attention(part: Any, name: str, *groups: str) -> None:
-        norm(part.layer_norm, f"{name}_layer_norm")
-        for fused, group in zip(part.linear, [*groups, "out"], strict=True):
-            linear(fused, *(f"{name}.{role}_proj" for role in group.split()))
-
-    for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
-        stack.position_encodings.encodings = weights[f"model.{side}.embed_positions.weight"]
-        norm(stack.layer_norm, f"{side}.layer_norm")
-        for number, layer in enumerate(stack.layer):
-            name = f"{side}.layers.{number}"
-            attention(layer.self_attention, f"{name}.self_attn", "q k v")
-            if side == "decoder":
-                attention(layer.attention, f"{name}.encoder_attn", "q", "k v")
-            norm(layer.ffn.layer_norm, f"{name}.final_layer_norm")
-            linear(layer.ffn.linear_0, f"{name}.fc1")
-            linear(layer.ffn.linear_1, f"{name}.fc2")
-    linear(spec.encoder.conv1, "encoder.conv1")
-    linear(spec.encoder.conv2, "encoder.conv2")
-    embeddings = weights["model.decoder.embed_tokens.weight"]
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = embeddings
-
-    shutil.rmtree(target, ignore_errors=True)
-    target.mkdir()
-    for name in _SHARED_FILES:
-        shutil.copy(source / name, target)
-    known = Tokenizer.from_file(str(target / "tokenizer.json")).get_vocab()
-    tokens = sorted(known, key=lambda token: known[token])[: len(embeddings)]
-    times = [f"<|{step * 0.02:.2f}|>" for step in range(len(embeddings) - len(tokens))]
-    spec.register_vocabulary(tokens + times)
-    spec.config.suppress_ids = generation.get("suppress_tokens") or []
-    spec.config.suppress_ids_begin = generation.get("begin_suppress_tokens") or []
-    spec.config.lang_ids = sorted(generation.get("lang_to_id", {}).values())
-    later_heads = list(product(range(layers // 2, layers), range(heads)))
-    spec.config.alignment_heads = generation.get("alignment_heads", later_heads)
-    spec.validate()
-    spec.optimize("float16")
-    spec.save(str(target))
-
-
 def _unavailable(message: str) -> CitestreamError:
-    return CitestreamError("speech_model_unavailable", message)
+    return CitestreamError(_UNAVAILABLE, message)

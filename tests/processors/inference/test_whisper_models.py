@@ -14,18 +14,18 @@ from tests.support.recordings import said, write_sound
 
 FIND = """
 import sys
-from citestream.processors.inference import whisper_models
+from citestream.processors.inference import hub
 from citestream.processors.inference.whisper_models import *
-whisper_models._HUB_SECONDS = float(sys.argv[2])
+hub._LISTING_SECONDS = 0.5
 try:
-    print(folder(Speech(model="tiny", cache=sys.argv[1])))
+    print(folder(Speech(model=sys.argv[2], cache=sys.argv[1])))
 except CitestreamError as error:
     print(error.code)
 """
 
 
-def find(cache, seconds=60, **environment):
-    command = [sys.executable, "-c", FIND, cache, str(seconds)]
+def find(cache, model="tiny", **environment):
+    command = [sys.executable, "-c", FIND, cache, model]
     return subprocess.Popen(command, env=os.environ | environment, stdout=-1, text=True)
 
 
@@ -49,7 +49,9 @@ def test_two_processes_share_one_conversion_and_then_need_no_network(tmp_path, n
 
 
 def test_a_hub_that_never_answers_is_a_clear_error(tmp_path, no_hub):
-    assert find(tmp_path, 0.5, **no_hub).communicate()[0].strip() == "speech_model_unavailable"
+    said, _ = find(tmp_path, "someone/whisper", **no_hub).communicate()
+
+    assert said.strip() == "speech_model_unavailable"
 
 
 @pytest.mark.parametrize("model", ["{}/missing", "{}", "not a name"])
