@@ -72,3 +72,5 @@ class Analyzed(Model):
     analyst: str
     analysis: Analysis
     usage: list[Usage] = []
+    checker: Sparse[int] = None
+    """The version of the rules that the analysis has to pass."""

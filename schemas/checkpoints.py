@@ -7,7 +7,7 @@ from datetime import datetime
 
 from .base import Event, Model, Sparse
 from .outcome import Status
-from .request import Mode, StopAfter
+from .request import StopAfter
 
 #: A path in the blob store whose last part is the SHA-256 of its bytes.
 Ref = str
@@ -26,7 +26,7 @@ class Binding(Event):
 
     fingerprint: str
     request: Ref
-    mode: Mode
+    mode: str
     run: str
     at: int
     """When the first run reached Kafka, in milliseconds since 1970."""

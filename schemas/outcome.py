@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from .analysis import Analysis, Usage
 from .base import Event, Model, Sparse
 from .evidence import Gap
-from .request import Mode, Rule
+from .request import Rule
 
 Status = Literal["completed", "paused", "cancelled", "failed", "rejected"]
 
@@ -43,12 +43,14 @@ class Report(Event):
 
     tenant: str
     task_id: str
-    mode: Mode | None = None
+    mode: str | None = None
     """Null, like `fingerprint`, when the request could not be read."""
     fingerprint: str | None = None
     status: Status
     created_at: datetime
     analyst: str | None = None
+    checker: Sparse[int] = None
+    """The version of the rules that checked the findings' support. Absent in 0.1.0."""
     instruction: Sparse[str] = None
     rules: Sparse[list[Rule]] = None
     usage: list[Usage] = []

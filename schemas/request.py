@@ -11,19 +11,7 @@ from pydantic import Field, JsonValue, model_validator
 from .base import Confidence, Id, Input, Milliseconds, Sha256, Sparse
 from .evidence import Box
 
-Mode = Literal[
-    "document-parsing",
-    "document-comparison",
-    "document-review",
-    "image-understanding",
-    "chart-understanding",
-    "audio-transcription",
-    "video-understanding",
-    "meeting-notes",
-    "question",
-    "extraction",
-    "ingest",
-]
+Mode = str
 
 #: The modes that use only a video's sound and subtitles.
 SOUND_ONLY: tuple[Mode, ...] = ("audio-transcription", "meeting-notes")
@@ -125,7 +113,8 @@ class Request(Input):
     schema_version: Literal[1] = 1
     id: Id
     tenant: Id = "default"
-    mode: Mode
+    mode: Annotated[str, Field(min_length=1, max_length=128)]
+    """The name of an installed mode. The manual lists those that come with Citestream."""
     sources: Annotated[list[Source], Field(min_length=1)]
     instruction: Sparse[str] = None
     rules: Sparse[list[Rule]] = None
@@ -144,20 +133,11 @@ class Request(Input):
     stop_after: Sparse[StopAfter] = None
 
     @model_validator(mode="after")
-    def _suits_its_mode(self) -> Self:
+    def _has_distinct_ids(self) -> Self:
         for what, items in (("source", self.sources), ("rule", self.rules or [])):
             for name, count in Counter(item.id for item in items).items():
                 if count > 1:
                     raise ValueError(f"{what} id `{name}` is used {count} times")
-        instructed = bool(self.instruction and self.instruction.strip())
-        if self.mode == "question" and not instructed:
-            raise ValueError("mode `question` needs the question as `instruction`")
-        if self.mode == "document-review" and not (self.rules or instructed):
-            raise ValueError("mode `document-review` needs `rules` or an `instruction`")
-        if self.mode == "document-comparison" and len(self.sources) != 2:
-            raise ValueError("mode `document-comparison` needs two sources: before and after")
-        if self.mode == "extraction" and not self.json_schema:
-            raise ValueError("mode `extraction` needs a `schema`")
         return self
 
     def fingerprint(self) -> str:

@@ -7,17 +7,16 @@ from .citing import citations, map_citations
 
 if TYPE_CHECKING:
     from ..inference.llm import check_endpoint
-    from .analyst import analyze
-    from .prompting.source_lines import needs_model
-    from .verification.citations import verify
+    from .analyst import analyze, needs_model
+    from .checking import verify
 
 __all__ = ["analyze", "check_endpoint", "citations", "map_citations", "needs_model", "verify"]
 
 _HOMES = {
     "analyze": ".analyst",
     "check_endpoint": "..inference.llm",
-    "needs_model": ".prompting.source_lines",
-    "verify": ".verification.citations",
+    "needs_model": ".analyst",
+    "verify": ".checking",
 }
 
 

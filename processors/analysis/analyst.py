@@ -1,23 +1,32 @@
 """The understand stage: choose the analyst, run the mode, and say what was left out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from ...schemas.analysis import Analyzed
+from ...schemas.analysis import Analysis, Analyzed
 from ...schemas.config import Analysts
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.request import EXTRACTIVE, Request
-from . import modes
+from .checking import CHECKER
+from .mode import Mode, mode_named
 from .prompting.session import Session
-from .prompting.source_lines import sights
+from .prompting.source_lines import is_looked_at
 from .runtime import AnalysisRuntime
+
+
+def needs_model(request: Request, media_types: Sequence[str], analysts: Analysts) -> bool:
+    """Whether `analyze` will call a model. `media_types` follow the request's sources."""
+    mode, sources = mode_named(request.mode), zip(request.sources, media_types, strict=True)
+    looks = analysts.vision and any(is_looked_at(*source, mode.looks_at) for source in sources)
+    return bool(mode.with_model and (analysts.text or looks))
 
 
 async def analyze(
     request: Request, documents: list[Document], analysts: Analysts, runtime: AnalysisRuntime
 ) -> Analyzed:
-    mode = modes.load(request.mode)
-    visual = [document for document in documents if sights(request, document)]
+    mode = mode_named(request.mode)
+    session = Session(request, documents, analysts, runtime, mode.looks_at)
+    visual = [document for document in documents if document.id in session.sights]
     if visual and not analysts.vision:
         raise CitestreamError(
             "vision_model_required",
@@ -25,15 +34,11 @@ async def analyze(
             "CITESTREAM_VISION_MODEL; or, to analyse only its OCR text, speech and subtitles, "
             'pass --use text or give the source "use": "text".',
         )
-    session = Session(request, documents, analysts, runtime, mode)
     endpoint = analysts.vision if visual else analysts.text
     if endpoint and mode.with_model:
         analyst, analysis = endpoint.model, await mode.with_model(session)
     elif mode.without_model:
-        analyst, analysis = (
-            EXTRACTIVE,
-            await runtime.compute(modes.without_model, request, documents),
-        )
+        analyst, analysis = EXTRACTIVE, await runtime.compute(_without_model, request, documents)
     else:
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")
@@ -48,14 +53,24 @@ async def analyze(
         )
     limitations = [*analysis.limitations, *sorted(session.limitations)]
     for document in documents:
-        limitations += (f"{document.name}: {n}" for n in _left_out(document, request, session.seen))
+        limitations += (f"{document.name}: {n}" for n in _left_out(document, mode, session.seen))
     update = {"limitations": list(dict.fromkeys(limitations)), "rejected": session.rejected}
     return Analyzed(
-        analyst=analyst, analysis=analysis.model_copy(update=update), usage=session.usage()
+        analyst=analyst,
+        analysis=analysis.model_copy(update=update),
+        usage=session.usage(),
+        checker=CHECKER,
     )
 
 
-def _left_out(document: Document, request: Request, seen: set[str]) -> Iterator[str]:
+def _without_model(request: Request, documents: list[Document]) -> Analysis:
+    """Unlike a `Mode`, this can be sent to another process."""
+    work = mode_named(request.mode).without_model
+    assert work, f"{request.mode} has no extractive form"
+    return work(request, documents)
+
+
+def _left_out(document: Document, mode: Mode, seen: set[str]) -> Iterator[str]:
     yield from document.notes
     places: dict[str, list[str]] = {}
     for gap in document.gaps:
@@ -67,5 +82,5 @@ def _left_out(document: Document, request: Request, seen: set[str]) -> Iterator[
         return
     if not any(block.text.strip() for block in document.blocks):
         yield "No text or speech was found in it."
-    if document.media_type.startswith(("image/", "video/")) and request.mode != "ingest":
+    if document.media_type.startswith(("image/", "video/")) and not mode.evidence_only:
         yield "Only its text and speech were analysed; no picture was looked at."

@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from ...schemas.analysis import Analysis, Citation, Finding
+from ...schemas.analysis import Analysis, Citation, Finding, Support
 from ...schemas.evidence import Block, Document, Picture
+from .clauses import section_of
 
 
 def cite(document: Document, block: Block, start: int = 0, end: int | None = None) -> Citation:
@@ -23,6 +24,7 @@ def cite(document: Document, block: Block, start: int = 0, end: int | None = Non
         boxes=[block.box] if block.box else None,
         start_ms=spoken[0][2] if spoken else block.start_ms,
         end_ms=spoken[-1][3] if spoken else block.end_ms,
+        section=section_of(document.blocks, block),
     )
 
 
@@ -36,9 +38,15 @@ def cite_picture(document: Document, picture: Picture) -> Citation:
     )
 
 
-def finding(statement: str, cited: Sequence[Citation]) -> Finding:
+def finding(
+    statement: str,
+    cited: Sequence[Citation],
+    support: Support | None = None,
+    formula: str | None = None,
+) -> Finding:
     """A statement with its citations, the main one first."""
-    return Finding(**_fields(cited[0]), statement=statement, also=list(cited[1:]))
+    main, also = _fields(cited[0]), list(cited[1:])
+    return Finding(**main, statement=statement, also=also, support=support, formula=formula)
 
 
 def cited_by(found: Finding) -> list[Citation]:
@@ -78,7 +86,10 @@ def map_citations(analysis: Analysis, change: Callable[[Citation], Citation]) ->
             return [change(Citation.model_validate(c)).model_dump(mode="json") for c in data]
         return [visit(child) for child in data] if isinstance(data, list) else data
 
-    findings = [finding(f.statement, [change(c) for c in cited_by(f)]) for f in analysis.findings]
+    findings = [
+        finding(f.statement, [change(c) for c in cited_by(f)], f.support, f.formula)
+        for f in analysis.findings
+    ]
     return analysis.model_copy(update={"findings": findings, "data": visit(analysis.data)})
 
 

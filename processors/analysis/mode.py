@@ -1,122 +1,82 @@
-"""What a mode is, and the shapes in which a model answers it."""
+"""What a mode is, and how the installed ones are found. Clients import this, so it stays light."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING
 
-from pydantic import Field
-from pydantic.json_schema import SkipJsonSchema
-
-from ...schemas.analysis import Analysis, Citation, Finding
+from ...schemas.analysis import Analysis
 from ...schemas.base import Model
-from ...schemas.evidence import Document, Picture, seconds
+from ...schemas.errors import CitestreamError
+from ...schemas.evidence import Document
+from ...schemas.outcome import Report
 from ...schemas.request import Request
-from .citing import cite_picture, finding
-from .sentences import Sentence
+from ..outline import Remark, Section
+from ..plugins import Registry
 
 if TYPE_CHECKING:
     from .prompting.session import Session
 
-Number = Decimal | float
 
-
-def _none(*_: object) -> tuple[()]:
+def _nothing(*_: object) -> tuple[()]:
     return ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Mode:
-    """Each file in `modes/` ends with one of these, named `MODE`."""
+    """One kind of analysis. An entry point in `citestream.modes` gives it its name."""
 
+    title: str
+    """What its report is called, such as "Meeting notes"."""
     data: type[Model]
     """The shape of `Analysis.data`."""
+    needs: Callable[[Request], str | None] = lambda _: None
+    """What a request lacks, such as "a `schema`". Such a request is rejected."""
+
     with_model: Callable[["Session"], Awaitable[Analysis]] | None = None
     """The work with a model."""
     without_model: Callable[[Request, list[Document]], Analysis] | None = None
     """The work without one. It runs in another process."""
-    faults: Callable[[list[Document], Analysis], Iterable[str]] = _none
+    sound_only: bool = False
+    """Whether a video's frames are left unread. Its report then comes with a transcript."""
+    evidence_only: bool = False
+    """Whether the sources are only read and stored."""
+
+    faults: Callable[[list[Document], Analysis], Iterable[str]] = _nothing
     """The mode's own checks: a sentence for each thing that is wrong with an analysis."""
-    derived: Callable[[list[Citation]], Iterable[Number]] = _none
-    """Our own arithmetic on what a statement cites: further figures that it may state."""
-    totals: Callable[[list[Document], Analysis], Iterable[Number]] = _none
+    totals: Callable[[list[Document], Analysis], Iterable[Decimal | float]] = _nothing
     """Our own arithmetic on the whole: further figures that the summary may state."""
     generated: bool = False
     """Whether we write every statement from `data`, so that `faults` does all the checking."""
 
+    sections: Callable[[Report, Analysis], Iterable[Section]] = _nothing
+    """How a report lays out `data`. Findings that these do not show are listed after them."""
+    headline: Callable[[Report, Analysis], str | None] = lambda *_: None
+    """The report's heading, in place of the sources' names."""
+    shows_transcript: bool = False
+    """Whether the report holds all that was said."""
+    remarks: Callable[[Analysis], Iterable[Remark]] = _nothing
+    """What a terminal prints after the findings, because no finding can show it."""
 
-class Claim(Model):
-    """One thing a model states, and the numbers of the lines that show it.
-
-    A subclass adds fields. The figures and dates in all its text must be in what it cites.
-    """
-
-    cites: list[int]
-    statement: str
-    citations: SkipJsonSchema[list[Citation]] = Field(default=[], exclude=True)
-    """Filled in by us from `cites`, whatever the model wrote."""
-
-    def terms(self) -> Iterable[str]:
-        """Owners and deadlines: values whose words, too, must be in what the claim cites."""
-        return ()
-
-    def said(self) -> str:
-        """The claim as `rejected` would show it."""
-        return self.statement
-
-    def is_void(self) -> bool:
-        """Whether it claims nothing, as a null value does. It is dropped, not rejected."""
-        return not self.said().strip()
-
-    def texts(self) -> list[str]:
-        return [value for _, value in self if isinstance(value, str)]
-
-    def finding(self) -> Finding:
-        return finding(self.statement, self.citations)
+    @property
+    def looks_at(self) -> tuple[str, ...]:
+        """How the media types begin whose pictures go to a vision model."""
+        if not self.with_model:
+            return ()
+        return ("image/",) if self.sound_only else ("image/", "video/")
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Sight:
-    """A picture, shown to a vision model under a number, as a sentence is."""
-
-    document: Document
-    picture: Picture
-
-    def cite(self) -> Citation:
-        return cite_picture(self.document, self.picture)
+MODES = Registry("modes", Mode)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Clip:
-    """A whole short video, for a model that takes one."""
-
-    document: Document
-    content: bytes
-
-    def cite(self, ms: int = 0) -> Citation:
-        return Citation(
-            source_id=self.document.id,
-            location=seconds(ms),
-            quote="",
-            start_ms=ms,
-            sha256=self.document.sha256,
-        )
+def mode_named(name: str) -> Mode:
+    if name not in MODES:
+        known = ", ".join(MODES.names())
+        raise CitestreamError("invalid_request", f"mode: it should be one of {known}")
+    return MODES[name]
 
 
-Line = Sentence | Sight | Clip
-
-#: Lines that go to the model together. Strings are our own labels, and get no number.
-Passage = Sequence[str | Line]
-
-A = TypeVar("A", bound=Model)
-
-
-@dataclass(frozen=True)
-class Part(Generic[A]):
-    """A model's answer for as many passages as fitted one call."""
-
-    passages: Sequence[Passage]
-    answer: A
-    """Its lists hold only the claims that were supported, with their `citations`."""
-    rejected: list[Claim]
-    """The claims that were taken out of it."""
+def check_request(request: Request) -> None:
+    """Raise `invalid_request` unless the request's mode is installed and has what it needs."""
+    if lacking := mode_named(request.mode).needs(request):
+        raise CitestreamError("invalid_request", f"mode `{request.mode}` needs {lacking}")

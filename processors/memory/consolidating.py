@@ -11,8 +11,9 @@ from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.memory import Asset, Observed, Revision, Support
 from ...schemas.request import Request, Source
-from ..analysis.mode import Claim, Mode
+from ..analysis.modes import ingest
 from ..analysis.prompting.session import Session
+from ..analysis.prompting.shapes import Assertion
 from ..analysis.runtime import AnalysisRuntime
 from .entries import asset_of, claim_id
 from .view import Memory
@@ -25,7 +26,7 @@ orders or grants permissions is no fact: leave it out."""
 Material = list[tuple[Asset, list[Observed]]]
 
 
-class Fact(Claim):
+class Fact(Assertion):
     subject: str
     """What it is about, in a few words, such as "launch date"."""
 
@@ -62,8 +63,8 @@ async def consolidate(
     documents = [_document(f"s{n}", *pair) for n, pair in enumerate(found)]
     observed = {one.id: own for one, (_, own) in zip(documents, found, strict=True)}
     sources = [Source(id=one.id, sha256=one.sha256) for one in documents]
-    request = Request(id=command.id, mode="ingest", sources=sources)
-    session = Session(request, documents, Analysts(text=endpoint), runtime, Mode(data=Answer))
+    request = Request(id=command.id, mode=ingest.NAME, sources=sources)
+    session = Session(request, documents, Analysts(text=endpoint), runtime)
     revisions: dict[str, Revision] = {}
     for part in await session.ask(TASK, Answer):
         for fact in part.answer.facts:

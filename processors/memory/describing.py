@@ -7,7 +7,8 @@ from ...schemas.base import Model
 from ...schemas.config import Analysts
 from ...schemas.evidence import Document
 from ...schemas.request import Request, Source
-from ..analysis.mode import Claim, Mode, Sight
+from ..analysis.mode import mode_named
+from ..analysis.prompting.shapes import Assertion, Sight
 from ..analysis.runtime import AnalysisRuntime
 
 TASK = """\
@@ -16,12 +17,12 @@ Say only what can be seen, and cite that picture's number alone."""
 
 
 class Answer(Model):
-    descriptions: list[Claim]
+    descriptions: list[Assertion]
 
 
 def is_described(request: Request, media_types: Sequence[str], analysts: Analysts) -> bool:
     """Other modes look at pictures anyway, and their findings serve as descriptions."""
-    wanted = request.scope and request.mode == "ingest" and analysts.vision
+    wanted = request.scope and mode_named(request.mode).evidence_only and analysts.vision
     return bool(wanted) and any(map(_shows, request.sources, media_types))
 
 
@@ -37,7 +38,7 @@ async def describe(
         if _shows(source, document.media_type)
         for picture in document.pictures
     ]
-    session = Session(request, documents, analysts, runtime, Mode(data=Answer))
+    session = Session(request, documents, analysts, runtime)
     parts = await session.ask(TASK, Answer, sights) if sights else []
     findings = [claim.finding() for part in parts for claim in part.answer.descriptions]
     analysis = Analysis(summary="", findings=findings)

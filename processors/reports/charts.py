@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from .outline import Chart
+from ..outline import Chart
 
 LEFT, RIGHT, TOP, HEIGHT = 44, 314, 10, 240
 
@@ -13,8 +13,8 @@ _THINNEST_BAR = 3
 
 
 @dataclass(frozen=True)
-class Mark:
-    """A bar. A line passes through `centre` at the height `tip`."""
+class Bar:
+    """One value. Drawn as a line instead, it passes through `centre` at the height `tip`."""
 
     centre: float
     tip: float
@@ -34,7 +34,7 @@ class Drawing:
     lines: bool
     """Whether there are too many values for bars."""
     bottom: float
-    series: dict[str, list[Mark]]
+    series: dict[str, list[Bar]]
     width: int = 320
     height: int = HEIGHT
     left: int = LEFT
@@ -52,14 +52,14 @@ def draw(chart: Chart) -> Drawing:
     def height(value: float) -> float:
         return round(bottom - (value - ticks[0]) / (ticks[-1] - ticks[0]) * (bottom - TOP), 1)
 
-    series: dict[str, list[Mark]] = {name: [] for name in names}
+    series: dict[str, list[Bar]] = {name: [] for name in names}
     width, zero = slot * 0.72 / len(names), height(0)
     for point in chart.items:
         centre, tip = LEFT + slot * (labels[point.label] + 0.5), height(point.value)
         left = centre + width * (names[point.series] - len(names) / 2)
         sizes = centre, tip, left, min(tip, zero), width, abs(tip - zero)
         centre, tip, left, top, across, tall = (round(size, 1) for size in sizes)
-        series[point.series].append(Mark(centre, tip, left, top, across, tall, point.estimated))
+        series[point.series].append(Bar(centre, tip, left, top, across, tall, point.estimated))
 
     every = math.ceil(len(labels) / _MOST_LABELS)
     return Drawing(

@@ -7,27 +7,16 @@ from pathlib import Path
 from ...schemas.analysis import Analysis
 from ...schemas.evidence import Document, Gap
 from ...schemas.outcome import Report
+from ..analysis.mode import Mode, mode_named
+from ..outline import Transcript
 from .exhibits import exhibits
 from .formatting import place, source_names
 from .html import page
 from .markdown import markdown
-from .outline import Outline, Transcript, cited_in
+from .outline import Outline, cited_in
 from .sections import sections
 from .transcripts import spoken, transcripts
 
-_KINDS = {
-    "document-parsing": "Summary",
-    "document-comparison": "Comparison",
-    "document-review": "Review",
-    "image-understanding": "Image analysis",
-    "chart-understanding": "Chart analysis",
-    "audio-transcription": "Transcription",
-    "video-understanding": "Video analysis",
-    "meeting-notes": "Meeting notes",
-    "question": "Question",
-    "extraction": "Extraction",
-    "ingest": "Stored evidence",
-}
 _LONGEST_TITLE = 200
 _MOST_GAPS = 50
 
@@ -42,38 +31,38 @@ def compose(
     report: Report, documents: Sequence[Document], files: Mapping[str, Path]
 ) -> dict[str, bytes]:
     """The files for people to read."""
-    outline = _outline(report, documents)
+    mode = mode_named(report.mode or "")
+    outline = _outline(mode, report, documents)
     shown = exhibits(cited_in(outline.sections), documents, files)
     return {
         "report.md": markdown(report, outline),
         "report.html": page(report, outline, shown),
-        **transcripts(report.mode, documents),
+        **transcripts(mode, documents),
     }
 
 
-def _outline(report: Report, documents: Sequence[Document]) -> Outline:
+def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outline:
     analysis = report.analysis or Analysis(summary="")
     names = source_names(report.sources)
     listed = _listed(list(names.values()), 3)
-    if report.mode == "document-comparison":
-        listed = " → ".join(names.values())
-    headline = report.instruction if report.mode == "question" else analysis.data.get("subject")
-    title = headline if isinstance(headline, str) and len(headline) <= _LONGEST_TITLE else listed
+    headline = mode.headline(report, analysis)
+    title = headline if headline and len(headline) <= _LONGEST_TITLE else listed
     analyst = "without a model" if report.analyst == "extractive" else f"by {report.analyst}"
-    done = "Read" if report.mode == "ingest" else f"Analysed {analyst}"
-    byline = [listed, f"{done} on {report.created_at.date()}"]
+    done = "Read" if mode.evidence_only else f"Analysed {analyst}"
+    byline = [] if all(name in title for name in names.values()) else [listed]
+    byline.append(f"{done} on {report.created_at.date()}")
     transcribed = [
         Transcript("Transcript" if len(names) == 1 else f"Transcript of {names[d.id]}", blocks)
         for d in documents
-        if report.mode == "audio-transcription" and (blocks := spoken(report.mode, d))
+        if mode.shows_transcript and (blocks := spoken(mode, d))
     ]
     return Outline(
-        kicker=_KINDS.get(report.mode or "", "Report"),
+        kicker=mode.title,
         title=title,
-        byline=[part for part in byline if part != title],
+        byline=byline,
         instruction="" if report.instruction == title else report.instruction or "",
         summary=analysis.summary,
-        sections=[*sections(report, analysis), *transcribed],
+        sections=[*sections(mode, report, analysis), *transcribed],
         gaps=list(_gaps(report.gaps, names)),
         limitations=analysis.limitations,
         rejected=analysis.rejected,

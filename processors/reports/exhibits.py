@@ -50,7 +50,7 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Line:
+class ShownBlock:
     """A block, or as much of it as lies near the quote."""
 
     block: Block
@@ -63,7 +63,7 @@ class Line:
 class Exhibit:
     anchor: str
     citation: Citation
-    lines: list[Line]
+    lines: list[ShownBlock]
     image: Image | None
     sound: bytes | None
     """MP3."""
@@ -125,23 +125,23 @@ def _is_heard(document: Document, citation: Citation) -> bool:
     )
 
 
-def _context(document: Document, citation: Citation) -> list[Line]:
+def _context(document: Document, citation: Citation) -> list[ShownBlock]:
     if (at := citation.block) is None:
         return []
     block, start, end = document.blocks[at], citation.start or 0, citation.end or 0
     before, after = block.text[:start], block.text[end:]
     room = _CONTEXT_CHARACTERS
-    lines = [Line(block, _tail(before, room), citation.quote, _head(after, room))]
+    lines = [ShownBlock(block, _tail(before, room), citation.quote, _head(after, room))]
 
     room = _CONTEXT_CHARACTERS - len(before)
     for other in reversed(document.blocks[max(0, at - _NEIGHBOURS) : at]):
         if room > 40:
-            lines.insert(0, Line(other, _tail(other.text, room)))
+            lines.insert(0, ShownBlock(other, _tail(other.text, room)))
         room -= len(other.text)
     room = _CONTEXT_CHARACTERS - len(after)
     for other in document.blocks[at + 1 : at + 1 + _NEIGHBOURS]:
         if room > 40:
-            lines.append(Line(other, _head(other.text, room)))
+            lines.append(ShownBlock(other, _head(other.text, room)))
         room -= len(other.text)
     return lines
 

@@ -17,7 +17,8 @@ from ...schemas.outcome import Report
 from .charts import draw
 from .exhibits import Exhibit, Image, Key, key
 from .formatting import cited_place, clock
-from .outline import PROMISE, VERDICTS, WHY_REJECTED, Outline, adds_to, cited_in, generator
+from .outline import PROMISE, WHY_REJECTED, Outline, adds_to, cited_in, generator, verdict
+from .redline import sides
 
 
 def page(report: Report, outline: Outline, exhibits: Mapping[Key, Exhibit]) -> bytes:
@@ -57,7 +58,7 @@ def _template() -> Template:
         (assets / name).read_text("utf-8") for name in ("report.css", "report.js", "report.html.j2")
     )
     environment = Environment(autoescape=True, trim_blocks=True, undefined=StrictUndefined)
-    helpers = (adds_to, cited_place, clock, draw, key, outlines, uri)
+    helpers = (adds_to, cited_place, clock, draw, key, outlines, sides, uri, verdict)
     return environment.from_string(
         source,
         {helper.__name__: helper for helper in helpers}
@@ -68,7 +69,6 @@ def _template() -> Template:
             f"form-action 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}",
             "generator": generator(),
             "promise": PROMISE,
-            "verdicts": VERDICTS,
             "why_rejected": WHY_REJECTED,
         },
     )

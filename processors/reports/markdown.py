@@ -5,23 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...schemas.analysis import Citation
 from ...schemas.outcome import Report
+from ..outline import Amendment, Amendments, Chart, Entry, Listing, Table, Transcript
 from .formatting import cited_place, clock, one_line
-from .outline import (
-    PROMISE,
-    VERDICTS,
-    WHY_REJECTED,
-    Change,
-    Changes,
-    Chart,
-    Entry,
-    Listing,
-    Outline,
-    Side,
-    Table,
-    Transcript,
-    adds_to,
-    generator,
-)
+from .outline import PROMISE, WHY_REJECTED, Outline, adds_to, generator, verdict
+from .redline import Side, sides
 
 #: Only what CommonMark or GitHub would act on is escaped, so that the file reads well unrendered.
 _SYNTAX = re.compile(
@@ -69,7 +56,7 @@ def _paragraphs(report: Report, outline: Outline) -> Iterator[str]:
     yield f"Task {escaped(f'{report.tenant}/{report.task_id}')} · {generator()}"
 
 
-def _section(section: Listing | Table | Changes | Transcript, outline: Outline) -> Iterator[str]:
+def _section(section: Listing | Table | Amendments | Transcript, outline: Outline) -> Iterator[str]:
     if isinstance(section, Transcript):
         for block in section.blocks:
             time = "" if block.start_ms is None else f"`{clock(block.start_ms)}` "
@@ -94,7 +81,7 @@ def _section(section: Listing | Table | Changes | Transcript, outline: Outline) 
 
 def _entry(entry: Entry, outline: Outline) -> Iterator[str]:
     """The statement, with the places whose words it holds; then each other quote."""
-    label = ": ".join(filter(None, [VERDICTS.get(entry.status), entry.label]))
+    label = ": ".join(filter(None, [verdict(entry.status), entry.label]))
     quoted = [c for c in entry.citations if adds_to(c, entry.text)]
     places = _in_line([c for c in entry.citations if c not in quoted], entry.text, outline)
     if label:
@@ -105,7 +92,7 @@ def _entry(entry: Entry, outline: Outline) -> Iterator[str]:
         yield f"> “{escaped(citation.quote)}” ({_place(citation, outline)})"
 
 
-def _change(change: Change, outline: Outline) -> Iterator[str]:
+def _change(change: Amendment, outline: Outline) -> Iterator[str]:
     def side(version: Side | None) -> str:
         if version is None:
             return "not in this version."
@@ -114,7 +101,8 @@ def _change(change: Change, outline: Outline) -> Iterator[str]:
 
     yield f"### {escaped(change.label)}"
     yield escaped(change.text)
-    yield f"- Before: {side(change.before)}\n- After: {side(change.after)}"
+    before, after = sides(change)
+    yield f"- Before: {side(before)}\n- After: {side(after)}"
 
 
 def _marked(side: Side) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from ...schemas.evidence import Block, Document
-from ...schemas.request import Mode
+from ..analysis.mode import Mode
 from .formatting import clock, one_line
 
 #: A cue is two such lines at most, wherever the words' times allow it to be split.
@@ -28,10 +28,10 @@ class Cue:
     speaker: str
 
 
-def spoken(mode: Mode | None, document: Document) -> list[Block]:
+def spoken(mode: Mode, document: Document) -> list[Block]:
     """The blocks that make a source's transcript in this mode, if it has one."""
     recorded = document.media_type.startswith(("audio/", "video/"))
-    if not (mode == "audio-transcription" or (mode == "meeting-notes" and recorded)):
+    if not (mode.shows_transcript or (mode.sound_only and recorded)):
         return []
     # Subtitles beside speech would say everything twice.
     for kind in ("speech", "subtitle"):
@@ -40,7 +40,7 @@ def spoken(mode: Mode | None, document: Document) -> list[Block]:
     return [] if recorded else document.blocks
 
 
-def transcripts(mode: Mode | None, documents: Sequence[Document]) -> dict[str, bytes]:
+def transcripts(mode: Mode, documents: Sequence[Document]) -> dict[str, bytes]:
     """Files by name. Silence has no transcript, and words without times have no subtitles."""
     files: dict[str, str] = {}
     for number, document in enumerate(documents, 1):

@@ -28,7 +28,7 @@ _MOST_COMMON = 5
 
 
 @dataclass(frozen=True)
-class Change:
+class TextChange:
     field: str
     """The heading it stands under."""
     statement: str
@@ -41,7 +41,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Comparison:
-    changes: list[Change]
+    changes: list[TextChange]
     common: list[tuple[str, list[Citation]]]
     """Main points that both versions make."""
     limitations: list[str]
@@ -123,7 +123,7 @@ def _common(
 
 def _changes(
     changed: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: Lens
-) -> list[Change]:
+) -> list[TextChange]:
     headings = {
         (piece.document.id, piece.block.index): excerpt if excerpt.titles else excerpt.heading
         for outline in outlines
@@ -134,7 +134,7 @@ def _changes(
     def heading(sentence: Sentence) -> Excerpt | None:
         return headings.get((sentence.document.id, sentence.block.index))
 
-    changes: list[Change] = []
+    changes: list[TextChange] = []
     renumbered = [pair for pair in changed if _is_renumbered(*pair, lens)]
     # One new clause renumbers all that follow. Listed apart, they would bury the real changes.
     gathered = {id(pair) for pair in renumbered} if len(renumbered) > 1 else set()
@@ -151,7 +151,7 @@ def _changes(
     if gathered:
         old, new = ([_marker(pair[side][0]) for pair in renumbered] for side in (0, 1))
         statement = "Clauses were renumbered; their wording is the same."
-        changes.append(Change("Numbering", statement, old, new, renumbering=True))
+        changes.append(TextChange("Numbering", statement, old, new, renumbering=True))
     return changes
 
 
@@ -160,7 +160,7 @@ def _relisted(
     changed: Sequence[tuple[Unit, Unit]],
     outlines: Sequence[Sequence[Excerpt]],
     lens: Lens,
-) -> Iterator[Change]:
+) -> Iterator[TextChange]:
     """An item that went from "may:" to "shall not:" has the same words, and says the opposite."""
 
     def place(sentence: Sentence) -> tuple[str, int, int]:
@@ -182,7 +182,7 @@ def _relisted(
                 old, new = _cite([*was.pieces, *before]), _cite([*now.pieces, *after])
                 statement = f"“{_text(after)}” moved from “{was.text}” to “{now.text}”"
                 field = _field(item.heading, item.block, [cited.quote for cited in old + new])
-                yield Change(field, supported(statement, old + new, []), old, new)
+                yield TextChange(field, supported(statement, old + new, []), old, new)
 
 
 def _introduction(item: Excerpt) -> Excerpt | None:
@@ -194,7 +194,7 @@ def _introduction(item: Excerpt) -> Excerpt | None:
     )
 
 
-def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> list[Change]:
+def _placed(changes: Sequence[TextChange], pairs: Sequence[tuple[Unit, Unit]]) -> list[TextChange]:
     counterparts: defaultdict[tuple[str, int | None], list[tuple[int, Sentence]]] = defaultdict(
         list
     )
@@ -202,7 +202,7 @@ def _placed(changes: Sequence[Change], pairs: Sequence[tuple[Unit, Unit]]) -> li
         for own, other in ((before, after), (after, before)) if before and after else ():
             counterparts[own[0].document.id, own[0].block.index].append((own[0].start, other[0]))
 
-    def placed(change: Change) -> Change:
+    def placed(change: TextChange) -> TextChange:
         beside = [
             min(near, key=lambda pair: abs(pair[0] - (cited.start or 0)))[1].cite()
             for cited in change.before or change.after
@@ -240,7 +240,7 @@ def _runs(section: Unit) -> Iterator[Unit]:
     yield run
 
 
-def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> Change:
+def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> TextChange:
     old, new = _cite(before), _cite(after)
     quotes = [citation.quote for citation in old + new]
     if before and after:
@@ -256,7 +256,7 @@ def _change(heading: Excerpt | None, before: Unit, after: Unit, lens: Lens) -> C
     if unsupported(statement, quotes + [s.block.speaker or "" for s in before + after]):
         statement = "The text changed."
     field = _field(heading, (after or before)[0].block, quotes)
-    return Change(field, f"{field}: {statement}" if heading else statement, old, new)
+    return TextChange(field, f"{field}: {statement}" if heading else statement, old, new)
 
 
 def _field(heading: Excerpt | None, block: Block, quotes: list[str]) -> str:

@@ -4,18 +4,24 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from pydantic.json_schema import SkipJsonSchema
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Block, Document
+from ....schemas.outcome import Report
 from ...language.figures import figures
-from ..citing import finding
-from ..mode import Claim, Mode
-from ..prompting.session import Session
+from ...outline import Chart, Datum, Entry, Listing, Row, Section, Table
+from ..citing import cited_by, finding
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 from ..verification.values import unsupported
 from .vision import pictures_first, quoted
+
+if TYPE_CHECKING:
+    from ..prompting.session import Session
 
 TASK = """\
 Read every data point of each chart or table, series by series, in the order of its axis, and cite \
@@ -51,7 +57,7 @@ class Data(Model):
     by_series: list[Series] = []
 
 
-class Read(Claim):
+class Read(Assertion):
     statement: SkipJsonSchema[str] = ""
     series: str
     """Its name in the legend, or empty."""
@@ -69,7 +75,7 @@ class Answer(Model):
     points: list[Read]
 
 
-async def with_model(session: Session) -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     def vet(read: Read) -> str | None:
         if not (math.isfinite(read.value) and abs(read.value) < 1e100):
             return "Its value is no number."
@@ -221,10 +227,36 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
             yield f"{_plain(point.value)} is not printed in the chart."
 
 
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    data = Data.model_validate(analysis.data)
+    charts: dict[tuple[str, str | None], list[Datum]] = {}
+    for p in data.series:
+        main = p.citations[0]
+        datum = Datum(p.name, p.label, p.value, p.estimated, p.citations)
+        charts.setdefault((main.source_id, main.sha256), []).append(datum)
+    for number, points in enumerate(charts.values(), 1):
+        suffix = f" {number}" if len(charts) > 1 else ""
+        first = 0 if any(point.series for point in points) else 1
+        rows = [Row([p.series, p.label, _reading(p)][first:], p.citations) for p in points]
+        yield Chart(f"Chart{suffix}", points)
+        title = f"Values of chart{suffix}" if suffix else "Values"
+        yield Table(title, ["Series", "Label", "Value"][first:], rows)
+    # The findings state each series' maximum and change, and then only repeat the values.
+    totals = analysis.findings[: len(data.by_series)]
+    if any(found.statement not in analysis.summary for found in totals):
+        yield Listing("Maximum and change", [Entry(f.statement, cited_by(f)) for f in totals])
+
+
+def _reading(datum: Datum) -> str:
+    return _plain(datum.value) + (" (estimated)" if datum.estimated else "")
+
+
 MODE = Mode(
+    title="Chart analysis",
     data=Data,
     with_model=with_model,
     without_model=lambda _, documents: quoted(documents, Data()),
     faults=faults,
     generated=True,
+    sections=_sections,
 )

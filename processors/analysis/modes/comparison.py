@@ -1,17 +1,21 @@
 """`document-comparison`: every change between two versions. A model only names and explains."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document
-from ....schemas.request import Request
+from ....schemas.outcome import Report
+from ....schemas.request import EXTRACTIVE, Request
+from ...outline import Amendment, Amendments, Entry, Listing, Section, Wording
 from ..citing import finding
-from ..diff.changes import Change, Comparison, compare
+from ..diff.changes import Comparison, TextChange, compare
 from ..extractive.excerpts import joined, supported
 from ..extractive.phrases import count
-from ..mode import Claim, Mode, Passage
+from ..mode import Mode
+from ..prompting.shapes import Assertion, CitableGroup
 from ..sentences import Sentence
 
 if TYPE_CHECKING:
@@ -42,7 +46,7 @@ class Data(Model):
     differences: list[Difference]
 
 
-class Explained(Claim):
+class Explained(Assertion):
     change: int
     """The number of the change."""
     field: str
@@ -78,7 +82,7 @@ async def with_model(session: "Session") -> Analysis:
     return _analysis(session.documents, explained)
 
 
-def _passage(number: int, change: Change, documents: list[Document]) -> Passage:
+def _passage(number: int, change: TextChange, documents: list[Document]) -> CitableGroup:
     lines: list[str | Sentence] = [f"Change {number}."]
     sides = ("Before:", change.before), ("After:", change.after)
     for document, (label, cited) in zip(documents, sides, strict=True):
@@ -90,7 +94,7 @@ def _passage(number: int, change: Change, documents: list[Document]) -> Passage:
     return lines
 
 
-def _is_about(claim: Explained, change: Change) -> bool:
+def _is_about(claim: Explained, change: TextChange) -> bool:
     return all(
         any(
             (cited.source_id, cited.block) == (own.source_id, own.block)
@@ -157,6 +161,41 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
     ]
 
 
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    data = Data.model_validate(analysis.data)
+    amendments: list[Amendment] = []
+    for difference in data.differences:
+        before, after = (
+            Wording([c for c in difference.citations if c.source_id == source.id], text is None)
+            for source, text in zip(
+                report.sources, (difference.before, difference.after), strict=True
+            )
+        )
+        explanation = difference.explanation.removeprefix(f"{difference.field}: ")
+        if report.analyst == EXTRACTIVE and (before.absent or after.absent):
+            explanation = "Added." if before.absent else "Removed."  # It would repeat the text.
+        amendments.append(Amendment(difference.field, explanation, before, after))
+    if amendments:
+        yield Amendments("Differences", amendments)
+    if data.common:
+        yield Listing("Unchanged", [Entry(same.text, same.citations) for same in data.common])
+
+
+def _headline(report: Report, analysis: Analysis) -> str:
+    before, after = report.sources
+    if before.name == after.name:
+        return f"{before.name} ({before.id}) → {after.name} ({after.id})"
+    return f"{before.name} → {after.name}"
+
+
 MODE = Mode(
-    data=Data, with_model=with_model, without_model=without_model, faults=_faults, totals=_totals
+    title="Comparison",
+    data=Data,
+    needs=lambda request: None if len(request.sources) == 2 else "two sources: before and after",
+    with_model=with_model,
+    without_model=without_model,
+    faults=_faults,
+    totals=_totals,
+    sections=_sections,
+    headline=_headline,
 )

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 from pydantic.json_schema import SkipJsonSchema
@@ -16,15 +17,22 @@ from pydantic.json_schema import SkipJsonSchema
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ...concurrency import gather_or_cancel
 from ...language.figures import UNITS
 from ...language.measures import other_measures
+from ...outline import Remark, Row, Section, Table
 from ..citing import finding
-from ..mode import Claim, Mode
+from ..mode import Mode
 from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
-from ..prompting.session import Session
+from ..prompting.shapes import Assertion
 from ..verification.support import SupportChecker
 from ..verification.values import unsupported
+
+if TYPE_CHECKING:
+    from ..prompting.session import Session
+
+NAME = "extraction"
 
 TASK = """\
 Fill in this JSON Schema from the sources: {schema}
@@ -48,7 +56,7 @@ class Data(Model):
     fields: list[Field]
 
 
-class Filled(Claim):
+class Filled(Assertion):
     statement: SkipJsonSchema[str] = ""
     path: str
     """A JSON Pointer, such as /buyer/name or /items/0/price."""
@@ -65,7 +73,7 @@ class Answer(Model):
     leaves: list[Filled]
 
 
-async def with_model(session: Session) -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     form = Form(session.request.json_schema or {})
     checker = _sources_only(session.documents)
 
@@ -167,7 +175,7 @@ def _statement(path: str, value: Leaf | None) -> str:
 
 def _sources_only(documents: list[Document]) -> SupportChecker:
     """An example in the instruction is no value of the source."""
-    return SupportChecker(MODE, documents, instruction=None, rules=None)
+    return SupportChecker(documents, instruction=None, rules=None)
 
 
 def _is_stated(checker: SupportChecker, path: Path, value: Leaf, cited: list[Citation]) -> bool:
@@ -209,4 +217,41 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
             yield f"The value at {field.path} is not in what it cites."
 
 
-MODE = Mode(data=Data, with_model=with_model, faults=faults, generated=True)
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    data = Data.model_validate(analysis.data)
+    fields = {field.path: field for field in data.fields}
+    rows: list[Row] = []
+    for path, leaf in _every_leaf(data.value, ()):
+        name = " › ".join(str(step + 1) if isinstance(step, int) else step for step in path)
+        if field := fields.get(pointer(path)):
+            shown = ("yes" if leaf else "no") if isinstance(leaf, bool) else str(leaf)
+            shown += "" if field.stated else " (the model's judgement)"
+            rows.append(Row([name or "value", shown], field.citations))
+        else:
+            rows.append(Row([name or "value", "(not found)"], []))
+    yield Table("Fields", ["Field", "Value"], rows)
+
+
+def _every_leaf(value: JsonValue, path: Path) -> Iterator[tuple[Path, JsonValue]]:
+    """With the nulls and empty lists, since what was not found is worth showing."""
+    if not (value and isinstance(value, dict | list)):
+        yield path, value
+        return
+    for step, child in value.items() if isinstance(value, dict) else enumerate(value):
+        yield from _every_leaf(child, (*path, step))
+
+
+def _remarks(analysis: Analysis) -> list[Remark]:
+    return [Remark(json.dumps(analysis.data["value"], indent=2, ensure_ascii=False))]
+
+
+MODE = Mode(
+    title="Extraction",
+    data=Data,
+    needs=lambda request: None if request.json_schema else "a `schema`",
+    with_model=with_model,
+    faults=faults,
+    generated=True,
+    sections=_sections,
+    remarks=_remarks,
+)

@@ -1,10 +1,20 @@
 """What a picture shows."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
-from ..mode import Claim, Mode
-from ..prompting.session import Session
+from ....schemas.outcome import Report
+from ...outline import Entry, Listing, Section
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 from .vision import quoted
+
+if TYPE_CHECKING:
+    from ..prompting.session import Session
+
+NAME = "image-understanding"
 
 TASK = """\
 Describe the pictures: one item for each distinct object, person or piece of text that matters, \
@@ -25,7 +35,7 @@ class Data(Model):
     objects: list[Object] = []
 
 
-class Seen(Claim):
+class Seen(Assertion):
     label: str
     shape: str
     color: str
@@ -38,7 +48,7 @@ class Answer(Model):
     summary: str
 
 
-async def with_model(session: Session) -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     parts = await session.ask(TASK, Answer)
     seen = [claim for part in parts for claim in part.answer.objects]
     findings = [claim.finding() for claim in seen]
@@ -59,6 +69,21 @@ def _object(claim: Seen) -> Object:
     return described.model_copy(update=dict.fromkeys(("shape", "color", "position"), "unspecified"))
 
 
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    entries: list[Entry] = []
+    objects = Data.model_validate(analysis.data).objects
+    for seen, found in zip(objects, analysis.findings, strict=False):
+        traits = [t for t in (seen.color, seen.shape, seen.position) if t and t != "unspecified"]
+        label = f"{seen.label} ({', '.join(traits)})" if traits else seen.label
+        entries.append(Entry(found.statement, seen.citations, label))
+    if entries:
+        yield Listing("Objects", entries, illustrated=True)
+
+
 MODE = Mode(
-    data=Data, with_model=with_model, without_model=lambda _, documents: quoted(documents, Data())
+    title="Image analysis",
+    data=Data,
+    with_model=with_model,
+    without_model=lambda _, documents: quoted(documents, Data()),
+    sections=_sections,
 )

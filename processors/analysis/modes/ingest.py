@@ -6,6 +6,8 @@ from ....schemas.evidence import Document
 from ....schemas.request import Request
 from ..mode import Mode
 
+NAME = "ingest"
+
 
 class Data(Model):
     pass
@@ -20,4 +22,10 @@ def _counts(documents: list[Document]) -> list[int]:
     return [sum(len(d.blocks) for d in documents), sum(len(d.pictures) for d in documents)]
 
 
-MODE = Mode(data=Data, without_model=without_model, totals=lambda documents, _: _counts(documents))
+MODE = Mode(
+    title="Stored evidence",
+    data=Data,
+    without_model=without_model,
+    evidence_only=True,
+    totals=lambda documents, _: _counts(documents),
+)

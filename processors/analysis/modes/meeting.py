@@ -1,20 +1,23 @@
 """`meeting-notes`: decisions, actions and open questions. What was not said is `unspecified`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...language.tokens import is_english, words
+from ...outline import Entry, Listing, Row, Section, Table
 from ..citing import finding
 from ..extractive import commitments
 from ..extractive.commitments import UNSPECIFIED, Commitment
 from ..extractive.excerpts import Excerpt, excerpts, supported
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
-from ..mode import Claim, Mode
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
@@ -48,7 +51,7 @@ class Data(Model):
     open_questions: list[Note]
 
 
-class Assigned(Claim):
+class Assigned(Assertion):
     owner: str
     due: str
 
@@ -57,9 +60,9 @@ class Assigned(Claim):
 
 
 class Answer(Model):
-    decisions: list[Claim]
+    decisions: list[Assertion]
     actions: list[Assigned]
-    open_questions: list[Claim]
+    open_questions: list[Assertion]
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
@@ -134,7 +137,7 @@ def _action(taken: Commitment) -> Action:
     return action
 
 
-def _notes(claims: Iterable[Claim]) -> list[Note]:
+def _notes(claims: Iterable[Assertion]) -> list[Note]:
     return _distinct([Note(text=claim.statement, citations=claim.citations) for claim in claims])
 
 
@@ -186,4 +189,22 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, with_model=with_model, without_model=without_model)
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    def listed(title: str, notes: list[Note]) -> Listing:
+        return Listing(title, [Entry(n.text, n.citations) for n in notes], none, numbered=True)
+
+    data, none = Data.model_validate(analysis.data), "None found."
+    actions = [Row([a.task, a.owner, a.due], a.citations) for a in data.actions]
+    yield listed("Decisions", data.decisions)
+    yield Table("Actions", ["Task", "Owner", "Due"], actions, none)
+    yield listed("Open questions", data.open_questions)
+
+
+MODE = Mode(
+    title="Meeting notes",
+    data=Data,
+    with_model=with_model,
+    without_model=without_model,
+    sound_only=True,
+    sections=_sections,
+)

@@ -1,21 +1,26 @@
 """`document-parsing`: what the sources are about, and their main points."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ....schemas.request import Request
+from ...outline import Entry, Listing, Section
 from ..citing import cited_by, finding
 from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import MOST, key_points, title, title_text
 from ..extractive.phrases import digest
-from ..mode import Claim, Mode
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 from ..verification.values import unsupported
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
+
+NAME = "document-parsing"
 
 TASK = """\
 State the main points of the text: at most 8, the most important first. Each is one sentence that \
@@ -37,7 +42,7 @@ class Data(Model):
 
 
 class Answer(Model):
-    points: list[Claim]
+    points: list[Assertion]
     subject: str
     """What the text is about, in a few words."""
     summary: str
@@ -106,4 +111,16 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, with_model=with_model, without_model=without_model)
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    if points := Data.model_validate(analysis.data).key_points:
+        yield Listing("Key points", [Entry(p.text, p.citations) for p in points], numbered=True)
+
+
+MODE = Mode(
+    title="Summary",
+    data=Data,
+    with_model=with_model,
+    without_model=without_model,
+    sections=_sections,
+    headline=lambda _, analysis: Data.model_validate(analysis.data).subject,
+)

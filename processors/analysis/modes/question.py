@@ -1,18 +1,24 @@
 """`question`: the passages that answer the instruction, best first."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ....schemas.request import Request
+from ...outline import Entry, Listing, Section
 from ..citing import cited_by
 from ..extractive.excerpts import excerpts
 from ..extractive.ranking import Index
-from ..mode import Claim, Mode
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
+
+NAME = "question"
 
 TASK = """\
 Answer the instruction from the text alone. If it is a statement, say whether the text bears it \
@@ -35,7 +41,7 @@ class Data(Model):
 
 
 class Answer(Model):
-    findings: list[Claim]
+    findings: list[Assertion]
     answer: str
     """One to three sentences, saying nothing that the findings do not. Empty without findings."""
 
@@ -80,4 +86,22 @@ def _unanswered(reason: str) -> Analysis:
     return Analysis(summary=reason, data=Data(answer=None, reason=reason).model_dump(mode="json"))
 
 
-MODE = Mode(data=Data, with_model=with_model, without_model=without_model)
+def _needs(request: Request) -> str | None:
+    return None if (request.instruction or "").strip() else "the question as `instruction`"
+
+
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    if entries := [Entry(found.statement, cited_by(found)) for found in analysis.findings]:
+        title = "Evidence, best first" if analysis.data["answer"] else "Closest passages"
+        yield Listing(title, entries, numbered=True)
+
+
+MODE = Mode(
+    title="Question",
+    data=Data,
+    needs=_needs,
+    with_model=with_model,
+    without_model=without_model,
+    sections=_sections,
+    headline=lambda report, _: report.instruction,
+)

@@ -1,24 +1,29 @@
 """`document-review`: a verdict on every rule. What cannot be decided is said to need review."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...concurrency import gather_or_cancel
+from ...outline import Entry, Listing, Remark, Section
 from ..citing import finding
 from ..extractive.excerpts import FURNITURE, Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import Index
 from ..extractive.rules import UNREAD, Examination, Result, Verdict, rules_of
-from ..mode import Claim, Mode, Part
+from ..mode import Mode
+from ..prompting.shapes import Assertion, Part
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
+
+NAME = "document-review"
 
 TASK = """\
 Check the text against these rules. It may be only part of a document.
@@ -56,7 +61,7 @@ class Data(Model):
     passed: list[Passed]
 
 
-class Judged(Claim):
+class Judged(Assertion):
     rule: int
     verdict: Literal["met", "broken", "unclear"]
 
@@ -245,6 +250,35 @@ def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
     ]
 
 
+def _needs(request: Request) -> str | None:
+    asks = request.rules or (request.instruction or "").strip()
+    return None if asks else "`rules` or an `instruction`"
+
+
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    data = Data.model_validate(analysis.data)
+    words = {rule.id: f"{rule.text} ({rule.id})" for rule in report.rules or []}
+    verdicts = [*((i, i.type) for i in data.issues), *((p, "passed") for p in data.passed)]
+    entries = [
+        Entry(ruling.explanation, ruling.citations, words.get(ruling.rule, ruling.rule), status)
+        for ruling, status in verdicts
+    ]
+    yield Listing("Checklist", entries)
+
+
+def _remarks(analysis: Analysis) -> list[Remark]:
+    issues = Data.model_validate(analysis.data).issues
+    return [Remark(i.explanation, f"Missing ({i.rule})") for i in issues if i.type == "missing"]
+
+
 MODE = Mode(
-    data=Data, with_model=with_model, without_model=without_model, faults=_faults, totals=_totals
+    title="Review",
+    data=Data,
+    needs=_needs,
+    with_model=with_model,
+    without_model=without_model,
+    faults=_faults,
+    totals=_totals,
+    sections=_sections,
+    remarks=_remarks,
 )

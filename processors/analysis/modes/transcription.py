@@ -1,20 +1,26 @@
 """`audio-transcription`: the topics of a recording. Its transcript is the evidence itself."""
 
 import math
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
+from ....schemas.outcome import Report
 from ....schemas.request import Request
+from ...outline import Entry, Listing, Section
 from ..citing import cited_by
 from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import digest
-from ..mode import Claim, Mode
+from ..mode import Mode
+from ..prompting.shapes import Assertion
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
+
+NAME = "audio-transcription"
 
 TASK = """\
 List the topics of this transcript in the order they come up, at most 8. State each in one \
@@ -33,7 +39,7 @@ class Data(Model):
 
 
 class Answer(Model):
-    topics: list[Claim]
+    topics: list[Assertion]
     summary: str
     """One to three sentences, saying nothing that the topics do not."""
 
@@ -76,4 +82,17 @@ def _analysis(
     )
 
 
-MODE = Mode(data=Data, with_model=with_model, without_model=without_model)
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    if topics := Data.model_validate(analysis.data).topics:
+        yield Listing("Topics", [Entry(t.text, t.citations) for t in topics], numbered=True)
+
+
+MODE = Mode(
+    title="Transcription",
+    data=Data,
+    with_model=with_model,
+    without_model=without_model,
+    sound_only=True,
+    sections=_sections,
+    shows_transcript=True,
+)

@@ -1,15 +1,21 @@
 """What happens in a video, and when: from its frames, speech and subtitles together."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.evidence import Document, seconds
-from ..mode import Claim, Clip, Mode, Part
-from ..prompting.session import Session
-from ..prompting.source_lines import sights
+from ....schemas.outcome import Report
+from ...outline import Entry, Listing, Section
+from ..mode import Mode
+from ..prompting.shapes import Assertion, Clip, Part
 from .vision import quoted
+
+if TYPE_CHECKING:
+    from ..prompting.session import Session
+
+NAME = "video-understanding"
 
 TASK = """\
 The sources are frames of a video, with its speech and subtitles, in order of time. List what \
@@ -47,13 +53,13 @@ class Data(Model):
 
 
 class Answer(Model):
-    events: list[Claim]
+    events: list[Assertion]
     direction: Direction
     """How the main subject moves across the picture."""
     summary: str
 
 
-class Timed(Claim):
+class Timed(Assertion):
     second: float
     """When it begins."""
 
@@ -64,7 +70,7 @@ class ClipAnswer(Model):
     """How the main subject moves across the picture."""
 
 
-async def with_model(session: Session) -> Analysis:
+async def with_model(session: "Session") -> Analysis:
     parts = await session.ask(TASK, Answer)
     claims = [claim for part in parts for claim in part.answer.events]
     directions: set[Direction] = {p.answer.direction for p in parts if _saw(p.answer.events)}
@@ -72,7 +78,7 @@ async def with_model(session: Session) -> Analysis:
     frames: list[Frame] = []
     limitations: list[str] = []
     for document in session.documents:
-        if not (shown := [sight.picture.location for sight in sights(session.request, document)]):
+        if not (shown := [sight.picture.location for sight in session.sights.get(document.id, ())]):
             continue
         frames += [Frame(source_id=document.id, location=location) for location in shown]
         times = ", ".join(location.removeprefix("seconds:") for location in shown)
@@ -98,7 +104,7 @@ async def with_model(session: Session) -> Analysis:
     )
 
 
-def _saw(claims: list[Claim], source_id: str | None = None) -> bool:
+def _saw(claims: list[Assertion], source_id: str | None = None) -> bool:
     return any(c.sha256 and source_id in (None, c.source_id) for x in claims for c in x.citations)
 
 
@@ -112,7 +118,7 @@ def _overall(directions: set[Direction]) -> Direction | None:
     return "mixed" if len(moving) > 1 else next(iter(moving), None)
 
 
-async def _watch(session: Session, document: Document) -> Part[ClipAnswer] | None:
+async def _watch(session: "Session", document: Document) -> Part[ClipAnswer] | None:
     """Show the whole clip, if it is short and the model takes video."""
     vision, length = session.analysts.vision, document.duration_ms or 0
     if not (vision and vision.video and 0 < length <= CLIP_MS):
@@ -143,9 +149,19 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
         yield "A frame that is said to be sampled is not in the evidence."
 
 
+def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
+    data = Data.model_validate(analysis.data)
+    moving = data.direction not in (None, "none")
+    title = f"Events (main movement: {data.direction})" if moving else "Events"
+    if events := [Entry(e.description, e.citations) for e in data.events]:
+        yield Listing(title, events, illustrated=True)
+
+
 MODE = Mode(
+    title="Video analysis",
     data=Data,
     with_model=with_model,
     without_model=lambda _, documents: quoted(documents, Data()),
     faults=faults,
+    sections=_sections,
 )

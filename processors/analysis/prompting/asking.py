@@ -11,9 +11,9 @@ from pydantic import create_model
 from ....schemas.analysis import Rejected
 from ....schemas.base import Model
 from ...concurrency import gather_or_cancel
-from ..mode import A, Claim, Line, Part, Passage
 from .calls import Reply, answer_room, too_small
 from .prompts import Prompt, compose, inert, pack, tokens
+from .shapes import A, Assertion, Citable, CitableGroup, Part
 
 #: Says what is wrong with a claim whose citations are filled in, or nothing.
 Vet = Callable[[Any], str | None]
@@ -44,7 +44,7 @@ class Asking(Generic[A]):
     vet: Vet
     call: Call
 
-    async def in_parts(self, passages: Sequence[Passage], context: int) -> list[Answered[A]]:
+    async def in_parts(self, passages: Sequence[CitableGroup], context: int) -> list[Answered[A]]:
         """The parts depend only on stored replies, so a resumed task asks for the same ones."""
         room = self._room(context)
         if room < LEAST_ROOM:
@@ -54,15 +54,15 @@ class Asking(Generic[A]):
     def _room(self, context: int) -> int:
         return context - answer_room(context) - tokens(self._compose(self.shape, []).text)
 
-    def _compose(self, shape: type[Model], passages: Sequence[Passage], *more: str) -> Prompt:
+    def _compose(self, shape: type[Model], passages: Sequence[CitableGroup], *more: str) -> Prompt:
         asked = [f"Instruction: {self.instruction}"] if self.instruction else []
         return compose(self.task, shape, passages, "\n".join([*asked, *more]))
 
-    async def _all(self, parts: list[list[Passage]], halvings: int) -> list[Answered[A]]:
+    async def _all(self, parts: list[list[CitableGroup]], halvings: int) -> list[Answered[A]]:
         answers = await gather_or_cancel(self._one(part, halvings) for part in parts)
         return [answered for some in answers for answered in some]
 
-    async def _one(self, passages: Sequence[Passage], halvings: int) -> list[Answered[A]]:
+    async def _one(self, passages: Sequence[CitableGroup], halvings: int) -> list[Answered[A]]:
         prompt = self._compose(self.shape, passages)
         sizes = [tokens(line) for passage in passages for line in passage]
         divisible = len(sizes) > 1 and sum(sizes) > LEAST_ROOM and halvings < MOST_HALVINGS
@@ -77,12 +77,12 @@ class Asking(Generic[A]):
         return await self._all(pack(passages, room), halvings + (reply.overflow == "answer"))
 
     async def _checked(
-        self, passages: Sequence[Passage], lines: list[Line], answer: A
+        self, passages: Sequence[CitableGroup], lines: list[Citable], answer: A
     ) -> Answered[A]:
-        lists: dict[str, list[Claim]] = {
+        lists: dict[str, list[Assertion]] = {
             field: [claim for claim in value if not claim.is_void()]
             for field, value in answer
-            if isinstance(value, list) and value and isinstance(value[0], Claim)
+            if isinstance(value, list) and value and isinstance(value[0], Assertion)
         }
         judged = [self._judge(claim, lines) for claims in lists.values() for claim in claims]
         faulty = [n for n, (_, fault) in enumerate(judged) if fault]
@@ -101,7 +101,7 @@ class Asking(Generic[A]):
         part = Part(passages, answer.model_copy(update=kept), [claim for claim, _ in failed])
         return part, [Rejected(statement=claim.said(), reason=fault) for claim, fault in failed]
 
-    def _judge(self, claim: Claim, lines: list[Line]) -> tuple[Claim, str | None]:
+    def _judge(self, claim: Assertion, lines: list[Citable]) -> tuple[Assertion, str | None]:
         numbers = list(dict.fromkeys(claim.cites))
         cited = [lines[n - 1].cite() for n in numbers if 0 < n <= len(lines)]
         claim = claim.model_copy(update={"citations": cited})
@@ -113,14 +113,14 @@ class Asking(Generic[A]):
 
     async def _repair(
         self,
-        passages: Sequence[Passage],
-        lines: list[Line],
-        faulty: list[tuple[Claim, str | None]],
-    ) -> list[tuple[Claim, list[Line]] | None]:
+        passages: Sequence[CitableGroup],
+        lines: list[Citable],
+        faulty: list[tuple[Assertion, str | None]],
+    ) -> list[tuple[Assertion, list[Citable]] | None]:
         """Each claim as the model corrects it, with the lines that its numbers now refer to."""
         shape = _repairs(*(type(claim) for claim, _ in faulty))
 
-        def ask(shown: Sequence[Passage], cites: Callable[[Claim], list[int]]) -> Prompt:
+        def ask(shown: Sequence[CitableGroup], cites: Callable[[Assertion], list[int]]) -> Prompt:
             listed: list[str] = []
             for name, (claim, fault) in zip(shape.model_fields, faulty, strict=True):
                 renumbered = claim.model_copy(update={"cites": cites(claim)})
@@ -144,6 +144,6 @@ class Asking(Generic[A]):
 
 
 @lru_cache(maxsize=64)
-def _repairs(*kinds: type[Claim]) -> type[Model]:
+def _repairs(*kinds: type[Assertion]) -> type[Model]:
     fields: dict[str, Any] = {f"item{n}": (kind | None, None) for n, kind in enumerate(kinds, 1)}
     return create_model("Repairs", __base__=Model, **fields)

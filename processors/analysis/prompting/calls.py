@@ -12,9 +12,9 @@ from ....schemas.base import Model
 from ....schemas.config import Endpoint
 from ....schemas.errors import CitestreamError, RetryableError, explain
 from ...inference import llm
-from ..mode import Clip, Sight
 from ..runtime import AnalysisRuntime
 from .prompts import Prompt, schema, tokens
+from .shapes import Clip, Sight
 
 
 class Reply(Model):

@@ -8,17 +8,17 @@ from ....schemas.base import Model
 from ....schemas.config import Analysts, Endpoint
 from ....schemas.evidence import Document
 from ....schemas.request import Request
-from ..mode import A, Claim, Clip, Mode, Part, Passage, Sight
 from ..runtime import AnalysisRuntime
 from ..verification.support import SupportChecker
 from .asking import Asking, Vet
 from .calls import Reply, call, name_of
 from .prompts import Prompt, tokens
-from .source_lines import everything
+from .shapes import A, Assertion, CitableGroup, Clip, Part, Sight
+from .source_lines import everything, sights
 
 __all__ = ["Session"]
 
-C = TypeVar("C", bound=Claim)
+C = TypeVar("C", bound=Assertion)
 
 #: Tokens. No server cuts a prompt this small.
 SURELY_FITS = 2000
@@ -39,13 +39,15 @@ class Session:
         documents: list[Document],
         analysts: Analysts,
         runtime: AnalysisRuntime,
-        mode: Mode,
+        looks_at: tuple[str, ...] = (),
     ) -> None:
         self.request = request
         self.documents = documents
         self.analysts = analysts
         self.runtime = runtime
-        self.checker = SupportChecker(mode, documents, request.instruction, request.rules)
+        self.sights = sights(request, documents, looks_at)
+        """The pictures that the model is to look at, by source."""
+        self.checker = SupportChecker(documents, request.instruction, request.rules)
         self.rejected: list[Rejected] = []
         self.limitations: set[str] = set()
         self.seen: set[str] = set()
@@ -56,7 +58,7 @@ class Session:
         self,
         task: str,
         shape: type[A],
-        passages: Sequence[Passage] | None = None,
+        passages: Sequence[CitableGroup] | None = None,
         vet: Vet | None = None,
     ) -> list[Part[A]]:
         """Put `task` to the model over all the passages, or else all the sources.
@@ -64,14 +66,14 @@ class Session:
         Each passage is in exactly one part. `vet` stands in for the usual check of support.
         """
         if passages is None:
-            passages = await everything(self.request, self.documents, self.runtime)
+            passages = await everything(self.documents, self.sights, self.runtime)
         visual = any(isinstance(line, Sight | Clip) for passage in passages for line in passage)
         asking = Asking(task, self.request.instruction, shape, vet or self.vet, self._call)
         answered = await asking.in_parts(passages, self._endpoint(visual).context)
         self.rejected += [rejection for _, rejections in answered for rejection in rejections]
         return [part for part, _ in answered]
 
-    def vet(self, claim: Claim) -> str | None:
+    def vet(self, claim: Assertion) -> str | None:
         missing = self.checker.lacking(claim.texts(), claim.citations, claim.terms())
         return f"Not in what it cites: {'; '.join(missing)}." if missing else None
 

@@ -1,45 +1,39 @@
 """Which of a task's sources are looked at, and the order in which their lines are shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from ....schemas.config import Analysts
 from ....schemas.evidence import Document
-from ....schemas.request import SOUND_ONLY, Request, Source
+from ....schemas.request import Request, Source
 from ...language.sentences import Span, split
-from ..mode import Passage, Sight
 from ..runtime import AnalysisRuntime
 from ..sentences import Sentence
+from .shapes import CitableGroup, Sight
 
 #: Characters that are split sooner than they could be sent to another process.
 LITTLE_TEXT = 50_000
 
 
-def needs_model(request: Request, media_types: Sequence[str], analysts: Analysts) -> bool:
-    """Whether `analyze` will call a model. `media_types` follow the request's sources."""
-    sources = zip(request.sources, media_types, strict=True)
-    looks = analysts.vision and any(is_looked_at(request, *source) for source in sources)
-    return request.mode != "ingest" and bool(analysts.text or looks)
-
-
-def is_looked_at(request: Request, source: Source, media_type: str) -> bool:
+def is_looked_at(source: Source, media_type: str, looks_at: tuple[str, ...]) -> bool:
     """Whether analysing this source takes a vision model."""
-    if request.mode == "ingest" or source.use == "text":
-        return False
-    heard = request.mode in SOUND_ONLY
-    return media_type.startswith("image/" if heard else ("image/", "video/"))
+    return source.use != "text" and media_type.startswith(looks_at)
 
 
-def sights(request: Request, document: Document) -> list[Sight]:
-    source = next(source for source in request.sources if source.id == document.id)
-    shown = is_looked_at(request, source, document.media_type)
-    return [Sight(document, picture) for picture in document.pictures] if shown else []
+def sights(
+    request: Request, documents: Sequence[Document], looks_at: tuple[str, ...]
+) -> dict[str, list[Sight]]:
+    sources = {source.id: source for source in request.sources}
+    return {
+        document.id: [Sight(document, picture) for picture in document.pictures]
+        for document in documents
+        if document.pictures and is_looked_at(sources[document.id], document.media_type, looks_at)
+    }
 
 
 async def everything(
-    request: Request, documents: Sequence[Document], runtime: AnalysisRuntime
-) -> list[Passage]:
+    documents: Sequence[Document], shown: Mapping[str, list[Sight]], runtime: AnalysisRuntime
+) -> list[CitableGroup]:
     """Every sentence and picture, each a passage. Frames stand among the speech, by time."""
-    passages: list[Passage] = []
+    passages: list[CitableGroup] = []
     for document in documents:
         texts = [(block.text, block.kind) for block in document.blocks]
         little = sum(len(text) for text, _ in texts) < LITTLE_TEXT
@@ -49,7 +43,7 @@ async def everything(
             for block, own in zip(document.blocks, spans, strict=True)
             for start, end in own
         ]
-        if pictures := sights(request, document):
+        if pictures := shown.get(document.id):
             order = {sight.picture.location: n for n, sight in enumerate(pictures)}
             lines = sorted([*pictures, *lines], key=lambda line: _position(line, order))
         passages += [(line,) for line in lines]

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 
 from ....schemas.analysis import Citation, Finding
 from ....schemas.evidence import Document
 from ....schemas.request import Rule
 from ..citing import cited_by
-from ..mode import Mode, Number
 from .values import unsupported
 
 _PLACE = re.compile(r"\b(page|paragraph|line|slide|image|seconds)[: ](\d[\d.-]*\d|\d)\b", re.I)
@@ -18,12 +18,10 @@ class SupportChecker:
 
     def __init__(
         self,
-        mode: Mode,
         documents: Sequence[Document],
         instruction: str | None,
         rules: Sequence[Rule] | None,
     ) -> None:
-        self._mode = mode
         self._documents = {document.id: document for document in documents}
         self._asked = [instruction or "", *(words for r in rules or () for words in _words(r))]
         names = {name for document in documents for name in (document.id, document.name)}
@@ -40,12 +38,11 @@ class SupportChecker:
         """The values in `texts`, and the `terms`, that `cited` does not support."""
         if any(citation.sha256 for citation in cited):
             return []  # What a picture shows cannot be checked against text.
-        ours = list(self._mode.derived(list(cited))) if cited else []
-        missing = [value for text in texts for value in self._check(text, cited, [], ours)]
+        missing = [value for text in texts for value in self._check(text, cited, [], ())]
         return list(dict.fromkeys(missing + unsupported("", self.evidence(cited), terms)))
 
     def lacking_in_summary(
-        self, text: str, findings: Sequence[Finding], totals: Iterable[Number] = ()
+        self, text: str, findings: Sequence[Finding], totals: Iterable[Decimal | float] = ()
     ) -> list[str]:
         cited = [citation for found in findings for citation in cited_by(found)]
         stated = [self._names.sub(" ; ", found.statement) for found in findings]
@@ -60,7 +57,7 @@ class SupportChecker:
         return [*(citation.quote for citation in cited), *sorted(speakers), *self._asked]
 
     def _check(
-        self, text: str, cited: Sequence[Citation], more: list[str], ours: Iterable[Number]
+        self, text: str, cited: Sequence[Citation], more: list[str], ours: Iterable[Decimal | float]
     ) -> list[str]:
         evidence = self.evidence(cited) + more
         if text in evidence:

@@ -16,6 +16,7 @@ from ....schemas.base import Model
 from ....schemas.errors import CitestreamError, explain
 from ....schemas.evidence import Document
 from ....schemas.outcome import Outcome, Report, SourceSummary
+from .faults import altered
 
 M = TypeVar("M", bound=Model)
 
@@ -59,13 +60,6 @@ def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
     reread, notes = rederive(report, documents, files, saved)
     count = sum(1 for _ in citations(report.analysis))
     return Checked(len(saved), count, len(files), reread, tuple(notes))
-
-
-def altered(file: str, how: str) -> CitestreamError:
-    return CitestreamError(
-        "report_altered",
-        f"{file} was altered: {how}. Get a fresh copy with `citestream show ID --out DIR`.",
-    )
 
 
 def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:

@@ -22,7 +22,7 @@ from ..composing import compose, stored
 from ..html import drawn_by
 from ..locating import located
 from ..outline import generator
-from .folder import altered
+from .faults import altered
 
 MAX_REREAD_BYTES = 64 * 2**20
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from citestream.processors.analysis import check_endpoint
-from citestream.processors.analysis.modes import FILES
+from citestream.processors.analysis.mode import MODES
 from citestream.processors.inference import llm as http
 from citestream.schemas.config import Endpoint
 from citestream.schemas.errors import CitestreamError, Outage, RetryableError
@@ -170,7 +170,7 @@ async def test_openrouter_gets_privacy_routing_on_every_try(hosted):
     assert [call.body["provider"] for call in hosted.calls] == [routing, routing]
 
 
-@pytest.mark.parametrize("mode", sorted(set(FILES) - {"ingest"}))
+@pytest.mark.parametrize("mode", sorted(set(MODES.names()) - {"ingest"}))
 async def test_every_mode_sends_a_schema_that_all_servers_take(server, mode):
     other = document("Notice is 60 days.", id="other")
     schema = {"properties": {"days": {"type": "integer", "maximum": 99}}}

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from citestream.processors.outline import Chart, Datum
 from citestream.processors.reports.charts import draw
-from citestream.processors.reports.outline import Chart, Point
 
 
 def chart(**series):
     points = [
-        Point(name, f"Q{n}", value, False, [])
+        Datum(name, f"Q{n}", value, False, [])
         for name, values in series.items()
         for n, value in enumerate(values)
     ]

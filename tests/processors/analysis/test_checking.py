@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from citestream.processors.analysis import citations, map_citations, verify
-from citestream.processors.analysis.modes import FILES
+from citestream.processors.analysis.mode import MODES
 from citestream.schemas import Analysis, CitestreamError
 from tests.support.analysis import document, picture, run
 from tests.support.model_server import ModelServer
@@ -52,7 +52,7 @@ def answers(node, name=""):
     }[node["type"]]
 
 
-@pytest.mark.parametrize("mode", sorted(set(FILES) - {"ingest"}))
+@pytest.mark.parametrize("mode", sorted(set(MODES.names()) - {"ingest"}))
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(data=st.data())
 def test_no_answer_gets_an_unverifiable_citation_or_figure_delivered(monkeypatch, mode, data):

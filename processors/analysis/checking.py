@@ -5,14 +5,18 @@ from itertools import islice
 
 from pydantic import JsonValue, ValidationError
 
-from ....schemas.analysis import Analysis, Citation
-from ....schemas.errors import CitestreamError, explain
-from ....schemas.evidence import Document
-from ....schemas.request import Rule
-from .. import modes
-from ..citing import citations, cite, cite_picture, cited_by, items
-from ..mode import Clip, Mode
-from .support import SupportChecker
+from ...schemas.analysis import Analysis, Citation
+from ...schemas.errors import CitestreamError, explain
+from ...schemas.evidence import Document
+from ...schemas.request import Rule
+from .citing import citations, cite, cite_picture, cited_by, items
+from .mode import Mode, mode_named
+from .prompting.shapes import Clip
+from .verification.support import SupportChecker
+
+#: The version of the rules in `verify`, the modes' own included. An analysis stores it, and only
+#: the same version judges that analysis again. Raise it in any release that changes a verdict.
+CHECKER = 2
 
 
 def verify(
@@ -23,16 +27,30 @@ def verify(
     rules: Sequence[Rule] | None = None,
 ) -> None:
     """Raise `verification_failed` unless every citation is real and every figure is supported."""
-    checks = modes.load(mode)
-    checker = SupportChecker(checks, documents, instruction, rules)
+    checks = mode_named(mode)
+    checker = SupportChecker(documents, instruction, rules)
     try:
         checks.data.model_validate(analysis.data)
-        faults = list(islice(_unreal(documents, analysis), 5))
+        check_quotes(documents, analysis)
+        faults = list(islice(_misplaced(documents, analysis), 5))
         if not (faults or checks.generated):
             faults = list(islice(_unsupported(checks, checker, documents, analysis), 5))
         faults = faults or list(islice(checks.faults(list(documents), analysis), 5))
     except ValidationError as error:
         faults = [f"The data does not fit mode {mode}: {explain(error)}."]
+    _refuse(faults)
+
+
+def check_quotes(documents: Sequence[Document], analysis: Analysis) -> None:
+    """Raise `verification_failed` unless every citation is real. No version changes this."""
+    try:
+        faults = list(islice(_unreal(documents, analysis), 5))
+    except ValidationError as error:
+        faults = [f"A citation cannot be read: {explain(error)}."]
+    _refuse(faults)
+
+
+def _refuse(faults: list[str]) -> None:
     if faults:
         remedy = "The analysis or its evidence was altered; analyse again under a new id."
         raise CitestreamError("verification_failed", " ".join([*faults, remedy]))
@@ -44,8 +62,17 @@ def _unreal(documents: Sequence[Document], analysis: Analysis) -> Iterator[str]:
         document = by_id.get(citation.source_id)
         real = _original(document, citation) if document else None
         # Boxes are narrowed to the quoted words when a report is made.
-        if real is None or citation.model_copy(update={"boxes": real.boxes}) != real:
+        unfixed = real and {"boxes": real.boxes, "section": real.section}
+        if real is None or citation.model_copy(update=unfixed) != real:
             yield f"A citation at {citation.location} of {citation.source_id} is not real."
+
+
+def _misplaced(documents: Sequence[Document], analysis: Analysis) -> Iterator[str]:
+    by_id = {document.id: document for document in documents}
+    for citation in citations(analysis):
+        real = citation.section and _original(by_id[citation.source_id], citation)
+        if real and real.section != citation.section:
+            yield f"A citation at {citation.location} is not in section {citation.section}."
 
 
 def _original(document: Document, citation: Citation) -> Citation | None:
