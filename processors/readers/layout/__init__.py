@@ -6,48 +6,51 @@ from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 
-from ....schemas.evidence import Block, Box
+from ....schemas.evidence import Block, BlockKind, Box
+from ...language.markers import ends_clause
+from ..common.items import Passage
 from .columns import regions
-from .fragments import SLANTED, Fragment, Passage, Row, Rule, Turns, enclose, rows_of, upright
+from .fragments import SLANTED, Fragment, Placed, Row, Ruling, Turns, enclose, rows_of, upright
+from .levels import prominence, ranked
 from .margins import MARGIN, mark_running
-from .paragraphs import has_ended, passages
+from .paragraphs import passages
 from .tables import join_rules, lift_ruled
 from .words import mend, unwrap
 
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
-def lay_out(turns: Turns, rules: Sequence[Box], width: float, height: float) -> list[Passage]:
+def lay_out(turns: Turns, rules: Sequence[Box], width: float, height: float) -> list[Placed]:
     """A page's passages, beginning with those that run the way most of its text does."""
-    found: list[Passage] = []
+    found: list[Placed] = []
     for turn in sorted(turns, key=lambda turn: (turn == SLANTED, -len(turns[turn]))):
         parts = turns[turn]
         if turn == SLANTED:
-            found += [Passage("note", unwrap([part]), [part]) for part in parts]
+            found += [_aside("note", [part]) for part in parts]
             continue
-        across: list[Rule] = []
-        down: list[Rule] = []
+        across: list[Ruling] = []
+        down: list[Ruling] = []
         for left, top, right, bottom in [upright(box, turn) for box in rules] if turn else rules:
             if right - left > bottom - top:
-                across.append(Rule((top + bottom) / 2, left, right))
+                across.append(Ruling((top + bottom) / 2, left, right))
             else:
-                down.append(Rule((left + right) / 2, top, bottom))
+                down.append(Ruling((left + right) / 2, top, bottom))
         _, top, _, bottom = upright((0, 0, width, height), turn)
         passages = _compose(parts, across, down, (top, bottom))
         margin = MARGIN * (bottom - top)
         # Stamped up the side of the page, as archives and signing services do.
         if found and not any(top + margin < part.base < bottom - margin for part in parts):
-            passages = [passage._replace(kind="header") for passage in passages]
+            passages = [_aside("header", one.parts) for one in passages]
         found += passages
     return found
 
 
 def _compose(
     fragments: list[Fragment],
-    across: Sequence[Rule],
-    down: Sequence[Rule],
+    across: Sequence[Ruling],
+    down: Sequence[Ruling],
     span: tuple[float, float],
-) -> list[Passage]:
+) -> list[Placed]:
     """Lay out text that all runs one way. `span` is the page's top and bottom."""
     if not fragments:
         return []
@@ -55,8 +58,8 @@ def _compose(
     if is_right_to_left("".join([part.text[:6] for part in fragments])):
         # In a mirror, such a page reads like any other.
         fragments = [replace(part, left=-part.right, right=-part.left) for part in fragments]
-        across = [Rule(at, -end, -start) for at, start, end in across]
-        down = [Rule(-at, start, end) for at, start, end in down]
+        across = [Ruling(at, -end, -start) for at, start, end in across]
+        down = [Ruling(-at, start, end) for at, start, end in down]
     large = [part for part in fragments if part.size > 2.5 * size][:20]
     if watermarks := [part for part in large if _lies_under(part, fragments)]:
         fragments = [part for part in fragments if part not in watermarks]
@@ -72,8 +75,8 @@ def _compose(
     parts = [rows[:first], *regions(rows[first:last], across, size), rows[last:]]
     foot = top + 0.6 * (bottom - top)
     found = _join_columns([list(passages(part, size, foot)) for part in parts if part], size)
-    found += [Passage("note", unwrap([part]), [part]) for part in watermarks]
-    return [*found, Passage("header", unwrap(numbers), numbers)] if numbers else found
+    found += [_aside("note", [part]) for part in watermarks]
+    return [*found, _aside("header", numbers)] if numbers else found
 
 
 def is_right_to_left(text: str) -> bool:
@@ -92,8 +95,30 @@ def fractions(box: Box, width: float, height: float) -> Box:
     return int(left * x) / 1e4, int(top * y) / 1e4, int(right * x) / 1e4, int(bottom * y) / 1e4
 
 
-def box_of(passage: Passage, width: float, height: float) -> Box:
-    parts = passage.parts
+def blocks_of(
+    found: Sequence[Placed], location: str, producer: str, width: float, height: float
+) -> list[Block]:
+    """A page's blocks, for `finish`. What OCR read has the kind `ocr`, and its confidence."""
+    return [block_of(placed, location, producer, width, height) for placed in found]
+
+
+def block_of(placed: Placed, location: str, producer: str, width: float, height: float) -> Block:
+    passage, parts = placed
+    passage = passage._replace(box=box_of(placed, width, height))
+    if passage.kind == "heading":
+        passage = passage._replace(level=prominence(parts[0]))
+    kinds = {part.kind for part in parts}
+    if "ocr" in kinds:
+        total = sum([part.confidence * len(part.text) for part in parts])
+        confidence = round(total / sum([len(part.text) for part in parts]), 3)
+        passage = passage._replace(kind="ocr", confidence=confidence)
+    elif "field" in kinds:
+        passage = passage._replace(kind="field", level=None)
+    return passage.block(location, producer)
+
+
+def box_of(placed: Placed, width: float, height: float) -> Box:
+    parts = placed.parts
     box = parts[0].box if len(parts) == 1 else enclose([part.box for part in parts])
     return fractions(box, width, height)
 
@@ -102,7 +127,22 @@ def finish(blocks: list[Block]) -> list[Block]:
     """Do what takes a look at every page: put them in order, mend words, mark running text."""
     pages = [list(page) for _, page in groupby(blocks, attrgetter("location"))]
     pages.sort(key=lambda page: int(page[0].location.partition(":")[2]))
-    return mark_running(mend(list(chain.from_iterable(pages))))
+    blocks = mark_running(mend(list(chain.from_iterable(pages))))
+    return ranked(list(_numbered(blocks)))
+
+
+def _numbered(blocks: list[Block]) -> Iterator[Block]:
+    count = 0
+    for block in blocks:
+        if block.table is None:
+            yield block
+        else:
+            count += block.table
+            yield block.model_copy(update={"table": count})
+
+
+def _aside(kind: BlockKind, parts: Sequence[Fragment]) -> Placed:
+    return Placed(Passage(unwrap(parts), kind), parts)
 
 
 def _body_size(fragments: list[Fragment]) -> float:
@@ -150,36 +190,38 @@ def _without_line_numbers(rows: list[Row]) -> tuple[list[Row], list[Fragment]]:
     return [row for row in rest if row], [row[0] for row in run]
 
 
-def _join_columns(columns: list[list[Passage]], size: float) -> list[Passage]:
+def _join_columns(columns: list[list[Placed]], size: float) -> list[Placed]:
     """A sentence that runs from the foot of one column to the head of the next stays whole."""
-    joined: list[Passage] = []
+    joined: list[Placed] = []
     for column in columns:
         end = next(_body(joined, range(len(joined) - 1, -1, -1), size), None)
         start = next(_body(column, range(len(column)), size), None)
         if end is not None and start is not None and _continues(joined[end], column[start]):
             parts = [*joined[end].parts, *column.pop(start).parts]
-            joined[end] = Passage(joined[end].kind, unwrap(parts), parts)
+            joined[end] = Placed(joined[end].passage._replace(text=unwrap(parts)), parts)
         joined += column
     return joined
 
 
-def _body(found: list[Passage], indexes: range, size: float) -> Iterator[int]:
+def _body(found: list[Placed], indexes: range, size: float) -> Iterator[int]:
     """Skips what floats: notes, tables, and a figure's caption and small labels."""
     floats = ("footnote", "caption", "table-row")
     return (
-        i for i in indexes if found[i].kind not in floats and found[i].parts[0].size > 0.9 * size
+        i
+        for i in indexes
+        if found[i].passage.kind not in floats and found[i].parts[0].size > 0.9 * size
     )
 
 
-def _continues(before: Passage, after: Passage) -> bool:
+def _continues(before: Placed, after: Placed) -> bool:
     last, first = before.parts[-1], after.parts[0]
     return (
-        before.kind in ("paragraph", "list-item")
-        and after.kind == "paragraph"
+        before.passage.kind in ("paragraph", "list-item")
+        and after.passage.kind == "paragraph"
         and first.left > last.right
         and abs(first.size - last.size) < 0.15 * last.size
         and last.right - last.left > 9 * last.size
-        and not has_ended(before.text)
+        and not ends_clause(before.text)
         and (_is_mid_sentence(after.text[0]) or _runs_on(before.parts, after.parts))
     )
 
@@ -200,5 +242,5 @@ def _runs_on(before: Sequence[Fragment], after: Sequence[Fragment]) -> bool:
         and first.bold == last.bold
         and not is_indented
         and any(word.islower() for word in last.text.split()[-2:])
-        and (len(after) > 2 or has_ended(after[-1].text))
+        and (len(after) > 2 or ends_clause(after[-1].text))
     )

@@ -8,14 +8,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .fragments import BULLETS, Fragment, Row, Rule, rows_of
+from ...language.markers import BULLETS
+from .fragments import Fragment, Row, Ruling, rows_of
 
 #: Lengths in this module are in font sizes.
 NARROWEST_COLUMN = 6
 NARROWEST_PROSE = 9
 
 
-def regions(rows: list[Row], rules: Sequence[Rule], size: float) -> Iterator[list[Row]]:
+def regions(rows: list[Row], rules: Sequence[Ruling], size: float) -> Iterator[list[Row]]:
     """The rows of each column and of each full-width stretch, in reading order."""
     runs = [
         (end - start, -x, start)
@@ -50,7 +51,7 @@ def _gutters(rows: list[Row], size: float) -> list[float]:
 
 
 def _clear_runs(
-    rows: list[Row], rules: Sequence[Rule], x: float, size: float
+    rows: list[Row], rules: Sequence[Ruling], x: float, size: float
 ) -> Iterator[tuple[int, int]]:
     """Ranges of rows through which nothing crosses `x`, with text on both sides of it."""
     low, high = x - 0.2 * size, x + 0.2 * size

@@ -6,6 +6,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ....schemas.evidence import BlockKind, Box
+from ...language.markers import BULLETS
+from ..common.items import Passage
 
 #: A character, and its box on the page.
 Glyph = tuple[str, Box]
@@ -32,11 +34,11 @@ class Fragment:
     kind: BlockKind = "paragraph"
     """Other than `paragraph` where the source itself says so: `field` or `ocr`."""
     confidence: float = 1.0
-    table: Sequence["Passage"] = ()
+    table: Sequence["Placed"] = ()
     """The rows of a ruled table, for which this fragment stands in."""
 
 
-class Rule(NamedTuple):
+class Ruling(NamedTuple):
     """A drawn line, which lies `at` one coordinate and runs from `start` to `end` on the other."""
 
     at: float
@@ -44,12 +46,15 @@ class Rule(NamedTuple):
     end: float
 
 
-class Passage(NamedTuple):
-    """A paragraph, heading or table row, and the fragments it was made of, in reading order."""
+class Placed(NamedTuple):
+    """A passage, and the fragments that it was made of, in reading order."""
 
-    kind: BlockKind
-    text: str
+    passage: Passage
     parts: Sequence[Fragment]
+
+    @property
+    def text(self) -> str:
+        return self.passage.text
 
 
 Row = list[Fragment]
@@ -58,8 +63,6 @@ Row = list[Fragment]
 Turns = dict[int, list[Fragment]]
 #: Stands for any other angle.
 SLANTED = 4
-
-BULLETS = "•◦▪▫‣∙➢►"
 
 _BASE = attrgetter("base")
 _LEFT = attrgetter("left")

@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"\d{1,6}")
 _FOLIO = re.compile(
     r"(?i)\W*(?:page |p\. ?|seite )?(?:\d{1,4}|[ivx]{1,5})(?:(?: of | ?/ ?)\d+)?\W*"
 )
+_UNSTRUCTURED = dict.fromkeys(["level", "table", "header", "cells"])
 
 
 def mark_running(blocks: list[Block]) -> list[Block]:
@@ -34,7 +35,7 @@ def mark_running(blocks: list[Block]) -> list[Block]:
         if len(seen) >= (2 if pages < 5 else 3):
             found += [sighting for page in seen.values() for sighting in page]
     for index, kind in dict(found).items():
-        marked[index] = blocks[index].model_copy(update={"kind": kind})
+        marked[index] = blocks[index].model_copy(update={"kind": kind} | _UNSTRUCTURED)
     return marked
 
 

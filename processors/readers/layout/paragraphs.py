@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ....schemas.evidence import BlockKind
-from .fragments import BULLETS, Fragment, Passage, Row, merge
+from ...language.markers import BULLET, DASH, NUMBER, ends_clause
+from ..common.items import Passage
+from .fragments import Fragment, Placed, Row, merge
 from .tables import unruled, wraps
 from .words import unwrap
 
-_BULLET = f"[{BULLETS}■●○✓☐☒]"
-_NUMBER = r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5}|[IVX]{1,5})[.)]|\d{1,2}(?:\.\d{1,2})+\.?|\[\d{1,3}\]"
-_MARKER = re.compile(rf"(?:{_BULLET}|[-–*o]|{_NUMBER}|[⁰¹²³⁴-⁹]+) *")
-_ITEM = re.compile(rf"({_BULLET})|(?:[-–*]|{_NUMBER}) ")
+_MARKER = re.compile(rf"(?:{BULLET}|{DASH}|o|{NUMBER}|[⁰¹²³⁴-⁹]+) *")
+_ITEM = re.compile(rf"({BULLET})|(?:{DASH}|{NUMBER}) ")
 _SECTION = re.compile(r"(?:\d{1,2}|[A-Z]) *")
 _NOTE = re.compile(r"[⁰¹²³⁴-⁹]|[*∗†‡§]|\d{1,3}(?:\) | ?[^\W\d])")
 _LABEL = re.compile(r"[A-Z][\w .#/-]{0,24}: ")
@@ -23,14 +23,9 @@ _CAPTION = re.compile(
 _OPERATOR = re.compile(r"[=∀-⋿→↦⇒⇔]")
 _PROSE = re.compile(r"[^\W\d_]{4}\W{1,2}[^\W\d_]{2}|[\u2e80-\ud7af]")
 _DIGIT = re.compile(r"\d")
-_STOP = re.compile(r"[.!?:;。！？：؟][\"'”’)\]⁰¹²³⁴-⁹]* *$")
 
 
-def has_ended(text: str) -> bool:
-    return _STOP.search(text[-8:]) is not None
-
-
-def passages(rows: list[Row], size: float, foot: float) -> Iterator[Passage]:
+def passages(rows: list[Row], size: float, foot: float) -> Iterator[Placed]:
     """`size` is that of the page's body text, and footnotes lie below `foot`."""
     rows = [row if len(row) == 1 else _attach_markers(row, size) for row in rows]
     left, right = min([row[0].left for row in rows]), max([row[-1].right for row in rows])
@@ -149,7 +144,7 @@ def _breaks(
         return True
     text = line.text
     item = _ITEM.match(text)
-    ended = has_ended(last.text)
+    ended = ends_clause(last.text)
     if text[0].islower() and not item and not ended:
         # A tall symbol pushes the lines of a paragraph apart.
         return pitch > widest and right - last.right > size
@@ -186,9 +181,9 @@ def _breaks(
     return right - last.right > word + (1 if ended else 3) * size
 
 
-def _passage(lines: list[Fragment], size: float, foot: float) -> Passage:
+def _passage(lines: list[Fragment], size: float, foot: float) -> Placed:
     text = unwrap(lines)
-    return Passage(_kind(text, lines, size, foot), text, lines)
+    return Placed(Passage(text, _kind(text, lines, size, foot)), lines)
 
 
 def _is_capitals(text: str) -> bool:

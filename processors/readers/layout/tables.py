@@ -6,7 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from .fragments import Fragment, Passage, Row, Rule, enclose, rows_of
+from ..common.items import Passage
+from ..common.rows import GridCell, join_row
+from .fragments import Fragment, Placed, Row, Ruling, enclose, rows_of
 from .words import unwrap
 
 #: A page with more lines than this is a plan or a map, in which grids are costly and meaningless.
@@ -19,7 +21,7 @@ Cells = dict[int, list[Fragment]]
 
 
 def lift_ruled(
-    fragments: list[Fragment], across: Sequence[Rule], down: Sequence[Rule], size: float
+    fragments: list[Fragment], across: Sequence[Ruling], down: Sequence[Ruling], size: float
 ) -> list[Fragment]:
     """Replace the text of each ruled table with one fragment that holds the table's rows."""
     if len(across) + len(down) > MOST_RULES:
@@ -44,34 +46,34 @@ def lift_ruled(
     return fragments
 
 
-def join_rules(rules: Sequence[Rule], size: float) -> list[Rule]:
+def join_rules(rules: Sequence[Ruling], size: float) -> list[Ruling]:
     """Whole lines from the pieces that are drawn cell by cell, in order of position."""
     slack = size / 4
-    lines: list[list[Rule]] = []
+    lines: list[list[Ruling]] = []
     for rule in sorted(set(rules)):
         if lines and rule.at - lines[-1][0].at < slack:
             lines[-1].append(rule)
         else:
             lines.append([rule])
-    joined: list[Rule] = []
+    joined: list[Ruling] = []
     for line in lines:
         (start, end), *rest = sorted([rule[1:] for rule in line])
         for next_start, next_end in rest:
             if next_start > end + slack:
-                joined.append(Rule(line[0].at, start, end))
+                joined.append(Ruling(line[0].at, start, end))
                 start = next_start
             end = max(end, next_end)
-        joined.append(Rule(line[0].at, start, end))
+        joined.append(Ruling(line[0].at, start, end))
     return [rule for rule in joined if rule.end - rule.start > size]
 
 
 def _grids(
-    across: Sequence[Rule], down: Sequence[Rule], size: float
+    across: Sequence[Ruling], down: Sequence[Ruling], size: float
 ) -> Iterator[tuple[list[float], list[float]]]:
     """The column and row boundaries of each group of lines that cross."""
     slack = size / 3
     levels = [rule.at for rule in across]
-    groups: list[tuple[set[Rule], set[float]]] = []
+    groups: list[tuple[set[Ruling], set[float]]] = []
     for upright in down:
         reach = across[bisect(levels, upright.start - slack) : bisect(levels, upright.end + slack)]
         crossed = {rule for rule in reach if rule.start - slack < upright.at < rule.end + slack}
@@ -92,7 +94,7 @@ def _grids(
 
 
 def _keep_spanning_cells(
-    bands: dict[int, list[Fragment]], ys: list[float], across: Sequence[Rule]
+    bands: dict[int, list[Fragment]], ys: list[float], across: Sequence[Ruling]
 ) -> None:
     """Move a line up to the row where its sentence began, if no rule parts the two."""
     began: list[tuple[Fragment, int]] = []
@@ -110,7 +112,7 @@ def _keep_spanning_cells(
             began.append((part, home))
 
 
-def _is_ruled(across: Sequence[Rule], y: float, part: Fragment) -> bool:
+def _is_ruled(across: Sequence[Ruling], y: float, part: Fragment) -> bool:
     return any(rule.at == y and rule.start < part.left + 2 < rule.end for rule in across)
 
 
@@ -137,7 +139,7 @@ def _records(band: list[Fragment], xs: list[float]) -> list[Cells]:
     return records
 
 
-def unruled(rows: list[Row]) -> list[Passage]:
+def unruled(rows: list[Row]) -> list[Placed]:
     """Rows that only white space divides."""
     edges = _edges(rows)
     records: list[Cells] = []
@@ -194,22 +196,14 @@ def _is_under(cell: Fragment, part: Fragment) -> bool:
     return cell.left - cell.size < part.left < min(cell.right, cell.left + 4 * cell.size)
 
 
-def _text(cell: list[Fragment]) -> str:
-    """Rules can enclose a group of columns, whose figures still stand side by side."""
-    if len(cell) > 1 and all(b.left > a.right and b.text[-1].isdigit() for a, b in pairwise(cell)):
-        return " | ".join([unwrap([part]) for part in cell])
-    return unwrap(cell)
-
-
-def _passages(records: list[Cells]) -> list[Passage]:
+def _passages(records: list[Cells]) -> list[Placed]:
     columns = sorted({column for cells in records for column in cells})
-    passages: list[Passage] = []
-    # Labels scattered over a drawing line up by chance, and have no places worth keeping.
-    is_scattered = sum(map(len, records)) < len(columns) * len(records) / 4
-    for cells in records:
-        places = sorted(cells) if is_scattered else columns
-        texts = [_text(cells[column]) if column in cells else "" for column in places]
-        parts = [part for column in sorted(cells) for part in cells[column]]
-        text = " | ".join(texts).replace("  ", " ").strip() if len(cells) > 1 else "".join(texts)
-        passages.append(Passage("table-row", text, parts))
-    return passages
+    places = {column: place for place, column in enumerate(columns, 1)}
+    placed: list[Placed] = []
+    for number, record in enumerate(records):
+        text, cells = join_row(GridCell(unwrap(record[at]), places[at]) for at in record)
+        parts = [part for column in sorted(record) for part in record[column]]
+        header = not number and len(records) > 1
+        passage = Passage(text, "table-row", table=0 if number else 1, header=header, cells=cells)
+        placed.append(Placed(passage, parts))
+    return placed

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from ....schemas.evidence import Block
+from ..common.rows import GridCell, join_row
 from .fragments import Fragment
 
 #: Stands for a hyphen at a line's end until `mend` has seen how the document spells the word.
@@ -67,11 +68,21 @@ def mend(blocks: list[Block]) -> list[Block]:
     tokens = set(" ".join([block.text for block in blocks]).split())
     known = {token.strip(_PUNCTUATION).lower() for token in tokens}
     return [
-        block.model_copy(update={"text": _mended(block.text, known)})
+        _mended_block(block, known)
         if BREAK in block.text and block.producer != "supplied"
         else block
         for block in blocks
     ]
+
+
+def _mended_block(block: Block, known: set[str]) -> Block:
+    if not block.cells:
+        return block.model_copy(update={"text": _mended(block.text, known)})
+    text, cells = join_row(
+        GridCell(_mended(block.text[c.start : c.end], known), c.column, c.columns, c.rows)
+        for c in block.cells
+    )
+    return block.model_copy(update={"text": text, "cells": cells})
 
 
 def _mended(text: str, known: set[str]) -> str:

@@ -13,9 +13,9 @@ from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Block, Gap
 from .. import formats
 from ..contract import Job, Piece, Reading
-from ..layout import box_of, fractions
+from ..layout import blocks_of, fractions
 from ..layout import finish as arrange
-from ..layout.fragments import Passage
+from ..layout.fragments import Placed
 from .document import damaged, is_cut_short, opened, page_count
 from .forms import comments
 from .page import Layer, text_layer, unread
@@ -149,22 +149,17 @@ def _scan(document: pymupdf.Document, number: int) -> Reading:
 
 
 def _blocks(
-    page: pymupdf.Page, layer: Layer, passages: list[Passage], number: int, scanned: bool = False
+    page: pymupdf.Page, layer: Layer, passages: list[Placed], number: int, scanned: bool = False
 ) -> list[Block]:
     location, producer = f"page:{number}", formats.PDF.decoder
     width, height = layer.drawn.width, layer.drawn.height
-    blocks: list[Block] = []
-    for passage in passages:
-        box = box_of(passage, width, height)
-        if scanned and any(part.kind == "ocr" for part in passage.parts):
-            from ..image.ocr import block_of
+    blocks = blocks_of(passages, location, producer, width, height)
+    if scanned:
+        from ...inference.ocr_models import PRODUCER
 
-            blocks.append(block_of(passage, location, box))
-            continue
-        kind = "field" if layer.has_fields and _has_field(passage) else passage.kind
-        blocks.append(
-            Block(location=location, text=passage.text, kind=kind, producer=producer, box=box)
-        )
+        blocks = [
+            b.model_copy(update={"producer": PRODUCER}) if b.kind == "ocr" else b for b in blocks
+        ]
     for text, author, box in comments(page) if page.first_annot else []:
         blocks.append(
             Block(
@@ -177,7 +172,3 @@ def _blocks(
             )
         )
     return blocks
-
-
-def _has_field(passage: Passage) -> bool:
-    return any(part.kind == "field" for part in passage.parts)

@@ -9,14 +9,14 @@ from operator import itemgetter
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Drawing, Line, Span, Trace, holds, text_of
+from .content import PageContent, Span, TextLine, Trace, holds, text_of
 
 _WORD = re.compile(r"\S+")
 #: A word's box and text, and the numbers of its block, its line and its place in that.
 _Word = tuple[float, float, float, float, str, int, int, int]
 
 
-def crossings(drawn: Drawing, texts: list[str]) -> dict[int, list[float]]:
+def crossings(drawn: PageContent, texts: list[str]) -> dict[int, list[float]]:
     """By the number of each level line that upright rules pass through, where they do."""
     uprights = [box for box in drawn.rules if box[3] - box[1] > 8]
     if len(uprights) < 3:
@@ -32,13 +32,13 @@ def crossings(drawn: Drawing, texts: list[str]) -> dict[int, list[float]]:
     return found
 
 
-def divided(drawn: Drawing, traced: Trace, crossed: dict[int, list[float]]) -> Drawing:
+def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) -> PageContent:
     """Part lines where a rule passes between two words. One through a word is no cell's edge."""
     by_start: defaultdict[str, list[list[_Word]]] = defaultdict(list)
     for _, group in groupby(traced.text.extractWORDS(), itemgetter(5, 6)):
         words = list(group)
         by_start[words[0][4]].append(words)
-    lines: list[Line] = []
+    lines: list[TextLine] = []
     for number, line in enumerate(drawn.lines):
         if number not in crossed:
             lines.append(line)
@@ -59,7 +59,7 @@ def divided(drawn: Drawing, traced: Trace, crossed: dict[int, list[float]]) -> D
     return replace(drawn, lines=lines)
 
 
-def _boxes(line: Line, texts: list[str], candidates: list[list[_Word]]) -> list[Box]:
+def _boxes(line: TextLine, texts: list[str], candidates: list[list[_Word]]) -> list[Box]:
     """The boxes of a line's words, from among the lines that begin with the same one."""
     for words in candidates:
         if holds(line["bbox"], words[0][:4]) and [word[4] for word in words] == texts:

@@ -6,7 +6,7 @@ from itertools import islice
 import pymupdf
 from pymupdf import mupdf
 
-from .drawing import Drawing, Trace, trace
+from .content import PageContent, Trace, trace
 
 #: Past these, a page is a plot or a spreadsheet, whose clips only trim its curves or its cells.
 MOST_SHAPES = 1000
@@ -17,19 +17,19 @@ _RECTANGLE = re.compile(rb"\s(\d+(?:\.\d*)?)\s+(\d+(?:\.\d*)?)\s+re\s+$")
 _OPERATOR = re.compile(rb"\b(?:q|Q|BT|Do)\b")
 
 
-def cuts_text(page: pymupdf.Page, traced: Trace, drawn: Drawing) -> bool:
+def cuts_text(page: pymupdf.Page, traced: Trace, drawn: PageContent) -> bool:
     """Only a second run, with clips ignored, can tell. That is kept for pages that give cause."""
     if not traced.has_clips or not (_is_cropped(page, drawn) or _may_clip_text(page, drawn)):
         return False
     return _length(trace(page, flags=0)) > _length(traced)
 
 
-def _is_cropped(page: pymupdf.Page, drawn: Drawing) -> bool:
+def _is_cropped(page: pymupdf.Page, drawn: PageContent) -> bool:
     sheet = mupdf.fz_bound_page_box(page.this, mupdf.FZ_MEDIA_BOX)
     return sheet.x1 - sheet.x0 + sheet.y1 - sheet.y0 > drawn.width + drawn.height + 4
 
 
-def _may_clip_text(page: pymupdf.Page, drawn: Drawing) -> bool:
+def _may_clip_text(page: pymupdf.Page, drawn: PageContent) -> bool:
     if drawn.shapes > MOST_SHAPES:
         return False
     content = page.read_contents()

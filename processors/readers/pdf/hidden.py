@@ -14,7 +14,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .drawing import Drawing, Line, Span, area, holds, images
+from .content import PageContent, Span, TextLine, area, holds, images
 
 WHITE = 0xFFFFFF
 #: Colours that differ by less than this in every channel cannot be told apart.
@@ -26,7 +26,7 @@ SMALLEST = 1.5
 _SPANS, _SIZE, _COLOUR, _ALPHA = map(itemgetter, ["spans", "size", "color", "alpha"])
 
 
-def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
+def doubts(page: pymupdf.Page, drawn: PageContent) -> set[int]:
     """The numbers of the lines in which something may be hidden."""
     lines, width, height = drawn.lines, drawn.width, drawn.height
     doubted: set[int] = set()
@@ -51,7 +51,7 @@ def doubts(page: pymupdf.Page, drawn: Drawing) -> set[int]:
     return {number for number in doubted if any(map(_has_ink, lines[number]["spans"]))}
 
 
-def _camouflaged_or_covered(drawn: Drawing, palette: set[int]) -> set[int]:
+def _camouflaged_or_covered(drawn: PageContent, palette: set[int]) -> set[int]:
     lines = drawn.lines
 
     def uses(number: int, colours: set[int]) -> bool:
@@ -81,7 +81,7 @@ def _has_ink(span: Span) -> bool:
     return not span["text"].isspace()
 
 
-def _scan_layer(page: pymupdf.Page, lines: list[Line], unseen: set[int]) -> set[int]:
+def _scan_layer(page: pymupdf.Page, lines: list[TextLine], unseen: set[int]) -> set[int]:
     """The invisible lines that are a scan's OCR: they lie on images, as most of their text."""
     shown = images(page)
     if sum(map(area, shown)) < page.rect.get_area() / 5:
@@ -92,7 +92,7 @@ def _scan_layer(page: pymupdf.Page, lines: list[Line], unseen: set[int]) -> set[
     return upon & unseen if is_scan else set()
 
 
-def remove_hidden(page: pymupdf.Page, drawn: Drawing, doubted: set[int]) -> tuple[bool, bool]:
+def remove_hidden(page: pymupdf.Page, drawn: PageContent, doubted: set[int]) -> tuple[bool, bool]:
     """Take hidden words out of a drawing that lists characters.
 
     Says whether there were any, and whether something else shows in the place of invisible ones:
@@ -117,7 +117,7 @@ def remove_hidden(page: pymupdf.Page, drawn: Drawing, doubted: set[int]) -> tupl
                     pictured = not any(holds(other, box) or holds(box, other) for other in painted)
     if found:
         drawn.lines[:] = [
-            Line(spans=spans, dir=line["dir"], bbox=enclose(span["bbox"] for span in spans))
+            TextLine(spans=spans, dir=line["dir"], bbox=enclose(span["bbox"] for span in spans))
             for number, line in enumerate(drawn.lines)
             for spans in remains.get(number, [line["spans"]])
             if spans
@@ -152,7 +152,7 @@ def _renderer(page: pymupdf.Page, around: Box) -> Callable[[Box], Image.Image]:
     return patch
 
 
-def _is_hidden(drawn: Drawing, number: int, span: Span, patch: Image.Image) -> bool:
+def _is_hidden(drawn: PageContent, number: int, span: Span, patch: Image.Image) -> bool:
     box = span["bbox"]
     if not holds((0, 0, drawn.width, drawn.height), box) or _is_blank(span):
         return True
@@ -177,7 +177,7 @@ def _is_blank(span: Span) -> bool:
     return span["alpha"] < FAINTEST and not drawn_otherwise
 
 
-def _is_overtyped(drawn: Drawing, number: int, word: Span) -> bool:
+def _is_overtyped(drawn: PageContent, number: int, word: Span) -> bool:
     """Painted over, with other text on top: how a figure in a finished PDF gets changed."""
     box, heading = word["bbox"], drawn.lines[number]["dir"]
     covers = (before for fill, _, before in drawn.fills if number < before and holds(fill, box))

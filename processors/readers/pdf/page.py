@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pymupdf
 
 from ..layout import lay_out
-from ..layout.fragments import Fragment, Passage, Turns
+from ..layout.fragments import Fragment, Placed, Turns
 from ..layout.margins import MARGIN
 from .cells import crossings, divided
 from .clips import cuts_text
-from .drawing import Drawing, area, drawing, images, may_show_images, text_of, trace
+from .content import PageContent, area, content_of, images, may_show_images, text_of, trace
 from .forms import fields
 from .hidden import doubts, remove_hidden
 from .text import fragments, needs_glyphs
@@ -19,7 +19,7 @@ from .text import fragments, needs_glyphs
 class Layer:
     """The visible, legible text of a page."""
 
-    drawn: Drawing
+    drawn: PageContent
     turns: Turns
     illegible: int
     had_hidden: bool
@@ -30,18 +30,18 @@ class Layer:
     def fragments(self) -> list[Fragment]:
         return [part for parts in self.turns.values() for part in parts]
 
-    def passages(self) -> list[Passage]:
+    def passages(self) -> list[Placed]:
         return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height)
 
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     """With `glyphs`, each fragment has the boxes of its characters."""
     traced = trace(page)
-    drawn = drawing(page, traced, glyphs)
+    drawn = content_of(page, traced, glyphs)
     texts = list(map(text_of, drawn.lines))
     doubted = doubts(page, drawn)
     if not glyphs and (doubted or needs_glyphs(drawn.lines, texts)):
-        drawn = drawing(page, traced, chars=True)
+        drawn = content_of(page, traced, chars=True)
     had_hidden, is_pictured = remove_hidden(page, drawn, doubted) if doubted else (False, False)
     if had_hidden:
         texts = list(map(text_of, drawn.lines))

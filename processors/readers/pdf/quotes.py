@@ -8,7 +8,7 @@ from rapidfuzz.distance import Indel
 
 from ....schemas.evidence import Block, Box
 from ..layout import box_of, fractions
-from ..layout.fragments import Passage, enclose
+from ..layout.fragments import Placed, enclose
 from .document import opened
 from .page import text_layer
 
@@ -21,7 +21,7 @@ def locate(path: Path, quotes: Sequence[tuple[Block, int, int]]) -> list[list[Bo
     with opened(path) as document:
 
         @cache
-        def page(location: str) -> tuple[dict[Box, Passage], float, float]:
+        def page(location: str) -> tuple[dict[Box, Placed], float, float]:
             layer = text_layer(document[int(location.removeprefix("page:")) - 1], glyphs=True)
             size = layer.drawn.width, layer.drawn.height
             return {box_of(passage, *size): passage for passage in layer.passages()}, *size
@@ -39,7 +39,7 @@ def locate(path: Path, quotes: Sequence[tuple[Block, int, int]]) -> list[list[Bo
         return [boxes(*quote) for quote in quotes]
 
 
-def _lines(passage: Passage, text: str, start: int, end: int) -> list[Box]:
+def _lines(passage: Placed, text: str, start: int, end: int) -> list[Box]:
     """Reading drops hyphens, adds separators and respells letters, so the two are aligned."""
     glyphs = [(line, *glyph) for line, part in enumerate(passage.parts) for glyph in part.glyphs]
     lines: dict[int, list[Box]] = {}

@@ -7,14 +7,14 @@ from PIL import Image, ImageDraw
 
 from ..image import ocr
 from ..layout import lay_out
-from ..layout.fragments import SLANTED, Passage
+from ..layout.fragments import SLANTED, Placed
 from .page import Layer
 
 DOTS_PER_INCH = 200
 MOST_PIXELS = 20_000_000
 
 
-def read_scan(page: pymupdf.Page, layer: Layer) -> tuple[list[Passage], bool]:
+def read_scan(page: pymupdf.Page, layer: Layer) -> tuple[list[Placed], bool]:
     """The page's passages, and whether OCR saw text that it could not read."""
     drawn = layer.drawn
     scale = min(DOTS_PER_INCH / 72, math.sqrt(MOST_PIXELS / (drawn.width * drawn.height)))

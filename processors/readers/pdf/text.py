@@ -13,7 +13,7 @@ import pymupdf
 from ..layout import RIGHT_TO_LEFT, is_right_to_left
 from ..layout.fragments import SLANTED, Fragment, Glyph, Turns, upright
 from .bidi import logical
-from .drawing import Line, Span
+from .content import Span, TextLine
 
 _TEXT = itemgetter("text")
 _SIZE = itemgetter("size")
@@ -40,7 +40,7 @@ _LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
 _SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
 
 
-def needs_glyphs(lines: list[Line], texts: list[str]) -> bool:
+def needs_glyphs(lines: list[TextLine], texts: list[str]) -> bool:
     """Whether some line cannot be read without knowing where each of its letters stands."""
     return (
         bool(RIGHT_TO_LEFT.search("".join(texts)))
@@ -49,7 +49,7 @@ def needs_glyphs(lines: list[Line], texts: list[str]) -> bool:
     )
 
 
-def fragments(lines: list[Line], texts: list[str]) -> tuple[Turns, int]:
+def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, int]:
     """The legible text by turn, and how many characters were illegible. `texts` are the lines'."""
     turns: defaultdict[int, list[Fragment]] = defaultdict(list)
     whole = "\n".join(texts)
@@ -115,7 +115,7 @@ def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
     return main, is_bold, text
 
 
-def _is_backward(line: Line) -> bool:
+def _is_backward(line: TextLine) -> bool:
     """Whether letters were drawn from last to first, which is how MuPDF then reports them."""
     spans, box = line["spans"], line["bbox"]
     if not spans or spans[0]["origin"][0] < box[0] + 1 or line["dir"][0] < 0.99:
@@ -126,7 +126,7 @@ def _is_backward(line: Line) -> bool:
     return is_plain and x > box[2] - 1.1 * spans[0]["size"]
 
 
-def _placed(line: Line, main: Span) -> tuple[int, float, float, float, float]:
+def _placed(line: TextLine, main: Span) -> tuple[int, float, float, float, float]:
     """A line's turn and, with it stood upright, its left, right, baseline and size."""
     left, top, right, bottom = line["bbox"]
     turn, base, size = 0, main["origin"][1], main["size"]

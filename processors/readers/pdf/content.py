@@ -38,19 +38,19 @@ class Span(TypedDict):
     chars: NotRequired[list[Char]]
 
 
-class Line(TypedDict):
+class TextLine(TypedDict):
     spans: list[Span]
     dir: tuple[float, float]
     bbox: Box
 
 
 @dataclass(frozen=True)
-class Drawing:
+class PageContent:
     """Coordinates are in points, on the page as it is shown: cropped and rotated."""
 
     width: float
     height: float
-    lines: list[Line]
+    lines: list[TextLine]
     rules: list[Box]
     fills: list[tuple[Box, int, int]]
     """Each opaque rectangle, its colour, and how many lines were drawn before it."""
@@ -79,11 +79,11 @@ def trace(page: pymupdf.Page, flags: int = _SHOWN) -> Trace:
     return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0)
 
 
-def drawing(page: pymupdf.Page, traced: Trace, chars: bool) -> Drawing:
+def content_of(page: pymupdf.Page, traced: Trace, chars: bool) -> PageContent:
     """With `chars`, which takes several times as long, spans also list their characters."""
     content = {}
     pymupdf.JM_make_textpage_dict(traced.text.this, content, chars)
-    lines: list[Line] = []
+    lines: list[TextLine] = []
     rules: list[Box] = []
     fills: list[tuple[Box, int, int]] = []
     shapes = 0
@@ -106,10 +106,10 @@ def drawing(page: pymupdf.Page, traced: Trace, chars: bool) -> Drawing:
             for span in line["spans"]:
                 span["text"] = "".join([char["c"] for char in span.get("chars", [])])
     bounds = mupdf.fz_bound_page(page.this)
-    return Drawing(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
+    return PageContent(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
 
 
-def text_of(line: Line) -> str:
+def text_of(line: TextLine) -> str:
     spans = line["spans"]
     return spans[0]["text"] if len(spans) == 1 else "".join(map(_TEXT, spans))
 

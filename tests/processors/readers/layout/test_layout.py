@@ -199,8 +199,8 @@ def test_an_empty_cell_keeps_its_place_and_a_wrapped_cell_its_row():
     ]
     assert texts(read(lambda page: table(page, [60, 300, 400], 150, rows, 14))) == [
         "Item | Debit | Credit",
-        "Consulting on the move of the warehouse | 400.00 |",
-        "Refund | | 25.00",
+        "Consulting on the move of the warehouse | 400.00",
+        "Refund |  | 25.00",
     ]
 
 
@@ -226,7 +226,7 @@ def test_a_cell_that_spans_rows_keeps_its_sentence():
         table(page, [60, 205], 124, [("Service", "Fee"), ("", "10"), ("", "20")], 23)
         write(page, 60, 150, ["Support by phone and", "by mail"])
 
-    assert texts(read(paint)) == ["Service | Fee", "Support by phone and by mail | 10", "20"]
+    assert texts(read(paint)) == ["Service | Fee", "Support by phone and by mail | 10", "| 20"]
 
 
 def test_running_text_is_marked_but_not_a_tables_repeated_head():
