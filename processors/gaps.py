@@ -1,0 +1,23 @@
+"""Why a part of a source was not read, in words for the people who get a report."""
+
+_CAUSES = {
+    "attachment_not_read": "an attached file could not be opened",
+    "chart_not_read": "a chart stores no figures",
+    "cue_not_read": "a subtitle's times are damaged",
+    "embedded_file_not_read": "an embedded file could not be opened",
+    "formula_not_calculated": "a formula has no saved result",
+    "page_unreadable": "the page is damaged",
+    "picture_not_read": "a picture may hold text",
+    "sheet_not_read": "the sheet is missing from the file",
+    "text_illegible": "some text is illegible",
+    "truncated": "the recording breaks off",
+    "undecodable_audio": "the sound cannot be played",
+    "undecodable_subtitles": "the subtitles cannot be read",
+    "undecodable_video": "the video cannot be played",
+    "unintelligible_speech": "the speech is unintelligible",
+}
+
+
+def explain(code: str) -> str:
+    """A plugin's code is shown as its words."""
+    return _CAUSES.get(code) or code.replace("_", " ")
