@@ -86,16 +86,37 @@ class Bound(Input):
         return self
 
 
+Phrase = Annotated[str, Field(min_length=1)]
+#: A phrase, or a list of alternatives.
+Phrases = Phrase | Annotated[list[Phrase], Field(min_length=1)]
+
+
+def alternatives(phrases: Phrases | None) -> list[str]:
+    return [phrases] if isinstance(phrases, str) else phrases or []
+
+
 class Rule(Input):
     """What a document must satisfy, with an optional mechanical test that needs no model."""
 
     id: Id
     text: Annotated[str, Field(min_length=1)]
-    required: Sparse[Annotated[str, Field(min_length=1)]] = None
-    """A phrase that must appear."""
-    forbidden: Sparse[Annotated[str, Field(min_length=1)]] = None
-    """A phrase that must not appear."""
+    required: Sparse[Phrases] = None
+    """A phrase that must appear, or a list of which one must."""
+    forbidden: Sparse[Phrases] = None
+    """A phrase that must not appear, or a list of which none may."""
     bound: Sparse[Bound] = None
+
+
+AnswerType = Literal["text", "yes-no", "date", "amount", "period", "party", "list"]
+
+
+class Question(Input):
+    """One of several questions that a request puts to the same sources."""
+
+    id: Annotated[str, Field(min_length=1, max_length=128)]
+    text: Annotated[str, Field(min_length=1)]
+    type: Sparse[AnswerType] = None
+    """The kind of answer that is wanted. Left out, it is told from the question."""
 
 
 class Scope(Input):
@@ -118,7 +139,9 @@ class Request(Input):
     sources: Annotated[list[Source], Field(min_length=1)]
     instruction: Sparse[str] = None
     rules: Sparse[list[Rule]] = None
-    claims: Sparse[Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=1)]] = None
+    questions: Sparse[Annotated[list[Question], Field(min_length=1, max_length=200)]] = None
+    """What mode `question` answers, in place of `instruction`."""
+    claims: Sparse[Annotated[list[Phrase], Field(min_length=1, max_length=500)]] = None
     """The statements that `claim-check` judges."""
     json_schema: Sparse[dict[str, JsonValue]] = Field(default=None, alias="schema")
     """The JSON Schema that `extraction` fills."""
@@ -134,8 +157,9 @@ class Request(Input):
 
     @model_validator(mode="after")
     def _has_distinct_ids(self) -> Self:
-        for what, items in (("source", self.sources), ("rule", self.rules or [])):
-            for name, count in Counter(item.id for item in items).items():
+        listed = {"source": self.sources, "rule": self.rules, "question": self.questions}
+        for what, items in listed.items():
+            for name, count in Counter(item.id for item in items or ()).items():
                 if count > 1:
                     raise ValueError(f"{what} id `{name}` is used {count} times")
         return self

@@ -43,7 +43,7 @@ async def analyze(
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")
 
-    if session.rejected and not analysis.findings:
+    if session.rejected and not (analysis.findings or mode.gives_verdicts):
         first = session.rejected[0]
         raise CitestreamError(
             "findings_unsupported",

@@ -41,6 +41,8 @@ class Mode:
     """Whether a video's frames are left unread. Its report then comes with a transcript."""
     evidence_only: bool = False
     """Whether the sources are only read and stored."""
+    gives_verdicts: bool = False
+    """Whether `data` has a verdict on each thing asked, and so is a result with no finding."""
 
     faults: Callable[[list[Document], Analysis], Iterable[str]] = _nothing
     """The mode's own checks: a sentence for each thing that is wrong with an analysis."""

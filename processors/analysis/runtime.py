@@ -21,6 +21,10 @@ class AnalysisRuntime(Protocol):
         """
         ...
 
+    async def keep(self, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
+        """What `make` gives, kept under `name`. A resumed task gets it back without the work."""
+        ...
+
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a module-level function in another process, so that the event loop stays free."""
         ...

@@ -37,6 +37,11 @@ class LocalRuntime:
                         raise
         return self.results[name]
 
+    async def keep(self, name, make):
+        if name not in self.results:
+            self.results[name] = await make()
+        return self.results[name]
+
     async def compute(self, work, *args, **kwargs):
         work, args, kwargs = pickle.loads(pickle.dumps((work, args, kwargs)))
         return pickle.loads(pickle.dumps(work(*args, **kwargs)))

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Literal
 
 from rapidfuzz import fuzz
 
-from ....schemas.request import Bound, Request, Rule
+from ....schemas.request import Bound, Request, Rule, alternatives
 from ...language.dates import moments
 from ...language.figures import Figure, figures
 from ...language.sentences import split
@@ -20,8 +20,6 @@ from ...language.tokens import MARKS, UNSPACED, terms
 from .excerpts import MARKER, Excerpt
 
 Result = Literal["passed", "missing", "violation", "needs-review"]
-
-UNREAD = "Part of the material was not read, so the rule cannot be decided."
 
 _PREAMBLE = re.compile(
     r".*[:：]|(?:please )?(?:review|check)(?: (?:this|the|these)(?: \w+){0,2})?\W*", re.IGNORECASE
@@ -106,43 +104,46 @@ def _written(text: str) -> Rule:
 
 
 class Examination:
-    """The text under review. `complete` says that none of it went unread."""
+    """The text under review."""
 
-    def __init__(self, excerpts: Sequence[Excerpt], complete: bool) -> None:
+    def __init__(self, excerpts: Sequence[Excerpt]) -> None:
         self.excerpts = excerpts
-        self.complete = complete
 
     def decide(self, rule: Rule) -> Verdict | None:
         """The worst verdict of the rule's tests, or None if it has none."""
         verdicts = [
-            *([self._required(rule.required)] if rule.required else []),
-            *([self._forbidden(rule.forbidden)] if rule.forbidden else []),
+            *([self._required(alternatives(rule.required))] if rule.required else []),
+            *([self._forbidden(alternatives(rule.forbidden))] if rule.forbidden else []),
             *([self._bounded(rule.bound)] if rule.bound else []),
         ]
         order = "violation", "missing", "needs-review", "passed"
         return min(verdicts, key=lambda verdict: order.index(verdict.result), default=None)
 
-    def _required(self, phrase: str) -> Verdict:
-        if found := self._holding(phrase):
-            return Verdict("passed", f"“{phrase}” appears.", found)
-        return self._absent(phrase, "missing")
+    def _required(self, phrases: list[str]) -> Verdict:
+        return self._present(phrases, "passed") or self._absent(phrases, "missing")
 
-    def _forbidden(self, phrase: str) -> Verdict:
-        if found := self._holding(phrase):
-            return Verdict("violation", f"“{phrase}” appears.", found)
-        return self._absent(phrase, "passed")
+    def _forbidden(self, phrases: list[str]) -> Verdict:
+        return self._present(phrases, "violation") or self._absent(phrases, "passed")
 
-    def _absent(self, phrase: str, result: Result) -> Verdict:
-        if alike := self._resembling(phrase):
-            return Verdict("needs-review", f"“{phrase}” does not appear, but like words do.", alike)
-        if not self.complete:
-            return Verdict("needs-review", f"“{phrase}” was not found. {UNREAD}")
-        return Verdict(result, f"“{phrase}” appears nowhere in the text.")
+    def _present(self, phrases: list[str], result: Result) -> Verdict | None:
+        found = {phrase: held for phrase in phrases if (held := self._holding(phrase))}
+        said = " ".join(f"“{phrase}” appears." for phrase in found)
+        return Verdict(result, said, [*dict.fromkeys(chain(*found.values()))]) if found else None
+
+    def _absent(self, phrases: list[str], result: Result) -> Verdict:
+        for phrase in phrases:
+            if alike := self._resembling(phrase):
+                said = f"“{phrase}” does not appear, but like words do."
+                return Verdict("needs-review", said, alike)
+        listed = ", ".join(f"“{phrase}”" for phrase in phrases)
+        if len(phrases) > 1:
+            return Verdict(result, f"None of {listed} appears in the text.")
+        return Verdict(result, f"{listed} appears nowhere in the text.")
 
     def _bounded(self, bound: Bound) -> Verdict:
         found = self._holding(bound.near)
         if not found:
-            return self._absent(bound.near, "missing")
+            return self._absent([bound.near], "missing")
         titles = set(found)
         under = [e for e in self.excerpts if e not in titles and {e.heading, e.lead} & titles]
         around = found + under
@@ -160,8 +161,6 @@ class Examination:
         if unclear := [excerpt for excerpt in around if _casts_doubt(excerpt, bound)]:
             explanation = f"Not every figure near “{bound.near}” is clearly {limits}."
             return Verdict("needs-review", explanation, unclear)
-        if not self.complete:
-            return Verdict("needs-review", UNREAD, list(measured))
         said = next(iter(measured.values()))[0][0]
         return Verdict("passed", f"The text says {said}, which is {limits}.", list(measured))
 

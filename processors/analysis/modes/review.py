@@ -13,10 +13,10 @@ from ....schemas.request import Request
 from ...concurrency import gather_or_cancel
 from ...outline import Entry, Listing, Remark, Section
 from ..citing import finding
-from ..extractive.excerpts import FURNITURE, Excerpt, excerpts
+from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import Index
-from ..extractive.rules import UNREAD, Examination, Result, Verdict, rules_of
+from ..extractive.rules import Examination, Result, Verdict, rules_of
 from ..mode import Mode
 from ..prompting.shapes import Assertion, Part
 
@@ -34,6 +34,7 @@ Account for every rule. Where lines bear on it, give a verdict that cites them a
 #: Characters of rules in one prompt, so that a small context keeps room for the text.
 RULES_A_CALL = 1500
 MOST_CITED = 20
+UNREAD = "Part of the material was not read, so the rule cannot be decided."
 LABELS = {
     "violation": "Violation",
     "missing": "Missing",
@@ -92,8 +93,6 @@ class Tested:
     """By name, for every rule. One with no test needs review, and cites the nearest passages."""
     untested: dict[str, str]
     """The words of the rules that have no test."""
-    openings: list[Citation]
-    """They name what was examined, where there is nothing to point at."""
     complete: bool
 
 
@@ -109,7 +108,7 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
     outlines = [excerpts(document) for document in documents]
     everything = [excerpt for outline in outlines for excerpt in outline]
     complete = all(outlines) and not any(document.gaps for document in documents)
-    examination, index = Examination(everything, complete), Index(everything)
+    examination, index = Examination(everything), Index(everything)
     rulings: dict[str, Ruling] = {}
     untested: dict[str, str] = {}
     for name, rule in rules_of(request).items():
@@ -121,8 +120,7 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
         if verdict.result == "needs-review" and not evidence:
             evidence = index.closest(rule.text, 3)
         rulings[name] = Ruling(verdict.result, verdict.explanation, _cite(evidence[:MOST_CITED]))
-    openings = [min(o, key=lambda e: e.block.kind in FURNITURE) for o in outlines[:3] if o]
-    return Tested(rulings, untested, _cite(openings), complete)
+    return Tested(rulings, untested, complete)
 
 
 async def with_model(session: "Session") -> Analysis:
@@ -133,7 +131,7 @@ async def with_model(session: "Session") -> Analysis:
         listed = "\n".join(f"Rule {n}: {tested.untested[name]}" for n, name in enumerate(names, 1))
         parts = await session.ask(TASK.format(rules=listed), Answer)
         return {
-            name: _ruling(n, parts, tested.complete, tested.rulings[name].citations)
+            name: _ruling(n, parts, tested.rulings[name].citations)
             for n, name in enumerate(names, 1)
         }
 
@@ -155,9 +153,7 @@ def _batches(rules: dict[str, str]) -> list[list[str]]:
     return batches
 
 
-def _ruling(
-    rule: int, parts: Sequence[Part[Answer]], complete: bool, nearest: list[Citation]
-) -> Ruling:
+def _ruling(rule: int, parts: Sequence[Part[Answer]], nearest: list[Citation]) -> Ruling:
     claims = [[claim for claim in part.answer.verdicts if claim.rule == rule] for part in parts]
     silences = [{u.kind for u in part.answer.unaddressed if u.rule == rule} for part in parts]
     judged = [claim for own in claims for claim in own]
@@ -180,8 +176,6 @@ def _ruling(
         return ruled("needs-review", "The model's verdict was not supported by what it cited.")
     if "unclear" in verdicts:
         return ruled("needs-review", "")
-    if not complete:
-        return ruled("needs-review", UNREAD)
     if not all(own or silence for own, silence in zip(claims, silences, strict=True)):
         return ruled("needs-review", "The model did not check the whole text against the rule.")
     if verdicts:
@@ -197,16 +191,23 @@ def _cite(evidence: Sequence[Excerpt]) -> list[Citation]:
     return [citation for excerpt in evidence for citation in excerpt.cite()]
 
 
+def _beside_a_gap(ruling: Ruling) -> Ruling:
+    """What was not read may hold the missing clause, or take back the one that passed."""
+    if ruling.result not in ("passed", "missing"):
+        return ruling
+    read = f" In what was read: {ruling.explanation}"
+    return Ruling("needs-review", UNREAD + read, ruling.citations)
+
+
 def _analysis(tested: Tested, judged: dict[str, Ruling], limitations: list[str]) -> Analysis:
     issues: list[Issue] = []
     passed: list[Passed] = []
     findings: list[Finding] = []
-    rulings = sorted((tested.rulings | judged).items(), key=lambda r: [*LABELS].index(r[1].result))
-    for name, ruling in rulings:
+    rulings = tested.rulings | judged
+    if not tested.complete:
+        rulings = {name: _beside_a_gap(ruling) for name, ruling in rulings.items()}
+    for name, ruling in sorted(rulings.items(), key=lambda r: [*LABELS].index(r[1].result)):
         explanation, cited = ruling.explanation, ruling.citations
-        if not cited and ruling.result != "missing" and tested.openings:
-            explanation += " With no passage to show, the start of the text is cited."
-            cited = tested.openings
         if cited:
             statement = f"{LABELS[ruling.result]} ({name.rstrip('.')}): {explanation}"
             findings.append(finding(statement, cited))
@@ -243,10 +244,12 @@ def _totals(documents: list[Document], analysis: Analysis) -> list[int]:
 
 def _faults(documents: list[Document], analysis: Analysis) -> list[str]:
     unread = any(document.gaps or not document.blocks for document in documents)
+    data = Data.model_validate(analysis.data)
+    decided = [*data.passed, *(issue for issue in data.issues if issue.type == "missing")]
     return [
-        f"Rule “{issue.rule}” is called missing, though not all of the text was read."
-        for issue in Data.model_validate(analysis.data).issues
-        if unread and issue.type == "missing"
+        f"Rule “{ruling.rule}” is passed or called missing, though not all of the text was read."
+        for ruling in decided
+        if unread
     ]
 
 
@@ -277,6 +280,7 @@ MODE = Mode(
     needs=_needs,
     with_model=with_model,
     without_model=without_model,
+    gives_verdicts=True,
     faults=_faults,
     totals=_totals,
     sections=_sections,

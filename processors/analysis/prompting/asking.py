@@ -11,7 +11,7 @@ from pydantic import create_model
 from ....schemas.analysis import Rejected
 from ....schemas.base import Model
 from ...concurrency import gather_or_cancel
-from .calls import Reply, answer_room, too_small
+from .calls import ModelReply, answer_room, too_small
 from .prompts import Prompt, compose, inert, pack, tokens
 from .shapes import A, Assertion, Citable, CitableGroup, Part
 
@@ -32,8 +32,10 @@ the lines that do hold its values, or change it to what the lines say. Give null
 sources do not support it."""
 
 
-class Call(Protocol):
-    async def __call__(self, prompt: Prompt, *, divisible: bool, once: bool = False) -> Reply: ...
+class Caller(Protocol):
+    async def __call__(
+        self, prompt: Prompt, *, divisible: bool, once: bool = False
+    ) -> ModelReply: ...
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Asking(Generic[A]):
     instruction: str | None
     shape: type[A]
     vet: Vet
-    call: Call
+    call: Caller
 
     async def in_parts(self, passages: Sequence[CitableGroup], context: int) -> list[Answered[A]]:
         """The parts depend only on stored replies, so a resumed task asks for the same ones."""

@@ -17,7 +17,7 @@ from .prompts import Prompt, schema, tokens
 from .shapes import Clip, Sight
 
 
-class Reply(Model):
+class ModelReply(Model):
     """What is kept of a call. One that has no `answer` is kept too, so that it is not repeated."""
 
     model: str
@@ -70,7 +70,7 @@ async def call(
     *,
     divisible: bool,
     once: bool = False,
-) -> Reply:
+) -> ModelReply:
     """`divisible` prompts can be retried in parts. `once` takes a bad answer as no answer."""
 
     async def send() -> bytes:
@@ -88,7 +88,7 @@ async def call(
         try:
             completion = await _complete(endpoint, body, tokens(prompt.text))
         except llm.TooLong as refusal:
-            refused = Reply(model=endpoint.model, overflow="prompt", limit=refusal.limit)
+            refused = ModelReply(model=endpoint.model, overflow="prompt", limit=refusal.limit)
             reply = refused.model_copy(update={"reason": refusal.message})
         else:
             reply = _read(endpoint, prompt, completion, divisible)
@@ -100,7 +100,7 @@ async def call(
                 raise too_small(reply.reason)
         return reply.to_bytes()
 
-    return Reply.model_validate_json(await runtime.call(name_of(prompt), endpoint, send))
+    return ModelReply.model_validate_json(await runtime.call(name_of(prompt), endpoint, send))
 
 
 async def _complete(endpoint: Endpoint, body: llm.Json, size: int) -> llm.Json:
@@ -135,7 +135,7 @@ async def _part(runtime: AnalysisRuntime, part: str | Sight | Clip) -> llm.Json:
     return {"type": kind, kind: {"url": url}}
 
 
-def _read(endpoint: Endpoint, prompt: Prompt, body: llm.Json, divisible: bool) -> Reply:
+def _read(endpoint: Endpoint, prompt: Prompt, body: llm.Json, divisible: bool) -> ModelReply:
     try:
         completion = _Completion.model_validate(body)
     except ValidationError:
@@ -143,9 +143,9 @@ def _read(endpoint: Endpoint, prompt: Prompt, body: llm.Json, divisible: bool) -
     usage = completion.usage or _Usage()
     read, written = usage.prompt_tokens or 0, usage.completion_tokens or 0
 
-    def reply(**fields: str | int | None) -> Reply:
+    def reply(**fields: str | int | None) -> ModelReply:
         counts = {"model": endpoint.model, "prompt_tokens": read, "completion_tokens": written}
-        return Reply.model_validate(counts | fields)
+        return ModelReply.model_validate(counts | fields)
 
     if not completion.choices:
         return reply(reason="sent no chat completion. Check its URL.")

@@ -11,7 +11,7 @@ from ....schemas.request import Request
 from ..runtime import AnalysisRuntime
 from ..verification.support import SupportChecker
 from .asking import Asking, Vet
-from .calls import Reply, call, name_of
+from .calls import ModelReply, call, name_of
 from .prompts import Prompt, tokens
 from .shapes import A, Assertion, CitableGroup, Clip, Part, Sight
 from .source_lines import everything, sights
@@ -52,7 +52,7 @@ class Session:
         self.limitations: set[str] = set()
         self.seen: set[str] = set()
         """The sources whose pictures a model was shown."""
-        self._replies: dict[str, Reply] = {}
+        self._replies: dict[str, ModelReply] = {}
 
     async def ask(
         self,
@@ -131,7 +131,7 @@ class Session:
     def supports(self, text: str, findings: Sequence[Finding]) -> bool:
         return not self.checker.lacking_in_summary(text, findings)
 
-    async def _call(self, prompt: Prompt, *, divisible: bool, once: bool = False) -> Reply:
+    async def _call(self, prompt: Prompt, *, divisible: bool, once: bool = False) -> ModelReply:
         endpoint = self._endpoint(prompt.is_visual)
         reply = await call(self.runtime, endpoint, prompt, divisible=divisible, once=once)
         self._replies[name_of(prompt)] = reply
@@ -144,7 +144,7 @@ class Session:
         return reply
 
     def usage(self) -> list[Usage]:
-        by_model: dict[str, list[Reply]] = {}
+        by_model: dict[str, list[ModelReply]] = {}
         for reply in self._replies.values():
             by_model.setdefault(reply.model, []).append(reply)
         return [

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from ....schemas.analysis import Citation, Finding
 from ....schemas.evidence import Document
-from ....schemas.request import Rule
+from ....schemas.request import Rule, alternatives
 from ..citing import cited_by
 from .values import unsupported
 
@@ -68,7 +68,7 @@ class SupportChecker:
 
 
 def _words(rule: Rule) -> list[str]:
-    words = [rule.text, rule.required or "", rule.forbidden or ""]
+    words = [rule.text, *alternatives(rule.required), *alternatives(rule.forbidden)]
     if bound := rule.bound:
         limits = [limit for limit in (bound.min, bound.max) if limit is not None]
         words += [bound.near, *(f"{limit:.15g} {bound.unit or ''}" for limit in limits)]

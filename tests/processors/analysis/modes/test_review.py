@@ -31,7 +31,7 @@ async def test_each_example_rule_gets_its_verdict():
         "no-renewal": "passed",
     }
     for item in analysis.data["issues"] + analysis.data["passed"]:
-        assert bool(item["citations"]) == (item.get("type") != "missing")
+        assert bool(item["citations"]) == (item["rule"] not in ("data-protection", "no-renewal"))
     assert "professional advisers" in str(analysis.data["issues"][-1]["citations"])
 
 
@@ -43,6 +43,9 @@ async def test_each_example_rule_gets_its_verdict():
         (["A non‑compete applies."], "non compete", "passed", "violation"),
         (["A noncompete applies."], "non-compete", "passed", "violation"),
         (["本协议自动续期。"], "自动续期", "passed", "violation"),
+        (["It rolls over."], ["evergreen", "rolls over"], "passed", "violation"),
+        (["It ends in May."], ["evergreen", "rolls over"], "missing", "passed"),
+        (["It is rolled over."], ["evergreen", "rolls over"], "needs-review", "needs-review"),
         (["Each party pays."], "art", "missing", "passed"),
         (["It is written in C."], "C++", "needs-review", "needs-review"),
         (["It renews automatically."], "automatically renew", "needs-review", "needs-review"),
@@ -103,9 +106,15 @@ async def test_a_good_figure_elsewhere_does_not_hide_the_one_under_the_heading()
 
 @pytest.mark.parametrize("source", [document("Rent is 5 pounds.", gaps=GAPS), document()])
 @pytest.mark.parametrize(
-    "test", [{"required": "pets"}, {"forbidden": "pets"}, {"bound": {"near": "rent", "max": 9}}]
+    "test",
+    [
+        {"required": "pets"},
+        {"required": "rent"},
+        {"forbidden": "pets"},
+        {"bound": {"near": "rent", "max": 9}},
+    ],
 )
-async def test_absence_proves_nothing_when_something_went_unread(source, test):
+async def test_no_rule_is_passed_or_missing_when_something_went_unread(source, test):
     assert await result(source, **test) == "needs-review"
 
 
@@ -159,6 +168,7 @@ def silence(kind):
     ("answer", "gaps", "expected"),
     [
         (verdict("met"), [], "passed"),
+        (verdict("met"), GAPS, "needs-review"),
         (verdict("broken"), GAPS, "violation"),
         (verdict("unclear"), [], "needs-review"),
         (verdict("met", "Rent is 900 pounds."), [], "needs-review"),
@@ -166,6 +176,7 @@ def silence(kind):
         (silence("requires"), [], "missing"),
         (silence("requires"), GAPS, "needs-review"),
         (silence("forbids"), [], "passed"),
+        (silence("forbids"), GAPS, "needs-review"),
         ({"verdicts": [], "unaddressed": []}, [], "needs-review"),
     ],
 )
