@@ -12,8 +12,6 @@ from pathlib import Path
 from aiokafka import AIOKafkaConsumer
 
 from benchmarks.stage import deployed, header, prose, row, timed
-from citestream.schemas.operations import Operation
-from citestream.streams.client.operations import signed
 from tests.support.pipeline import request
 
 QUERY = "When is the insurance report due?"
@@ -67,9 +65,8 @@ async def main(home):
                 asked = {"id": secrets.token_hex(8), "authorized": True, "tools": ["save"]}
                 asked["call"] = {"tool": "save", "arguments": arguments}
                 (file := home / "operation.json").write_text(json.dumps(asked))
-                proven = signed(deployment.settings, Operation(**asked))
                 return (
-                    lambda: send("operations", json.loads(proven)),
+                    lambda: send("operations", asked),
                     lambda: client.operate(asked),
                     lambda: cli("operate", file),
                 )

@@ -3,14 +3,17 @@ event loop never spends its time on a large document."""
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
+from pydantic import TypeAdapter
+
 from ..schemas.analysis import Analyzed
 from ..schemas.config import Analysts
-from ..schemas.evidence import Decoded, Document, Picture
+from ..schemas.evidence import Block, Decoded, Document, Picture
 from ..schemas.outcome import Report, SourceSummary
 from ..schemas.request import Request
 from . import analysis, readers, reports
@@ -18,6 +21,11 @@ from .readers.contract import Job, Piece, Reading
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+#: Stands between two blocks and nowhere else, since JSON escapes the quotes in a text.
+_NEXT_BLOCK = b',{"index":'
+_SLICE_BYTES = 2**20
+_BLOCKS = TypeAdapter(list[Block], config={"defer_build": True})
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,22 @@ class Packed:
 
     def unpack(self) -> Document:
         names = json.dumps({"id": self.id, "name": self.name, "sha256": self.sha256})
-        return Document.model_validate_json(self.decoded[:-1] + b"," + names[1:].encode())
+        data = self.decoded
+        # Parsing holds the GIL, so much evidence is parsed a slice of blocks at a time.
+        cuts = [0]
+        while (cut := data.find(_NEXT_BLOCK, cuts[-1] + _SLICE_BYTES)) > 0:
+            cuts.append(cut)
+        first, last = (cuts[1], cuts[-1]) if len(cuts) > 2 else (0, 0)
+        document = Document.model_validate_json(
+            data[:first] + data[last:-1] + b"," + names[1:].encode()
+        )
+        place = data.count(_NEXT_BLOCK, 0, first) + 1
+        document.blocks[place:place] = [
+            block
+            for start, end in pairwise(cuts[1:])
+            for block in _BLOCKS.validate_json(b"[%b]" % data[start + 1 : end])
+        ]
+        return document
 
 
 @dataclass(frozen=True)
@@ -79,6 +102,9 @@ def evidence_events(
 
 class _InProcess:
     """The runtime of an analysis that calls no model, and so needs nothing from outside."""
+
+    async def keep(self, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
+        return await make()
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return work(*args, **kwargs)

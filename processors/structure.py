@@ -51,7 +51,7 @@ class Structure:
 
     def headings(self, block: Block) -> list[Block]:
         """The headings that a block stands under, outermost first."""
-        return [above for above in self.ancestors(block) if above.kind == "heading"][::-1]
+        return [above for above in self.ancestors(block) if above.is_heading][::-1]
 
     def header_rows(self, row: Block) -> list[Block]:
         return [] if row.table is None else self._headers.get(row.table, [])

@@ -3,7 +3,8 @@
 None holds a user's text. That stays in the blob store, where forgetting can delete it.
 """
 
-from datetime import datetime
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from .base import Event, Model, Sparse
 from .outcome import Status
@@ -11,6 +12,24 @@ from .request import StopAfter
 
 #: A path in the blob store whose last part is the SHA-256 of its bytes.
 Ref = str
+
+
+class Run(NamedTuple):
+    """One sending of a request, an operation or a command."""
+
+    name: str
+    """Its record's partition and offset: what its sender knows it by."""
+    at: int
+    """When it reached Kafka, in milliseconds since 1970."""
+
+    @property
+    def id(self) -> str:
+        """What the log knows it by. Names repeat once offsets start again, as after a restore."""
+        return f"{self.name}/{self.at}"
+
+    @property
+    def began(self) -> datetime:
+        return datetime.fromtimestamp(self.at / 1000, UTC)
 
 
 class Identity(Event):
@@ -86,3 +105,6 @@ class Ticket(Event):
     """Replays yield to live requests."""
     material: Sparse[Material] = None
     """What `save` is to record."""
+
+    def as_run(self) -> Run:
+        return Run(self.run, self.at)

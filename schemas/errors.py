@@ -1,9 +1,13 @@
 """The three kinds of error. Each has a stable code and a message with cause and remedy."""
 
+import logging
 import traceback
 from pathlib import Path
 
 from pydantic import ValidationError
+
+#: Silent unless `CITESTREAM_DEBUG` is set, because what it is told may quote a source.
+debug_log = logging.getLogger("citestream.debug")
 
 
 class CitestreamError(Exception):
@@ -41,6 +45,11 @@ def explain(error: ValidationError) -> str:
 
 def unexpected(error: Exception) -> RetryableError:
     """A bug, by its type and place. Its message is left out, because it may quote a source."""
+    debug_log.info("unexpected", exc_info=error)
     frames = traceback.extract_tb(error.__traceback__)[-4:]
     places = " < ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[::-1])
     return RetryableError("internal_error", f"Citestream met a {type(error).__name__} at {places}.")
+
+
+def as_known(error: Exception) -> CitestreamError:
+    return error if isinstance(error, CitestreamError) else unexpected(error)

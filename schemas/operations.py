@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, JsonValue, PositiveInt, StrictBool, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from .base import Event, Id, Input, Model, Sparse
 from .outcome import Artifact, Failure
@@ -45,12 +46,12 @@ class Order(Input):
     schema_version: Literal[1] = 1
     id: Id
     tenant: Id = "default"
-    proof: Sparse[Annotated[str, Field(max_length=128)]] = None
-    """On the embedded stack, shows that the sender can read the private data folder."""
+    proof: SkipJsonSchema[str | None] = Field(default=None, exclude=True)
+    """Records stored by 0.1.0 may hold one. It is ignored."""
 
     def canonical(self, *without: str) -> bytes:
-        """Defaults are left out, so that a new field changes no old fingerprint or proof."""
-        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"proof", *without})
+        """Defaults are left out, so that a new field changes no old fingerprint."""
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={*without})
         return json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()
 
 

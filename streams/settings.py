@@ -16,6 +16,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    field_validator,
     model_validator,
 )
 from pydantic_settings import (
@@ -70,6 +71,8 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
 
     # Work
     processes: PositiveInt = Field(default_factory=_cores)
+    pool_environment: list[str] = []
+    """Further variables for the processes that read and analyse, such as a plugin's."""
     parse_timeout: PositiveFloat = 60
     slow_timeout: PositiveFloat = 1800
     replay_concurrency: PositiveInt = 4
@@ -131,6 +134,12 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             message = f"The settings file is not TOML in UTF-8: {error}"
             raise CitestreamError("bad_settings", message) from None
+
+    @field_validator("kafka_port", mode="before")
+    @classmethod
+    def _is_not_a_service_link(cls, value: object) -> object:
+        """Kubernetes sets `tcp://…` here for a Service that is named `citestream-kafka`."""
+        return None if isinstance(value, str) and value.startswith("tcp://") else value
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 import sys
 import time
@@ -14,44 +15,42 @@ import uvloop
 
 from ..processors.operations.registry import load_tools
 from ..schemas.errors import CitestreamError
-from .agents import stages
+from . import topics
 from .retention.trim import tend
 from .runtime.health import Health, serve_http
-from .runtime.lanes import Lane, RunningLane
+from .runtime.lanes import Agent, Lane
 from .runtime.retry import OutageRetry
 from .runtime.services import Pools, Services, open_services, say_why
 from .runtime.telemetry import configure_logging, log
 from .settings import Settings
+from .topology import agents_of
 
 
 def work(
-    settings: Settings, names: Sequence[str] = (), on_ready: Callable[[], None] = lambda: None
+    settings: Settings, stages: Sequence[str] = (), on_ready: Callable[[], None] = lambda: None
 ) -> None:
     """Serve the named stages, or all, until SIGTERM or SIGINT."""
-    known = stages(settings)
-    if unknown := set(names) - known.keys():
-        raise CitestreamError(
-            "bad_settings", f"There is no stage {min(unknown)}. Choose from {', '.join(known)}."
-        )
-    chosen = {name: known[name] for name in names or known}
-    if "understand" in chosen and not (settings.model or settings.embedded):
+    agents = agents_of(stages)
+    analyses = any(agent.reads == topics.UNDERSTAND for agent in agents)
+    if analyses and not (settings.model or settings.embedded):
         raise CitestreamError(
             "bad_settings",
             "A cluster worker must name its analyst. Set CITESTREAM_MODEL to a model, "
             "or to `extractive`.",
         )
     load_tools(settings.tools)  # A bad one stops us now, and not the first operation.
-    configure_logging()
-    uvloop.run(_until_signalled(settings, chosen, on_ready))
+    os.environ["CITESTREAM_CACHE"] = str(settings.cache)  # Where local models are looked for.
+    configure_logging(settings.debug)
+    uvloop.run(_until_signalled(settings, agents, on_ready))
     signal.alarm(0)
 
 
 async def _until_signalled(
-    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
+    settings: Settings, agents: list[Agent], on_ready: Callable[[], None]
 ) -> None:
     # For the blob store. With more, they only take the GIL from each other.
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(8))
-    serving = asyncio.create_task(_serve(settings, chosen, on_ready))
+    serving = asyncio.create_task(_serve(settings, agents, on_ready))
 
     def stop() -> None:
         if not serving.cancelling():
@@ -68,45 +67,44 @@ async def _until_signalled(
     log.info("stopped")
 
 
-async def _serve(
-    settings: Settings, chosen: dict[str, list[Lane]], on_ready: Callable[[], None]
-) -> NoReturn:
+async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[], None]) -> NoReturn:
     retry, pools = OutageRetry(say=say_why), Pools.of(settings)
-    health = Health(retry)
+    health = Health(retry.waits)
+    stages = list(dict.fromkeys(agent.stage for agent in agents))
     async with AsyncExitStack() as stack:
         if settings.http:
             stack.enter_context(serve_http(settings.http, health))
         first = {"parse": pools.quick, "understand": pools.analysis, "deliver": pools.reports}
         for pool in (*first.values(), pools.slow):
             stack.push_async_callback(pool.close)
-        for name in first.keys() & chosen.keys():
+        for name in first.keys() & stages:
             await first[name].warm()
 
         services = await stack.enter_async_context(open_services(settings, retry, pools))
-        lanes = [RunningLane(lane, services) for group in chosen.values() for lane in group]
+        lanes = [Lane(agent, services) for agent in agents]
         stack.push_async_callback(_drain, lanes, settings.drain_seconds)
         await asyncio.gather(*(lane.start() for lane in lanes))
 
         gc.freeze()
         gc.set_threshold(20_000, 10, 10)
-        retry.clear()
+        retry.waits.clear()
         health.ready = True
-        log.info("ready", stages=list(chosen))
+        log.info("ready", stages=stages, lanes=[lane.name for lane in lanes])
         on_ready()
-        topics = [lane.lane.topic for lane in lanes]
-        for chore in (tend(services, topics), _listen_for_kafka(services)):
+        served = [agent.reads for agent in agents]
+        for chore in (tend(services, served), _listen_for_kafka(services)):
             stack.callback(asyncio.create_task(chore).cancel)
         await _watch(lanes, health)
 
 
-async def _watch(lanes: list[RunningLane], health: Health) -> NoReturn:
+async def _watch(lanes: list[Lane], health: Health) -> NoReturn:
     while True:
         for lane in lanes:
             if lane.app.crashed:
                 cause = type(lane.app.crash_reason).__name__
-                raise CitestreamError("lane_crashed", f"Lane {lane.lane.name} crashed: {cause}.")
+                raise CitestreamError("lane_crashed", f"Lane {lane.name} crashed: {cause}.")
             lane.measure()
-        health.stuck = [lane.lane.name for lane in lanes if lane.stuck]
+        health.stuck = [lane.name for lane in lanes if lane.stuck]
         health.checked = time.monotonic()
         await asyncio.sleep(0.5)
 
@@ -115,14 +113,11 @@ async def _listen_for_kafka(services: Services) -> NoReturn:
     """Consumers reconnect in silence, so without this an idle worker would not say why it waits."""
     while True:
         await asyncio.sleep(2)
-        await services.kafka.end("memory", 0)
+        await services.kafka.end(topics.CHECKPOINTS, 0)
 
 
-async def _drain(lanes: list[RunningLane], grace: float) -> None:
-    # A replay only waits for other lanes, which may be this worker's own and stopping too.
-    await asyncio.gather(
-        *(lane.stop(0 if lane.lane.topic == "replays" else grace) for lane in lanes)
-    )
+async def _drain(lanes: list[Lane], grace: float) -> None:
+    await asyncio.gather(*(lane.stop(grace) for lane in lanes))
 
 
 if __name__ == "__main__":

@@ -61,7 +61,8 @@ class Memory:
     def cite_block(self, path: str, block: Block, start: int = 0, end: int | None = None) -> Cited:
         asset, has_bytes = self._asset(asset_of(path))
         assert asset
-        citation = cite(_named(asset.id.partition("/")[2]), block, start, end)
+        alone = block.model_copy(update={"parent": None})  # Its document is not at hand.
+        citation = cite(_named(asset.id.partition("/")[2]), alone, start, end)
         return Cited(
             **dict(citation),
             observation_id=path,
@@ -109,4 +110,4 @@ class Memory:
 @lru_cache(maxsize=256)
 def _named(source_id: str) -> Document:
     """As much of a document as `cite` needs."""
-    return Document.model_construct(id=source_id)
+    return Document.model_construct(id=source_id, blocks=[])

@@ -1,33 +1,42 @@
-"""deliver: verify again from the stored evidence and snapshots, store the artifacts, publish."""
+"""Verify again from the stored evidence and snapshots, store the artifacts, publish."""
 
 from functools import partial
 
 from ...processors import jobs
-from ...schemas.checkpoints import Stored
+from ...schemas import steps
 from ...schemas.outcome import Artifact, Outcome, Report
+from .. import topics
 from ..recall.ingest import remember_findings
 from ..runtime.blobs.store import sha256
-from ..tasks.task import Task, ended, stage
+from ..runtime.lanes import Pace
+from ..tasks import outcomes
+from ..tasks.stages import task_agent
+from ..tasks.task import Task
 
 #: What gives way, in this order, when an outcome is too big for the broker. The report has it all.
 _SHEDDING = ({"analysis": None}, {"instruction": None, "rules": None}, {"gaps": []})
 
 
-@stage("deliver")
+@task_agent(
+    "deliver",
+    reads=topics.DELIVER,
+    writes=[topics.ANALYSES, topics.OBSERVATIONS],
+    pace=lambda settings: Pace(longest_step=settings.slow_timeout),
+)
 async def deliver(task: Task) -> None:
-    await task.publish_completed(await task.work.blob_step("report", lambda: _report(task)))
+    await task.publish_completed(await task.work.blob_step(steps.REPORT, lambda: _report(task)))
 
 
 async def _report(task: Task) -> bytes:
     services, request = task.services, await task.request()
     # Nothing that differs between runs enters the files, so a second try writes the same bytes.
     fields = dict(await task.outcome("completed")) | {
-        "created_at": task.checkpoints.require("analysis", Stored).at,
+        "created_at": task.checkpoints[steps.ANALYSIS].at,
         "instruction": request.instruction,
         "rules": request.rules,
     }
     sources = await task.sources(services.blobs.get)
-    analyzed = await task.work.stored("analysis")
+    analyzed = await task.work.stored(steps.ANALYSIS)
     async with services.blobs.files(task.media_refs(sources)) as files:
         call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
         report, rendered = await services.pools.reports.run(call, task.ticket.replay)
@@ -42,7 +51,7 @@ async def _report(task: Task) -> bytes:
     }
 
     outcome = Outcome(**dict(report), run=task.ticket.run, artifacts=list(artifacts.values()))
-    ended(outcome)
+    outcomes.count(outcome)
     data = outcome.to_bytes()
     for shed in _SHEDDING:
         if len(data) > services.settings.max_event_bytes:

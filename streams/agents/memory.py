@@ -1,21 +1,21 @@
-"""memory: whoever holds a partition of this lane holds the index of the scopes that lie in it.
+"""Answer memory commands. Whoever holds a partition of this lane holds its scopes' index.
 
 Nothing of memory is loaded until a scope has a record or a command.
 """
 
 import asyncio
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from pydantic import Field, JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 
 from ...schemas.commands import MemoryCommand
-from ...schemas.errors import CitestreamError, unexpected
-from ..runtime.lanes import Delivery
-from ..runtime.services import Services
+from ...schemas.errors import CitestreamError, as_known, unexpected
+from .. import topics
+from ..runtime.deliveries import Delivery
+from ..runtime.lanes import Agent, Lane, Pace
+from ..runtime.replies import HandedOn, answer
 from ..runtime.telemetry import log
-from .commands import HandedOn, answer
 
 if TYPE_CHECKING:
     from ..recall.partition_index import PartitionIndex
@@ -27,18 +27,23 @@ _COMMAND: TypeAdapter[MemoryCommand] = TypeAdapter(
 _POLL = 1.0
 
 
-class MemoryAgent:
-    def __init__(self) -> None:
+class _Indexes:
+    def __init__(self, lane: Lane) -> None:
+        self._lane = lane
+        self._services = lane.services
         self._indexes: dict[int, PartitionIndex] = {}
+        lane.run_beside(self._tend())
 
-    async def handle(self, services: Services, delivery: Delivery) -> None:
+    async def __call__(self, delivery: Delivery) -> None:
         async def carry_out(command: MemoryCommand) -> JsonValue:
             from ..recall.commands import CommandRun
 
             at = int(delivery.headers.get("at", delivery.at))
-            index = self._index(services, delivery.partition)
+            index = self._index(delivery.partition)
             try:
-                return to_jsonable_python(await CommandRun(services, index, command, at).run())
+                return to_jsonable_python(
+                    await CommandRun(self._services, index, command, at).run()
+                )
             except (CitestreamError, HandedOn):
                 raise
             except Exception as error:
@@ -46,16 +51,16 @@ class MemoryAgent:
                     raise  # The partition has moved, and its next owner will answer.
                 raise unexpected(error) from None
 
-        await answer(services, delivery, _COMMAND, carry_out)
+        await answer(self._services, delivery, _COMMAND, carry_out)
 
-    async def tend(self, services: Services, held: Callable[[], set[int]]) -> NoReturn:
+    async def _tend(self) -> NoReturn:
         """Open the index of each partition that comes to us, and drop those that leave."""
         chores: dict[int, asyncio.Task[None]] = {}
-        count = await services.kafka.partitions("observations")
+        count = await self._services.kafka.partitions(topics.OBSERVATIONS)
         try:
             while True:
                 await asyncio.sleep(_POLL)
-                ours = {partition for partition in held() if partition < count}
+                ours = {partition for partition in self._lane.partitions if partition < count}
                 for partition in chores.keys() - ours:
                     chores.pop(partition).cancel()
                 for partition in self._indexes.keys() - ours:
@@ -63,23 +68,32 @@ class MemoryAgent:
                     log.info("index released", partition=partition)
                 for partition in ours:
                     if partition not in chores or chores[partition].done():
-                        chores[partition] = asyncio.create_task(self._tidy(services, partition))
+                        chores[partition] = asyncio.create_task(self._tidy(partition))
         finally:
             for chore in chores.values():
                 chore.cancel()
 
-    async def _tidy(self, services: Services, partition: int) -> None:
+    async def _tidy(self, partition: int) -> None:
         try:
-            if end := await services.kafka.end("observations", partition):
-                await self._index(services, partition).tend(end)
+            if end := await self._services.kafka.end(topics.OBSERVATIONS, partition):
+                await self._index(partition).tend(end)
         except Exception as error:
-            failure = error if isinstance(error, CitestreamError) else unexpected(error)
+            failure = as_known(error)
             log.error("index not tidied", partition=partition, reason=failure.message)
 
-    def _index(self, services: Services, partition: int) -> "PartitionIndex":
+    def _index(self, partition: int) -> "PartitionIndex":
         from ..recall.partition_index import PartitionIndex
 
         if partition not in self._indexes:
-            self._indexes[partition] = PartitionIndex(services, partition)
+            self._indexes[partition] = PartitionIndex(self._services, partition)
             log.info("index taken", partition=partition)
         return self._indexes[partition]
+
+
+memory = Agent(
+    "understand",  # Consolidating claims needs that stage's models.
+    reads=topics.MEMORY_COMMANDS,
+    writes=[topics.OBSERVATIONS, topics.REQUESTS, topics.REPLIES],
+    start=_Indexes,
+    pace=lambda settings: Pace(128, settings.slow_timeout),
+)

@@ -1,34 +1,34 @@
-"""parse: check the bytes, snapshot them, and decode them in killable processes.
+"""Check the bytes, snapshot them, and decode what can be decoded quickly.
 
-The quick lane reads what it can. If speech, video or OCR remains, it checkpoints what it read and
-hands the whole task to the slow lane, which checkpoints every piece.
+If speech, video or OCR remains, this checkpoints what it read and hands the whole task on.
 """
 
 from ...processors.concurrency import gather_or_cancel
-from ...schemas.checkpoints import Material, Snapshot
+from ...schemas import steps
+from ...schemas.checkpoints import Material
+from .. import topics
+from ..runtime.lanes import Pace
 from ..tasks.decoding import Decoding
 from ..tasks.snapshot import take_snapshot
-from ..tasks.task import Task, stage
+from ..tasks.stages import task_agent
+from ..tasks.task import Task
 
 
-@stage("parse")
+@task_agent(
+    "parse",
+    reads=topics.PARSE,
+    writes=[topics.SAVE, topics.PARSE_SLOW],
+    pace=lambda settings: Pace(longest_step=settings.parse_timeout),
+)
 async def parse(task: Task) -> None:
-    if "material" in task.checkpoints:
-        return await task.forward("save")
-    await task.work.step("snapshot", Snapshot, lambda: take_snapshot(task))
+    if steps.MATERIAL in task.checkpoints:
+        return await task.forward(topics.SAVE)
+    await task.work.step(steps.SNAPSHOT, lambda: take_snapshot(task))
 
     decodings = await Decoding.of(task)
     refs = await gather_or_cancel(decoding.quickly() for decoding in decodings)
     if None not in refs:
-        return await task.forward("save", Material(sources=[ref for ref in refs if ref]))
+        return await task.forward(topics.SAVE, Material(sources=[ref for ref in refs if ref]))
     for decoding in decodings:
         await decoding.checkpoint()
-    return await task.forward("parse-slow")
-
-
-@stage("parse")
-async def parse_slowly(task: Task) -> None:
-    if "material" in task.checkpoints:
-        return await task.forward("save")
-    refs = await gather_or_cancel(decoding.slowly() for decoding in await Decoding.of(task))
-    return await task.forward("save", Material(sources=refs))
+    return await task.forward(topics.PARSE_SLOW)

@@ -1,4 +1,4 @@
-"""replay: run a past task again, from the log and the blob store alone.
+"""Run a past task again, from the log and the blob store alone.
 
 A replay keeps its place in this lane until it has its outcome, so the lane's small concurrency
 bounds how many replayed tasks can stand before a live request anywhere in the pipeline.
@@ -9,21 +9,35 @@ from functools import partial
 
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from ...schemas.checkpoints import Binding, Ended, Mark, Material, Snapshot, Stored, Ticket
+from ...processors.analysis.mode import check_request
+from ...schemas import steps
+from ...schemas.checkpoints import Mark, Ticket
 from ...schemas.commands import Replay
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.request import Request
-from ..runtime.lanes import Delivery
+from .. import topics
+from ..runtime.deliveries import Delivery
+from ..runtime.lanes import Pace, agent
+from ..runtime.replies import answer
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
-from ..tasks.task import Task, publish, run_stage, subject_of
-from .commands import answer, label_subject
-from .restore import bind, route
+from ..tasks.admission import bind
+from ..tasks.outcomes import publish
+from ..tasks.routing import resume
+from ..tasks.stages import run_stage, subject_of
+from ..tasks.task import Task
 
 _REPLAY = TypeAdapter(Replay)
 
 
+@agent(
+    "restore",
+    reads=topics.REPLAYS,
+    writes=[topics.PARSE, topics.SAVE, topics.DELIVER, topics.ANALYSES, topics.REPLIES],
+    # A replay only waits for other lanes, which may be this worker's own and stopping too.
+    pace=lambda settings: Pace(settings.replay_concurrency, drains=False),
+)
 async def replay(services: Services, delivery: Delivery) -> None:
     await answer(services, delivery, _REPLAY, partial(_replay, services, delivery))
 
@@ -31,14 +45,14 @@ async def replay(services: Services, delivery: Delivery) -> None:
 async def _replay(services: Services, delivery: Delivery, order: Replay) -> JsonValue:
     subject = Subject("task", order.tenant, order.task_id)
     original = await services.log.read(subject)
-    if "input" not in original or "forgotten" in original:
+    if steps.INPUT not in original or steps.FORGOTTEN in original:
         raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
     task_id = f"{order.task_id}.{order.label}" if order.action == "reprocess" else order.task_id
     ticket = Ticket(
-        tenant=order.tenant, id=task_id, run=f"r{delivery.run}", at=delivery.at, replay=True
+        tenant=order.tenant, id=task_id, run=f"r{delivery.run.name}", at=delivery.at, replay=True
     )
 
-    label = await services.log.read(label_subject(order.label))
+    label = await services.log.read(Subject.of_label(order.label))
     if label.cancelled_since(ticket.at):
         # A task that this order started before the cancel has to stop too.
         await _cancel(services, ticket, order)
@@ -47,7 +61,7 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
         status = await _republish(services, ticket, original)
     else:
         if order.action == "retry":
-            await run_stage(services, ticket, "restore", route)
+            await run_stage(services, ticket, "restore", resume)
         else:
             await _reprocess(services, ticket, order, subject, original)
         status = await _await_end(services, ticket, order)
@@ -55,7 +69,7 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
 
 
 async def _republish(services: Services, ticket: Ticket, found: Checkpoints) -> str:
-    if report := found.get("report", Stored):
+    if report := found.get(steps.REPORT):
         await publish(services, ticket, await services.blobs.get(report.ref), completed=True)
         return "completed"
     if (last := found.last_end()) is None:
@@ -69,29 +83,30 @@ async def _republish(services: Services, ticket: Ticket, found: Checkpoints) -> 
 async def _reprocess(
     services: Services, ticket: Ticket, order: Replay, subject: Subject, original: Checkpoints
 ) -> None:
-    stored = await services.blobs.get(original.require("input", Binding).request)
+    stored = await services.blobs.get(original[steps.INPUT].request)
     changes = order.model_dump(include={"model", "instruction"}, exclude_none=True)
     try:
         request = Request.model_validate(dict(Request.model_validate_json(stored)) | changes)
     except ValidationError as error:
         raise CitestreamError("invalid_request", explain(error)) from None
+    check_request(request)
 
     # Forgetting the original follows this record to the replay.
-    if (link := f"replay/{order.label}") not in original:
+    if (link := steps.REPLAY / order.label) not in original:
         original = await services.log.commit(subject, link, Mark())
-    if "forgotten" in original:
+    if steps.FORGOTTEN in original:
         raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
 
     async def inherit(task: Task) -> None:
         await bind(task, order.task_id, order.reparse)
-        snapshot, material = original.get("snapshot", Snapshot), original.get("material", Material)
-        if snapshot and "snapshot" not in task.checkpoints:
+        snapshot, material = original.get(steps.SNAPSHOT), original.get(steps.MATERIAL)
+        if snapshot and steps.SNAPSHOT not in task.checkpoints:
             for source in snapshot.sources:
                 await services.blobs.mark_used(ticket.tenant, source.sha256, ticket.id)
-            await task.work.commit("snapshot", snapshot)
-        if material and not order.reparse and "material" not in task.checkpoints:
-            await task.work.commit("material", material)
-        await route(task)
+            await task.work.commit(steps.SNAPSHOT, snapshot)
+        if material and not order.reparse and steps.MATERIAL not in task.checkpoints:
+            await task.work.commit(steps.MATERIAL, material)
+        await resume(task)
 
     await run_stage(services, ticket, "restore", inherit, request)
 
@@ -99,25 +114,25 @@ async def _reprocess(
 async def _await_end(services: Services, ticket: Ticket, order: Replay) -> str:
     pause = 0.005
     found = await services.log.read(subject_of(ticket))
-    cancels = await services.log.read(label_subject(order.label))
-    while (end := found.get(f"end/{ticket.run}", Ended)) is None:
-        if "report" in found:
+    cancels = await services.log.read(Subject.of_label(order.label))
+    while (end := found.get(steps.END / ticket.as_run().id)) is None:
+        if steps.REPORT in found:
             return "completed"
-        if "forgotten" in found:
+        if steps.FORGOTTEN in found:
             return "rejected"
         if cancels.cancelled_since(ticket.at):
             await _cancel(services, ticket, order)
         on_progress.get()()
         await asyncio.sleep(pause := min(pause * 1.2, 0.25))
         found = await services.log.read_to(subject_of(ticket), found.position)
-        cancels = await services.log.read_to(label_subject(order.label), cancels.position)
+        cancels = await services.log.read_to(Subject.of_label(order.label), cancels.position)
     return end.status
 
 
 async def _cancel(services: Services, ticket: Ticket, order: Replay) -> None:
-    found, step = await services.log.read(subject_of(ticket)), f"cancel/{ticket.run}"
-    binding = found.get("input", Binding)
+    found, step = await services.log.read(subject_of(ticket)), steps.CANCEL / ticket.as_run().id
+    binding = found.get(steps.INPUT)
     # `<id>.<label>` may be the id of a user's own task, which is not this replay's to stop.
     ours = binding and (order.action == "retry" or binding.replay_of == order.task_id)
-    if ours and step not in found and "report" not in found:
+    if ours and step not in found and steps.REPORT not in found:
         await services.log.commit(subject_of(ticket), step, Mark(at=ticket.at))

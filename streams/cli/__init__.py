@@ -2,10 +2,11 @@
 
 import sys
 from io import TextIOWrapper
+from typing import Annotated
 
 import typer
 
-from . import analyze, memory, operate, replay, serve, tasks
+from . import analyze, memory, operate, parse, replay, serve, tasks
 
 app = typer.Typer(
     help="Documents, images, recordings and video in; findings with verified citations out.",
@@ -13,8 +14,26 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in (analyze, serve, tasks, replay, memory, operate):
+for _module in (analyze, parse, serve, tasks, replay, memory, operate):
     app.add_typer(_module.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"citestream {version('citestream')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any, Self
+from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
+from ...processors.analysis.mode import MODES
 from ...schemas.analysis import Analysis, Finding
 from ...schemas.outcome import Outcome
 from ...schemas.progress import Progress
@@ -135,7 +136,7 @@ def show_outcome(outcome: Outcome, report: str | None = None) -> None:
         names = {source.id: source.name for source in outcome.sources}
         for number, finding in enumerate(analysis.findings, 1):
             _show_finding(f"{number:>2}. ", finding, names)
-        _show_uncited(outcome.mode, analysis.data)
+        _show_remarks(outcome.mode, analysis)
         for limitation in analysis.limitations:
             paragraph(limitation, "yellow", "Note: ")
         for rejected in analysis.rejected:
@@ -150,25 +151,29 @@ def _show_finding(label: str, finding: Finding, names: dict[str, str]) -> None:
     for citation in (finding, *finding.also):
         if citation.quote and not (style and citation.quote in finding.statement):
             lines.append((f"“{citation.quote}”", style))
-        place = f"{names[citation.source_id]}, {citation.location.replace(':', ' ', 1)}", "dim"
+        where = names[citation.source_id], citation.location.replace(":", " ", 1), citation.section
+        place = ", ".join(filter(None, where)), "dim"
         if lines[-1:] != [place]:
             lines.append(place)
+    if finding.formula:
+        lines.append((f"Computed as {finding.formula}", "dim"))
+    if finding.support == "unconfirmed":
+        lines.append(
+            ("Unconfirmed: the check could not tell if the quote bears this out.", "yellow")
+        )
     for number, line in enumerate(lines):
         paragraph(*line, " " * len(label) if number else label)
     out.print()
 
 
-def _show_uncited(mode: str | None, data: dict[str, Any]) -> None:
-    """What no finding can show, because it is about what the sources do not say."""
-    if mode == "document-review":
-        for issue in data["issues"]:
-            if issue["type"] == "missing":
-                paragraph(issue["explanation"], "red", f"Missing ({issue['rule']}): ")
-                out.print()
-    elif mode == "extraction":
-        out.print(
-            plain(json.dumps(data["value"], indent=2, ensure_ascii=False)), "", soft_wrap=True
-        )
+def _show_remarks(mode: str | None, analysis: Analysis) -> None:
+    """What no finding can show, such as what the sources do not say."""
+    for text, label in MODES[mode].remarks(analysis) if mode and mode in MODES else ():
+        if label:
+            paragraph(text, "red", f"{label}: ")
+        else:
+            out.print(plain(text), soft_wrap=True)
+        out.print()
 
 
 def _lead(analysis: Analysis) -> str:

@@ -1,4 +1,4 @@
-"""`operate`: send an operation; and `show`, `cancel`, `resolve` and `sign` beneath it."""
+"""`operate`: send an operation; and `show`, `cancel` and `resolve` beneath it."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -114,18 +114,6 @@ def resolve(
         as_json,
         wanted="cancelled" if decision is Decision.abandon else "completed",
     )
-
-
-@commands.command()
-def sign(file: File) -> None:
-    """Print an operation with the proof that the embedded stack needs, for your own producer."""
-    from ...schemas.operations import Operation
-    from ..client.operations import as_order, signed
-    from ..settings import Settings
-    from .display import emit
-    from .session import read_json
-
-    emit(signed(Settings.load(), as_order(Operation, read_json(file))))
 
 
 def _report(

@@ -10,10 +10,12 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from pydantic import BaseModel, JsonValue, ValidationError
 
+from ...processors.analysis.mode import check_request
+from ...processors.analysis.modes.default import default_mode
 from ...processors.readers import detect
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, explain
-from ...schemas.request import EXTRACTIVE, Mode, Origin, Request, Rule, Scope, Source, StopAfter
+from ...schemas.request import EXTRACTIVE, Origin, Request, Rule, Scope, Source, StopAfter
 from ..settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
@@ -26,9 +28,10 @@ class Options(TypedDict, total=False):
 
     id: str | None
     tenant: str | None
-    mode: Mode | str | None
+    mode: str | None
     instruction: str | None
     rules: Sequence[Rule | dict[str, Any]] | None
+    claims: Sequence[str] | None
     schema: dict[str, JsonValue] | None
     language: str | None
     model: str | None
@@ -67,11 +70,15 @@ def compose(
     if settings.model not in (None, EXTRACTIVE):
         # Workers that have another default must not quietly analyse with that.
         given.setdefault("model", settings.model)
+    if "mode" not in given:
+        named = [name for name, value in options.items() if value]
+        given["mode"] = default_mode(named, set(map(_kind, paths)))
     request = valid(
         Request,
-        **{"id": "unnamed", "mode": given.get("mode") or _mode(paths, options)} | given,
+        **{"id": "unnamed"} | given,
         sources=[dict(source) | for_sources for source in sources],
     )
+    check_request(request)
     if "id" in given:
         return request
     # The id holds all that decides the result: the same again resumes, anything else starts afresh.
@@ -94,24 +101,6 @@ def known_endpoints(settings: Settings, model: str | None) -> list[Endpoint]:
 
 def _slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-_")[:48] or "file"
-
-
-def _mode(paths: Sequence[Path], options: Options) -> Mode:
-    if options.get("rules"):
-        return "document-review"
-    if options.get("schema"):
-        return "extraction"
-    if options.get("instruction"):
-        return "question"
-    kinds = set(map(_kind, paths))
-    if options.get("use") and kinds <= {"image", "video"}:
-        return "document-parsing"
-    by_kind: dict[str, Mode] = {
-        "audio": "audio-transcription",
-        "video": "video-understanding",
-        "image": "image-understanding",
-    }
-    return by_kind.get(kinds.pop() if len(kinds) == 1 else "", "document-parsing")
 
 
 def _kind(path: Path) -> str:

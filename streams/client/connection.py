@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from ...schemas.commands import Command, Reply
 from ...schemas.errors import CitestreamError, Outage
+from .. import topics
 from ..embedded import use_stack
 from ..runtime.blobs.store import Blobs
 from ..runtime.kafka.client import Kafka, Record, kafka_errors, stop
@@ -19,6 +20,7 @@ from ..runtime.retry import OutageRetry
 from ..runtime.state.checkpoint_log import CheckpointLog
 from ..runtime.state.identity import read_identity
 from ..settings import Settings
+from ..topics import AnyTopic
 
 if TYPE_CHECKING:
     from ..runtime.state.redis import Cache
@@ -78,7 +80,7 @@ class Connection:
                 self._index = cache, CheckpointLog(self._kafka, cache, self._retry)
         return self._index
 
-    async def _follow(self, topic: str, from_start: bool = False) -> AIOKafkaConsumer:
+    async def _follow(self, topic: AnyTopic, from_start: bool = False) -> AIOKafkaConsumer:
         """A consumer that will see every record written from now on."""
 
         async def connect() -> AIOKafkaConsumer:
@@ -96,7 +98,9 @@ class Connection:
         return await self._retry(connect)
 
     @asynccontextmanager
-    async def _expecting(self, topic: str, owner: str) -> AsyncGenerator[asyncio.Queue[Record]]:
+    async def _expecting(
+        self, topic: AnyTopic, owner: str
+    ) -> AsyncGenerator[asyncio.Queue[Record]]:
         """From now on, the records of `topic` whose key is `owner` or lies under it."""
         async with self._opening:
             if topic not in self._listeners:
@@ -131,7 +135,7 @@ class Connection:
             if dict(record.headers).get("run") == run.encode():
                 return record.value or b""
 
-    async def _listen(self, topic: str, consumer: AIOKafkaConsumer) -> NoReturn:
+    async def _listen(self, topic: AnyTopic, consumer: AIOKafkaConsumer) -> NoReturn:
         async def fetch() -> list[Record]:
             with kafka_errors(self.settings):
                 batches = await consumer.getmany(timeout_ms=5000)
@@ -145,11 +149,11 @@ class Connection:
                     queue.put_nowait(record)
 
     async def _ask(
-        self, command: Command, owner: str | None = None, topic: str = "commands"
+        self, command: Command, owner: str | None = None, topic: AnyTopic = topics.COMMANDS
     ) -> JsonValue:
         """Send a command to `owner`'s partition, and return its result or raise its error."""
-        async with self._expecting("replies", command.id) as replies:
-            await self._kafka.send(topic, owner or command.id, owner, command.to_bytes())
+        async with self._expecting(topics.REPLIES, command.id) as replies:
+            await self._kafka.send(topic, owner or command.id, owner, command)
             reply = Reply.model_validate_json((await self._next(replies)).value or b"")
         if reply.error:
             raise CitestreamError(reply.error.code, reply.error.message)

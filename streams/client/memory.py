@@ -7,6 +7,7 @@ from typing import Any, NotRequired, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
 
+from ...processors.analysis.modes import ingest
 from ...schemas import commands
 from ...schemas.errors import CitestreamError
 from ...schemas.memory import (
@@ -19,7 +20,7 @@ from ...schemas.memory import (
 )
 from ...schemas.outcome import Outcome
 from ...schemas.progress import Progress
-from ...schemas.request import Mode, Observation, Origin, Request
+from ...schemas.request import Observation, Origin, Request
 from .composing import File, valid
 from .tasks import Tasks
 
@@ -46,7 +47,7 @@ class Memory(Tasks):
         transcript: str | None = None,
         captured_at: datetime | None = None,
         final: bool = True,
-        mode: Mode = "ingest",
+        mode: str = ingest.NAME,
         instruction: str | None = None,
         language: str | None = None,
         model: str | None = None,

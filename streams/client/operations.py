@@ -4,12 +4,11 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from ...schemas.attempts import Kept
+from ...schemas import steps
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.operations import Cancellation, Operation, Order, Receipt, Resolution
-from ..runtime.proof import prove
+from .. import topics
 from ..runtime.state.checkpoint_log import Subject
-from ..settings import Settings
 from .connection import Connection
 
 T = TypeVar("T", bound=Order)
@@ -47,11 +46,14 @@ class Operations(Connection):
         subject = Subject("operation", tenant, operation_id)
         _, log = await self._open_index()
         found = await log.read(subject)
-        if not found.records or "forgotten" in found:
+        if not found.records or steps.FORGOTTEN in found:
             message = f"Tenant {tenant} has no operation {operation_id}."
             raise CitestreamError("operation_not_found", message)
-        for step in found.under("report") or reversed(found.under("end/")):
-            ref = f"{subject.folder}/{found.require(step, Kept).sha256}"
+        completed = found.get(steps.RECEIPT)
+        for kept in (
+            [completed] if completed else reversed(found.under(steps.OPERATION_END).values())
+        ):
+            ref = f"{subject.folder}/{kept.sha256}"
             receipt = await self._whole_receipt(await self._blobs.get(ref))
             # A decision that was turned away says nothing about the operation.
             if not (receipt.error and receipt.error.code == "nothing_to_resolve"):
@@ -68,9 +70,9 @@ class Operations(Connection):
 
     async def _order(self, order: Order) -> Receipt:
         owner = f"{order.tenant}/{order.id}"
-        data = signed(self.settings, order)
-        async with self._expecting("receipts", owner) as records:
-            sent = await self._kafka.send("operations", owner, owner, data)
+        data = order.model_dump_json(exclude_defaults=True).encode()
+        async with self._expecting(topics.RECEIPTS, owner) as records:
+            sent = await self._kafka.send(topics.OPERATIONS, owner, owner, data)
             receipt = await self._answer(records, f"{sent.partition}-{sent.offset}")
         return await self._whole_receipt(receipt)
 
@@ -88,10 +90,3 @@ def as_order(shape: type[T], fields: object) -> T:
         return shape.model_validate(fields)
     except ValidationError as error:
         raise CitestreamError("invalid_operation", explain(error)) from None
-
-
-def signed(settings: Settings, order: Order) -> bytes:
-    """The record to produce: for the embedded stack, with its proof."""
-    if settings.embedded or not settings.kafka:
-        order = order.model_copy(update={"proof": prove(settings, order)})
-    return order.model_dump_json(exclude_defaults=True).encode()

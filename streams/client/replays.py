@@ -8,23 +8,23 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from ...schemas import steps
 from ...schemas.base import Input
-from ...schemas.checkpoints import Binding
 from ...schemas.commands import Cancel, Replay, Reply
 from ...schemas.outcome import Status
-from ...schemas.request import Mode
+from .. import topics
 from ..runtime.state.checkpoint_log import Checkpoints, Subject, split_key
 from .composing import valid
 from .connection import Connection
 
-_DECISIVE = ("input/", "report/", "end/", "forgotten/")
+_DECISIVE = tuple(f"{step}/" for step in (steps.INPUT, steps.REPORT, steps.END, steps.FORGOTTEN))
 
 
 @dataclass(frozen=True)
 class PastTask:
     tenant: str
     id: str
-    mode: Mode
+    mode: str
     status: Status | Literal["running"]
     run: str
     at: datetime
@@ -44,7 +44,7 @@ class Selection(Input):
     tenant: str | None = None
     ids: list[str] = []
     """Ids, or patterns such as `nda-*`."""
-    modes: list[Mode] = []
+    modes: list[str] = []
     statuses: list[Status | Literal["running"]] = []
     since: datetime | None = None
     until: datetime | None = None
@@ -74,9 +74,9 @@ class Replays(Connection):
         """The past tasks that a replay would take, oldest first."""
         selection = selection or Selection()
         tasks: list[PastTask] = []
-        for partition in range(await self._kafka.partitions("memory")):
+        for partition in range(await self._kafka.partitions(topics.CHECKPOINTS)):
             subjects: defaultdict[Subject, dict[str, bytes]] = defaultdict(dict)
-            async for records in self._kafka.scan("memory", partition):
+            async for records in self._kafka.scan(topics.CHECKPOINTS, partition):
                 for record in records:
                     if record.value and record.key and record.key.startswith(b"task/"):
                         subject, rest = split_key(record.key)
@@ -105,11 +105,11 @@ class Replays(Connection):
             for task in tasks
         ]
         pending = {order.id.encode(): task for order, task in zip(orders, tasks, strict=True)}
-        replies = await self._follow("replies")
+        replies = await self._follow(topics.REPLIES)
         for start in range(0, len(orders), 500):
             await asyncio.gather(
                 *(
-                    self._kafka.send("replays", order.id, None, order.to_bytes())
+                    self._kafka.send(topics.REPLAYS, order.id, None, order)
                     for order in orders[start : start + 500]
                 )
             )
@@ -126,10 +126,10 @@ class Replays(Connection):
 
 
 def _past(subject: Subject, found: Checkpoints) -> PastTask | None:
-    binding = found.get("input", Binding)
-    if binding is None or binding.replay_of or "forgotten" in found:
+    binding = found.get(steps.INPUT)
+    if binding is None or binding.replay_of or steps.FORGOTTEN in found:
         return None
     last = found.last_end()
-    status = "completed" if "report" in found else last[1].status if last else "running"
+    status = "completed" if steps.REPORT in found else last[1].status if last else "running"
     at = datetime.fromtimestamp(binding.at / 1000, UTC)
     return PastTask(subject.tenant, subject.id, binding.mode, status, binding.run, at)

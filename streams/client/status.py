@@ -9,12 +9,14 @@ from aiokafka.admin import AIOKafkaAdminClient
 
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
+from .. import topics
 from ..embedded import running_stack
+from ..runtime.kafka.admin import group
 from ..runtime.kafka.client import Kafka
-from ..runtime.kafka.topics import TOPICS, group
 from ..runtime.retry import OutageRetry
 from ..runtime.state.redis import Cache
 from ..settings import Settings
+from ..topics import AnyTopic
 
 
 async def pipeline_status(settings: Settings) -> PipelineStatus:
@@ -33,8 +35,8 @@ async def pipeline_status(settings: Settings) -> PipelineStatus:
         lanes = await _lanes(running)
     except CitestreamError as error:
         return status.model_copy(update={"problem": error.message})
-    needed = [name.removeprefix("lane.") for name in TOPICS if name.startswith("lane.")]
-    idle = [name for name in ("requests", *needed) if not lanes[name].workers]
+    needed = [topic.lane for topic in topics.ALL if topic.startswith("lane.")]
+    idle = [name for name in (topics.REQUESTS.lane, *needed) if not lanes[name].workers]
     problem = f"No worker serves {', '.join(idle)}." if idle else None
     return status.model_copy(update={"ready": not idle, "lanes": lanes, "problem": problem})
 
@@ -43,7 +45,7 @@ async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
     retry = OutageRetry(limit=0)
     kafka, cache = Kafka(settings, retry), Cache(settings, "status", retry)
 
-    async def measure(admin: AIOKafkaAdminClient, topic: str) -> LaneStatus:
+    async def measure(admin: AIOKafkaAdminClient, topic: AnyTopic) -> LaneStatus:
         name = group(settings, topic)
         committed = await admin.list_consumer_group_offsets(name)
         lag = 0
@@ -55,9 +57,9 @@ async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
 
     try:
         await cache.run("PING")
-        topics = [name for name, keeping in TOPICS.items() if keeping == "work"]
+        work = [topic for topic in topics.ALL if topic.keeping == "work"]
         async with kafka.admin() as admin:
-            lanes = await asyncio.gather(*(measure(admin, topic) for topic in topics))
-        return {t.removeprefix("lane."): lane for t, lane in zip(topics, lanes, strict=True)}
+            lanes = await asyncio.gather(*(measure(admin, topic) for topic in work))
+        return {topic.lane: lane for topic, lane in zip(work, lanes, strict=True)}
     finally:
         await asyncio.gather(kafka.close(), cache.close())

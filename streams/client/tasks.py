@@ -6,13 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from ...schemas.checkpoints import Stored
+from ...schemas import steps
 from ...schemas.commands import Cancel
 from ...schemas.errors import CitestreamError, Outage
 from ...schemas.evidence import Document, Evidence
 from ...schemas.outcome import Outcome, Report
 from ...schemas.progress import Progress
 from ...schemas.request import Request, Source
+from .. import topics
 from ..runtime.blobs.sources import check_size, copy
 from ..runtime.blobs.store import original_ref
 from ..runtime.state.checkpoint_log import Subject
@@ -78,7 +79,7 @@ class Tasks(Connection):
         request = _request(request)
         owner = f"{request.tenant}/{request.id}"
         data = request.model_dump_json(exclude_defaults=True).encode()
-        sent = await self._kafka.send("requests", owner, owner, data)
+        sent = await self._kafka.send(topics.REQUESTS, owner, owner, data)
         return f"{sent.partition}-{sent.offset}"
 
     async def run(
@@ -89,7 +90,7 @@ class Tasks(Connection):
         """Send a request and wait for its outcome, for as long as that takes."""
         request = _request(request)
         subject = Subject("task", request.tenant, request.id)
-        async with self._expecting("analyses", subject.owner) as records:
+        async with self._expecting(topics.ANALYSES, subject.owner) as records:
             run = await self.submit(request)
             watcher = on_progress and asyncio.create_task(self._report(subject, on_progress))
             try:
@@ -110,7 +111,7 @@ class Tasks(Connection):
     ) -> AsyncGenerator[Outcome]:
         """Outcomes as they are published. One may come more than once."""
         prefix = f"{tenant}/".encode() if tenant else b""
-        async for record in await self._follow("analyses", from_start):
+        async for record in await self._follow(topics.ANALYSES, from_start):
             if record.value and (record.key or b"").startswith(prefix):
                 yield Outcome.model_validate_json(record.value)
 
@@ -158,9 +159,9 @@ class Tasks(Connection):
         valid(Cancel, tenant=tenant, task_id=task_id)
         _, log = await self._open_index()
         found = await log.read(Subject("task", tenant, task_id))
-        if "input" not in found or "forgotten" in found:
+        if steps.INPUT not in found or steps.FORGOTTEN in found:
             raise CitestreamError("task_not_found", f"Tenant {tenant} has no task {task_id}.")
-        if report := found.get("report", Stored):
+        if report := found.get(steps.REPORT):
             return await self._blobs.get(report.ref)
         last = found.last_end()
         return await self._blobs.get(last[1].outcome) if last else None

@@ -7,29 +7,25 @@ certainly had no effect. An attempt with no result is open: only its receiver or
 import asyncio
 import secrets
 import time
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Generator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, field
-from typing import TypeVar
+from dataclasses import dataclass
 
 from ...processors.operations import registry
 from ...processors.operations.contract import Done, Job
 from ...processors.operations.rules import approve, key_of
-from ...schemas.attempts import Attempt, Detail, Kept, Result, Verdict
-from ...schemas.base import Model
+from ...schemas import steps
+from ...schemas.attempts import Attempt, Detail, Result, Verdict
 from ...schemas.checkpoints import Mark
 from ...schemas.errors import CitestreamError, Outage, RetryableError
 from ...schemas.operations import Call, Operation, Resolution, Witness
-from ...schemas.outcome import Artifact
 from ...schemas.tools import AnyTool
-from ..runtime.blobs.store import sha256
+from ..runtime.deliveries import failure
+from ..runtime.lifecycle import Refused
 from ..runtime.retry import OutageRetry
 from ..runtime.runner import TRIES, Interrupted, Work
 from ..runtime.state.checkpoint_log import Checkpoints
-from ..tasks.task import Refused, failure
-from .attempt_guard import AttemptGuard
-
-M = TypeVar("M", bound=Model)
+from .folder import Folder
 
 _LONGEST_PAUSE = 15
 
@@ -48,45 +44,11 @@ def refusing() -> Generator[None]:
 
 
 def is_cancelled(found: Checkpoints) -> bool:
-    return "cancel" in found or "forgotten" in found
+    return steps.CANCEL in found or steps.FORGOTTEN in found
 
 
 def attempts(found: Checkpoints) -> int:
-    return len(found.under("attempt/"))
-
-
-@dataclass(frozen=True)
-class Folder:
-    """An operation's blobs. A checkpoint names one by hash, so it can point at no one else's."""
-
-    work: Work
-    _written: dict[str, bytes] = field(default_factory=dict[str, bytes])
-
-    async def put(self, data: bytes) -> str:
-        await self.work.services.blobs.put(self.work.subject.folder, data)
-        self._written[digest := sha256(data)] = data
-        return digest
-
-    async def get(self, digest: str) -> bytes:
-        ref = f"{self.work.subject.folder}/{digest}"
-        return self._written.get(digest) or await self.work.services.blobs.get(ref)
-
-    def artifact(self, file: str, data: bytes) -> Artifact:
-        digest = sha256(data)
-        uri = self.work.services.blobs.uri(f"{self.work.subject.folder}/{digest}")
-        return Artifact(file=file, uri=uri, sha256=digest, bytes=len(data))
-
-    async def load(self, step: str, shape: type[M]) -> M:
-        return shape.model_validate_json(
-            await self.get(self.work.checkpoints.require(step, Kept).sha256)
-        )
-
-    async def step(self, name: str, shape: type[M], compute: Callable[[], Awaitable[M]]) -> M:
-        async def keep() -> Kept:
-            return Kept(sha256=await self.put((await compute()).to_bytes()))
-
-        await self.work.step(name, Kept, keep)
-        return await self.load(name, shape)
+    return len(found.under(steps.ATTEMPT))
 
 
 @dataclass(frozen=True)
@@ -98,12 +60,6 @@ class Action:
     operation: Operation
     call: Call
     tools: registry.Toolbox
-    turn: Callable[[AnyTool], AbstractAsyncContextManager[object]]
-    """Waits for room to run a tool, before its deadline starts to count."""
-
-    @property
-    def _guard(self) -> AttemptGuard:
-        return AttemptGuard(self.work.services, self.work.subject)
 
     async def carry_out(self, paused: bool) -> Detail | None:
         """The call's result, or None if it is `paused` with nothing done."""
@@ -111,10 +67,10 @@ class Action:
         while True:
             number = attempts(self.work.checkpoints)
             if number:
-                if f"result/{number}" not in self.work.checkpoints:
+                if steps.RESULT / number not in self.work.checkpoints:
                     await self._find_out(number, unclear)
-                if self.work.checkpoints.require(f"result/{number}", Result).verdict == "done":
-                    return await self.folder.load(f"result/{number}", Detail)
+                if self.work.checkpoints[steps.RESULT / number].verdict == "done":
+                    return await self.folder.load(steps.RESULT / number, Detail)
                 # Someone else may have gone on meanwhile: theirs is then the attempt to judge.
                 if attempts(self.work.checkpoints) > number:
                     continue
@@ -126,21 +82,25 @@ class Action:
                 approve(self.operation, self.tools, self.call)
             tool = self.tools[self.call.tool]
             await self._back_off(tool, number)
-            async with self.turn(tool):
+            async with self._turn(tool):
                 unclear = await self._attempt(tool, number + 1)
 
     async def resolve(self, decision: Resolution) -> None:
         number, found = decision.attempt, self.work.checkpoints
-        earlier = found.get(f"result/{number}", Result)
-        if earlier and earlier.run == self.work.run:
+        earlier = found.get(steps.RESULT / number)
+        if earlier and earlier.run == self.work.run.id:
             return
-        if earlier or f"unknown/{number}" not in found:
+        if earlier or steps.UNKNOWN / number not in found:
             raise nothing_to_resolve()
         if decision.resolve == "abandon":
-            await self._guard.cancel()
-            await self.work.commit("cancel", Mark())
+            await self.work.commit(steps.CANCEL, Mark())
         verdict = "done" if decision.resolve == "done" else "lost"
         await self._close(number, verdict, Detail(witness="person", note=decision.note))
+
+    def _turn(self, tool: AnyTool) -> AbstractAsyncContextManager[None]:
+        """Room for a tool that takes a process or a thread, before its deadline starts to count."""
+        heavy = tool.kind in ("sql", "code", "browser", "desktop")
+        return self.work.services.tool_slots(tool.kind).hold() if heavy else nullcontext()
 
     async def _attempt(self, tool: AnyTool, number: int) -> CitestreamError | None:
         """Returns the error, if it leaves this attempt open."""
@@ -149,15 +109,12 @@ class Action:
             deadline=time.time() + tool.timeout,
             repeatable=registry.is_repeatable(tool),
         )
-        await self.work.commit(f"attempt/{number}", ours)
-        if self.work.checkpoints.require(f"attempt/{number}", Attempt) != ours:
+        await self.work.commit(steps.ATTEMPT / number, ours)
+        if self.work.checkpoints[steps.ATTEMPT / number] != ours:
             return None
         try:
-            if await self._guard.is_cancelled():
-                await self.work.commit("cancel", Mark())
             if is_cancelled(self.work.checkpoints):
                 raise Interrupted
-            await self._guard.take(number, ours)
             # Cutting off a call that has effects would only make its outcome unclear.
             async with self.work.unless(is_cancelled) if ours.repeatable else nullcontext():
                 done = await registry.perform(tool, self._job(ours.deadline))
@@ -168,15 +125,13 @@ class Action:
         except CitestreamError as error:
             verdict = "away" if isinstance(error, Outage) else "refused"
             await self._close(number, verdict, Detail(error=failure(error, self.work.stage)))
-            if isinstance(error, Refused):
-                raise
         else:
             await self._done(number, done, "tool")
         return None
 
     async def _find_out(self, number: int, unclear: CitestreamError | None) -> None:
         """Close an open attempt by asking its receiver, or raise `Unknown`."""
-        attempt = self.work.checkpoints.require(f"attempt/{number}", Attempt)
+        attempt = self.work.checkpoints[steps.ATTEMPT / number]
         unclear = unclear or RetryableError(
             "attempt_unsettled", "The call's outcome was not recorded."
         )
@@ -184,8 +139,8 @@ class Action:
             done = None if attempt.repeatable else await self._ask(attempt)
         except CitestreamError as error:
             # Whoever made the attempt may have recorded its result while we waited.
-            await self.work.commit(f"unknown/{number}", Mark())
-            if f"result/{number}" in self.work.checkpoints:
+            await self.work.commit(steps.UNKNOWN / number, Mark())
+            if steps.RESULT / number in self.work.checkpoints:
                 return
             raise Unknown(
                 unclear.code,
@@ -214,20 +169,21 @@ class Action:
 
     async def _back_off(self, tool: AnyTool, number: int) -> None:
         """Pause before another attempt, or raise the last error if this run has tried enough."""
-        found = self.work.checkpoints
-        results = (found.require(step, Result) for step in found.under("result/"))
-        ours = [result for result in results if result.run == self.work.run]
+        results = self.work.checkpoints.under(steps.RESULT).values()
+        ours = [result for result in results if result.run == self.work.run.id]
         if not ours:
             return
         alike = [result for result in ours if result.verdict == ours[-1].verdict]
         left = alike[0].at + tool.patience - time.time()
         spent = {"refused": True, "away": left <= 0, "lost": len(alike) >= TRIES}
-        error = (await self.folder.load(f"result/{number}", Detail)).error
+        error = (await self.folder.load(steps.RESULT / number, Detail)).error
         if error and spent[ours[-1].verdict]:
             raise CitestreamError(error.code, error.message)
         if error and ours[-1].verdict == "away":
             pause = min(0.25 * 2 ** min(len(alike), 8), _LONGEST_PAUSE, left)
-            self.work.services.retry.note(Outage(error.code, error.message), pause)
+            # The receiver's own words may be a customer's. They go in the receipt, not the log.
+            away = Outage(error.code, f"The receiver of tool {self.call.tool} is away or busy.")
+            self.work.services.retry.note(away, pause)
             async with self.work.unless(is_cancelled):
                 await asyncio.sleep(pause)
 
@@ -245,13 +201,9 @@ class Action:
         await self._close(number, "done", detail)
 
     async def _close(self, number: int, verdict: Verdict, detail: Detail) -> None:
-        if verdict != "done" and (
-            attempt := self.work.checkpoints.get(f"attempt/{number}", Attempt)
-        ):
-            await self._guard.give_back(number, attempt)
         digest = await self.folder.put(detail.to_bytes())
-        result = Result(sha256=digest, verdict=verdict, run=self.work.run, at=time.time())
-        await self.work.commit(f"result/{number}", result)
+        result = Result(sha256=digest, verdict=verdict, run=self.work.run.id, at=time.time())
+        await self.work.commit(steps.RESULT / number, result)
 
 
 def nothing_to_resolve() -> Refused:

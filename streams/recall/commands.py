@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
+from ...processors.analysis.modes import ingest
 from ...processors.inference import embedding
 from ...processors.memory import claims, forgetting, recalling
 from ...processors.memory.entries import moment
 from ...processors.memory.view import Memory
-from ...schemas.checkpoints import Ended
+from ...schemas import steps
 from ...schemas.commands import (
     Consolidate,
     Correct,
@@ -29,10 +30,11 @@ from ...schemas.errors import CitestreamError
 from ...schemas.memory import Cited, Claim, Consolidated, Erasure, Recollection, owner_of
 from ...schemas.outcome import Outcome
 from ...schemas.request import Request, Source
-from ..agents.commands import HandedOn
+from .. import topics
 from ..retention.erase import forget, scope_of
 from ..retention.purge import request_purge
 from ..runtime.blobs.store import original_ref, sha256
+from ..runtime.replies import HandedOn
 from ..runtime.retry import OutageRetry
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
@@ -142,19 +144,19 @@ class CommandRun:
         request = Request(
             id=f"correction-{sha256(command.id.encode())[:16]}",
             tenant=command.tenant,
-            mode="ingest",
+            mode=ingest.NAME,
             model="extractive",
             sources=[Source(id="text", name="correction", text=command.statement)],
             scope=command.scope,
             origin=command.origin,
         )
         subject = Subject("task", request.tenant, request.id)
-        await services.kafka.send("requests", subject.owner, subject.owner, request.to_bytes())
-        while "report" not in (found := await services.log.read(subject)):
-            if "forgotten" in found:
+        await services.kafka.send(topics.REQUESTS, subject.owner, subject.owner, request)
+        while steps.REPORT not in (found := await services.log.read(subject)):
+            if steps.FORGOTTEN in found:
                 raise CitestreamError("forgotten", "The correction was forgotten meanwhile.")
-            for step in found.under("end/"):
-                data = await services.blobs.get(found.require(step, Ended).outcome)
+            for end in found.under(steps.END).values():
+                data = await services.blobs.get(end.outcome)
                 error = Outcome.model_validate_json(data).error
                 raise CitestreamError(
                     *((error.code, error.message) if error else ("cancelled", "It was cancelled."))
@@ -176,7 +178,7 @@ class CommandRun:
         failed = await damaged_refs(services.blobs, refs)
         found = [pair for pair in found if pair[0].sha256 not in failed]
         revisions, rejected = await consolidate(
-            command, found, endpoint, _Bench(services), moment(self.at)
+            command, found, endpoint, _UncheckpointedRuntime(services), moment(self.at)
         )
         ids = [one.id for one in revisions]
         async with self.partition.changing:
@@ -218,7 +220,7 @@ class CommandRun:
 
 async def _forget_task(services: Services, task: Subject, hard: bool) -> Erasure:
     found = await services.log.read(task)
-    if "input" not in found and "forgotten" not in found:
+    if steps.INPUT not in found and steps.FORGOTTEN not in found:
         raise CitestreamError("task_not_found", f"Tenant {task.tenant} has no task {task.id}.")
     if not hard:
         raise CitestreamError(
@@ -226,7 +228,7 @@ async def _forget_task(services: Services, task: Subject, hard: bool) -> Erasure
             f"Task {task.id} has no scope, so nothing recalls it. A hard forget erases it.",
         )
     await forget(services, task)
-    return Erasure(hard=True, tasks=int("forgotten" not in found))
+    return Erasure(hard=True, tasks=int(steps.FORGOTTEN not in found))
 
 
 def _cited(found: list[Claim]) -> list[Cited]:
@@ -234,7 +236,7 @@ def _cited(found: list[Claim]) -> list[Cited]:
 
 
 @dataclass(frozen=True)
-class _Bench:
+class _UncheckpointedRuntime:
     """Keeps no answer: one that quoted several tasks could not be forgotten with any of them."""
 
     services: Services
@@ -244,6 +246,9 @@ class _Bench:
     ) -> bytes:
         async with self.services.model_slots(endpoint).hold():
             return await OutageRetry(_MODEL_PATIENCE)(send)
+
+    async def keep(self, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
+        return await make()
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.services.pools.analysis.run(partial(work, *args, **kwargs))

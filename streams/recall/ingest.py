@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
+from ...processors.analysis.mode import mode_named
 from ...processors.concurrency import gather_or_cancel
 from ...processors.jobs import Packed
 from ...processors.memory import entries
+from ...schemas import steps
 from ...schemas.analysis import Analyzed
-from ...schemas.checkpoints import Binding
 from ...schemas.memory import Entry, Episode, Observed, Partial, key_of
 from ...schemas.outcome import Report
+from .. import topics
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from ..tasks.task import Task
@@ -31,7 +33,7 @@ _THREADS = ThreadPoolExecutor(2, "remember")
 async def record(services: Services, records: Sequence[Entry]) -> None:
     for start in range(0, len(records), 1000):
         await gather_or_cancel(
-            services.kafka.send("observations", one.owner, key_of(one), one.to_bytes())
+            services.kafka.send(topics.OBSERVATIONS, one.owner, key_of(one), one)
             for one in records[start : start + 1000]
         )
 
@@ -55,8 +57,8 @@ async def remember_findings(task: Task, report: Report) -> None:
     if (episode := await _episode(task)) is None or report.analysis is None:
         return
     analyst, analysis = report.analyst or "", report.analysis
-    if "descriptions" in task.checkpoints:
-        described = Analyzed.model_validate_json(await task.work.stored("descriptions"))
+    if steps.DESCRIPTIONS in task.checkpoints:
+        described = Analyzed.model_validate_json(await task.work.stored(steps.DESCRIPTIONS))
         analyst, analysis = described.analyst, described.analysis
     request = await task.request()
     live = {source.id for source in request.sources if not source.final}
@@ -64,13 +66,13 @@ async def remember_findings(task: Task, report: Report) -> None:
     pairs = list(entries.concluded(episode, findings, analyst))
     # A claim whose observations are missing counts as forgotten, so they go first.
     await record(task.services, await _embedded([one for seen, _ in pairs for one in seen]))
-    if request.mode != "ingest":
+    if not mode_named(request.mode).evidence_only:
         await record(task.services, [claim for _, claim in pairs])
 
 
 async def _episode(task: Task) -> Episode | None:
     """None without a scope, and for a replay, whose original is remembered already."""
-    request, binding = await task.request(), task.checkpoints.require("input", Binding)
+    request, binding = await task.request(), task.checkpoints[steps.INPUT]
     if request.scope is None or binding.replay_of:
         return None
     return Episode(

@@ -11,6 +11,7 @@ from ...processors.concurrency import gather_or_cancel
 from ...processors.memory.forgetting import debts
 from ...processors.memory.index import FORMAT, Index
 from ...schemas.errors import Outage
+from .. import topics
 from ..embedded.home import Home
 from ..retention.erase import forget
 from ..retention.purge import request_purge
@@ -55,7 +56,7 @@ class PartitionIndex:
         """Put a question to the index, once it has all that the broker has acknowledged."""
 
         async def attempt() -> T:
-            end = await self._services.kafka.end("observations", self._partition)
+            end = await self._services.kafka.end(topics.OBSERVATIONS, self._partition)
             async with self._reading:
                 await self._catch_up(end)
                 return await self._use(question)
@@ -75,7 +76,7 @@ class PartitionIndex:
                 await gather_or_cancel(self._erase(turns, *pair) for pair in owed.erase.items())
                 await record(self._services, owed.write)
                 await gather_or_cancel(
-                    self._services.kafka.send("observations", _owner(key), key, None)
+                    self._services.kafka.send(topics.OBSERVATIONS, _owner(key), key, None)
                     for key in owed.tombstone
                 )
             if erased:
@@ -97,10 +98,10 @@ class PartitionIndex:
         kafka = self._services.kafka
         if self._position is None:
             self._position = await self._use(Index.position)
-            if self._position > await kafka.end("observations", self._partition):
+            if self._position > await kafka.end(topics.OBSERVATIONS, self._partition):
                 await self._use(lambda _: _refuse("it is ahead of its topic"))
         while self._position < end:
-            records, after = await kafka.fetch("observations", self._partition, self._position)
+            records, after = await kafka.fetch(topics.OBSERVATIONS, self._partition, self._position)
             batch = [(r.offset, (r.key or b"").decode(errors="replace"), r.value) for r in records]
             await self._use(lambda index, batch=batch, after=after: index.apply(batch, after))
             self._position = after

@@ -9,20 +9,24 @@ from collections.abc import AsyncGenerator, Collection
 from contextlib import AsyncExitStack, asynccontextmanager
 
 from ...processors.concurrency import gather_or_cancel
+from ...schemas import steps
 from ...schemas.base import Model
-from ...schemas.checkpoints import Binding, Mark, Material, Ref, Snapshot
+from ...schemas.checkpoints import Binding, Mark, Ref
 from ...schemas.evidence import Picture
 from ...schemas.memory import Remains
 from ...schemas.request import Request, Scope
+from .. import topics
 from ..runtime.blobs.store import closing, marker, sha256, source_folder
-from ..runtime.runner import Work, claim
+from ..runtime.runner import CHORE, Work, claim
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from ..runtime.state.leases import Busy
 from .purge import request_purge
 
 #: Steps that outlive a task. None holds text.
-_PERMANENT = ("forgotten/", "remains/", "replay/", "operation/")
+_PERMANENT = tuple(
+    f"{step}/" for step in (steps.FORGOTTEN, steps.REMAINS, steps.REPLAY, steps.OPERATION)
+)
 
 #: Any two neighbouring parts of evidence hold more than this, under any setting.
 _TWO_PARTS = 190_000
@@ -37,8 +41,8 @@ async def forget(services: Services, subject: Subject, keep: Collection[str] = (
     blobs, kept = services.blobs, f"{subject.id}+memory"
     if keep:
         await blobs.write({marker(subject.tenant, digest, kept): b"" for digest in keep})
-    if "forgotten" not in await services.log.read(subject):
-        await services.log.commit(subject, "forgotten", Mark())
+    if steps.FORGOTTEN not in await services.log.read(subject):
+        await services.log.commit(subject, steps.FORGOTTEN, Mark())
     for digest in await _erase(services, subject):
         if digest not in keep and await blobs.size(marker(subject.tenant, digest, kept)) == 0:
             await _release(services, subject.tenant, digest, kept)
@@ -52,10 +56,10 @@ async def erase(services: Services, subject: Subject) -> None:
 
 async def scope_of(services: Services, found: Checkpoints) -> Scope | None:
     """The scope in which a task is remembered. A replay is not."""
-    for step in found.under("remains/"):
-        if scope := found.require(step, Remains).scope:
-            return scope
-    binding = found.get("input", Binding)
+    for remains in found.under(steps.REMAINS).values():
+        if remains.scope:
+            return remains.scope
+    binding = found.get(steps.INPUT)
     request = await _request(services, binding)
     return request.scope if request and binding and not binding.replay_of else None
 
@@ -66,15 +70,14 @@ async def _erase(services: Services, subject: Subject) -> set[str]:
     async with _alone(services, subject) as work:
         found = work.checkpoints
         now = await _survey(services, subject, found)
-        if now != Remains() and (step := f"remains/{sha256(now.to_bytes())[:16]}") not in found:
+        if now != Remains() and (step := steps.REMAINS / sha256(now.to_bytes())[:16]) not in found:
             await work.commit(step, now)
-        remains = [work.checkpoints.require(s, Remains) for s in work.checkpoints.under("remains/")]
+        remains = list(work.checkpoints.under(steps.REMAINS).values())
 
-        for step in found.under("replay/"):
-            await _erase_replay(services, subject, step.removeprefix("replay/"))
-        for step in found.under("operation/"):
-            name = step.removeprefix("operation/")
-            await _erase_operation(services, Subject("operation", subject.tenant, name))
+        for label in found.under(steps.REPLAY):
+            await _erase_replay(services, subject, label)
+        for name in found.under(steps.OPERATION):
+            await erase_operation(services, Subject("operation", subject.tenant, name))
 
         digests = {digest for one in remains for digest in one.digests}
         if any(one.unknown_digests for one in remains):
@@ -86,7 +89,12 @@ async def _erase(services: Services, subject: Subject) -> set[str]:
 
         if context := {cache.key("context", ref) for one in remains for ref in one.context}:
             await cache.run("DEL", *context)
-        keys = {(topic, key) for one in remains for topic in one.keys for key in one.keys[topic]}
+        keys = {
+            (topic, key)
+            for one in remains
+            for topic in topics.ALL
+            for key in one.keys.get(topic, ())
+        }
         await gather_or_cancel(
             services.kafka.send(topic, subject.owner, key, None) for topic, key in keys
         )
@@ -99,8 +107,8 @@ async def _erase(services: Services, subject: Subject) -> set[str]:
 async def _survey(services: Services, subject: Subject, found: Checkpoints) -> Remains:
     """What the checkpoints and blobs that are still there tell of."""
     owner, outcomes = subject.owner, _outcome_keys(subject, found)
-    request = await _request(services, found.get("input", Binding))
-    snapshot, material = found.get("snapshot", Snapshot), found.get("material", Material)
+    request = await _request(services, found.get(steps.INPUT))
+    snapshot, material = found.get(steps.SNAPSHOT), found.get(steps.MATERIAL)
     sources = request.sources if request else []
     digests = {one.sha256 for one in snapshot.sources} if snapshot else set[str]()
     digests |= {one.sha256 for one in sources if one.sha256 and not (one.path or one.text)}
@@ -122,8 +130,9 @@ async def _survey(services: Services, subject: Subject, found: Checkpoints) -> R
 
 
 def _outcome_keys(subject: Subject, found: Checkpoints) -> list[str]:
-    ends = [f"{subject.owner}/{step.removeprefix('end/')}" for step in found.under("end/")]
-    return [subject.owner, *ends] if "report" in found else ends
+    family = steps.END if subject.kind == "task" else steps.OPERATION_END
+    ends = [f"{subject.owner}/{run}" for run, _ in found.ends(family)]
+    return [subject.owner, *ends] if steps.REPORT in found else ends
 
 
 async def _request(services: Services, binding: Binding | None) -> Request | None:
@@ -161,22 +170,22 @@ async def _release(services: Services, tenant: str, digest: str, user: str) -> N
 async def _erase_replay(services: Services, original: Subject, label: str) -> None:
     subject = original._replace(id=f"{original.id}.{label}")
     found = await services.log.read(subject)
-    binding = found.get("input", Binding)
+    binding = found.get(steps.INPUT)
     if binding and binding.replay_of != original.id:  # The id was taken, and the replay rejected.
         return
-    if "forgotten" not in found:
-        await services.log.commit(subject, "forgotten", Mark())
+    if steps.FORGOTTEN not in found:
+        await services.log.commit(subject, steps.FORGOTTEN, Mark())
     await _erase(services, subject)
 
 
-async def _erase_operation(services: Services, subject: Subject) -> None:
+async def erase_operation(services: Services, subject: Subject) -> None:
     """Its checkpoints stay, so that it cannot be carried out again."""
     found = await services.log.read(subject)
-    if "forgotten" not in found:
-        found = await services.log.commit(subject, "forgotten", Mark())
+    if steps.FORGOTTEN not in found:
+        found = await services.log.commit(subject, steps.FORGOTTEN, Mark())
     await services.blobs.delete(subject.folder)
     for key in _outcome_keys(subject, found):
-        await services.kafka.send("receipts", subject.owner, key, None)
+        await services.kafka.send(topics.RECEIPTS, subject.owner, key, None)
 
 
 @asynccontextmanager
@@ -184,7 +193,7 @@ async def _alone(services: Services, subject: Subject) -> AsyncGenerator[Work]:
     async with AsyncExitStack() as exits:
         while True:
             try:
-                work = await exits.enter_async_context(claim(services, subject, "-", "erase"))
+                work = await exits.enter_async_context(claim(services, subject, CHORE, "erase"))
                 break
             except Busy:
                 await asyncio.sleep(0.02)

@@ -16,27 +16,31 @@ from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from ...processors.concurrency import gather_or_cancel
+from ...schemas import steps
 from ...schemas.commands import Purge, Reply
+from .. import topics
 from ..embedded.home import Home
-from ..runtime.kafka.topics import TOPICS, group, roll_ms, topic_config
-from ..runtime.runner import claim
+from ..runtime.kafka.admin import group, roll_ms, topic_config
+from ..runtime.replies import send_reply
+from ..runtime.runner import CHORE, claim
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
 from ..runtime.telemetry import log
 from ..settings import Settings
+from ..topics import AnyTopic
 
 _SUBJECT = Subject("purge", "-", "broker")
 
 #: Where a source's words may lie.
 _WITH_TEXT = (
-    "requests",
-    "commands",
-    "lane.memory",
-    "replies",
-    "evidence",
-    "analyses",
-    "receipts",
-    "observations",
+    topics.REQUESTS,
+    topics.COMMANDS,
+    topics.MEMORY_COMMANDS,
+    topics.REPLIES,
+    topics.EVIDENCE,
+    topics.ANALYSES,
+    topics.RECEIPTS,
+    topics.OBSERVATIONS,
 )
 
 #: How long a reply waits for work that still holds a segment. The purge then goes on without it.
@@ -44,7 +48,7 @@ _PATIENCE = 60
 #: Whoever awaits a reply has read it by then.
 _GRACE = 1.5
 
-Place = tuple[str, int]
+Place = tuple[AnyTopic, int]
 
 
 async def request_purge(services: Services, reply: Reply | None = None) -> None:
@@ -56,7 +60,7 @@ async def request_purge(services: Services, reply: Reply | None = None) -> None:
         if any(Purge.model_validate_json(one).at >= now for one in waiting):
             return
         now += roll_ms(settings) // 4
-    await services.log.commit(_SUBJECT, "due", Purge(at=now, reply=reply))
+    await services.log.commit(_SUBJECT, steps.PURGE, Purge(at=now, reply=reply))
 
 
 async def purge(services: Services) -> None:
@@ -72,27 +76,28 @@ async def purge(services: Services) -> None:
     found = await services.log.read_to(_SUBJECT, 0)
     if not due((found if found.position else await services.log.read(_SUBJECT)).records):
         return
-    async with claim(services, _SUBJECT, "-", "purge") as work:
+    async with claim(services, _SUBJECT, CHORE, "purge") as work:
         if not (orders := due(work.checkpoints.records)):
             return
         done = True
         if settings.embedded:
             done = await _purge_now(services)
         else:
-            await _nudge(services, await _places(services, [*_WITH_TEXT, "operations", "replays"]))
+            await _nudge(
+                services, await _places(services, [*_WITH_TEXT, topics.OPERATIONS, topics.REPLAYS])
+            )
         for reply in filter(None, (one.reply for one in orders.values())):
-            name = reply.command_id
-            await services.kafka.send("replies", name, name, reply.to_bytes())
+            await send_reply(services, reply)
         if not done:
             log.warning("not purged yet", reason="Unfinished work holds a segment.")
             await request_purge(services)
         await services.log.tombstone(_SUBJECT, orders)
 
 
-async def _places(services: Services, topics: Iterable[str]) -> dict[Place, int]:
+async def _places(services: Services, chosen: Iterable[AnyTopic]) -> dict[Place, int]:
     """The partitions that have any records, and where each ends."""
     kafka = services.kafka
-    places = [(topic, n) for topic in topics for n in range(await kafka.partitions(topic))]
+    places = [(topic, n) for topic in chosen for n in range(await kafka.partitions(topic))]
     ends = await gather_or_cancel(kafka.end(*place) for place in places)
     return {place: end for place, end in zip(places, ends, strict=True) if end}
 
@@ -127,7 +132,7 @@ async def _purge_now(services: Services) -> bool:
         await _configure(admin, settings, _WITH_TEXT, hurried=True)
         try:
             closed = await _soon(roll)
-            others = [topic for topic in _WITH_TEXT if TOPICS[topic] != "compacted"]
+            others = [topic for topic in _WITH_TEXT if topic.keeping != "compacted"]
             await _configure(admin, settings, others, hurried=False)
             await asyncio.sleep(_GRACE)
             return await _soon(clear) and closed
@@ -136,10 +141,10 @@ async def _purge_now(services: Services) -> bool:
 
 
 async def _configure(
-    admin: AIOKafkaAdminClient, settings: Settings, topics: Iterable[str], hurried: bool
+    admin: AIOKafkaAdminClient, settings: Settings, chosen: Iterable[AnyTopic], hurried: bool
 ) -> None:
     limits = {"segment.ms": "1", "max.compaction.lag.ms": "1"} if hurried else {}
-    configs = {settings.prefix + name: topic_config(settings, name) | limits for name in topics}
+    configs = {settings.prefix + name: topic_config(settings, name) | limits for name in chosen}
     await admin.alter_configs(
         [ConfigResource(ConfigResourceType.TOPIC, *pair) for pair in configs.items()]
     )
@@ -150,11 +155,11 @@ async def _trim(admin: AIOKafkaAdminClient, settings: Settings, rolled: dict[Pla
     doomed: dict[TopicPartition, RecordsToDelete] = {}
     for (topic, partition), offset in rolled.items():
         place = TopicPartition(settings.prefix + topic, partition)
-        if TOPICS[topic] == "work":
+        if topic.keeping == "work":
             committed = (await admin.list_consumer_group_offsets(group(settings, topic))).get(place)
             if committed and committed.offset >= offset:
                 doomed[place] = RecordsToDelete(offset)
-        elif TOPICS[topic] == "notices":
+        elif topic.keeping == "notices":
             doomed[place] = RecordsToDelete(offset)
     if doomed:
         await admin.delete_records(doomed)
@@ -172,7 +177,7 @@ def _segments(settings: Settings, place: Place) -> list[tuple[int, bool]]:
 
 
 def _is_gone(settings: Settings, place: Place, offset: int) -> bool:
-    if TOPICS[place[0]] == "compacted":
+    if place[0].keeping == "compacted":
         lines = (_data(settings) / "cleaner-offset-checkpoint").read_text().splitlines()[2:]
         cleaned = {(topic, int(n)): int(end) for topic, n, end in map(str.split, lines)}
         if cleaned.get((settings.prefix + place[0], place[1]), 0) < offset:

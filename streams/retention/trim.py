@@ -10,19 +10,21 @@ from aiokafka.admin import RecordsToDelete
 
 from ...processors.concurrency import gather_or_cancel
 from ...schemas.errors import Outage
+from .. import topics
 from ..embedded.home import Home
+from ..runtime.kafka.admin import group
 from ..runtime.kafka.client import Kafka, stop
-from ..runtime.kafka.topics import group
 from ..runtime.services import Services
 from ..runtime.state.leases import Busy
 from ..runtime.telemetry import log
 from ..settings import Settings
+from ..topics import AnyTopic
 from .purge import purge
 
 _POLL = 0.25
 
 
-async def tend(services: Services, topics: list[str]) -> NoReturn:
+async def tend(services: Services, served: list[AnyTopic]) -> NoReturn:
     """Trim these topics now and then, and get forgotten text off the broker's disk."""
     settings = services.settings
     pause = min(settings.trim_after_seconds / 8, 3600)
@@ -36,10 +38,10 @@ async def tend(services: Services, topics: list[str]) -> NoReturn:
         try:
             if time.time() >= due:
                 due = time.time() + pause
-                await trim(settings, services.kafka, topics)
+                await trim(settings, services.kafka, served)
                 if stamp:
                     stamp.touch()
-            if "lane.memory" in topics:
+            if topics.MEMORY_COMMANDS in served:
                 with suppress(Busy):
                     await purge(services)
         except Outage as outage:
@@ -47,11 +49,11 @@ async def tend(services: Services, topics: list[str]) -> NoReturn:
         await asyncio.sleep(_POLL if settings.embedded else min(pause, 10))
 
 
-async def trim(settings: Settings, kafka: Kafka, topics: list[str]) -> None:
+async def trim(settings: Settings, kafka: Kafka, served: list[AnyTopic]) -> None:
     """Delete the records that are both committed and older than `trim_after_seconds`."""
     cutoff = int((time.time() - settings.trim_after_seconds) * 1000)
 
-    async def one(topic: str) -> None:
+    async def one(topic: AnyTopic) -> None:
         committed = await admin.list_consumer_group_offsets(group(settings, topic))
         consumer = await kafka.consumer(topic)
         try:
@@ -72,4 +74,4 @@ async def trim(settings: Settings, kafka: Kafka, topics: list[str]) -> None:
 
     # Side by side, so that it is done before a stack that lives for one command stops.
     async with kafka.admin() as admin:
-        await gather_or_cancel(map(one, topics))
+        await gather_or_cancel(map(one, served))

@@ -12,14 +12,14 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ...schemas.errors import CitestreamError
-from .retry import OutageRetry
+from .retry import Waits
 
 _SILENCE = 30
 
 
 @dataclass
 class Health:
-    retry: OutageRetry
+    waits: Waits
     ready: bool = False
     stuck: list[str] = field(default_factory=list)
     checked: float = field(default_factory=time.monotonic)
@@ -28,7 +28,8 @@ class Health:
     def report(self) -> tuple[int, dict[str, object]]:
         """A worker that waits out an outage is healthy: restarting it would not help."""
         blocked = self.ready and time.monotonic() - self.checked > _SILENCE
-        stuck, waiting = ["event loop"] if blocked else self.stuck, self.retry.waiting_for
+        stuck = ["event loop"] if blocked else self.stuck
+        waiting = list(self.waits.reasons.values())
         if stuck:
             return 503, {"status": "stuck", "stuck": stuck}
         if not self.ready:

@@ -1,19 +1,22 @@
-"""A lane is a topic, a consumer group and a concurrency limit, served by one Faust agent."""
+"""An agent is declared with its topics. A lane runs it: one Faust App and consumer group each."""
 
 import asyncio
-import base64
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 from faust import StreamT
 from faust.types import Message
 
-from ...schemas.errors import CitestreamError, unexpected
-from ...schemas.outcome import DeadLetter, Failure
+from ...schemas.errors import as_known
+from ..settings import Settings
+from ..topics import AnyTopic
+from .deliveries import Delivery
+from .kafka.admin import group
 from .kafka.faust_app import LaneApp
-from .kafka.topics import group
+from .retry import Waits
 from .runner import on_progress
 from .services import Services
 from .state.leases import Busy
@@ -22,89 +25,96 @@ from .telemetry import LAG, STAGE_SECONDS, log
 #: Records that may wait for a slot or a lease, beyond those at work.
 _WAITING = 256
 
+#: The outages that stop every lane. Any other excuses only the lane that met it.
+_SHARED_OUTAGES = {"kafka_unavailable", "redis_unavailable", "redis_full", "blobs_unavailable"}
 
-@dataclass(frozen=True)
-class Delivery:
-    """A record, as a lane hands it to its stage. It may be handed over more than once."""
-
-    topic: str
-    partition: int
-    offset: int
-    at: int
-    """The broker's time, in milliseconds since 1970."""
-    value: bytes
-    headers: dict[str, bytes]
-
-    @property
-    def run(self) -> str:
-        return f"{self.partition}-{self.offset}"
-
-
-Handler = Callable[[Services, Delivery], Awaitable[None]]
+#: The record is acknowledged when this returns, and tried again if it raises.
+Handler = Callable[[Delivery], Awaitable[None]]
 
 
 @dataclass(frozen=True)
-class Lane:
-    topic: str
-    handle: Handler
-    """The record is acknowledged when this returns, and tried again if it raises."""
+class Pace:
     concurrency: int = 32
     longest_step: float = 0
-    """How long the lane may rightly go without a checkpoint."""
-    chore: Callable[[Services, Callable[[], set[int]]], Coroutine[Any, Any, None]] | None = None
-    """Runs beside the lane, and is handed a way to ask which partitions this worker holds."""
-
-    @property
-    def name(self) -> str:
-        return self.topic.removeprefix("lane.")
+    """How long the agent may rightly go without a checkpoint."""
+    drains: bool = True
+    """Whether a stopping worker gives its work time to finish."""
 
 
-async def dead_letter(
-    services: Services, delivery: Delivery, stage: str, code: str, message: str
-) -> None:
-    letter = DeadLetter(
-        topic=services.settings.prefix + delivery.topic,
-        partition=delivery.partition,
-        offset=delivery.offset,
-        error=Failure(code=code, message=message, stage=stage),
-        value=base64.b64encode(delivery.value[: 2**16]).decode(),
-        bytes=len(delivery.value),
+def usual_pace(_: Settings) -> Pace:
+    return Pace()
+
+
+@dataclass(frozen=True)
+class Agent:
+    stage: str
+    """What `citestream worker --stages` selects it by."""
+    reads: AnyTopic
+    writes: Sequence[AnyTopic]
+    start: Callable[["Lane"], Handler]
+    """Called once in each worker, so a handler may keep state."""
+    pace: Callable[[Settings], Pace] = usual_pace
+
+
+def agent(
+    stage: str,
+    *,
+    reads: AnyTopic,
+    writes: Sequence[AnyTopic],
+    pace: Callable[[Settings], Pace] = usual_pace,
+) -> Callable[[Callable[[Services, Delivery], Awaitable[None]]], Agent]:
+    """Declare a function as the agent that handles each record of a topic."""
+    return lambda handle: Agent(
+        stage, reads, writes, lambda lane: partial(handle, lane.services), pace
     )
-    origin = f"{delivery.topic}/{delivery.run}"
-    await services.kafka.send("dead-letters", origin, origin, letter.to_bytes())
-    log.warning("dead letter", origin=origin, code=code)
 
 
-class RunningLane:
-    def __init__(self, lane: Lane, services: Services) -> None:
-        self.lane = lane
-        self._services = services
-        self._room = asyncio.Semaphore(lane.concurrency + _WAITING)
-        self._slots = asyncio.Semaphore(lane.concurrency)
+class Lane:
+    def __init__(self, agent: Agent, services: Services) -> None:
+        settings = services.settings
+        self.agent = agent
+        self.name = agent.reads.lane
+        self.services = services
+        self._pace = agent.pace(settings)
+        self._room = asyncio.Semaphore(self._pace.concurrency + _WAITING)
+        self._slots = asyncio.Semaphore(self._pace.concurrency)
         self._in_flight: set[asyncio.Task[None]] = set()
         self._moved = time.monotonic()
-        self._seconds = STAGE_SECONDS.labels(lane.name)
+        self._waits = Waits()
+        self._seconds = STAGE_SECONDS.labels(self.name)
 
-        settings = services.settings
-        self.app = LaneApp(group(settings, lane.topic), settings, services.retry)
-        topic = self.app.topic(settings.prefix + lane.topic, key_type=bytes, value_type=bytes)
+        self.app = LaneApp(group(settings, agent.reads), settings, services.retry)
+        topic = self.app.topic(settings.prefix + agent.reads, key_type=bytes, value_type=bytes)
+        self.app.agent(topic, name=self.name)(self._consume)
+        self._handler = agent.start(self)
 
-        @self.app.agent(topic, name=lane.name)
-        async def agent(stream: StreamT[bytes]) -> None:  # pyright: ignore[reportUnusedFunction]
-            async for event in cast(Any, stream).noack().events():
-                await self._admit(event.message)
+    async def _consume(self, stream: StreamT[bytes]) -> None:
+        """The Faust agent. A record is acknowledged when it is finished, not when it is taken."""
+        async for event in cast(Any, stream).noack().events():
+            await self._room.acquire()
+            if not self.services.draining.is_set():
+                processing = asyncio.create_task(self._process(event.message))
+                self._in_flight.add(processing)
+                processing.add_done_callback(self._done)
+
+    @property
+    def partitions(self) -> set[int]:
+        """Those of its topic that this worker holds."""
+        return self.app.ledger.partitions
+
+    def run_beside(self, chore: Coroutine[Any, Any, None]) -> None:
+        """The chore stops with the lane, and the lane crashes with the chore."""
+        self.app.add_future(chore)
 
     async def start(self) -> None:
         await self.app.start()
         await self.app.ledger.assigned.wait()
-        if chore := self.lane.chore:
-            self.app.add_future(chore(self._services, lambda: self.app.ledger.partitions))
 
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is at work `grace` seconds, and commit what finished."""
-        self._services.draining.set()
+        self.services.draining.set()
         if self._in_flight:
-            _, late = await asyncio.wait(self._in_flight, timeout=grace)
+            _, late = await asyncio.wait(self._in_flight, timeout=grace if self._pace.drains else 0)
             for processing in late:
                 processing.cancel()
             if late:
@@ -112,25 +122,19 @@ class RunningLane:
         await self.app.stop()
 
     def measure(self) -> None:
-        LAG.labels(self.lane.name).set(self.app.ledger.lag())
+        LAG.labels(self.name).set(self.app.ledger.lag())
 
     @property
     def stuck(self) -> bool:
         """There is work, no outage explains it, and none of it has moved for too long."""
-        if self._services.retry.waiting_for or not (self._in_flight or self.app.ledger.lag()):
+        excused = self._waits.reasons or _SHARED_OUTAGES & self.services.retry.waits.reasons.keys()
+        if excused or not (self._in_flight or self.app.ledger.lag()):
             self._move()
-        limit = self.lane.longest_step + self._services.settings.stuck_after_seconds
+        limit = self._pace.longest_step + self.services.settings.stuck_after_seconds
         return time.monotonic() - self._moved > limit
 
     def _move(self) -> None:
         self._moved = time.monotonic()
-
-    async def _admit(self, message: Message) -> None:
-        await self._room.acquire()
-        if not self._services.draining.is_set():
-            processing = asyncio.create_task(self._process(message))
-            self._in_flight.add(processing)
-            processing.add_done_callback(self._done)
 
     def _done(self, processing: asyncio.Task[None]) -> None:
         self._in_flight.discard(processing)
@@ -141,7 +145,7 @@ class RunningLane:
         ledger, pause = self.app.ledger, 0.01
         while True:
             async with self._slots:
-                if self._services.draining.is_set() or not ledger.is_current(message):
+                if self.services.draining.is_set() or not ledger.is_current(message):
                     return None
                 try:
                     await self._handle(message)
@@ -149,8 +153,8 @@ class RunningLane:
                     self._move()
                     pause = min(pause * 2, 0.25)
                 except Exception as error:
-                    failure = error if isinstance(error, CitestreamError) else unexpected(error)
-                    log.error("record kept", lane=self.lane.name, reason=failure.message)
+                    failure = as_known(error)
+                    log.error("record kept", lane=self.name, reason=failure.message)
                     pause = min(max(pause * 2, 1), 10)
                 else:
                     self._move()
@@ -161,13 +165,15 @@ class RunningLane:
         if message.value is None:
             return
         delivery = Delivery(
-            self.lane.topic,
+            self.agent.reads,
             message.partition,
             message.offset,
             round(message.timestamp * 1000),
+            message.key,
             message.value,
             dict(message.headers or ()),
         )
         began = time.monotonic()
-        await self.lane.handle(self._services, delivery)
+        with self._waits.listening():
+            await self._handler(delivery)
         self._seconds.observe(time.monotonic() - began)

@@ -10,10 +10,13 @@ from typing import Any, TypeVar
 
 import structlog
 
+from ...schemas import steps
 from ...schemas.base import Model
-from ...schemas.checkpoints import Mark, Stored
-from ...schemas.errors import CitestreamError, RetryableError, unexpected
+from ...schemas.checkpoints import Mark, Run, Stored
+from ...schemas.errors import CitestreamError, RetryableError, as_known
 from ...schemas.progress import Progress
+from ...schemas.steps import Step
+from .retry import Waits
 from .services import Services
 from .state.checkpoint_log import Checkpoints, Subject
 from .state.leases import Busy
@@ -24,6 +27,9 @@ M = TypeVar("M", bound=Model)
 
 TRIES = 3
 _HEARTBEAT = 0.5
+
+#: Stands for the run in work that nobody sent, such as erasing.
+CHORE = Run("-", 0)
 
 #: Set by the lane, whose health rests on hearing that its work moves.
 on_progress: ContextVar[Callable[[], None]] = ContextVar("on_progress", default=lambda: None)
@@ -37,7 +43,7 @@ class Work:
     """One stage's hold on one subject, for one run."""
 
     def __init__(
-        self, services: Services, subject: Subject, run: str, stage: str, found: Checkpoints
+        self, services: Services, subject: Subject, run: Run, stage: str, found: Checkpoints
     ) -> None:
         self.services = services
         self.subject = subject
@@ -48,14 +54,17 @@ class Work:
         self.total = 0
         """Pieces or model calls, for whoever watches."""
 
-    async def step(self, name: str, shape: type[M], compute: Callable[[], Awaitable[M]]) -> M:
-        """The value of a step: computed and committed unless the log has it, and the winner's."""
-        if name not in self.checkpoints:
-            value = await self.attempt(name, compute)
-            await self.commit(name, value)
-        return self.checkpoints.require(name, shape)
+    @property
+    def is_forgotten(self) -> bool:
+        return steps.FORGOTTEN in self.checkpoints
 
-    async def blob_step(self, name: str, compute: Callable[[], Awaitable[bytes]]) -> bytes:
+    async def step(self, step: Step[M], compute: Callable[[], Awaitable[M]]) -> M:
+        """The value of a step: computed and committed unless the log has it, and the winner's."""
+        if step not in self.checkpoints:
+            await self.commit(step, await self.attempt(step, compute))
+        return self.checkpoints[step]
+
+    async def blob_step(self, step: Step[Stored], compute: Callable[[], Awaitable[bytes]]) -> bytes:
         """A step whose value is bytes, kept in the subject's folder."""
         ours: dict[str, bytes] = {}
 
@@ -65,35 +74,35 @@ class Work:
             ours[ref] = data
             return Stored(ref=ref, at=datetime.now(UTC))
 
-        ref = (await self.step(name, Stored, store)).ref
+        ref = (await self.step(step, store)).ref
         return ours[ref] if ref in ours else await self.services.blobs.get(ref)
 
-    async def stored(self, name: str) -> bytes:
+    async def stored(self, step: Step[Stored]) -> bytes:
         """The bytes of a `blob_step` that an earlier stage took."""
-        return await self.services.blobs.get_cached(self.checkpoints.require(name, Stored).ref)
+        return await self.services.blobs.get_cached(self.checkpoints[step].ref)
 
-    async def commit(self, name: str, value: Model) -> None:
-        self._learn(await self.services.log.commit(self.subject, name, value))
+    async def commit(self, step: Step[M], value: M) -> None:
+        self._learn(await self.services.log.commit(self.subject, step, value))
         on_progress.get()()
 
     async def attempt(self, name: str, compute: Callable[[], Awaitable[T]]) -> T:
-        """Sort errors by kind: wait out an outage, try a suspect thrice, raise the task's own."""
-        tries = f"try/{self.run}/{name}/"
+        """Wait out an outage, try three times what is retryable, and raise any other error."""
+        tries = steps.TRY / self.run.id / name
         while True:
             try:
                 return await self.services.retry(compute)
             except (Busy, Interrupted):
                 raise
             except Exception as error:
-                failure = error if isinstance(error, CitestreamError) else unexpected(error)
+                failure = as_known(error)
                 if not isinstance(failure, RetryableError):
                     raise
             count = len(self.checkpoints.under(tries)) + 1
             RETRIES.labels(failure.code).inc()
-            log.warning("try failed", step=name, code=failure.code, tries=count)
+            log.warning("try failed", step=str(name), code=failure.code, tries=count)
             if count >= TRIES:
                 raise CitestreamError(failure.code, f"{failure.message} Tried {TRIES} times.")
-            await self.commit(f"{tries}{count}", Mark())
+            await self.commit(tries / count, Mark())
             await asyncio.sleep(0.25 * count**2)
 
     async def refresh(self) -> None:
@@ -127,10 +136,11 @@ class Work:
 
 
 @asynccontextmanager
-async def claim(services: Services, subject: Subject, run: str, stage: str) -> AsyncGenerator[Work]:
+async def claim(services: Services, subject: Subject, run: Run, stage: str) -> AsyncGenerator[Work]:
     """Take the lease, or raise `Busy`; catch up with the log; and hold the lease meanwhile."""
     lease = f"{subject}/{stage}"
     work: Work | None = None
+    waits = Waits()
 
     async def beat() -> None:
         began = time.monotonic()
@@ -138,13 +148,12 @@ async def claim(services: Services, subject: Subject, run: str, stage: str) -> A
             await asyncio.sleep(_HEARTBEAT)
             await services.leases.renew(lease)
             if work:
-                await _show(work, time.monotonic() - began)
+                await _show(work, waits, time.monotonic() - began)
 
     await services.leases.take(lease)
     try:
-        with structlog.contextvars.bound_contextvars(
-            tenant=subject.tenant, task=subject.id, run=run, stage=stage
-        ):
+        names = {"tenant": subject.tenant, "task": subject.id, "run": run.name, "stage": stage}
+        with structlog.contextvars.bound_contextvars(**names), waits.listening():
             async with _meanwhile(beat()):
                 work = Work(services, subject, run, stage, await services.log.read(subject))
                 yield work
@@ -152,14 +161,14 @@ async def claim(services: Services, subject: Subject, run: str, stage: str) -> A
         await services.leases.release(lease)
 
 
-async def _show(work: Work, seconds: float) -> None:
+async def _show(work: Work, waits: Waits, seconds: float) -> None:
     services = work.services
     progress = Progress(
         stage=work.stage,
         done=work.done,
         total=work.total,
         seconds=seconds,
-        waiting_for=services.retry.waiting_for,
+        waiting_for=list(waits.reasons.values()),
     )
     key = services.cache.key("progress", str(work.subject))
     await services.cache.offer(key, progress.to_bytes(), 1500)

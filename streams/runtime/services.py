@@ -4,14 +4,17 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 from ...schemas.config import Endpoint
 from ...schemas.errors import Outage
 from ..settings import Settings
 from .blobs.store import Blobs, filesystem
 from .kafka.client import Kafka
+from .processes.environment import without_keys
 from .processes.pool import Pool
 from .retry import OutageRetry
+from .side_loop import SideLoop
 from .slots import Slots
 from .state.checkpoint_log import CheckpointLog
 from .state.identity import establish
@@ -36,12 +39,14 @@ class Pools:
     @classmethod
     def of(cls, settings: Settings) -> "Pools":
         size, quick, slow = settings.processes, settings.parse_timeout, settings.slow_timeout
+        environment = without_keys(settings.pool_environment)
+        pool = partial(Pool, environment=environment, debug=settings.debug)
         # A spare process keeps one file that hangs from stopping all the others.
         return cls(
-            quick=Pool(max(size, 2), quick, "CITESTREAM_PARSE_TIMEOUT", preload=[_JOBS, _PDF]),
-            slow=Pool(size, slow, "CITESTREAM_SLOW_TIMEOUT", nice=15),
-            analysis=Pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS]),
-            reports=Pool(
+            quick=pool(max(size, 2), quick, "CITESTREAM_PARSE_TIMEOUT", preload=[_JOBS, _PDF]),
+            slow=pool(size, slow, "CITESTREAM_SLOW_TIMEOUT", nice=15),
+            analysis=pool(max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS]),
+            reports=pool(
                 max(size, 2), slow, "CITESTREAM_SLOW_TIMEOUT", preload=[_JOBS, _PDF, _HTML]
             ),
         )
@@ -61,7 +66,8 @@ class Services:
     exits: AsyncExitStack
     """Closed when the worker stops."""
     draining: asyncio.Event = field(default_factory=asyncio.Event)
-    _slots: dict[tuple[str, str, str], Slots] = field(default_factory=dict)
+    side_loop: SideLoop = field(default_factory=SideLoop)
+    _slots: dict[tuple[str, ...], Slots] = field(default_factory=dict)
 
     def model_slots(self, endpoint: Endpoint) -> Slots:
         """For its calls."""
@@ -72,6 +78,9 @@ class Services:
         """For its tasks: more than it has calls, so that one is ready when a call ends."""
         key = "tasks", endpoint.url, endpoint.model
         return self._slots.setdefault(key, Slots(2 * endpoint.concurrency))
+
+    def tool_slots(self, kind: str) -> Slots:
+        return self._slots.setdefault(("tools", kind), Slots(max(self.settings.processes, 2)))
 
 
 def say_why(outage: Outage) -> None:

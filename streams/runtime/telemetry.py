@@ -1,4 +1,4 @@
-"""Structured logs and Prometheus metrics. Neither ever carries a key or a source's text."""
+"""Structured logs and Prometheus metrics. Neither carries a source's text, unless debugging."""
 
 import logging
 import sys
@@ -20,7 +20,7 @@ RETRIES = Counter("citestream_retries", "Failed tries and waits for a service", 
 TOKENS = Counter("citestream_model_tokens", "Tokens of finished analyses", ["model", "kind"])
 
 
-def configure_logging() -> None:
+def configure_logging(debug: bool) -> None:
     """One JSON object a line on standard error; plain lines on a terminal."""
     render = (
         structlog.dev.ConsoleRenderer()
@@ -37,5 +37,7 @@ def configure_logging() -> None:
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
         cache_logger_on_first_use=True,
     )
-    # Libraries log every reconnection, and records whole. We report outages ourselves, once.
-    logging.disable(logging.CRITICAL)
+    if debug:
+        logging.basicConfig(level=logging.INFO)
+    else:  # Libraries log every reconnection, and records whole. We report outages ourselves, once.
+        logging.disable(logging.CRITICAL)

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Self
 
 from ...processors import jobs, readers
+from ...processors.analysis.mode import mode_named
 from ...processors.concurrency import gather_or_cancel
 from ...processors.readers.contract import Job, Piece
+from ...schemas import steps
 from ...schemas.base import Event, Model
-from ...schemas.checkpoints import Binding, Original, Ref, Snapshot
+from ...schemas.checkpoints import Original, Ref
 from ...schemas.errors import CitestreamError, Outage, RetryableError
-from ...schemas.request import SOUND_ONLY, Request, Source
+from ...schemas.request import Request, Source
 from ..runtime.blobs.store import original_ref, source_folder
 from ..runtime.telemetry import log
 from .task import Task
@@ -42,7 +44,7 @@ class Decoding:
         self._source = source
         self._original = original
         self._folder = source_folder(task.ticket.tenant, original.sha256)
-        self._step = f"read/{source.id}"
+        self._step = steps.READ / source.id
         self._handover = _Handover()
         # A long file takes its turn at the pool with the others, and does not queue all its pieces.
         self._turns = asyncio.Semaphore(settings.processes)
@@ -52,7 +54,7 @@ class Decoding:
             limits=settings.limits,
             speech=settings.speech,
             language=request.language,
-            frames=request.mode not in SOUND_ONLY,
+            frames=not mode_named(request.mode).sound_only,
             observations=source.observations,
             transcript=source.transcript,
         )
@@ -62,7 +64,7 @@ class Decoding:
     @classmethod
     async def of(cls, task: Task) -> list[Self]:
         request = await task.request()
-        originals = task.checkpoints.require("snapshot", Snapshot).sources
+        originals = task.checkpoints[steps.SNAPSHOT].sources
         return [cls(task, request, *pair) for pair in zip(request.sources, originals, strict=True)]
 
     async def quickly(self) -> Ref | None:
@@ -103,7 +105,7 @@ class Decoding:
         async def follow(piece: Piece) -> list[bytes | Piece]:
             if piece.slow:
                 return [piece]
-            name = f"{self._step}/{piece.name}"
+            name = self._step / piece.name
             read = await self._task.work.attempt(name, lambda: self._read(job, piece))
             return [read.reading, *await self._quick_parts(job, read.more)]
 
@@ -118,7 +120,7 @@ class Decoding:
             async def read() -> bytes:
                 return (await self._read(job, piece)).reading
 
-            reading = await work.blob_step(f"{self._step}/{piece.name}", read)
+            reading = await work.blob_step(self._step / piece.name, read)
             work.done += 1
             further = await self._slow_readings(job, _Further.model_validate_json(reading).more)
             return [reading, *(one for group in further for one in group)]
@@ -143,7 +145,7 @@ class Decoding:
         return await self._task.services.pools.quick.run(call, self._task.ticket.replay, allowance)
 
     async def _reusable(self) -> Ref | None:
-        if not self._recipe or self._task.checkpoints.require("input", Binding).reparse:
+        if not self._recipe or self._task.checkpoints[steps.INPUT].reparse:
             return None
         if not (names := await self._blobs.find(self._recipe)):
             return None

@@ -14,7 +14,7 @@ from .task import Task
 
 async def take_snapshot(task: Task) -> Snapshot:
     sources = (await task.request()).sources
-    return Snapshot(run=task.ticket.run, sources=[await _keep(task, one) for one in sources])
+    return Snapshot(run=task.work.run.id, sources=[await _keep(task, one) for one in sources])
 
 
 async def _keep(task: Task, source: Source) -> Original:

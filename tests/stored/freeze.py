@@ -12,7 +12,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from citestream.streams.runtime.kafka.topics import TOPICS
+from citestream.streams import topics
 from tests.support.model_server import ModelServer
 from tests.support.pipeline import NOTE, Deployment
 from tests.support.services import Kafka, Redis
@@ -47,15 +47,15 @@ async def freeze(deployment):
         claim = await client.propose("The launch is on 3 March.", episode.task_id, **ANA)
         await client.approve(claim.id, by="host", **ANA)
         report = await client.save(outcome, deployment.folder / "report")
-    topics = {
+    compacted = {
         topic: [
             [record.key.decode(), record.value and record.value.decode()]
             for record in await deployment.records(topic)
         ]
-        for topic, keeping in TOPICS.items()
-        if keeping == "compacted"
+        for topic in topics.ALL
+        if topic.keeping == "compacted"
     }
-    return {"topics": topics, "blobs": texts(deployment.blobs), "report": texts(report)}
+    return {"topics": compacted, "blobs": texts(deployment.blobs), "report": texts(report)}
 
 
 if __name__ == "__main__":

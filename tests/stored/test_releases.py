@@ -7,7 +7,7 @@ import pytest
 
 from citestream.processors.reports import verify_folder
 from citestream.streams import Selection
-from citestream.streams.runtime.kafka.topics import ensure_topics
+from citestream.streams.runtime.kafka.admin import ensure_topics
 from citestream.streams.runtime.retry import OutageRetry
 from tests.stored.freeze import ANA, COMPLETED, FAILED, OPERATION, PAUSED, tools
 
@@ -50,9 +50,7 @@ async def test_its_topics_and_blobs_restored_from_a_backup_carry_on(stored, depl
         assert [task.status for task in tasks] == ["completed", "paused", "failed"]
 
         deployment.source("late.txt", "It came on Tuesday, a day late.")
-        # Offsets start again in the new `requests` topic: pass those that name runs that ended.
-        for _ in range(2):
-            await client.run(COMPLETED)
+        # Offsets start again in the new `requests` topic, so these take the names of ended runs.
         assert [(await client.run(one)).status for one in (PAUSED, FAILED)] == ["completed"] * 2
         assert (deployment.model_server.calls, deployment.parses("paused")) == ([], 0)
         replayed = [done.status async for done in client.replay(tasks[:1], "reprocess", "again")]

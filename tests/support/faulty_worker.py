@@ -44,7 +44,11 @@ async def faulty_create(self, files):
 
 
 if kind == "parser":
-    os.environ |= {"PARSER_FAULT": where, "PYTHONPATH": str(Path(__file__).parents[2])}
+    os.environ |= {
+        "PARSER_FAULT": where,
+        "CITESTREAM_POOL_ENVIRONMENT": '["PARSER_FAULT"]',
+        "PYTHONPATH": str(Path(__file__).parents[2]),
+    }
     services._PDF = "tests.support.faulty_parser"  # In place of a module that the pool preloads.
 
 CheckpointLog.commit, Blobs.create = faulty_commit, faulty_create

@@ -12,12 +12,15 @@ from aiokafka.helpers import create_ssl_context
 from aiokafka.partitioner import murmur2
 from aiokafka.structs import RecordMetadata
 
+from ....schemas.base import Model
 from ....schemas.errors import CitestreamError, Outage
 from ...settings import Settings
+from ...topics import AnyTopic, Topic
 from ..batching import Batcher
 from ..retry import OutageRetry
 
 C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
+E = TypeVar("E", bound=Model)
 
 Record = ConsumerRecord[bytes, bytes]
 
@@ -114,7 +117,7 @@ class Kafka:
         finally:
             await admin.close()
 
-    async def partitions(self, topic: str) -> int:
+    async def partitions(self, topic: AnyTopic) -> int:
         async def look_up() -> int:
             with kafka_errors(self._settings):
                 producer = await self._connected()
@@ -131,30 +134,36 @@ class Kafka:
             self._counts[topic] = await self._retry(look_up)
         return self._counts[topic]
 
-    async def partition(self, topic: str, owner: str) -> int:
+    async def partition(self, topic: AnyTopic, owner: str) -> int:
         """Where the records of `owner`, such as `tenant/id`, belong: Java's murmur2."""
         return (murmur2(owner.encode()) & 0x7FFFFFFF) % await self.partitions(topic)
 
     async def send(
-        self, topic: str, owner: str, key: str | None, value: bytes | None, **headers: str
+        self, topic: Topic[E], owner: str, key: str | None, value: E | bytes | None, **headers: str
     ) -> RecordMetadata:
         """Write to `owner`'s partition, and return once the broker has acknowledged it."""
         partition = await self.partition(topic, owner)
         return await self._retry(lambda: self.try_send(topic, partition, key, value, **headers))
 
     async def try_send(
-        self, topic: str, partition: int, key: str | None, value: bytes | None, **headers: str
+        self,
+        topic: Topic[E],
+        partition: int,
+        key: str | None,
+        value: E | bytes | None,
+        **headers: str,
     ) -> RecordMetadata:
         """One try. After an `Outage`, the record may or may not have been written."""
+        data = value.to_bytes() if isinstance(value, Model) else value
         # Large records queue here, so that a long document's parts do not time each other out.
-        turn = self._large if value and len(value) > 2**16 else nullcontext()
+        turn = self._large if data and len(data) > 2**16 else nullcontext()
         pairs = [(name, text.encode()) for name, text in headers.items()]
         async with turn:
             with kafka_errors(self._settings):
-                return await self._produce(topic, partition, key and key.encode(), value, pairs)
+                return await self._produce(topic, partition, key and key.encode(), data, pairs)
 
     async def _produce(
-        self, topic: str, partition: int, key: object, value: bytes | None, headers: object
+        self, topic: AnyTopic, partition: int, key: object, value: bytes | None, headers: object
     ) -> RecordMetadata:
         producer, name = await self._connected(), self._settings.prefix + topic
         try:
@@ -179,7 +188,7 @@ class Kafka:
                     self._producer = await started(producer)
         return self._producer
 
-    async def end(self, topic: str, partition: int) -> int:
+    async def end(self, topic: AnyTopic, partition: int) -> int:
         """The offset after the last acknowledged record."""
         place = TopicPartition(self._settings.prefix + topic, partition)
 
@@ -192,7 +201,9 @@ class Kafka:
         batcher = self._ends.setdefault(place, Batcher(ask))
         return await self._retry(lambda: batcher(None))
 
-    async def fetch(self, topic: str, partition: int, start: int) -> tuple[Sequence[Record], int]:
+    async def fetch(
+        self, topic: AnyTopic, partition: int, start: int
+    ) -> tuple[Sequence[Record], int]:
         """Some records from `start`, which lies before the end, and the offset to go on from."""
         place = TopicPartition(self._settings.prefix + topic, partition)
 
@@ -212,14 +223,14 @@ class Kafka:
 
         return await self._retry(read)
 
-    async def scan(self, topic: str, partition: int) -> AsyncGenerator[Sequence[Record]]:
+    async def scan(self, topic: AnyTopic, partition: int) -> AsyncGenerator[Sequence[Record]]:
         """A whole partition as it stands now, in batches."""
         position, end = 0, await self.end(topic, partition)
         while position < end:
             records, position = await self.fetch(topic, partition, position)
             yield records
 
-    async def consumer(self, topic: str, **options: Any) -> AIOKafkaConsumer:
+    async def consumer(self, topic: AnyTopic, **options: Any) -> AIOKafkaConsumer:
         """A consumer of all of a topic's partitions, in no group. The caller stops it."""
         name, count = self._settings.prefix + topic, await self.partitions(topic)
         with kafka_errors(self._settings):
@@ -233,7 +244,7 @@ class Kafka:
         consumer.assign([TopicPartition(name, partition) for partition in range(count)])
         return consumer
 
-    async def _reader(self, topic: str) -> AIOKafkaConsumer:
+    async def _reader(self, topic: AnyTopic) -> AIOKafkaConsumer:
         if topic not in self._readers:
             async with self._locks[topic]:
                 if topic not in self._readers:

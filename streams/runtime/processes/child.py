@@ -2,13 +2,14 @@
 
 import ctypes
 import gc
+import logging
 import os
 import pickle
 import signal
 import sys
 from importlib import import_module
 
-from ....schemas.errors import CitestreamError, unexpected
+from ....schemas.errors import CitestreamError, as_known, debug_log
 
 _PR_SET_PDEATHSIG = 1
 
@@ -32,9 +33,11 @@ def serve(niceness: int, *modules: str) -> None:
     # There is a process for each core already.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     calls, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    # Decoders print what they read. It must reach neither our answers nor the log.
-    for stream in (0, 1):
-        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+    # Decoders print what they read. It goes where our errors go: nowhere, unless debugging.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    if os.environ.get("CITESTREAM_DEBUG"):
+        logging.basicConfig(level=logging.INFO)
     prepare(*modules)
 
     while calls.peek(1):
@@ -42,7 +45,9 @@ def serve(niceness: int, *modules: str) -> None:
             work, args, kwargs = pickle.load(calls)
             answer = pickle.dumps((work(*args, **kwargs), None))
         except Exception as error:
-            known = error if isinstance(error, CitestreamError) else unexpected(error)
+            if isinstance(error, CitestreamError) and error.__cause__:
+                debug_log.info(error.code, exc_info=error.__cause__)
+            known = as_known(error)
             answer = pickle.dumps((None, known))
         answers.write(len(answer).to_bytes(8) + answer)
         answers.flush()

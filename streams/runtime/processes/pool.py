@@ -17,12 +17,22 @@ T = TypeVar("T")
 
 class Pool:
     def __init__(
-        self, size: int, timeout: float, setting: str, nice: int = 0, preload: Sequence[str] = ()
+        self,
+        size: int,
+        timeout: float,
+        setting: str,
+        *,
+        environment: dict[str, str],
+        debug: bool,
+        nice: int = 0,
+        preload: Sequence[str] = (),
     ) -> None:
         self.size = size
         self._timeout = timeout
         self._setting = setting
         self._command = [sys.executable, "-P", "-m", f"{__package__}.child", str(nice), *preload]
+        self._environment = environment | ({"CITESTREAM_DEBUG": "1"} if debug else {})
+        self._stderr = None if debug else DEVNULL
         self._slots = Slots(size)
         self._idle: list[Process] = []
 
@@ -58,7 +68,12 @@ class Pool:
 
     async def _spawn(self) -> Process:
         return await asyncio.create_subprocess_exec(
-            *self._command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, limit=2**22
+            *self._command,
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=self._stderr,
+            env=self._environment,
+            limit=2**22,
         )
 
     async def _exchange(self, process: Process, message: bytes, timeout: float) -> bytes:

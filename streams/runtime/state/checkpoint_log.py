@@ -13,9 +13,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from ....schemas import steps
 from ....schemas.base import Model
-from ....schemas.checkpoints import Ended, Mark
+from ....schemas.checkpoints import Ended
 from ....schemas.errors import Outage
+from ....schemas.steps import Step
+from ... import topics
 from ..kafka.client import Kafka
 from ..retry import OutageRetry
 
@@ -55,6 +58,10 @@ class Subject(NamedTuple):
     def __str__(self) -> str:
         return "/".join(self)
 
+    @classmethod
+    def of_label(cls, label: str) -> "Subject":
+        return cls("label", "-", label)
+
     @property
     def owner(self) -> str:
         """What its records are partitioned by."""
@@ -78,30 +85,33 @@ class Checkpoints:
         for key, value in self.records.items():
             self._winners.setdefault(key.rpartition("/")[0], value)
 
-    def __contains__(self, step: str) -> bool:
+    def __contains__(self, step: Step[Model]) -> bool:
         return step in self._winners
 
-    def get(self, step: str, shape: type[M]) -> M | None:
-        value = self._winners.get(step)
-        return None if value is None else shape.model_validate_json(value)
+    def __getitem__(self, step: Step[M]) -> M:
+        return step.shape.model_validate_json(self._winners[step])
 
-    def require(self, step: str, shape: type[M]) -> M:
-        return shape.model_validate_json(self._winners[step])
+    def get(self, step: Step[M]) -> M | None:
+        return self[step] if step in self._winners else None
 
-    def under(self, prefix: str) -> list[str]:
-        """The steps whose names begin with `prefix`, oldest first."""
-        return [step for step in self._winners if step.startswith(prefix)]
+    def under(self, family: Step[M]) -> dict[str, M]:
+        """The steps of a family, oldest first, by what follows the family's name."""
+        prefix = f"{family}/"
+        parts = (name.removeprefix(prefix) for name in self._winners if name.startswith(prefix))
+        return {part: self[family / part] for part in parts}
+
+    def ends(self, family: Step[M]) -> list[tuple[str, M]]:
+        """The name of each run that ended short, oldest first, and its end."""
+        return [(run.partition("/")[0], end) for run, end in self.under(family).items()]
 
     def cancelled_since(self, at: int) -> bool:
         """Whether a cancel reached Kafka at or after this time."""
-        return any(self.require(step, Mark).at >= at for step in self.under("cancel/"))
+        return any(cancel.at >= at for cancel in self.under(steps.CANCEL).values())
 
     def last_end(self) -> tuple[str, Ended] | None:
-        """The last run to end short. A rejected run was not this task's, so it does not count."""
-        for step in reversed(self.under("end/")):
-            if (end := self.require(step, Ended)).status != "rejected":
-                return step.removeprefix("end/"), end
-        return None
+        """A task's last run to end short. A rejected run was not its own, so it does not count."""
+        ends = reversed(self.ends(steps.END))
+        return next(((run, end) for run, end in ends if end.status != "rejected"), None)
 
 
 def split_key(key: bytes) -> tuple[Subject, str]:
@@ -119,27 +129,29 @@ class CheckpointLog:
 
     async def read(self, subject: Subject) -> Checkpoints:
         """Every record that the broker has acknowledged: a miss here can be believed."""
-        partition = await self._kafka.partition("memory", subject.owner)
-        return await self.read_to(subject, await self._kafka.end("memory", partition))
+        partition = await self._kafka.partition(topics.CHECKPOINTS, subject.owner)
+        return await self.read_to(subject, await self._kafka.end(topics.CHECKPOINTS, partition))
 
     async def read_to(self, subject: Subject, offset: int) -> Checkpoints:
         """At least the records before `offset`. Cheap: Kafka is asked only if the index lags."""
-        partition = await self._kafka.partition("memory", subject.owner)
+        partition = await self._kafka.partition(topics.CHECKPOINTS, subject.owner)
         found = await self._look(partition, subject)
         if found.position >= offset:
             return found
         async with self._turns[partition]:
             return await self._retry(lambda: self._catch_up(partition, subject, offset))
 
-    async def commit(self, subject: Subject, step: str, value: Model) -> Checkpoints:
+    async def commit(self, subject: Subject, step: Step[M], value: M) -> Checkpoints:
         """Write a record, and read the log up to it. An earlier write of the step may have won."""
-        partition = await self._kafka.partition("memory", subject.owner)
+        partition = await self._kafka.partition(topics.CHECKPOINTS, subject.owner)
         data = value.to_bytes()
 
         async def write() -> tuple[str, int]:
             # A new nonce each try: two copies of one key would let compaction reorder the rivals.
             key = f"{subject}/{step}/{secrets.token_hex(4)}"
-            return key, (await self._kafka.try_send("memory", partition, key, data)).offset
+            return key, (
+                await self._kafka.try_send(topics.CHECKPOINTS, partition, key, data)
+            ).offset
 
         key, offset = await self._retry(write)
         async with self._turns[partition]:
@@ -153,14 +165,17 @@ class CheckpointLog:
     async def tombstone(self, subject: Subject, keys: Iterable[str]) -> None:
         """Reclaim the space of records, named as in `Checkpoints.records`."""
         await asyncio.gather(
-            *(self._kafka.send("memory", subject.owner, f"{subject}/{key}", None) for key in keys)
+            *(
+                self._kafka.send(topics.CHECKPOINTS, subject.owner, f"{subject}/{key}", None)
+                for key in keys
+            )
         )
         await self.read(subject)
 
     async def _catch_up(self, partition: int, subject: Subject, offset: int) -> Checkpoints:
         found = await self._look(partition, subject)
         while (start := found.position) < offset:
-            records, end = await self._kafka.fetch("memory", partition, start)
+            records, end = await self._kafka.fetch(topics.CHECKPOINTS, partition, start)
             pairs = [(record.key, record.value) for record in records if record.key]
             found = await self._advance(partition, subject, start, end, pairs)
             if found.position < start:

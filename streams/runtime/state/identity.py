@@ -4,19 +4,20 @@ import secrets
 
 from ....schemas.checkpoints import Identity
 from ....schemas.errors import CitestreamError
+from ... import topics
 from ...settings import Settings
 from ..blobs.store import Blobs
+from ..kafka.admin import ensure_topics
 from ..kafka.client import Kafka
-from ..kafka.topics import TOPICS, ensure_topics
 from ..retry import OutageRetry
 
 _KEY = "log/-/-/identity/"
 
 
 async def read_identity(kafka: Kafka) -> Identity | None:
-    if not await kafka.end("memory", 0):
+    if not await kafka.end(topics.CHECKPOINTS, 0):
         return None
-    records, _ = await kafka.fetch("memory", 0, 0)
+    records, _ = await kafka.fetch(topics.CHECKPOINTS, 0, 0)
     first = records[0] if records else None
     if not (first and first.key and first.value and first.key.startswith(_KEY.encode())):
         raise CitestreamError(
@@ -36,10 +37,10 @@ async def establish(settings: Settings, kafka: Kafka, blobs: Blobs, retry: Outag
 
     counts = await retry(prepare)
     while (identity := await read_identity(kafka)) is None:
-        compacted = {name: counts[name] for name in TOPICS if TOPICS[name] == "compacted"}
+        compacted = {str(one): counts[one] for one in topics.ALL if one.keeping == "compacted"}
         ours = Identity(id=secrets.token_hex(8), partitions=compacted)
         await blobs.bind_to_log(ours.id)
-        await retry(lambda new=ours: kafka.try_send("memory", 0, _KEY + new.id, new.to_bytes()))
+        await retry(lambda new=ours: kafka.try_send(topics.CHECKPOINTS, 0, _KEY + new.id, new))
 
     for name, recorded in identity.partitions.items():
         actual = {counts[name], settings.partitions or recorded}

@@ -6,7 +6,13 @@ from contextlib import suppress
 from typing import Any
 
 from redis.asyncio import ConnectionPool
-from redis.exceptions import OutOfMemoryError, RedisError, ResponseError
+from redis.exceptions import (
+    AuthenticationError,
+    NoPermissionError,
+    OutOfMemoryError,
+    RedisError,
+    ResponseError,
+)
 
 from ....schemas.errors import CitestreamError, Outage
 from ...settings import Settings
@@ -49,6 +55,9 @@ class Cache:
             return await self._send(command)
         except OutOfMemoryError:
             raise Outage("redis_full", "Redis is full. Raise its maxmemory.") from None
+        except (AuthenticationError, NoPermissionError) as error:
+            message = f"Redis refuses the account in CITESTREAM_REDIS: {error}"
+            raise CitestreamError("redis_refused", message) from None
         except (RedisError, OSError) as error:
             cause = str(error) or type(error).__name__
             raise Outage("redis_unavailable", f"Redis: {cause}") from None
@@ -74,6 +83,8 @@ class Cache:
                         replies.append(await connection.read_response())
                     except ResponseError as error:
                         replies.append(error)
+            if any(isinstance(reply, ResponseError) for reply in replies):
+                await self.close()  # It may be a replica now, and its address the new primary's.
         except BaseException:
             # Replies that are still to come would be taken for those of the next commands.
             await self.close()

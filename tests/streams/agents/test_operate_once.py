@@ -1,27 +1,27 @@
-"""Each effect happens once: through SIGKILL, a replayed topic, and other users of the broker."""
+"""Each effect happens once: through SIGKILL, rival workers and a replayed topic."""
 
 import asyncio
-import json
 import sys
 import threading
-from contextlib import nullcontext
 
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from citestream.processors.operations.registry import load_tools
-from citestream.schemas.attempts import Attempt, Kept, Result
+from citestream.schemas.attempts import Kept
+from citestream.schemas.checkpoints import Run
 from citestream.schemas.operations import Call, Operation, Plan
-from citestream.streams.client.operations import signed
-from citestream.streams.operations.attempts import Action, Folder
+from citestream.streams import topics
+from citestream.streams.operations.attempts import Action
+from citestream.streams.operations.folder import Folder
+from citestream.streams.runtime.kafka.admin import group
 from citestream.streams.runtime.kafka.client import connection
-from citestream.streams.runtime.kafka.topics import group
 from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.runner import Work
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
-from tests.support.pipeline import ROOT, Deployment, Worker, eventually
+from tests.support.pipeline import ROOT, Worker, eventually
 
 NOTE = {"to": TEAM, "subject": "Pilot", "body": "It runs in Sheffield."}
 QUICK = {"timeout": 8, "settle": 0.1}
@@ -38,22 +38,6 @@ HALTING = [
 def mail():
     with MailServer() as server:
         yield server
-
-
-@pytest.fixture(scope="module")
-def embedded(services, tmp_path_factory):
-    """A worker that takes its broker for the embedded one, and its mail server."""
-    folder = tmp_path_factory.mktemp("embedded")
-    with MailServer() as mail:
-        settings = {
-            "tools": {"acme": {"mail": mail.table(settle=0, timeout=3)}},
-            "home": folder / "home",
-        }
-        with Deployment(
-            services.kafka, services.redis, folder, embedded=True, **settings
-        ) as pipeline:
-            pipeline.worker("operate")
-            yield pipeline, mail
 
 
 async def start(pipeline):
@@ -107,8 +91,8 @@ async def test_of_two_workers_that_both_think_they_hold_the_lease_one_sends(depl
     subject = Subject("operation", "acme", asked.id)
     async with open_services(settings, OutageRetry(), Pools.of(settings)) as services:
         found = await services.log.read(subject)
-        works = [Work(services, subject, "0-0", "operate", found) for _ in range(2)]
-        rivals = [Action(w, Folder(w), asked, asked.call, tools, nullcontext) for w in works]
+        works = [Work(services, subject, Run("0-0", 0), "operate", found) for _ in range(2)]
+        rivals = [Action(w, Folder(w), asked, asked.call, tools) for w in works]
         first, second = await asyncio.gather(*(one.carry_out(paused=False) for one in rivals))
     assert first == second and len(mail.messages) == 1
 
@@ -126,7 +110,9 @@ async def test_replaying_the_topic_sends_nothing_and_resumes_nothing(deploy, mai
     settings = pipeline.settings
     place = TopicPartition(f"{settings.prefix}operations", 0)
     async with AIOKafkaConsumer(
-        **connection(settings), group_id=group(settings, "operations"), enable_auto_commit=False
+        **connection(settings),
+        group_id=group(settings, topics.OPERATIONS),
+        enable_auto_commit=False,
     ) as consumer:
         consumer.assign([place])
         await consumer.commit({place: 0})
@@ -137,72 +123,21 @@ async def test_replaying_the_topic_sends_nothing_and_resumes_nothing(deploy, mai
     assert len(mail.messages) == 1
 
 
-async def test_on_the_embedded_stack_a_proof_fits_one_record_only(embedded, tmp_path):
-    pipeline, mail = embedded
-    home, mail.messages = pipeline.settings.home, []
-    fields = operation("mail", NOTE, stopAfter="plan")
-    proven = json.loads(pipeline.cli("operate", "sign", "-", input=json.dumps(fields)).stdout)
-    assert (home / "operations.key").stat().st_mode & 0o077 == 0
-
-    elsewhere = pipeline.settings.model_copy(update={"home": tmp_path / "other"})
-    named = {"id": fields["id"], "tenant": "acme", "proof": proven["proof"]}
-    unproven = [
-        fields,
-        json.loads(signed(elsewhere, Operation.model_validate(fields))),
-        proven | {"stopAfter": None},
-        proven | {"call": {"tool": "mail", "arguments": NOTE | {"body": "Other"}}},
-        named | {"cancel": True},
-        named | {"resolve": "retry", "attempt": 1},
-    ]
-    for record in [*unproven, proven | {"id": "op-other"}]:
+async def test_a_record_that_holds_a_proof_is_the_same_operation(deploy, mail):
+    pipeline, fields = deploy(tools={"acme": {"mail": mail.table()}}), operation("mail", NOTE)
+    await start(pipeline)
+    for record in (fields | {"proof": "0" * 64}, fields):
         await pipeline.produce(record, "operations")
-    refusals = await receipts(pipeline, fields["id"], len(unproven))
-    refusals += await receipts(pipeline, "op-other")
-    assert {receipt.error.code for receipt in refusals} == {"proof_required"}
+    first, second = await receipts(pipeline, fields["id"], 2)
+    assert (first.status, first, len(mail.messages)) == ("completed", second, 1)
 
-    # None of them took the id, or cancelled it.
-    await pipeline.produce(proven, "operations")
-    assert (await receipts(pipeline, fields["id"], len(unproven) + 1))[-1].status == "paused"
-    assert not mail.messages
+
+async def test_a_checkpoint_cannot_name_a_plan_outside_the_operations_folder(deploy, mail):
+    pipeline, fields = deploy(tools={"acme": {"mail": mail.table()}}), operation("mail", NOTE)
+    await start(pipeline)
     async with pipeline.client() as client:
-        assert (await client.operate(fields | {"stopAfter": None})).status == "completed"
-
-        # A checkpoint cannot name a plan that lies outside the operation's own folder.
-        other = operation("mail", NOTE)
         plan = Plan(call=Call(tool="mail", arguments=NOTE | {"body": "Other"}))
         ref = await client._blobs.put("acme/uploads", plan.to_bytes())
         _, log = await client._open_index()
-        await log.commit(Subject("operation", "acme", other["id"]), "plan", Kept(sha256=ref[-64:]))
-        assert (await client.operate(other)).status == "failed"
-    assert len(mail.messages) == 1
-
-
-@pytest.mark.parametrize("forgery", ["nothing", "a lost attempt", "a harmless attempt"])
-async def test_on_the_embedded_stack_rewriting_the_log_repeats_no_effect(embedded, forgery):
-    pipeline, mail = embedded
-    fields, mail.messages, mail.faults = operation("mail", NOTE), [], ["554 Not today"]
-    subject = Subject("operation", "acme", fields["id"])
-    async with pipeline.client() as client:
-        # An attempt that had no effect stands in the way of no other.
-        assert [(await client.operate(fields)).status for _ in range(2)] == ["failed", "completed"]
-        _, log = await client._open_index()
-        found = await log.read(subject)
-        await log.tombstone(subject, found.records)
-        if forgery != "nothing":
-            forged = Attempt(nonce="0", deadline=0, repeatable=True)
-            await log.commit(subject, "attempt/1", forged)
-        if forgery == "a lost attempt":
-            await log.commit(subject, "result/1", found.require("result/1", Result))
-        again = await client.operate(fields)
-    assert (again.status, again.error.code, len(mail.messages)) == ("rejected", "log_altered", 1)
-
-
-async def test_on_the_embedded_stack_a_cancel_outlives_its_record(embedded):
-    pipeline, mail = embedded
-    fields, mail.messages = operation("mail", NOTE), []
-    subject = Subject("operation", "acme", fields["id"])
-    async with pipeline.client() as client:
-        await client.cancel_operation(fields["id"], tenant="acme")
-        _, log = await client._open_index()
-        await log.tombstone(subject, (await log.read(subject)).records)
-        assert ((await client.operate(fields)).status, mail.messages) == ("cancelled", [])
+        await log.commit(Subject("operation", "acme", fields["id"]), "plan", Kept(sha256=ref[-64:]))
+        assert ((await client.operate(fields)).status, mail.messages) == ("failed", [])

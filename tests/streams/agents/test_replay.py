@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
-from citestream.streams import Selection
+from citestream.streams import Selection, topics
+from citestream.streams.runtime.kafka.admin import group
 from citestream.streams.runtime.kafka.client import connection
-from citestream.streams.runtime.kafka.topics import TOPICS, group
 from tests.support.model_server import Reply
 from tests.support.pipeline import eventually, request
 
@@ -123,7 +123,7 @@ async def test_resetting_every_group_restarts_nothing_and_calls_no_model(deploy)
     parses = len(deployment.events("parsed"))
 
     settings = deployment.settings
-    for topic in (name for name, keeping in TOPICS.items() if keeping == "work"):
+    for topic in (one for one in topics.ALL if one.keeping == "work"):
         place = TopicPartition(settings.prefix + topic, 0)
         options = {"group_id": group(settings, topic), "enable_auto_commit": False}
         async with AIOKafkaConsumer(**connection(settings), **options) as consumer:

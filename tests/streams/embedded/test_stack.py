@@ -25,7 +25,7 @@ MODEL = {"model": "m", "model_url": "http://127.0.0.1:9/v1", "api_key": "sk-not-
 
 USER = """
 import sys
-from citestream.streams.local import use_stack
+from citestream.streams.embedded import use_stack
 from citestream.streams.settings import Settings
 with use_stack(Settings(home=sys.argv[1]), workers=False) as settings:
     print(settings.kafka, flush=True)

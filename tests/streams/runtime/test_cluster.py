@@ -7,6 +7,7 @@ import httpx
 import pytest
 from aiokafka.admin import NewPartitions, NewTopic
 
+from citestream.streams import topics
 from citestream.streams.retention.trim import trim
 from tests.support.pipeline import EXAMPLES, eventually, request
 from tests.support.services import S3, Redis, SecureKafka, free_port
@@ -124,11 +125,11 @@ async def test_trimming_drops_what_was_consumed_and_keeps_what_was_not(deploy):
     await deployment.produce(unread := request())
 
     async with deployment.client() as client:
-        await trim(deployment.settings, client._kafka, ["requests"])
+        await trim(deployment.settings, client._kafka, [topics.REQUESTS])
         assert len(await deployment.records("requests")) == 2
 
         impatient = deployment.settings.model_copy(update={"trim_after_seconds": 0.001})
-        await trim(impatient, client._kafka, ["requests"])
+        await trim(impatient, client._kafka, [topics.REQUESTS])
     assert [json.loads(record.value) for record in await deployment.records("requests")] == [unread]
 
 

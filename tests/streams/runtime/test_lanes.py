@@ -6,21 +6,23 @@ from contextlib import asynccontextmanager
 
 from aiokafka import TopicPartition
 
-from citestream.streams.runtime.kafka.topics import group
-from citestream.streams.runtime.lanes import Lane, RunningLane
+from citestream.streams import topics
+from citestream.streams.runtime.kafka.admin import group
+from citestream.streams.runtime.lanes import Lane, Pace, agent
 from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
 from tests.support.pipeline import eventually
 from tests.support.services import Kafka
 
-TOPIC = "lane.save"
+TOPIC = topics.SAVE
 
 
 @asynccontextmanager
 async def serving(deployment, handle, concurrency=8):
     settings = deployment.settings
     async with open_services(settings, OutageRetry(60), Pools.of(settings)) as services:
-        lane = RunningLane(Lane(TOPIC, handle, concurrency), services)
+        declare = agent("save", reads=TOPIC, writes=[], pace=lambda _: Pace(concurrency))
+        lane = Lane(declare(handle), services)
         await lane.start()
         try:
             yield services

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from citestream.schemas.checkpoints import Mark
+from citestream.schemas.steps import Step
 from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import Subject
@@ -41,7 +42,7 @@ async def test_racing_writers_agree_on_the_lowest_offset_whenever_the_index_is_l
             if rng.random() < 0.1:
                 await drop_index(services)
             found = await services.log.commit(SUBJECT, step, Mark(at=number))
-            return step, found.require(step, Mark).at
+            return step, found[Step(step, Mark)].at
 
         believed = set(await asyncio.gather(*map(write, range(120))))
 
@@ -84,7 +85,7 @@ async def test_winners_and_finished_work_survive_real_compaction(deploy):
 
         await eventually(compacted)
         await drop_index(services)
-        assert (await services.log.read(SUBJECT)).require("contested", Mark).at == 1
+        assert (await services.log.read(SUBJECT))[Step("contested", Mark)].at == 1
         assert (await client.run(asked)).status == "completed"
     assert (deployment.parses(asked["id"]), len(deployment.model_server.calls)) == (1, 1)
 

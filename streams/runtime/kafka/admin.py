@@ -1,38 +1,15 @@
-"""The topics: their names, how each keeps its records, and creating and checking them."""
+"""Creating the topics, and checking that they lose no data."""
 
-from typing import Any, Literal
+from typing import Any
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
 from ....schemas.errors import CitestreamError, Outage
+from ... import topics
 from ...settings import Settings
-
-#: `work` is kept until a lane has consumed it, `compacted` by key, and `notices` for a time.
-Keeping = Literal["work", "compacted", "notices"]
-
-TOPICS: dict[str, Keeping] = {
-    "requests": "work",
-    "commands": "work",
-    "operations": "work",
-    "replays": "work",
-    "lane.parse": "work",
-    "lane.parse-slow": "work",
-    "lane.save": "work",
-    "lane.understand": "work",
-    "lane.understand-model": "work",
-    "lane.deliver": "work",
-    "lane.memory": "work",
-    "memory": "compacted",
-    "evidence": "compacted",
-    "media": "compacted",
-    "analyses": "compacted",
-    "receipts": "compacted",
-    "observations": "compacted",
-    "replies": "notices",
-    "dead-letters": "notices",
-}
+from ...topics import AnyTopic, Keeping
 
 #: The settings that a topic loses data without.
 _ESSENTIAL: dict[Keeping, dict[str, str]] = {
@@ -42,14 +19,14 @@ _ESSENTIAL: dict[Keeping, dict[str, str]] = {
 }
 
 
-def group(settings: Settings, topic: str) -> str:
+def group(settings: Settings, topic: AnyTopic) -> str:
     """The consumer group of the lane that reads a work topic."""
-    return f"{settings.prefix}workers.{topic.removeprefix('lane.')}"
+    return f"{settings.prefix}workers.{topic.lane}"
 
 
 async def ensure_topics(admin: AIOKafkaAdminClient, settings: Settings) -> dict[str, int]:
     """Create what is missing, refuse what would lose data, and return the partition counts."""
-    names = {settings.prefix + name: name for name in TOPICS}
+    names = {settings.prefix + name: name for name in topics.ALL}
     if missing := names.keys() - set(await admin.list_topics()):
         await _create(admin, settings, [names[topic] for topic in missing])
 
@@ -59,7 +36,7 @@ async def ensure_topics(admin: AIOKafkaAdminClient, settings: Settings) -> dict[
         for code, _, _, topic, entries in response.resources:
             if code:
                 raise for_code(code)(topic)
-            _check(topic, TOPICS[names[topic]], {entry[0]: entry[1] for entry in entries})
+            _check(topic, names[topic].keeping, {entry[0]: entry[1] for entry in entries})
 
     described = await admin.describe_topics(list(names))
     if any(topic["error_code"] for topic in described):
@@ -67,7 +44,7 @@ async def ensure_topics(admin: AIOKafkaAdminClient, settings: Settings) -> dict[
     return {names[topic["topic"]]: len(topic["partitions"]) for topic in described}
 
 
-async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[str]) -> None:
+async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[AnyTopic]) -> None:
     replicas = _replicas(settings)
     partitions = settings.partitions or (2 if settings.embedded else 12)
     brokers = len((await admin.describe_cluster())["brokers"])
@@ -78,7 +55,7 @@ async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[st
             f"Topics need {replicas} replicas, and {brokers} of the brokers are up. "
             "If that is all of them, set CITESTREAM_REPLICAS.",
         )
-    topics = [
+    new = [
         NewTopic(
             settings.prefix + name,
             partitions,
@@ -87,7 +64,7 @@ async def _create(admin: AIOKafkaAdminClient, settings: Settings, names: list[st
         )
         for name in names
     ]
-    response: Any = await admin.create_topics(topics)
+    response: Any = await admin.create_topics(new)
     for topic, code, *_ in response.topic_errors:
         if code not in (0, TopicAlreadyExistsError.errno):
             raise for_code(code)(topic)
@@ -102,8 +79,8 @@ def roll_ms(settings: Settings) -> int:
     return max(int(settings.trim_after_seconds * 500), 1)
 
 
-def topic_config(settings: Settings, name: str) -> dict[str, str]:
-    keeping = TOPICS[name]
+def topic_config(settings: Settings, name: AnyTopic) -> dict[str, str]:
+    keeping = name.keeping
     config = _ESSENTIAL[keeping] | {
         "min.insync.replicas": "2" if _replicas(settings) > 2 else "1",
         # A cancel stops the runs from before it, so requests and commands need one clock.
@@ -112,11 +89,11 @@ def topic_config(settings: Settings, name: str) -> dict[str, str]:
     }
     if keeping == "notices":
         config["retention.ms"] = str(int(settings.trim_after_seconds * 1000))
-    if name != "memory":  # It holds no text.
+    if name != topics.CHECKPOINTS:  # It holds no text.
         config["segment.ms"] = str(roll_ms(settings))
         if keeping == "compacted":
             config["max.compaction.lag.ms"] = config["segment.ms"]
-    if settings.embedded and name in ("memory", "observations"):
+    if settings.embedded and name in (topics.CHECKPOINTS, topics.OBSERVATIONS):
         config["flush.messages"] = "1"
     return config
 

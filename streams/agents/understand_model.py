@@ -1,0 +1,71 @@
+"""Run an analyst that calls a language model, with a checkpoint for every call."""
+
+from contextlib import nullcontext
+
+from ...processors.analysis import analyze
+from ...processors.memory.describing import describe, is_described
+from ...schemas import steps
+from ...schemas.config import Analysts
+from ...schemas.errors import CitestreamError
+from .. import topics
+from ..runtime.lanes import Pace
+from ..runtime.state.leases import Busy
+from ..runtime.telemetry import TOKENS
+from ..settings import Settings
+from ..tasks.analysis_runtime import TaskRuntime
+from ..tasks.routing import deliver_or_pause
+from ..tasks.stages import task_agent
+from ..tasks.task import Task
+
+
+def _pace(settings: Settings) -> Pace:
+    named = settings.models.values()
+    calls = settings.model_concurrency + sum(model.concurrency for model in named)
+    # Room for every model's tasks at work, and for some that queue for one that is down.
+    return Pace(2 * calls + 128, max([settings.model_timeout, *(one.timeout for one in named)]))
+
+
+@task_agent("understand", reads=topics.UNDERSTAND_MODEL, writes=[topics.DELIVER], pace=_pace)
+async def understand_model(task: Task) -> None:
+    if steps.ANALYSIS not in task.checkpoints:
+        await task.work.blob_step(steps.ANALYSIS, lambda: _in_turn(task))
+    await deliver_or_pause(task)
+
+
+async def _in_turn(task: Task) -> bytes:
+    services = task.services
+    analysts = services.settings.analysts((await task.request()).model)
+    endpoint = analysts.text or analysts.vision
+    # Each model has its own queue, so one that is down holds up no other.
+    async with (
+        services.task_slots(endpoint).hold(task.ticket.replay) if endpoint else nullcontext()
+    ):
+        if services.draining.is_set():
+            raise Busy
+        return await _analyze(task, analysts)
+
+
+async def _analyze(task: Task, analysts: Analysts) -> bytes:
+    request, sources = await task.request(), await task.sources(task.context)
+    size = sum(len(one.decoded) for one in sources)
+    # Unlike all other evidence, this is held by the worker itself, which must not run out.
+    if size > task.services.settings.max_context_bytes:
+        raise CitestreamError(
+            "limit_exceeded",
+            "The sources hold more evidence than is put to a model in one task. "
+            "Split them, or raise CITESTREAM_MAX_CONTEXT_BYTES.",
+        )
+    # No call is paid for on a snapshot that delivery would refuse.
+    async with task.services.blobs.files(task.media_refs(sources)):
+        pass
+    runtime = TaskRuntime(task)
+    types = [one.media_type for one in task.checkpoints[steps.SNAPSHOT].sources]
+    if is_described(request, types, analysts):
+        await task.work.blob_step(
+            steps.DESCRIPTIONS, lambda: runtime.host(describe, sources, analysts)
+        )
+    analyzed = await runtime.host(analyze, sources, analysts)
+    for usage in analyzed.usage:
+        TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
+        TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)
+    return analyzed.to_bytes()

@@ -1,0 +1,62 @@
+"""Settling on an operation's one call: as stated, or as a model proposes from an analysis."""
+
+from ...processors.operations.planning import offered, propose
+from ...processors.operations.registry import Toolbox
+from ...processors.operations.rules import approve
+from ...schemas import steps
+from ...schemas.analysis import Analysis
+from ...schemas.checkpoints import Mark
+from ...schemas.errors import CitestreamError
+from ...schemas.operations import Operation, Plan
+from ...schemas.outcome import Outcome, Report
+from ..runtime.runner import Work
+from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Subject
+from .attempts import is_cancelled, refusing
+
+
+async def make_plan(work: Work, tools: Toolbox, operation: Operation) -> Plan:
+    services = work.services
+    async with work.unless(is_cancelled):
+        with refusing():
+            if operation.call:
+                return approve(operation, tools, operation.call)
+            choices = offered(operation, tools)
+        if (endpoint := services.settings.analysts(operation.model).text) is None:
+            raise CitestreamError(
+                "model_required", "An `instruction` needs a model. Name one, or state the `call`."
+            )
+        context = await _analysis(services, operation) if operation.task else None
+        async with services.model_slots(endpoint).hold():
+            call = await propose(endpoint, operation, choices, context)
+        with refusing():
+            return approve(operation, tools, call, endpoint.model)
+
+
+def _task(operation: Operation) -> Subject:
+    return Subject("task", operation.tenant, operation.task or "")
+
+
+async def link_to_task(services: Services, operation: Operation) -> None:
+    """Tell the task of an operation that may hold its words, so that forgetting finds them."""
+    task, step = _task(operation), steps.OPERATION / operation.id
+    found = await services.log.read(task)
+    if steps.INPUT in found and step not in found:
+        await services.log.commit(task, step, Mark())
+
+
+async def _analysis(services: Services, operation: Operation) -> Analysis | None:
+    task = _task(operation)
+    found = await services.log.read(task)
+    linked = steps.OPERATION / operation.id in found
+    if steps.FORGOTTEN in found or not linked or (stored := found.get(steps.REPORT)) is None:
+        raise CitestreamError(
+            "task_not_found",
+            f"Tenant {task.tenant} has no completed task {task.id}. "
+            "If it is still running, send the operation again when it has completed.",
+        )
+    outcome = Outcome.model_validate_json(await services.blobs.get(stored.ref))
+    if whole := outcome.analysis_ref:
+        data = await services.blobs.get(f"{task.folder}/report/{whole.file}", whole.sha256)
+        return Report.model_validate_json(data).analysis
+    return outcome.analysis
