@@ -58,10 +58,11 @@ class Analysts(Config):
 
 
 class Speech(Config):
+    engine: str = "whisper"
     model: str = "base"
     """A Whisper size, a model on huggingface.co, or a CTranslate2 folder."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hosted: Endpoint | None = None
-    """A transcription endpoint to use in place of the local model."""
+    """The transcription endpoint of the engine `hosted`."""
     cache: Path
     """Where converted models are kept."""

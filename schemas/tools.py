@@ -1,9 +1,9 @@
-"""The `[tools.<tenant>.<name>]` tables of `citestream.toml`: each tool and its bounds."""
+"""The `[tools.<tenant>.<name>]` tables of `citestream.toml`, and their common parts."""
 
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -13,7 +13,6 @@ from pydantic import (
     JsonValue,
     NonNegativeFloat,
     PositiveFloat,
-    PositiveInt,
     SecretStr,
     model_validator,
 )
@@ -61,6 +60,9 @@ Parameters = dict[Annotated[str, Field(pattern=r"^[A-Za-z_][\w-]*$")], Schema]
 
 
 class Tool(Config):
+    """What every tool's table may hold. A kind of tool adds its own settings in a subclass."""
+
+    kind: str
     description: str = ""
     """Tells a model when to choose this tool."""
     effects: list[str] = []
@@ -107,159 +109,4 @@ class Templated(Tool):
         return self
 
 
-class HttpTool(Templated, Server):
-    kind: Literal["http"]
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
-    path: UrlPath = "/"
-    optional: list[str] = []
-    status: StatusPath | None = None
-    """The path, with `{key}`, at which the origin says whether it has seen an operation."""
-
-    def templates(self) -> list[str]:
-        return [self.path]
-
-
-class RecordTool(Tool, Server):
-    kind: Literal["record"]
-    path: Annotated[str, Field(pattern=r"^/[^\s#{]*\{record\}[^\s#{]*$")]
-    fields: Annotated[Parameters, Field(min_length=1)]
-    id_field: str = "id"
-    record_at: list[str] = []
-    """The keys that lead to the updated record within the reply."""
-    status: StatusPath | None = None
-
-
-class SqlTool(Tool):
-    """One statement, which the tool's name names."""
-
-    kind: Literal["sql"]
-    url: Secret
-    statement: str
-    parameters: Parameters = {}
-    writes: bool = False
-    ledger: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.\w+)?$")] | None = None
-    """A table `(key text primary key, result text)`, written in the statement's transaction."""
-
-    @model_validator(mode="after")
-    def _is_scoped(self) -> Self:
-        if not re.match(r"sqlite:///.|postgres(ql)?://", self.url.get_secret_value()):
-            raise ValueError("`url` must start with sqlite:/// or postgresql://")
-        code = re.sub(r"'[^']*'|--[^\n]*|/\*.*?\*/", " ", self.statement, flags=re.DOTALL)
-        bound = set(re.findall(r"(?<![:\w]):(\w+)", code))
-        if "tenant" not in bound or "tenant" in self.parameters:
-            raise ValueError("`statement` must use :tenant, which is bound and is no parameter")
-        if odd := (bound - {"tenant"}) ^ self.parameters.keys():
-            raise ValueError(f"`{min(odd)}` must be in both `statement` and `parameters`")
-        return self
-
-
-class FilesTool(Tool):
-    kind: Literal["files"]
-    root: Folder
-    """Holds the workspaces, as `<tenant>/<task or operation id>/`."""
-    names: Annotated[list[FileName], Field(min_length=1)]
-    writes: bool = False
-    settle: NonNegativeFloat = 0
-
-
-class CodeTool(Tool):
-    kind: Literal["code"]
-    image: Annotated[str, Field(pattern=r"^\w\S*$")] | None = None
-    """A Docker image that is already pulled. Left out, the sandbox is bubblewrap."""
-    python: str = "python3"
-    memory_mb: Annotated[int, Field(ge=64)] = 256
-    cpu_seconds: PositiveInt = 10
-    processes: Annotated[int, Field(ge=4)] = 16
-    timeout: PositiveFloat = 12
-
-
-class Step(Config):
-    do: Literal["goto", "fill", "select", "click", "press", "expect", "read", "download"]
-    on: str = ""
-    """A Playwright selector. It has no placeholders, so no argument can aim a step."""
-    value: str = ""
-    """The path, the text, the option or the key; for `read` and `download`, the result's name."""
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if self.do == "goto" and not self.value.startswith("/"):
-            raise ValueError("`goto` needs a path that starts with / as its `value`")
-        if self.do != "goto" and not self.on:
-            raise ValueError(f"`{self.do}` needs a selector in `on`")
-        if self.do in {"press", "read", "download"} and not re.fullmatch(r"\w[\w.+-]*", self.value):
-            raise ValueError(f"`{self.do}` needs a plain name as its `value`")
-        return self
-
-
-class Scripted(Templated):
-    """A tool that takes configured steps in a Chromium window."""
-
-    steps: Annotated[list[Step], Field(min_length=1)]
-    status: Status | None = None
-    timeout: PositiveFloat = 60
-    step_timeout: PositiveFloat = 10
-
-    def templates(self) -> list[str]:
-        return [step.value for step in self.steps]
-
-
-class BrowserTool(Scripted):
-    kind: Literal["browser"]
-    origin: Origin
-    executable: str | None = None
-    """Left out: Chromium or Chrome on PATH, else Playwright's own."""
-
-
-class DesktopTool(Scripted):
-    kind: Literal["desktop"]
-    command: Annotated[list[str], Field(min_length=1)]
-    root: Folder
-    origin: Origin | None = None
-    """The one server that the app may reach."""
-    reads: list[Folder] = []
-    """Folders that the app may read besides the system's, such as its own."""
-    saves: list[FileName] = []
-    """Files that the app must leave in its working folder."""
-    display: str | None = None
-    """An X display. Left out, the worker's `DISPLAY`."""
-
-
-class Mailbox(Config):
-    """An IMAP folder that gets a copy of each mail that the server accepts."""
-
-    host: str
-    port: PositiveInt = 993
-    security: Literal["tls", "starttls", "none"] = "tls"
-    username: str
-    password: Secret
-    folder: str = "INBOX"
-
-
-class MailTool(Tool):
-    kind: Literal["mail"]
-    host: str
-    port: PositiveInt = 587
-    security: Literal["tls", "starttls", "none"] = "starttls"
-    username: str | None = None
-    password: Secret | None = None
-    sender: Annotated[str, Field(pattern=r"^([^<>\r\n]*<[^\s<>@]+@[\w.-]+>|[^\s<>@]+@[\w.-]+)$")]
-    recipients: Annotated[
-        list[Annotated[str, Field(pattern=r"^[^\s<>@]+@[\w.-]+$")]], Field(min_length=1)
-    ]
-    """Addresses, or `*@example.com` for a whole domain."""
-    mailbox: Mailbox | None = None
-    status: Status | None = None
-    timeout: PositiveFloat = 20
-    settle: NonNegativeFloat = 60
-
-    @model_validator(mode="after")
-    def _can_log_in(self) -> Self:
-        if (self.username is None) != (self.password is None):
-            raise ValueError("give both or neither of `username` and `password`")
-        return self
-
-
-AnyTool = Annotated[
-    HttpTool | RecordTool | SqlTool | FilesTool | CodeTool | BrowserTool | DesktopTool | MailTool,
-    Field(discriminator="kind"),
-]
+AnyTool = Tool

@@ -35,6 +35,11 @@ class TooLong(CitestreamError):
         self.limit = limit
 
 
+def answer_room(context: int) -> int:
+    """The tokens kept for the answer, a reasoning model's thoughts included."""
+    return min(context // 4, 16_000)
+
+
 async def chat(endpoint: Endpoint, body: Json, max_tokens: int | None = None) -> Json:
     """Ask for a chat completion. `body` holds the messages, and any tools or response format."""
     body = {"model": endpoint.model, **body}

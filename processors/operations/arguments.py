@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from ...schemas.errors import CitestreamError
 from ...schemas.operations import Arguments
 from ...schemas.tools import PLACEHOLDER, Schema, Templated
-from .contract import Job, Signature
+from .kind import Invocation, Signature
 
 
 def json_schema(signature: Signature, without: Collection[str] = ()) -> Schema:
@@ -55,9 +55,9 @@ def as_text(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def placeholders(tool: Templated, job: Job) -> Arguments:
+def placeholders(tool: Templated, invocation: Invocation) -> Arguments:
     secrets = {name: secret.get_secret_value() for name, secret in tool.secrets.items()}
-    return {**job.arguments, **secrets, "key": job.key}
+    return {**invocation.arguments, **secrets, "key": invocation.key}
 
 
 def fill(template: str, values: Mapping[str, JsonValue]) -> str:

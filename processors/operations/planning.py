@@ -9,8 +9,7 @@ from ...schemas.analysis import Analysis
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, RetryableError
 from ...schemas.operations import Call, Operation
-from ...schemas.tools import AnyTool
-from ..analysis.prompting.calls import answer_room
+from ...schemas.tools import Tool
 from ..inference import llm
 from .arguments import json_schema
 from .registry import Toolbox, effects, signature
@@ -42,7 +41,7 @@ class _Choice(BaseModel, defer_build=True):
     finish_reason: str | None = None
 
 
-def offered(operation: Operation, toolbox: Toolbox) -> dict[str, AnyTool]:
+def offered(operation: Operation, toolbox: Toolbox) -> dict[str, Tool]:
     """The tools to show a model. What is sure to be refused is refused before it costs a call."""
     tools = permitted(operation, toolbox)
     if all(map(effects, tools.values())):
@@ -62,7 +61,7 @@ async def propose(
         asked = f"Context, as JSON:\n{_facts(context)}\n\n{asked}"
     messages.append({"role": "user", "content": asked})
     body = {"messages": messages, "tools": [_declared(operation, *each) for each in tools.items()]}
-    room = answer_room(endpoint.context)
+    room = llm.answer_room(endpoint.context)
     if len(json.dumps(body, ensure_ascii=False).encode()) / 3 > endpoint.context - room:
         raise _too_long(f"The instruction and its context do not fit model {endpoint.model}.")
     completion = await llm.chat(endpoint, body, room)
@@ -94,7 +93,7 @@ def _facts(analysis: Analysis) -> str:
     return json.dumps(facts, ensure_ascii=False)
 
 
-def _declared(operation: Operation, name: str, tool: AnyTool) -> llm.Json:
+def _declared(operation: Operation, name: str, tool: Tool) -> llm.Json:
     """Nothing of the tool's address, statement or secrets, and no pinned value."""
     shape, pinned = signature(tool), pins(operation, tool)
     description = [tool.description or shape.summary]

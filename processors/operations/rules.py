@@ -4,7 +4,7 @@ import hashlib
 
 from ...schemas.errors import CitestreamError
 from ...schemas.operations import Arguments, Call, Operation, Plan
-from ...schemas.tools import AnyTool
+from ...schemas.tools import Tool
 from .arguments import check_arguments
 from .registry import Toolbox, effects, signature
 
@@ -14,7 +14,7 @@ def key_of(operation: Operation) -> str:
     return hashlib.sha256(f"key/{operation.fingerprint()}".encode()).hexdigest()[:32]
 
 
-def permitted(operation: Operation, toolbox: Toolbox) -> dict[str, AnyTool]:
+def permitted(operation: Operation, toolbox: Toolbox) -> dict[str, Tool]:
     """The operation's tools. A pin that none of them takes is a typo, and would guard nothing."""
     if not operation.tools:
         raise CitestreamError("tool_not_allowed", "The operation's `tools` permits no tool.")
@@ -36,12 +36,12 @@ def permitted(operation: Operation, toolbox: Toolbox) -> dict[str, AnyTool]:
     return tools
 
 
-def pins(operation: Operation, tool: AnyTool) -> Arguments:
+def pins(operation: Operation, tool: Tool) -> Arguments:
     parameters = signature(tool).parameters
     return {name: value for name, value in operation.pinned.items() if name in parameters}
 
 
-def check_authorized(operation: Operation, name: str, tool: AnyTool) -> None:
+def check_authorized(operation: Operation, name: str, tool: Tool) -> None:
     if effects(tool) and not operation.authorized:
         raise CitestreamError(
             "not_authorized",
@@ -50,7 +50,7 @@ def check_authorized(operation: Operation, name: str, tool: AnyTool) -> None:
         )
 
 
-def check_pinned(operation: Operation, name: str, tool: AnyTool) -> None:
+def check_pinned(operation: Operation, name: str, tool: Tool) -> None:
     """A model that has read a source may not choose a destination, even an allowed one."""
     closed = {*tool.must_pin, *(signature(tool).destinations if operation.task else ())}
     if unpinned := closed - operation.pinned.keys():

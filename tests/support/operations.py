@@ -13,7 +13,7 @@ import pytest
 
 from citestream.examples.operations import services
 from citestream.processors.operations import registry
-from citestream.processors.operations.contract import Job
+from citestream.processors.operations.kind import Invocation
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.operations import Receipt
 from tests.support.model_server import Reply
@@ -36,7 +36,7 @@ def tool(kind, **settings):
 
 def job(tool, arguments=None, key=None, tenant="acme"):
     key = key or secrets.token_hex(16)
-    return Job(tenant, "task-1", key, arguments or {}, time.time() + tool.timeout)
+    return Invocation(tenant, "task-1", key, arguments or {}, time.time() + tool.timeout)
 
 
 async def perform(tool, key=None, /, **arguments):

@@ -4,12 +4,28 @@ import os
 import shutil
 
 from ....schemas.errors import CitestreamError
-from ....schemas.tools import BrowserTool
-from ..contract import Done, Job, Signature
+from ....schemas.tools import (
+    Origin,
+)
+from ..kind import Done, Invocation, Kind, Signature
 from .exchange import ask_status
-from .steps import acts, environment, script_signature, take_steps, walled, without_default_port
+from .steps import (
+    Scripted,
+    acts,
+    environment,
+    script_signature,
+    take_steps,
+    walled,
+    without_default_port,
+)
 
 _NAMES = ["chromium", "chromium-browser", "google-chrome"]
+
+
+class BrowserTool(Scripted):
+    origin: Origin
+    executable: str | None = None
+    """Left out: Chromium or Chrome on PATH, else Playwright's own."""
 
 
 def signature(tool: BrowserTool) -> Signature:
@@ -19,7 +35,7 @@ def signature(tool: BrowserTool) -> Signature:
     return script_signature(tool, "Takes fixed steps on a website.", effect)
 
 
-async def perform(tool: BrowserTool, job: Job) -> Done:
+async def perform(tool: BrowserTool, invocation: Invocation) -> Done:
     from playwright.async_api import Error, async_playwright
 
     home = (f"{without_default_port(tool.origin)}/", f"blob:{without_default_port(tool.origin)}/")
@@ -40,8 +56,13 @@ async def perform(tool: BrowserTool, job: Job) -> Done:
                 "its own sandbox needs unprivileged user namespaces or chromium-sandbox.",
             ) from None
         page = await browser.new_page(service_workers="block")
-        return await take_steps(page, tool, job, tool.origin, lambda url: url.startswith(home))
+        return await take_steps(
+            page, tool, invocation, tool.origin, lambda url: url.startswith(home)
+        )
 
 
-async def ask(tool: BrowserTool, job: Job) -> Done | None:
-    return await ask_status(tool.status, job)
+async def ask(tool: BrowserTool, invocation: Invocation) -> Done | None:
+    return await ask_status(tool.status, invocation)
+
+
+KIND = Kind(BrowserTool, signature, perform, ask, needs=("playwright",), is_heavy=True)

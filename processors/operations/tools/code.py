@@ -9,10 +9,15 @@ import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from ....schemas.errors import CitestreamError
-from ....schemas.tools import CodeTool
-from ..contract import MAX_RESULT_BYTES, TEXT, Done, Job, Signature, too_large
+from ....schemas.tools import (
+    Tool,
+)
+from ..kind import MAX_RESULT_BYTES, TEXT, Done, Invocation, Kind, Signature, too_large
 from .sandbox import LIBRARIES, NOBODY, jail, program, unavailable
 
 _SCRATCH_MB = 32
@@ -21,13 +26,23 @@ _STARTED = b"+"
 # Runs inside. Its first byte tells a sandbox that did not start from code that failed.
 _BOOT = """
 import json, os, resource, sys
-job = json.load(sys.stdin.buffer)
-for name, limit in job["limits"].items():
+given = json.load(sys.stdin.buffer)
+for name, limit in given["limits"].items():
     resource.setrlimit(getattr(resource, "RLIMIT_" + name), (limit, limit))
 os.write(1, b"+")
-exec(compile(job["code"], "<code>", "exec"), {"__name__": "__main__", "data": job["data"]})
+exec(compile(given["code"], "<code>", "exec"), {"__name__": "__main__", "data": given["data"]})
 """
 _PYTHON_FLAGS = ["-I", "-X", "utf8", "-c", _BOOT]
+
+
+class CodeTool(Tool):
+    image: Annotated[str, Field(pattern=r"^\w\S*$")] | None = None
+    """A Docker image that is already pulled. Left out, the sandbox is bubblewrap."""
+    python: str = "python3"
+    memory_mb: Annotated[int, Field(ge=64)] = 256
+    cpu_seconds: PositiveInt = 10
+    processes: Annotated[int, Field(ge=4)] = 16
+    timeout: PositiveFloat = 12
 
 
 def signature(tool: CodeTool) -> Signature:
@@ -44,7 +59,7 @@ def signature(tool: CodeTool) -> Signature:
     )
 
 
-async def perform(tool: CodeTool, job: Job) -> Done:
+async def perform(tool: CodeTool, invocation: Invocation) -> Done:
     container = f"citestream-{secrets.token_hex(8)}"
     command = _docker(tool, tool.image, container) if tool.image else _bubblewrap(tool)
     # Only the Docker client needs the worker's environment, and it passes none of it on.
@@ -52,8 +67,8 @@ async def perform(tool: CodeTool, job: Job) -> Done:
         *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=None if tool.image else {}, cwd="/"
     )
     try:
-        async with asyncio.timeout(job.seconds_left):
-            stdout, stderr = await _converse(process, _input(tool, job))
+        async with asyncio.timeout(invocation.seconds_left):
+            stdout, stderr = await _converse(process, _input(tool, invocation))
             status = await process.wait()
     except TimeoutError:
         raise CitestreamError("code_timeout", f"The code ran over {tool.timeout:g} s.") from None
@@ -70,7 +85,7 @@ async def perform(tool: CodeTool, job: Job) -> Done:
     return Done({"stdout": stdout[1:].decode(errors="replace"), "stderr": errors})
 
 
-def _input(tool: CodeTool, job: Job) -> bytes:
+def _input(tool: CodeTool, invocation: Invocation) -> bytes:
     limits = {
         "CPU": tool.cpu_seconds,
         "AS": tool.memory_mb * 2**20,
@@ -80,7 +95,7 @@ def _input(tool: CodeTool, job: Job) -> bytes:
         # Docker shares this count among containers, and has its own limit on processes.
         **({} if tool.image else {"NPROC": tool.processes}),
     }
-    return json.dumps({"data": None, **job.arguments, "limits": limits}).encode()
+    return json.dumps({"data": None, **invocation.arguments, "limits": limits}).encode()
 
 
 async def _converse(process: Process, given: bytes) -> list[bytes]:
@@ -145,3 +160,6 @@ def _docker(tool: CodeTool, image: str, container: str) -> list[str]:
         *("--init", "--entrypoint=timeout", image, "-s", "KILL", str(math.ceil(tool.timeout))),
         *(tool.python, *_PYTHON_FLAGS),
     ]
+
+
+KIND = Kind(CodeTool, signature, perform, is_heavy=True, cleanup_seconds=30)

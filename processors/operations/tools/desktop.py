@@ -5,16 +5,22 @@ import os
 import shutil
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urljoin, urlsplit
 
+from pydantic import Field
+
 from ....schemas.errors import CitestreamError, Outage, RetryableError
-from ....schemas.tools import DesktopTool
-from ..contract import Done, Job, Signature
+from ....schemas.tools import (
+    FileName,
+    Folder,
+    Origin,
+)
+from ..kind import Done, Invocation, Kind, Signature
 from . import workspace
 from .exchange import ask_status
 from .sandbox import LIBRARIES, jail
-from .steps import environment, script_signature, take_steps, walled, without_default_port
+from .steps import Scripted, environment, script_signature, take_steps, walled, without_default_port
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page
@@ -28,17 +34,30 @@ _SYSTEM = [
 ]
 
 
+class DesktopTool(Scripted):
+    command: Annotated[list[str], Field(min_length=1)]
+    root: Folder
+    origin: Origin | None = None
+    """The one server that the app may reach."""
+    reads: list[Folder] = []
+    """Folders that the app may read besides the system's, such as its own."""
+    saves: list[FileName] = []
+    """Files that the app must leave in its working folder."""
+    display: str | None = None
+    """An X display. Left out, the worker's `DISPLAY`."""
+
+
 def signature(tool: DesktopTool) -> Signature:
     if not tool.origin and any(step.do == "goto" for step in tool.steps):
         raise ValueError("a `goto` step needs an `origin`")
     return script_signature(tool, "Takes fixed steps in a desktop app.", "acts in a desktop app")
 
 
-async def perform(tool: DesktopTool, job: Job) -> Done:
+async def perform(tool: DesktopTool, invocation: Invocation) -> Done:
     from playwright.async_api import Error, async_playwright
 
     # A folder for each operation, so that no app can change what an earlier one saved.
-    names = (job.tenant, job.workspace, job.key)
+    names = (invocation.tenant, invocation.workspace, invocation.key)
     with (
         workspace.opened(tool.root, *names, create=True) as folder,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
@@ -57,7 +76,7 @@ async def perform(tool: DesktopTool, job: Job) -> Done:
                     no_viewport=True,
                     service_workers="block",
                     downloads_path=scratch,
-                    timeout=job.seconds_left * 600,
+                    timeout=invocation.seconds_left * 600,
                 )
                 page = await _window(app)
             except Error:
@@ -67,14 +86,14 @@ async def perform(tool: DesktopTool, job: Job) -> Done:
                 ) from None
             home = _home(tool, page.url)
             done = await take_steps(
-                page, tool, job, tool.origin or "", lambda url: url.startswith(home)
+                page, tool, invocation, tool.origin or "", lambda url: url.startswith(home)
             )
             await app.close()
         return Done(done.result, await asyncio.to_thread(_collect, tool, folder, done.files))
 
 
-async def ask(tool: DesktopTool, job: Job) -> Done | None:
-    return await ask_status(tool.status, job)
+async def ask(tool: DesktopTool, invocation: Invocation) -> Done | None:
+    return await ask_status(tool.status, invocation)
 
 
 def _command(tool: DesktopTool, folder: Path, scratch: str) -> list[str]:
@@ -125,3 +144,6 @@ def _collect(tool: DesktopTool, folder: int, evidence: dict[str, bytes]) -> dict
             "step_failed", f"The steps ran, but the result was not saved: {why}"
         ) from None
     return {**saved, **evidence}
+
+
+KIND = Kind(DesktopTool, signature, perform, ask, needs=("playwright",), is_heavy=True)

@@ -13,14 +13,14 @@ from ....schemas.errors import CitestreamError, Outage, RetryableError
 from ....schemas.operations import is_storable
 from ....schemas.tools import Server, Status
 from ..arguments import as_text, fill_path
-from ..contract import MAX_RESULT_BYTES, Done, Job, cannot_ask
+from ..kind import MAX_RESULT_BYTES, Done, Invocation, cannot_ask
 
 # A server that answers with one of these has not acted on the request.
 _BUSY = {408, 425, 429}
 
 
 @dataclass(frozen=True)
-class Reply:
+class HttpReply:
     status: int
     body: JsonValue
     """Parsed if it is JSON, else text."""
@@ -33,17 +33,17 @@ def _trust() -> ssl.SSLContext:
 
 
 async def exchange(
-    server: Server, job: Job, method: str, path: str, body: JsonValue = None
-) -> Reply:
+    server: Server, invocation: Invocation, method: str, path: str, body: JsonValue = None
+) -> HttpReply:
     headers = httpx.Headers({"User-Agent": "citestream", "Accept": "application/json, */*"})
     headers.update(server.public_headers)
     headers.update({name: value.get_secret_value() for name, value in server.headers.items()})
     # The cap counts bytes as they arrive, so nothing may be left to inflate afterwards.
     headers["Accept-Encoding"] = "identity"
     if method != "GET":
-        headers["Idempotency-Key"] = job.key
+        headers["Idempotency-Key"] = invocation.key
     # Connecting gives up before the deadline does: only then is it known that nothing was sent.
-    timeout = {"timeout": {"connect": job.seconds_left * 0.8}}
+    timeout = {"timeout": {"connect": invocation.seconds_left * 0.8}}
     request = httpx.Request(
         method, server.origin + path, headers=headers, json=body, extensions=timeout
     )
@@ -62,19 +62,19 @@ async def exchange(
         raise RetryableError("ambiguous_reply", message) from None
 
 
-async def _read(response: httpx.Response) -> Reply:
+async def _read(response: httpx.Response) -> HttpReply:
     content = bytearray()
     async for chunk in response.aiter_raw():
         content += chunk
         if len(content) > MAX_RESULT_BYTES:
-            return Reply(response.status_code, None, too_large=True)
+            return HttpReply(response.status_code, None, too_large=True)
     with suppress(ValueError):
         if is_storable(parsed := from_json(content)):
-            return Reply(response.status_code, parsed)
-    return Reply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
+            return HttpReply(response.status_code, parsed)
+    return HttpReply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
 
 
-def check_status(reply: Reply, acts: bool) -> None:
+def check_status(reply: HttpReply, acts: bool) -> None:
     """Raises unless the receiver said yes. `acts` is whether the request could have an effect."""
     said = f"The receiver answered {reply.status}: {as_text(reply.body) or 'no reason given'}"
     if reply.status in _BUSY or (reply.status == 503 and not acts):
@@ -92,14 +92,14 @@ def check_status(reply: Reply, acts: bool) -> None:
         )
 
 
-async def look_up(server: Server, path: str | None, job: Job) -> JsonValue:
+async def look_up(server: Server, path: str | None, invocation: Invocation) -> JsonValue:
     """The receiver's record of this operation, or None if it is sure that it has none."""
     if path is None:
         raise cannot_ask("`status`")
-    reply = await exchange(server, job, "GET", fill_path(path, {"key": job.key}))
+    reply = await exchange(server, invocation, "GET", fill_path(path, {"key": invocation.key}))
     if isinstance(reply.body, dict):
         # A mistyped path gives 404 too, and must not pass for "never arrived".
-        if reply.status == 404 and reply.body.get("key") == job.key:
+        if reply.status == 404 and reply.body.get("key") == invocation.key:
             return None
         if reply.status == 200:
             return reply.body
@@ -107,9 +107,9 @@ async def look_up(server: Server, path: str | None, job: Job) -> JsonValue:
     raise CitestreamError("ambiguous_reply", "The status URL did not answer with a JSON object.")
 
 
-async def ask_status(status: Status | None, job: Job) -> Done | None:
+async def ask_status(status: Status | None, invocation: Invocation) -> Done | None:
     """The lookup of a tool that does not itself speak HTTP."""
     if status is None:
         raise cannot_ask("`status`")
-    found = await look_up(status, status.path, job)
+    found = await look_up(status, status.path, invocation)
     return None if found is None else Done(found)

@@ -4,14 +4,28 @@ import asyncio
 import hashlib
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, NonNegativeFloat
 
 from ....schemas.errors import CitestreamError
 from ....schemas.operations import Arguments
-from ....schemas.tools import FilesTool, Schema
-from ..contract import MAX_RESULT_BYTES, TEXT, Done, Job, Signature
+from ....schemas.tools import (
+    FileName,
+    Folder,
+    Schema,
+    Tool,
+)
+from ..kind import MAX_RESULT_BYTES, TEXT, Done, Invocation, Kind, Signature
 from . import workspace
+
+
+class FilesTool(Tool):
+    root: Folder
+    """Holds the workspaces, as `<tenant>/<task or operation id>/`."""
+    names: Annotated[list[FileName], Field(min_length=1)]
+    writes: bool = False
+    settle: NonNegativeFloat = 0
 
 
 def signature(tool: FilesTool) -> Signature:
@@ -25,19 +39,19 @@ def signature(tool: FilesTool) -> Signature:
     )
 
 
-async def perform(tool: FilesTool, job: Job) -> Done:
-    return await asyncio.to_thread(_write if tool.writes else _read, tool, job)
+async def perform(tool: FilesTool, invocation: Invocation) -> Done:
+    return await asyncio.to_thread(_write if tool.writes else _read, tool, invocation)
 
 
-async def ask(tool: FilesTool, job: Job) -> Done | None:
+async def ask(tool: FilesTool, invocation: Invocation) -> Done | None:
     """A write appears whole or not at all, so the workspace itself can say."""
     try:
-        found = await asyncio.to_thread(_read, tool, job)
+        found = await asyncio.to_thread(_read, tool, invocation)
     except CitestreamError as error:
         if error.code == "file_not_found":
             return None
         raise
-    written = str(job.arguments.get("content")).encode()
+    written = str(invocation.arguments.get("content")).encode()
     return found if [*found.files.values()] == [written] else None
 
 
@@ -46,16 +60,18 @@ def _check(tool: FilesTool, arguments: Arguments) -> None:
         raise CitestreamError("path_escapes", f"`name` must be one of: {', '.join(tool.names)}.")
 
 
-def _write(tool: FilesTool, job: Job) -> Done:
-    name, content = str(job.arguments["name"]), str(job.arguments["content"]).encode()
-    with workspace.opened(tool.root, job.tenant, job.workspace, create=True) as folder:
+def _write(tool: FilesTool, invocation: Invocation) -> Done:
+    name, content = str(invocation.arguments["name"]), str(invocation.arguments["content"]).encode()
+    with workspace.opened(
+        tool.root, invocation.tenant, invocation.workspace, create=True
+    ) as folder:
         workspace.write_once(folder, name, content)
     return _described(tool, name, content)
 
 
-def _read(tool: FilesTool, job: Job) -> Done:
-    name = str(job.arguments["name"])
-    with workspace.opened(tool.root, job.tenant, job.workspace) as folder:
+def _read(tool: FilesTool, invocation: Invocation) -> Done:
+    name = str(invocation.arguments["name"])
+    with workspace.opened(tool.root, invocation.tenant, invocation.workspace) as folder:
         return _described(tool, name, workspace.read(folder, name))
 
 
@@ -72,3 +88,6 @@ def _described(tool: FilesTool, name: str, content: bytes) -> Done:
             with suppress(UnicodeDecodeError):
                 result["text"] = content.decode("utf-8-sig")
     return Done(result, {name: content})
+
+
+KIND = Kind(FilesTool, signature, perform, ask)

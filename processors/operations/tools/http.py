@@ -1,12 +1,30 @@
 """One configured request to one origin."""
 
 from functools import partial
+from typing import Literal
 from urllib.parse import urlencode
 
-from ....schemas.tools import PLACEHOLDER, HttpTool
+from ....schemas.tools import (
+    PLACEHOLDER,
+    Server,
+    StatusPath,
+    Templated,
+    UrlPath,
+)
 from ..arguments import as_text, check_path, fill_path, placeholders
-from ..contract import Done, Job, Signature, too_large
+from ..kind import Done, Invocation, Kind, Signature, too_large
 from .exchange import check_status, exchange, look_up
+
+
+class HttpTool(Templated, Server):
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    path: UrlPath = "/"
+    optional: list[str] = []
+    status: StatusPath | None = None
+    """The path, with `{key}`, at which the origin says whether it has seen an operation."""
+
+    def templates(self) -> list[str]:
+        return [self.path]
 
 
 def signature(tool: HttpTool) -> Signature:
@@ -21,15 +39,15 @@ def signature(tool: HttpTool) -> Signature:
     )
 
 
-async def perform(tool: HttpTool, job: Job) -> Done:
-    path = fill_path(tool.path, placeholders(tool, job))
+async def perform(tool: HttpTool, invocation: Invocation) -> Done:
+    path = fill_path(tool.path, placeholders(tool, invocation))
     in_path = PLACEHOLDER.findall(tool.path)
-    rest = {name: value for name, value in job.arguments.items() if name not in in_path}
+    rest = {name: value for name, value in invocation.arguments.items() if name not in in_path}
     in_query = tool.method in {"GET", "DELETE"}
     if in_query and rest:
         query = urlencode({name: as_text(value) for name, value in rest.items()})
         path += ("&" if "?" in path else "?") + query
-    reply = await exchange(tool, job, tool.method, path, None if in_query else rest)
+    reply = await exchange(tool, invocation, tool.method, path, None if in_query else rest)
     check_status(reply, _acts(tool))
     if not reply.too_large:
         return Done({"status": reply.status, "body": reply.body})
@@ -39,10 +57,13 @@ async def perform(tool: HttpTool, job: Job) -> Done:
     raise too_large("The response")
 
 
-async def ask(tool: HttpTool, job: Job) -> Done | None:
-    found = await look_up(tool, tool.status, job)
+async def ask(tool: HttpTool, invocation: Invocation) -> Done | None:
+    found = await look_up(tool, tool.status, invocation)
     return None if found is None else Done({"status": 200, "body": found})
 
 
 def _acts(tool: HttpTool) -> bool:
     return tool.method != "GET" or bool(tool.effects)
+
+
+KIND = Kind(HttpTool, signature, perform, ask)

@@ -9,17 +9,58 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
 from functools import partial
+from typing import Annotated, Literal, Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
+from ....schemas.config import Config
 from ....schemas.errors import CitestreamError, Outage, RetryableError
 from ....schemas.operations import Arguments
-from ....schemas.tools import Mailbox, MailTool, Schema
-from ..contract import TEXT, Done, Job, Signature, cannot_ask
+from ....schemas.tools import (
+    Schema,
+    Secret,
+    Status,
+    Tool,
+)
+from ..kind import TEXT, Done, Invocation, Kind, Signature, cannot_ask
 from .exchange import ask_status
 
 # No quotes, % or !, with which an address at an allowed domain can route to another.
 _ADDRESS = re.compile(r"[\w.+'=&#-]+@([\w.-]+)", re.ASCII)
+
+
+class Mailbox(Config):
+    """An IMAP folder that gets a copy of each mail that the server accepts."""
+
+    host: str
+    port: PositiveInt = 993
+    security: Literal["tls", "starttls", "none"] = "tls"
+    username: str
+    password: Secret
+    folder: str = "INBOX"
+
+
+class MailTool(Tool):
+    host: str
+    port: PositiveInt = 587
+    security: Literal["tls", "starttls", "none"] = "starttls"
+    username: str | None = None
+    password: Secret | None = None
+    sender: Annotated[str, Field(pattern=r"^([^<>\r\n]*<[^\s<>@]+@[\w.-]+>|[^\s<>@]+@[\w.-]+)$")]
+    recipients: Annotated[
+        list[Annotated[str, Field(pattern=r"^[^\s<>@]+@[\w.-]+$")]], Field(min_length=1)
+    ]
+    """Addresses, or `*@example.com` for a whole domain."""
+    mailbox: Mailbox | None = None
+    status: Status | None = None
+    timeout: PositiveFloat = 20
+    settle: NonNegativeFloat = 60
+
+    @model_validator(mode="after")
+    def _can_log_in(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("give both or neither of `username` and `password`")
+        return self
 
 
 def signature(tool: MailTool) -> Signature:
@@ -37,10 +78,10 @@ def signature(tool: MailTool) -> Signature:
     )
 
 
-async def perform(tool: MailTool, job: Job) -> Done:
+async def perform(tool: MailTool, invocation: Invocation) -> Done:
     import aiosmtplib
 
-    content = _compose(tool, job)
+    content = _compose(tool, invocation)
     client = aiosmtplib.SMTP(
         hostname=tool.host,
         port=tool.port,
@@ -54,11 +95,11 @@ async def perform(tool: MailTool, job: Job) -> Done:
     with closing(client):
         try:
             # Until DATA nothing can be delivered, so a stall here is known to be harmless.
-            async with asyncio.timeout(job.seconds_left * 0.6):
+            async with asyncio.timeout(invocation.seconds_left * 0.6):
                 await client.connect()
                 await client.mail(parseaddr(tool.sender)[1])
                 # All recipients or none: a mail that reached only some could not be tried again.
-                for address in _recipients(job.arguments):
+                for address in _recipients(invocation.arguments):
                     await client.rcpt(address)
             sending = True
             await client.data(content)
@@ -70,17 +111,17 @@ async def perform(tool: MailTool, job: Job) -> Done:
             if isinstance(error, OSError) or 400 <= code < 500:
                 raise Outage("receiver_unavailable", said) from None
             raise CitestreamError("receiver_refused", said) from None
-    return _sent(tool, job)
+    return _sent(tool, invocation)
 
 
-async def ask(tool: MailTool, job: Job) -> Done | None:
+async def ask(tool: MailTool, invocation: Invocation) -> Done | None:
     if tool.mailbox:
-        found = await asyncio.to_thread(_holds, tool.mailbox, job)
+        found = await asyncio.to_thread(_holds, tool.mailbox, invocation)
     elif tool.status:
-        found = await ask_status(tool.status, job) is not None
+        found = await ask_status(tool.status, invocation) is not None
     else:
         raise cannot_ask("`mailbox` or `status`")
-    return _sent(tool, job) if found else None
+    return _sent(tool, invocation) if found else None
 
 
 def _recipients(arguments: Arguments) -> list[str]:
@@ -103,33 +144,33 @@ def _check(tool: MailTool, arguments: Arguments) -> None:
         raise CitestreamError("bad_arguments", "`subject` must be one line.")
 
 
-def _message_id(tool: MailTool, job: Job) -> str:
-    return f"<{job.key}@{parseaddr(tool.sender)[1].rpartition('@')[2]}>"
+def _message_id(tool: MailTool, invocation: Invocation) -> str:
+    return f"<{invocation.key}@{parseaddr(tool.sender)[1].rpartition('@')[2]}>"
 
 
-def _compose(tool: MailTool, job: Job) -> bytes:
+def _compose(tool: MailTool, invocation: Invocation) -> bytes:
     message = EmailMessage(SMTP.clone(cte_type="7bit", refold_source="none"))
     message["From"] = tool.sender
-    message["To"] = ", ".join(_recipients(job.arguments))
+    message["To"] = ", ".join(_recipients(invocation.arguments))
     # The modern header API would decode a subject that looks like an encoded word.
-    subject = str(job.arguments["subject"])
+    subject = str(invocation.arguments["subject"])
     if "=?" in subject:
         message.set_raw("Subject", Header(subject, "utf-8").encode())
     else:
         message["Subject"] = subject
     message["Date"] = formatdate(usegmt=True)
-    message.set_raw("Message-ID", _message_id(tool, job))
+    message.set_raw("Message-ID", _message_id(tool, invocation))
     message["Auto-Submitted"] = "auto-generated"
-    message.set_content(str(job.arguments["body"]))
+    message.set_content(str(invocation.arguments["body"]))
     return message.as_bytes()
 
 
-def _sent(tool: MailTool, job: Job) -> Done:
-    to: list[JsonValue] = [*_recipients(job.arguments)]
-    return Done({"messageId": _message_id(tool, job), "to": to})
+def _sent(tool: MailTool, invocation: Invocation) -> Done:
+    to: list[JsonValue] = [*_recipients(invocation.arguments)]
+    return Done({"messageId": _message_id(tool, invocation), "to": to})
 
 
-def _holds(mailbox: Mailbox, job: Job) -> bool:
+def _holds(mailbox: Mailbox, invocation: Invocation) -> bool:
     import imaplib
 
     trust = ssl.create_default_context()
@@ -137,13 +178,13 @@ def _holds(mailbox: Mailbox, job: Job) -> bool:
     if mailbox.security == "tls":
         connect = partial(imaplib.IMAP4_SSL, ssl_context=trust)
     try:
-        with connect(mailbox.host, mailbox.port, timeout=job.seconds_left) as imap:
+        with connect(mailbox.host, mailbox.port, timeout=invocation.seconds_left) as imap:
             if mailbox.security == "starttls":
                 imap.starttls(trust)
             imap.login(mailbox.username, mailbox.password.get_secret_value())
             if imap.select(f'"{mailbox.folder}"', readonly=True)[0] != "OK":
                 raise imap.error(f"there is no folder {mailbox.folder}")
-            status, found = imap.search(None, "HEADER", "Message-ID", job.key)
+            status, found = imap.search(None, "HEADER", "Message-ID", invocation.key)
             if status != "OK":
                 raise imap.error("the search failed")
             return any(found)
@@ -151,3 +192,6 @@ def _holds(mailbox: Mailbox, job: Job) -> bool:
         raise Outage("receiver_unavailable", f"Mailbox at {mailbox.host}: {error}") from None
     except imaplib.IMAP4.error as error:
         raise CitestreamError("receiver_refused", f"Mailbox at {mailbox.host}: {error}") from None
+
+
+KIND = Kind(MailTool, signature, perform, ask, needs=("aiosmtplib",))

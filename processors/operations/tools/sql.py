@@ -6,18 +6,45 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, model_validator
 from pydantic_core import from_json, to_json
 
 from ....schemas.errors import CitestreamError, Outage, RetryableError
-from ....schemas.tools import SqlTool
-from ..contract import MAX_RESULT_BYTES, Done, Job, Signature, cannot_ask, too_large
+from ....schemas.tools import (
+    Parameters,
+    Secret,
+    Tool,
+)
+from ..kind import MAX_RESULT_BYTES, Done, Invocation, Kind, Signature, cannot_ask, too_large
 from ..redaction import redact
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection, CursorResult
+
+
+class SqlTool(Tool):
+    """One statement, which the tool's name names."""
+
+    url: Secret
+    statement: str
+    parameters: Parameters = {}
+    writes: bool = False
+    ledger: Annotated[str, Field(pattern=r"^[A-Za-z_]\w*(\.\w+)?$")] | None = None
+    """A table `(key text primary key, result text)`, written in the statement's transaction."""
+
+    @model_validator(mode="after")
+    def _is_scoped(self) -> Self:
+        if not re.match(r"sqlite:///.|postgres(ql)?://", self.url.get_secret_value()):
+            raise ValueError("`url` must start with sqlite:/// or postgresql://")
+        code = re.sub(r"'[^']*'|--[^\n]*|/\*.*?\*/", " ", self.statement, flags=re.DOTALL)
+        bound = set(re.findall(r"(?<![:\w]):(\w+)", code))
+        if "tenant" not in bound or "tenant" in self.parameters:
+            raise ValueError("`statement` must use :tenant, which is bound and is no parameter")
+        if odd := (bound - {"tenant"}) ^ self.parameters.keys():
+            raise ValueError(f"`{min(odd)}` must be in both `statement` and `parameters`")
+        return self
 
 
 def signature(tool: SqlTool) -> Signature:
@@ -31,35 +58,37 @@ def signature(tool: SqlTool) -> Signature:
     )
 
 
-async def perform(tool: SqlTool, job: Job) -> Done:
-    return await asyncio.to_thread(_execute, tool, job)
+async def perform(tool: SqlTool, invocation: Invocation) -> Done:
+    return await asyncio.to_thread(_execute, tool, invocation)
 
 
-async def ask(tool: SqlTool, job: Job) -> Done | None:
+async def ask(tool: SqlTool, invocation: Invocation) -> Done | None:
     if not tool.ledger:
         raise cannot_ask("`ledger`")
-    return await asyncio.to_thread(_look_up, tool, job)
+    return await asyncio.to_thread(_look_up, tool, invocation)
 
 
-def _execute(tool: SqlTool, job: Job) -> Done:
+def _execute(tool: SqlTool, invocation: Invocation) -> Done:
     from sqlalchemy import text
     from sqlalchemy.exc import DBAPIError
 
-    with _connection(tool, job) as connection:
-        if tool.ledger and (done := _recorded(connection, tool, job)):
+    with _connection(tool, invocation) as connection:
+        if tool.ledger and (done := _recorded(connection, tool, invocation)):
             return done
         statement = text(tool.statement).execution_options(stream_results=not tool.writes)
-        with connection.execute(statement, {**job.arguments, "tenant": job.tenant}) as cursor:
+        with connection.execute(
+            statement, {**invocation.arguments, "tenant": invocation.tenant}
+        ) as cursor:
             rows = _rows(cursor)
             result: dict[str, JsonValue] = {"rows": rows}
             if tool.writes:
                 result["changed"] = len(rows) if cursor.returns_rows else cursor.rowcount
         if tool.ledger:
-            entry = {"key": job.key, "result": to_json(redact(tool, result)).decode()}
+            entry = {"key": invocation.key, "result": to_json(redact(tool, result)).decode()}
             insert = f"INSERT INTO {tool.ledger} (key, result) VALUES (:key, :result)"
             connection.execute(text(insert), entry)
         # A thread cannot be cancelled, so it must not commit once others may have given up on it.
-        if time.time() >= job.deadline:
+        if time.time() >= invocation.deadline:
             raise CitestreamError("tool_timeout", f"The statement took over {tool.timeout:g} s.")
         try:
             connection.commit()
@@ -72,16 +101,16 @@ def _execute(tool: SqlTool, job: Job) -> Done:
     return Done(result)
 
 
-def _look_up(tool: SqlTool, job: Job) -> Done | None:
-    with _connection(tool, job) as connection:
-        return _recorded(connection, tool, job)
+def _look_up(tool: SqlTool, invocation: Invocation) -> Done | None:
+    with _connection(tool, invocation) as connection:
+        return _recorded(connection, tool, invocation)
 
 
-def _recorded(connection: "Connection", tool: SqlTool, job: Job) -> Done | None:
+def _recorded(connection: "Connection", tool: SqlTool, invocation: Invocation) -> Done | None:
     from sqlalchemy import text
 
     select = text(f"SELECT result FROM {tool.ledger} WHERE key = :key")
-    result = connection.scalar(select, {"key": job.key})
+    result = connection.scalar(select, {"key": invocation.key})
     return None if result is None else Done(from_json(result))
 
 
@@ -98,7 +127,7 @@ def _rows(cursor: "CursorResult[*tuple[object, ...]]") -> list[JsonValue]:
 
 
 @contextmanager
-def _connection(tool: SqlTool, job: Job) -> Generator["Connection"]:
+def _connection(tool: SqlTool, invocation: Invocation) -> Generator["Connection"]:
     """A transaction that is rolled back unless committed, so every error here means no effect."""
     from sqlalchemy import NullPool, create_engine
     from sqlalchemy.exc import DBAPIError, OperationalError
@@ -107,7 +136,9 @@ def _connection(tool: SqlTool, job: Job) -> Generator["Connection"]:
     dialect, connect = (
         ("sqlite://", _sqlite) if url.startswith("sqlite") else ("postgresql+psycopg://", _postgres)
     )
-    engine = create_engine(dialect, creator=lambda: connect(url, tool, job), poolclass=NullPool)
+    engine = create_engine(
+        dialect, creator=lambda: connect(url, tool, invocation), poolclass=NullPool
+    )
     try:
         with engine.connect() as connection:
             if connect is _sqlite and tool.writes:
@@ -128,26 +159,29 @@ def _is_away(error: BaseException | None) -> bool:
     return (getattr(error, "sqlstate", None) or "08").startswith(("08", "40", "53", "57P"))
 
 
-def _sqlite(url: str, tool: SqlTool, job: Job) -> object:
+def _sqlite(url: str, tool: SqlTool, invocation: Invocation) -> object:
     import sqlite3
 
     path = Path(url.removeprefix("sqlite:///")).absolute()
     connection = sqlite3.connect(
         f"{path.as_uri()}?mode={'rw' if tool.writes else 'ro'}",
         uri=True,
-        timeout=job.seconds_left * 0.8,
+        timeout=invocation.seconds_left * 0.8,
     )
-    stop = time.time() + job.seconds_left * 0.9
+    stop = time.time() + invocation.seconds_left * 0.9
     connection.set_progress_handler(lambda: time.time() > stop, 10_000)
     return connection
 
 
-def _postgres(url: str, tool: SqlTool, job: Job) -> object:
+def _postgres(url: str, tool: SqlTool, invocation: Invocation) -> object:
     import psycopg
 
-    connection = psycopg.connect(url, connect_timeout=max(int(job.seconds_left * 0.6), 2))
-    limit = str(max(int(job.seconds_left * 900), 1))
+    connection = psycopg.connect(url, connect_timeout=max(int(invocation.seconds_left * 0.6), 2))
+    limit = str(max(int(invocation.seconds_left * 900), 1))
     connection.execute("SELECT set_config('statement_timeout', %s, false)", [limit])
     connection.commit()
     connection.read_only = not tool.writes
     return connection
+
+
+KIND = Kind(SqlTool, signature, perform, ask, needs=("sqlalchemy", "psycopg"), is_heavy=True)

@@ -7,15 +7,20 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, PositiveFloat, model_validator
 
+from ....schemas.config import Config
 from ....schemas.errors import CitestreamError, Outage, RetryableError
 from ....schemas.operations import Arguments
-from ....schemas.tools import PLACEHOLDER, Scripted, Step
+from ....schemas.tools import (
+    PLACEHOLDER,
+    Status,
+    Templated,
+)
 from ..arguments import check_path, fill, fill_path, placeholders
-from ..contract import MAX_RESULT_BYTES, Done, Job, Signature, too_large
+from ..kind import MAX_RESULT_BYTES, Done, Invocation, Signature, too_large
 from .workspace import check_size
 
 if TYPE_CHECKING:
@@ -24,6 +29,36 @@ if TYPE_CHECKING:
 _LOAD_SECONDS = 30
 # Even typing can have an effect, on a page that saves as one types.
 _LOOKING = {"goto", "expect", "read"}
+
+
+class Step(Config):
+    do: Literal["goto", "fill", "select", "click", "press", "expect", "read", "download"]
+    on: str = ""
+    """A Playwright selector. It has no placeholders, so no argument can aim a step."""
+    value: str = ""
+    """The path, the text, the option or the key; for `read` and `download`, the result's name."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.do == "goto" and not self.value.startswith("/"):
+            raise ValueError("`goto` needs a path that starts with / as its `value`")
+        if self.do != "goto" and not self.on:
+            raise ValueError(f"`{self.do}` needs a selector in `on`")
+        if self.do in {"press", "read", "download"} and not re.fullmatch(r"\w[\w.+-]*", self.value):
+            raise ValueError(f"`{self.do}` needs a plain name as its `value`")
+        return self
+
+
+class Scripted(Templated):
+    """A tool that takes configured steps in a Chromium window."""
+
+    steps: Annotated[list[Step], Field(min_length=1)]
+    status: Status | None = None
+    timeout: PositiveFloat = 60
+    step_timeout: PositiveFloat = 10
+
+    def templates(self) -> list[str]:
+        return [step.value for step in self.steps]
 
 
 def script_signature(tool: Scripted, summary: str, effect: str | None) -> Signature:
@@ -81,11 +116,15 @@ def cause(error: Exception) -> str:
 
 
 async def take_steps(
-    page: "Page", tool: Scripted, job: Job, origin: str, at_home: Callable[[str], bool]
+    page: "Page",
+    tool: Scripted,
+    invocation: Invocation,
+    origin: str,
+    at_home: Callable[[str], bool],
 ) -> Done:
     from playwright.async_api import Error
 
-    values = placeholders(tool, job)
+    values = placeholders(tool, invocation)
     read: dict[str, JsonValue] = {}
     files: dict[str, bytes] = {}
     strayed: list[str] = []

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ....schemas.errors import CitestreamError, Outage, RetryableError
-from ..contract import MAX_FILE_BYTES
+from ..kind import MAX_FILE_BYTES
 
 
 @contextmanager

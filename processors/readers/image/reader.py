@@ -1,5 +1,6 @@
 """Images: a picture of each page at once, and its text by OCR in the slow lane."""
 
+import io
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 import pillow_heif
 from PIL import Image, ImageOps
 
+from ....schemas.config import Limits
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Gap
 from ..common.pictures import flatten, rendition
 from ..contract import Job, Piece, Reading
 from ..layout import finish as arrange
 
-__all__ = ["arrange", "page_count", "pages", "read"]
+__all__ = ["arrange", "decoded", "page_count", "pages", "read"]
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # The job's own limit is checked before each page is decoded.
@@ -32,7 +34,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         if piece is None:
             return _begin(job, image)
         if piece.kind == "ocr":
-            return _text(image, piece.start)
+            return _text(job, image, piece.start)
         return _pictures(job, image, range(piece.start, piece.end + 1))
 
 
@@ -49,6 +51,15 @@ def pages(path: Path) -> Iterator[Image.Image]:
 def page_count(path: Path) -> int:
     with _opened(path) as image:
         return _count(image)
+
+
+def decoded(data: bytes, limits: Limits) -> Image.Image | None:
+    """A picture from inside another file. None if it is damaged, too large or not of pixels."""
+    try:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
+            return _page(image, 1) if image.width * image.height <= limits.max_pixels else None
+    except _DAMAGE:
+        return None
 
 
 @contextmanager
@@ -74,7 +85,7 @@ def _count(image: Image.Image) -> int:
 
 def _page(image: Image.Image, number: int) -> Image.Image:
     image.seek(number - 1)
-    across, down = image.info.get("dpi", (1, 1))
+    across, down = map(float, image.info.get("dpi", (1, 1)))
     page = ImageOps.exif_transpose(image)
     # A fax's pixels are twice as tall as they are wide.
     if image.format == "TIFF" and down and 1.5 < across / down < 2.5 and page.size == image.size:
@@ -126,10 +137,7 @@ def _pictures(job: Job, image: Image.Image, numbers: range) -> Reading:
     )
 
 
-def _text(image: Image.Image, number: int) -> Reading:
+def _text(job: Job, image: Image.Image, number: int) -> Reading:
     from . import ocr
 
-    location = f"image:{number}"
-    seen = ocr.scan(_page(image, number))
-    gaps = [Gap(location=location, code="text_illegible")] if seen.has_illegible else []
-    return Reading(blocks=ocr.blocks_of(seen, location), gaps=gaps)
+    return ocr.page_of(ocr.scan(_page(image, number), engine=job.ocr_engine), f"image:{number}")

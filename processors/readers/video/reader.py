@@ -13,6 +13,7 @@ from .. import formats
 from ..audio import reader as audio
 from ..audio.tracks import decodable, open_media, packets, speech_tracks
 from ..contract import Job, Piece, Reading
+from .slides import wording
 
 NO_VIDEO = "The file has no picture, only sound."
 
@@ -46,11 +47,6 @@ def arrange(blocks: list[Block]) -> list[Block]:
             repeated |= {key for key, text in texts.items() if text in before}
         before = now
     return [block for block in ordered if id(block) not in repeated]
-
-
-def wording(block: Block) -> str:
-    """What stays the same when OCR reads the same text twice."""
-    return "".join(block.text.casefold().split())
 
 
 def _probe(job: Job) -> Reading:

@@ -4,19 +4,18 @@ import numpy as np
 from PIL import Image
 
 from ....schemas.evidence import Block, seconds
-from ...inference import ocr_models
 from ..image import ocr
-from .reader import wording
+from ..image.engines import ocr_engine
+from .slides import wording
 from .thumbnails import FAINT, SHAPE, Mask, Thumbnail, around, changed
 from .views import View
-
-_QUICK_LOOK_SIDE = 640
 
 
 class Screen:
     """Follows the frames of one span, in order."""
 
-    def __init__(self) -> None:
+    def __init__(self, engine: str) -> None:
+        self._engine = engine
         self._last: Thumbnail | None = None
         self._known: set[str] = set()
         self._restless: Mask = np.zeros(SHAPE, np.bool_)
@@ -27,7 +26,7 @@ class Screen:
         moved = ~self._restless if self._last is None else changed(self._last, view.small, FAINT)
         if not (moved & ~self._restless).any():
             return []
-        lines = _recognize(view, image)
+        lines = _recognize(view, image, self._engine)
         now = set(map(wording, lines))
         restless = (self._restless | around(moved)) & ~_under(lines, view.frame.rotation)
         is_same_slide = bool(now and now == self._known and restless.mean() < 0.2)
@@ -36,11 +35,10 @@ class Screen:
         return [line.model_copy(update={"start_ms": view.ms}) for line in lines] if is_news else []
 
 
-def _recognize(view: View, image: Image.Image) -> list[Block]:
+def _recognize(view: View, image: Image.Image, engine: str) -> list[Block]:
     """A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look."""
-    scale = _QUICK_LOOK_SIDE / max(image.size)
-    if view.still or scale >= 1 or ocr_models.find_lines(np.asarray(image), scale):
-        return ocr.recognize(image, seconds(view.ms))
+    if view.still or ocr_engine(engine).sees_text(image):
+        return ocr.recognize(image, seconds(view.ms), engine).blocks
     return []
 
 

@@ -15,7 +15,7 @@ from tests.support.recordings import said, write_sound
 FIND = """
 import sys
 from citestream.processors.inference import hub
-from citestream.processors.inference.whisper_models import *
+from citestream.processors.inference.whisper_files import *
 hub._LISTING_SECONDS = 0.5
 try:
     print(folder(Speech(model=sys.argv[2], cache=sys.argv[1])))

@@ -93,7 +93,7 @@ def test_a_doubtful_operation_is_invalid(field):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ({"kind": "shell"}, "expected tags"),
+        ({"kind": "shell"}, "must be one of: browser, code"),
         ({"kind": "http", "origin": "https://me:hunter22@example.com"}, "scheme, host and port"),
         ({"kind": "http", "origin": ORIGIN, "path": "/{order}"}, "{order} is in neither"),
         ({"kind": "http", "origin": ORIGIN, "headers": {"A": {"env": "UNSET_1"}}}, "is not set"),
@@ -120,7 +120,7 @@ def test_the_manual_configures_every_kind(monkeypatch):
     for name in re.findall(r'env = "(\w+)"', text):
         monkeypatch.setenv(name, "postgresql://db/shop")
     tools = load_tools(tomllib.loads(text)["tools"])["acme"]
-    assert {each.kind for each in tools.values()} == set(KINDS)
+    assert {each.kind for each in tools.values()} == set(KINDS.names())
 
 
 def test_importing_the_tools_loads_no_heavy_library_and_starts_nothing():
@@ -129,7 +129,7 @@ import sys, threading
 started = []
 watched = ("socket.", "subprocess.")
 sys.addaudithook(lambda event, _: event.startswith(watched) and started.append(event))
-for kind in {list(KINDS)}: __import__("citestream.processors.operations.tools." + kind)
+for kind in {KINDS.names()}: __import__("citestream.processors.operations.tools." + kind)
 heavy = {{"playwright", "sqlalchemy", "psycopg", "aiosmtplib", "jsonschema"}} & set(sys.modules)
 print(started, sorted(heavy), threading.active_count())"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[] [] 1\n"

@@ -4,24 +4,22 @@ import os
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from importlib.metadata import version
 from itertools import accumulate, groupby, pairwise
 from math import ceil
-from pathlib import Path
 from statistics import fmean
 
 from faster_whisper.tokenizer import _LANGUAGE_CODES  # pyright: ignore[reportPrivateUsage]
 
-from .....schemas.errors import CitestreamError, RetryableError
+from .....schemas.errors import CitestreamError
 from .....schemas.evidence import Block, Gap, Word, seconds
-from ....inference import whisper_models
 from ....language.sentences import split
 from ...contract import Job, Piece, Reading
 from ..samples import mix, sound
 from ..tracks import gaps
-from . import hosted, whisper
-from .regions import Voice, pause, voices
-from .windows import BREAK_MS, Heard, Spoken
+from .engines import speech_engine
+from .regions import pause, voices
+from .voice import Spoken
+from .windows import BREAK_MS
 
 LONGEST_CHUNK_MS = 300_000
 # How far a cut may move to find a pause.
@@ -46,7 +44,7 @@ def plan(job: Job, whole: Piece) -> Reading:
 
 
 def transcribe(job: Job, piece: Piece) -> Reading:
-    language = _language(job)
+    language, engine = _language(job), speech_engine(job.speech.engine)
     decoded = sound(job.path, piece.start, piece.end)
     unread = gaps(decoded.damaged, "undecodable_audio", 2_000)
     blocks: list[Block] = []
@@ -54,33 +52,18 @@ def transcribe(job: Job, piece: Piece) -> Reading:
     for voice in voices(decoded.channels):
         if not voice.regions:
             continue
-        heard = _hear(job, voice, language)
+        heard = list(engine.hear(job.speech, voice, language))
         for each in heard:
             if each.parts is None:
-                first, last = each.window.regions[0].speech[0], each.window.regions[-1].speech[1]
-                location = seconds(piece.start + first, piece.start + last)
+                location = seconds(piece.start + each.span[0], piece.start + each.span[1])
                 unread.append(Gap(location=location, code="unintelligible_speech"))
             elif each.parts:
-                spoken[each.language] += each.window.length
+                spoken[each.language] += sum(part.end - part.start for part in each.parts)
         parts = [part for each in heard for part in each.parts or [] if part.text.strip()]
-        groups = ([part] for part in parts) if job.speech.hosted else _sentences(parts)
+        groups = _sentences(parts) if engine.times_words else ([part] for part in parts)
         blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
     main = spoken.most_common(1)[0][0] if spoken else None
     return Reading(blocks=blocks, gaps=unread, language=main)
-
-
-def _hear(job: Job, voice: Voice, language: str | None) -> list[Heard]:
-    if job.speech.hosted:
-        return hosted.hear(job.speech.hosted, voice, language)
-    model = whisper_models.load(job.speech)
-    try:
-        return list(whisper.hear(model, voice, language))
-    except RuntimeError as error:
-        raise RetryableError(
-            "speech_failed",
-            f"The speech model failed ({error}). If it ran out of memory, lower "
-            "CITESTREAM_PROCESSES or choose a smaller CITESTREAM_SPEECH_MODEL.",
-        ) from None
 
 
 def _language(job: Job) -> str | None:
@@ -115,17 +98,15 @@ def _block(job: Job, parts: list[Spoken], offset: int, speaker: str | None) -> B
         first = len(text) - len(part.text.strip())
         words.append((first, len(text), offset + part.start, offset + part.end))
     start, end = words[0][2], words[-1][3]
-    hosted = job.speech.hosted
-    # A folder is named by its last part only: the rest is the worker's own business.
-    local = f"faster-whisper {version('faster-whisper')} {Path(job.speech.model).name}"
+    engine = speech_engine(job.speech.engine)
     return Block(
         location=seconds(start, end),
         text=text,
         kind="speech",
-        producer=hosted.model if hosted else local,
+        producer=(engine.producer or engine.identity)(job.speech),
         confidence=round(fmean(part.confidence for part in parts), 3),
         start_ms=start,
         end_ms=end,
         speaker=speaker,
-        words=None if hosted else words,
+        words=words if engine.times_words else None,
     )

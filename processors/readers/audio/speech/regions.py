@@ -1,30 +1,19 @@
 """Where there is speech, in which channel, and where it can be cut. Times are milliseconds."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from ..samples import PER_MS, Samples, mix
-
-Span = tuple[int, int]
+from .voice import Span, Voice
 
 _DETECTOR = VadOptions(
     threshold=0.4, min_speech_duration_ms=90, min_silence_duration_ms=200, speech_pad_ms=0
 )
 _LONGEST_MS = 12_000
 _STEP_MS = 20
-
-
-@dataclass(frozen=True)
-class Voice:
-    """One signal to transcribe: all channels mixed, or a channel with speech of its own."""
-
-    samples: Samples
-    regions: list[Span]
-    speaker: str | None = None
 
 
 def voices(channels: Samples) -> list[Voice]:

@@ -16,9 +16,12 @@ from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 from faster_whisper.transcribe import get_compression_ratio, get_suppressed_tokens
 
+from .....schemas.config import Speech
+from .....schemas.errors import RetryableError
+from ....inference import whisper_models
 from ..samples import PER_MS, Samples
-from .regions import Voice
-from .windows import WINDOW_MS, Heard, Region, Spoken, Window, pack, with_margins
+from .voice import Heard, Spoken, Voice
+from .windows import WINDOW_MS, Region, Window, pack, with_margins
 
 _BATCH = 6
 _BEAM = 5
@@ -35,7 +38,19 @@ _SAMPLE_MS = 2500
 _CHANGE_COST = 3.5
 
 
-def hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[Heard]:
+def hear(speech: Speech, voice: Voice, language: str | None) -> list[Heard]:
+    model = whisper_models.load(speech)
+    try:
+        return list(_hear(model, voice, language))
+    except RuntimeError as error:
+        raise RetryableError(
+            "speech_failed",
+            f"The speech model failed ({error}). If it ran out of memory, lower "
+            "CITESTREAM_PROCESSES or choose a smaller CITESTREAM_SPEECH_MODEL.",
+        ) from None
+
+
+def _hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[Heard]:
     regions = with_margins(voice.regions, len(voice.samples) // PER_MS)
     if not model.model.is_multilingual:
         language = "en"
@@ -142,7 +157,7 @@ def _decode(
             yield from _decode(model, samples, [window], language, 0)
         else:
             placed = [Spoken(w.text, *window.place(w.start, w.end), w.confidence) for w in words]
-            yield Heard(window, language, None if broken else placed)
+            yield Heard(window.span, language, None if broken else placed)
 
 
 def _generate(

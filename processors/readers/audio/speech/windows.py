@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from ..samples import PER_MS, Samples
-from .regions import Span
+from .voice import Span
 
 WINDOW_MS = 30_000
 # Speech on both sides of a longer pause is never one block.
@@ -45,6 +45,10 @@ class Window:
     @property
     def length(self) -> int:
         return self.offsets[-1]
+
+    @property
+    def span(self) -> Span:
+        return self.regions[0].speech[0], self.regions[-1].speech[1]
 
     def samples(self, source: Samples) -> Samples:
         """At one loudness: Whisper skips a quiet speaker who is next to a loud one."""
@@ -92,23 +96,3 @@ def pack(regions: list[Region]) -> list[Window]:
         cost, windows = plans[start]
         plans.append((cost + 1 - min(pause, 1000) / 4000, [*windows, Window(regions[start:end])]))
     return plans[-1][1]
-
-
-@dataclass(frozen=True)
-class Spoken:
-    """A word with the space before it and the punctuation after, or a server's longer segment."""
-
-    text: str
-    start: int
-    end: int
-    confidence: float
-
-
-@dataclass(frozen=True)
-class Heard:
-    """What one window holds, in the voice's own time."""
-
-    window: Window
-    language: str | None
-    parts: list[Spoken] | None
-    """None where there is speech that the model cannot make out."""

@@ -1,0 +1,57 @@
+"""OCR engines: ours, and any that a package offers. Importing this loads no model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from ....schemas.errors import CitestreamError
+from ...plugins import Registry
+from .text_line import TextLine
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+
+@dataclass(frozen=True)
+class OcrEngine:
+    """Offered under the entry point `citestream.ocr`, and chosen by `CITESTREAM_OCR_ENGINE`."""
+
+    identity: Callable[[], str]
+    """The library and model, with their versions. It labels the blocks, and evidence is reused
+    only while it stays the same. It is called for every source, so it must be quick."""
+    read: Callable[["Image"], Sequence[TextLine]]
+    """The lines of an RGB picture, in any order."""
+    sees_text: Callable[["Image"], bool] = lambda image: True
+    """A quick look for large text, which spares most frames of camera footage a reading."""
+
+
+_ENGINES = Registry("ocr", OcrEngine)
+
+
+def ocr_engine(name: str) -> OcrEngine:
+    if name not in _ENGINES:
+        known = ", ".join(_ENGINES.names())
+        raise CitestreamError("bad_settings", f"CITESTREAM_OCR_ENGINE must be one of: {known}.")
+    return _ENGINES[name]
+
+
+@cache
+def _identity() -> str:
+    return f"rapidocr {version('rapidocr')} PP-OCRv6, onnxruntime {version('onnxruntime')}"
+
+
+def _read(image: "Image") -> list[TextLine]:
+    from .rapid import read
+
+    return read(image)
+
+
+def _sees_text(image: "Image") -> bool:
+    from .rapid import sees_text
+
+    return sees_text(image)
+
+
+RAPIDOCR = OcrEngine(_identity, _read, _sees_text)
