@@ -25,6 +25,8 @@ OPENROUTER = {
     "transforms": [],
 }
 CONNECT_SECONDS = 10
+#: Many times the longest answer that is ever asked for.
+MAX_REPLY_BYTES = 16 * 2**20
 
 
 class TooLong(CitestreamError):
@@ -50,6 +52,19 @@ async def chat(endpoint: Endpoint, body: Json, max_tokens: int | None = None) ->
     if endpoint.temperature is not None:
         body["temperature"] = endpoint.temperature
     return await post(endpoint, "chat/completions", json=body)
+
+
+async def complete(endpoint: Endpoint, body: Json, prompt_tokens: int) -> Json:
+    """A chat completion, with the room for its answer that the server turns out to have."""
+    try:
+        return await chat(endpoint, body, answer_room(endpoint.context))
+    except TooLong as refusal:
+        # vLLM counts the room kept for the answer too, so a prompt that fits may be refused for it.
+        limit = refusal.limit or 0
+        room = answer_room(limit)
+        if not 0 < room < answer_room(endpoint.context) or prompt_tokens + room > limit:
+            raise
+        return await chat(endpoint, body, room)
 
 
 async def post(endpoint: Endpoint, path: str, **content: Any) -> Json:
@@ -94,10 +109,14 @@ _QUOTA = re.compile(
 )
 _TOO_LONG = re.compile(
     r"context[_ ](?:length|size|window)|(?:prompt|input) is too long|request too large"
-    r"|input token count|maximum model length|too many (?:tokens|images)"
+    r"|input token count|maximum model length|than max_model_len|too many (?:tokens|images)"
     r"|(?:at most|up to|more than|maximum of) \d+ image|one image"
 )
-_LIMIT = re.compile(r"""(?:n_ctx\W+|context length (?:is|of) (?:only )?|tokens > )(\d+)""")
+_LIMIT = re.compile(
+    r"(?:n_ctx\W+|context length (?:is|of) (?:only )?|tokens > "
+    r"|than max_model_len\W+(?:max_total_tokens=)?)(\d+)"
+)
+_OVERLOADED = re.compile(r"overload|(?:is|too|server) busy|capacity|high demand|queue is full")
 _NO_VISION = re.compile(
     r"mmproj|not a multimodal|image(?:_url| input)? is (?:not|only) supported"
     r"|(?:not|n't) support (?:image|vision|multimodal)|support image input"
@@ -133,7 +152,8 @@ def classify(
     if status == 413 or (_TOO_LONG.search(text) and not throttled):
         limit = _LIMIT.search(text)
         return TooLong(said, int(limit[1]) if limit else None)
-    if status in (429, 529) or (status == 503 and (wait is not None or "loading" in text)):
+    is_loading = status == 503 and (wait is not None or "loading" in text)
+    if status in (429, 529) or is_loading or (not 300 <= status < 500 and _OVERLOADED.search(text)):
         return Outage("model_busy", said, wait)
     if status == 404 or _NO_MODEL.search(text):
         remedy = "Check the model's name, and that the URL is the API's base, often ending in /v1."
@@ -225,8 +245,11 @@ async def _send(
     traffic = _traffic.setdefault((asyncio.get_running_loop(), endpoint.url), _Traffic([], {}))
     client = traffic.idle.pop() if traffic.idle else _client(url)
     try:
-        async with traffic.turn(seconds):
-            return await client.request(method, url, headers=headers, **content)
+        async with (
+            traffic.turn(seconds),
+            client.stream(method, url, headers=headers, **content) as response,
+        ):
+            return await _capped(endpoint, response)
     except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
         message = f"{_named(endpoint)} cannot be reached ({str(error) or 'no answer'})."
         if "[SSL" in message:
@@ -242,6 +265,20 @@ async def _send(
         raise RetryableError("model_error", f"{message} Check the server's log.") from None
     finally:
         traffic.idle.append(client)
+
+
+async def _capped(endpoint: Endpoint, response: httpx.Response) -> httpx.Response:
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > MAX_REPLY_BYTES:
+            raise CitestreamError(
+                "model_reply_too_large",
+                f"{_named(endpoint)} sent a reply of over {MAX_REPLY_BYTES >> 20} MiB. "
+                "Check that the URL is a model server's.",
+            )
+    response.headers.pop("content-encoding", None)
+    return httpx.Response(response.status_code, headers=response.headers, content=bytes(content))
 
 
 def _client(url: httpx.URL) -> httpx.AsyncClient:

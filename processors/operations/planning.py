@@ -61,10 +61,10 @@ async def propose(
         asked = f"Context, as JSON:\n{_facts(context)}\n\n{asked}"
     messages.append({"role": "user", "content": asked})
     body = {"messages": messages, "tools": [_declared(operation, *each) for each in tools.items()]}
-    room = llm.answer_room(endpoint.context)
-    if len(json.dumps(body, ensure_ascii=False).encode()) / 3 > endpoint.context - room:
+    size = len(json.dumps(body, ensure_ascii=False).encode()) // 3
+    if size > endpoint.context - llm.answer_room(endpoint.context):
         raise _too_long(f"The instruction and its context do not fit model {endpoint.model}.")
-    completion = await llm.chat(endpoint, body, room)
+    completion = await llm.complete(endpoint, body, size)
     match completion:
         # No tokenizer makes fewer tokens than words. A very low count is a cache's remainder.
         case {"usage": {"prompt_tokens": int(read)}} if 500 <= read < len(asked.split()):

@@ -99,7 +99,7 @@ async def _guarded(tool: Tool, invocation: Invocation) -> AsyncGenerator[None]:
         async with asyncio.timeout(invocation.seconds_left + kind_of(tool).cleanup_seconds):
             yield
     except CitestreamError as error:
-        raise type(error)(error.code, str(redact(tool, error.message))[:2000]) from None
+        raise type(error)(error.code, str(redact(tool, error.message))[:4000]) from None
     except TimeoutError:
         raise RetryableError("tool_timeout", f"No answer came within {tool.timeout:g} s.") from None
     except Exception as error:

@@ -21,18 +21,25 @@ from ..kind import MAX_RESULT_BYTES, TEXT, Done, Invocation, Kind, Signature, to
 from .sandbox import LIBRARIES, NOBODY, jail, program, unavailable
 
 _SCRATCH_MB = 32
+#: How many characters of each output a failure quotes.
+_QUOTED = 1900
 _STARTED = b"+"
+#: The program itself and what starts it, which the kernel counts against `processes`.
+_OWN_PROCESSES = 2
+#: The memory limit counts address space, and glibc would reserve 64 MiB of it for each thread.
+_ARENAS = "MALLOC_ARENA_MAX", "1"
 
 # Runs inside. Its first byte tells a sandbox that did not start from code that failed.
 _BOOT = """
-import json, os, resource, sys
+import _thread, json, os, resource, sys
+_thread.stack_size(2**21)
 given = json.load(sys.stdin.buffer)
 for name, limit in given["limits"].items():
     resource.setrlimit(getattr(resource, "RLIMIT_" + name), (limit, limit))
 os.write(1, b"+")
 exec(compile(given["code"], "<code>", "exec"), {"__name__": "__main__", "data": given["data"]})
 """
-_PYTHON_FLAGS = ["-I", "-X", "utf8", "-c", _BOOT]
+_PYTHON_FLAGS = ["-I", "-u", "-X", "utf8", "-c", _BOOT]
 
 
 class CodeTool(Tool):
@@ -66,23 +73,34 @@ async def perform(tool: CodeTool, invocation: Invocation) -> Done:
     process = await asyncio.create_subprocess_exec(
         *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=None if tool.image else {}, cwd="/"
     )
+    stdout, stderr = bytearray(), bytearray()
     try:
         async with asyncio.timeout(invocation.seconds_left):
-            stdout, stderr = await _converse(process, _input(tool, invocation))
+            await _converse(process, _input(tool, invocation), stdout, stderr)
             status = await process.wait()
     except TimeoutError:
-        raise CitestreamError("code_timeout", f"The code ran over {tool.timeout:g} s.") from None
+        status = None
     finally:
         if process.returncode is None:
             await _stop(process, container if tool.image else None)
-    errors = stderr.decode(errors="replace")
+    printed, errors = (each.decode(errors="backslashreplace") for each in (stdout[1:], stderr))
+    before = f"\nBefore that it printed:\n{_end(printed)}" if printed else ""
+    if status is None:
+        raise CitestreamError("code_timeout", f"The code ran over {tool.timeout:g} s.{before}")
     if not stdout.startswith(_STARTED):
         raise unavailable(f"The sandbox did not start: {errors.strip()[-300:]}.")
     if status == 128 + signal.SIGKILL:
-        raise CitestreamError("code_failed", "The code was stopped at its CPU or memory limit.")
+        cause = "The code was stopped at its CPU or memory limit."
+        raise CitestreamError("code_failed", f"{cause}{before}")
     if status:
-        raise CitestreamError("code_failed", f"The code exited with {status}: {errors[-1500:]}")
-    return Done({"stdout": stdout[1:].decode(errors="replace"), "stderr": errors})
+        raise CitestreamError(
+            "code_failed", f"The code exited with {status}: {_end(errors)}{before}"
+        )
+    return Done({"stdout": printed, "stderr": errors})
+
+
+def _end(text: str) -> str:
+    return text if len(text) <= _QUOTED else f"…{text[-_QUOTED:]}"
 
 
 def _input(tool: CodeTool, invocation: Invocation) -> bytes:
@@ -93,27 +111,29 @@ def _input(tool: CodeTool, invocation: Invocation) -> bytes:
         "NOFILE": 64,
         "CORE": 0,
         # Docker shares this count among containers, and has its own limit on processes.
-        **({} if tool.image else {"NPROC": tool.processes}),
+        **({} if tool.image else {"NPROC": tool.processes + _OWN_PROCESSES}),
     }
     return json.dumps({"data": None, **invocation.arguments, "limits": limits}).encode()
 
 
-async def _converse(process: Process, given: bytes) -> list[bytes]:
-    async def capped(stream: asyncio.StreamReader) -> bytes:
-        try:
-            await stream.readexactly(len(_STARTED) + MAX_RESULT_BYTES + 1)
-        except asyncio.IncompleteReadError as end:
-            return end.partial
-        raise too_large("The code's output")
+async def _converse(process: Process, given: bytes, stdout: bytearray, stderr: bytearray) -> None:
+    """The output is added as it comes, so that it outlasts a timeout."""
+
+    async def collect(stream: asyncio.StreamReader, output: bytearray) -> None:
+        while chunk := await stream.read(MAX_RESULT_BYTES):
+            output += chunk
+            if len(output) > len(_STARTED) + MAX_RESULT_BYTES:
+                raise too_large("The code's output")
 
     assert process.stdin and process.stdout and process.stderr
     # A sandbox that failed to start has closed its input already.
     with suppress(ConnectionError, RuntimeError):
         process.stdin.write(given)
         process.stdin.close()
-    readers = [asyncio.create_task(capped(each)) for each in (process.stdout, process.stderr)]
+    streams = (process.stdout, stdout), (process.stderr, stderr)
+    readers = [asyncio.create_task(collect(*each)) for each in streams]
     try:
-        return await asyncio.gather(*readers)
+        await asyncio.gather(*readers)
     finally:
         for reader in readers:
             reader.cancel()
@@ -142,6 +162,7 @@ def _bubblewrap(tool: CodeTool) -> list[str]:
         *drop_root,
         *jail([*LIBRARIES, python.parent.parent / "lib", python], _SCRATCH_MB),
         *("--disable-userns", "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/tmp"),
+        *("--setenv", *_ARENAS),
         *("--", str(python), *_PYTHON_FLAGS),
     ]
 
@@ -154,8 +175,12 @@ def _docker(tool: CodeTool, image: str, container: str) -> list[str]:
         *("--network=none", "--read-only", f"--user={NOBODY}:{NOBODY}", "--cap-drop=ALL"),
         *("--security-opt=no-new-privileges", "--log-driver=none", "--cpus=1", "--workdir=/tmp"),
         *(f"--memory={tool.memory_mb}m", f"--memory-swap={tool.memory_mb}m"),
-        *(f"--pids-limit={tool.processes}", f"--tmpfs=/tmp:size={_SCRATCH_MB}m,mode=1777"),
+        *(
+            f"--pids-limit={tool.processes + _OWN_PROCESSES + 1}",
+            f"--tmpfs=/tmp:size={_SCRATCH_MB}m,mode=1777",
+        ),
         *(f"--env={name}=" for proxy in proxies for name in (proxy, proxy.upper())),
+        f"--env={'='.join(_ARENAS)}",
         # A container outlives a worker that is killed, so it keeps its own time.
         *("--init", "--entrypoint=timeout", image, "-s", "KILL", str(math.ceil(tool.timeout))),
         *(tool.python, *_PYTHON_FLAGS),

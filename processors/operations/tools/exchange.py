@@ -1,17 +1,19 @@
 """One bounded HTTP exchange with a configured origin, and the status lookup built on it."""
 
+import mimetypes
 import ssl
+import zlib
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import cache
 
 import httpx
 from pydantic import JsonValue
-from pydantic_core import from_json
 
 from ....schemas.errors import CitestreamError, Outage, RetryableError
 from ....schemas.operations import is_storable
 from ....schemas.tools import Server, Status
+from .. import exact_json
 from ..arguments import as_text, fill_path
 from ..kind import MAX_RESULT_BYTES, Done, Invocation, cannot_ask
 
@@ -23,8 +25,10 @@ _BUSY = {408, 425, 429}
 class HttpReply:
     status: int
     body: JsonValue
-    """Parsed if it is JSON, else text."""
+    """Parsed if it is JSON, else text. None if it is neither, or too large."""
     too_large: bool = False
+    file: tuple[str, bytes] | None = None
+    """A name and the bytes of a body that is not text."""
 
 
 @cache
@@ -38,7 +42,6 @@ async def exchange(
     headers = httpx.Headers({"User-Agent": "citestream", "Accept": "application/json, */*"})
     headers.update(server.public_headers)
     headers.update({name: value.get_secret_value() for name, value in server.headers.items()})
-    # The cap counts bytes as they arrive, so nothing may be left to inflate afterwards.
     headers["Accept-Encoding"] = "identity"
     if method != "GET":
         headers["Idempotency-Key"] = invocation.key
@@ -63,20 +66,45 @@ async def exchange(
 
 
 async def _read(response: httpx.Response) -> HttpReply:
-    content = bytearray()
+    status, content = response.status_code, b""
     async for chunk in response.aiter_raw():
         content += chunk
         if len(content) > MAX_RESULT_BYTES:
-            return HttpReply(response.status_code, None, too_large=True)
+            break
+    # Some servers compress whatever they are asked for. httpx would inflate it without a cap.
+    if response.headers.get("content-encoding") and len(content) <= MAX_RESULT_BYTES:
+        content = _inflated(content)
+    if len(content) > MAX_RESULT_BYTES:
+        return HttpReply(status, None, too_large=True)
+    with suppress(UnicodeError, LookupError):
+        if "\0" not in (text := content.decode(response.encoding or "utf-8")):
+            return HttpReply(status, _parsed(text.removeprefix("\ufeff")))
+    media_type = response.headers.get("content-type", "").partition(";")[0].strip()
+    ending = mimetypes.guess_extension(media_type) or ".bin"
+    return HttpReply(status, None, file=(f"response{ending}", content))
+
+
+def _inflated(content: bytes) -> bytes:
+    """From gzip or deflate, to just past the cap. Anything else is left as it came."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    with suppress(zlib.error):
+        plain = inflater.decompress(content, MAX_RESULT_BYTES + 1)
+        if len(plain) > MAX_RESULT_BYTES or (inflater.eof and not inflater.unused_data):
+            return plain
+    return content
+
+
+def _parsed(text: str) -> JsonValue:
     with suppress(ValueError):
-        if is_storable(parsed := from_json(content)):
-            return HttpReply(response.status_code, parsed)
-    return HttpReply(response.status_code, content.decode(response.encoding or "utf-8", "replace"))
+        if is_storable(parsed := exact_json.loads(text)):
+            return parsed
+    return text
 
 
 def check_status(reply: HttpReply, acts: bool) -> None:
     """Raises unless the receiver said yes. `acts` is whether the request could have an effect."""
-    said = f"The receiver answered {reply.status}: {as_text(reply.body) or 'no reason given'}"
+    reason = "no reason that is text" if reply.body is None else as_text(reply.body)
+    said = f"The receiver answered {reply.status}: {reason or 'no reason given'}"
     if reply.status in _BUSY or (reply.status == 503 and not acts):
         raise Outage("receiver_unavailable", said)
     if reply.status >= 500:

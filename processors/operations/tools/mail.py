@@ -9,7 +9,7 @@ from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate, parseaddr
 from functools import partial
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
@@ -25,8 +25,15 @@ from ....schemas.tools import (
 from ..kind import TEXT, Done, Invocation, Kind, Signature, cannot_ask
 from .exchange import ask_status
 
+if TYPE_CHECKING:
+    from imaplib import IMAP4
+
 # No quotes, % or !, with which an address at an allowed domain can route to another.
 _ADDRESS = re.compile(r"[\w.+'=&#-]+@([\w.-]+)", re.ASCII)
+# Some services, such as Amazon SES, replace the Message-ID, and leave other headers alone.
+_KEY_HEADER = "X-Citestream-Key"
+# How many of the sender's latest mails are looked through for one of ours.
+_LATEST = 200
 
 
 class Mailbox(Config):
@@ -116,7 +123,7 @@ async def perform(tool: MailTool, invocation: Invocation) -> Done:
 
 async def ask(tool: MailTool, invocation: Invocation) -> Done | None:
     if tool.mailbox:
-        found = await asyncio.to_thread(_holds, tool.mailbox, invocation)
+        found = await asyncio.to_thread(_holds, tool, tool.mailbox, invocation)
     elif tool.status:
         found = await ask_status(tool.status, invocation) is not None
     else:
@@ -144,8 +151,8 @@ def _check(tool: MailTool, arguments: Arguments) -> None:
         raise CitestreamError("bad_arguments", "`subject` must be one line.")
 
 
-def _message_id(tool: MailTool, invocation: Invocation) -> str:
-    return f"<{invocation.key}@{parseaddr(tool.sender)[1].rpartition('@')[2]}>"
+def _message_id(tool: MailTool, key: str) -> str:
+    return f"<{key}@{parseaddr(tool.sender)[1].rpartition('@')[2]}>"
 
 
 def _compose(tool: MailTool, invocation: Invocation) -> bytes:
@@ -159,7 +166,8 @@ def _compose(tool: MailTool, invocation: Invocation) -> bytes:
     else:
         message["Subject"] = subject
     message["Date"] = formatdate(usegmt=True)
-    message.set_raw("Message-ID", _message_id(tool, invocation))
+    message.set_raw("Message-ID", _message_id(tool, invocation.key))
+    message[_KEY_HEADER] = invocation.key
     message["Auto-Submitted"] = "auto-generated"
     message.set_content(str(invocation.arguments["body"]))
     return message.as_bytes()
@@ -167,10 +175,10 @@ def _compose(tool: MailTool, invocation: Invocation) -> bytes:
 
 def _sent(tool: MailTool, invocation: Invocation) -> Done:
     to: list[JsonValue] = [*_recipients(invocation.arguments)]
-    return Done({"messageId": _message_id(tool, invocation), "to": to})
+    return Done({"messageId": _message_id(tool, invocation.key), "to": to})
 
 
-def _holds(mailbox: Mailbox, invocation: Invocation) -> bool:
+def _holds(tool: MailTool, mailbox: Mailbox, invocation: Invocation) -> bool:
     import imaplib
 
     trust = ssl.create_default_context()
@@ -184,14 +192,45 @@ def _holds(mailbox: Mailbox, invocation: Invocation) -> bool:
             imap.login(mailbox.username, mailbox.password.get_secret_value())
             if imap.select(f'"{mailbox.folder}"', readonly=True)[0] != "OK":
                 raise imap.error(f"there is no folder {mailbox.folder}")
-            status, found = imap.search(None, "HEADER", "Message-ID", invocation.key)
-            if status != "OK":
-                raise imap.error("the search failed")
-            return any(found)
+            if _finds(imap, tool, invocation.key):
+                return True
+            earlier = _latest_key(imap, tool)
+            if earlier and _finds(imap, tool, earlier):
+                # The mail may have arrived between the two searches.
+                return earlier == invocation.key
     except (OSError, imaplib.IMAP4.abort) as error:
         raise Outage("receiver_unavailable", f"Mailbox at {mailbox.host}: {error}") from None
     except imaplib.IMAP4.error as error:
         raise CitestreamError("receiver_refused", f"Mailbox at {mailbox.host}: {error}") from None
+    raise CitestreamError(
+        "no_lookup",
+        f"The mail is not found in {mailbox.folder}, but nor is any earlier mail from this tool, "
+        "so its absence proves nothing.",
+    )
+
+
+def _finds(imap: "IMAP4", tool: MailTool, key: str) -> bool:
+    """The Message-ID is given whole, since some servers match no part of one."""
+    headers = ("Message-ID", _message_id(tool, key)), (_KEY_HEADER, key)
+    return any(_search(imap, "HEADER", name, f'"{value}"') for name, value in headers)
+
+
+def _latest_key(imap: "IMAP4", tool: MailTool) -> str | None:
+    """The key of a mail of ours that the folder is seen to hold, to try the search on."""
+    numbers = _search(imap, "FROM", f'"{parseaddr(tool.sender)[1]}"')[-_LATEST:]
+    if not numbers:
+        return None
+    _, parts = imap.fetch(",".join(numbers), f"(BODY.PEEK[HEADER.FIELDS ({_KEY_HEADER})])")
+    headers = b"".join(part[1] for part in parts if isinstance(part, tuple))
+    keys = re.findall(rb":\s*(\w+)", headers)
+    return keys[-1].decode() if keys else None
+
+
+def _search(imap: "IMAP4", *criteria: str) -> list[str]:
+    status, found = imap.search(None, *criteria)
+    if status != "OK":
+        raise imap.error("the search failed")
+    return b" ".join(filter(None, found)).decode().split()
 
 
 KIND = Kind(MailTool, signature, perform, ask, needs=("aiosmtplib",))

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Generator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -17,6 +18,7 @@ from ....schemas.tools import (
     Secret,
     Tool,
 )
+from .. import exact_json
 from ..kind import MAX_RESULT_BYTES, Done, Invocation, Kind, Signature, cannot_ask, too_large
 from ..redaction import redact
 
@@ -117,13 +119,27 @@ def _recorded(connection: "Connection", tool: SqlTool, invocation: Invocation) -
 def _rows(cursor: "CursorResult[*tuple[object, ...]]") -> list[JsonValue]:
     rows: list[JsonValue] = []
     size = 0
-    for row in cursor.mappings() if cursor.returns_rows else ():
-        encoded = to_json(dict(row), bytes_mode="base64", inf_nan_mode="strings", fallback=str)
+    if not cursor.returns_rows:
+        return rows
+    names = _distinct(list(cursor.keys()))
+    for row in cursor:
+        named = dict(zip(names, row, strict=True))
+        encoded = to_json(named, bytes_mode="base64", inf_nan_mode="strings", fallback=str)
         size += len(encoded)
         if size > MAX_RESULT_BYTES:
             raise too_large("The statement's result")
         rows.append(from_json(encoded))
     return rows
+
+
+def _distinct(columns: list[str]) -> list[str]:
+    """A join can give two columns one name. The second `id` is `id_2`."""
+    names: list[str] = []
+    for column in columns:
+        others = (f"{column}_{number}" for number in count(2))
+        taken = {*columns, *names}
+        names.append(next(n for n in others if n not in taken) if column in names else column)
+    return names
 
 
 @contextmanager
@@ -175,8 +191,10 @@ def _sqlite(url: str, tool: SqlTool, invocation: Invocation) -> object:
 
 def _postgres(url: str, tool: SqlTool, invocation: Invocation) -> object:
     import psycopg
+    from psycopg.types.json import set_json_loads
 
     connection = psycopg.connect(url, connect_timeout=max(int(invocation.seconds_left * 0.6), 2))
+    set_json_loads(exact_json.loads, connection)
     limit = str(max(int(invocation.seconds_left * 900), 1))
     connection.execute("SELECT set_config('statement_timeout', %s, false)", [limit])
     connection.commit()

@@ -24,11 +24,16 @@ from ..kind import MAX_RESULT_BYTES, Done, Invocation, Signature, too_large
 from .workspace import check_size
 
 if TYPE_CHECKING:
-    from playwright.async_api import Page
+    from playwright.async_api import Dialog, Page
 
 _LOAD_SECONDS = 30
 # Even typing can have an effect, on a page that saves as one types.
 _LOOKING = {"goto", "expect", "read"}
+# What a form's field shows is its value, and no part of the page's text.
+_SHOWN = """element => element.matches("[type=checkbox], [type=radio]") ? element.checked
+    : element.matches("select") ? [...element.selectedOptions].map(each => each.label).join("\\n")
+    : element.matches("input, textarea") ? element.value
+    : element.innerText ?? element.textContent"""
 
 
 class Step(Config):
@@ -37,6 +42,8 @@ class Step(Config):
     """A Playwright selector. It has no placeholders, so no argument can aim a step."""
     value: str = ""
     """The path, the text, the option or the key; for `read` and `download`, the result's name."""
+    accept: str | None = None
+    """Answer yes to one `confirm()` dialog whose message holds this text, from this step on."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -46,6 +53,8 @@ class Step(Config):
             raise ValueError(f"`{self.do}` needs a selector in `on`")
         if self.do in {"press", "read", "download"} and not re.fullmatch(r"\w[\w.+-]*", self.value):
             raise ValueError(f"`{self.do}` needs a plain name as its `value`")
+        if self.accept is not None and self.do in _LOOKING:
+            raise ValueError("`accept` belongs on a step that acts, such as `click`")
         return self
 
 
@@ -59,6 +68,36 @@ class Scripted(Templated):
 
     def templates(self) -> list[str]:
         return [step.value for step in self.steps]
+
+
+class _Dialogs:
+    """Left to itself, Playwright answers no to every dialog, and the step seems to have worked."""
+
+    def __init__(self) -> None:
+        self.expected: list[str] = []
+        self.alerts: list[JsonValue] = []
+        self._refused: str | None = None
+
+    async def answer(self, dialog: "Dialog") -> None:
+        message = dialog.message[:500]
+        expected = next((text for text in self.expected if text in dialog.message), None)
+        if dialog.type == "confirm" and expected is not None:
+            self.expected.remove(expected)
+        elif dialog.type == "alert":
+            self.alerts = [*self.alerts, message][-20:]
+        elif dialog.type != "beforeunload":
+            self._refused = message
+            return await dialog.dismiss()
+        return await dialog.accept()
+
+    def failure(self) -> CitestreamError | None:
+        if self._refused is None:
+            return None
+        return CitestreamError(
+            "step_failed",
+            f'The page asked "{self._refused}", and was told no. To say yes to a confirm() '
+            "dialog, give some of its words in the step's `accept`.",
+        )
 
 
 def script_signature(tool: Scripted, summary: str, effect: str | None) -> Signature:
@@ -140,9 +179,12 @@ async def take_steps(
             else None
         ),
     )
+    dialogs = _Dialogs()
+    page.on("dialog", dialogs.answer)
     acted = bool(tool.effects)
     for number, step in enumerate(tool.steps, 1):
         failure = None
+        dialogs.expected += [] if step.accept is None else [step.accept]
         try:
             if step.do not in _LOOKING:
                 # An element that never appears has not been touched.
@@ -155,6 +197,7 @@ async def take_steps(
                 failure = Outage("receiver_unavailable", failure.message)
         except CitestreamError as error:
             failure = error
+        failure = dialogs.failure() or failure
         if strayed:
             failure = CitestreamError("navigation_blocked", "The page tried to leave its origin.")
         if failure:
@@ -166,7 +209,11 @@ async def take_steps(
         if step.on and tool.secrets.keys() & PLACEHOLDER.findall(step.value)
     ]
     files["screenshot.png"] = await page.screenshot(mask=hidden)
-    return Done({"title": (await page.title())[:500], "read": read}, files)
+    # The last step's dialog may open a moment after it.
+    if failure := dialogs.failure():
+        raise (RetryableError if acted else CitestreamError)(failure.code, failure.message)
+    alerts = {"alerts": dialogs.alerts} if dialogs.alerts else {}
+    return Done({"title": (await page.title())[:500], "read": read, **alerts}, files)
 
 
 def _check(paths: list[str], arguments: Arguments) -> None:
@@ -201,7 +248,7 @@ async def _take(
         case "expect":
             await target.filter(has_text=value or None).first.wait_for()
         case "read":
-            read[value] = await target.inner_text()
+            read[value] = await target.evaluate(_SHOWN)
             if len(str(read).encode()) > MAX_RESULT_BYTES:
                 raise too_large("The text read")
         case "download":

@@ -1,6 +1,7 @@
 """How OpenAI-compatible servers differ, and how they fail."""
 
 import asyncio
+import gzip
 import json
 
 import pytest
@@ -43,6 +44,8 @@ GEMINI_BUSY = [
         (429, GEMINI_BUSY, Outage, "model_busy"),
         (429, error("Too many tokens, please wait before trying again"), Outage, "model_busy"),
         (503, error("Loading model"), Outage, "model_busy"),
+        (503, [error("The model is overloaded. Please try again later.")], Outage, "model_busy"),
+        (200, error("Overloaded", type="overloaded_error"), Outage, "model_busy"),
         (500, error("Oops"), RetryableError, "model_error"),
         (200, error("Provider failed", code=502), RetryableError, "model_error"),
         (200, error("Slow down", code=429), Outage, "model_busy"),
@@ -92,6 +95,33 @@ async def test_a_gateway_with_nothing_behind_it_is_an_outage(server):
     server.models, server.models_status = None, 502
     with pytest.raises(Outage):
         await http.chat(server.endpoint(), HELLO)
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+async def test_a_reply_past_the_cap_is_refused(server, is_compressed):
+    body = b" " * (http.MAX_REPLY_BYTES + 1)
+    packed = Reply(body=gzip.compress(body, 1), headers={"content-encoding": "gzip"})
+    server.script = lambda call: packed if is_compressed else Reply(body=body)
+    with pytest.raises(CitestreamError) as raised:
+        await http.chat(server.endpoint(), HELLO)
+    assert raised.value.code == "model_reply_too_large"
+
+
+async def test_a_token_cap_over_the_servers_whole_context_shrinks_the_parts(server):
+    def vllm(call):
+        if (cap := call.body["max_tokens"]) > 4096:
+            said = f"max_tokens={cap} cannot be greater than max_model_len=max_total_tokens=4096."
+            return Reply(status=400, body=error(said))
+        answered.append(call)
+        return None
+
+    server.script, answered = vllm, []
+    long = document(*(f"Crate {n} holds spare bolts for the harbour crane." for n in range(600)))
+    await run("document-parsing", long, analysts=server.analysts())
+    assert all(call.tokens + call.body["max_tokens"] <= 4096 for call in answered)
+    assert (
+        len({line for call in answered for line in call.lines.values() if "Crate" in line}) >= 600
+    )
 
 
 async def test_a_call_that_hangs_times_out(server):

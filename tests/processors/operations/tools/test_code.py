@@ -106,3 +106,27 @@ async def test_with_no_sandbox_nothing_runs(tmp_path, monkeypatch, settings):
     with raises("sandbox_unavailable"):
         await perform(tool("code", **settings), code=f"open('{tmp_path}/ran', 'w')")
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("ending", ["1 / 0", "import os; os._exit(3)", "while True: pass"])
+async def test_what_was_printed_before_a_failure_is_kept(python, ending):
+    with raises("code_failed") as caught:
+        await perform(python(cpu_seconds=1, timeout=60), code=f"print(6 * 7, 'rows')\n{ending}")
+    assert "42 rows" in caught.value.message
+
+
+THREADS = """
+import threading
+end, started = threading.Event(), 0
+try:
+    while True:
+        threading.Thread(target=lambda: (bytes(9999), end.wait())).start()
+        started += 1
+except RuntimeError:
+    end.set()
+print(started)
+"""
+
+
+async def test_code_gets_as_many_threads_as_its_setting_says(python):
+    assert (await perform(python(timeout=60), code=THREADS)).result["stdout"] == "16\n"

@@ -1,3 +1,5 @@
+import asyncio
+import gzip
 import json
 import logging
 import threading
@@ -165,3 +167,34 @@ async def test_only_configured_fields_and_values_are_sent(tickets, change):
     with raises("bad_arguments"):
         await perform(tool(**tickets.table()), record="T-42", **change)
     assert not tickets.patches
+
+
+async def fetched(header, body, **settings):
+    async def answer(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(f"HTTP/1.0 200 OK\r\n{header}\r\n\r\n".encode() + body)
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as server:
+        origin = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        return await perform(tool("http", origin=origin, **settings))
+
+
+async def test_a_body_that_is_not_text_comes_whole_as_a_file_without_secrets():
+    pdf, secret = b"%PDF-1.7\n\xe2\xe3\x00\xff", {"X-Key": "tok-123"}
+    done = await fetched("Content-Type: application/pdf", pdf + b"tok-123", headers=secret)
+    assert done.result == {"status": 200, "body": None, "file": "response.pdf"}
+    assert done.files == {"response.pdf": pdf + b"[secret]"}
+
+
+async def test_a_body_that_was_compressed_unasked_is_inflated_up_to_the_cap():
+    done = await fetched("Content-Encoding: gzip", gzip.compress(b'{"state": "shipped"}'))
+    assert done.result["body"] == {"state": "shipped"}
+    with raises("response_too_large"):
+        await fetched("Content-Encoding: gzip", gzip.compress(bytes(2**24)))
+
+
+async def test_a_figure_that_a_float_cannot_hold_is_kept_as_text(site):
+    site.routes["/"] = 200, "[12345678901234567.89, 19.90, 1e999, 123456789012345678901]"
+    body = (await perform(tool("http", origin=site.origin))).result["body"]
+    assert body == ["12345678901234567.89", 19.9, "1e999", 123456789012345678901]

@@ -15,6 +15,7 @@ from citestream.schemas.errors import CitestreamError, Outage, RetryableError
 from tests.support.operations import TEAM, MailServer, ask, job, perform, raises, tool
 from tests.support.services import Certificates, free_port, listens, wait_until
 
+LOGIN = {"username": "demouser", "password": "demopass"}
 NOTE = {"to": TEAM, "subject": "Maßnahmen", "body": "Grüße\n.\nBcc: eve@example.org\n"}
 
 
@@ -115,25 +116,56 @@ async def test_it_logs_in_over_tls_to_a_server_it_trusts(tmp_path, monkeypatch):
         assert len(server.messages) == 1
 
 
-async def test_an_imap_mailbox_says_whether_the_mail_went(server):
+@pytest.fixture
+def mailbox():
     port = free_port()
-    mailbox = {"host": "127.0.0.1", "port": port, "security": "none"}
-    mailbox |= {"username": "demouser", "password": "demopass"}
-    mail = tool(**server.table(mailbox=mailbox, status=None))
-    done = await perform(mail, "k1", **NOTE)
-    with raises("receiver_unavailable", Outage):
-        await ask(mail, "k1", **NOTE)
     pymap = Path(sys.executable).with_name("pymap")
     command = [pymap, "--host=127.0.0.1", f"--port={port}", "--no-tls", "--no-service=managesieve"]
     with subprocess.Popen([*command, "dict"]) as imap:
         try:
             wait_until(lambda: listens(port), 60)
-            with imaplib.IMAP4("127.0.0.1", port) as client:
-                client.login("demouser", "demopass")
-                client.append("INBOX", None, None, server.messages[0].as_bytes())
-            assert await ask(mail, "k1", **NOTE) == done
-            assert await ask(mail, "k2", **NOTE) is None
-            with raises("receiver_refused"):
-                await ask(tool(**server.table(mailbox=mailbox | {"folder": "Snet"})), "k1", **NOTE)
+            yield {"host": "127.0.0.1", "port": port, "security": "none", **LOGIN}
         finally:
             imap.kill()
+
+
+def file_copy(mailbox, message):
+    with imaplib.IMAP4("127.0.0.1", mailbox["port"]) as client:
+        client.login(*LOGIN.values())
+        client.append("INBOX", None, None, message.as_bytes())
+
+
+@pytest.mark.parametrize("replaces_the_id", [False, True])
+async def test_absence_from_a_mailbox_is_proof_once_our_mail_is_found_there(
+    server, mailbox, replaces_the_id
+):
+    mail = tool(**server.table(mailbox=mailbox, status=None))
+    done = await perform(mail, "k1", **NOTE)
+    with raises("no_lookup"):
+        await ask(mail, "k1", **NOTE)
+
+    if replaces_the_id:
+        server.messages[0].replace_header("Message-ID", "<0100@relay.example.net>")
+    file_copy(mailbox, server.messages[0])
+
+    assert await ask(mail, "k1", **NOTE) == done
+    assert await ask(mail, "k2", **NOTE) is None
+
+
+async def test_a_mail_is_found_by_its_whole_message_id_alone(server, mailbox, monkeypatch):
+    mail = tool(**server.table(mailbox=mailbox, status=None))
+    done = await perform(mail, "k1", **NOTE)
+    del server.messages[0]["X-Citestream-Key"]
+    file_copy(mailbox, server.messages[0])
+    asked, search = [], imaplib.IMAP4.search
+    monkeypatch.setattr(imaplib.IMAP4, "search", lambda *a: asked.append(a[-1]) or search(*a))
+
+    assert await ask(mail, "k1", **NOTE) == done
+    assert asked == ['"<k1@example.com>"']
+
+
+async def test_a_mailbox_that_cannot_be_searched_says_nothing(server, mailbox):
+    with raises("receiver_refused"):
+        await ask(tool(**server.table(mailbox=mailbox | {"folder": "Snet"})), "k1", **NOTE)
+    with raises("receiver_unavailable", Outage):
+        await ask(tool(**server.table(mailbox=mailbox | {"port": free_port()})), "k1", **NOTE)

@@ -97,3 +97,15 @@ async def test_a_database_that_is_away_is_an_outage(tmp_path):
             await perform(write, id="A-1")
         assert "hunter22" not in caught.value.message
     assert not list(tmp_path.iterdir())
+
+
+async def test_columns_that_share_a_name_are_all_kept(sql):
+    statement = "SELECT 1 AS id, 2 AS id, 3 AS id_2, 4 AS id WHERE :tenant = 'acme'"
+    done = await perform(sql(statement))
+    assert done.result == {"rows": [{"id": 1, "id_3": 2, "id_2": 3, "id_4": 4}]}
+
+
+async def test_a_figure_in_a_json_column_is_not_rounded(server):
+    statement = "SELECT '[12345678901234567.89, 1.5]'::jsonb AS sums WHERE :tenant = 'acme'"
+    done = await perform(tool("sql", url=server, statement=statement, timeout=30))
+    assert done.result == {"rows": [{"sums": ["12345678901234567.89", 1.5]}]}

@@ -68,6 +68,34 @@ async def test_a_step_that_finds_nothing_has_done_nothing(sites):
     assert caught.value.message.startswith("Step 2 (click)")
 
 
+async def test_a_field_reads_as_what_it_shows(sites):
+    sites[0].routes["/"] = (
+        200,
+        """<input id="a"><textarea id="b">Old</textarea>
+        <select id="c"><option>Open<option selected value="2">Paid</select>
+        <input id="d" type="checkbox" checked>""",
+    )
+    steps = [GO, *({"do": "fill", "on": on, "value": "A-17"} for on in ("#a", "#b"))]
+    steps += [{"do": "read", "on": f"#{name}", "value": name} for name in "abcd"]
+    done = await perform(tool("browser", origin=sites[0].origin, steps=steps))
+    assert done.result["read"] == {"a": "A-17", "b": "A-17", "c": "Paid", "d": True}
+
+
+async def test_a_dialog_is_accepted_only_if_the_step_expects_it_and_else_fails_it(sites):
+    click = "if (confirm('Delete order 7?')) { alert('Gone'); document.title = 'Deleted' }"
+    sites[0].routes["/"] = 200, f'<button onclick="{click}">Delete</button>'
+
+    def deleting(**step):
+        steps = [GO, {"do": "click", "on": "button", **step}]
+        return perform(tool("browser", origin=sites[0].origin, steps=steps))
+
+    done = await deleting(accept="Delete order")
+    assert done.result == {"title": "Deleted", "read": {}, "alerts": ["Gone"]}
+    with raises("step_failed", RetryableError) as caught:
+        await deleting()
+    assert "Delete order 7?" in caught.value.message
+
+
 async def test_a_site_that_is_down_is_an_outage(sites):
     sites[0].stop()
     with raises("receiver_unavailable", Outage):
