@@ -48,7 +48,7 @@ def score(lines, truth):
 def main():
     stock = RapidOCR(params={"Global.log_level": "error"})
     engines = {
-        "Citestream": lambda image: [b.text for b in ocr.blocks_of(ocr.scan(image), "image:1")],
+        "Citestream": lambda image: [b.text for b in ocr.recognize(image, "image:1").blocks],
         "RapidOCR": lambda image: stock(image).txts,
     }
     print("| Page | Reader | Wall s | CPU s | Words right |\n| --- | --- | --- | --- | --- |")

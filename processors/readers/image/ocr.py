@@ -35,7 +35,7 @@ class Scan:
 def recognize(image: Image.Image, location: str, engine: str = "rapidocr") -> Reading:
     """The text of a picture that stands alone, in reading order."""
     reading = page_of(scan(image, engine=engine), location)
-    return reading.model_copy(update={"blocks": layout.settle(reading.blocks)})
+    return reading.model_copy(update={"blocks": layout.mend(reading.blocks)})
 
 
 def page_of(seen: Scan, location: str) -> Reading:

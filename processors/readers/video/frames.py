@@ -102,7 +102,7 @@ def _read(
         aspect = float(track.sample_aspect_ratio or 1)
     blocks: list[Block] = []
     pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
-    scaler, screen = VideoReformatter(), Screen(job.ocr_engine)
+    scaler, screen = VideoReformatter(), Screen("rapidocr")
     for shot in shots:
         view = shot.pick.view
         image = _upright(view.frame, aspect, scaler)
