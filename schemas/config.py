@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, SecretStr
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveFloat, PositiveInt, SecretStr
 
 
 class Config(BaseModel):
@@ -29,6 +29,10 @@ class Limits(Config):
     """Bounds what an archive-based file unpacks to, and the size of a text file."""
     max_frames: PositiveInt = 120
     max_sources: PositiveInt = 200
+    max_enclosed_depth: NonNegativeInt = 4
+    """How deeply files inside files are read. Those beyond this and the next limit are gaps."""
+    max_enclosed_files: NonNegativeInt = 500
+    """Attachments, archive members and pictures that are read from one source."""
 
 
 class Endpoint(Config):

@@ -6,12 +6,13 @@ from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Block, Gap, seconds
 from ..contract import Job, Piece, Reading
 from ..supplied import covers_speech
-from .tracks import decodable, last_ms, open_media, restart_ms, speech_tracks, stated_ms
+from . import avi
+from .tracks import decodable, is_joined, last_ms, open_media, speech_tracks, stated_ms
 
 NO_AUDIO = "The file has no audio track, so there is no speech to transcribe."
-RESTARTED = (
-    "The recording's clock restarts midway, as in files joined end to end, so parts of it were not "
-    "read and times may be wrong. Remux it, or submit the parts separately."
+JOINED = (
+    "The recording's clock jumps, as in files joined end to end. "
+    "Each part is timed from where the one before it ends."
 )
 
 # Shorter recordings are one chunk, and need no plan.
@@ -58,9 +59,8 @@ def probe(job: Job, media: InputContainer) -> Reading:
         gaps.append(Gap(location=seconds(length, stated), code="truncated"))
     tracks = speech_tracks(media)
     notes = [] if media.streams.audio else [NO_AUDIO]
-    if (restart := restart_ms(job.path)) is not None:
-        gaps.append(Gap(location=seconds(restart), code="truncated"))
-        notes.append(RESTARTED)
+    notes += [JOINED] if is_joined(media) else []
+    gaps += avi.damage(job.path, media)
     if dubs := sum(map(decodable, media.streams.audio)) - len(tracks):
         notes.append(f"Audio tracks in other languages were not transcribed: {dubs}.")
     first = Piece(kind="speech" if length <= _SHORT_MS else "plan", end=length, slow=True)

@@ -1,6 +1,7 @@
 """A recording's tracks and packets, on the clock that a player shows. Times are milliseconds."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from av.stream import Discard, Disposition, Stream
 
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Gap, seconds
+from .joins import Clock
 
 # FFmpeg also opens playlists, which would let a source name other files and URLs.
 _CONTAINERS = (
@@ -21,7 +23,6 @@ _CONTAINERS = (
 # Some containers seek to a place after the one asked for, or to one between keyframes.
 _STEPS_BACK_MS = (0, 15_000, 240_000)
 _MOST_FAULTS = 1_000
-_RESTART_MS = 1_000
 
 
 class Timed(NamedTuple):
@@ -66,7 +67,7 @@ def packets(
         with open_media(path) as media:
             if target is not None and not _seek(media, target):
                 continue
-            for stream in media.streams:
+            for stream in [] if is_joined(media) else media.streams:
                 stream.discard = Discard.default if stream.index == index else Discard.all
             found = _timed(media, [] if damaged is None else damaged, media.streams[index])
             if target is not None:
@@ -95,21 +96,19 @@ def last_ms(path: Path, limit_ms: int) -> int:
     return round(end)
 
 
-def restart_ms(path: Path) -> int | None:
-    """Where the clock of an MPEG stream first goes back, as in files joined end to end."""
+def is_joined(media: InputContainer) -> bool:
+    """Whether an MPEG stream's clock jumps. It cannot then be sought in, only read through."""
+    if media.format.name not in ("mpeg", "mpegts"):
+        return False
+    path = Path(media.name)
+    return _jumps(path, path.stat().st_size, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _jumps(path: Path, *_version: int) -> bool:
+    clock = Clock()
     with open_media(path) as media:
-        if media.format.name not in ("mpeg", "mpegts"):
-            return None
-        latest: dict[int, tuple[int, float]] = {}
-        for _, end, packet in _timed(media, [], *media.streams.audio, *media.streams.video):
-            # Frames are shown out of order, so only their decoding times always rise.
-            if packet.dts is None:
-                continue
-            ticks, reached = latest.get(packet.stream_index, (packet.dts, end))
-            if (ticks - packet.dts) * float(packet.time_base) * 1000 > _RESTART_MS:
-                return max(0, round(reached))
-            latest[packet.stream_index] = packet.dts, end
-    return None
+        return any(clock.has_jumped for _ in _steadied(media, [], clock))
 
 
 def stated_ms(media: InputContainer) -> int:
@@ -137,7 +136,7 @@ def _outgrew_its_header(path: Path) -> bool:
 
 
 def _seek(media: InputContainer, ms: int) -> bool:
-    if ms <= 0 or _is_chained(media):
+    if ms <= 0 or _is_chained(media) or is_joined(media):
         return False
     try:
         # By the file's main track: Matroska, for one, indexes no other.
@@ -160,6 +159,22 @@ def _is_chained(media: InputContainer) -> bool:
 
 def _timed(media: InputContainer, damaged: list[int], *streams: Stream) -> Iterator[Timed]:
     """Packets from where the file stands. The times of faults in it go into `damaged`."""
+    if not is_joined(media):
+        return _stated(media, damaged, *streams)
+    wanted = {stream.index for stream in streams or media.streams}
+    return (t for t in _steadied(media, damaged, Clock()) if t.packet.stream_index in wanted)
+
+
+def _steadied(media: InputContainer, damaged: list[int], clock: Clock) -> Iterator[Timed]:
+    for start, end, packet in _stated(media, damaged):
+        if packet.stream.type in ("audio", "video"):
+            delay = None if packet.dts is None else (packet.pts or packet.dts) - packet.dts
+            delay_ms = delay and float(delay * packet.time_base * 1000)
+            shift = clock.shift(packet.stream_index, start, end, delay_ms)
+            yield Timed(start + shift, end + shift, packet)
+
+
+def _stated(media: InputContainer, damaged: list[int], *streams: Stream) -> Iterator[Timed]:
     shift, end, is_chained = -(media.start_time or 0) / 1000, None, _is_chained(media)
     units = [float(stream.time_base or 0) * 1000 for stream in media.streams]
     for packet in _demux(media, streams):

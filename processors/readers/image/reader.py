@@ -14,6 +14,7 @@ from ....schemas.evidence import Gap
 from ..common.pictures import flatten, rendition
 from ..contract import Job, Piece, Reading
 from ..layout import finish as arrange
+from .glance import could_hold_text
 
 __all__ = ["arrange", "decoded", "page_count", "pages", "read"]
 
@@ -116,6 +117,7 @@ def _begin(job: Job, image: Image.Image) -> Reading:
 def _pictures(job: Job, image: Image.Image, numbers: range) -> Reading:
     renditions = {}
     gaps: list[Gap] = []
+    scans: list[Piece] = []
     for number in numbers:
         try:
             image.seek(number - 1)
@@ -125,10 +127,13 @@ def _pictures(job: Job, image: Image.Image, numbers: range) -> Reading:
                     f"The image has {image.width:,} by {image.height:,} pixels and the limit is "
                     f"{job.limits.max_pixels:,} in all. Shrink it, or raise CITESTREAM_MAX_PIXELS.",
                 )
-            renditions[number] = rendition(_page(image, number), f"image:{number}")
+            page = _page(image, number)
         except _DAMAGE:
             gaps.append(Gap(location=f"image:{number}", code="page_unreadable"))
-    scans = [Piece(kind="ocr", start=number, end=number, slow=True) for number in renditions]
+            continue
+        renditions[number] = rendition(page, f"image:{number}")
+        if could_hold_text(page):
+            scans.append(Piece(kind="ocr", start=number, end=number, slow=True))
     return Reading(
         pictures=[picture for picture, _ in renditions.values()],
         pixels={picture.sha256: data for picture, data in renditions.values()},

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from av import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
-from PIL import Image
 
 from ....schemas.evidence import Block, Picture, seconds
 from ..audio.tracks import gaps, last_ms, open_media
@@ -13,6 +12,7 @@ from ..common.pictures import rendition
 from ..contract import Job, Piece, Reading
 from ..supplied import covers_frames
 from .scenes import Pick, picks
+from .still import pixel_aspect, upright
 from .text import Screen
 from .views import views
 
@@ -99,13 +99,13 @@ def _read(
     with open_media(job.path) as media:
         track = media.streams[piece.track]
         assert isinstance(track, VideoStream)
-        aspect = float(track.sample_aspect_ratio or 1)
+        aspect = pixel_aspect(track)
     blocks: list[Block] = []
     pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
     scaler, screen = VideoReformatter(), Screen("rapidocr")
     for shot in shots:
         view = shot.pick.view
-        image = _upright(view.frame, aspect, scaler)
+        image = upright(view.frame, aspect, scaler)
         lines = screen.read(view, image) if reads_text else []
         if lines or shot.pick.reason != "glance":
             blocks += lines
@@ -117,13 +117,3 @@ def _shrunk(frame: VideoFrame) -> VideoFrame:
     """No larger than OCR and vision models can use: many frames are held at once."""
     scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
     return frame.reformat(round(frame.width * scale), round(frame.height * scale), threads=1)
-
-
-def _upright(frame: VideoFrame, pixel_aspect: float, scaler: VideoReformatter) -> Image.Image:
-    """The frame as a player shows it."""
-    width = max(1, round(frame.width * pixel_aspect))
-    plane = scaler.reformat(frame, width, format="rgb24", threads=1).planes[0]
-    image = Image.frombytes(
-        "RGB", (width, frame.height), bytes(plane), "raw", "RGB", plane.line_size
-    )
-    return image.rotate(frame.rotation, expand=True) if frame.rotation else image

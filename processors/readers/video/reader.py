@@ -14,11 +14,11 @@ from ..audio import reader as audio
 from ..audio.tracks import decodable, open_media, packets, speech_tracks
 from ..contract import Job, Piece, Reading
 from .slides import wording
+from .still import picture_tracks
 
 NO_VIDEO = "The file has no picture, only sound."
 
 _SPAN_MS = 600_000
-_COVER = Disposition.attached_pic | Disposition.timed_thumbnails
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -65,12 +65,9 @@ def _probe(job: Job) -> Reading:
 
 
 def _find_frames(media: InputContainer, length: int) -> Reading:
-    tracks = [track for track in media.streams.video if not track.disposition & _COVER]
-    if not tracks:
+    if not (tracks := picture_tracks(media)):
         return Reading(notes=[NO_VIDEO])
-    main = max(
-        tracks, key=lambda track: (decodable(track), track.disposition & Disposition.default)
-    )
+    main = tracks[0]
     if not decodable(main):
         return Reading(gaps=[Gap(location=f"track:{main.index + 1}", code="undecodable_video")])
     count = max(ceil(length / _SPAN_MS), 2 if length > 20_000 else 1)

@@ -1,7 +1,6 @@
 """The few frames of a span that are worth a look. Keyframes come first, and guide the rest."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +29,7 @@ class View:
     small: Thumbnail
     still: bool
     early: bool
-    """As in `video_packets.Plan`."""
+    """As in `packets.Plan`."""
 
 
 def views(
@@ -38,7 +37,7 @@ def views(
 ) -> Iterator[View]:
     """Views from the keyframe before `start` until `end`. Times that fail go into `damaged`."""
     scaler = VideoReformatter()
-    if not (listing := _list(path, index, start, end, scaler)):
+    if not (listing := _list(path, index, start, end, scaler, damaged)):
         return
     wanted, times = plan(listing, also), listing.times
     shown = np.append(np.sort(times), np.iinfo(np.int64).max)
@@ -76,7 +75,9 @@ def views(
                 search, wanted.needed[number + 1 : number + 2] = None, True
 
 
-def _list(path: Path, index: int, start: int, end: int, scaler: VideoReformatter) -> Listing | None:
+def _list(
+    path: Path, index: int, start: int, end: int, scaler: VideoReformatter, damaged: list[int]
+) -> Listing | None:
     rows: list[tuple[int, int, bool]] = []
     keyframes: dict[int, Thumbnail] = {}
     pixels, latest = 0, -np.inf
@@ -85,10 +86,11 @@ def _list(path: Path, index: int, start: int, end: int, scaler: VideoReformatter
         rows.append((round(timed.start), timed.packet.size, is_key))
         if is_key and timed.start >= latest + _KEYFRAME_MS:
             latest = timed.start
-            # Damage is reported when the span is read properly.
-            with suppress(FFmpegError):
+            try:
                 for frame in _decode(_decoder(timed), timed, True):
                     keyframes[number], pixels = thumbnail(frame, scaler), frame.width * frame.height
+            except FFmpegError:
+                damaged += [max(0, round(timed.start))] * timed.packet.is_keyframe
         # Frames are stored out of order, so one late packet does not prove that the span is over.
         if timed.start > end and (is_key or min(rows[-16:])[0] > end + _BEYOND_MS):
             break

@@ -19,7 +19,9 @@ def host():
 def transcribe(host, tmp_path):
     def run(*parts, **fields):
         path = write_sound(tmp_path / "a.wav", np.concatenate(parts))
-        return read_file(path, speech=Speech(engine="hosted", hosted=host.endpoint(), cache=tmp_path), **fields)
+        return read_file(
+            path, speech=Speech(engine="hosted", hosted=host.endpoint(), cache=tmp_path), **fields
+        )
 
     return run
 

@@ -8,6 +8,7 @@ from citestream.processors import readers
 from citestream.processors.readers.common.pictures import flatten, rendition
 from citestream.processors.readers.image import ocr
 from citestream.processors.readers.image import reader as image
+from citestream.processors.readers.image.glance import could_hold_text
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Gap
@@ -158,3 +159,25 @@ def test_a_script_that_ocr_does_not_know_is_a_gap_and_not_made_up(line):
     )
     decoded = read_bytes(encoded(page), "a.png")
     assert (decoded.blocks, decoded.gaps) == ([], [Gap(location="image:1", code="text_illegible")])
+
+
+@pytest.mark.parametrize(
+    ("dpi", "height"), [((300, 300), 40), ((204, 98), 83), ((0, 0), 40), ((72.5, 72.5), 40)]
+)
+def test_a_tiff_that_states_its_resolution_is_read_and_a_fax_is_stretched(tmp_path, dpi, height):
+    data = encoded(Image.new("1", (100, 40)), "TIFF", dpi=dpi)
+    assert shown(first_reading(tmp_path, data)).size == (100, height)
+
+
+def test_a_picture_from_inside_a_file_is_decoded_within_the_limits():
+    data = encoded(sign())
+    assert image.decoded(data, Limits()).size == sign().size
+    assert image.decoded(data, Limits(max_pixels=100)) is None
+    assert image.decoded(data[:600], Limits()) is None
+
+
+def test_only_a_picture_with_sharp_detail_could_hold_text():
+    faint = Image.blend(sign("No."), Image.new("RGB", sign().size, "white"), 0.8)
+    assert could_hold_text(sign()) and could_hold_text(faint)
+    plain = Image.linear_gradient("L"), Image.new("RGBA", (500, 90)), Image.effect_noise((9, 9), 99)
+    assert not any(map(could_hold_text, plain))

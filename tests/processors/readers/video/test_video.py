@@ -8,9 +8,11 @@ import pytest
 from PIL import Image
 
 from citestream.processors import readers
-from citestream.processors.readers.audio.reader import NO_AUDIO, RESTARTED
+from citestream.processors.readers.audio.reader import JOINED, NO_AUDIO
+from citestream.processors.readers.audio.samples import sound
 from citestream.processors.readers.image import ocr
 from citestream.processors.readers.video.reader import NO_VIDEO
+from citestream.processors.readers.video.still import still
 from citestream.schemas.config import Limits
 from tests.support.reading import job_for, read_bytes, read_file, texts
 from tests.support.recordings import (
@@ -21,6 +23,7 @@ from tests.support.recordings import (
     said,
     silence,
     slide,
+    tone,
     write_sound,
     write_video,
 )
@@ -280,12 +283,54 @@ def test_a_film_gives_its_cuts_and_titles_and_its_music_gives_no_speech(corpus):
 
 
 @pytest.mark.parametrize("suffix", ["m2ts", "mpg"])
-def test_a_clock_that_restarts_leaves_a_gap(tmp_path, suffix):
-    path = write_video(tmp_path / f"joined.{suffix}", FLAG, codec="mpeg2video", options={"bf": "2"})
-    whole = readers.read(job_for(path), None)
-    assert (whole.gaps, whole.notes) == ([], [NO_AUDIO])
+@pytest.mark.parametrize("starts", [(0, 0), (3_600, 0), (0, 40_000)])
+def test_streams_joined_end_to_end_are_read_whole_on_one_clock(tmp_path, suffix, starts):
+    first, second = (
+        write_video(tmp_path / f"{n}.{suffix}", FLAG, codec="mpeg2video", start=start)
+        for n, start in enumerate(starts)
+    )
+    assert JOINED not in readers.read(job_for(first), None).notes
+    path = tmp_path / f"joined.{suffix}"
+    path.write_bytes(first.read_bytes() + second.read_bytes())
 
-    path.write_bytes(path.read_bytes() * 2)
     joined = readers.read(job_for(path), None)
-    assert [gap.code for gap in joined.gaps] == ["truncated"]
-    assert RESTARTED in joined.notes
+
+    assert (joined.duration_ms, joined.gaps) == (pytest.approx(20_000, abs=200), [])
+    assert JOINED in joined.notes
+    assert_shows(look(path), [3_000, 7_000, 10_000, 13_000, 17_000])
+
+
+def test_the_sound_of_joined_streams_stays_with_its_picture(tmp_path):
+    beep = np.concatenate([silence(4), tone(1), silence(5)])
+    parts = [write_video(tmp_path / f"{at}.ts", FLAG, start=at, samples=beep) for at in (900, 0)]
+    path = tmp_path / "joined.ts"
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
+
+    heard = sound(path, 10_000, 20_000)
+
+    assert np.argmax(heard.channels[0] > 0.2) / 16 == pytest.approx(4_150, abs=250)
+    assert hue(still(path, 14_200)) == "G"
+
+
+@pytest.mark.parametrize("samples", [None, tone(10)], ids=["silent", "with sound"])
+@pytest.mark.parametrize("harm", ["zeroed", "cut out", "cut off"])
+def test_damage_in_an_avi_is_a_gap_from_where_it_begins(tmp_path, samples, harm):
+    path = write_video(tmp_path / "a.avi", FLAG, codec="mjpeg", samples=samples)
+    assert readers.read(job_for(path), None).gaps == []
+    data = path.read_bytes()
+    start, end = len(data) * 4 // 10, len(data) * 6 // 10
+    rest = {"zeroed": bytes(end - start) + data[end:], "cut out": data[end:], "cut off": b""}
+    path.write_bytes(data[:start] + rest[harm])
+
+    (gap,) = readers.read(job_for(path), None).gaps
+
+    assert gap.code == ("truncated" if harm == "cut off" else "undecodable_video")
+    since, until = map(float, gap.location.removeprefix("seconds:").split("-"))
+    assert 1 < since < 5 and until >= 10
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.avi"])
+def test_a_still_is_the_frame_that_is_on_screen(tmp_path, name):
+    path = write_video(tmp_path / name, FLAG, codec="libx264" if name == "a.mp4" else "mpeg4")
+
+    assert "".join(hue(still(path, ms)) for ms in (0, 2_999, 3_000, 9_990)) == "RRGB"
