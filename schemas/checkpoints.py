@@ -90,6 +90,8 @@ class Mark(Event):
     """A step that only records that something happened: a cancel, a failed try, a check."""
 
     at: int = 0
+    run: Sparse[str] = None
+    """The one run that a cancel is for."""
 
 
 class Ticket(Event):

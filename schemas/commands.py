@@ -45,6 +45,8 @@ class Cancel(Command):
 
     type: Literal["cancel"] = "cancel"
     task_id: Sparse[TaskId] = None
+    run: Sparse[Annotated[str, Field(max_length=64)]] = None
+    """Only this run of the task, as in an outcome's `run`."""
     label: Sparse[Label] = None
     """A replay's label, across all tenants."""
 

@@ -52,5 +52,6 @@ async def _cancel(services: Services, delivery: Delivery, cancel: Cancel) -> Jso
     step = steps.CANCEL / delivery.run.id
     found = await services.log.read(subject)
     if step not in found:
-        found = await services.log.commit(subject, step, Mark(at=delivery.at))
-    return {"known": steps.INPUT in found, "completed": steps.REPORT in found}
+        found = await services.log.commit(subject, step, Mark(at=delivery.at, run=cancel.run))
+    known = (steps.REPLAY if cancel.label else steps.INPUT) in found
+    return {"known": known, "completed": steps.REPORT in found}

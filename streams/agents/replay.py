@@ -53,7 +53,9 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
     )
 
     label = await services.log.read(Subject.of_label(order.label))
-    if label.cancelled_since(ticket.at):
+    if steps.REPLAY not in label:  # So that a cancel can tell a label in use from a typo.
+        label = await services.log.commit(Subject.of_label(order.label), steps.REPLAY, Mark())
+    if label.cancels(ticket.as_run()):
         # A task that this order started before the cancel has to stop too.
         await _cancel(services, ticket, order)
         status = "cancelled"
@@ -114,18 +116,18 @@ async def _reprocess(
 async def _await_end(services: Services, ticket: Ticket, order: Replay) -> str:
     pause = 0.005
     found = await services.log.read(subject_of(ticket))
-    cancels = await services.log.read(Subject.of_label(order.label))
+    label = await services.log.read(Subject.of_label(order.label))
     while (end := found.get(steps.END / ticket.as_run().id)) is None:
         if steps.REPORT in found:
             return "completed"
         if steps.FORGOTTEN in found:
             return "rejected"
-        if cancels.cancelled_since(ticket.at):
+        if label.cancels(ticket.as_run()):
             await _cancel(services, ticket, order)
         on_progress.get()()
         await asyncio.sleep(pause := min(pause * 1.2, 0.25))
         found = await services.log.read_to(subject_of(ticket), found.position)
-        cancels = await services.log.read_to(Subject.of_label(order.label), cancels.position)
+        label = await services.log.read_to(Subject.of_label(order.label), label.position)
     return end.status
 
 

@@ -120,9 +120,10 @@ class Replays(Connection):
                 result = reply.result if isinstance(reply.result, dict) else {}
                 yield Replayed(task, reply.error.code if reply.error else str(result["status"]))
 
-    async def cancel_replay(self, label: str) -> None:
-        """Stop what has been queued under a label. Replaying with it again resumes."""
-        await self._ask(valid(Cancel, label=label))
+    async def cancel_replay(self, label: str) -> bool:
+        """Stop what is queued under a label, until it is replayed again. False: none has started."""
+        result = await self._ask(valid(Cancel, label=label))
+        return isinstance(result, dict) and bool(result["known"])
 
 
 def _past(subject: Subject, found: Checkpoints) -> PastTask | None:

@@ -85,7 +85,7 @@ class Task:
         )
 
     def is_stopped(self, found: Checkpoints) -> bool:
-        cancelled = steps.REPORT not in found and found.cancelled_since(self.ticket.at)
+        cancelled = steps.REPORT not in found and found.cancels(self.work.run)
         return cancelled or steps.FORGOTTEN in found
 
     async def outcome(self, status: Status, error: Failure | None = None) -> Outcome:

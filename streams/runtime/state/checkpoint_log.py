@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from ....schemas import steps
 from ....schemas.base import Model
-from ....schemas.checkpoints import Ended
+from ....schemas.checkpoints import Ended, Run
 from ....schemas.errors import Outage
 from ....schemas.steps import Step
 from ... import topics
@@ -104,9 +104,10 @@ class Checkpoints:
         """The name of each run that ended short, oldest first, and its end."""
         return [(run.partition("/")[0], end) for run, end in self.under(family).items()]
 
-    def cancelled_since(self, at: int) -> bool:
-        """Whether a cancel reached Kafka at or after this time."""
-        return any(cancel.at >= at for cancel in self.under(steps.CANCEL).values())
+    def cancels(self, run: Run) -> bool:
+        """Whether a cancel of all runs, or of this one, reached Kafka no earlier than it did."""
+        orders = self.under(steps.CANCEL).values()
+        return any(order.at >= run.at and order.run in (None, run.name) for order in orders)
 
     def last_end(self) -> tuple[str, Ended] | None:
         """A task's last run to end short. A rejected run was not its own, so it does not count."""
