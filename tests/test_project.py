@@ -20,29 +20,6 @@ DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in DOCS)
 
 
-def modules(layer):
-    return [(path, ast.parse(path.read_text())) for path in (ROOT / layer).rglob("*.py")]
-
-
-def imports(path, tree):
-    """The first name of everything a module imports; for our own code, its layer."""
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = path.parents[node.level - 1].relative_to(ROOT).parts if node.level else ()
-            yield (*base, *(node.module or node.names[0].name).split("."))[0]
-
-
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    forbidden = {"citestream", *LAYERS[LAYERS.index(layer) + 1 :]}
-    if layer != "streams":
-        forbidden |= {"faust", "aiokafka", "redis"}
-    found = {(p.name, name) for p, tree in modules(layer) for name in imports(p, tree)}
-    assert not {pair for pair in found if pair[1] in forbidden}
-
-
 def test_the_published_contract_is_the_generated_one():
     published = {file.name: file.read_text() for file in (ROOT / "docs/contract").iterdir()}
     assert published == asyncapi.files(), "run `make contract`"

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from . import analyze, memory, operate, parse, replay, serve, tasks
+from .options import Commands
 
 app = typer.Typer(
+    cls=Commands,
     help="Documents, images, recordings and video in; findings with verified citations out.",
     no_args_is_help=True,
     add_completion=False,

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
-from typer.core import TyperGroup
 
-from .options import Json, Tenant
+from .options import Commands, Json, Tenant
 
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
     from ..client import Client
 
 
-class _RunByDefault(TyperGroup):
+class _RunByDefault(Commands):
     """Makes `operate FILE` short for `operate run FILE`."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:

@@ -1,9 +1,11 @@
-"""Options that several commands take."""
+"""Options that several commands take, and the rule that none is given twice."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
+from typer.core import TyperGroup, TyperOption
 
 Files = Annotated[
     list[Path], Argument(exists=True, dir_okay=False, metavar="FILE...", show_default=False)
@@ -17,3 +19,22 @@ Transcript = Annotated[
     Path | None,
     Option(exists=True, dir_okay=False, help="A WebVTT or SRT file to stand as the speech."),
 ]
+
+
+class Commands(TyperGroup):
+    """Refuses an option that is given twice, where the parser would silently keep the last."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not isinstance(command, TyperGroup):
+            lenient = command.context_class(command, ctx, resilient_parsing=True)
+            *_, given = command.make_parser(lenient).parse_args(list(rest))
+            for option, count in Counter(given).items():
+                repeatable = (
+                    not isinstance(option, TyperOption) or option.multiple or option.is_flag
+                )
+                if count > 1 and not repeatable:
+                    raise BadParameter(
+                        f"It is given {count} times, and takes one value.", param=option
+                    )
+        return name, command, rest

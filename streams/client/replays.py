@@ -121,7 +121,7 @@ class Replays(Connection):
                 yield Replayed(task, reply.error.code if reply.error else str(result["status"]))
 
     async def cancel_replay(self, label: str) -> bool:
-        """Stop what is queued under a label, until it is replayed again. False: none has started."""
+        """Stop what is queued under a label, and say if any replay has started under it."""
         result = await self._ask(valid(Cancel, label=label))
         return isinstance(result, dict) and bool(result["known"])
 

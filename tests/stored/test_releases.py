@@ -7,8 +7,6 @@ import pytest
 
 from citestream.processors.reports import verify_folder
 from citestream.streams import Selection
-from citestream.streams.runtime.kafka.admin import ensure_topics
-from citestream.streams.runtime.retry import OutageRetry
 from tests.stored.freeze import ANA, COMPLETED, FAILED, OPERATION, PAUSED, tools
 
 
@@ -31,19 +29,9 @@ def test_its_saved_report_verifies(stored, tmp_path):
 async def test_its_topics_and_blobs_restored_from_a_backup_carry_on(stored, deploy, tmp_path):
     deployment = deploy(tools=tools(tmp_path / "out"))
     unpack(stored["blobs"], deployment.blobs)
+    await deployment.restore(stored["topics"])
+    deployment.worker()
     async with deployment.client() as client:
-
-        async def create_topics():
-            async with client._kafka.admin() as admin:
-                await ensure_topics(admin, deployment.settings)
-
-        # As a worker does: the broker takes a moment to learn of topics that it has just made.
-        await OutageRetry(60)(create_topics)
-        for topic, records in stored["topics"].items():
-            for key, value in records:
-                await client._kafka.send(topic, key, key, value and value.encode())
-        deployment.worker()
-
         published = dict(stored["topics"]["analyses"])["acme/completed"]
         assert (await client.run(COMPLETED)).to_bytes().decode() == published
         tasks = await client.select(Selection(ids=["completed", "paused", "failed"]))

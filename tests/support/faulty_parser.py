@@ -1,8 +1,12 @@
-"""Loaded into a pool's processes: the text `POISON` crashes or hangs the decoder."""
+"""Loaded into a pool's processes: the text `POISON` hangs the decoder, or crashes it.
+
+It crashes once the file that `PARSER_FAULT` names exists.
+"""
 
 import os
 import signal
 import time
+from pathlib import Path
 
 from citestream.processors import readers
 
@@ -11,8 +15,8 @@ read = readers.read
 
 def faulty_read(job, piece):
     if job.path.read_bytes() == b"POISON":
-        if os.environ["PARSER_FAULT"] == "hang":
-            time.sleep(3600)
+        while not Path(os.environ["PARSER_FAULT"]).exists():
+            time.sleep(0.05)
         os.kill(os.getpid(), signal.SIGKILL)
     return read(job, piece)
 

@@ -1,10 +1,9 @@
 """The real command line, in a process that kills itself at a chosen moment.
 
 faulty_worker.py die-after:material worker    just after a step beginning so is committed
-faulty_worker.py die-before:report worker     just before
 faulty_worker.py die-at-artifact:2 worker     when that many artifacts have been written
-    faulty_worker.py parser:hang worker           or `crash`: see faulty_parser.py
-    faulty_worker.py stall:t-1 worker             no checkpoint of that task is ever written
+faulty_worker.py parser:/some/file worker     see faulty_parser.py
+faulty_worker.py stall:t-1 worker             no checkpoint of that task is ever written
 """
 
 import asyncio
@@ -30,7 +29,6 @@ def die_if(condition):
 async def faulty_commit(self, subject, step, value):
     if kind == "stall" and subject.id == where:
         await asyncio.Future()
-    die_if(kind == "die-before" and step.startswith(where))
     found = await commit(self, subject, step, value)
     die_if(kind == "die-after" and step.startswith(where))
     return found

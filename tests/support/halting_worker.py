@@ -1,7 +1,7 @@
-"""The real command line, in which each operation stops for ever at the moment that its id names.
+"""The real command line, in which each subject stops for ever at the moment that its id names.
 
 `before.result.1` stops just before `result/1` is committed, and `after.plan` just after `plan`. One
-SIGKILL then meets every such operation at its own moment.
+SIGKILL then meets every one of them at its own moment.
 """
 
 import asyncio
@@ -15,7 +15,7 @@ commit = CheckpointLog.commit
 
 async def halting_commit(self, subject, step, value):
     async def halt(when):
-        if subject.id == f"{when}.{step.replace('/', '.')}":
+        if f"{when}.{step.replace('/', '.')}.".startswith(f"{subject.id}."):
             log.info("halted")
             await asyncio.Future()
 

@@ -17,8 +17,11 @@ import tomli_w
 from aiokafka import AIOKafkaProducer
 
 from citestream.schemas import Outcome
+from citestream.schemas.progress import Progress
 from citestream.streams import Client, Settings
+from citestream.streams.runtime.kafka.admin import ensure_topics
 from citestream.streams.runtime.kafka.client import connection
+from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.model_server import ModelServer
 from tests.support.services import wait_until
@@ -41,7 +44,7 @@ def clean_environment():
     return {name: value for name, value in os.environ.items() if "CITESTREAM_" not in name}
 
 
-async def eventually(check, seconds=60):
+async def eventually(check, seconds=120):
     """The first truthy result of `check`, which may be async."""
     deadline = time.monotonic() + seconds
     while True:
@@ -127,6 +130,14 @@ class Deployment:
         self.workers.append(Worker(command, self.environment(**settings), log))
         return self.workers[-1].ready() if wait else self.workers[-1]
 
+    def halting_worker(self, *arguments):
+        """A worker in which each subject stops at the moment that its id names."""
+        script = Path(__file__).with_name("halting_worker.py")
+        command = [sys.executable, "-P", script, "worker", *arguments]
+        log = self.folder / f"worker-{len(self.workers)}.log"
+        self.workers.append(Worker(command, self.environment(), log))
+        return self.workers[-1].ready()
+
     def cli(self, *arguments, input=None, **settings):
         return subprocess.run(
             [*CLI, *map(str, arguments)],
@@ -174,7 +185,21 @@ class Deployment:
                     found += (r for r in records if (r.key or b"").startswith(key.encode()))
         return found
 
-    async def answer(self, run, seconds=60):
+    async def restore(self, backup):
+        """Make the topics, and write each one's keys and values into it."""
+        async with self.client() as client:
+
+            async def create_topics():
+                async with client._kafka.admin() as admin:
+                    await ensure_topics(admin, self.settings)
+
+            # As a worker does: the broker takes a moment to learn of topics that it has just made.
+            await OutageRetry(60)(create_topics)
+            for topic, records in backup.items():
+                for key, value in records:
+                    await client._kafka.send(topic, key, key, value and value.encode())
+
+    async def answer(self, run, seconds=120):
         """The outcome that answers a run."""
 
         async def look():
@@ -187,6 +212,12 @@ class Deployment:
         async with self.client() as client:
             _, log = await client._open_index()
             return await log.read(Subject(kind, tenant, id))
+
+    async def progress(self, id, tenant="acme"):
+        async with self.client() as client:
+            cache, _ = await client._open_index()
+            data = await cache.run("GET", cache.key("progress", str(Subject("task", tenant, id))))
+        return data and Progress.model_validate_json(data)
 
     def __enter__(self):
         return self

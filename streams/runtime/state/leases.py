@@ -7,7 +7,7 @@ from contextlib import suppress
 from ....schemas.errors import Outage
 from .redis import Cache
 
-_LEASE_MS = 8000
+LEASE_MS = 8000
 
 #: How long a lease that vanished with Redis's data is left for its holder to retake.
 _GRACE = 2.0
@@ -48,7 +48,7 @@ class Leases:
         self._mine.add(name)
         try:
             holder = await self._cache.script(
-                _TAKE, [self._key(name)], self._token, _LEASE_MS, int(if_missing)
+                _TAKE, [self._key(name)], self._token, LEASE_MS, int(if_missing)
             )
             if holder != self._token:
                 self._contested[name] = None if holder else missing_since or time.monotonic()
@@ -60,12 +60,12 @@ class Leases:
 
     async def renew(self, name: str) -> None:
         with suppress(Outage):
-            await self._cache.once("EVAL", _TAKE, 1, self._key(name), self._token, _LEASE_MS, 1)
+            await self._cache.once("EVAL", _TAKE, 1, self._key(name), self._token, LEASE_MS, 1)
 
     async def release(self, name: str) -> None:
         try:
             with suppress(Outage):
-                await self._cache.once("EVAL", _RELEASE, 1, self._key(name), self._token, _LEASE_MS)
+                await self._cache.once("EVAL", _RELEASE, 1, self._key(name), self._token, LEASE_MS)
         finally:
             self._mine.discard(name)
 

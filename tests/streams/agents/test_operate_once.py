@@ -1,7 +1,6 @@
 """Each effect happens once: through SIGKILL, rival workers and a replayed topic."""
 
 import asyncio
-import sys
 import threading
 
 import pytest
@@ -21,17 +20,10 @@ from citestream.streams.runtime.runner import Work
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
-from tests.support.pipeline import ROOT, Worker, eventually
+from tests.support.pipeline import eventually
 
 NOTE = {"to": TEAM, "subject": "Pilot", "body": "It runs in Sheffield."}
 QUICK = {"timeout": 8, "settle": 0.1}
-HALTING = [
-    sys.executable,
-    "-P",
-    ROOT / "tests/support/halting_worker.py",
-    "worker",
-    "--stages=operate",
-]
 
 
 @pytest.fixture
@@ -60,9 +52,8 @@ async def test_sigkill_at_any_point_repeats_no_effect(deploy, mail, tmp_path):
         hook = {"kind": "http", "origin": site.origin, "method": "POST", **QUICK}
         tools = {"mail": mail.table(**QUICK), "ticket": tickets.table(**QUICK), "hook": hook}
         pipeline = deploy(tools={"acme": tools})
-        doomed = Worker(HALTING, pipeline.environment(), tmp_path / "doomed.log")
+        doomed = await asyncio.to_thread(pipeline.halting_worker, "--stages=operate")
         try:
-            await asyncio.to_thread(doomed.ready)
             for fields in [*(operation("mail", NOTE, id=name) for name in expected), *awaiting]:
                 await pipeline.produce(fields, "operations")
             await eventually(

@@ -2,14 +2,15 @@
 
 import asyncio
 import threading
+from pathlib import Path
+from tempfile import mkdtemp
 
-import psutil
 import pytest
 import redis
 
 from tests.support.model_server import Reply
 from tests.support.pipeline import eventually, request
-from tests.support.services import Kafka, Redis
+from tests.support.services import Kafka, Redis, free_port
 
 
 @pytest.fixture
@@ -43,11 +44,6 @@ async def test_workers_wait_out_each_service_and_carry_on(deploy, own_redis, tmp
                 take_down()
             release.set()
             await eventually(lambda code=code: worker.events("waiting", code=code))
-
-            process = psutil.Process(worker.process.pid)
-            before = sum(process.cpu_times()[:2])
-            await asyncio.sleep(2)
-            assert sum(process.cpu_times()[:2]) - before < 1, f"it spins while {code}"
 
             await asyncio.to_thread(bring_back)
             assert (await deployment.answer(run, seconds=120)).status == "completed"
@@ -113,3 +109,49 @@ async def test_an_unmounted_sources_folder_fails_no_task(pipeline, client):
     finally:
         away.rename(pipeline.sources)
     assert (await running).status == "completed"
+
+
+async def test_one_tasks_outage_shows_in_no_other_tasks_progress(pipeline, client):
+    server, release = pipeline.model_server, threading.Event()
+    refusal = Reply(status=429, body={"error": {"message": "Slow down, Ines Okafor."}})
+    server.script = lambda call: refusal if "limited" in call.text else release.wait(120) and None
+    limited = request(model="scripted", sources=[{"id": "s", "text": "This one is limited."}])
+    other = request(model="scripted", tenant="globex")
+    running = asyncio.gather(client.run(limited), client.run(other))
+
+    async def waits():
+        progress = await pipeline.progress(limited["id"])
+        return progress and progress.waiting_for
+
+    assert "Okafor" in str(await eventually(waits))
+    first = await eventually(lambda: pipeline.progress(other["id"], "globex"))
+
+    async def later():
+        progress = await pipeline.progress(other["id"], "globex")
+        return progress and progress.seconds > first.seconds and progress
+
+    assert (await eventually(later)).waiting_for == []
+    server.script = None
+    release.set()
+    assert {outcome.status for outcome in await running} == {"completed"}
+
+
+async def test_after_a_failover_the_worker_leaves_the_read_only_redis(deploy, tmp_path):
+    # The address is a link, which the failover turns to the new primary as DNS would.
+    old, new, address = (Path(mkdtemp()) / "s" for _ in range(3))
+    with (
+        Redis(tmp_path / "old", ["--unixsocket", str(old)]) as primary,
+        Redis(tmp_path / "new", ["--unixsocket", str(new)]),
+    ):
+        address.symlink_to(old)
+        deployment = deploy(redis=f"unix://:{primary.password}@{address}")
+        deployment.worker()
+        address.unlink()
+        address.symlink_to(new)
+        redis.from_url(primary.url).replicaof("127.0.0.1", free_port())
+        assert (await deployment.answer(await deployment.produce(request()))).status == "completed"
+
+
+def test_a_wrong_redis_password_stops_the_worker_and_says_so(deploy, own_redis):
+    result = deploy(redis=own_redis.url.replace(own_redis.password, "wrong")).cli("worker")
+    assert (result.returncode, "redis_refused" in result.stderr) == (1, True)

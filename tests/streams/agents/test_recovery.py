@@ -5,8 +5,8 @@ import signal
 import threading
 
 import psutil
-import pytest
 
+from citestream.streams.runtime.state.leases import LEASE_MS
 from tests.support.model_server import default_answer
 from tests.support.pipeline import EXAMPLES, eventually, request
 
@@ -30,19 +30,40 @@ def _is_alive(process):
         return False
 
 
-async def test_sigkill_at_any_checkpoint_costs_no_second_parse_or_model_call(deploy):
-    async def survive(fault):
-        deployment, asked = deploy(), request(model="scripted")
-        outcome = await crash(deployment, fault, asked)
-        folder = deployment.blobs / "acme/tasks" / asked["id"] / "report"
-        assert {f.name for f in folder.iterdir()} == {one.file for one in outcome.artifacts}
-        assert await deployment.records("evidence")
-        return outcome.status, deployment.parses(asked["id"]), len(deployment.model_server.calls)
+async def test_sigkill_round_every_checkpoint_repeats_only_a_call_that_was_not_recorded(deploy):
+    deployment = deploy()
+    server, doomed = deployment.model_server, deployment.halting_worker()
 
-    # Side by side, since each mostly waits for the group to notice the death.
-    faults = ["die-after:material", "die-after:call/", "die-after:analysis", "die-at-artifact:2"]
-    results = await asyncio.gather(*map(survive, faults))
-    assert dict(zip(faults, results, strict=True)) == dict.fromkeys(faults, ("completed", 1, 1))
+    def cost(name):
+        asked = [call for call in server.calls if f"file {name} here" in call.text]
+        return deployment.parses(name), len(asked)
+
+    async def send(name):
+        sources = [{"id": "s", "text": f"We keep the file {name} here for two years."}]
+        return await deployment.produce(request(id=name, model="scripted", sources=sources))
+
+    await deployment.answer(await send("whole"))
+    parses, calls = cost("whole")
+    steps = {key.partition("/")[0] for key in (await deployment.checkpoints("whole")).records}
+    assert steps >= {"input", "snapshot", "material", "call", "analysis", "report"}
+
+    names = [f"{when}.{step}" for step in steps for when in ("before", "after")]
+    runs = [await send(name) for name in names]
+    await eventually(lambda: len(doomed.events("halted")) == len(names))
+    doomed.kill()
+    deployment.worker(wait=False)
+
+    assert {(await deployment.answer(run)).status for run in runs} == {"completed"}
+    expected = dict.fromkeys(names, (parses, calls)) | {"before.call": (parses, calls + 1)}
+    assert {name: cost(name) for name in names} == expected
+
+
+async def test_sigkill_among_the_artifacts_leaves_no_strays(deploy):
+    deployment, asked = deploy(), request()
+    outcome = await crash(deployment, "die-at-artifact:2", asked)
+    folder = deployment.blobs / "acme/tasks" / asked["id"] / "report"
+    assert {file.name for file in folder.iterdir()} == {one.file for one in outcome.artifacts}
+    assert (outcome.status, deployment.parses(asked["id"])) == ("completed", 1)
 
 
 async def test_a_crash_in_a_recording_does_not_redo_its_finished_pieces(deploy):
@@ -62,14 +83,18 @@ async def test_a_task_that_outlasts_the_groups_timeouts_runs_once_as_workers_com
     server, release = deployment.model_server, threading.Event()
     server.script = lambda call: release.wait(120) and None
     deployment.worker()
-    runs = [await deployment.produce(request(model="scripted")) for _ in range(6)]
+    runs = [await deployment.produce(request(id=f"t{n}", model="scripted")) for n in range(6)]
     await eventually(lambda: len(server.calls) == 6)
 
-    outlast = asyncio.create_task(asyncio.sleep(10))
     leaver = await asyncio.to_thread(deployment.worker, "understand")
     await asyncio.to_thread(deployment.worker, "understand")
     assert await asyncio.to_thread(leaver.stop) == 0
-    await outlast
+
+    async def has_outlived_a_lease():
+        progress = await deployment.progress("t5")
+        return progress and progress.seconds * 1000 > LEASE_MS
+
+    await eventually(has_outlived_a_lease)
     release.set()
 
     assert {(await deployment.answer(run)).status for run in runs} == {"completed"}
@@ -110,15 +135,20 @@ async def test_a_worker_frozen_past_its_lease_cannot_replace_a_published_result(
     assert len(server.calls) == 2
 
 
-@pytest.mark.parametrize(("fault", "code"), [("crash", "process_died"), ("hang", "timed_out")])
-async def test_a_file_that_kills_its_parser_fails_alone_after_three_tries(deploy, fault, code):
-    deployment = deploy(parse_timeout=4 if fault == "hang" else 60)
-    worker = deployment.worker(fault=f"parser:{fault}")
+async def test_a_file_that_stalls_and_then_kills_its_parser_fails_alone(deploy, tmp_path):
+    deployment = deploy(parse_timeout=600)
+    worker = deployment.worker(fault=f"parser:{tmp_path / 'crash'}")
     poison = request(sources=[{"id": "s", "text": "POISON"}])
-    runs = [await deployment.produce(one) for one in (poison, request())]
+    bad, good = [await deployment.produce(one) for one in (poison, request())]
+    assert (await deployment.answer(good)).status == "completed"
 
-    good = await deployment.answer(runs[1])
-    bad = await deployment.answer(runs[0])
-    assert (good.status, bad.status, bad.error.code) == ("completed", "failed", code)
-    assert good.created_at < bad.created_at
+    (tmp_path / "crash").touch()
+    assert (await deployment.answer(bad)).error.code == "process_died"
     assert len(worker.events("try failed", task=poison["id"])) == 3
+
+
+async def test_a_file_that_hangs_its_parser_times_out(deploy, tmp_path):
+    deployment = deploy(parse_timeout=0.5)
+    deployment.worker(fault=f"parser:{tmp_path / 'never'}")
+    run = await deployment.produce(request(sources=[{"id": "s", "text": "POISON"}]))
+    assert (await deployment.answer(run)).error.code == "timed_out"

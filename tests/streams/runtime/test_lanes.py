@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from aiokafka import TopicPartition
 
+from citestream.schemas.errors import Outage
 from citestream.streams import topics
 from citestream.streams.runtime.kafka.admin import group
 from citestream.streams.runtime.lanes import Lane, Pace, agent
@@ -93,3 +94,27 @@ async def test_a_lane_whose_join_is_refused_says_why_and_joins_once_it_may(deplo
         kafka.config["group.min.session.timeout.ms"] = 6000
         kafka.restart()
         await eventually(lambda: worker.events("ready"))
+
+
+async def test_one_lanes_outage_does_not_excuse_another_that_is_stuck(deploy):
+    settings = deploy(stuck_after_seconds=0.2).settings
+
+    async def refused():
+        raise Outage("model_unavailable", "Too many requests.", retry_after=600)
+
+    async with open_services(settings, OutageRetry(), Pools.of(settings)) as services:
+        handlers = {
+            topics.UNDERSTAND_MODEL: lambda *_: services.retry(refused),
+            topics.SAVE: lambda *_: asyncio.Future(),
+        }
+        waiting, hung = lanes = [
+            Lane(agent("any", reads=topic, writes=[])(handle), services)
+            for topic, handle in handlers.items()
+        ]
+        for lane in lanes:
+            await lane.start()
+            await services.kafka.send(lane.agent.reads, "owner", None, b"work")
+        await eventually(lambda: "model_unavailable" in services.retry.waits.reasons)
+        await eventually(lambda: hung.stuck)
+        assert not waiting.stuck
+        await asyncio.gather(*(lane.stop(grace=0) for lane in lanes))

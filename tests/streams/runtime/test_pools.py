@@ -1,0 +1,33 @@
+import os
+from functools import partial
+
+import pytest
+
+from citestream.schemas import CitestreamError
+from citestream.streams import Settings
+from citestream.streams.runtime.services import Pools
+
+
+async def in_pool(call, **settings):
+    pool = Pools.of(Settings(**settings)).slow
+    try:
+        return await pool.run(call)
+    finally:
+        await pool.close()
+
+
+async def test_a_process_that_opens_files_gets_no_key_but_those_it_is_given(monkeypatch):
+    keys = ["CITESTREAM_API_KEY", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "HF_TOKEN", "MY_OCR"]
+    for name in keys:
+        monkeypatch.setenv(name, "secret")
+    call = partial(os.path.expandvars, " ".join(f"${name}" for name in keys))
+    assert (await in_pool(call, pool_environment=["MY_OCR"])).count("secret") == 1
+
+
+@pytest.mark.parametrize("debug", [False, True])
+async def test_an_exceptions_message_reaches_the_log_only_when_debugging(capfd, debug):
+    with pytest.raises(CitestreamError) as raised:
+        await in_pool(partial(int, "a confidential sentence"), debug=debug)
+    assert "ValueError" in raised.value.message
+    assert "confidential" not in raised.value.message
+    assert ("confidential" in capfd.readouterr().err) is debug
