@@ -11,15 +11,12 @@ from pydantic import Field, JsonValue, model_validator
 from .base import Confidence, Id, Input, Milliseconds, Sha256, Sparse
 from .evidence import Box
 
-Mode = str
-
-#: The modes that use only a video's sound and subtitles.
-SOUND_ONLY: tuple[Mode, ...] = ("audio-transcription", "meeting-notes")
-
 #: The analyst that needs no model, named as a model is.
 EXTRACTIVE = "extractive"
 
 StopAfter = Literal["material", "analysis"]
+
+Priority = Literal["interactive", "normal", "bulk"]
 
 #: Who the host says the content came from. Only a user's own typed words are trusted in recall.
 Origin = Literal["user", "agent", "tool", "external"]
@@ -154,6 +151,8 @@ class Request(Input):
     scope: Sparse[Scope] = None
     origin: Origin = "external"
     stop_after: Sparse[StopAfter] = None
+    priority: Sparse[Priority] = None
+    """Orders a tenant's own tasks. Left out, it is `normal`."""
 
     @model_validator(mode="after")
     def _has_distinct_ids(self) -> Self:
@@ -166,6 +165,7 @@ class Request(Input):
 
     def fingerprint(self) -> str:
         """Identifies the request. Defaults are left out, so a new field changes no old one."""
-        fields = self.model_dump(mode="json", exclude_defaults=True, exclude={"stop_after"})
+        when = {"stop_after", "priority"}
+        fields = self.model_dump(mode="json", exclude_defaults=True, exclude=when)
         canonical = json.dumps(fields, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
         return "v1:" + hashlib.sha256(canonical.encode()).hexdigest()
