@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from .analysis import Analysis, Usage
 from .base import Event, Model, Sparse
 from .evidence import Gap
-from .request import Rule
+from .request import Question, Rule
 
 Status = Literal["completed", "paused", "cancelled", "failed", "rejected"]
 
@@ -53,6 +53,7 @@ class Report(Event):
     """The version of the rules that checked the findings' support. Absent in 0.1.0."""
     instruction: Sparse[str] = None
     rules: Sparse[list[Rule]] = None
+    questions: Sparse[list[Question]] = None
     usage: list[Usage] = []
     sources: list[SourceSummary] = []
     gaps: list[Gap] = []

@@ -98,6 +98,7 @@ def analysed(mode, documents, paths=None, **request):
         ).result()
     rules = [Rule(**rule) for rule in request.get("rules", [])] or None
     echoed = {"instruction": request.get("instruction"), "rules": rules}
+    echoed["questions"] = request.get("questions")
     return rendered(mode, documents, result.analysis, paths, analyst=result.analyst, **echoed)
 
 
