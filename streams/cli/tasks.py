@@ -112,7 +112,12 @@ def cancel(
 
     async def command(client: "Client") -> None:
         if label:
-            await client.cancel_replay(label)
+            if not await client.cancel_replay(label):
+                raise CitestreamError(
+                    "replay_not_found",
+                    f"No replay has started under the label {label}. If one is still queued, "
+                    "it is cancelled; otherwise check the label.",
+                )
             out.print(f"Cancelled the replay {label}.")
         elif task_id:
             result = await client.cancel(task_id, tenant=tenant)

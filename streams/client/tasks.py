@@ -29,6 +29,7 @@ class Tasks(Connection):
         *files: File,
         on_request: Callable[[Request], None] = lambda _: None,
         on_progress: Callable[[Progress], None] | None = None,
+        on_sent: Callable[[Request, str], None] = lambda *_: None,
         **options: Unpack[Options],
     ) -> Outcome:
         """Analyse files on this machine. Called again with the same ones, it resumes."""
@@ -36,7 +37,7 @@ class Tasks(Connection):
         derived, number = not options.get("id") and request.id, 1
         while True:
             on_request(request)
-            outcome = await self.run(request, on_progress)
+            outcome = await self.run(request, on_progress, on_sent)
             # The id of a file that was forgotten earlier is spent. One forgotten just now stays so.
             error = outcome.error
             if not (derived and error and (error.code, error.stage) == ("forgotten", "restore")):
@@ -86,12 +87,14 @@ class Tasks(Connection):
         self,
         request: Request | dict[str, Any],
         on_progress: Callable[[Progress], None] | None = None,
+        on_sent: Callable[[Request, str], None] = lambda *_: None,
     ) -> Outcome:
-        """Send a request and wait for its outcome, for as long as that takes."""
+        """Send a request and wait for its outcome. `on_sent` hears the run's name."""
         request = _request(request)
         subject = Subject("task", request.tenant, request.id)
         async with self._expecting(topics.ANALYSES, subject.owner) as records:
             run = await self.submit(request)
+            on_sent(request, run)
             watcher = on_progress and asyncio.create_task(self._report(subject, on_progress))
             try:
                 data = await self._answer(records, run)
@@ -115,9 +118,14 @@ class Tasks(Connection):
             if record.value and (record.key or b"").startswith(prefix):
                 yield Outcome.model_validate_json(record.value)
 
-    async def cancel(self, task_id: str, *, tenant: str = "default") -> Cancelled:
-        """Stop the task's runs so far, those that no worker has seen yet too. A new run resumes."""
-        result = await self._ask(valid(Cancel, tenant=tenant, task_id=task_id))
+    async def cancel(
+        self, task_id: str, *, tenant: str = "default", run: str | None = None
+    ) -> Cancelled:
+        """Stop the task's runs so far, those that no worker has seen yet too. A new run resumes.
+
+        With `run`, only that one.
+        """
+        result = await self._ask(valid(Cancel, tenant=tenant, task_id=task_id, run=run))
         assert isinstance(result, dict)
         return "completed" if result["completed"] else "cancelled" if result["known"] else "unknown"
 
