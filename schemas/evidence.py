@@ -1,8 +1,10 @@
 """Located text, and the descriptors of the bytes it came from."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from .base import Confidence, Event, Milliseconds, Model, Sparse
 
@@ -13,6 +15,9 @@ Box = tuple[float, float, float, float]
 
 #: One spoken word: its start and end in the block's text, then its start and end in milliseconds.
 Word = tuple[int, int, int, int]
+
+#: How many letters and digits of a block's text a line or cell holds, and its box.
+PrintedLine = tuple[int, Box]
 
 BlockKind = Literal[
     "heading",
@@ -35,7 +40,9 @@ BlockKind = Literal[
 ]
 
 
-class Cell(Model):
+# No `Model`, which takes eight times the memory: a large sheet has millions.
+@dataclass(frozen=True, slots=True)
+class Cell:
     """A table cell: `text[start:end]` of its row, its column from 1, and what it spans."""
 
     start: int
@@ -53,7 +60,8 @@ class Block(Model):
     location: str
     """Such as `page:3`, `paragraph:12`, `line:40`, `sheet:Q3!7` or `seconds:12.5-15.1`."""
     text: str
-    kind: BlockKind = "paragraph"
+    kind: BlockKind | str = "paragraph"
+    """A plugin or a later version may write other kinds. Take those for paragraphs."""
     producer: str
     """The decoder or model, with its version."""
     confidence: Confidence = 1.0
@@ -63,6 +71,8 @@ class Block(Model):
     end_ms: Sparse[Milliseconds] = None
     speaker: Sparse[str] = None
     words: Sparse[list[Word]] = None
+    lines: Sparse[list[PrintedLine]] = None
+    """For text that OCR read: its lines, in reading order."""
     level: Sparse[int] = None
     """The depth of a heading or list item, from 1."""
     parent: Sparse[int] = None
@@ -131,6 +141,10 @@ class Decoded(Event):
     """What a reader of the analysis should know, such as hidden text that was left out."""
     duration_ms: Sparse[Milliseconds] = None
     language: Sparse[str] = None
+    charset: Sparse[str] = None
+    """The one that the source was declared to have."""
+    recipe: Sparse[str] = None
+    """Names the readers and settings that read it. Evidence that has none is not reused."""
 
 
 class Evidence(Event):
@@ -157,13 +171,16 @@ class Document(Decoded):
     name: str
     sha256: str
 
-    def parts(self, tenant: str, task_id: str, limit: int) -> list[Evidence]:
+    def parts(
+        self, tenant: str, task_id: str, limit: int, metadata: dict[str, JsonValue] | None = None
+    ) -> list[Evidence]:
         """The blocks, as one or more events of at most `limit` bytes each."""
+        limit -= _ENVELOPE_BYTES + len(to_json([self.name, metadata]))
         groups: list[list[Block]] = [[]]
         size = 0
         for block in self.blocks:
             length = len(block.to_bytes()) + 1
-            if groups[-1] and size + length > limit - _ENVELOPE_BYTES:
+            if groups[-1] and size + length > limit:
                 groups.append([])
                 size = 0
             groups[-1].append(block)
@@ -177,6 +194,8 @@ class Document(Decoded):
                 part=number,
                 parts=len(groups),
                 blocks=blocks,
+                name=self.name,
+                metadata=metadata or None,
             )
             for number, blocks in enumerate(groups, 1)
         ]
@@ -197,6 +216,11 @@ class Media(Event):
     location: Sparse[str] = None
     width: Sparse[int] = None
     height: Sparse[int] = None
+
+
+def nested(outer: str, inner: str) -> str:
+    """The location of something in an enclosed file, such as `attachment:a.pdf > page:2`."""
+    return f"{outer} > {inner}"
 
 
 def seconds(start_ms: int, end_ms: int | None = None) -> str:

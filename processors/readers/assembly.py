@@ -1,13 +1,18 @@
 """Many readings to one document, with blocks that are numbered, bounded and safe to store."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
-from ...schemas.evidence import Block, Decoded
+from ...schemas.evidence import Block, Decoded, nested
 from ..language.markers import STOP
-from . import formats
-from .contract import Job, Reading
+from .contract import Enclosure, Job, Reading
+from .failures import blamed
 from .outline import Place, outlined
+from .recipes import recipe
+from .registry import reader_of
 
 MAX_BLOCK_CHARACTERS = 20_000
 
@@ -17,42 +22,118 @@ _UNSTORABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _BOUNDARIES = [re.compile(f"(?s).*(?:{end})") for end in (rf"{STOP}\s|[。！？]", r"\n", r"\s")]
 
 
+#: The keys that lead to an enclosed file. The source itself has none.
+_Within = tuple[str, ...]
+#: A block or a table: its file, and its position or number there.
+_Key = tuple[_Within, int]
+#: These tell where to look or listen in the source, so they are not kept for an enclosed file.
+_UNPLACED = dict.fromkeys(("box", "lines", "start_ms", "end_ms", "words"))
+
+
+class _Placed(NamedTuple):
+    block: Block
+    key: _Key
+    parent: _Key | None
+    place: Place
+
+
 def assemble(job: Job, readings: list[Reading]) -> Decoded:
     """Join the readings, which come depth-first in piece order. The file is not opened."""
-    reader = formats.BY_TYPE[job.media_type].reader
-    blocks = [block for reading in readings for block in reading.blocks]
-    if arrange := getattr(reader.load(), "arrange", None):
-        blocks = arrange(blocks)
-    gaps = dict.fromkeys(gap for reading in readings for gap in reading.gaps)
+    files: dict[_Within, list[Reading]] = defaultdict(list)
+    places: dict[_Within, str] = {}
+    for reading in readings:
+        files[reading.within].append(reading)
+        for enclosure in reading.enclosures:
+            places[*reading.within, enclosure.key] = _located(
+                places, reading.within, enclosure.location
+            )
+    gaps = (
+        gap.model_copy(update={"location": _located(places, reading.within, gap.location)})
+        for reading in readings
+        for gap in reading.gaps
+    )
+    notes = (
+        f"In {places[reading.within]}: {note}" if reading.within else note
+        for reading in readings
+        for note in reading.notes
+    )
+    has_recording = any(r.media_type and reader_of(r.media_type).is_recording for r in readings)
+    with blamed(job.media_type):
+        blocks = _numbered(_placed(job, files, places, (), None))
     return Decoded(
         media_type=job.media_type,
-        decoder=reader.decoder,
-        blocks=_numbered(blocks),
+        decoder=reader_of(job.media_type).decoder,
+        blocks=blocks,
         pictures=[picture for reading in readings for picture in reading.pictures],
-        gaps=list(gaps),
-        notes=list(dict.fromkeys(_safe(note) for reading in readings for note in reading.notes)),
+        gaps=list(dict.fromkeys(gaps)),
+        notes=list(dict.fromkeys(map(_safe, notes))),
         duration_ms=max(
             (r.duration_ms for r in readings if r.duration_ms is not None), default=None
         ),
         language=next((reading.language for reading in readings if reading.language), None),
+        charset=job.charset,
+        recipe=None if has_recording else recipe(job),
     )
 
 
-def _numbered(blocks: list[Block]) -> list[Block]:
-    """Blocks with their final indexes. A parent that is split is known by its first part."""
-    parts: list[tuple[Block, Place]] = []
-    firsts: dict[int | None, int] = {}
+def _located(places: dict[_Within, str], within: _Within, location: str) -> str:
+    return _safe(nested(places[within], location) if within else location)
+
+
+def _placed(
+    job: Job,
+    files: dict[_Within, list[Reading]],
+    places: dict[_Within, str],
+    within: _Within,
+    above: _Key | None,
+) -> Iterator[_Placed]:
+    """One file's blocks, with those of each file that it encloses where that lay."""
+    blocks: list[Block] = []
+    inside: dict[int | None, list[Enclosure]] = defaultdict(list)
+    for reading in files[within]:
+        for one in reading.enclosures:
+            inside[None if one.after is None else len(blocks) + one.after].append(one)
+        blocks += reading.blocks
+    if blocks and (arrange := reader_of(files[within][0].media_type or job.media_type).arrange):
+        blocks = arrange(blocks)
+
+    def enclosed(position: int | None, heading: _Key | None) -> Iterator[_Placed]:
+        for enclosure in inside.pop(position, ()):
+            yield from _placed(job, files, places, (*within, enclosure.key), heading)
+
+    yield from enclosed(0, above)
+    heading = above
     for position, (block, place) in enumerate(outlined(blocks)):
+        parent = above if place.parent is None else (within, place.parent)
+        if block.is_heading or block.kind == "paragraph" or place.parent is None:
+            heading = (within, position) if block.is_heading else parent
+        if within:
+            location = nested(places[within], block.location)
+            block = block.model_copy(update=_UNPLACED | {"location": location})
+        yield _Placed(block, (within, position), parent, place)
+        yield from enclosed(position + 1, heading)
+    for position in list(inside):
+        yield from enclosed(position, above)
+
+
+def _numbered(placed: Iterable[_Placed]) -> list[Block]:
+    """Blocks with their final indexes. A parent that is split is known by its first part."""
+    blocks: list[Block] = []
+    firsts: dict[_Key | None, int] = {}
+    tables: dict[_Key, int] = {}
+    for block, key, parent, place in placed:
+        table = place.table and tables.setdefault((key[0], place.table), len(tables) + 1)
+        fields = {
+            "level": place.level,
+            "parent": firsts.get(parent),
+            "table": table,
+            "row": place.row,
+        }
         for part in _split(_storable(block)):
             if part.text.strip():
-                firsts.setdefault(position, len(parts))
-                parts.append((part, place))
-    return [
-        part.model_copy(
-            update=place._asdict() | {"index": index, "parent": firsts.get(place.parent)}
-        )
-        for index, (part, place) in enumerate(parts)
-    ]
+                firsts.setdefault(key, len(blocks))
+                blocks.append(part.model_copy(update=fields | {"index": len(blocks)}))
+    return blocks
 
 
 def _safe(text: str) -> str:
@@ -80,12 +161,7 @@ def _split(block: Block) -> Iterator[Block]:
             end = next((match.end() for match in matches if match), end)
         part = text[start:end].rstrip()
         cells = block.cells and [
-            cell.model_copy(
-                update={
-                    "start": max(cell.start - start, 0),
-                    "end": min(cell.end - start, len(part)),
-                }
-            )
+            replace(cell, start=max(cell.start - start, 0), end=min(cell.end - start, len(part)))
             for cell in block.cells
             if cell.start <= start + len(part) and cell.end > start
         ]
@@ -94,5 +170,5 @@ def _split(block: Block) -> Iterator[Block]:
             for first, last, from_ms, to_ms in block.words
             if start <= first < end
         ]
-        yield block.model_copy(update={"text": part, "words": words, "cells": cells})
+        yield block.model_copy(update={"text": part, "words": words, "cells": cells, "lines": None})
         start = end

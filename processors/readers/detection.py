@@ -2,13 +2,15 @@
 
 import re
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import filetype
 
 from ...schemas.errors import CitestreamError
 from .common.encoding import UNICODE_MARKS, encoding
-from .formats import AUDIO, BY_ENDING, BY_TYPE, VIDEO, Format
+from .contract import Format
+from .registry import catalogue
 
 _HEAD_BYTES = 8192
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -18,17 +20,8 @@ _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 #: Declared types that say nothing about the content.
 _VAGUE = re.compile(r".*/(\*|octet-stream|binary|unknown|.*download|zip|x-zip-compressed)")
+_CHARSET = re.compile(r"""(?i);\s*charset\s*=\s*["']?([\w.:-]+)""")
 _TEXTUAL = re.compile(r"text/.*|application/(.*[+-])?(\w*json|xml|yaml|toml|sql|javascript)")
-
-#: What `filetype` misses or takes for something else, by ending. The first match decides.
-_SIGNATURES = {
-    "ogv": rb"OggS.{0,400}\x80theora",
-    # Matroska whose track list, read as far as the first cluster, has sound and no picture.
-    "weba": rb"\x1a\x45\xdf\xa3(?!.*\x86.V_)(?>.*?\x86.A_).*\x1f\x43\xb6\x75",
-    "heic": rb"....ftyp(hei[cmsx]|hev[cx]|mif1.{4,20}heic)",
-    "m4a": rb"....ftypM4[ABP]",
-    "3gp": rb"....ftyp3g",
-}
 
 #: Tried when `filetype` knows nothing better.
 _RARER_SIGNATURES = {
@@ -52,24 +45,12 @@ _MARKUP = {
     "ps": rb"%!PS",
     "svg": rb"\s*(?><[?!][^>]*>\s*)*<svg[\s>]",
 }
-#: Text that says what it is, as a download with no ending may have to.
-_SELF_NAMING = {
-    "html": rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])",
-    "vtt": rb"(\xef\xbb\xbf)?WEBVTT\s",
-}
 #: Endings that promise something other than plain text, whatever the bytes look like.
 _UNREAD_ENDINGS = {
     *("doc", "xls", "ppt", "msg", "rtf", "odt", "ods", "odp", "epub", "mht", "mhtml", "svg"),
     *("zip", "rar", "7z", "gz", "tar", "exe", "dll"),
 }
 
-_OFFICE_PARTS = {"word/": "docx", "ppt/": "pptx", "xl/workbook.xml": "xlsx"}
-_OLE_STREAMS = {
-    "WordDocument": "doc",
-    "Workbook": "xls",
-    "PowerPoint Document": "ppt",
-    "__properties_version1.0": "msg",
-}
 _REMEDIES = {
     "doc": "Save it as .docx or PDF",
     "xls": "Save it as .xlsx or CSV",
@@ -86,12 +67,13 @@ def detect(path: Path, name: str, declared: str | None) -> str:
         head = file.read(_HEAD_BYTES)
     if not head:
         raise CitestreamError("empty_source", f"{name} is empty. Send the file with its content.")
-    ending = name.rpartition(".")[2].lower() if "." in name else ""
+    readers, by_type, by_ending = catalogue()
+    ending = _ending(name)
     declared = (declared or "").partition(";")[0].strip().lower()
     # Windows calls every CSV file an Excel workbook.
     if _VAGUE.fullmatch(declared) or (declared, ending) == ("application/vnd.ms-excel", "csv"):
         declared = ""
-    claimed = BY_TYPE.get(declared) if declared else BY_ENDING.get(ending)
+    claimed = by_type.get(declared) if declared else by_ending.get(ending)
 
     if found := _binary_format(path, name, head, claimed):
         return _reconcile(name, head, found, declared, claimed).media_type
@@ -99,45 +81,55 @@ def detect(path: Path, name: str, declared: str | None) -> str:
         return _text_format(name, head, ending, declared, claimed).media_type
     if claimed is None:
         raise _unsupported(name, declared or ending or "binary data")
-    if claimed.reader in (AUDIO, VIDEO):
+    if readers[claimed].is_recording:
         return claimed.media_type  # A recording may start mid-stream: its decoder will tell.
     raise _corrupt(name, claimed)
 
 
+def charset_of(declared: str | None) -> str | None:
+    """The `charset` parameter of a media type."""
+    found = _CHARSET.search(declared or "")
+    return found[1].lower() if found else None
+
+
+def _ending(name: str) -> str:
+    return name.rpartition(".")[2].lower() if "." in name else ""
+
+
 def _binary_format(path: Path, name: str, head: bytes, claimed: Format | None) -> Format | None:
-    if head.startswith(b"%PDF-"):
-        return BY_ENDING["pdf"]
+    _, by_type, by_ending = catalogue()
+    if head.startswith(_OLE):
+        return _ole_format(path, name)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return _zip_format(path, name, head)
+    if found := _by_signature(head, is_text=False):
+        return found
     # Magic numbers are short enough to begin a sentence: "BMW", "MZ", "ID3".
     if not _is_plainly_text(head):
-        if head.startswith(_OLE):
-            raise _ole_error(path, name)
-        if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            return _office_format(path, name, head)
-        if ending := _first_match(_SIGNATURES, head):
-            return BY_ENDING[ending]
         if kind := filetype.guess(head):
-            if row := BY_ENDING.get(kind.extension) or BY_TYPE.get(kind.mime):
-                return row
+            if found := by_ending.get(kind.extension) or by_type.get(kind.mime):
+                return found
             raise _unsupported(name, kind.extension)
         if ending := _first_match(_RARER_SIGNATURES, head):
-            return BY_ENDING[ending]
+            return by_ending[ending]
     is_pdf = _LATE_PDF.match(head) and not (claimed and claimed.is_text)
-    return BY_ENDING["pdf"] if is_pdf else None
+    return by_ending["pdf"] if is_pdf else None
 
 
 def _reconcile(
     name: str, head: bytes, found: Format, declared: str, claimed: Format | None
 ) -> Format:
     """What the bytes say, refined by the claim only where they cannot tell."""
+    readers = catalogue().readers
     if claimed and found.container and claimed.container == found.container:
         # Sound alone is often saved in a container whose first bytes say video.
-        is_sound = claimed.reader is AUDIO and found.reader is VIDEO and found.container != "ogg"
-        return claimed if is_sound else found
+        is_sound = (readers[claimed].medium, readers[found].medium) == ("sound", "video")
+        return claimed if is_sound and found.container != "ogg" else found
     if claimed and head.startswith(b"ID3") and claimed.media_type in ("audio/aac", "audio/flac"):
         return claimed  # The tag that usually begins an MP3 can begin these too.
     # Recordings go by more names than any table holds.
     is_alias = not claimed and declared.startswith(("audio/", "video/"))
-    if not declared or claimed is found or (is_alias and found.reader in (AUDIO, VIDEO)):
+    if not declared or claimed is found or (is_alias and readers[found].is_recording):
         return found
     raise CitestreamError(
         "media_type_mismatch",
@@ -161,14 +153,25 @@ def _text_format(
         return claimed
     if markup := _first_match(_MARKUP, head):
         raise _unsupported(name, markup)
+    found = _by_signature(head, is_text=True)
+    # Programs export web pages and tab-separated text under these endings, and Office opens them.
+    if ending in ("doc", "xls") and declared in (
+        "",
+        "application/msword",
+        "application/vnd.ms-excel",
+    ):
+        if found or (ending == "xls" and b"\t" in head and not head.lstrip().startswith(b"<")):
+            return found or catalogue().by_ending["tsv"]
+        if head.lstrip().startswith((b"<", b"MIME-Version")):
+            raise _unsupported(name, "markup saved under an Office ending")
     if claimed:
         raise _corrupt(name, claimed)
     if not _TEXTUAL.fullmatch(declared) and (declared or ending in _UNREAD_ENDINGS):
         raise _unsupported(name, declared or ending)
-    return BY_ENDING[_first_match(_SELF_NAMING, head) or "txt"]
+    return found or catalogue().by_ending["txt"]
 
 
-def _office_format(path: Path, name: str, head: bytes) -> Format:
+def _zip_format(path: Path, name: str, head: bytes) -> Format:
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.namelist()
@@ -177,33 +180,51 @@ def _office_format(path: Path, name: str, head: bytes) -> Format:
             "corrupt_source",
             f"{name} is an Office or ZIP file that is damaged or cut short. Save or copy it again.",
         ) from error
-    if "[Content_Types].xml" in members:
-        for prefix, ending in _OFFICE_PARTS.items():
-            if any(member.startswith(prefix) for member in members):
-                return BY_ENDING[ending]
-    if "xl/workbook.bin" in members:
-        raise _unsupported(name, "xlsb")
-    kind = filetype.guess(head)
-    raise _unsupported(
-        name, kind.extension if kind and kind.extension in _UNREAD_ENDINGS else "zip"
-    )
+    if found := _by_signature(head, is_text=False) or _by_member(members):
+        return found
+    # A package of a kind that has no reader. Its parts, read one by one, would be only markup.
+    marks = {"[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF", "Index/Document.iwa"}
+    if marks & {*members} or not (found := catalogue().by_ending.get("zip")):
+        raise _unsupported(name, "xlsb" if "xl/workbook.bin" in members else _ending(name) or "zip")
+    return found
 
 
-def _ole_error(path: Path, name: str) -> CitestreamError:
+def _ole_format(path: Path, name: str) -> Format:
     """Office wraps an encrypted file in the same container as its legacy formats."""
     import olefile
 
     try:
         with olefile.OleFileIO(str(path)) as container:
-            streams = {entry[0] for entry in container.listdir()}
-    except Exception:  # It is refused either way; only the wording depends on what is inside.
-        streams = set()
+            streams = [entry[0] for entry in container.listdir()]
+    except Exception as error:  # It raises errors of many types for a damaged file.
+        raise CitestreamError(
+            "corrupt_source",
+            f"{name} is an Office file that is damaged or cut short. Save or copy it again.",
+        ) from error
     if "EncryptedPackage" in streams:
-        return CitestreamError(
+        raise CitestreamError(
             "password_protected", f"{name} is protected by a password. Send a copy without one."
         )
-    endings = (ending for stream, ending in _OLE_STREAMS.items() if stream in streams)
-    return _unsupported(name, next(endings, "legacy Microsoft Office"))
+    if found := _by_member(streams):
+        return found
+    raise _unsupported(
+        name, "ppt" if "PowerPoint Document" in streams else "legacy Microsoft Office"
+    )
+
+
+def _by_signature(head: bytes, is_text: bool) -> Format | None:
+    forms = (f for f in _formats() if f.signature and f.is_text == is_text)
+    return next((form for form in forms if re.match(form.signature, head, re.DOTALL)), None)
+
+
+def _by_member(members: list[str]) -> Format | None:
+    forms = (form for form in _formats() if form.member)
+    return next((f for f in forms if any(re.fullmatch(f.member, m) for m in members)), None)
+
+
+def _formats() -> Iterator[Format]:
+    """Those that no other reader has taken over."""
+    return iter(dict.fromkeys(catalogue().by_type.values()))
 
 
 def _unsupported(name: str, kind: str) -> CitestreamError:

@@ -1,141 +1,254 @@
-"""The table of formats. A new format is one reader module and one row here."""
+"""Our own readers. Each is registered in pyproject.toml, as a plugin's would be."""
 
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from types import ModuleType
+from types import SimpleNamespace
+from typing import Any
+
+from .contract import Format, Job, Reader
 
 
-@dataclass(frozen=True)
-class Reader:
-    module: str
-    """A module beside this one that follows `contract`. It is imported when first used."""
-    version: int
-    """Raise it when the reader's output changes, so that stored evidence is not reused."""
-    library: str
-    """The distribution that does the decoding."""
+def _deferred(path: str) -> Callable[..., Any]:
+    """A function, such as `pdf:read`, whose module is imported only when it is called."""
+    module, _, name = path.partition(":")
 
-    def load(self) -> ModuleType:
-        return import_module(f".{self.module}", __package__)
+    def call(*arguments: Any) -> Any:
+        return getattr(import_module(f".{module}", __package__), name)(*arguments)
 
-    @property
-    def decoder(self) -> str:
-        """The label on what this reader produces, such as `lxml 6.0.2`."""
-        return _label(self.library)
+    return call
 
 
-@cache
-def _label(library: str) -> str:
-    from importlib.metadata import version
-
-    return f"{library} {version(library)}"
+def _seeing(job: Job) -> object:
+    return _deferred("image.engines:ocr_engine")(job.ocr_engine).identity()
 
 
-PDF = Reader("pdf", 1, "pymupdf")
-IMAGE = Reader("image.reader", 1, "pillow")
-AUDIO = Reader("audio.reader", 1, "av")
-VIDEO = Reader("video.reader", 1, "av")
-DOCX = Reader("office.docx.reader", 1, "python-docx")
-PPTX = Reader("office.pptx.reader", 1, "lxml")
-XLSX = Reader("office.xlsx", 1, "lxml")
-TEXT = Reader("text.plain", 1, "citestream")
-CSV = Reader("text.delimited", 1, "citestream")
-HTML = Reader("text.html.reader", 1, "selectolax")
-MARKDOWN = Reader("text.markdown", 1, "pyromark")
-MAIL = Reader("text.mail", 1, "citestream")
-SUBTITLES = Reader("text.subtitles", 1, "citestream")
-
-#: Their bytes do not tell them apart, so the declared type or the name chooses.
-TEXT_READERS = {TEXT, CSV, HTML, MARKDOWN, MAIL, SUBTITLES}
+def _hearing(job: Job) -> object:
+    engine = _deferred("audio.speech.engines:speech_engine")(job.speech.engine)
+    return [engine.identity(job.speech), job.language]
 
 
-@dataclass(frozen=True)
-class Format:
-    media_type: str
-    reader: Reader
-    endings: str
-    aliases: str = ""
-    """Other names that programs give this type. Like `endings`, separated by spaces."""
-    container: str = ""
-    """Formats in one container cannot be told apart by their first bytes."""
-
-    @property
-    def label(self) -> str:
-        return self.endings.split()[0].upper()
-
-    @property
-    def is_text(self) -> bool:
-        return self.reader in TEXT_READERS
+def _watching(job: Job) -> object:
+    return [AUDIO.version, _hearing(job), job.frames and [_seeing(job), job.limits.max_frames]]
 
 
 _OFFICE = "application/vnd.openxmlformats-officedocument"
+#: Its track list, read as far as the first cluster, has sound and no picture.
+_SOUND_IN_MATROSKA = rb"\x1a\x45\xdf\xa3(?!.*\x86.V_)(?>.*?\x86.A_).*\x1f\x43\xb6\x75"
+_WEB_PAGE = rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|(html|table)[\s>])"
+_text = partial(Format, is_text=True)
 
-FORMATS = [
-    Format("application/pdf", PDF, "pdf", "application/x-pdf application/acrobat"),
-    Format(
-        f"{_OFFICE}.wordprocessingml.document",
-        DOCX,
-        "docx docm dotx dotm",
-        f"application/msword {_OFFICE}.wordprocessingml.template "
-        "application/vnd.ms-word.document.macroenabled.12",
+PDF = Reader(
+    (
+        Format(
+            "application/pdf", "pdf", "application/x-pdf application/acrobat", signature=b"%PDF-"
+        ),
     ),
-    Format(
-        f"{_OFFICE}.presentationml.presentation",
-        PPTX,
-        "pptx pptm ppsx potx",
-        f"application/vnd.ms-powerpoint {_OFFICE}.presentationml.slideshow "
-        f"{_OFFICE}.presentationml.template "
-        "application/vnd.ms-powerpoint.presentation.macroenabled.12",
+    _deferred("pdf:read"),
+    version=2,
+    libraries="pymupdf",
+    medium="page",
+    arrange=_deferred("pdf:arrange"),
+    page_count=_deferred("pdf:page_count"),
+    depends_on=_seeing,
+)
+DOCX = Reader(
+    (
+        Format(
+            f"{_OFFICE}.wordprocessingml.document",
+            "docx docm dotx dotm",
+            f"application/msword {_OFFICE}.wordprocessingml.template "
+            "application/vnd.ms-word.document.macroenabled.12",
+            member=r"word/(_rels/)?document\w*\.xml(\.rels)?",
+        ),
     ),
-    Format(
-        f"{_OFFICE}.spreadsheetml.sheet",
-        XLSX,
-        "xlsx xlsm xltx",
-        f"application/vnd.ms-excel {_OFFICE}.spreadsheetml.template "
-        "application/vnd.ms-excel.sheet.macroenabled.12",
+    _deferred("office.docx.reader:read"),
+    version=2,
+    libraries="python-docx lxml",
+    extract=_deferred("office.enclosed:extract"),
+)
+PPTX = Reader(
+    (
+        Format(
+            f"{_OFFICE}.presentationml.presentation",
+            "pptx pptm ppsx potx",
+            f"application/vnd.ms-powerpoint {_OFFICE}.presentationml.slideshow "
+            f"{_OFFICE}.presentationml.template "
+            "application/vnd.ms-powerpoint.presentation.macroenabled.12",
+            member=r"ppt/presentation\w*\.xml",
+        ),
     ),
-    Format("text/plain", TEXT, "txt"),
-    Format("text/csv", CSV, "csv", "application/csv text/x-csv text/comma-separated-values"),
-    Format("text/tab-separated-values", CSV, "tsv tab", "text/tsv"),
-    Format("text/html", HTML, "html htm xhtml", "application/xhtml+xml"),
-    Format("text/markdown", MARKDOWN, "md markdown", "text/x-markdown"),
-    Format("message/rfc822", MAIL, "eml"),
-    Format("text/vtt", SUBTITLES, "vtt"),
-    Format("application/x-subrip", SUBTITLES, "srt", "text/srt application/srt"),
-    Format("image/png", IMAGE, "png", "image/apng image/x-png"),
-    Format("image/jpeg", IMAGE, "jpg jpeg jfif", "image/jpg image/pjpeg"),
-    Format("image/webp", IMAGE, "webp"),
-    Format("image/gif", IMAGE, "gif"),
-    Format("image/bmp", IMAGE, "bmp", "image/x-bmp image/x-ms-bmp"),
-    Format("image/tiff", IMAGE, "tif tiff", "image/tif image/x-tiff"),
-    Format("image/heic", IMAGE, "heic heif hif", "image/heif image/heic-sequence", "heif"),
-    Format("image/avif", IMAGE, "avif", "", "heif"),
-    Format("audio/mpeg", AUDIO, "mp3 mp2 mpga", "audio/mp3 audio/x-mp3 audio/mpeg3"),
-    Format("audio/aac", AUDIO, "aac", "audio/x-aac audio/aacp audio/vnd.dlna.adts"),
-    Format("audio/ac3", AUDIO, "ac3 eac3", "audio/eac3"),
-    Format("audio/wav", AUDIO, "wav w64", "audio/x-wav audio/wave audio/vnd.wave"),
-    Format("audio/flac", AUDIO, "flac", "audio/x-flac"),
-    Format("audio/aiff", AUDIO, "aif aiff aifc", "audio/x-aiff"),
-    Format("audio/amr", AUDIO, "amr awb", "audio/amr-wb"),
-    Format("audio/x-caf", AUDIO, "caf"),
-    Format("audio/basic", AUDIO, "au"),
-    Format("audio/x-wavpack", AUDIO, "wv"),
-    Format("audio/mp4", AUDIO, "m4a m4b", "audio/m4a audio/x-m4a audio/x-m4b audio/3gpp", "mp4"),
-    Format("video/mp4", VIDEO, "mp4 m4v", "video/x-m4v application/mp4", "mp4"),
-    Format("video/quicktime", VIDEO, "mov", "", "mp4"),
-    Format("video/3gpp", VIDEO, "3gp 3g2", "video/3gpp2", "mp4"),
-    Format("audio/ogg", AUDIO, "ogg oga opus spx", "audio/opus audio/x-ogg application/ogg", "ogg"),
-    Format("video/ogg", VIDEO, "ogv", "", "ogg"),
-    Format("audio/webm", AUDIO, "weba mka", "audio/x-matroska audio/matroska", "matroska"),
-    Format("video/webm", VIDEO, "webm", "", "matroska"),
-    Format("video/x-matroska", VIDEO, "mkv", "video/matroska", "matroska"),
-    Format("audio/x-ms-wma", AUDIO, "wma", "", "asf"),
-    Format("video/x-ms-wmv", VIDEO, "wmv asf", "video/x-ms-asf", "asf"),
-    Format("video/x-msvideo", VIDEO, "avi", "video/avi video/msvideo video/vnd.avi"),
-    Format("video/x-flv", VIDEO, "flv"),
-    Format("video/mpeg", VIDEO, "mpg mpeg vob", "", "mpeg"),
-    Format("video/mp2t", VIDEO, "m2ts", "", "mpeg"),
-]
+    _deferred("office.pptx.reader:read"),
+    version=2,
+    libraries="lxml",
+    extract=_deferred("office.enclosed:extract"),
+)
+XLSX = Reader(
+    (
+        Format(
+            f"{_OFFICE}.spreadsheetml.sheet",
+            "xlsx xlsm xltx",
+            f"application/vnd.ms-excel {_OFFICE}.spreadsheetml.template "
+            "application/vnd.ms-excel.sheet.macroenabled.12",
+            member=r"xl/workbook\.xml",
+        ),
+    ),
+    _deferred("office.xlsx.reader:read"),
+    version=2,
+    libraries="lxml openpyxl",
+    extract=_deferred("office.enclosed:extract"),
+)
+ZIP = Reader(
+    (Format("application/zip", "zip"),),
+    _deferred("archive:read"),
+    version=1,
+    libraries="citestream",
+    extract=_deferred("archive:extract"),
+)
 
-BY_TYPE = {name: row for row in FORMATS for name in (row.media_type, *row.aliases.split())}
-BY_ENDING = {ending: row for row in FORMATS for ending in row.endings.split()}
+TEXT = Reader(
+    (_text("text/plain", "txt"),),
+    _deferred("text.plain:read"),
+    version=2,
+    libraries="citestream chardet",
+)
+CSV = Reader(
+    (
+        _text("text/csv", "csv", "application/csv text/x-csv text/comma-separated-values"),
+        _text("text/tab-separated-values", "tsv tab", "text/tsv"),
+    ),
+    _deferred("text.delimited:read"),
+    version=2,
+    libraries="citestream chardet",
+)
+HTML = Reader(
+    (
+        _text(
+            "text/html",
+            "html htm xhtml",
+            "application/xhtml+xml",
+            signature=_WEB_PAGE,
+        ),
+    ),
+    _deferred("text.html.reader:read"),
+    version=2,
+    libraries="selectolax chardet",
+    extract=_deferred("text.html.inline_pictures:extract"),
+)
+MARKDOWN = Reader(
+    (_text("text/markdown", "md markdown", "text/x-markdown"),),
+    _deferred("text.markdown:read"),
+    version=2,
+    libraries="pyromark selectolax chardet",
+    extract=_deferred("text.html.inline_pictures:extract"),
+)
+MAIL = Reader(
+    (_text("message/rfc822", "eml"),),
+    _deferred("text.mail.reader:read"),
+    version=2,
+    libraries="citestream selectolax chardet",
+    extract=_deferred("text.mail.reader:extract"),
+)
+SUBTITLES = Reader(
+    (
+        _text("text/vtt", "vtt", signature=rb"(\xef\xbb\xbf)?WEBVTT\s"),
+        _text("application/x-subrip", "srt", "text/srt application/srt"),
+    ),
+    _deferred("text.subtitles:read"),
+    version=2,
+    libraries="citestream chardet",
+)
+
+IMAGE = Reader(
+    (
+        Format("image/png", "png", "image/apng image/x-png"),
+        Format("image/jpeg", "jpg jpeg jfif", "image/jpg image/pjpeg"),
+        Format("image/webp", "webp"),
+        Format("image/gif", "gif"),
+        Format("image/bmp", "bmp", "image/x-bmp image/x-ms-bmp"),
+        Format("image/tiff", "tif tiff", "image/tif image/x-tiff"),
+        Format(
+            "image/heic",
+            "heic heif hif",
+            "image/heif image/heic-sequence",
+            signature=rb"....ftyp(hei[cmsx]|hev[cx]|mif1.{4,20}heic)",
+            container="heif",
+        ),
+        Format("image/avif", "avif", container="heif"),
+    ),
+    _deferred("image.reader:read"),
+    version=2,
+    libraries="pillow pillow-heif",
+    medium="image",
+    arrange=_deferred("image.reader:arrange"),
+    page_count=_deferred("image.reader:page_count"),
+    depends_on=_seeing,
+)
+AUDIO = Reader(
+    (
+        Format("audio/mpeg", "mp3 mp2 mpga", "audio/mp3 audio/x-mp3 audio/mpeg3"),
+        Format("audio/aac", "aac", "audio/x-aac audio/aacp audio/vnd.dlna.adts"),
+        Format("audio/ac3", "ac3 eac3", "audio/eac3"),
+        Format("audio/wav", "wav w64", "audio/x-wav audio/wave audio/vnd.wave"),
+        Format("audio/flac", "flac", "audio/x-flac"),
+        Format("audio/aiff", "aif aiff aifc", "audio/x-aiff"),
+        Format("audio/amr", "amr awb", "audio/amr-wb"),
+        Format("audio/x-caf", "caf"),
+        Format("audio/basic", "au"),
+        Format("audio/x-wavpack", "wv"),
+        Format(
+            "audio/mp4",
+            "m4a m4b",
+            "audio/m4a audio/x-m4a audio/x-m4b audio/3gpp",
+            signature=rb"....ftypM4[ABP]",
+            container="mp4",
+        ),
+        Format(
+            "audio/ogg",
+            "ogg oga opus spx",
+            "audio/opus audio/x-ogg application/ogg",
+            container="ogg",
+        ),
+        Format(
+            "audio/webm",
+            "weba mka",
+            "audio/x-matroska audio/matroska",
+            signature=_SOUND_IN_MATROSKA,
+            container="matroska",
+        ),
+        Format("audio/x-ms-wma", "wma", container="asf"),
+    ),
+    _deferred("audio.reader:read"),
+    version=2,
+    libraries="av",
+    medium="sound",
+    arrange=_deferred("audio.reader:arrange"),
+    depends_on=_hearing,
+)
+VIDEO = Reader(
+    (
+        Format("video/mp4", "mp4 m4v", "video/x-m4v application/mp4", container="mp4"),
+        Format("video/quicktime", "mov", container="mp4"),
+        Format("video/3gpp", "3gp 3g2", "video/3gpp2", signature=rb"....ftyp3g", container="mp4"),
+        Format("video/ogg", "ogv", signature=rb"OggS.{0,400}\x80theora", container="ogg"),
+        Format("video/webm", "webm", container="matroska"),
+        Format("video/x-matroska", "mkv", "video/matroska", container="matroska"),
+        Format("video/x-ms-wmv", "wmv asf", "video/x-ms-asf", container="asf"),
+        Format("video/x-msvideo", "avi", "video/avi video/msvideo video/vnd.avi"),
+        Format("video/x-flv", "flv"),
+        Format("video/mpeg", "mpg mpeg vob", container="mpeg"),
+        Format("video/mp2t", "m2ts", container="mpeg"),
+    ),
+    _deferred("video.reader:read"),
+    version=2,
+    libraries="av pillow",
+    medium="video",
+    arrange=_deferred("video.reader:arrange"),
+    depends_on=_watching,
+)
+
+
+# Until snapshot.py and rederiving.py have moved to `readers.names_text` and `readers.reader_of`.
+_OURS = [(f, r) for r in list(globals().values()) if isinstance(r, Reader) for f in r.formats]
+BY_ENDING = {ending: f for f, _ in _OURS for ending in f.endings.split()}
+BY_TYPE = {f.media_type: SimpleNamespace(reader=r) for f, r in _OURS}

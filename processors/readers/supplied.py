@@ -3,8 +3,8 @@
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, seconds
 from ...schemas.request import Observation
-from . import formats
 from .contract import Job, Reading
+from .registry import reader_of
 from .text import subtitles
 
 PRODUCER = "supplied"
@@ -16,18 +16,17 @@ _CUE_OVERHANG_MS = 5_000
 
 def supplied(job: Job, reading: Reading) -> Reading:
     """The first reading, with what was supplied added to it."""
-    reader = formats.BY_TYPE[job.media_type].reader
+    reader = reader_of(job.media_type)
     numbered = list(enumerate(job.observations or [], 1))
-    if reader in (formats.AUDIO, formats.VIDEO):
+    if reader.is_recording:
         length = reading.duration_ms or 0
         blocks = [_timed(job, number, observation, length) for number, observation in numbered]
         if job.transcript is not None:
             blocks += _cues(job.transcript, length)
     elif job.transcript is not None:
         raise _invalid("`transcript` is for a recording or a video. Leave it out.")
-    elif reader in (formats.PDF, formats.IMAGE):
-        pages = reader.load().page_count(job.path)
-        unit = "page" if reader is formats.PDF else "image"
+    elif numbered and reader.page_count:
+        unit, pages = reader.medium, reader.page_count(job.path)
         blocks = [_paged(number, observation, unit, pages) for number, observation in numbered]
     elif numbered:
         raise _invalid("`observations` are for recordings, video, images and PDFs. Leave them out.")
@@ -56,7 +55,7 @@ def _is_speech(job: Job, observation: Observation) -> bool:
     """In a video, what has a box or a single moment is about a frame."""
     is_moment = observation.start_ms is not None and observation.end_ms is None
     is_seen = observation.box is not None or (is_moment and not observation.speaker)
-    return formats.BY_TYPE[job.media_type].reader is formats.AUDIO or not is_seen
+    return reader_of(job.media_type).medium == "sound" or not is_seen
 
 
 def _timed(job: Job, number: int, observation: Observation, length: int) -> Block:

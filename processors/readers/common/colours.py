@@ -1,5 +1,6 @@
 """Whether text can be told from what lies behind it."""
 
+from colorsys import hls_to_rgb, rgb_to_hls
 from functools import lru_cache
 
 from PIL import ImageColor
@@ -19,3 +20,12 @@ def blends(ink: str, paper: str) -> bool:
         return False
     assert isinstance(one, tuple) and isinstance(other, tuple)
     return all(abs(a - b) < _LEAST_CONTRAST for a, b in zip(one, other, strict=True))
+
+
+def tinted(colour: str, tint: float) -> str:
+    """A colour such as `#336699`, moved towards white (up to 1) or towards black (down to -1)."""
+    if not tint or len(colour) != len(WHITE):
+        return colour
+    hue, light, saturation = rgb_to_hls(*(channel / 255 for channel in bytes.fromhex(colour[1:])))
+    light += tint * (1 - light if tint > 0 else light)
+    return "#" + "".join(f"{round(c * 255):02x}" for c in hls_to_rgb(hue, light, saturation))

@@ -2,11 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from ....schemas.evidence import Cell
 
 _SEPARATOR = " | "
+_COLUMN = attrgetter("column")
+#: The rows of a long table have few different cells between them.
+_cell = lru_cache(maxsize=2**14)(Cell)
 
 
 class GridCell(NamedTuple):
@@ -21,26 +26,19 @@ class GridCell(NamedTuple):
 
 def join_row(found: Iterable[GridCell]) -> tuple[str, list[Cell]]:
     """A column with no text keeps its place, so that each value stands under its header."""
-    cells = sorted(
-        (cell._replace(text=" ".join(cell.text.split())) for cell in found),
-        key=lambda cell: cell.column,
-    )
-    while cells and not cells[-1].text:
-        cells.pop()
     parts: list[str] = []
     placed: list[Cell] = []
-    end, column = 0, 1
-    for cell in cells:
-        gap = _SEPARATOR * (cell.column - column)
+    end, previous, filled = 0, 1, 0
+    for text, column, columns, rows in sorted(found, key=_COLUMN):
+        text, gap = " ".join(text.split()), _SEPARATOR * (column - previous)
         if not end:
             gap = gap.lstrip()
         start = end + len(gap)
-        end, column = start + len(cell.text), cell.column
-        parts += gap, cell.text
-        placed.append(
-            Cell(start=start, end=end, column=column, columns=cell.columns, rows=cell.rows)
-        )
-    return "".join(parts), placed
+        end, previous = start + len(text), column
+        parts += gap, text
+        placed.append(_cell(start, end, column, columns, rows))
+        filled = len(placed) if text else filled
+    return "".join(parts[: 2 * filled]), placed[:filled]
 
 
 def without_empty_rows(rows: Sequence[Sequence[GridCell]]) -> dict[int, list[GridCell]]:

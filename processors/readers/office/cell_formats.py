@@ -29,13 +29,20 @@ def shown(stored: str, code: str, from_1904: bool = False) -> str:
         if value < 0 and len(sections) > 1:
             # A minus shown by colour alone would be lost in text.
             text = sections[1](-value)
-            return text if text != sections[0](-value) else f"-{text}"
+            return text if not text or text != sections[0](-value) else f"-{text}"
         if value < 0:
             text = sections[0](-value)
             return text if text == sections[0](Decimal(0)) else f"-{text}"
         return sections[2 if value == 0 and len(sections) > 2 else 0](value)
     except (ArithmeticError, ValueError):
         return stored
+
+
+@lru_cache(maxsize=1024)
+def hides_text(code: str) -> bool:
+    """Whether a code, such as `;;;`, has an empty fourth part, which is the one for text."""
+    tokens = _TOKEN.findall(code)
+    return tokens.count(";") == 3 and tokens[-1] in (";", '""')
 
 
 @lru_cache(maxsize=1024)

@@ -1,40 +1,41 @@
 """What Office files draw: text in shapes, tables, charts, SmartArt and pictures."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 
 from ..common.items import (
-    EMBEDDED_FILE,
-    PICTURE,
+    LINKED_FILE,
+    SMALL_PICTURE,
     Item,
-    Omitted,
     Passage,
     Unread,
-    row_text,
     struck,
     superscript,
-    table,
 )
 from ..common.list_numbers import numeral
+from ..common.symbol_fonts import as_shown
+from ..common.tables import DocumentCell, table
 from .cell_formats import shown
+from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
-from .ooxml import Element, R, Related, local_name
+from .ooxml import YES, A, Element, Part, R, local_name
 
-A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
 
-#: Three square inches, in Office's units. Anything smaller is a logo or an icon.
-_SMALL_PICTURE = 3 * 914_400**2
+#: In Office's units.
+_INCH = 914_400
 _NUMERALS = {
     "alphaLc": "lowerLetter",
     "alphaUc": "upperLetter",
     "romanLc": "lowerRoman",
     "romanUc": "upperRoman",
 }
+_PRIVATE = re.compile("[\uf000-\uf0ff]+")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
-def paragraphs(body: Element) -> Iterator[Passage]:
-    """The paragraphs of a shape or cell, with their automatic numbers."""
+def paragraphs(body: Element, bulleted: Container[int] = ()) -> Iterator[Passage]:
+    """The paragraphs of a shape or cell. `bulleted` are the levels at which it inherits bullets."""
     counts: dict[int, int] = {}
     for paragraph in body.iter(f"{A}p"):
         if not (text := "".join(map(_inline, paragraph)).strip()):
@@ -48,7 +49,8 @@ def paragraphs(body: Element) -> Iterator[Passage]:
             counts[level] = int(numbering.get("startAt", 1)) if previous is None else previous + 1
             text = f"{_label(counts[level], numbering.get('type', ''))} {text}"
         is_item = numbering is not None or paragraph.find(f"{A}pPr/{A}buChar") is not None
-        yield Passage(text, "list-item" if is_item else "paragraph")
+        is_item |= level in bulleted and paragraph.find(f"{A}pPr/{A}buNone") is None
+        yield Passage(text, "list-item", level=level + 1) if is_item else Passage(text)
 
 
 def _inline(element: Element) -> str:
@@ -59,9 +61,15 @@ def _inline(element: Element) -> str:
     text = element.findtext(f"{A}t", "")
     if (look := element.find(f"{A}rPr")) is None:
         return text
+    text = as_shown(text, _font(look, "latin"))
+    text = _PRIVATE.sub(lambda symbols: as_shown(symbols[0], _font(look, "sym")), text)
     if look.get("baseline", "0")[0] not in "0-":
         text = superscript(text)
     return text if look.get("strike", "noStrike") == "noStrike" else struck(text)
+
+
+def _font(look: Element, script: str) -> str:
+    return next((font.get("typeface", "") for font in look.iterchildren(f"{A}{script}")), "")
 
 
 def _label(number: int, scheme: str) -> str:
@@ -69,37 +77,70 @@ def _label(number: int, scheme: str) -> str:
     return form.format(numeral(number, _NUMERALS.get(scheme[:7], "decimal")))
 
 
-def picture(element: Element) -> Item:
-    return Omitted("A small picture") if is_small(element.find(f".//{A}xfrm/{A}ext")) else PICTURE
+def picture(element: Element, part: Part, is_logo_likely: bool = False) -> Item:
+    """An icon holds no text worth reading. Nor does a letterhead's small logo."""
+    extent = element.find(f".//{A}xfrm/{A}ext")
+    longest = 0 if extent is None else max(float(extent.get(side, 0)) for side in ("cx", "cy"))
+    if 0 < longest <= _INCH / 2 or (is_logo_likely and is_small(extent)):
+        return SMALL_PICTURE
+    fill = next(element.iterfind(f".//{A}blip"), element)
+    if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
+        return LINKED_FILE
+    shown_part = next(fill.itersiblings(f"{A}srcRect"), fill)
+    crop = [shown_part.get(side, "0") for side in "ltrb"]
+    fractions = (float(cut[:-1]) / 100 if "%" in cut else float(cut) / 100_000 for cut in crop)
+    return embedded_picture(part.linked(fill.get(f"{R}embed")), tuple(fractions))
 
 
 def is_small(extent: Element | None) -> bool:
     area = 0 if extent is None else float(extent.get("cx", 0)) * float(extent.get("cy", 0))
-    return 0 < area < _SMALL_PICTURE
+    return 0 < area < 3 * _INCH**2
 
 
-def graphic(data: Element, related: Related, with_figures: bool = True) -> Iterator[Item]:
+def is_hidden(shape: Element) -> bool:
+    return any(about.get("hidden") in YES for about in shape.iterfind("*/{*}cNvPr"))
+
+
+def graphic(data: Element, part: Part, with_figures: bool = True) -> Iterator[Item]:
     """The content of an `a:graphicData` that holds a table, a chart, SmartArt or a file."""
     for content in data.iterchildren("*"):
         name = local_name(content)
+        linked = part.linked(content.get(f"{R}id") or content.get(f"{R}dm"))
         if name == "tbl":
-            yield from table([_cells(row) for row in content.iterchildren(f"{A}tr")])
-        elif content.tag == f"{C}chart" and (xml := related(content.get(f"{R}id", ""))) is not None:
+            yield from table(list(_rows(content)))
+        elif content.tag == f"{C}chart" and linked:
+            xml = linked.xml()
             for title in xml.iter(f"{C}title"):
                 yield Passage(" ".join(passage.text for passage in paragraphs(title)), "caption")
             yield from _figures(xml) if with_figures else ()
-        elif name == "relIds" and (xml := related(content.get(f"{R}dm", ""))) is not None:
-            yield from paragraphs(xml)
+            # Text boxes that were drawn on the chart.
+            yield from (
+                p for drawn in linked.parts("chartUserShapes") for p in paragraphs(drawn.xml())
+            )
+        elif name == "relIds" and linked:
+            yield from paragraphs(linked.xml())
         else:
-            yield Unread("chart_not_read") if name == "chart" else EMBEDDED_FILE
+            yield Unread("chart_not_read") if name == "chart" else embedded_file(linked)
 
 
-def _cells(row: Element) -> dict[int, list[Item]]:
-    return {
-        column: list(paragraphs(cell))
-        for column, cell in enumerate(row.iterchildren(f"{A}tc"))
-        if not {cell.get("hMerge"), cell.get("vMerge")} & {"1", "true"}
-    }
+def _rows(element: Element) -> Iterator[list[DocumentCell]]:
+    has_header = any(about.get("firstRow") in YES for about in element.iterchildren(f"{A}tblPr"))
+    for number, row in enumerate(element.iterchildren(f"{A}tr")):
+        yield [
+            DocumentCell(
+                list(paragraphs(cell)),
+                column,
+                int(cell.get("gridSpan", 1)),
+                int(cell.get("rowSpan", 1)),
+                is_bold=(has_header and not number) or _is_bold(cell),
+            )
+            for column, cell in enumerate(row.iterchildren(f"{A}tc"), 1)
+            if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES
+        ]
+
+
+def _is_bold(cell: Element) -> bool:
+    return all(run.find(f"{A}rPr[@b='1']") is not None for run in cell.iter(f"{A}r"))
 
 
 def _figures(chart: Element) -> Iterator[Item]:
@@ -114,10 +155,12 @@ def _figures(chart: Element) -> Iterator[Item]:
         yield Unread("chart_not_read")
     for pairs, columns in tables.items():
         labels = dict(pairs)
-        yield Passage(row_text(["", *(name for name, _ in columns)]), "table-row")
-        for point in sorted({point for _, values in columns for point in values}):
-            cells = [labels.get(point, ""), *(values.get(point, "") for _, values in columns)]
-            yield Passage(row_text(cells), "table-row")
+        rows = [["", *(name for name, _ in columns)]] + [
+            [labels.get(point, ""), *(values.get(point, "") for _, values in columns)]
+            for point in sorted({point for _, values in columns for point in values})
+        ]
+        cells = [[DocumentCell([Passage(t)], at) for at, t in enumerate(row, 1)] for row in rows]
+        yield from table(cells, headers=1)
 
 
 def _points(series: Element, name: str) -> dict[int, str]:

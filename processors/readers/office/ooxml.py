@@ -1,27 +1,30 @@
 """The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
 
 import re
-from collections.abc import Callable, Generator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, TypeAlias
+from typing import TypeAlias
 from urllib.parse import unquote
 from zipfile import ZipFile
 
 from docx.opc.packuri import PACKAGE_URI, PackURI
 from docx.oxml import parse_xml
-from lxml.etree import _Element  # pyright: ignore[reportPrivateUsage]
+from lxml.etree import (
+    _Element,  # pyright: ignore[reportPrivateUsage]
+    iterparse,
+)
 
 from ..common.encoding import check_size
 from ..contract import Job
+from ..failures import damaged
 
 Element: TypeAlias = _Element
 
-#: Gives the XML that a relationship id names, or None when the file lacks it.
-Related = Callable[[str], Element | None]
-
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
+YES = ("1", "true")
+A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 MC = "{http://schemas.openxmlformats.org/markup-compatibility/2006}"
 
 #: "Strict" files use the same elements under other namespaces.
@@ -34,9 +37,6 @@ class Part:
 
     archive: ZipFile
     uri: PackURI
-
-    def open(self) -> IO[bytes]:
-        return self.archive.open(self.uri.membername)
 
     def xml(self) -> Element:
         data = self.archive.read(self.uri.membername)
@@ -60,8 +60,25 @@ class Part:
     def parts(self, kind: str) -> list["Part"]:
         return [part for its_kind, part in self.links.values() if its_kind == kind]
 
-    def related(self, link_id: str) -> Element | None:
-        return self.links[link_id][1].xml() if link_id in self.links else None
+    def first(self, kind: str) -> Element | None:
+        return next((part.xml() for part in self.parts(kind)), None)
+
+    def linked(self, link_id: str | None) -> "Part | None":
+        """None when the file lacks it."""
+        return self.links[link_id][1] if link_id in self.links else None
+
+    def stream(self, *names: str) -> Iterator[Element]:
+        """The named elements one by one, each freed once it has been used."""
+        with self.archive.open(self.uri.membername) as file:
+            tags = [f"{{*}}{name}" for name in names]
+            for _, element in iterparse(file, tag=tags, resolve_entities=False):
+                yield element
+                element.clear()
+                if (
+                    element.getprevious() is not None
+                    and (parent := element.getparent()) is not None
+                ):
+                    del parent[0]
 
 
 @contextmanager
@@ -70,7 +87,9 @@ def main_part(job: Job) -> Generator[Part]:
     with ZipFile(job.path) as archive:
         # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.
         check_size(sum(member.file_size for member in archive.infolist()), job)
-        yield Part(archive, PACKAGE_URI).parts("officeDocument")[0]
+        if not (mains := Part(archive, PACKAGE_URI).parts("officeDocument")):
+            raise damaged(job.media_type, "its main part is missing")
+        yield mains[0]
 
 
 def choose_alternatives(root: Element) -> Element:

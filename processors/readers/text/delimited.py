@@ -9,7 +9,10 @@ from itertools import islice
 
 from ....schemas.errors import CitestreamError
 from ..common.encoding import file_text
-from ..common.items import Passage, collect, row_texts
+from ..common.headers import Row
+from ..common.items import collect
+from ..common.rows import GridCell
+from ..common.sheets import tables
 from ..contract import Job, Piece, Reading
 from ..formats import CSV
 
@@ -28,18 +31,19 @@ def read(job: Job, piece: Piece | None) -> Reading:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:100_000], candidate))
-    rows = {line: dict(enumerate(cells)) for line, cells in _rows(f"{text}\n{_END}", separator)}
-    line, last = rows.popitem()
-    if last != {0: _END}:
+    lines: list[int] = []
+    rows: list[Row] = []
+    for number, (line, values) in enumerate(_rows(f"{text}\n{_END}", separator)):
+        lines.append(line)
+        if cells := [GridCell(v.strip(), at) for at, v in enumerate(values, 1) if v.strip()]:
+            rows.append(Row(number, cells))
+    if rows.pop().cells != [GridCell(_END, 1)]:
         raise CitestreamError(
             "corrupt_source",
-            f"The row on line {line:,} opens a quotation mark that is never closed, so the rows "
-            "after it cannot be told apart. Close it, or remove it.",
+            f"The row on line {lines[-1]:,} opens a quotation mark that is never closed, so the "
+            "rows after it cannot be told apart. Close it, or remove it.",
         )
-    texts = zip(rows, row_texts(list(rows.values())), strict=True)
-    return collect(
-        ((f"line:{line}", Passage(row, "table-row")) for line, row in texts), CSV.decoder
-    )
+    return collect(((f"line:{lines[n]}", row) for n, row in tables(rows)), CSV.decoder)
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

@@ -10,12 +10,14 @@ from pyromark import Options, events_with_range
 
 from ....schemas.evidence import BlockKind
 from ..common.encoding import file_text
-from ..common.items import HIDDEN_TEXT, LINKED_FILE, Item, Passage, attributed, collect, row_text
+from ..common.items import HIDDEN_TEXT, Item, Passage, collect, is_flow
+from ..common.tables import DocumentCell, table
+from ..common.turns import attributed, name_lines, turn
 from ..contract import Job, Piece, Reading
 from ..formats import MARKDOWN
 from .html import reader as html
+from .html.inline_pictures import picture
 from .plain import unwrap
-from .turns import turn
 
 _DIALECT = (
     Options.ENABLE_TABLES
@@ -55,7 +57,10 @@ class _Block:
     name: str
     kind: BlockKind
     line: int
+    level: int | None = None
     cells: list[str] = field(default_factory=list[str])
+    rows: dict[int, list[str]] = field(default_factory=dict[int, list[str]])
+    """A table's rows, by line."""
     typed: bytes = b""
     number: int = 0
     """With `typed`, a list's latest number: as it is shown, and as it was written."""
@@ -75,13 +80,14 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
     blocks = [_Block("", "paragraph", 1)]
     pieces: list[str] = []
     line, counted, cell_end, label, images = 1, 0, 0, "", 0
-    for action, value, start, end in _events(text):
+    for action, value, about, start, end in _events(text):
         if start > counted:
             line, counted = line + source.count(b"\n", counted, start), start
         is_edge = action in ("Start", "End")
         if is_edge and value == "Image":
             images += 1 if action == "Start" else -1
-            yield line, LINKED_FILE
+            if action == "Start":
+                yield line, picture(about["dest_url"])
         elif is_edge and value == "Strikethrough":
             pieces.append("~~" if source.startswith(b"~~", start) else "~")
         elif is_edge and value in _INLINE and (stars := _PRODUCT.match(source, start)):
@@ -97,25 +103,41 @@ def _items(text: str) -> Iterator[tuple[int, Item]]:
                 pieces, label = [], ""
             if action == "Start":
                 label += _label(blocks[-1], source, start) if value == "Item" else ""
-                blocks.append(_Block(value, _KINDS.get(value, blocks[-1].kind), line))
+                level = int(about["level"][1]) if value == "Heading" else blocks[-1].level
+                if value == "Item":
+                    level = sum(block.name == "List" for block in blocks)
+                blocks.append(_Block(value, _KINDS.get(value, blocks[-1].kind), line, level))
             elif action == "End":
                 block = blocks.pop()
                 label = "" if value == "Item" else label
                 if block.cells:
                     # The parser drops the cells that its table has no heading for.
                     extra = source[cell_end:end].decode().strip().strip("|")
-                    yield block.line, Passage(row_text([*block.cells, extra]), "table-row")
+                    blocks[-1].rows[block.line] = [*block.cells, extra]
+                yield from _table(block.rows) if block.rows else ()
                 cell_end = end
 
 
-def _events(text: str) -> Iterator[tuple[str, Any, int, int]]:
-    """Each event's name, its content or the name of its element, and its span in bytes."""
+def _events(text: str) -> Iterator[tuple[str, Any, Any, int, int]]:
+    """Each event's name, its content or element, the element's details, and its span in bytes."""
     events: Iterator[Any] = events_with_range(text, options=_DIALECT)
     for event, place in events:
         [(action, value)] = [(event, "")] if isinstance(event, str) else event.items()
+        about = None
         if action in ("Start", "End") and not isinstance(value, str):
-            [value] = value
-        yield action, value, place["start"], place["end"]
+            [(value, about)] = value.items()
+        yield action, value, about, place["start"], place["end"]
+
+
+def _table(rows: dict[int, list[str]]) -> Iterator[tuple[int, Item]]:
+    """Markdown has no table without a header, so people leave the header empty."""
+    filled = {line: row for line, row in rows.items() if "".join(row).strip()}
+    cells = [
+        [DocumentCell([Passage(text)], column) for column, text in enumerate(row, 1)]
+        for row in filled.values()
+    ]
+    found = table(cells, headers=int(min(rows) in filled))
+    return zip(filled, filter(is_flow, found), strict=True)
 
 
 def _piece(action: str, value: Any) -> str:
@@ -153,7 +175,8 @@ def _leaf(blocks: list[_Block], pieces: list[str], label: str) -> Iterator[tuple
         if block.name == "TableCell":
             blocks[-2].cells.append(words)
         else:
-            yield from ((block.line + n, Passage(t, block.kind)) for n, t in _turns(label + words))
+            for offset, text in _turns(label + words):
+                yield block.line + offset, Passage(text, block.kind, level=block.level)
 
 
 def _is_html(markup: str) -> bool:
@@ -181,7 +204,7 @@ def _inline(pieces: list[str]) -> tuple[str, list[Item]]:
 def _turns(words: str) -> Iterator[tuple[int, str]]:
     """Wrapped lines are joined, but each `Name: words` line of a transcript stands alone."""
     lines = words.split("\n")
-    starts = [0]
+    starts = [0, 1] if len(lines) > 1 and 0 in name_lines(lines) else [0]
     if len(lines) > 1 and turn(lines[0]):
         starts = [number for number, line in enumerate(lines) if turn(line)]
     for start, end in zip(starts, [*starts[1:], None], strict=True):

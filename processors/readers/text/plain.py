@@ -4,19 +4,18 @@ import re
 from collections.abc import Container, Iterator
 from itertools import pairwise
 
+from ...language.markers import MARKER, ends_clause
 from ..common.encoding import file_text
 from ..common.items import Passage, collect
+from ..common.titles import titled
+from ..common.turns import Voice, name_lines, speakers_of, turn
 from ..contract import Job, Piece, Reading
 from ..formats import TEXT
-from .turns import speakers_of, turn
 
-_ITEM = re.compile(
-    r"[-*•–▪◦]\s|\(?(?:\d{1,3}|[A-Za-z]|[ivxIVX]{2,4})[.)]\s|\d+(?:\.\d+)+\.?(?:\s+[^a-z]|$)"
-)
 _FIELD = re.compile(r"[A-Z][\w.'’-]*(?: [\w.'’-]+){0,3}:\s")
 _COLUMNS = re.compile(r"\S\t|[^\s.!?] {3,}\S|\|")
+_UNDERLINE = re.compile(r"={3,}|-{3,}")
 _RULE = re.compile(r"[-=_*~#\s]{3,}")
-_SENTENCE_END = re.compile(r"[.!?:;。！？][\"”’')\]]{0,3}$")
 #: No sentence or heading stops on one of these.
 _OPEN_END = re.compile(r"(?:,| (?:an?|the|of|to|in|by|for|with|within|at|on|from|than))$")
 _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
@@ -33,6 +32,21 @@ def read(job: Job, piece: Piece | None) -> Reading:
 def passages(text: str) -> Iterator[tuple[int, Passage]]:
     """Each passage, after the number of its first line."""
     lines = [line.rstrip() for line in text.split("\n")]
+    voices = name_lines(lines)
+    found = list(_announced(lines, voices) if voices else _labelled(lines))
+    # A title is in capitals, underlined, or numbered as a clause.
+    stand_out = [
+        passage.kind == "list-item"
+        or passage.text.isupper()
+        or any(map(_UNDERLINE.fullmatch, lines[start + 1 : start + 2]))
+        for start, passage in found
+    ]
+    headed = titled([passage for _, passage in found], stand_out)
+    return ((start + 1, passage) for (start, _), passage in zip(found, headed, strict=True))
+
+
+def _labelled(lines: list[str]) -> Iterator[tuple[int, Passage]]:
+    """A turn that begins `Name:` lasts until the next one or a blank line."""
     turns = {number: found for number, line in enumerate(lines) if (found := turn(line))}
     spans = list(_spans(lines, turns))
     if turns and not speakers_of(["\n".join(lines[start:end]) for start, end in spans]):
@@ -42,10 +56,30 @@ def passages(text: str) -> Iterator[tuple[int, Passage]]:
         if start in turns:
             speaker = turns[start][0]
         elif start > previous_end:
-            speaker = None  # A turn lasts until the next one or a blank line.
+            speaker = None
         previous_end = end
-        words = unwrap(lines[start:end])
-        yield start + 1, Passage(words, "list-item" if _ITEM.match(words) else "paragraph", speaker)
+        yield start, _passage(lines[start:end], speaker)
+
+
+def _announced(lines: list[str], voices: dict[int, Voice]) -> Iterator[tuple[int, Passage]]:
+    """A turn under a line with a name and a time lasts until the next such line."""
+    spoken = ["" if number in voices else line for number, line in enumerate(lines)]
+    voice = Voice()
+    for start, end in sorted([*_spans(spoken, ()), *((n, n + 1) for n in voices)]):
+        if start in voices:
+            voice = voices[start]
+        else:
+            yield start, _passage(lines[start:end], voice.speaker)._replace(start_ms=voice.start_ms)
+
+
+def _passage(lines: list[str], speaker: str | None) -> Passage:
+    words = unwrap(lines)
+    return Passage(words, "list-item" if _is_item(words) else "paragraph", speaker)
+
+
+def _is_item(line: str) -> bool:
+    """A clause's number may stand on a line of its own."""
+    return MARKER.match(line if "." not in line[1:-1] else f"{line} ") is not None
 
 
 def unwrap(lines: list[str]) -> str:
@@ -95,8 +129,8 @@ def _margin(lines: list[str]) -> int | None:
         return None
     # Lines that each begin with a capital are a list, even if they happen to be equally long.
     is_flowing = any(
-        not _SENTENCE_END.search(line[-4:])
-        and not _ITEM.match(following)
+        not ends_clause(line)
+        and not _is_item(following)
         and (not following[0].isupper() or _OPEN_END.search(line[-8:]) or lines[-1].endswith("."))
         for line, following in pairwise(map(str.lstrip, lines))
     )
@@ -105,9 +139,9 @@ def _margin(lines: list[str]) -> int | None:
 
 def _continues(line: str, following: str, margin: int | None) -> bool:
     following = following.lstrip()
-    if _ITEM.match(following) or _FIELD.match(following):
+    if _is_item(following) or _FIELD.match(following):
         return False
-    is_open = not _SENTENCE_END.search(line[-4:])
+    is_open = not ends_clause(line)
     is_cut = is_open and (following[0].islower() or bool(_OPEN_END.search(line[-8:])))
     if not (is_cut or margin) or _COLUMNS.search(line) or _COLUMNS.search(following):
         return False

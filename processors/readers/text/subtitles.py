@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Block, Gap, seconds
 from ..common.encoding import file_text, tidy
+from ..common.turns import turn
 from ..contract import Job, Piece, Reading
 from ..formats import SUBTITLES
 from .plain import unwrap
-from .turns import turn
 
 _TIME = r"(?:(\d+):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
@@ -22,6 +22,8 @@ _MARKUP = re.compile(
 )
 #: Google Meet puts the speaker on a line of their own: `(Ann Lee)`.
 _NAME_LINE = re.compile(r"\(([^\W\d_][^()]{0,59})\)")
+_PAUSE_MS = 1_000
+_MOST_ROLLING_LINES = 4
 _NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
@@ -47,7 +49,7 @@ def cues(text: str) -> list[Block]:
     """The cues of SRT or WebVTT text, in file order."""
     found = [
         (start, end, speaker, lines)
-        for start, end, payload in _timed(text)
+        for start, end, payload in _unrolled(list(_timed(text)))
         for speaker, lines in _voices(payload)
     ]
     # Zoom writes `Ann Lee: words` on every cue. On a few cues only, it is just a colon.
@@ -86,6 +88,33 @@ def _timed(text: str) -> Iterator[tuple[int, int, str]]:
         kept = [first, *(part for part in rest if not _NOT_A_CUE.match(part))]
         start, end = _milliseconds(timing.groups()[:4]), _milliseconds(timing.groups()[4:])
         yield start, max(start, end), "\n".join(kept)
+
+
+def _unrolled(timed: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
+    """Live captions roll: each cue begins with the end of the one before. Keep what is new."""
+    shown = [[line for line in payload.split("\n") if _plain(line)] for _, _, payload in timed]
+    words = [[_plain(line) for line in lines] for lines in shown]
+    repeated = [
+        _overlap(words[n - 1], words[n]) if n and timed[n][0] - timed[n - 1][1] < _PAUSE_MS else 0
+        for n in range(len(timed))
+    ]
+    # People repeat themselves too, but not in most cues, and not to go on with a further line.
+    rolled = sum(0 < count < len(lines) for count, lines in zip(repeated, words, strict=True))
+    if not rolled or sum(map(bool, repeated)) * 2 < len(timed) - 1:
+        return timed
+    return [
+        (start, end, "\n".join(lines[count:]))
+        for (start, end, _), lines, count in zip(timed, shown, repeated, strict=True)
+    ]
+
+
+def _overlap(before: list[str], after: list[str]) -> int:
+    sizes = range(min(len(before), len(after), _MOST_ROLLING_LINES), 0, -1)
+    return next((size for size in sizes if before[-size:] == after[:size]), 0)
+
+
+def _plain(line: str) -> str:
+    return " ".join(_MARKUP.sub("", line).split())
 
 
 def _milliseconds(parts: tuple[str | None, ...]) -> int:

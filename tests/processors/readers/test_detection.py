@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from citestream.processors.readers import detect
-from citestream.processors.readers.formats import BY_ENDING, BY_TYPE
+from citestream.processors.readers.registry import catalogue
 from citestream.schemas.errors import CitestreamError
 from tests.support.office import ole, word, zipped
 
 PDF = b"%PDF-1.7\n%\xe2\xe3\n1 0 obj"
-DOCX = BY_ENDING["docx"].media_type
+DOCX = catalogue().by_ending["docx"].media_type
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +90,8 @@ def test_a_name_or_type_marks_an_mp4_as_sound(type_of):
         (PDF, "a", "application/octet-stream", "application/pdf"),
         (word(""), "a.doc", "application/msword", DOCX),
         (word(""), "a", "application/zip", DOCX),
+        (b"<html>", "a.xls", None, "text/html"),
+        (b"a\tb", "a.xls", "application/vnd.ms-excel", "text/tab-separated-values"),
         (b"a,b", "A.CSV", None, "text/csv"),
         (b"a,b", "a.csv", "application/vnd.ms-excel", "text/csv"),
         (b"# a", "a.txt", "text/markdown; charset=utf-8", "text/markdown"),
@@ -118,14 +120,13 @@ def test_bytes_decide_among_binary_types_and_claims_among_text(
         (bytes(range(256)), "a.png", None, "corrupt_source", "PNG"),
         (word("")[:200], "a.docx", None, "corrupt_source", "cut short"),
         (ole("EncryptedPackage"), "a.docx", None, "password_protected", "password"),
-        (ole("WordDocument"), "a", None, "unsupported_type", "(.doc)"),
-        (ole("Workbook"), "a.xlsx", None, "unsupported_type", "(.xls)"),
+        (ole("VisioDocument"), "a", None, "unsupported_type", "legacy Microsoft Office"),
         (zipped({"a.txt": "a"}), "a", None, "unsupported_type", "Unpack"),
         (gzip.compress(b"a"), "a", None, "unsupported_type", "(.gz)"),
         (b"MZ\x90\0\3\0\0\0", "a", None, "unsupported_type", "(.exe)"),
         (b"{\\rtf1 a}", "a", None, "unsupported_type", "(.rtf)"),
         (b'<?xml version="1.0"?><svg >', "a", None, "unsupported_type", "(.svg)"),
-        (b"<html>", "a.xls", None, "unsupported_type", "(.xls)"),
+        (b"<?xml ?><Workbook>", "a.xls", None, "unsupported_type", "markup saved under"),
         (bytes(range(256)), "a", None, "unsupported_type", "binary data"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -145,6 +146,6 @@ def test_bad_input_is_refused_with_its_cause(type_of, data, name, declared, code
 )
 def test_any_bytes_get_a_known_type_or_a_coded_error(type_of, start, rest, name):
     try:
-        assert type_of(start + rest, name) in BY_TYPE
+        assert type_of(start + rest, name) in catalogue().by_type
     except CitestreamError as error:
         assert error.code in ("empty_source", "unsupported_type", "corrupt_source")

@@ -12,9 +12,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citestream.processors.readers import assemble, formats, read, recipe
+from citestream.processors.readers import assemble, read, recipe
 from citestream.processors.readers.assembly import MAX_BLOCK_CHARACTERS
 from citestream.processors.readers.contract import Reading
+from citestream.processors.readers.registry import catalogue
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Block, Decoded, Gap
@@ -34,15 +35,9 @@ def test_importing_the_readers_loads_no_decoder():
     assert not {"pymupdf", "av", "numpy", "PIL", "lxml", "docx", "chardet"} & set(loaded)
 
 
-def test_no_two_formats_share_a_name():
-    endings = [ending for row in formats.FORMATS for ending in row.endings.split()]
-    types = [name for row in formats.FORMATS for name in (row.media_type, *row.aliases.split())]
-    assert (len(endings), len(types)) == (len(formats.BY_ENDING), len(formats.BY_TYPE))
-
-
 def test_the_docs_list_every_ending():
     page = (Path(__file__).parents[3] / "docs/formats.md").read_text()
-    assert [ending for ending in formats.BY_ENDING if f"`.{ending}`" not in page] == []
+    assert [ending for ending in catalogue().by_ending if f"`.{ending}`" not in page] == []
 
 
 def test_readings_are_merged_and_numbered_without_the_file():

@@ -8,27 +8,42 @@ from collections.abc import Iterator
 
 from .....schemas.evidence import BlockKind
 from ...common.items import (
-    EMBEDDED_FILE,
     HIDDEN_TEXT,
     PICTURE,
     Item,
     Passage,
-    attributed,
     collect,
+    is_flow,
     numbered,
-    table,
 )
+from ...common.symbol_fonts import as_shown
+from ...common.tables import table
+from ...common.titles import titled
+from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import DOCX
 from .. import drawings
+from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
 from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
-from .runs import Fields, character, is_invisible, page_colour, styled
-from .styles import Numbering, Properties, W, is_on, kind_of, properties, styles
+from .backdrops import Backdrops, is_out_of_sight
+from .runs import Fields, character, is_invisible, styled
+from .styles import (
+    Numbering,
+    Properties,
+    W,
+    children,
+    heading_level,
+    is_bold,
+    is_on,
+    kind_of,
+    properties,
+    styles,
+)
+from .tables import rows_of
 
 _P, _RUN, _TEXT, _PPR, _RPR = (f"{W}{name}" for name in ("p", "r", "t", "pPr", "rPr"))
 _REMOVED = {f"{W}del", f"{W}moveFrom"}
-_WRAPPERS = {f"{W}{name}" for name in ("sdt", "sdtContent", "customXml", "ins", "moveTo")}
 _ASIDES: dict[str, BlockKind] = {
     "footnote": "footnote",
     "endnote": "footnote",
@@ -55,6 +70,7 @@ class _Document:
         self.styles = styles([part.xml() for part in main.parts("styles")])
         self.numbering = Numbering([choose_alternatives(p.xml()) for p in main.parts("numbering")])
         self.fields = Fields()
+        self.bold: set[Passage] = set()
         self.asides: Asides = {
             (name, note.get(f"{W}id", "")): (part, note)
             for name in _ASIDES
@@ -62,20 +78,31 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
-        self.page = page_colour(self.root, [root for _, _, root in self.margins])
+        self.backdrops = Backdrops(
+            self.root, [root for _, _, root in self.margins], main.first("theme")
+        )
 
     def items(self) -> Iterator[Item]:
         for body in self.root.iterchildren(f"{W}body"):
-            yield from self._blocks(body, self.main)
+            yield from self._with_titles(list(self._blocks(body, self.main)))
         # Replies, and comments that programs add, may have no mark in the text.
         for name, note_id in list(self.asides):
             if name == "comment":
                 yield from self._aside(name, note_id)
         yield from dict.fromkeys(
-            item._replace(kind=kind) if isinstance(item, Passage) else item
+            Passage(item.text, kind) if isinstance(item, Passage) else item
             for kind, part, root in self.margins
             for item in self._blocks(root, part)
         )
+
+    def _with_titles(self, items: list[Item]) -> Iterator[Item]:
+        """Many people make their headings bold, and use no style."""
+        flow = {place: item for place, item in enumerate(items) if is_flow(item)}
+        passages = list(flow.values())
+        if sum(passage.kind == "heading" for passage in passages) < 2:
+            bold = [passage.table is None and passage in self.bold for passage in passages]
+            flow = dict(zip(flow, titled(passages, bold), strict=True))
+        return (flow.get(place, item) for place, item in enumerate(items))
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
         """The headers and footers that some page shows."""
@@ -93,22 +120,26 @@ class _Document:
     def _blocks(self, container: Element, part: Part) -> Iterator[Item]:
         pieces: list[str] = []
         after: list[Item] = []
-        for child in _children(container):
+        for child in children(container):
             if child.tag == _P:
                 own = properties(child.find(_PPR))
                 style = self.styles.get(own.get("pStyle", ""), {})
                 shading = {"shd": own["shd"]} if "shd" in own else {}
                 self._inline(child, style | shading, part, pieces, after)
-                if "rPr" in own and _runs_into_next_paragraph(child):
+                if own.get("dropCap", "none") != "none" or (
+                    "rPr" in own and _runs_into_next_paragraph(child)
+                ):
                     continue
                 yield self._paragraph("".join(pieces), style | own, child)
                 # Asides come first, to share the paragraph's location and not a text box's.
                 yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
                 pieces, after = [], []
             elif child.tag == f"{W}tbl":
-                yield from table(list(self._rows(child, part)))
-            elif child.tag == f"{W}altChunk":
-                yield EMBEDDED_FILE
+                yield from table(
+                    *rows_of(child, self.styles, lambda cell: list(self._blocks(cell, part)))
+                )
+            elif child.tag in (f"{W}altChunk", f"{W}subDoc"):
+                yield embedded_file(part.linked(child.get(f"{R}id")))
         yield Passage("".join(pieces).strip())
         yield from after
 
@@ -116,27 +147,20 @@ class _Document:
         text = text.strip().replace("~~~~", "")
         kind = kind_of(look)
         is_section_break = "sectPr" in look and not text
-        number = None if is_section_break else self.numbering.advance(look)
-        if kind == "paragraph" and number is not None:
+        number, depth = (None if is_section_break else self.numbering.advance(look)) or ("", None)
+        if kind == "paragraph" and depth:
             kind = "list-item"
         elif element.find(f"{M}oMathPara") is not None:
             kind = "equation"
-        return Passage(f"{number} {text}" if number and text else text, kind)
-
-    def _rows(self, element: Element, part: Part) -> Iterator[dict[int, list[Item]]]:
-        for row in _children(element):
-            about = properties(row.find(f"{W}trPr"))
-            if row.tag != f"{W}tr" or "del" in about:
-                continue
-            cells: dict[int, list[Item]] = {}
-            column = int(about.get("gridBefore", 0))
-            for cell in (child for child in _children(row) if child.tag == f"{W}tc"):
-                about = properties(cell.find(f"{W}tcPr"))
-                is_covered = about.get("vMerge", "restart") != "restart"
-                if not is_covered and "cellDel" not in about:
-                    cells[column] = list(self._blocks(cell, part))
-                column += int(about.get("gridSpan", 1))
-            yield cells
+        level = heading_level(look) if kind == "heading" else depth
+        passage = Passage(f"{number} {text}" if number and text else text, kind, level=level)
+        if (
+            len(text) < 100
+            and kind in ("paragraph", "list-item")
+            and is_bold(element, look, self.styles)
+        ):
+            self.bold.add(passage)
+        return passage
 
     def _inline(
         self, element: Element, style: Properties, part: Part, pieces: list[str], after: list[Item]
@@ -166,7 +190,7 @@ class _Document:
             elif self.fields.in_instruction:
                 continue
             elif tag == _TEXT:
-                text += child.text or ""
+                text += as_shown(child.text or "", look.get("font", ""))
             elif (name := local_name(child)) in ("drawing", "pict", "object"):
                 hanging += self._drawing(child, part)
             elif name.removesuffix("Reference") in _ASIDES:
@@ -177,7 +201,7 @@ class _Document:
             # Word hides the mark of a comment, not the comment.
             hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
         after += hanging
-        if text.strip() and is_invisible(run, look, self.styles, self.page):
+        if text.strip() and is_invisible(run, look, self.styles, self.backdrops):
             after.append(HIDDEN_TEXT)
             return ""
         return styled(text, look)
@@ -188,19 +212,26 @@ class _Document:
             if name == "docPr" and child.get("hidden") in ("1", "true"):
                 yield HIDDEN_TEXT
                 return
-            if name == "txbxContent":
+            if is_out_of_sight(child):
+                yield HIDDEN_TEXT
+            elif name == "txbxContent":
                 yield from self._blocks(child, part)
             elif name == "txBody":
                 yield from drawings.paragraphs(child)
             elif name == "textpath":
                 yield Passage(child.get("string", "").strip())
             elif name == "pic":
-                yield drawings.picture(child)
+                yield drawings.picture(child, part, is_logo_likely=part is not self.main)
             elif name == "imagedata" and child.get(f"{R}id"):
-                is_preview = any(True for _ in child.iterancestors(f"{W}object"))
-                yield EMBEDDED_FILE if is_preview else PICTURE
+                # An object's picture only stands for it.
+                if not any(True for _ in child.iterancestors(f"{W}object")):
+                    yield embedded_picture(part.linked(child.get(f"{R}id")), _crop(child))
+            elif name in ("OLEObject", "objectEmbed", "objectLink", "control"):
+                yield embedded_file(part.linked(child.get(f"{R}id")))
+            elif name == "contentPart":  # Handwriting.
+                yield PICTURE
             elif name == "graphicData" and child.get("uri", "").endswith(_LINKED_GRAPHICS):
-                yield from drawings.graphic(child, part.related)
+                yield from drawings.graphic(child, part)
             else:
                 yield from self._drawing(child, part)
 
@@ -211,24 +242,17 @@ class _Document:
         author = note.get(f"{W}author") or None
         for item in self._blocks(note, part):
             is_text = isinstance(item, Passage)
-            yield (
-                item._replace(kind=_ASIDES[name], speaker=author, is_aside=True)
-                if is_text
-                else item
-            )
+            yield (Passage(item.text, _ASIDES[name], author, is_aside=True) if is_text else item)
 
     def _drop_comments(self, removed: Element) -> None:
         for reference in removed.iter(f"{W}commentReference"):
             self.asides.pop(("comment", reference.get(f"{W}id", "")), None)
 
 
-def _children(container: Element) -> Iterator[Element]:
-    """Children, looking through content controls and tracked insertions."""
-    for child in container:
-        if child.tag in _WRAPPERS:
-            yield from _children(child)
-        else:
-            yield child
+def _crop(picture: Element) -> tuple[float, ...]:
+    """Older shapes give fractions either as they are, or in 65,536ths."""
+    cuts = (picture.get(f"crop{side}", "0") for side in ("left", "top", "right", "bottom"))
+    return tuple(float(cut[:-1]) / 2**16 if cut.endswith("f") else float(cut) for cut in cuts)
 
 
 def _runs_into_next_paragraph(paragraph: Element) -> bool:

@@ -1,11 +1,10 @@
 """The characters of a run of Word text, and whether a reader can see them."""
 
-from collections.abc import Iterator
-
-from ...common.colours import WHITE, blends
+from ...common.colours import blends
 from ...common.items import struck, superscript
-from ..drawings import is_small
+from ...common.symbol_fonts import as_shown
 from ..ooxml import Element
+from .backdrops import Backdrops
 from .styles import VAL, Properties, W, is_on, properties
 
 _CHARACTERS = {
@@ -20,25 +19,11 @@ _SETTINGS = {
     for name, settings in {"tc": "tcPr", "tr": "tblPrEx", "tbl": "tblPr"}.items()
 }
 
-#: Symbol fonts put their own pictures in the places of ordinary characters.
-_SYMBOL = dict(
-    zip(
-        "abcdefghiklmnpqrstwxyzDFGLPQSW-£³±°´¸¹»¥®·Ò",
-        "αβχδεφγηικλμνπθρστωξψζΔΦΓΛΠΘΣΩ−≤≥±°×÷≠≈∞→•®",
-        strict=True,
-    )
-)
-_WINGDINGS = dict(zip("oqr¨xýþüûàèJL§", "☐☐☐☐☒☒☑✓✗→→☺☹▪", strict=True))
-_WINGDINGS_2 = dict(zip("£*RSTPO", "☐☐☑☒☒✓✗", strict=True))
-_FONTS = {"Symbol": _SYMBOL, "Wingdings": _WINGDINGS, "Wingdings 2": _WINGDINGS_2}
-
 
 def character(element: Element) -> str:
     """What a child of a run shows, other than `w:t`."""
     if element.tag == f"{W}sym":
-        code = int(element.get(f"{W}char", "FFFD"), 16)
-        font = _FONTS.get(element.get(f"{W}font", ""))
-        return font.get(chr(code & 0xFF), "\ufffd") if font else chr(code)
+        return as_shown(chr(int(element.get(f"{W}char", "FFFD"), 16)), element.get(f"{W}font", ""))
     if element.tag == f"{W}ruby":
         return "".join(text.text or "" for text in element.iterfind(f"{W}rubyBase//{W}t"))
     return _CHARACTERS.get(str(element.tag), "")
@@ -50,22 +35,19 @@ def styled(text: str, look: Properties) -> str:
     return struck(text) if is_on(look, "strike") or is_on(look, "dstrike") else text
 
 
-def is_invisible(run: Element, look: Properties, styles: dict[str, Properties], page: str) -> bool:
+def is_invisible(
+    run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops
+) -> bool:
     """Marked hidden, a point high, or in the colour of what lies behind it."""
     if is_on(look, "vanish") or look.get("sz") in ("1", "2"):
         return True
-    return _is_blended(run, look, styles, page) and not _is_outlined(run, look)
-
-
-def _is_blended(run: Element, look: Properties, styles: dict[str, Properties], page: str) -> bool:
     ink = look.get("color", "auto")
     if look.get("highlight", "none") != "none":
-        return blends("black" if ink == "auto" else f"#{ink}", look["highlight"])
-    # Word turns text of the automatic colour white on dark shading.
-    if ink == "auto":
-        return False
-    shades = (found.get("shd", "auto") for found in _layers(run, look, styles))
-    return blends(f"#{ink}", next((f"#{shade}" for shade in shades if shade != "auto"), page))
+        is_blended = blends("black" if ink == "auto" else f"#{ink}", look["highlight"])
+    else:
+        # Word turns text of the automatic colour white on dark shading.
+        is_blended = ink != "auto" and blends(f"#{ink}", _paper(run, look, styles, backdrops))
+    return is_blended and not _is_outlined(run, look)
 
 
 def _is_outlined(run: Element, look: Properties) -> bool:
@@ -74,31 +56,24 @@ def _is_outlined(run: Element, look: Properties) -> bool:
     return is_word_art or any(is_on(look, effect) for effect in effects)
 
 
-def _layers(run: Element, look: Properties, styles: dict[str, Properties]) -> Iterator[Properties]:
-    """The settings that could shade a run, from the nearest to the furthest."""
-    yield {"shd": look.get("runShd", "auto")}
-    yield look
+def _paper(
+    run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops
+) -> str:
+    """The nearest colour behind a run."""
+    shades = [look.get("runShd", "auto"), look.get("shd", "auto")]
+    box = None
     for parent in run.iterancestors():
         if parent.tag == f"{W}txbxContent":
-            yield {"shd": "pattern"}
-        elif path := _SETTINGS.get(str(parent.tag)):
-            yield (own := properties(parent.find(path)))
-            yield styles.get(own.get("tblStyle", ""), {})
-
-
-def page_colour(body: Element, margins: list[Element]) -> str:
-    """Empty when a picture or a shape could lie behind the text."""
-    for root in (body, *margins):
-        for anchor in root.iter("{*}anchor"):
-            is_behind = root is not body or anchor.get("behindDoc") in ("1", "true")
-            if is_behind and not is_small(anchor.find("{*}extent")):
-                return ""
-        for shape in root.iterfind(f".//{W}pict/*"):
-            if "z-index:-" in shape.get("style", "") or root is not body:
-                return ""
-    colour = body.find(f"{W}background")
-    is_plain = colour is None or (not len(colour) and colour.get(f"{W}color") == "FFFFFF")
-    return WHITE if is_plain else ""
+            box = parent
+            break
+        if path := _SETTINGS.get(str(parent.tag)):
+            own = properties(parent.find(path))
+            shades += (
+                one.get("shd", "auto") for one in (own, styles.get(own.get("tblStyle", ""), {}))
+            )
+    if shade := next((shade for shade in shades if shade != "auto"), None):
+        return f"#{shade}"
+    return backdrops.page if box is None else backdrops.of_box(box)
 
 
 class Fields:

@@ -1,6 +1,7 @@
 """What a Word paragraph inherits from its style, and the number that Word puts before it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .....schemas.evidence import BlockKind
@@ -13,7 +14,17 @@ VAL = f"{W}val"
 #: Properties by name, such as `{"pStyle": "Heading1", "numId": "3", "vanish": "1"}`.
 Properties = dict[str, str]
 
+_WRAPPERS = {f"{W}{name}" for name in ("sdt", "sdtContent", "customXml", "ins", "moveTo")}
 _KINDS: dict[str, BlockKind] = {"title": "heading", "heading": "heading", "caption": "caption"}
+
+
+def children(container: Element) -> Iterator[Element]:
+    """Children, looking through content controls and tracked insertions."""
+    for child in container:
+        if child.tag in _WRAPPERS:
+            yield from children(child)
+        else:
+            yield child
 
 
 def properties(element: Element | None) -> Properties:
@@ -23,6 +34,14 @@ def properties(element: Element | None) -> Properties:
         name = str(child.tag)[len(W) :]
         if name == "numPr":
             found |= properties(child)
+        elif name == "rFonts":
+            found |= (
+                {"font": font}
+                if (font := child.get(f"{W}ascii") or child.get(f"{W}asciiTheme"))
+                else {}
+            )
+        elif name == "framePr":
+            found["dropCap"] = child.get(f"{W}dropCap", "none")
         elif name == "shd":
             # A style's settings for runs and for paragraphs share one table.
             is_for_run = element is not None and element.tag == f"{W}rPr"
@@ -54,6 +73,8 @@ def styles(roots: list[Element]) -> dict[str, Properties]:
         # Which cells a table style shades depends on their place, which is not followed here.
         if style.get(f"{W}type") == "table" and style.find(f".//{W}shd") is not None:
             found["shd"] = "pattern"
+        if style.find(f"{W}tblStylePr[@{W}type='firstRow']") is not None:
+            found["firstRow"] = "1"
         own[style.get(f"{W}styleId", "")] = found
 
     def inherited(style_id: str, depth: int = 0) -> Properties:
@@ -69,6 +90,20 @@ def kind_of(paragraph: Properties) -> BlockKind:
         return "heading"
     # A style's id is translated, but the name of a built-in one is always English.
     return _KINDS.get(paragraph.get("name", "").lower().rstrip(" 123456789"), "paragraph")
+
+
+def heading_level(paragraph: Properties) -> int:
+    if paragraph.get("outlineLvl", "9") != "9":
+        return int(paragraph["outlineLvl"]) + 1
+    digit = paragraph.get("name", "")[-1:]
+    return int(digit) if digit.isdecimal() else 1
+
+
+def is_bold(paragraph: Element, look: Properties, styles: dict[str, Properties]) -> bool:
+    """Whether all of a paragraph's words are. `look` is what its style gives them."""
+    worded = (run for run in paragraph.iter(f"{W}r") if run.findtext(f"{W}t", "").strip())
+    settings = (properties(run.find(f"{W}rPr")) for run in worded)
+    return all(is_on(look | styles.get(own.get("rStyle", ""), {}) | own, "b") for own in settings)
 
 
 @dataclass(frozen=True)
@@ -87,8 +122,8 @@ class Numbering:
         self._lists = {key: value for root in roots for key, value in _lists(root).items()}
         self._counts: dict[str, dict[int, int]] = {}
 
-    def advance(self, paragraph: Properties) -> str | None:
-        """The paragraph's number: empty for a bullet, and None if it is in no list."""
+    def advance(self, paragraph: Properties) -> tuple[str, int] | None:
+        """A list item's number, which is empty for a bullet, and its depth."""
         if not (found := self._lists.get(paragraph.get("numId", ""))):
             return None
         levels = found.levels
@@ -118,8 +153,11 @@ class Numbering:
             is_legal = is_on(level, "isLgl") and style != "decimalZero"
             return numeral(counts.get(shown, 1), "decimal" if is_legal else style)
 
-        is_bullet = level.get("numFmt") == "bullet"
-        return "" if is_bullet else re.sub(r"%(\d)", number, level.get("lvlText", "")).strip()
+        if level.get("numFmt") == "bullet":
+            # The styles `List Bullet 2` and on are each the first level of a list of their own.
+            nested = re.fullmatch(r"List Bullet (\d)", paragraph.get("name", ""))
+            return "", int(nested[1]) if nested and not depth else depth + 1
+        return re.sub(r"%(\d)", number, level.get("lvlText", "")).strip(), depth + 1
 
 
 def _lists(root: Element) -> dict[str, _List]:

@@ -1,16 +1,25 @@
 """PowerPoint: each slide's title, its shapes in their reading order, its notes and comments."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Container, Iterator
 from functools import cache
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind, Box
-from ...common.items import EMBEDDED_FILE, HIDDEN_TEXT, Item, Omitted, Passage, collect
+from ...common.items import (
+    EMBEDDED_FILE,
+    HIDDEN_TEXT,
+    PICTURE,
+    Item,
+    Omitted,
+    Passage,
+    Unread,
+    collect,
+)
 from ...contract import Job, Piece, Reading
 from ...formats import PPTX
-from .. import drawings
-from ..ooxml import Element, Part, R, Related, choose_alternatives, local_name, main_part
-from . import slide_colours
+from .. import drawings, fills
+from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
 
 _PLACEHOLDERS: dict[str, BlockKind] = {
     "title": "heading",
@@ -20,7 +29,8 @@ _PLACEHOLDERS: dict[str, BlockKind] = {
     "dt": "footer",
     "sldNum": "footer",
 }
-_SHAPES = tuple(f"{{*}}{name}" for name in ("sp", "grpSp", "pic", "graphicFrame"))
+_LEVEL = re.compile(r"lvl(\d)pPr")
+_SHAPES = tuple(f"{{*}}{name}" for name in ("sp", "grpSp", "pic", "graphicFrame", "contentPart"))
 #: A master has one placeholder for every sort of title, and one for every sort of content.
 _ON_MASTER = {"title": "title", "ctrTitle": "title", "dt": "dt", "ftr": "ftr", "sldNum": "sldNum"}
 
@@ -42,7 +52,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         located = (
             (f"slide:{number}", item)
             for number, entry in enumerate(entries, 1)
-            for item in _slide(main.links[entry.get(f"{R}id", "")][1], size, authors, shared)
+            for item in _slide(main.linked(entry.get(f"{R}id")), size, authors, shared)
         )
         return collect(located, PPTX.decoder)
 
@@ -52,8 +62,14 @@ def _xml(part: Part) -> Element:
 
 
 def _slide(
-    part: Part, size: tuple[int, int], authors: dict[str, str], shared: Callable[[Part], Element]
+    part: Part | None,
+    size: tuple[int, int],
+    authors: dict[str, str],
+    shared: Callable[[Part], Element],
 ) -> Iterator[Item]:
+    if part is None:
+        yield Unread("page_unreadable")
+        return
     slide = _xml(part)
     if slide.get("show") in ("0", "false"):
         yield Omitted("A hidden slide")
@@ -61,7 +77,10 @@ def _slide(
     layouts = part.parts("slideLayout")
     masters = [master for layout in layouts for master in layout.parts("slideMaster")]
     theme = next((shared(theme) for master in masters for theme in master.parts("theme")), None)
-    yield from _shapes([slide, *map(shared, layouts + masters)], theme, size, part.related)
+    yield from _shapes([slide, *map(shared, layouts + masters)], theme, size, part)
+    # A whole slide may have been pasted in as its background.
+    for backdrop in slide.iterfind("{*}cSld/{*}bg/*/{*}blipFill"):
+        yield drawings.picture(backdrop, part)
     for notes in part.parts("notesSlide"):
         for element in notes.xml().iter("{*}sp"):
             if element.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
@@ -76,7 +95,7 @@ def _slide(
 
 
 def _shapes(
-    sheets: list[Element], theme: Element | None, size: tuple[int, int], related: Related
+    sheets: list[Element], theme: Element | None, size: tuple[int, int], part: Part
 ) -> Iterator[Item]:
     """`sheets` are a slide, its layout and its master."""
     own, *inherited = [
@@ -90,39 +109,57 @@ def _shapes(
     painted = [
         (lineage[0], None if _is_turned(lineage[0]) else _box(lineage, size))
         for lineage in lineages + scenery
-        if any(map(slide_colours.paints, lineage))
+        if any(map(fills.paints, lineage))
     ]
-    colours = slide_colours.palette(theme, sheets)
-    background = slide_colours.background(sheets, colours)
+    colours = fills.palette(theme, sheets)
+    background = fills.background(sheets, colours)
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         is_clear = all(other is shape or _are_apart(box, place) for other, place in painted)
-        if slide_colours.erase_blended(lineage, colours, background if is_clear else ""):
+        if fills.erase_blended(lineage, colours, background if is_clear else ""):
             yield HIDDEN_TEXT
-        items = list(_shape(shape, related))
+        items = list(_shape(shape, part, _bulleted(lineage, sheets)))
         if box and _are_apart(box, (0, 0, 1, 1)):
             yield from [Omitted("Content beside a slide")] if items else []
         else:
             yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
 
 
-def _shape(element: Element, related: Related) -> Iterator[Item]:
-    about = element.find("*/{*}cNvPr")
+def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Iterator[Item]:
     name = local_name(element)
-    if about is not None and about.get("hidden") in ("1", "true"):
+    if drawings.is_hidden(element):
         yield from [HIDDEN_TEXT] if any(drawings.paragraphs(element)) else []
     elif name == "grpSp":
         for child in element.iterchildren("*"):
-            yield from _shape(child, related)
+            yield from _shape(child, part)
     elif name == "sp":
-        kind = _kind(element)
-        yield from (p._replace(kind=kind or p.kind) for p in drawings.paragraphs(element))
+        passages = list(drawings.paragraphs(element, bulleted))
+        if (kind := _kind(element)) == "heading":
+            passages = [Passage("\n".join(passage.text for passage in passages), level=1)]
+        yield from (passage._replace(kind=kind or passage.kind) for passage in passages)
+        if element.find("{*}spPr/{*}blipFill") is not None:
+            yield drawings.picture(element, part)
+    elif name == "contentPart":  # Handwriting.
+        yield PICTURE
     elif name == "pic":
         is_recording = next(element.iter("{*}videoFile", "{*}audioFile"), None) is not None
-        yield EMBEDDED_FILE if is_recording else drawings.picture(element)
+        yield EMBEDDED_FILE if is_recording else drawings.picture(element, part)
     elif name == "graphicFrame":
         for data in element.iterfind("*/{*}graphicData"):
-            yield from drawings.graphic(data, related)
+            yield from drawings.graphic(data, part)
+
+
+def _bulleted(lineage: list[Element], sheets: list[Element]) -> set[int]:
+    """The levels at which a shape's paragraphs have bullets, unless they say otherwise."""
+    styles = [style for shape in lineage for style in shape.iterfind("{*}txBody/{*}lstStyle")]
+    if _placeholder(lineage[0]) is not None and _kind(lineage[0]) is None:
+        styles += [style for sheet in sheets for style in sheet.iterfind("*/{*}bodyStyle")]
+    bullets: dict[int, str] = {}
+    for style in styles:
+        for bullet in style.iter("{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum"):
+            if level := _LEVEL.fullmatch(local_name(next(bullet.iterancestors()))):
+                bullets.setdefault(int(level[1]) - 1, local_name(bullet))
+    return {level for level, bullet in bullets.items() if bullet != "buNone"}
 
 
 def _placeholder(shape: Element) -> Element | None:

@@ -1,30 +1,33 @@
 """HTML: the text that a browser would show. Nothing is fetched, and no script runs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .....schemas.evidence import BlockKind
-from ...common.encoding import file_text
+from ...common.encoding import decode, file_bytes
 from ...common.items import (
     HIDDEN_TEXT,
-    LINKED_FILE,
-    PICTURE,
     Item,
     Passage,
-    attributed,
     collect,
     numbered,
     struck,
     superscript,
-    table,
 )
 from ...common.list_numbers import numeral
+from ...common.symbol_fonts import as_shown
+from ...common.tables import table
+from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import HTML
+from .inline_pictures import picture
+from .nodes import children, integer
 from .styles import Styles
+from .tables import rows_of
 
 _KINDS: dict[str, BlockKind] = {
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), "heading"),
@@ -35,6 +38,7 @@ _KINDS: dict[str, BlockKind] = {
     "nav": "header",
     "footer": "footer",
 }
+_MARGINS = ("header", "footer")
 BLOCK_TAGS = _KINDS.keys() | {
     *("address", "article", "aside", "blockquote", "body", "button", "center", "dd", "details"),
     *("div", "dl", "dt", "fieldset", "figure", "form", "header", "hr", "legend", "main", "ol"),
@@ -52,19 +56,47 @@ _LIST_STYLES = {
     **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
     "decimal-leading-zero": "decimalZero",
 }
+_CHARSET = re.compile(rb"""(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w.:-]+)""")
+_HEAD_BYTES = 4096
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    return collect(attributed(numbered(items(file_text(job)))), HTML.decoder)
+    data = file_bytes(job)
+    own = _CHARSET.search(data, 0, _HEAD_BYTES)
+    markup = decode(data, job.charset or (own and own[1].decode()))
+    return collect(attributed(numbered(items(markup))), HTML.decoder)
 
 
-def items(markup: str) -> list[Item]:
+def items(
+    markup: str, find_quotes: Callable[[LexborHTMLParser], set[int]] | None = None
+) -> list[Item]:
+    """`find_quotes` names the elements that hold older messages, in a mail."""
     tree = LexborHTMLParser(markup)
     styles = Styles(tree)
     for node in reversed(tree.css(_UNSHOWN)):
         node.decompose()
-    return _Flow(styles).read(tree.root) if tree.root else []
+    quotes = find_quotes(tree) if find_quotes else set[int]()
+    return _Flow(styles, quotes).read(tree.root, _Context()) if tree.root else []
+
+
+class _Context(NamedTuple):
+    """What text takes from the elements around it."""
+
+    kind: BlockKind = "paragraph"
+    level: int | None = None
+    lists: int = 0
+    quoted: bool = False
+
+    def within(self, tag: str, is_quote: bool) -> "_Context":
+        inner = self._replace(quoted=True) if is_quote else self
+        if tag in ("ol", "ul", "menu"):
+            return inner._replace(lists=self.lists + 1)
+        # Whatever is in a menu or a footer stays marked as such.
+        if tag not in _KINDS or self.kind in _MARGINS:
+            return inner
+        level = int(tag[1]) if _KINDS[tag] == "heading" else max(self.lists, 1)
+        return inner._replace(kind=_KINDS[tag], level=level)
 
 
 @dataclass
@@ -72,72 +104,68 @@ class _Flow:
     """Gathers inline text, and ends a passage at the edge of each block element."""
 
     styles: Styles
+    quotes: set[int]
     found: list[Item] = field(default_factory=list[Item])
     pieces: list[str] = field(default_factory=list[str])
     hanging: list[Item] = field(default_factory=list[Item])
     numbers: dict[int, str] = field(default_factory=dict[int, str])
     number: str = ""
 
-    def read(self, root: LexborNode) -> list[Item]:
+    def read(self, root: LexborNode, outer: _Context) -> list[Item]:
         # A stack in place of recursion: unclosed tags can nest thousands deep. An entry with a
         # place in `pieces` is the end of its element.
-        stack: list[tuple[LexborNode, BlockKind, int | None]] = [(root, "paragraph", None)]
+        stack: list[tuple[LexborNode, _Context, int | None]] = [(root, outer, None)]
         while stack:
-            node, kind, start = stack.pop()
+            node, context, start = stack.pop()
             tag = node.tag or ""
             if start is not None and tag == "sup":
                 self.pieces[start:] = [superscript("".join(self.pieces[start:]))]
             elif start is not None and tag not in BLOCK_TAGS:
                 self.pieces.append(" ")
             elif start is not None:
-                self._end(kind)
+                self._end(context)
                 self.number = "" if tag == "li" else self.number
             elif node.mem_id in self.styles.blended:
                 self.hanging.append(HIDDEN_TEXT)
             elif node.is_text_node:
-                self._write(node, kind)
-            elif node.is_element_node and self._open(node, tag, kind):
-                # Whatever is in a menu or a footer stays marked as such.
-                inner: BlockKind = kind if kind in ("header", "footer") else _KINDS.get(tag, kind)
+                self._write(node, context.kind)
+            elif node.is_element_node and self._open(node, tag, context):
+                inner = context.within(tag, node.mem_id in self.quotes)
                 is_spaced = tag not in BLOCK_TAGS and (
-                    tag in _SPACED or self.styles.display(node) in _SPACED
+                    tag in _SPACED
+                    or (self.styles.display(node) in _SPACED and not _is_drop_cap(node))
                 )
                 self.pieces += [" "] if is_spaced else []
                 if tag in BLOCK_TAGS or tag == "sup" or is_spaced:
                     stack.append((node, inner, len(self.pieces)))
-                children = list(node.iter(include_text=True))
-                stack.extend((child, inner, None) for child in reversed(children))
-        self._end("paragraph")
+                inside = list(node.iter(include_text=True))
+                stack.extend((child, inner, None) for child in reversed(inside))
+        self._end(outer)
         return self.found
 
     def _write(self, node: LexborNode, kind: BlockKind) -> None:
         text = node.text_content or ""
         text = text if kind == "code" else _SPACES.sub(" ", text)
+        text = as_shown(text, self.styles.symbolic.get(node.mem_id, ""))
         if node.mem_id in self.styles.struck and text.strip():
             text = struck(text)
             if self.pieces and self.pieces[-1].endswith("~~"):
                 self.pieces[-1], text = self.pieces[-1][:-2], text[2:]
         self.pieces.append(text)
 
-    def _open(self, node: LexborNode, tag: str, kind: BlockKind) -> bool:
+    def _open(self, node: LexborNode, tag: str, context: _Context) -> bool:
         """Handle the start of an element, and say whether to go on into it."""
         if self.styles.hides(node):
             self.hanging += [HIDDEN_TEXT] if node.text().strip() else []
             return False
         if tag in BLOCK_TAGS:
-            self._end(kind)
+            self._end(context)
         if tag == "table":
-            for caption in _children(node, "caption"):
-                self.found += _Flow(self.styles).read(caption)
-            rows = table(list(self._rows(node)))
-            is_margin = kind in ("header", "footer")
-            self.found += (
-                i._replace(kind=kind) if is_margin and isinstance(i, Passage) else i for i in rows
-            )
+            self._table(node, context.within(tag, node.mem_id in self.quotes))
         elif tag in _LINKED:
-            source = node.attributes.get("src") or ""
-            is_inside = source.startswith("data:") and len(source) > 10_000
-            self.hanging.append(PICTURE if is_inside else LINKED_FILE)
+            source = node.attributes.get("src") or node.attributes.get("data") or ""
+            if not source.startswith("cid:"):  # That is one of a mail's attachments.
+                self.hanging.append(picture(source))
         elif tag in ("input", "select"):
             self.pieces.append(_control(node))
         else:
@@ -150,60 +178,57 @@ class _Flow:
             return True
         return False
 
-    def _end(self, kind: BlockKind) -> None:
+    def _end(self, context: _Context) -> None:
         text = "".join(self.pieces)
-        if kind == "code":
+        if context.kind == "code":
             texts = [text.strip("\n").rstrip()]
         else:
             # Mail programs and old pages end a paragraph with two line breaks.
             lines = (" ".join(line.split()) for line in text.split("\n"))
             texts = [part.strip() for part in "\n".join(lines).split("\n\n")]
         for text in filter(None, texts):
-            self.found.append(Passage(self.number + text, kind))
+            self.found.append(
+                Passage(
+                    self.number + text, context.kind, level=context.level, quoted=context.quoted
+                )
+            )
             self.number = ""
         self.found += self.hanging
         self.pieces, self.hanging = [], []
 
-    def _rows(self, node: LexborNode) -> Iterator[dict[int, list[Item]]]:
-        for group in _children(node, "thead", "tbody", "tfoot"):
-            covered: dict[int, int] = {}
-            for number, row in enumerate(_children(group, "tr")):
-                if any(self.styles.hides(part) for part in (group, row)):
-                    yield {0: [HIDDEN_TEXT]}
-                    continue
-                cells: dict[int, list[Item]] = {}
-                column = 0
-                for cell in _children(row, "td", "th"):
-                    if self.styles.display(cell) == "none":  # It takes no place in the row.
-                        cells.setdefault(-1, []).extend(_Flow(self.styles).read(cell))
-                        continue
-                    while covered.get(column, 0) > number:
-                        column += 1
-                    cells[column] = _Flow(self.styles).read(cell)
-                    end = column + min(max(_integer(cell, "colspan", 1), 1), 1000)
-                    if (rows := _integer(cell, "rowspan", 1)) > 1:
-                        covered |= dict.fromkeys(range(column, end), number + rows)
-                    column = end
-                yield cells
+    def _table(self, node: LexborNode, context: _Context) -> None:
+        def read(part: LexborNode) -> list[Item]:
+            return _Flow(self.styles, self.quotes).read(part, _Context(quoted=context.quoted))
+
+        found = [item for caption in children(node, "caption") for item in read(caption)]
+        rows, headers = rows_of(node, self.styles, read)
+        if (
+            node.attributes.get("role") in ("presentation", "none")
+            and max(map(len, rows), default=0) < 2
+        ):
+            found += (item for row in rows for cell in row for item in cell.items)
+        else:
+            found += table(rows, headers)
+        for item in found:
+            if isinstance(item, Passage) and context.kind in _MARGINS:
+                item = Passage(item.text, context.kind)
+            is_quoted = isinstance(item, Passage) and context.quoted
+            self.found.append(item._replace(quoted=True) if is_quoted else item)
 
 
-def _children(node: LexborNode, *tags: str) -> Iterator[LexborNode]:
-    return (child for child in node.iter() if child.tag in tags)
-
-
-def _integer(node: LexborNode, name: str, default: int) -> int:
-    match = re.match(r"\s*(-?\d{1,9})", node.attributes.get(name) or "")
-    return int(match[1]) if match else default
+def _is_drop_cap(node: LexborNode) -> bool:
+    rest = node.next.text_content if node.next and node.next.is_text_node else None
+    return bool(rest and rest[0].islower() and len(letter := node.text()) == 1 and letter.isupper())
 
 
 def _list_numbers(node: LexborNode, styles: Styles) -> dict[int, str]:
-    entries = list(_children(node, "li"))
+    entries = list(children(node, "li"))
     step = -1 if "reversed" in node.attributes else 1
     shared = styles.list_style(node) or node.attributes.get("type") or ""
-    number = _integer(node, "start", 1 if step > 0 else len(entries)) - step
+    number = integer(node, "start", 1 if step > 0 else len(entries)) - step
     numbers: dict[int, str] = {}
     for entry in entries:
-        number = _integer(entry, "value", number + step)
+        number = integer(entry, "value", number + step)
         style = _LIST_STYLES.get(styles.list_style(entry) or shared, "decimal")
         numbers[entry.mem_id] = f"{numeral(number, style)}. "
     return numbers

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ...common.colours import WHITE, blends
+from ...common.symbol_fonts import is_symbolic
 
 _CSS_TOKEN = re.compile(r"([^{}]*)([{}]|$)")
 _ZERO = re.compile(r"0[a-z%]*")
@@ -47,6 +48,8 @@ class Styles:
         }
         self.struck = self._struck()
         """Nodes that are crossed out."""
+        self.symbolic = self._symbolic()
+        """The font of each node that is set in Symbol or the like."""
         self.blended = self._blended()
         """Text nodes in the colour of their background."""
 
@@ -94,6 +97,16 @@ class Styles:
             if element.mem_id not in nodes:
                 nodes.update(node.mem_id for node in element.traverse(include_text=True))
         return nodes
+
+    def _symbolic(self) -> dict[int, str]:
+        fonts: dict[int, str] = {}
+        for element in self._select(["font[face], [style*=font-family i]"]):
+            style = _declarations(element.attributes.get("style"))
+            family = style.get("font-family") or element.attributes.get("face") or ""
+            font = family.partition(",")[0].strip("\"' ")
+            if is_symbolic(font) or (family and element.mem_id in fonts):
+                fonts |= {node.mem_id: font for node in element.traverse(include_text=True)}
+        return fonts
 
     def _blended(self) -> set[int]:
         root = self._tree.root

@@ -1,7 +1,4 @@
-import io
-
 import pytest
-from PIL import Image
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.dml.color import RGBColor
@@ -60,20 +57,16 @@ def test_tables_and_charts_are_rows(deck):
     assert texts(read(deck)) == ["Both", "a | b", "| Share", "Q1 | 25%", "Q2 | 40%"]
 
 
-def test_what_an_audience_does_not_see_is_noted_and_a_picture_is_a_gap(deck):
+def test_what_an_audience_does_not_see_is_noted(deck):
     add_slide(deck, "Secret").element.set("show", "0")
     shapes = add_slide(deck, "Shown").shapes
     shapes.add_textbox(Inches(20), 0, Inches(1), Inches(1)).text = "Parked"
-    picture = io.BytesIO()
-    Image.new("RGB", (4, 4)).save(picture, "png")
-    shapes.add_picture(picture, *PLACE)
     decoded = read(deck)
     assert texts(decoded) == ["Shown"]
     assert decoded.notes == [
         "A hidden slide was left out, at slide:1.",
         "Content beside a slide was left out, at slide:2.",
     ]
-    assert [(gap.location, gap.code) for gap in decoded.gaps] == [("slide:2", "picture_not_read")]
 
 
 def test_a_slide_show_is_read_like_a_presentation(deck):

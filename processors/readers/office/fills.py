@@ -1,8 +1,7 @@
-"""Text on a slide that has the colour of what lies behind it. In doubt, text counts as seen."""
+"""Text in a shape that has the colour of what lies behind it. In doubt, text counts as seen."""
 
-from ...common.colours import WHITE, blends
-from ..drawings import A
-from ..ooxml import Element, local_name
+from ..common.colours import WHITE, blends
+from .ooxml import A, Element, local_name
 
 #: Colours by the names that a slide uses for them, such as `bg1`.
 Palette = dict[str, str]
@@ -25,14 +24,14 @@ def background(sheets: list[Element], colours: Palette) -> str:
         for setting in sheet.iterfind("{*}cSld/{*}bg/*"):
             # A theme's first background style is the plain one.
             is_plain = setting.get("idx") == "1001"
-            return _colour(setting, colours) if is_plain else _fill([setting], colours, WHITE)
+            return _colour(setting, colours) if is_plain else fill([setting], colours, WHITE)
     return WHITE
 
 
 def paints(shape: Element) -> bool:
     """Whether a shape could be the backdrop of another's text."""
-    fills = [fill.tag for fill in shape.iterfind("{*}spPr/*") if fill.tag in _FILLS]
-    is_styled = local_name(shape) != "sp" or shape.find("{*}style") is not None
+    fills = [one.tag for one in shape.iterfind("{*}spPr/*") if one.tag in _FILLS]
+    is_styled = local_name(shape) not in ("sp", "wsp") or shape.find("{*}style") is not None
     return fills != [f"{A}noFill"] if fills else is_styled
 
 
@@ -41,7 +40,7 @@ def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> bool
     is_erased = False
     for run in lineage[0].iter(f"{A}r"):
         look, text = run.find(f"{A}rPr"), run.find(f"{A}t")
-        if look is None or text is None or not (ink := _fill([look], colours, "")):
+        if look is None or text is None or not (ink := fill([look], colours, "")):
             continue
         if look.xpath(
             "*[local-name()='ln']/*[local-name()='solidFill'] | *[local-name()='effectLst']/*"
@@ -52,22 +51,22 @@ def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> bool
             paper = _colour(highlight, colours)
         elif owner is lineage[0]:
             settings = [found for shape in lineage for found in shape.iterfind("{*}spPr")]
-            paper = _fill(settings, colours, behind, "" if any(map(paints, lineage)) else behind)
+            paper = fill(settings, colours, behind, "" if any(map(paints, lineage)) else behind)
         else:
             # A table's style or a group's other shapes may lie behind.
             settings = [] if owner is None else [*owner.iterchildren("{*}spPr", f"{A}tcPr")]
-            paper = _fill(settings, colours, "")
+            paper = fill(settings, colours, "")
         if blends(ink, paper) and (text.text or "").strip():
             text.text, is_erased = "", True
     return is_erased
 
 
-def _fill(settings: list[Element], colours: Palette, clear: str, unset: str = "") -> str:
+def fill(settings: list[Element], colours: Palette, clear: str, unset: str = "") -> str:
     """The colour of the first fill among these: `clear` if it is none, `unset` if none is given."""
-    for fill in (fill for setting in settings for fill in setting.iterchildren(*_FILLS)):
-        if fill.tag == f"{A}noFill":
+    for found in (found for setting in settings for found in setting.iterchildren(*_FILLS)):
+        if found.tag == f"{A}noFill":
             return clear
-        return _colour(fill, colours) if fill.tag == f"{A}solidFill" else ""
+        return _colour(found, colours) if found.tag == f"{A}solidFill" else ""
     return unset
 
 

@@ -1,0 +1,48 @@
+"""Headings that were typed, not marked as such."""
+
+from collections.abc import Iterator, Sequence
+
+from ...language.markers import MARKER, dotted_depth, ends_clause
+from .items import Passage
+
+_MOST_WORDS = 10
+
+
+def may_be_title(text: str) -> bool:
+    """A few words that begin with a capital and are no sentence, after a clause's number if any."""
+    marker = MARKER.match(text)
+    if len(text) > 90 or (marker and not dotted_depth(text)):
+        return False
+    words = text[marker.end() if marker else 0 :]
+    # A numbered clause's title may have a full stop: `12. Governing Law.`
+    if marker and (words.istitle() or words.isupper()):
+        words = words.removesuffix(".")
+    return (
+        words[:1].isupper()
+        and len(words.split()) <= _MOST_WORDS
+        and not (ends_clause(words) or words.endswith(","))
+        and not any(mark in words for mark in (": ", "\n", "\t", "  ", "|", "__"))
+    )
+
+
+def titled(passages: Sequence[Passage], stand_out: Sequence[bool]) -> Iterator[Passage]:
+    """Those that stand out and may be titles become headings, if a sentence follows."""
+    is_title = [
+        stands and not passage.speaker and may_be_title(passage.text)
+        for passage, stands in zip(passages, stand_out, strict=True)
+    ]
+    for place in reversed(range(len(passages))):
+        if is_title[place]:
+            following = passages[place + 1] if place + 1 < len(passages) else Passage("")
+            is_title[place] = _introduces(
+                passages[place], following, any(is_title[place + 1 : place + 2])
+            )
+    for passage, is_heading in zip(passages, is_title, strict=True):
+        yield passage._replace(kind="heading") if is_heading else passage
+
+
+def _introduces(title: Passage, following: Passage, is_title_too: bool) -> bool:
+    depth, next_depth = dotted_depth(title.text), dotted_depth(following.text)
+    if depth and next_depth and next_depth <= depth:
+        return False  # The next item of a list.
+    return is_title_too or following.table is not None or ends_clause(following.text)

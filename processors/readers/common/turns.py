@@ -1,0 +1,142 @@
+"""Who is speaking, in transcripts that put a name before each turn."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from ...language.markers import ends_sentence
+from .items import Item, Passage, is_flow
+
+_TIME = r"\d{1,2}:\d\d?(?::\d\d?)?(?:[.,]\d+)?"
+_CLOCK = rf"[\[(]?{_TIME}(?: ?[AP]M)?[\])]?"
+_NAME = r"(?P<name>[^\W\d_][^:：\n]{0,59}?)"
+#: `Ann: words`, with or without a time. Zoom's chat writes `From Ann to Everyone: words`.
+_TURN = re.compile(
+    rf"\s*(?:{_CLOCK}\s+(?:- |(?P<chat>From +))?)?{_NAME}(?(chat)(?: +[Tt]o [^:\n]+)?)"
+    rf" {{0,4}}(?:{_CLOCK})?(?::\s|:$|：)"
+)
+#: Lines that hold a name and a time alone: as Zoom writes them, and as Teams and Otter do.
+_BRACKETED = re.compile(rf"\[{_NAME}\] +(?P<time>{_TIME})")
+_SPACED = re.compile(rf"{_NAME}(?: {{1,8}}|\t)[\[(]?(?P<time>{_TIME})[\])]?")
+#: Older versions of Teams put the name on the line after this.
+_SPAN = re.compile(rf"(?P<time>{_TIME}) --> {_TIME}")
+_BARE_TIME = re.compile(_CLOCK)
+_OPENING_MS = 60_000
+_TITLED = re.compile(r"\btranscript\b", re.IGNORECASE)
+_LABELS = {
+    *("action", "address", "agenda", "answer", "attendees", "cc", "date", "deadline", "decision"),
+    *("description", "due", "email", "example", "from", "location", "name", "note", "owner"),
+    *("participants", "present", "question", "status", "subject", "summary", "time", "title"),
+    *("to", "topic", "total", "warning"),
+}
+
+
+def turn(line: str) -> tuple[str, str] | None:
+    """The name and the words of a line such as `Ann Lee: Hello`."""
+    start = line[:120]
+    if not (":" in start or "：" in start) or not (match := _TURN.match(line)):
+        return None
+    return (match["name"].strip(), line[match.end() :].strip()) if _is_name(match["name"]) else None
+
+
+def _is_name(text: str) -> bool:
+    words = text.split()
+    is_sentence = len(words) > 6 or sum(map(str.islower, words)) > (len(words) + 1) // 2
+    return bool(words) and not is_sentence and text.lower() not in _LABELS
+
+
+def speakers_of(texts: Sequence[str]) -> dict[int, str]:
+    """Who speaks each of these paragraphs, if they are evidently a transcript; else nothing.
+
+    A form's labels look like names too, but people speak again, or at least in sentences.
+    """
+    turns = {number: found for number, text in enumerate(texts) if (found := turn(text))}
+    counts = Counter(name for name, _ in turns.values())
+    spoken = sum(counts[name] > 1 or ends_sentence(words) for name, words in turns.values())
+    # What says that it is a transcript may have one voice, and more about the meeting than of it.
+    first = min(turns, default=0)
+    is_titled = any(_TITLED.search(text) and len(text) < 100 for text in texts[: min(first, 20)])
+    talk = sum(not _BARE_TIME.fullmatch(text) for text in texts[first if is_titled else 0 :])
+    is_talk = len(turns) * (3 if is_titled else 2) >= talk and spoken * 3 >= len(turns) * 2
+    if is_talk and (is_titled or len(counts) > 1):
+        return {number: name for number, (name, _) in turns.items()}
+    return {}
+
+
+class Voice(NamedTuple):
+    """Who begins to speak, and when."""
+
+    speaker: str | None = None
+    start_ms: int | None = None
+
+
+def name_lines(lines: Sequence[str]) -> dict[int, Voice]:
+    """The lines that announce a speaker, in a transcript that puts them above each turn."""
+    found: dict[int, Voice] = {}
+    spaced: dict[int, Voice] = {}
+    for number, line in enumerate(lines):
+        if ":" not in line or len(line := line.strip()) > 90:
+            continue
+        if span := _SPAN.fullmatch(line):
+            name, words = [*map(str.strip, lines[number + 1 : number + 3]), "", ""][:2]
+            is_named = _is_name(name) and words and not _SPAN.fullmatch(words)
+            voice = _voice(name if is_named else None, span["time"])
+            found |= dict.fromkeys(range(number, number + (2 if is_named else 1)), voice)
+        elif match := _BRACKETED.fullmatch(line):
+            found[number] = _voice(match["name"], match["time"])
+        elif (match := _SPACED.fullmatch(line)) and _is_name(match["name"]):
+            spaced[number] = _voice(match["name"].strip(), match["time"])
+    if any(voice.speaker for voice in found.values()):
+        return found
+    return spaced if spaced and _is_talk(spaced, lines) else {}
+
+
+def _is_talk(voices: dict[int, Voice], lines: Sequence[str]) -> bool:
+    """An agenda has names with times too, but it neither begins at zero nor repeats them."""
+    below = (next((n for n in range(at + 1, len(lines)) if lines[n].strip()), at) for at in voices)
+    is_spoken = sum(number not in voices for number in below) * 5 >= len(voices) * 4
+    from_start = (voices[min(voices)].start_ms or 0) < _OPENING_MS
+    is_repeated = len({voice.speaker for voice in voices.values()}) * 3 <= len(voices) * 2
+    return is_spoken and (from_start or is_repeated)
+
+
+def _voice(speaker: str | None, time: str) -> Voice:
+    parts = enumerate(reversed(time.replace(",", ".").split(":")))
+    return Voice(speaker, round(sum(float(part) * 60**power for power, part in parts) * 1000))
+
+
+def attributed(located: Iterable[tuple[str, Item]]) -> Iterator[tuple[str, Item]]:
+    """Name each paragraph's speaker, if the document is evidently a transcript."""
+    located = list(located)
+    flow = {
+        place: item
+        for place, (_, item) in enumerate(located)
+        if is_flow(item) and item.kind in ("paragraph", "list-item", "heading")
+    }
+    named = dict(_announced(flow))
+    if not named:
+        places = list(flow)
+        for number, name in speakers_of([passage.text for passage in flow.values()]).items():
+            if (passage := flow[places[number]]).kind == "paragraph":
+                named[places[number]] = [passage._replace(speaker=name)]
+    for place, (location, item) in enumerate(located):
+        yield from ((location, part) for part in named.get(place, [item]))
+
+
+def _announced(flow: dict[int, Passage]) -> Iterator[tuple[int, list[Passage]]]:
+    """Each paragraph's words, without the lines that say who speaks them and when."""
+    voices = name_lines([line for passage in flow.values() for line in passage.text.split("\n")])
+    voice, start = Voice(), 0
+    for place, passage in flow.items() if voices else ():
+        lines = list(enumerate(passage.text.split("\n"), start))
+        start += len(lines)
+        parts: list[Passage] = []
+        for announced, group in groupby(lines, lambda line: voices.get(line[0])):
+            if announced:
+                voice = announced
+            else:
+                words = "\n".join(text for _, text in group).strip()
+                parts.append(passage._replace(text=words, **voice._asdict()))
+        yield place, parts

@@ -1,0 +1,69 @@
+"""The pictures and files inside an Office file."""
+
+import io
+from pathlib import PurePosixPath
+from shutil import copyfileobj
+from typing import IO
+from zipfile import ZipFile
+
+import olefile
+
+from ....schemas.errors import CitestreamError
+from ..common.items import EMBEDDED_FILE, PICTURE, Enclosed, Item
+from ..contract import Job
+from .ooxml import Part
+
+#: Where an OLE object keeps a file of a newer kind, and where it keeps a PDF.
+_PAYLOADS = ("Package", "CONTENTS")
+_UNCROPPED = (0.0, 0.0, 0.0, 0.0)
+
+
+def embedded_file(part: Part | None) -> Item:
+    return EMBEDDED_FILE if part is None else _enclosed(part, "", EMBEDDED_FILE.code)
+
+
+def embedded_picture(part: Part | None, crop: tuple[float, ...] = _UNCROPPED) -> Item:
+    """`crop` has the fractions that are cut from its left, top, right and bottom."""
+    margins = ",".join(str(max(margin, 0)) for margin in crop) if max(crop) > 0 else ""
+    return PICTURE if part is None else _enclosed(part, margins, PICTURE.code)
+
+
+def _enclosed(part: Part, margins: str, gap: str) -> Enclosed:
+    member = part.archive.getinfo(part.uri.membername)
+    name = PurePosixPath(member.filename).name
+    return Enclosed(f"{margins}:{member.filename}", name, member.file_size, gap)
+
+
+def extract(job: Job, key: str, out: IO[bytes]) -> None:
+    margins, _, member = key.partition(":")
+    with ZipFile(job.path) as archive, archive.open(member) as file:
+        if margins:
+            # What was cropped away is still in the file, but nobody sees it.
+            _write_cropped(job, file.read(), margins, out)
+        elif member.endswith(".bin"):
+            out.write(_unwrapped(file.read()))
+        else:
+            copyfileobj(file, out)
+
+
+def _write_cropped(job: Job, data: bytes, margins: str, out: IO[bytes]) -> None:
+    from ..image.reader import decoded
+
+    if (image := decoded(data, job.limits)) is None:
+        raise CitestreamError("unsupported_type", "The picture is a drawing, damaged or too large.")
+    left, top, right, bottom = map(float, margins.split(","))
+    x, y = round(left * image.width), round(top * image.height)
+    end = (
+        max(round((1 - right) * image.width), x + 1),
+        max(round((1 - bottom) * image.height), y + 1),
+    )
+    image.crop((x, y, *end)).save(out, "PNG", compress_level=1)
+
+
+def _unwrapped(data: bytes) -> bytes:
+    if not data.startswith(olefile.MAGIC):
+        return data
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
+        return next(
+            (container.openstream(s).read() for s in _PAYLOADS if container.exists(s)), data
+        )

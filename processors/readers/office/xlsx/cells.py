@@ -1,0 +1,98 @@
+"""What a row's cells show."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from openpyxl.utils import column_index_from_string
+from openpyxl.utils.escape import unescape
+
+from ...common.items import struck, superscript
+from ...common.symbol_fonts import as_shown
+from ..cell_formats import hides_text, shown
+from ..ooxml import YES, Element
+from .styles import Font, Look, Styles
+
+#: Plain text, or runs of it. A run with no font has its cell's.
+Text = str | list[tuple[str, Font | None]]
+
+_DIGITS = "0123456789"
+_PLAIN = Look()
+
+
+class Values(NamedTuple):
+    """One row, by column."""
+
+    seen: dict[int, str]
+    """Empty for a cell whose number format shows nothing."""
+    blended: dict[int, str]
+    """The whole text of the cells in which some has the colour behind it."""
+    is_bold: bool
+    is_calculated: bool
+    """Whether each formula has a stored result."""
+
+
+@dataclass(frozen=True)
+class Workbook:
+    strings: list[Text]
+    styles: Styles
+    from_1904: bool
+
+    def values(self, row: Element) -> Values:
+        seen: dict[int, str] = {}
+        blended: dict[int, str] = {}
+        column, is_bold, is_calculated = 0, True, True
+        for cell in row:
+            place = cell.get("r")
+            column = column_index_from_string(place.rstrip(_DIGITS)) if place else column + 1
+            if not len(cell):
+                continue
+            look = self.styles.looks.get(cell.get("s", "0"), _PLAIN)
+            if (text := self._value(cell, look)) is None:
+                is_calculated &= cell.get("t") == "str" or cell.find("{*}f") is None
+                continue
+            runs = [(text, None)] if isinstance(text, str) else text
+            whole = visible = ""
+            for words, own in runs:
+                font = own or look.font
+                words = _styled(words, font)
+                whole += words
+                visible += "" if font.vanishes_on(look.paper) else words
+            if visible.strip() != whole.strip():
+                blended[column] = whole.strip()
+            if whole.strip() or (not whole and look.code.startswith(";")):
+                seen[column] = visible.strip()
+                is_bold &= look.font.is_bold
+        return Values(seen, blended, is_bold, is_calculated)
+
+    def _value(self, cell: Element, look: Look) -> Text | None:
+        kind, last = cell.get("t", "n"), cell[-1]
+        stored = last.text if str(last.tag).endswith("}v") else cell.findtext("{*}v")
+        if kind == "inlineStr":
+            value = next((text_of(one, self.styles) for one in cell.iterfind("{*}is")), None)
+        elif not stored:
+            return None
+        elif kind == "n":
+            return shown(stored, look.code, self.from_1904)
+        elif kind == "s":
+            value = self.strings[int(stored)]
+        elif kind == "b":
+            value = "TRUE" if stored in YES else "FALSE"
+        else:
+            value = stored.removesuffix("T00:00:00") if kind == "d" else unescape(stored)
+        return "" if hides_text(look.code) else value
+
+
+def text_of(element: Element, styles: Styles) -> Text:
+    """Plain or rich text, without the pronunciation guide that Japanese cells carry."""
+    if len(element) == 1 and not len(element[0]):
+        return unescape(element[0].text or "")
+    return [
+        (unescape(run.findtext("{*}t", "")), next(map(styles.font, run.iterfind("{*}rPr")), None))
+        for run in (element, *element.iterfind("{*}r"))
+    ]
+
+
+def _styled(text: str, font: Font) -> str:
+    text = as_shown(text, font.name)
+    text = superscript(text) if font.is_raised else text
+    return struck(text) if font.is_struck else text

@@ -1,0 +1,106 @@
+"""Excel workbooks: a block for each row, with values as their cells show them.
+
+Sheets are streamed here because openpyxl's streaming mode tells neither which rows are hidden nor
+which formulas were never calculated.
+"""
+
+from collections.abc import Iterator
+from heapq import merge
+
+from openpyxl.utils import coordinate_to_tuple
+from openpyxl.utils.escape import unescape
+
+from ...common.items import HIDDEN_SHEET, HIDDEN_TEXT, Item, Omitted, Passage, Unread, collect
+from ...contract import Job, Piece, Reading
+from ...formats import XLSX
+from .. import drawings, fills
+from ..enclosed import embedded_file
+from ..ooxml import YES, Element, Part, R, choose_alternatives, local_name, main_part
+from .cells import Workbook, text_of
+from .sheet import Sheet
+from .styles import Styles
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    with main_part(job) as main:
+        return collect(_sheets(main, job), XLSX.decoder)
+
+
+def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
+    root, theme = main.xml(), main.first("theme")
+    styles = Styles(main.first("styles"), theme)
+    workbook = Workbook(
+        [text_of(si, styles) for part in main.parts("sharedStrings") for si in part.stream("si")],
+        styles,
+        from_1904=any(about.get("date1904") in YES for about in root.iter("{*}workbookPr")),
+    )
+    people = {
+        person.get("id", ""): person.get("displayName", "")
+        for part in main.parts("person")
+        for person in part.xml()
+    }
+    for entry in root.iterfind("{*}sheets/{*}sheet"):
+        name = f"sheet:{unescape(entry.get('name', ''))}"
+        part = main.linked(entry.get(f"{R}id"))
+        if entry.get("state", "visible") != "visible":
+            yield name, HIDDEN_SHEET
+        elif part is None:
+            yield name, Unread("sheet_not_read")
+        else:
+            sheet = Sheet(part, workbook)
+            rows = sheet.items(job)
+            asides = [*_comments(sheet, people), *_drawings(part, fills.palette(theme, []))]
+            for row, item in merge(rows, sorted(asides, key=_row), key=_row):
+                yield f"{name}!{row}", item
+
+
+def _row(located: tuple[int, Item]) -> int:
+    return located[0]
+
+
+def _comments(sheet: Sheet, people: dict[str, str]) -> Iterator[tuple[int, Item]]:
+    def located(comment: Element, text: str, author: str | None) -> tuple[int, Item]:
+        row, column = coordinate_to_tuple(comment.get("ref", "A1").partition(":")[0])
+        if row in sheet.hidden_rows or column in sheet.hidden_columns:
+            return row, Omitted("A comment on a hidden cell")
+        return row, Passage(text.strip(), "comment", author)
+
+    for part in sheet.part.parts("threadedComment"):
+        for comment in part.xml().iter("{*}threadedComment"):
+            author = people.get(comment.get("personId", ""))
+            yield located(comment, comment.findtext("{*}text", ""), author)
+    for part in sheet.part.parts("comments"):
+        root = part.xml()
+        authors = {str(n): author.text for n, author in enumerate(root.iter("{*}author"))}
+        for comment in root.iter("{*}comment"):
+            author = authors.get(comment.get("authorId", ""))
+            if not (author or "").startswith("tc="):  # Marks a threaded comment's second copy.
+                runs = [*comment.iterfind("{*}text/{*}t"), *comment.iterfind("{*}text/{*}r/{*}t")]
+                yield located(comment, unescape("".join(run.text or "" for run in runs)), author)
+
+
+def _drawings(sheet: Part, colours: fills.Palette) -> Iterator[tuple[int, Item]]:
+    for part in sheet.parts("oleObject") + sheet.parts("package"):
+        yield 1, embedded_file(part)
+    for part in sheet.parts("drawing"):
+        for anchor in choose_alternatives(part.xml()):
+            row = int(anchor.findtext("{*}from/{*}row") or 0) + 1
+            yield from ((row, item) for item in _shapes(anchor, part, colours))
+
+
+def _shapes(parent: Element, part: Part, colours: fills.Palette) -> Iterator[Item]:
+    for shape in parent.iterchildren("*"):
+        name = local_name(shape)
+        if drawings.is_hidden(shape):
+            yield HIDDEN_TEXT
+        elif name == "sp":
+            # The cells that lie behind a clear shape may have any colour.
+            yield from [HIDDEN_TEXT] if fills.erase_blended([shape], colours, "") else []
+            yield from drawings.paragraphs(shape)
+        elif name == "pic":
+            yield drawings.picture(shape, part)
+        elif name == "graphicData":
+            # A chart's figures are in the sheets already.
+            yield from drawings.graphic(shape, part, with_figures=False)
+        else:
+            yield from _shapes(shape, part, colours)

@@ -1,0 +1,140 @@
+"""A worksheet's rows, without what a person who opens it would not see."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from openpyxl.utils import range_boundaries
+
+from ...common.encoding import check_size
+from ...common.headers import Row
+from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, HIDDEN_TEXT, Item, Unread
+from ...common.rows import GridCell
+from ...common.sheets import Area, merged, tables
+from ...contract import Job
+from ..ooxml import YES, Element, Part, local_name
+from .cells import Workbook
+
+_LAST_ROW, _LAST_COLUMN = 2**20, 2**14
+#: In points for a row and in characters for a column. Nothing can be read in less.
+_LEAST = {"ht": 2, "width": 0.3}
+
+
+@dataclass
+class Sheet:
+    """One pass gathers the rows. What decides how they look is written only after them."""
+
+    part: Part
+    workbook: Workbook
+    hidden_rows: set[int] = field(default_factory=set[int])
+    hidden_columns: set[int] = field(default_factory=set[int])
+    _rows: dict[int, Row] = field(default_factory=dict[int, Row])
+    _blended: dict[int, dict[int, str]] = field(default_factory=dict[int, dict[int, str]])
+    _merges: list[Area] = field(default_factory=list[Area])
+    _painted: list[Area] = field(default_factory=list[Area])
+    """Where a table's style or a conditional format may change the colours."""
+    _filtered: list[Area] = field(default_factory=list[Area])
+
+    def items(self, job: Job) -> list[tuple[int, Item]]:
+        defined = [table.xml() for table in self.part.parts("table")]
+        for table in defined:
+            self._note_table(table)
+        others = list(self._scan(job))
+        # A filter is a passing view of the data.
+        self.hidden_rows -= {n for n in self.hidden_rows if _any_holds(self._filtered, n)}
+        others += [(n, HIDDEN_ROW) for n in sorted(self.hidden_rows) if self._rows.pop(n, None)]
+        others += self._settle_colours()
+        rows = merged(self._rows, self._merges)
+        self._rows = {}
+        areas = [_area(t.get("ref", ""), int(t.get("headerRowCount", 1))) for t in defined]
+        found: list[tuple[int, Item]] = []
+        size = 0
+        for number, passage in tables(rows, areas):
+            check_size(size := size + len(passage.text), job)  # Cells may lie far apart.
+            found.append((number, passage))
+        return found + sorted(others, key=lambda pair: pair[0])
+
+    def _note_table(self, table: Element) -> None:
+        for found in table.iter("{*}autoFilter"):
+            self._note_filter(found)
+        if any(style.get("name") for style in table.iter("{*}tableStyleInfo")):
+            area = _area(table.get("ref", ""))
+            is_dark = table.xpath("*[contains(@name, 'Dark') or @showFirstColumn='1']")
+            edges = [
+                area.rows[:1],
+                area.rows[len(area.rows) - int(table.get("totalsRowCount", 0)) :],
+            ]
+            self._painted += [area] if is_dark else [area._replace(rows=rows) for rows in edges]
+
+    def _note_filter(self, element: Element) -> None:
+        if element.find("{*}filterColumn/*") is not None:
+            self._filtered.append(_area(element.get("ref", "A:A")))
+
+    def _scan(self, job: Job) -> Iterator[tuple[int, Item]]:
+        number = size = 0
+        names = ("col", "row", "autoFilter", "mergeCell", "conditionalFormatting", "picture")
+        for element in self.part.stream(*names):
+            match local_name(element):
+                case "row":
+                    number = int(element.get("r", number + 1))
+                    yield from ((number, item) for item in self._add_row(number, element))
+                    # A small file can repeat one long string in every cell.
+                    cells = self._rows[number].cells if number in self._rows else ()
+                    check_size(size := size + sum(len(cell.text) for cell in cells), job)
+                case "col" if _is_hidden(element, "width"):
+                    last = min(int(element.get("max", 1)), _LAST_COLUMN)
+                    self.hidden_columns.update(range(int(element.get("min", 1)), last + 1))
+                case "autoFilter":
+                    self._note_filter(element)
+                case "mergeCell":
+                    self._merges.append(_area(element.get("ref", "")))
+                case "conditionalFormatting":
+                    places = element.get("sqref") or element.findtext("{*}sqref", "")
+                    self._painted += map(_area, places.split())
+                case "picture":
+                    self._painted.append(_area("A:XFD"))
+                case _:
+                    pass
+
+    def _add_row(self, number: int, element: Element) -> Iterator[Item]:
+        seen, blended, is_bold, is_calculated = self.workbook.values(element)
+        if not is_calculated:
+            yield Unread("formula_not_calculated")
+        if not self.hidden_columns.isdisjoint(seen):
+            seen = {at: text for at, text in seen.items() if at not in self.hidden_columns}
+            yield HIDDEN_COLUMN
+        if blended := {at: text for at, text in blended.items() if at in seen}:
+            self._blended[number] = blended
+        if any(not text and at not in blended for at, text in seen.items()):
+            yield HIDDEN_TEXT
+        if cells := [GridCell(text, at) for at, text in seen.items() if text or at in blended]:
+            self._rows[number] = Row(number, cells, is_bold)
+        if _is_hidden(element, "ht"):
+            self.hidden_rows.add(number)
+
+    def _settle_colours(self) -> Iterator[tuple[int, Item]]:
+        """In doubt, text counts as seen."""
+        for number, blended in self._blended.items():
+            if not (row := self._rows.pop(number, None)):
+                continue
+            seen = {at: t for at, t in blended.items() if _any_holds(self._painted, number, at)}
+            cells = (cell._replace(text=seen.get(cell.column, cell.text)) for cell in row.cells)
+            if cells := [cell for cell in cells if cell.text]:
+                self._rows[number] = row._replace(cells=cells)
+            if len(seen) < len(blended):
+                yield number, HIDDEN_TEXT
+
+
+def _area(reference: str, headers: int = 0) -> Area:
+    left, top, right, bottom = range_boundaries(reference)
+    rows = range(top or 1, (bottom or _LAST_ROW) + 1)
+    return Area(rows, range(left or 1, (right or _LAST_COLUMN) + 1), headers)
+
+
+def _any_holds(areas: list[Area], row: int, column: int | None = None) -> bool:
+    return any(row in area.rows and (column is None or column in area.columns) for area in areas)
+
+
+def _is_hidden(element: Element, extent: str) -> bool:
+    """A row or column in a folded group is not: the sheet shows a button that unfolds it."""
+    is_closed = element.get("hidden") in YES or float(element.get(extent, 99)) < _LEAST[extent]
+    return is_closed and element.get("outlineLevel", "0") == "0"

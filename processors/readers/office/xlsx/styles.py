@@ -1,0 +1,98 @@
+"""How a workbook's cells look, as far as that changes what a person reads in them."""
+
+from typing import NamedTuple
+
+from openpyxl.styles.colors import COLOR_INDEX
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+
+from ...common.colours import WHITE, blends, tinted
+from .. import fills
+from ..ooxml import YES, Element
+
+#: East Asian versions of Excel have further built-in date formats, and openpyxl's 44 has no `;`.
+_FORMATS = (
+    BUILTIN_FORMATS
+    | dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd")
+    | dict.fromkeys(range(32, 36), "h:mm:ss")
+    | {44: '"$"#,##0.00;"$"(#,##0.00);"$"-'}
+)
+_THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)))
+_BLACK = "#000000"
+
+
+class Font(NamedTuple):
+    name: str = ""
+    ink: str = _BLACK
+    is_bold: bool = False
+    is_struck: bool = False
+    is_raised: bool = False
+    is_tiny: bool = False
+
+    def vanishes_on(self, paper: str) -> bool:
+        return self.is_tiny or blends(self.ink, paper)
+
+
+class Look(NamedTuple):
+    code: str = "General"
+    """The number format."""
+    font: Font = Font()
+    paper: str = WHITE
+    """Empty for a pattern or a gradient."""
+
+
+class Styles:
+    def __init__(self, root: Element | None, theme: Element | None) -> None:
+        colours = fills.palette(theme, [])
+        self._themed = [colours.get(slot, "") for slot in _THEME_SLOTS]
+        own = [] if root is None else root.findall("{*}colors/{*}indexedColors/*")
+        self._indexed = [colour.get("rgb", "") for colour in own] or COLOR_INDEX[:64]
+        self.looks = {} if root is None else self._looks(root)
+        """By the number that cells name them with."""
+
+    def font(self, element: Element) -> Font:
+        """That of a style, or of a run of text within a cell."""
+        given = {str(child.tag).rpartition("}")[2]: child for child in element}
+        values = {name: child.get("val", "1") for name, child in given.items()}
+        return Font(
+            name=values.get("name") or values.get("rFont", ""),
+            ink=self._colour(given.get("color"), _BLACK),
+            is_bold=values.get("b") in YES,
+            is_struck=values.get("strike") in YES,
+            is_raised=values.get("vertAlign") == "superscript",
+            is_tiny=float(values.get("sz", 11)) <= 1,
+        )
+
+    def _looks(self, root: Element) -> dict[str, Look]:
+        codes = _FORMATS | {
+            int(custom.get("numFmtId", 0)): custom.get("formatCode", "")
+            for custom in root.iterfind("{*}numFmts/{*}numFmt")
+        }
+        fonts = dict(enumerate(map(self.font, root.iterfind("{*}fonts/*"))))
+        papers = dict(enumerate(map(self._paper, root.iterfind("{*}fills/*"))))
+        return {
+            str(number): Look(
+                codes.get(int(style.get("numFmtId", 0)), "General"),
+                fonts.get(int(style.get("fontId", 0)), Font()),
+                papers.get(int(style.get("fillId", 0)), WHITE),
+            )
+            for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+        }
+
+    def _paper(self, fill: Element) -> str:
+        if (pattern := fill.find("{*}patternFill")) is None:
+            return ""
+        kind = pattern.get("patternType", "none")
+        if kind == "solid":
+            return self._colour(pattern.find("{*}fgColor"), "")
+        return WHITE if kind == "none" else ""
+
+    def _colour(self, element: Element | None, automatic: str) -> str:
+        if element is None:
+            return automatic
+        if (slot := element.get("theme")) is not None:
+            colour = "".join(self._themed[int(slot) :][:1])
+        else:
+            index = int(element.get("indexed", len(self._indexed)))
+            rgb = element.get("rgb") or "".join(self._indexed[index:][:1])
+            colour = f"#{rgb[-6:]}" if rgb else automatic
+        return tinted(colour, float(element.get("tint", 0)))

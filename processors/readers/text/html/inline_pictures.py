@@ -1,0 +1,40 @@
+"""Pictures that a page holds itself, as `data:` addresses."""
+
+import hashlib
+import re
+from base64 import b64decode
+from typing import IO
+
+from ...common.encoding import file_text
+from ...common.items import LINKED_FILE, PICTURE, SMALL_PICTURE, Enclosed, Item
+from ...contract import Job
+from ...failures import damaged
+
+_ADDRESS = re.compile(r"data:[\w/+.-]*;base64,([A-Za-z0-9+/=\s]*)")
+#: Characters. A picture of even one word takes more.
+_ICON = 600
+
+
+def picture(address: str) -> Item:
+    if not address.startswith("data:"):
+        return LINKED_FILE
+    if len(address) < _ICON:
+        return SMALL_PICTURE
+    if not (found := _ADDRESS.match(address)):
+        return PICTURE
+    return Enclosed(_key(found[1]), "The picture", len(found[1]) * 3 // 4, PICTURE.code)
+
+
+def extract(job: Job, key: str, out: IO[bytes]) -> None:
+    out.write(find(file_text(job), key))
+
+
+def find(markup: str, key: str) -> bytes:
+    for found in _ADDRESS.finditer(markup):
+        if _key(found[1]) == key:
+            return b64decode(f"{found[1]}==")
+    raise damaged("text/html", "a picture's address")
+
+
+def _key(encoded: str) -> str:
+    return f"data:{hashlib.sha256(''.join(encoded.split()).encode()).hexdigest()[:16]}"

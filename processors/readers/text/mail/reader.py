@@ -1,0 +1,122 @@
+"""An email: its addressing, its body, then its attachments, each at `attachment:NAME`."""
+
+from collections.abc import Iterator
+from email import message_from_bytes, policy
+from email.message import Message
+from typing import IO, cast
+
+from .....schemas.errors import CitestreamError
+from ...common.encoding import UNICODE_MARKS, decode, file_bytes
+from ...common.items import Enclosed, Item, Passage, collect, numbered
+from ...contract import Job, Piece, Reading
+from ...formats import MAIL
+from .. import plain
+from ..html import inline_pictures
+from ..html import reader as html
+from . import quotes
+
+_HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
+_SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+
+
+def read(job: Job, piece: Piece | None) -> Reading:
+    return reading_of(_parsed(job), MAIL.decoder)
+
+
+def extract(job: Job, key: str, out: IO[bytes]) -> None:
+    out.write(enclosed_in(_parsed(job), key))
+
+
+def reading_of(message: Message, producer: str) -> Reading:
+    keys = {id(part): str(number) for number, part in enumerate(message.walk())}
+    return collect(numbered(_message(message, keys)), producer)
+
+
+def enclosed_in(message: Message, key: str) -> bytes:
+    parts = list(message.walk())
+    if key.isdigit():
+        return _payload(parts[int(key)])
+    pages = (_text(part) for part in parts if part.get_content_type() == "text/html")
+    return inline_pictures.find("\n".join(pages), key)
+
+
+def _parsed(job: Job) -> Message:
+    data = file_bytes(job)
+    if data.startswith(UNICODE_MARKS):  # Saved again by a text editor.
+        data = decode(data).encode()
+    message = message_from_bytes(data.lstrip(), policy=policy.default)
+    if not any(name in message for name in (*_HEADERS, "Content-Type")):
+        raise CitestreamError(
+            "corrupt_source",
+            "The file has no mail headers, such as `From:`. "
+            "Export the message again, or send it as plain text.",
+        )
+    return message
+
+
+def _message(message: Message, keys: dict[int, str]) -> Iterator[Item]:
+    for name in _HEADERS:
+        for value in message.get_all(name, []):
+            yield Passage(f"{name}: {_one_line(str(value))}", "field")
+    yield from _body(message, keys)
+
+
+def _body(part: Message, keys: dict[int, str]) -> Iterator[Item]:
+    kind = part.get_content_type()
+    children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
+    is_inline = part.get_content_disposition() != "attachment"
+    if kind == "message/rfc822":
+        for item in (item for forwarded in children for item in _message(forwarded, keys)):
+            yield item._replace(quoted=True) if isinstance(item, Passage) else item
+    elif kind == "multipart/alternative":
+        # The last alternative with words in it is the one that mail programs show.
+        options = [list(_body(one, keys)) for one in children if not _is_other_rendering(one)]
+        worded = [items for items in options if any(isinstance(item, Passage) for item in items)]
+        yield from (worded or options or [[]])[-1]
+        yield from (item for items in options for item in items if isinstance(item, Enclosed))
+    elif children:
+        yield from (item for child in children for item in _body(child, keys))
+    elif is_inline and kind == "text/html":
+        yield from quotes.with_history(html.items(_text(part), quotes.quoting_elements))
+    elif is_inline and kind == "text/plain":
+        yield from quotes.with_history(list(_plain(_text(part))))
+    elif part.get_content_subtype() not in _SIGNATURES:
+        yield _attachment(part, keys[id(part)])
+
+
+def _is_other_rendering(part: Message) -> bool:
+    """Such as the body again for a watch."""
+    return part.get_content_subtype().endswith("-html")
+
+
+def _plain(text: str) -> Iterator[Item]:
+    for stretch, is_quoted in quotes.runs(text):
+        yield from (passage._replace(quoted=is_quoted) for _, passage in plain.passages(stretch))
+
+
+def _attachment(part: Message, key: str) -> Enclosed:
+    given = _one_line(part.get_filename() or "")[-255:]
+    name = given or part.get_content_type()
+    # Mail programs guess types badly, so the bytes and the name decide where they can.
+    is_telling = part.get_content_maintype() == "text" and "." not in given
+    kind = part.get_content_type() if is_telling else "application/octet-stream"
+    return Enclosed(
+        key,
+        name,
+        len(_payload(part)),
+        "attachment_not_read",
+        location=f"attachment:{name}",
+        declared=f"{kind}; charset={part.get_content_charset('')}",
+    )
+
+
+def _payload(part: Message) -> bytes:
+    return cast(bytes | None, part.get_payload(decode=True)) or b""
+
+
+def _text(part: Message) -> str:
+    return decode(_payload(part), part.get_content_charset())
+
+
+def _one_line(value: str) -> str:
+    return " ".join(value.encode(errors="replace").decode().split())
