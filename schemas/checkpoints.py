@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from .base import Event, Model, Sparse
 from .outcome import Status
-from .request import StopAfter
+from .request import Priority, StopAfter
 
 #: A path in the blob store whose last part is the SHA-256 of its bytes.
 Ref = str
@@ -103,6 +103,7 @@ class Ticket(Event):
     at: int
     """When this run reached Kafka. A cancel stops the runs from before it."""
     stop_after: Sparse[StopAfter] = None
+    priority: Sparse[Priority] = None
     replay: bool = False
     """Replays yield to live requests."""
     material: Sparse[Material] = None

@@ -1,9 +1,11 @@
 """Every setting, from `CITESTREAM_*` variables and then from `citestream.toml`."""
 
 import json
+import math
 import os
 import sys
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -32,9 +34,17 @@ from ..schemas.config import Analysts, Endpoint, Limits, Speech
 from ..schemas.errors import CitestreamError, explain
 from ..schemas.request import EXTRACTIVE
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 2
+    if sys.platform != "linux":
+        return os.cpu_count() or 2
+    cores = len(os.sched_getaffinity(0))
+    with suppress(OSError, ValueError):  # No container, or one whose quota is `max`.
+        quota, period = map(int, CPU_QUOTA.read_text().split())
+        return min(cores, math.ceil(quota / period))
+    return cores
 
 
 class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -172,7 +182,11 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
         if self.speech_url:
             hosted = self._endpoint(self.speech_url, self.speech_model, self.speech_api_key)
         return Speech(
-            model=self.speech_model, device=self.speech_device, hosted=hosted, cache=self.cache
+            engine=self.speech_engine or ("hosted" if hosted else "whisper"),
+            model=self.speech_model,
+            device=self.speech_device,
+            hosted=hosted,
+            cache=self.cache,
         )
 
     def analysts(self, requested: str | None = None) -> Analysts:

@@ -39,7 +39,7 @@ async def _report(task: Task) -> bytes:
     analyzed = await task.work.stored(steps.ANALYSIS)
     async with services.blobs.files(task.media_refs(sources)) as files:
         call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
-        report, rendered = await services.pools.reports.run(call, task.ticket.replay)
+        report, rendered = await services.pools.reports.run(call)
     await remember_findings(task, report)
 
     folder = f"{task.work.subject.folder}/report"

@@ -36,7 +36,7 @@ _REPLAY = TypeAdapter(Replay)
     reads=topics.REPLAYS,
     writes=[topics.PARSE, topics.SAVE, topics.DELIVER, topics.ANALYSES, topics.REPLIES],
     # A replay only waits for other lanes, which may be this worker's own and stopping too.
-    pace=lambda settings: Pace(settings.replay_concurrency, drains=False),
+    pace=lambda settings: Pace(settings.replay_concurrency, spare=0, drains=False),
 )
 async def replay(services: Services, delivery: Delivery) -> None:
     await answer(services, delivery, _REPLAY, partial(_replay, services, delivery))

@@ -30,7 +30,9 @@ async def restore(services: Services, delivery: Delivery) -> None:
         ticket = ticket_for(tenant=found.address.tenant, id=found.address.id)
         await turn_away(services, ticket, "rejected", found.error, "restore")
     elif found:
-        ticket = ticket_for(tenant=found.tenant, id=found.id, stop_after=found.stop_after)
+        ticket = ticket_for(
+            tenant=found.tenant, id=found.id, stop_after=found.stop_after, priority=found.priority
+        )
         await run_stage(services, ticket, "restore", _admit, found)
 
 

@@ -26,7 +26,7 @@ async def understand(task: Task) -> None:
         request = await task.request()
         analysts = task.services.settings.analysts(request.model)
         call = partial(jobs.analyze_locally, request, await task.sources(task.context), analysts)
-        return await task.services.pools.analysis.run(call, task.ticket.replay)
+        return await task.services.pools.analysis.run(call)
 
     if steps.ANALYSIS not in task.checkpoints:
         await task.work.blob_step(steps.ANALYSIS, analyze)

@@ -37,9 +37,7 @@ async def _in_turn(task: Task) -> bytes:
     analysts = services.settings.analysts((await task.request()).model)
     endpoint = analysts.text or analysts.vision
     # Each model has its own queue, so one that is down holds up no other.
-    async with (
-        services.task_slots(endpoint).hold(task.ticket.replay) if endpoint else nullcontext()
-    ):
+    async with services.task_slots(endpoint).hold() if endpoint else nullcontext():
         if services.draining.is_set():
             raise Busy
         return await _analyze(task, analysts)

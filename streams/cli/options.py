@@ -30,11 +30,8 @@ class Commands(TyperGroup):
             lenient = command.context_class(command, ctx, resilient_parsing=True)
             *_, given = command.make_parser(lenient).parse_args(list(rest))
             for option, count in Counter(given).items():
-                repeatable = (
-                    not isinstance(option, TyperOption) or option.multiple or option.is_flag
-                )
-                if count > 1 and not repeatable:
-                    raise BadParameter(
-                        f"It is given {count} times, and takes one value.", param=option
-                    )
+                is_option = isinstance(option, TyperOption)
+                if count > 1 and is_option and not (option.multiple or option.is_flag):
+                    message = f"It is given {count} times, and takes one value."
+                    raise BadParameter(message, param=option)
         return name, command, rest

@@ -74,20 +74,22 @@ async def check_models(settings: Settings, requested: str | None) -> None:
 
 async def complete(client: Client, request: Request, activity: Activity) -> Outcome:
     """Run a request with its progress shown, and cancel it if the user gives up."""
-    async with _cancelling(client, [request]):
+    async with _cancelling(client) as on_sent:
         with activity.follow(request.id) as on_progress:
-            return await client.run(request, on_progress)
+            return await client.run(request, on_progress, on_sent)
 
 
 @asynccontextmanager
-async def _cancelling(client: Client, sent: list[Request]) -> AsyncGenerator[None]:
-    """If the user gives up, cancel the last request that was sent."""
+async def _cancelling(client: Client) -> AsyncGenerator[Callable[[Request, str], None]]:
+    """If the user gives up, cancel the last run that was sent, and no one else's."""
+    sent: list[tuple[Request, str]] = []
     try:
-        yield
+        yield lambda request, run: sent.append((request, run))
     except asyncio.CancelledError:
-        for request in sent[-1:]:
+        for request, run in sent[-1:]:
             with suppress(TimeoutError, CitestreamError):
-                await asyncio.wait_for(client.cancel(request.id, tenant=request.tenant), 5)
+                async with asyncio.timeout(5):
+                    await client.cancel(request.id, tenant=request.tenant, run=run)
                 note(f"Cancelled {request.id}. The same command resumes it.")
         raise
 
@@ -101,18 +103,20 @@ async def in_order(
 
     async def one(files: Sequence[Path], options: Options) -> Outcome:
         async with slots:
-            sent: list[Request] = []
             names = ", ".join(file.name for file in files)
 
             def on_request(request: Request) -> None:
-                if not (sent or options.get("mode")):
+                if not options.get("mode"):
                     note(f"{names}: mode {request.mode}")
-                sent.append(request)
 
-            async with _cancelling(client, sent):
+            async with _cancelling(client) as on_sent:
                 with activity.follow(names) as on_progress:
                     return await client.analyze(
-                        *files, on_request=on_request, on_progress=on_progress, **options
+                        *files,
+                        on_request=on_request,
+                        on_sent=on_sent,
+                        on_progress=on_progress,
+                        **options,
                     )
 
     async def outcomes() -> AsyncIterator[Outcome]:

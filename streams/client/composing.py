@@ -15,7 +15,7 @@ from ...processors.analysis.modes.default import default_mode
 from ...processors.readers import detect
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, explain
-from ...schemas.request import EXTRACTIVE, Origin, Request, Rule, Scope, Source, StopAfter
+from ...schemas.request import EXTRACTIVE, Origin, Priority, Request, Rule, Scope, Source, StopAfter
 from ..settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     metadata: dict[str, JsonValue] | None
     scope: Scope | dict[str, str] | None
     origin: Origin | None
+    priority: Priority | None
     stop_after: StopAfter | None
     use: Literal["text"] | None
     transcript: str | None

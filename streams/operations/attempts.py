@@ -12,14 +12,14 @@ from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 
 from ...processors.operations import registry
-from ...processors.operations.contract import Done, Job
+from ...processors.operations.kind import Done, Invocation
 from ...processors.operations.rules import approve, key_of
 from ...schemas import steps
 from ...schemas.attempts import Attempt, Detail, Result, Verdict
 from ...schemas.checkpoints import Mark
 from ...schemas.errors import CitestreamError, Outage, RetryableError
 from ...schemas.operations import Call, Operation, Resolution, Witness
-from ...schemas.tools import AnyTool
+from ...schemas.tools import Tool
 from ..runtime.deliveries import failure
 from ..runtime.lifecycle import Refused
 from ..runtime.retry import OutageRetry
@@ -97,12 +97,12 @@ class Action:
         verdict = "done" if decision.resolve == "done" else "lost"
         await self._close(number, verdict, Detail(witness="person", note=decision.note))
 
-    def _turn(self, tool: AnyTool) -> AbstractAsyncContextManager[None]:
+    def _turn(self, tool: Tool) -> AbstractAsyncContextManager[None]:
         """Room for a tool that takes a process or a thread, before its deadline starts to count."""
-        heavy = tool.kind in ("sql", "code", "browser", "desktop")
+        heavy = registry.kind_of(tool).is_heavy
         return self.work.services.tool_slots(tool.kind).hold() if heavy else nullcontext()
 
-    async def _attempt(self, tool: AnyTool, number: int) -> CitestreamError | None:
+    async def _attempt(self, tool: Tool, number: int) -> CitestreamError | None:
         """Returns the error, if it leaves this attempt open."""
         ours = Attempt(
             nonce=secrets.token_hex(16),
@@ -117,7 +117,7 @@ class Action:
                 raise Interrupted
             # Cutting off a call that has effects would only make its outcome unclear.
             async with self.work.unless(is_cancelled) if ours.repeatable else nullcontext():
-                done = await registry.perform(tool, self._job(ours.deadline))
+                done = await registry.perform(tool, self._invocation(ours.deadline))
         except Interrupted:
             await self._close(number, "lost", Detail())
         except RetryableError as error:
@@ -159,7 +159,7 @@ class Action:
 
         async def ask() -> Done | None:
             try:
-                return await registry.ask(tool, self._job(time.time() + tool.timeout))
+                return await registry.ask(tool, self._invocation(time.time() + tool.timeout))
             except RetryableError as error:
                 if error.code == "receipt_mismatch":
                     raise
@@ -167,7 +167,7 @@ class Action:
 
         return await OutageRetry(tool.patience)(ask)
 
-    async def _back_off(self, tool: AnyTool, number: int) -> None:
+    async def _back_off(self, tool: Tool, number: int) -> None:
         """Pause before another attempt, or raise the last error if this run has tried enough."""
         results = self.work.checkpoints.under(steps.RESULT).values()
         ours = [result for result in results if result.run == self.work.run.id]
@@ -187,10 +187,12 @@ class Action:
             async with self.work.unless(is_cancelled):
                 await asyncio.sleep(pause)
 
-    def _job(self, deadline: float) -> Job:
+    def _invocation(self, deadline: float) -> Invocation:
         operation = self.operation
         workspace = operation.task or operation.id
-        return Job(operation.tenant, workspace, key_of(operation), self.call.arguments, deadline)
+        return Invocation(
+            operation.tenant, workspace, key_of(operation), self.call.arguments, deadline
+        )
 
     async def _done(self, number: int, done: Done, witness: Witness) -> None:
         blobs, folder = self.work.services.blobs, self.work.subject.folder

@@ -4,7 +4,7 @@ import base64
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
@@ -33,6 +33,12 @@ class Delivery:
     key: bytes | None
     value: bytes
     headers: dict[str, bytes]
+
+    @classmethod
+    def of(cls, topic: AnyTopic, record: Any, at: int) -> Self:
+        """From Faust's message or aiokafka's record, which differ only in their time's unit."""
+        headers = dict(record.headers or ())
+        return cls(topic, record.partition, record.offset, at, record.key, record.value, headers)
 
     @property
     def run(self) -> Run:

@@ -13,17 +13,19 @@ from faust.types import Message
 from ...schemas.errors import as_known
 from ..settings import Settings
 from ..topics import AnyTopic
+from .backlog import Backlog, Place, share_of
 from .deliveries import Delivery
 from .kafka.admin import group
 from .kafka.faust_app import LaneApp
 from .retry import Waits
 from .runner import on_progress
 from .services import Services
+from .slots import Share, Slots, current_share
 from .state.leases import Busy
 from .telemetry import LAG, STAGE_SECONDS, log
 
-#: Records that may wait for a slot or a lease, beyond those at work.
-_WAITING = 256
+#: Records that may wait for a lease or another try without holding a slot.
+_RESTING = 256
 
 #: The outages that stop every lane. Any other excuses only the lane that met it.
 _SHARED_OUTAGES = {"kafka_unavailable", "redis_unavailable", "redis_full", "blobs_unavailable"}
@@ -37,6 +39,8 @@ class Pace:
     concurrency: int = 32
     longest_step: float = 0
     """How long the agent may rightly go without a checkpoint."""
+    spare: int = 32
+    """Further slots, one for each share that would otherwise wait behind others' long work."""
     drains: bool = True
     """Whether a stopping worker gives its work time to finish."""
 
@@ -76,8 +80,8 @@ class Lane:
         self.name = agent.reads.lane
         self.services = services
         self._pace = agent.pace(settings)
-        self._room = asyncio.Semaphore(self._pace.concurrency + _WAITING)
-        self._slots = asyncio.Semaphore(self._pace.concurrency)
+        self._slots = Slots(self._pace.concurrency, self._pace.spare)
+        self._resting = asyncio.Semaphore(_RESTING)
         self._in_flight: set[asyncio.Task[None]] = set()
         self._moved = time.monotonic()
         self._waits = Waits()
@@ -90,12 +94,19 @@ class Lane:
 
     async def _consume(self, stream: StreamT[bytes]) -> None:
         """The Faust agent. A record is acknowledged when it is finished, not when it is taken."""
+        backlog, generation = None, None
         async for event in cast(Any, stream).noack().events():
-            await self._room.acquire()
-            if not self.services.draining.is_set():
-                processing = asyncio.create_task(self._process(event.message))
-                self._in_flight.add(processing)
-                processing.add_done_callback(self._done)
+            message: Message = event.message
+            if message.value is None:
+                self.app.ledger.finish(message.partition, message.offset)
+                continue
+            # After a rebalance, all that is unfinished is handed out again.
+            if backlog is None or generation != message.generation_id:
+                backlog = Backlog(self.services.kafka, self.agent.reads)
+                generation = message.generation_id
+            share, at = share_of(message.value), round(message.timestamp * 1000)
+            if await backlog.add(share, Delivery.of(self.agent.reads, message, at)):
+                self.run_beside(self._feed(backlog, share, generation))
 
     @property
     def partitions(self) -> set[int]:
@@ -136,43 +147,50 @@ class Lane:
     def _move(self) -> None:
         self._moved = time.monotonic()
 
-    def _done(self, processing: asyncio.Task[None]) -> None:
-        self._in_flight.discard(processing)
-        self._room.release()
+    def _may_start(self, generation: int | None) -> bool:
+        return self.app.ledger.is_current(generation) and not self.services.draining.is_set()
 
-    async def _process(self, message: Message) -> None:
+    async def _feed(self, backlog: Backlog, share: Share, generation: int | None) -> None:
+        """Start a share's records, each as soon as the share is given a slot."""
+        current_share.set(share)
         on_progress.set(self._move)
-        ledger, pause = self.app.ledger, 0.01
-        while True:
-            async with self._slots:
-                if self.services.draining.is_set() or not ledger.is_current(message):
-                    return None
-                try:
-                    await self._handle(message)
-                except Busy:
-                    self._move()
-                    pause = min(pause * 2, 0.25)
-                except Exception as error:
-                    failure = as_known(error)
-                    log.error("record kept", lane=self.name, reason=failure.message)
-                    pause = min(max(pause * 2, 1), 10)
-                else:
-                    self._move()
-                    return ledger.finish(message)
-            await asyncio.sleep(pause)
+        while share in backlog:
+            await self._slots.acquire(share)
+            if not self._may_start(generation):
+                self._slots.release(share)
+                return backlog.drop(share)
+            place, delivery = await backlog.take(share)
+            processing = asyncio.create_task(self._process(share, place, delivery, generation))
+            self._in_flight.add(processing)
+            processing.add_done_callback(self._in_flight.discard)
+        return None
 
-    async def _handle(self, message: Message) -> None:
-        if message.value is None:
-            return
-        delivery = Delivery(
-            self.agent.reads,
-            message.partition,
-            message.offset,
-            round(message.timestamp * 1000),
-            message.key,
-            message.value,
-            dict(message.headers or ()),
-        )
+    async def _process(
+        self, share: Share, place: Place, delivery: Delivery | None, generation: int | None
+    ) -> None:
+        """Try a record until it is finished. It comes with a slot, and gives that up to pause."""
+        pause = 0.01
+        while self._may_start(generation):
+            try:
+                if delivery:
+                    await self._handle(delivery)
+            except Busy:
+                self._move()
+                pause = min(pause * 2, 0.25)
+            except Exception as error:
+                log.error("record kept", lane=self.name, reason=as_known(error).message)
+                pause = min(max(pause * 2, 1), 10)
+            else:
+                self._move()
+                self.app.ledger.finish(*place)
+                break
+            async with self._resting:
+                self._slots.release(share)
+                await asyncio.sleep(pause)
+            await self._slots.acquire(share)
+        self._slots.release(share)
+
+    async def _handle(self, delivery: Delivery) -> None:
         began = time.monotonic()
         with self._waits.listening():
             await self._handler(delivery)

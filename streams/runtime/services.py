@@ -77,10 +77,12 @@ class Services:
     def task_slots(self, endpoint: Endpoint) -> Slots:
         """For its tasks: more than it has calls, so that one is ready when a call ends."""
         key = "tasks", endpoint.url, endpoint.model
-        return self._slots.setdefault(key, Slots(2 * endpoint.concurrency))
+        return self._slots.setdefault(key, Slots(2 * endpoint.concurrency, spare=8))
 
     def tool_slots(self, kind: str) -> Slots:
-        return self._slots.setdefault(("tools", kind), Slots(max(self.settings.processes, 2)))
+        return self._slots.setdefault(
+            ("tools", kind), Slots(max(self.settings.processes, 2), spare=1)
+        )
 
 
 def say_why(outage: Outage) -> None:

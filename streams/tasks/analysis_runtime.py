@@ -45,7 +45,7 @@ class TaskRuntime:
         work = self.task.work
 
         async def in_turn() -> bytes:
-            async with work.services.model_slots(endpoint).hold(self.task.ticket.replay):
+            async with work.services.model_slots(endpoint).hold():
                 return await send()
 
         work.total += 1
@@ -58,7 +58,7 @@ class TaskRuntime:
 
     async def compute(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         call = partial(work, *args, **kwargs)
-        return await self.task.services.pools.analysis.run(call, self.task.ticket.replay)
+        return await self.task.services.pools.analysis.run(call)
 
     async def pixels(self, document: Document, picture: Picture) -> bytes:
         folder = source_folder(self.task.ticket.tenant, document.sha256)

@@ -133,7 +133,7 @@ class Decoding:
         allowance = self._original.bytes / _BYTES_PER_SECOND
         async with self._turns:
             call = partial(jobs.read_piece, job, piece)
-            read = await pool.run(call, self._task.ticket.replay, allowance)
+            read = await pool.run(call, allowance)
         log.info("parsed", source=self._source.id, piece=piece and piece.name)
         if read.pixels:
             await self._blobs.write({f"{self._folder}/{k}": v for k, v in read.pixels.items()})
@@ -142,7 +142,7 @@ class Decoding:
     async def _assemble(self, readings: list[bytes]) -> jobs.Assembled:
         call = partial(jobs.assemble, self._job, readings)
         allowance = sum(map(len, readings)) / _BYTES_PER_SECOND
-        return await self._task.services.pools.quick.run(call, self._task.ticket.replay, allowance)
+        return await self._task.services.pools.quick.run(call, allowance)
 
     async def _reusable(self) -> Ref | None:
         if not self._recipe or self._task.checkpoints[steps.INPUT].reparse:

@@ -21,7 +21,7 @@ async def publish_evidence(task: Task, source: jobs.Packed, original: Original) 
     if len(source.decoded) < _INLINE_BYTES:
         parts, decoder, pictures = call()
     else:
-        parts, decoder, pictures = await services.pools.analysis.run(call, task.ticket.replay)
+        parts, decoder, pictures = await services.pools.analysis.run(call)
 
     folder = services.blobs.uri(source_folder(tenant, source.sha256))
     describe = partial(

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from citestream.schemas import CitestreamError
@@ -60,3 +62,17 @@ def test_a_variable_that_is_not_json_is_named(monkeypatch):
     monkeypatch.setenv("CITESTREAM_MODELS", "{oops")
     with pytest.raises(CitestreamError, match="models"):
         Settings.load()
+
+
+def test_a_kubernetes_service_link_is_not_taken_for_a_port(monkeypatch):
+    monkeypatch.setenv("CITESTREAM_KAFKA_PORT", "tcp://127.0.0.1:9092")
+    assert Settings.load().kafka_port is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has control groups")
+@pytest.mark.parametrize(("quota", "processes"), [("250000 100000", 3), ("max 100000", 16)])
+def test_a_containers_cpu_quota_bounds_the_processes(monkeypatch, tmp_path, quota, processes):
+    (file := tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr("citestream.streams.settings.CPU_QUOTA", file)
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(16)))
+    assert Settings.load().processes == processes

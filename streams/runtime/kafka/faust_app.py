@@ -39,18 +39,18 @@ class LedgerConsumer(driver.Consumer):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._lane = cast("LaneApp", self.app)
-        self._unfinished: defaultdict[TopicPartition, dict[int, None]] = defaultdict(dict)
+        self._unfinished: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self._committed: dict[TopicPartition, int] = {}
         self.assigned = asyncio.Event()
         self.partitions: set[int] = set()
         """Those of the last assignment, kept through a rebalance that may change nothing."""
 
-    def finish(self, message: Message) -> None:
-        self._unfinished[TopicPartition(*message.tp)].pop(message.offset, None)
+    def finish(self, partition: int, offset: int) -> None:
+        self._unfinished[partition].pop(offset, None)
 
-    def is_current(self, message: Message) -> bool:
-        """False once a rebalance has begun: the record will be handed out again."""
-        return message.generation_id == self.app.consumer_generation_id
+    def is_current(self, generation: int | None) -> bool:
+        """False once a rebalance has begun: its records will be handed out again."""
+        return generation == self.app.consumer_generation_id
 
     def lag(self) -> int:
         if self._kafka is None:
@@ -115,7 +115,7 @@ class LedgerConsumer(driver.Consumer):
                 offsets: dict[TopicPartition, int] = {}
                 for place in self._kafka.assignment():
                     position = await self._kafka.position(place)
-                    offsets[place] = next(iter(self._unfinished[place]), position)
+                    offsets[place] = next(iter(self._unfinished[place.partition]), position)
                 if generation == self.app.consumer_generation_id and offsets != self._committed:
                     await self._kafka.commit(offsets)
                     self._committed = offsets
@@ -128,10 +128,12 @@ class LedgerConsumer(driver.Consumer):
             # Nothing is awaited between the fetch and the ledger.
             messages: list[Message] = []
             for place, records in batch.items():
-                self._unfinished[place].update(dict.fromkeys(record.offset for record in records))
+                self._unfinished[place.partition].update(
+                    dict.fromkeys(record.offset for record in records)
+                )
                 messages += [self._to_message(TP(*place), record) for record in records]
             for message in messages:
-                if self.is_current(message):
+                if self.is_current(message.generation_id):
                     await self.assigned.wait()
                     await self.callback(message)
 

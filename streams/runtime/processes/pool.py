@@ -8,11 +8,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
+from weakref import WeakKeyDictionary
+
+import psutil
 
 from ....schemas.errors import RetryableError
 from ..slots import Slots
 
 T = TypeVar("T")
+
+_GROWN_BYTES = 2**30
 
 
 class Pool:
@@ -27,14 +32,15 @@ class Pool:
         nice: int = 0,
         preload: Sequence[str] = (),
     ) -> None:
-        self.size = size
+        self._size = size
         self._timeout = timeout
         self._setting = setting
         self._command = [sys.executable, "-P", "-m", f"{__package__}.child", str(nice), *preload]
         self._environment = environment | ({"CITESTREAM_DEBUG": "1"} if debug else {})
         self._stderr = None if debug else DEVNULL
-        self._slots = Slots(size)
+        self._slots = Slots(size, spare=1)
         self._idle: list[Process] = []
+        self._limits = WeakKeyDictionary[Process, float]()
 
     async def warm(self) -> None:
         """Start one process now, so that the first task does not wait for its imports."""
@@ -47,11 +53,11 @@ class Pool:
             _kill(process)
             await process.wait()
 
-    async def run(self, call: Callable[[], T], background: bool = False, allowance: float = 0) -> T:
+    async def run(self, call: Callable[[], T], allowance: float = 0) -> T:
         """Run a `functools.partial`. `allowance` adds to the time limit; cancelling kills."""
         assert isinstance(call, partial)
         message = pickle.dumps((call.func, call.args, call.keywords))
-        async with self._slots.hold(background):
+        async with self._slots.hold():
             self._idle = [process for process in self._idle if process.returncode is None]
             # The last one used has its models loaded.
             process = self._idle.pop() if self._idle else await self._spawn()
@@ -60,11 +66,23 @@ class Pool:
             except BaseException:
                 _kill(process)
                 raise
-            self._idle.append(process)
+            await self._put_back(process)
         result, error = pickle.loads(answer)
         if error:
             raise error
         return result
+
+    async def _put_back(self, process: Process) -> None:
+        """A process that has grown is replaced: libraries seldom give memory back."""
+        with suppress(psutil.Error):
+            size = psutil.Process(process.pid).memory_info().rss
+            # One that needs much for its first call, as a large model does, needs it for each.
+            limit = self._limits.setdefault(process, max(_GROWN_BYTES, size * 1.5))
+            if size <= limit and len(self._idle) < self._size:
+                self._idle.append(process)
+                return
+        _kill(process)
+        await process.wait()
 
     async def _spawn(self) -> Process:
         return await asyncio.create_subprocess_exec(

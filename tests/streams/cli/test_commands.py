@@ -6,9 +6,14 @@ import signal
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
+
+import pytest
+from typer.testing import CliRunner
 
 from citestream.schemas import Evidence, Outcome
-from tests.support.pipeline import CLI, EXAMPLES, clean_environment, request
+from citestream.streams.cli import app
+from tests.support.pipeline import CLI, EXAMPLES, clean_environment, eventually, request
 from tests.support.services import free_port, wait_until
 
 
@@ -114,6 +119,8 @@ def test_submit_watch_replay_and_status(pipeline):
     assert asked["id"] in pipeline.cli("replay", "--tenant", "cli", "--dry-run").stdout
     replayed = pipeline.cli("replay", "--tenant", "cli", "--label", "b", "--model", "scripted")
     assert (replayed.returncode, len(pipeline.model_server.calls)) == (0, 1)
+    assert pipeline.cli("cancel", "--label", "b").returncode == 0
+    assert "replay_not_found" in pipeline.cli("cancel", "--label", "never-used").stderr
     assert "had completed" in pipeline.cli("cancel", asked["id"], "--tenant", "cli").stdout
 
     status = pipeline.cli("status", "--json")
@@ -136,3 +143,38 @@ def test_ctrl_c_cancels_and_the_same_command_resumes(pipeline, tmp_path):
     release.set()
     assert pipeline.cli(*arguments).returncode == 0
     assert pipeline.parses("interrupted") == 1
+
+
+async def test_ctrl_c_on_one_of_two_identical_commands_leaves_the_other_running(pipeline, tmp_path):
+    server, release = pipeline.model_server, threading.Event()
+    server.script = lambda call: release.wait(120) and None
+    (file := tmp_path / "twice.txt").write_text("Two people wait for this one sentence.")
+    command = [*CLI, "analyze", file, "--model", "scripted", "--id", "twice"]
+    kept = subprocess.Popen(command, env=pipeline.environment())
+    await eventually(lambda: server.calls)
+    stopped = subprocess.Popen(command, env=pipeline.environment())
+
+    async def both_arrived():
+        return len(await pipeline.records("lane.understand-model", "default/twice")) == 2
+
+    await eventually(both_arrived)
+    stopped.send_signal(signal.SIGINT)
+    assert stopped.wait(120) == 130
+    release.set()
+    assert kept.wait(120) == 0
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["analyze", "--instruction", "Who?", EXAMPLES / "nda.pdf", "--instruction=When?"],
+        ["operate", "show", "op-1", "--tenant", "acme", "--tenant", "globex"],
+    ],
+)
+def test_an_option_given_twice_is_refused(arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)))
+    assert (result.exit_code, "given 2 times" in result.output) == (2, True)
+
+
+def test_the_version_is_printed():
+    assert CliRunner().invoke(app, ["--version"]).output == f"citestream {version('citestream')}\n"

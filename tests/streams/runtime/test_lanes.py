@@ -1,6 +1,7 @@
 """The ways that stock Faust loses events, against a real broker."""
 
 import asyncio
+import json
 from collections import Counter
 from contextlib import asynccontextmanager
 
@@ -118,3 +119,24 @@ async def test_one_lanes_outage_does_not_excuse_another_that_is_stuck(deploy):
         await eventually(lambda: hung.stuck)
         assert not waiting.stuck
         await asyncio.gather(*(lane.stop(grace=0) for lane in lanes))
+
+
+async def test_a_backlog_holds_up_no_other_tenant_and_no_more_urgent_record(deploy):
+    """The backlog is longer than a lane keeps in memory, and is all handled in the end."""
+    deployment, seen, go = deploy(partitions=2), [], asyncio.Event()
+    bulk = [{"tenant": "acme", "priority": "bulk", "n": n} for n in range(2500)]
+    later = [{"tenant": "globex", "priority": "bulk"}, {"tenant": "acme"}]
+
+    async def handle(_, delivery):
+        if "n" in (record := json.loads(delivery.value)):
+            await go.wait()
+        seen.append(record)
+
+    async with serving(deployment, handle, concurrency=2) as services:
+        for records in (bulk, later):
+            await send(services, [json.dumps(record).encode() for record in records])
+        await eventually(lambda: len(seen) == 2)
+        assert sorted(seen, key=len) == later[::-1]
+        go.set()
+        await eventually(lambda: len(seen) == 2502)
+    assert sorted(record["n"] for record in seen[2:]) == list(range(2500))

@@ -31,3 +31,14 @@ async def test_an_exceptions_message_reaches_the_log_only_when_debugging(capfd, 
     assert "ValueError" in raised.value.message
     assert "confidential" not in raised.value.message
     assert ("confidential" in capfd.readouterr().err) is debug
+
+
+async def test_a_process_that_has_grown_is_replaced(monkeypatch):
+    monkeypatch.setattr("citestream.streams.runtime.processes.pool._GROWN_BYTES", 0)
+    pool, pid = Pools.of(Settings()).slow, partial(os.getpid)
+    try:
+        first, second = [await pool.run(pid) for _ in range(2)]
+        await pool.run(partial(exec, "import sys; sys.leaked = b'x' * 2**27", {}))
+        assert first == second != await pool.run(pid)
+    finally:
+        await pool.close()
