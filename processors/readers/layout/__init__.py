@@ -10,17 +10,27 @@ from ....schemas.evidence import Block, BlockKind, Box
 from ...language.markers import ends_clause
 from ..common.items import Passage
 from .columns import regions
-from .fragments import SLANTED, Fragment, Placed, Row, Ruling, Turns, enclose, rows_of, upright
+from .fragments import SLANTED, Fragment, Lens, Placed, Row, Turns, enclose, rows_of, upright
 from .levels import prominence, ranked
 from .margins import MARGIN, mark_running
-from .paragraphs import passages
-from .tables import join_rules, lift_ruled
+from .paragraphs import attach_marker, passages
+from .rulings import Ruling, rulings_of
+from .tables import unruled
+from .tables.continued import numbered
+from .tables.ruled import ruled
+from .tables.table import Table, stand_in
 from .words import mend, unwrap
 
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
 
-def lay_out(turns: Turns, rules: Sequence[Box], width: float, height: float) -> list[Placed]:
+def lay_out(
+    turns: Turns,
+    rules: Sequence[Box],
+    width: float,
+    height: float,
+    lens: Lens | None = None,
+) -> list[Placed]:
     """A page's passages, beginning with those that run the way most of its text does."""
     found: list[Placed] = []
     for turn in sorted(turns, key=lambda turn: (turn == SLANTED, -len(turns[turn]))):
@@ -28,55 +38,67 @@ def lay_out(turns: Turns, rules: Sequence[Box], width: float, height: float) -> 
         if turn == SLANTED:
             found += [_aside("note", [part]) for part in parts]
             continue
-        across: list[Ruling] = []
-        down: list[Ruling] = []
-        for left, top, right, bottom in [upright(box, turn) for box in rules] if turn else rules:
-            if right - left > bottom - top:
-                across.append(Ruling((top + bottom) / 2, left, right))
-            else:
-                down.append(Ruling((left + right) / 2, top, bottom))
         _, top, _, bottom = upright((0, 0, width, height), turn)
-        passages = _compose(parts, across, down, (top, bottom))
         margin = MARGIN * (bottom - top)
         # Stamped up the side of the page, as archives and signing services do.
         if found and not any(top + margin < part.base < bottom - margin for part in parts):
-            passages = [_aside("header", one.parts) for one in passages]
-        found += passages
+            found += [_aside("header", row) for row in rows_of(parts)]
+        elif parts:
+            lines = [upright(box, turn) for box in rules] if turn else rules
+            found += _compose(parts, lines, (top, bottom), None if turn else lens)
     return found
 
 
 def _compose(
     fragments: list[Fragment],
-    across: Sequence[Ruling],
-    down: Sequence[Ruling],
+    rules: Sequence[Box],
     span: tuple[float, float],
+    lens: Lens | None,
 ) -> list[Placed]:
     """Lay out text that all runs one way. `span` is the page's top and bottom."""
-    if not fragments:
-        return []
     size = _body_size(fragments)
     if is_right_to_left("".join([part.text[:6] for part in fragments])):
         # In a mirror, such a page reads like any other.
         fragments = [replace(part, left=-part.right, right=-part.left) for part in fragments]
-        across = [Ruling(at, -end, -start) for at, start, end in across]
-        down = [Ruling(-at, start, end) for at, start, end in down]
+        rules = [(-right, top, -left, bottom) for left, top, right, bottom in rules]
     large = [part for part in fragments if part.size > 2.5 * size][:20]
     if watermarks := [part for part in large if _lies_under(part, fragments)]:
         fragments = [part for part in fragments if part not in watermarks]
-    across = join_rules(across, size)
-    if len(across) > 2:
-        fragments = lift_ruled(fragments, across, join_rules(down, size), size)
+    across, down = rulings_of(rules, size)
+    fragments = _lifted(fragments, list(ruled(fragments, across, down, size, lens)), size)
     rows, numbers = _without_line_numbers(rows_of(fragments))
+    parts = _regions(rows, across, span, size)
+    if tables := unruled(parts, across, lens):
+        fragments = _lifted([part for rows in parts for row in rows for part in row], tables, size)
+        parts = _regions(rows_of(fragments), across, span, size)
+    foot = span[0] + 0.6 * (span[1] - span[0])
+    found = _join_columns([list(passages(part, size, foot)) for part in parts], size)
+    found += [_aside("note", [part]) for part in watermarks]
+    return [*found, _aside("header", numbers)] if numbers else found
+
+
+def _lifted(fragments: list[Fragment], tables: Sequence[Table], size: float) -> list[Fragment]:
+    """With one fragment in the place of each table's."""
+    if not tables:
+        return fragments
+    taken = {part for table in tables for part in table.parts}
+    rest = [part for part in fragments if part not in taken]
+    return rest + [stand_in(table, size) for table in tables]
+
+
+def _regions(
+    rows: list[Row], across: Sequence[Ruling], span: tuple[float, float], size: float
+) -> list[list[Row]]:
     top, bottom = span
     margin = MARGIN * (bottom - top)
     # A header or footer can have a gap just where the columns do, so these are set aside first.
     first = _edge_rows(rows, top, margin, size)
     last = len(rows) - _edge_rows(rows[first:][::-1], bottom, margin, size)
-    parts = [rows[:first], *regions(rows[first:last], across, size), rows[last:]]
-    foot = top + 0.6 * (bottom - top)
-    found = _join_columns([list(passages(part, size, foot)) for part in parts if part], size)
-    found += [_aside("note", [part]) for part in watermarks]
-    return [*found, _aside("header", numbers)] if numbers else found
+    return [
+        [row if len(row) == 1 else attach_marker(row, size) for row in region]
+        for region in (rows[:first], *regions(rows[first:last], across, size), rows[last:])
+        if region
+    ]
 
 
 def is_right_to_left(text: str) -> bool:
@@ -124,21 +146,15 @@ def box_of(placed: Placed, width: float, height: float) -> Box:
 
 
 def finish(blocks: list[Block]) -> list[Block]:
-    """Do what takes a look at every page: put them in order, mend words, mark running text."""
+    """Do what takes a look at every page: put them in order, and mark running text."""
     pages = [list(page) for _, page in groupby(blocks, attrgetter("location"))]
     pages.sort(key=lambda page: int(page[0].location.partition(":")[2]))
-    blocks = mark_running(mend(list(chain.from_iterable(pages))))
-    return ranked(list(_numbered(blocks)))
+    return settle(mark_running(list(chain.from_iterable(pages))))
 
 
-def _numbered(blocks: list[Block]) -> Iterator[Block]:
-    count = 0
-    for block in blocks:
-        if block.table is None:
-            yield block
-        else:
-            count += block.table
-            yield block.model_copy(update={"table": count})
+def settle(blocks: list[Block]) -> list[Block]:
+    """Make whole words, and give tables their numbers and headings their levels."""
+    return ranked(numbered(mend(blocks)))
 
 
 def _aside(kind: BlockKind, parts: Sequence[Fragment]) -> Placed:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...language.markers import BULLETS
-from .fragments import Fragment, Row, Ruling, rows_of
+from .fragments import Fragment, Row, rows_of
+from .rulings import Ruling
 
 #: Lengths in this module are in font sizes.
 NARROWEST_COLUMN = 6

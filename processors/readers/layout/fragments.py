@@ -1,9 +1,9 @@
 """What layout is given, what it gives back, and the rows that it works on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ....schemas.evidence import BlockKind, Box
 from ...language.markers import BULLETS
@@ -35,15 +35,7 @@ class Fragment:
     """Other than `paragraph` where the source itself says so: `field` or `ocr`."""
     confidence: float = 1.0
     table: Sequence["Placed"] = ()
-    """The rows of a ruled table, for which this fragment stands in."""
-
-
-class Ruling(NamedTuple):
-    """A drawn line, which lies `at` one coordinate and runs from `start` to `end` on the other."""
-
-    at: float
-    start: float
-    end: float
+    """The rows of a table, for which this fragment stands in."""
 
 
 class Placed(NamedTuple):
@@ -55,6 +47,18 @@ class Placed(NamedTuple):
     @property
     def text(self) -> str:
         return self.passage.text
+
+
+class Lens(Protocol):
+    """A closer look at a page, which takes time: layout asks only where its rules are unsure."""
+
+    def tables(self) -> list[Box] | None:
+        """Where a layout model sees tables. None if it cannot be asked about this page."""
+        ...
+
+    def words(self, part: Fragment) -> list[tuple[float, float]]:
+        """The left and right of each word of a fragment, if they are known."""
+        ...
 
 
 Row = list[Fragment]
@@ -75,6 +79,12 @@ def enclose(boxes: Iterable[Box]) -> Box:
         left, top = x0 if x0 < left else left, y0 if y0 < top else top
         right, bottom = x1 if x1 > right else right, y1 if y1 > bottom else bottom
     return left, top, right, bottom
+
+
+def holds(box: Box, inner: Box) -> bool:
+    """Whether the centre of `inner` lies in `box`."""
+    x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
+    return box[0] <= x <= box[2] and box[1] <= y <= box[3]
 
 
 def upright(box: Box, turn: int) -> Box:
@@ -132,4 +142,16 @@ def merge(row: Row, separator: str = " ") -> Fragment:
         [glyph for part in row for glyph in part.glyphs],
         next((part for part in row if part.kind != "paragraph"), main).kind,
         min([part.confidence for part in row]),
+    )
+
+
+def cut(part: Fragment, index: int) -> tuple[Fragment, Fragment]:
+    """A fragment's text before `index` and from there on, taking its letters as equally wide."""
+    before, after = part.text[:index].rstrip(), part.text[index:]
+    letter = (part.right - part.left) / len(part.text.rstrip())
+    return (
+        replace(
+            part, text=before, right=part.left + letter * len(before), glyphs=part.glyphs[:index]
+        ),
+        replace(part, text=after, left=part.left + letter * index, glyphs=part.glyphs[index:]),
     )

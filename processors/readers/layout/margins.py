@@ -41,10 +41,14 @@ def mark_running(blocks: list[Block]) -> list[Block]:
 
 def _at_edges(page: list[tuple[int, Block]]) -> Iterator[tuple[int, BlockKind]]:
     """Blocks in the margins that stand clear of the body, as a table's repeated head does not."""
-    boxes = [(index, block, block.box) for index, block in page if block.box]
+    boxes = [(index, block, block.box) for index, block in page if block.box and block.text]
     body = [box for _, _, box in boxes if box[3] > MARGIN and box[1] < 1 - MARGIN]
     if not body and len(boxes) < 2:
         return
+    # A web page's number is printed where its text ends, which can be anywhere.
+    index, last, _ = boxes[-1]
+    if last.text.isdecimal() and last.table is None and len(last.text) < 4 and len(boxes) > 3:
+        yield index, "footer"
     for position, (index, block, (_, top, _, bottom)) in enumerate(boxes):
         if (bottom > MARGIN and top < 1 - MARGIN) or block.kind in ("footnote", "field", "comment"):
             continue

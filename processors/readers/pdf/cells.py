@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 
 from ....schemas.evidence import Box
-from ..layout.fragments import enclose
-from .content import PageContent, Span, TextLine, Trace, holds, text_of
+from ..layout.fragments import enclose, holds
+from .content import PageContent, Span, TextLine, Trace, text_of
 
 _WORD = re.compile(r"\S+")
 #: A word's box and text, and the numbers of its block, its line and its place in that.

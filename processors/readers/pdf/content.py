@@ -1,5 +1,6 @@
 """What MuPDF finds drawn on a page: lines of text, rules, filled areas and images."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import NotRequired, TypedDict, cast
@@ -17,6 +18,8 @@ pymupdf.TOOLS.unset_quad_corrections(True)
 _BOUNDLESS, _UNMOVED = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE), mupdf.FzMatrix()
 _SHOWN = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 _THICKEST_RULE = 4
+#: With more, a page has a picture drawn on it, and listing its paths would take long.
+_FEW_SHAPES = 150
 _TEXT = itemgetter("text")
 
 
@@ -86,14 +89,16 @@ def content_of(page: pymupdf.Page, traced: Trace, chars: bool) -> PageContent:
     lines: list[TextLine] = []
     rules: list[Box] = []
     fills: list[tuple[Box, int, int]] = []
-    shapes = 0
+    shapes, has_outlines = 0, False
     for block in content["blocks"]:
         if block["type"] == mupdf.FZ_STEXT_BLOCK_TEXT:
             lines += block["lines"]
-        elif not block["isrect"]:
+            continue
+        left, top, right, bottom = box = cast(Box, block["bbox"])
+        if not block["isrect"]:
             shapes += 1
+            has_outlines = has_outlines or max(right - left, bottom - top) > 60
         else:
-            left, top, right, bottom = box = cast(Box, block["bbox"])
             if right - left < _THICKEST_RULE or bottom - top < _THICKEST_RULE:
                 rules.append(box)
             elif block["stroked"]:
@@ -101,12 +106,34 @@ def content_of(page: pymupdf.Page, traced: Trace, chars: bool) -> PageContent:
                 rules += [(left, top, left, bottom), (right, top, right, bottom)]
             elif block["alpha"] == 255:
                 fills.append((box, block["color"], len(lines)))
+    if has_outlines and shapes <= _FEW_SHAPES:
+        rules += _straight_edges(page)
     if chars:
         for line in lines:
             for span in line["spans"]:
                 span["text"] = "".join([char["c"] for char in span.get("chars", [])])
     bounds = mupdf.fz_bound_page(page.this)
     return PageContent(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
+
+
+def _straight_edges(page: pymupdf.Page) -> Iterator[Box]:
+    """Some programs draw a table's lines as polygons, or many of them as one path."""
+    for path in page.get_cdrawings():
+        ends = [(*item[1], *item[2]) for item in path["items"] if item[0] == "l"]
+        if len(ends) < len(path["items"]) / 2:
+            continue
+        sides = [sorted([abs(x1 - x0), abs(y1 - y0)]) for x0, y0, x1, y1 in ends]
+        if all(short < 1 or long < _THICKEST_RULE for short, long in sides):
+            yield from (
+                as_shown(page, end) for end, side in zip(ends, sides, strict=True) if side[1] > 8
+            )
+
+
+def as_shown(page: pymupdf.Page, corners: Sequence[float]) -> Box:
+    """PyMuPDF places paths and annotations on the page as it was before it was turned."""
+    box = pymupdf.Rect(corners).normalize()
+    box = box * page.rotation_matrix if page.rotation else box
+    return box.x0, box.y0, box.x1, box.y1
 
 
 def text_of(line: TextLine) -> str:
@@ -148,9 +175,3 @@ def may_show_images(page: pymupdf.Page) -> bool:
 
 def area(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
-
-
-def holds(box: Box, inner: Box) -> bool:
-    """Whether the centre of `inner` lies in `box`."""
-    x, y = (inner[0] + inner[2]) / 2, (inner[1] + inner[3]) / 2
-    return box[0] <= x <= box[2] and box[1] <= y <= box[3]

@@ -13,8 +13,8 @@ from PIL import Image, ImageStat
 from pymupdf import mupdf
 
 from ....schemas.evidence import Box
-from ..layout.fragments import enclose
-from .content import PageContent, Span, TextLine, area, holds, images
+from ..layout.fragments import enclose, holds
+from .content import PageContent, Span, TextLine, area, images
 
 WHITE = 0xFFFFFF
 #: Colours that differ by less than this in every channel cannot be told apart.

@@ -1,15 +1,17 @@
 """One page's text layer, and whether it tells the whole story."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pymupdf
 
+from ....schemas.evidence import Box
 from ..layout import lay_out
-from ..layout.fragments import Fragment, Placed, Turns
+from ..layout.fragments import Fragment, Placed, Turns, holds
 from ..layout.margins import MARGIN
 from .cells import crossings, divided
 from .clips import cuts_text
-from .content import PageContent, area, content_of, images, may_show_images, text_of, trace
+from .content import PageContent, Trace, area, content_of, images, may_show_images, text_of, trace
 from .forms import fields
 from .hidden import doubts, remove_hidden
 from .text import fragments, needs_glyphs
@@ -19,6 +21,8 @@ from .text import fragments, needs_glyphs
 class Layer:
     """The visible, legible text of a page."""
 
+    page: pymupdf.Page
+    traced: Trace
     drawn: PageContent
     turns: Turns
     illegible: int
@@ -31,7 +35,26 @@ class Layer:
         return [part for parts in self.turns.values() for part in parts]
 
     def passages(self) -> list[Placed]:
-        return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height)
+        return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height, self)
+
+    def tables(self) -> list[Box] | None:
+        # The model reads a page unturned, and takes long over a crowded one or a scan.
+        if self.page.rotation or len(self.drawn.lines) > 600 or self.drawn.shapes > 5000:
+            return None
+        from .zones import table_zones
+
+        return table_zones(self.page)
+
+    def words(self, part: Fragment) -> list[tuple[float, float]]:
+        if part.left < 0:
+            return []
+        found = sorted((box[0], box[2]) for box in self._words if holds(part.box, box))
+        found = [word for word in found if part.left < sum(word) / 2 < part.right]
+        return found if len(found) == len(part.text.split()) else []
+
+    @cached_property
+    def _words(self) -> list[Box]:
+        return [word[:4] for word in self.traced.text.extractWORDS()]
 
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
@@ -53,7 +76,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     values = fields(page, turns.get(0, [])) if page.first_widget else []
     if values:
         turns[0] = turns.get(0, []) + values
-    return Layer(drawn, turns, illegible, had_hidden, is_pictured, bool(values))
+    return Layer(page, traced, drawn, turns, illegible, had_hidden, is_pictured, bool(values))
 
 
 def unread(page: pymupdf.Page, layer: Layer) -> tuple[bool, bool]:

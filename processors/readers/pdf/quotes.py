@@ -24,7 +24,9 @@ def locate(path: Path, quotes: Sequence[tuple[Block, int, int]]) -> list[list[Bo
         def page(location: str) -> tuple[dict[Box, Placed], float, float]:
             layer = text_layer(document[int(location.removeprefix("page:")) - 1], glyphs=True)
             size = layer.drawn.width, layer.drawn.height
-            return {box_of(passage, *size): passage for passage in layer.passages()}, *size
+            return {
+                box_of(passage, *size): passage for passage in layer.passages() if passage.text
+            }, *size
 
         def boxes(block: Block, start: int, end: int) -> list[Box]:
             if not block.box:

@@ -1,0 +1,151 @@
+"""Which rows of a table name its columns."""
+
+from collections.abc import Sequence
+
+from ..rulings import Ruling, between, is_ruled
+from .places import Column
+from .table import Record, Slot, has_amount
+
+MOST_LINES = 10
+
+
+def count_headers(records: Sequence[Record]) -> int:
+    """Of a table whose rows and spans are known."""
+    count = 0
+    while count < min(4, len(records) - 1) and len(records[count]) == 1 < records[count][0].columns:
+        count += 1
+    if count >= len(records) - 1 or not _names_columns(records[count], records[count + 1 :]):
+        return count
+    end = count + 1
+    while count < end:
+        record = records[count]
+        is_group = any(slot.columns > 1 and slot.column for slot in record)
+        depth = max(1 + is_group, *(slot.rows for slot in record))
+        count, end = count + 1, max(end, count + depth)
+        if count >= len(records) - 1 or has_amount(records[count]):
+            break
+    return count
+
+
+def _names_columns(record: Record, body: Sequence[Record]) -> bool:
+    """It is set in other type than the body, or it has words where that has amounts."""
+    values = [slot for row in body for slot in row if slot.column]
+    if all(slot.is_bold for slot in record) and 2 * sum(s.is_bold for s in values) < len(values):
+        return True
+    if has_amount(record):
+        return False
+    for head in record:
+        under = [slot.is_amount for slot in values if head.column <= slot.column < head.end]
+        if sum(under) > 0.6 * len(under):
+            return True
+    return False
+
+
+def header_lines(lines: Sequence[Record], across: Sequence[Ruling], tight: float) -> int:
+    """How many of the first lines of a table without boxes make up its header."""
+    count, has_stub = 0, False
+    is_bold = all(slot.is_bold for slot in lines[0]) and not lines[-1][-1].is_bold
+    amounts = next((n for n, line in enumerate(lines) if has_amount(line)), len(lines))
+    for line in lines[: min(MOST_LINES, len(lines) - 1)]:
+        first, is_stub = line[0].parts[0], not line[0].column
+        if count:
+            above = lines[count - 1][0].parts[0]
+            gap = first.base - above.base
+            is_tight = gap < tight or gap < 0.9 * first.size
+            is_alike = is_bold and all(slot.is_bold for slot in line)
+            is_label = is_stub and len(line) == 1
+            if is_label or (has_amount(line) and is_stub):
+                is_between = gap < 0.9 * first.size
+                if not (
+                    is_label
+                    and (is_between or (is_tight and has_stub and first.bold == above.bold))
+                ):
+                    break
+            elif amounts < MOST_LINES and amounts < len(lines):
+                if count >= amounts and not is_alike:
+                    break
+                if is_stub and has_stub and not (is_tight or is_alike or count + 1 == amounts):
+                    break
+            elif is_ruled(across, above.base, first.base - first.size / 2, first.left + 1):
+                if has_stub or not is_alike:
+                    break
+            elif not (is_alike or (is_tight and not is_bold)):
+                break
+        count, has_stub = count + 1, has_stub or is_stub
+    named = [slot for line in lines[:count] for slot in line]
+    if not named or not any(slot.column or slot.columns > 1 for slot in named):
+        return 0
+    return count if not has_stub or _names_columns(named, lines[count:]) else 0
+
+
+def stacked(
+    lines: Sequence[Record], columns: Sequence[Column], across: Sequence[Ruling]
+) -> list[Record]:
+    """A header's lines as rows: wrapped names made whole, and groups over their columns."""
+    cells: list[tuple[Slot, int]] = []
+    for line in lines:
+        if len(line) == 1 and line[0].parts[0].size > 1.3 * lines[-1][0].parts[0].size:
+            line[0].column, line[0].columns = 0, len(columns)  # A title.
+        elif len(lines) > 1:
+            _widen(line, columns, across)
+        for slot in line:
+            over = [
+                (one, row) for one, row in cells if one.column < slot.end and slot.column < one.end
+            ]
+            if over and _is_wrapped(over[-1][0], slot, line, across):
+                over[-1][0].parts += slot.parts
+            else:
+                cells.append((slot, max([row + 1 for _, row in over], default=0)))
+    records: list[Record] = [[] for _ in range(max([row + 1 for _, row in cells], default=0))]
+    for slot, row in sorted(cells, key=lambda cell: cell[0].column):
+        shared = [at for one, at in cells if one.column < slot.end and slot.column < one.end]
+        if len(shared) == 1:
+            slot.rows = len(records)
+        records[row].append(slot)
+    return records
+
+
+def _is_wrapped(above: Slot, slot: Slot, line: Record, across: Sequence[Ruling]) -> bool:
+    last, first = above.parts[-1], slot.parts[0]
+    is_only = sum(above.column <= other.column < above.end for other in line) == 1
+    is_centred = abs(last.left + last.right - first.left - first.right) < first.size
+    return (
+        above.column <= slot.column
+        and slot.end <= above.end
+        and (above.columns == slot.columns or (is_only and is_centred))
+        and first.base - last.base < 1.65 * first.size
+        and not is_ruled(across, last.base, first.base - first.size / 2, first.left + 1)
+    )
+
+
+def _widen(line: Record, columns: Sequence[Column], across: Sequence[Ruling]) -> None:
+    """A group's name covers the columns of the line under it, or those that it is centred on."""
+    middles = [(column.left + column.right) / 2 for column in columns]
+    names = [slot for slot in line if slot.column]
+    centres = [(slot.parts[0].left + slot.parts[-1].right) / 2 for slot in names]
+    are_groups = any(_is_astride(slot, columns[slot.column], len(names)) for slot in names)
+    for place, (slot, centre) in enumerate(zip(names, centres, strict=True)):
+        low = names[place - 1].end if place else 1
+        high = names[place + 1].column if place + 1 < len(names) else len(columns)
+        part = slot.parts[0]
+        under = between(across, part.base, part.base + 0.9 * part.size)
+        reaches = [(ruling.start, ruling.end) for ruling in under]
+        if are_groups:
+            room = [abs(centre - other) / 2 for other in centres if other != centre]
+            ends = [centre - columns[low].left, columns[high - 1].right - centre]
+            reach = min(room or ends) + (0 if room else 2 * part.size)
+            is_note = not room and part.text[0] == "("
+            reaches.insert(0 if is_note else len(reaches), (centre - reach, centre + reach))
+        for start, end in reaches:
+            covered = [at for at, x in enumerate(middles) if start < x < end]
+            if covered and low <= covered[0] <= slot.column and slot.end <= covered[-1] + 1 <= high:
+                slot.column, slot.columns = covered[0], len(covered)
+                break
+
+
+def _is_astride(slot: Slot, column: Column, count: int) -> bool:
+    """Whether one of a line's `count` names is evidently not that of just its column."""
+    part = slot.parts[0]
+    if slot.columns > 1 or part.left > column.right or part.right < column.left:
+        return True
+    return count == 1 and part.text[0] == "("

@@ -1,0 +1,129 @@
+"""The columns that white space makes in a table, and the place of each fragment among them."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+from operator import attrgetter
+
+from ..fragments import Fragment, Lens, Row, cut, merge
+from .table import Record, Slot, is_amount, is_figure
+
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹] *\(? *")
+_CLOSING = re.compile(r"[)%]+ *")
+#: Where a figure ends and the next column's currency sign, or the next figure, begins.
+_NEXT_FIGURE = re.compile(r"(?<=[\d)%—–]) +(?=[$€£¥₹])|(?<=[.,]\d\d) +(?=[-(]?\d+[.,]\d)")
+_LEFT, _RIGHT = attrgetter("left"), attrgetter("right")
+
+
+@dataclass(slots=True, eq=False)
+class Column:
+    left: float
+    right: float
+    lines: set[int]
+    """The numbers of the lines that have text in it."""
+    has_amount: bool = False
+
+
+def with_signs(row: Row) -> Row:
+    """Accounts set a currency sign at its column's left edge, far from its figure."""
+    joined: Row = []
+    for part in (piece for whole in row for piece in _figures(whole)):
+        last = joined[-1].text.rstrip() if joined else ""
+        if (_CURRENCY.fullmatch(last) and is_figure(part.text) and part.text[0] not in "$€£") or (
+            _CLOSING.fullmatch(part.text)
+            and last[-1:].isdigit()
+            and part.left - joined[-1].right < 2 * part.size
+        ):
+            joined[-1] = merge([replace(joined[-1], text=last), part], "")
+        else:
+            joined.append(part)
+    return joined
+
+
+def _figures(part: Fragment) -> Iterator[Fragment]:
+    while " " in part.text and (gap := _NEXT_FIGURE.search(part.text)) and is_figure(part.text):
+        first, part = cut(part, gap.end())
+        yield first
+    yield part
+
+
+def columns_of(rows: Sequence[Row]) -> list[Column]:
+    """Narrow text founds the columns. Wider text then widens one, or spans several."""
+    columns: list[Column] = []
+    found = [(part, number) for number, row in enumerate(rows) for part in row]
+    for part, number in sorted(found, key=lambda pair: pair[0].right - pair[0].left):
+        start, end = _touched(columns, part)
+        new = Column(part.left, part.right, {number}, is_amount(part.text))
+        if end - start == 1 and number not in columns[start].lines:
+            _absorb(columns[start], new)
+        elif _are_apart([new, *columns[start:end]]):
+            for column in columns[start:end]:
+                _absorb(new, column)
+            columns[start:end] = [new]
+    # A label that is centred over figures can miss them all.
+    for column in [one for one in columns if not one.has_amount and len(one.lines) < 4]:
+        at = columns.index(column)
+        beside = columns[max(0, at - 1) : at] + columns[at + 1 : at + 2]
+        is_stub = not at and max(column.lines) > 0
+        if not is_stub and any(_are_apart([column, other]) for other in beside):
+            columns.remove(column)
+    return columns
+
+
+def _touched(columns: Sequence[Column], part: Fragment) -> tuple[int, int]:
+    start = bisect_left(columns, part.left, key=_RIGHT)
+    return start, max(start, bisect_left(columns, part.right, key=_LEFT))
+
+
+def _are_apart(columns: Sequence[Column]) -> bool:
+    """Whether no line has text in two of them."""
+    return all(a.lines.isdisjoint(b.lines) for a, b in combinations(columns, 2))
+
+
+def _absorb(column: Column, other: Column) -> None:
+    column.left, column.right = min(column.left, other.left), max(column.right, other.right)
+    column.lines |= other.lines
+    column.has_amount |= other.has_amount
+
+
+def parted(row: Row, columns: Sequence[Column], lens: Lens) -> Row:
+    """Cells that nearly touch come as one fragment. A space wider than a word's parts them."""
+    found: Row = []
+    for part in row:
+        start, end = _touched(columns, part)
+        words = lens.words(part) if end - start > 1 and " " in part.text.strip() else []
+        gaps = [after[0] - before[1] for before, after in pairwise(words)]
+        widest = max(0.4 * part.size, 1.3 * min(gaps) if len(gaps) > end - start else 0)
+        count = 0
+        for gap, (before, after) in zip(gaps, pairwise(words), strict=True):
+            count += 1
+            if gap > widest:
+                first, part = cut(part, len(part.text) - len(part.text.split(None, count)[-1]))
+                first.right, part.left, count = before[1], after[0], 0
+                found.append(first)
+        found.append(part)
+    return found
+
+
+def slots_of(row: Row, columns: Sequence[Column]) -> Record:
+    """A line's fragments, each in the columns that it touches or else in the nearest free one."""
+    slots: Record = []
+    for part in row:
+        start, end = _touched(columns, part)
+        if start == end:
+            free = range(max(start - 1, slots[-1].end if slots else 0), start + 1)
+            near = [at for at in free if at < len(columns)] or [len(columns) - 1]
+            start = min(near, key=lambda at: _distance(part, columns[at]))
+            end = start + 1
+        if slots and end <= slots[-1].end:
+            slots[-1].parts.append(part)
+        else:
+            start = max(start, slots[-1].end if slots else 0)
+            slots.append(Slot([part], start, end - start))
+    return slots
+
+
+def _distance(part: Fragment, column: Column) -> float:
+    return max(part.left - column.right, column.left - part.right)

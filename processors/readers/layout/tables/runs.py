@@ -1,0 +1,161 @@
+"""Runs of lines that have gaps in them, as a table's do."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ..fragments import Row
+from ..kinds import CAPTION, OPERATOR
+from .table import is_amount, is_figure
+
+#: In font sizes: the widest space between two lines of a table.
+FURTHEST = 3.5
+#: The most lines with a label and no values that can follow each other in a table.
+MOST_LABELS = 5
+
+_DIGIT = re.compile(r"\d")
+
+
+def runs(rows: list[Row]) -> Iterator[list[Row]]:
+    """The stretches of one region that may be tables, with the lone lines in and round them."""
+    groups: list[list[int]] = []
+    for index in [n for n, row in enumerate(rows) if len(row) > 1 and is_gapped(rows, n)]:
+        if any(part.table for part in rows[index]):
+            continue
+        if groups and _goes_on(rows, groups[-1], index):
+            groups[-1].append(index)
+        else:
+            groups.append([index])
+    end = 0
+    for group, following in zip(groups, [*groups[1:], [len(rows)]], strict=False):
+        start, floor, end = group[0], end, group[-1] + 1
+        body = [rows[n] for n in group if _has_amount(rows[n])] or [rows[group[-1]]]
+        values = min([row[1].left for row in body])
+        while start > floor and _heads(rows[start - 1], rows[start], values):
+            start -= 1
+        while start > floor and _is_broken(rows[start - 1], rows[start], values):
+            start -= 1
+        while end < following[0] and _trails(rows[end], rows[end - 1], rows[group[-1]]):
+            end += 1
+        yield rows[start:end]
+
+
+def _has_amount(row: Row) -> bool:
+    return any(is_amount(part.text) for part in row[1:])
+
+
+def _goes_on(rows: list[Row], group: list[int], index: int) -> bool:
+    last, row = rows[group[-1]], rows[index]
+    size, stretch = row[0].size, rows[group[-1] : index + 1]
+    if any(b[0].base - a[0].base > FURTHEST * size for a, b in pairwise(stretch)):
+        return False
+    stub, values = min(last[0].right, row[0].right), max(last[-1].left, row[-1].left)
+    labels = [line for line in stretch[1:-1] if line[0].left < stub]
+    if len(labels) > MOST_LABELS or any(
+        line[-1].right > values
+        or line[0].table
+        or line[0].size > 1.3 * size
+        or CAPTION.match(line[0].text)
+        for line in labels
+    ):
+        return False
+    return not _begins_another(row, last, row[0].base - stretch[-2][0].base, len(stretch) > 2)
+
+
+def _begins_another(row: Row, last: Row, gap: float, is_apart: bool) -> bool:
+    """Whether names stand under amounts, as the header of a second table does."""
+    if _has_amount(row) or not is_amount(last[-1].text) or row[-1].right < last[1].left:
+        return False
+    if row[-1].right < last[-1].left and gap < 1.8 * row[0].size:
+        return False
+    years = sum(is_figure(part.text) for part in row)
+    return years > 1 or row[-1].bold or is_apart or gap > 2.2 * row[0].size
+
+
+def _heads(row: Row, below: Row, values: float) -> bool:
+    """Whether a line stands over the columns of values."""
+    first = row[0]
+    return (
+        first.left > values - 3 * first.size
+        and row[-1].right < below[-1].right + 3 * first.size
+        and below[0].base - first.base < 2.3 * first.size
+        and first.size < 1.15 * below[0].size
+        and not first.table
+        and not CAPTION.match(first.text)
+    )
+
+
+def _is_broken(row: Row, below: Row, values: float) -> bool:
+    """Whether a line begins the label of the row below it."""
+    first, rest = row[0], below[0]
+    return (
+        rest.text[0].islower()
+        and not first.table
+        and rest.left - 3 * rest.size < first.left < rest.left + 1
+        and rest.left + 12 * rest.size < row[-1].right < values
+        and rest.base - first.base < 1.5 * rest.size
+    )
+
+
+def _trails(row: Row, above: Row, last: Row) -> bool:
+    """Whether a line is the rest of a cell in the `last` gapped row."""
+    first = row[0]
+    if first.table or first.base - above[0].base > 1.5 * first.size:
+        return False
+    for cell, following in pairwise([*last, None]):
+        if cell and cell.left - first.size < first.left < cell.right and not is_figure(cell.text):
+            fits = following is None or first.right < following.left
+            return fits and (cell is not last[0] or first.text[0].islower())
+    return False
+
+
+def is_gapped(rows: list[Row], index: int) -> bool:
+    """Loose justified lines and formulas have gaps too, but narrow ones that do not line up."""
+    row = rows[index]
+    if any(part.table for part in row):
+        return True
+    gaps = [(a.right, b.left) for a, b in pairwise(row)]
+    widest = max([end - start for start, end in gaps]) / row[0].size
+    if widest < 1.5 and any(_is_flush(row, other) for other in _near(rows, index)):
+        return False
+    if widest < 2.2 and 2 * sum([bool(_DIGIT.search(part.text)) for part in row]) < len(row):
+        return any(
+            _lines_up(row, other) or _is_close_head(row, other) for other in _near(rows, index)
+        )
+    if OPERATOR.search("".join([part.text for part in row])):
+        return any(_lines_up(row, other) for other in _near(rows, index))
+    return (
+        widest >= 2.2 or len(row) > 2 or any(_lines_up(row, other) for other in _near(rows, index))
+    )
+
+
+def _near(rows: list[Row], index: int) -> list[Row]:
+    return rows[max(0, index - 1) : index] + rows[index + 1 : index + 2]
+
+
+def _is_flush(row: Row, other: Row) -> bool:
+    """Whether a row is words that end where an unbroken line of their paragraph does."""
+    line, first = other[0], row[0]
+    return (
+        len(other) == 1
+        and first.text.count(" ") > 1
+        and abs(line.right - row[-1].right) < line.size / 3
+        and abs(line.left - first.left) < 2 * line.size
+        and abs(line.base - first.base) < 1.6 * line.size
+    )
+
+
+def _is_close_head(row: Row, other: Row) -> bool:
+    """Whether a row can be the close-set head of a row of figures."""
+    return len(row) > 2 and sum([bool(_DIGIT.search(part.text)) for part in other]) >= len(row)
+
+
+def _lines_up(row: Row, other: Row) -> bool:
+    """Whether the cells after the first share an edge or a centre with those of another row."""
+    slack = row[0].size / 5
+    return len(other) == len(row) and all(
+        abs(a.left - b.left) < slack
+        or abs(a.left + a.right - b.left - b.right) < 2 * slack
+        or (abs(a.right - b.right) < slack and a.right - a.left < 6 * a.size)
+        for a, b in zip(row[1:], other[1:], strict=True)
+    )
