@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
-from pydantic import TypeAdapter
+from pydantic import JsonValue, TypeAdapter
 
 from ..schemas.analysis import Analyzed
 from ..schemas.config import Analysts
@@ -60,7 +60,7 @@ class Packed:
 @dataclass(frozen=True)
 class Assembled:
     decoded: bytes
-    has_gaps: bool
+    is_reusable: bool
     pictures: list[str]
 
 
@@ -84,7 +84,8 @@ def assemble(job: Job, readings: list[bytes]) -> Assembled:
 
 
 def _stored(decoded: Decoded) -> Assembled:
-    return Assembled(decoded.to_bytes(), bool(decoded.gaps), [p.sha256 for p in decoded.pictures])
+    is_reusable = decoded.recipe is not None and not decoded.gaps
+    return Assembled(decoded.to_bytes(), is_reusable, [p.sha256 for p in decoded.pictures])
 
 
 def picture_hashes(source: Packed) -> list[str]:
@@ -92,11 +93,11 @@ def picture_hashes(source: Packed) -> list[str]:
 
 
 def evidence_events(
-    tenant: str, task_id: str, source: Packed, limit: int
+    tenant: str, task_id: str, source: Packed, limit: int, metadata: dict[str, JsonValue] | None
 ) -> tuple[list[bytes], str, list[Picture]]:
     """A source's evidence events, with the decoder and the pictures for its media events."""
     document = source.unpack()
-    parts = [part.to_bytes() for part in document.parts(tenant, task_id, limit)]
+    parts = [part.to_bytes() for part in document.parts(tenant, task_id, limit, metadata)]
     return parts, document.decoder, document.pictures
 
 

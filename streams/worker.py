@@ -14,6 +14,8 @@ from typing import NoReturn
 import uvloop
 
 from ..processors.operations.registry import load_tools
+from ..processors.readers.audio.speech.engines import speech_engine
+from ..processors.readers.image.engines import ocr_engine
 from ..schemas.errors import CitestreamError
 from . import topics
 from .retention.trim import tend
@@ -38,7 +40,10 @@ def work(
             "A cluster worker must name its analyst. Set CITESTREAM_MODEL to a model, "
             "or to `extractive`.",
         )
-    load_tools(settings.tools)  # A bad one stops us now, and not the first operation.
+    # A bad tool or engine stops us now, and does not fail tasks later.
+    load_tools(settings.tools)
+    ocr_engine(settings.ocr_engine)
+    speech_engine(settings.speech.engine)
     os.environ["CITESTREAM_CACHE"] = str(settings.cache)  # Where local models are looked for.
     configure_logging(settings.debug)
     uvloop.run(_until_signalled(settings, agents, on_ready))

@@ -14,7 +14,11 @@ from ..tasks.stages import task_agent
 from ..tasks.task import Task
 
 #: What gives way, in this order, when an outcome is too big for the broker. The report has it all.
-_SHEDDING = ({"analysis": None}, {"instruction": None, "rules": None}, {"gaps": []})
+_SHEDDING = (
+    {"analysis": None},
+    {"instruction": None, "rules": None, "questions": None},
+    {"gaps": []},
+)
 
 
 @task_agent(
@@ -34,6 +38,7 @@ async def _report(task: Task) -> bytes:
         "created_at": task.checkpoints[steps.ANALYSIS].at,
         "instruction": request.instruction,
         "rules": request.rules,
+        "questions": request.questions,
     }
     sources = await task.sources(services.blobs.get)
     analyzed = await task.work.stored(steps.ANALYSIS)

@@ -53,6 +53,8 @@ class Decoding:
             media_type=original.media_type,
             limits=settings.limits,
             speech=settings.speech,
+            ocr_engine=settings.ocr_engine,
+            charset=None if source.text is not None else readers.charset_of(source.media_type),
             language=request.language,
             frames=not mode_named(request.mode).sound_only,
             observations=source.observations,
@@ -160,7 +162,7 @@ class Decoding:
         # Supplied text is this task's own, and must go when the task is forgotten.
         folder = self._folder if self._recipe else self._task.work.subject.folder
         ref = await self._blobs.put(folder, evidence.decoded)
-        if self._recipe and not evidence.has_gaps:
+        if self._recipe and evidence.is_reusable:
             names = [ref.rpartition("/")[2], *evidence.pictures]
             await self._blobs.write({self._recipe: " ".join(names).encode()})
         return ref

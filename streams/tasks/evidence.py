@@ -16,8 +16,8 @@ _INLINE_BYTES = 2**17
 
 async def publish_evidence(task: Task, source: jobs.Packed, original: Original) -> None:
     services, tenant, owner = task.services, task.ticket.tenant, task.work.subject.owner
-    limit = services.settings.max_event_bytes
-    call = partial(jobs.evidence_events, tenant, task.ticket.id, source, limit)
+    limit, metadata = services.settings.max_event_bytes, (await task.request()).metadata
+    call = partial(jobs.evidence_events, tenant, task.ticket.id, source, limit, metadata)
     if len(source.decoded) < _INLINE_BYTES:
         parts, decoder, pictures = call()
     else:

@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from ...processors.readers import detect, formats
+from ...processors.readers import detect, names_text
 from ...schemas.checkpoints import Original, Snapshot
 from ...schemas.errors import CitestreamError
 from ...schemas.request import Source
@@ -35,8 +35,7 @@ def _copy(task: Task, source: Source, file: Path) -> Original:
     else:
         data = (source.text or "").encode()
         digest, size = sha256(data), file.write_bytes(data)
-        named = formats.BY_ENDING.get(source.label.rpartition(".")[2].lower())
-        declared = declared or (None if named and named.is_text else "text/plain")
+        declared = declared or (None if names_text(source.label) else "text/plain")
     if source.sha256 and source.sha256 != digest:
         raise CitestreamError(
             "source_changed",
