@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,25 @@ def test_the_manuals_python_runs(pipeline, page):
         # In a tenant of its own, so that it replays no other test's tasks.
         command = [sys.executable, "-P", "-c", program.replace('"acme"', '"manual"')]
         subprocess.run(command, cwd=ROOT, env=pipeline.environment(), check=True, timeout=200)
+
+
+def test_the_tutorials_commands_run(pipeline, tmp_path):
+    scripts = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    environment = pipeline.environment()
+    environment["PATH"] = f"{Path(sys.executable).parent}:{environment['PATH']}"
+    found, absent, verified, *_, sent = (
+        subprocess.check_output(["bash", "-ec", script], cwd=tmp_path, env=environment, text=True)
+        for script in scripts
+    )
+    assert "England" in found
+    assert "No " in absent
+    assert "verified" in verified
+    assert "12 March" in sent
+
+
+def test_the_manual_stays_short():
+    assert len(MANUAL.split()) <= 23_500
 
 
 def test_the_manuals_events_are_valid():
