@@ -11,18 +11,20 @@ x-service: &service
     driver: local
 
 services:
-  # Runs once before the others: makes ./docker-data and a password for Redis.
+  # Runs once before the others: makes ./docker-data and passwords for Kafka and Redis.
   prepare:
     image: redis:8
-    entrypoint: [sh, /prepare.sh, /data]
+    entrypoint: [sh, /prepare.sh, /data, /secrets]
     network_mode: none
     environment:
       OWNER: *user
+      KAFKA_OWNER: "1000" # The account in Kafka's image
       KAFKA_PORT: ${KAFKA_PORT:-9092}
       REDIS_PORT: ${REDIS_PORT:-6379}
     volumes:
       - ./docker/prepare.sh:/prepare.sh:ro
       - ./docker-data:/data
+      - kafka-secrets:/secrets
 
   kafka:
     <<: *service
@@ -33,7 +35,13 @@ services:
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_LISTENERS: HOST://:9092,INTERNAL://:19092,CONTROLLER://localhost:9093
       KAFKA_ADVERTISED_LISTENERS: HOST://127.0.0.1:${KAFKA_PORT:-9092},INTERNAL://kafka:19092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: HOST:SASL_PLAINTEXT,INTERNAL:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
+      KAFKA_SASL_MECHANISM_CONTROLLER_PROTOCOL: PLAIN
+      KAFKA_OPTS: -Djava.security.auth.login.config=/etc/kafka/secrets/jaas.conf
+      # Left unset, this starts a JMX agent that takes no password.
+      KAFKA_JMX_OPTS: -XX:+DisableAttachMechanism
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
@@ -48,6 +56,9 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
     volumes:
       - kafka:/var/lib/kafka/data
+      - kafka-secrets:/etc/kafka/secrets:ro
+    depends_on:
+      prepare: { condition: service_completed_successfully }
     stop_grace_period: 60s
     healthcheck:
       # The broker opens this port only once it is ready to serve.
@@ -79,7 +90,7 @@ services:
     ports: ["127.0.0.1::9400"]
     environment:
       CITESTREAM_KAFKA: kafka:19092
-      CITESTREAM_CONFIG: /data/config/worker.toml # Holds the Redis URL, with its password.
+      CITESTREAM_CONFIG: /data/config/worker.toml # Holds both accounts.
       CITESTREAM_BLOBS: /data/blobs
       CITESTREAM_SOURCES: /data/sources/{tenant}
       CITESTREAM_REPLICAS: 1
@@ -113,3 +124,4 @@ services:
 
 volumes:
   kafka:
+  kafka-secrets:

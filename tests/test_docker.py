@@ -2,17 +2,23 @@
 
 import json
 import os
+import re
 import stat
 import subprocess
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from aiokafka import AIOKafkaProducer
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaConnectionError
 
 from citestream.streams.embedded.downloads import Package, program
 from citestream.streams.embedded.jars import KAFKA_VERSION
+from citestream.streams.runtime.kafka.client import connection
 from citestream.streams.settings import Settings
-from tests.support.services import CACHE, say
+from tests.support.services import CACHE, Kafka, free_port, say
 
 ROOT = Path(__file__).parent.parent
 # The build on conda-forge calls its version "dev".
@@ -29,11 +35,13 @@ def compose():
 
 
 def prepare(folder):
-    folder.mkdir(exist_ok=True)
+    """Runs the set-up script, and returns the passwords of Redis and Kafka."""
+    (secrets := folder / "secrets").mkdir(parents=True, exist_ok=True)
     owner = f"{os.getuid()}:{os.getgid()}"
-    environment = os.environ | {"OWNER": owner, "KAFKA_PORT": "19092", "REDIS_PORT": "16379"}
-    subprocess.run(["sh", ROOT / "docker/prepare.sh", folder], env=environment, check=True)
-    return (folder / "config/password").read_text()
+    environment = os.environ | {"OWNER": owner, "KAFKA_OWNER": owner}
+    environment |= {"KAFKA_PORT": "19092", "REDIS_PORT": "16379"}
+    subprocess.run(["sh", ROOT / "docker/prepare.sh", folder, secrets], env=environment, check=True)
+    return [(folder / "config" / name).read_text() for name in ("password", "kafka-password")]
 
 
 def test_every_server_has_a_health_check_and_publishes_on_loopback_only(compose):
@@ -56,7 +64,7 @@ def test_kafka_is_the_tested_version_and_keeps_its_data_in_a_volume(compose):
 
 
 def test_a_workers_environment_is_a_whole_configuration(compose, tmp_path, monkeypatch):
-    password = prepare(tmp_path)
+    password, kafka_password = prepare(tmp_path)
     for name, value in compose["worker"]["environment"].items():
         assert name == "CITESTREAM_CONFIG" or name[11:].lower() in Settings.model_fields
         monkeypatch.setenv(name, value or "")
@@ -64,20 +72,56 @@ def test_a_workers_environment_is_a_whole_configuration(compose, tmp_path, monke
     settings = Settings.load()
     assert settings.model == "extractive"
     assert settings.redis.get_secret_value() == f"redis://:{password}@redis:6379/0"
+    assert settings.kafka_password.get_secret_value() == kafka_password
 
 
-def test_the_password_is_private_made_once_and_different_for_each_checkout(tmp_path):
-    password = prepare(tmp_path / "one")
-    assert prepare(tmp_path / "one") == password != prepare(tmp_path / "two")
-    assert f"requirepass {password}\n" in (tmp_path / "one/config/redis.conf").read_text()
-    assert stat.S_IMODE((tmp_path / "one").stat().st_mode) == 0o700
+async def test_the_broker_admits_the_workers_account_and_no_one_else(compose, tmp_path):
+    prepare(tmp_path)
+    environment = dict(compose["kafka"]["environment"])
+    login = environment.pop("KAFKA_OPTS").replace("/etc/kafka", str(tmp_path))
+    options = f"{login} {environment.pop('KAFKA_JMX_OPTS')}"
+    # The same listeners, on this machine's loopback in place of a container's network.
+    ports = {port: free_port() for port in ("9092", "9093", "19092")}
+    config = {
+        name.removeprefix("KAFKA_").lower().replace("_", "."): re.sub(
+            r"[\w.]*:(\d+)", lambda found: f"127.0.0.1:{ports[found[1]]}", value
+        )
+        for name, value in environment.items()
+    }
+
+    class Broker(Kafka):
+        def launch(self):
+            launch = super().launch()
+            return replace(launch, environment=launch.environment | {"JDK_JAVA_OPTIONS": options})
+
+    account = tomllib.loads((tmp_path / "config/worker.toml").read_text())
+    with Broker(tmp_path / "kafka", config | {"log.dirs": "data"}):
+        for inside, port in ports.items():
+            ours = connection(Settings(kafka=f"127.0.0.1:{port}", blobs="-", **account))
+            for theirs in ({"security_protocol": "PLAINTEXT"}, {"sasl_plain_password": "other"}):
+                with pytest.raises(KafkaConnectionError):
+                    await AIOKafkaAdminClient(**ours | theirs).start()
+            if inside != "9093":
+                async with AIOKafkaProducer(**ours, transactional_id="needs-the-controller"):
+                    pass
+
+
+def test_the_passwords_are_private_made_once_and_different_for_each_checkout(tmp_path):
+    passwords = prepare(folder := tmp_path / "one")
+    assert prepare(folder) == passwords
+    assert len({*passwords, *prepare(tmp_path / "two")}) == 4
+    assert f"requirepass {passwords[0]}\n" in (folder / "config/redis.conf").read_text()
+    assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+    assert {stat.S_IMODE(f.stat().st_mode) for f in folder.rglob("*") if f.is_file()} == {0o600}
 
 
 def test_the_hosts_settings_name_the_published_ports_and_the_shared_blobs(tmp_path):
-    password = prepare(tmp_path / "docker-data")
-    show = '. docker-data/host.env; echo "$CITESTREAM_KAFKA $CITESTREAM_REDIS $CITESTREAM_BLOBS"'
+    password, kafka_password = prepare(tmp_path / "docker-data")
+    names = ["KAFKA", "KAFKA_PASSWORD", "REDIS", "BLOBS"]
+    show = ". docker-data/host.env; echo " + " ".join(f"$CITESTREAM_{name}" for name in names)
     assert subprocess.check_output(["sh", "-c", show], cwd=tmp_path, text=True).split() == [
         "127.0.0.1:19092",
+        kafka_password,
         f"redis://:{password}@127.0.0.1:16379/0",
         str(tmp_path / "docker-data/blobs"),
     ]

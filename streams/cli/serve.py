@@ -3,13 +3,15 @@
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from .options import Json
+
+if TYPE_CHECKING:
+    from ..settings import Settings
 
 app = typer.Typer()
 
@@ -17,7 +19,6 @@ app = typer.Typer()
 @app.command()
 def up() -> None:
     """Run the embedded Kafka and Redis and all stages, in the foreground."""
-    from ..embedded import log_path
     from ..settings import Settings
     from .display import note, out, plain
     from .session import services
@@ -27,20 +28,29 @@ def up() -> None:
         note("CITESTREAM_KAFKA is set, so only the stages are started.")
         return worker()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), services(settings) as running:
-        out.print("[bold green]Citestream is ready.[/] Ctrl-C stops it.")
-        out.print(
-            plain(f"  Kafka    {running.kafka}\n  Sources  {running.sources}"), soft_wrap=True
-        )
-        _follow(log_path(settings))
+    with suppress(KeyboardInterrupt):
+        while True:
+            with services(settings) as running:
+                out.print("[bold green]Citestream is ready.[/] Ctrl-C stops it.")
+                places = f"  Kafka    {running.kafka}\n  Sources  {running.sources}"
+                out.print(plain(places), soft_wrap=True)
+                out.print("  For a Kafka client's password, run `citestream env`.")
+                _follow(settings)
+                note("The stack's supervisor was stopped or killed. Starting the stack again.")
     return None
 
 
-def _follow(log: Path) -> NoReturn:
-    from .display import show_log_line
+def _follow(settings: "Settings") -> None:
+    """Show the worker's log and the servers' troubles, for as long as the supervisor lives."""
+    from ..embedded import log_path, stack_problem, supervisor_of
+    from .display import note, show_log_line
 
+    log, supervisor, said = log_path(settings), supervisor_of(settings), None
     position = log.stat().st_size if log.exists() else 0
-    while True:
+    while supervisor and supervisor.alive:
+        if (problem := stack_problem(settings)) != said:
+            note(problem or "Citestream is ready again.")
+            said = problem
         time.sleep(0.25)
         with suppress(FileNotFoundError), log.open("rb") as file:
             file.seek(position if position <= log.stat().st_size else 0)
@@ -57,13 +67,44 @@ def worker(
     ] = None,
 ) -> None:
     """Run stages against the configured services, or beside the embedded stack."""
+    from ..embedded import as_second_worker
     from ..settings import Settings
     from ..worker import work
     from .session import services
 
     names = [name for given in stages or () for name in given.replace(",", " ").split()]
-    with services(Settings.load(), workers=False) as settings:
+    with services(as_second_worker(Settings.load()), workers=False) as settings:
         work(settings, names)
+
+
+@app.command()
+def env(
+    as_json: Json = False,
+    worker: Annotated[
+        bool, Option("--worker", help="Add the three service settings, for a second worker.")
+    ] = False,
+) -> None:
+    """Print what a plain Kafka client needs. Use it as: eval "$(citestream env)"."""
+    import json
+    import shlex
+
+    from ..embedded import await_stack
+    from ..settings import Settings
+    from .display import emit
+
+    settings = Settings.load()
+    running = json.loads(
+        (settings if settings.kafka else await_stack(settings)).to_json_with_secrets()
+    )
+    names = ["kafka_security"]
+    if running["kafka_security"].startswith("SASL"):
+        names += ["kafka_mechanism", "kafka_username", "kafka_password"]
+    if worker:
+        names += ["kafka", "redis", "blobs"]
+    variables = {"KAFKA": running["kafka"]}
+    variables |= {f"CITESTREAM_{name.upper()}": running[name] for name in names if running[name]}
+    exports = "\n".join(f"export {name}={shlex.quote(text)}" for name, text in variables.items())
+    emit((json.dumps(variables) if as_json else exports).encode())
 
 
 @app.command()

@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
 from .. import topics
-from ..embedded import running_stack
+from ..embedded import running_stack, stack_problem
 from ..runtime.kafka.admin import group
 from ..runtime.kafka.client import Kafka
 from ..runtime.retry import OutageRetry
@@ -22,7 +22,7 @@ from ..topics import AnyTopic
 async def pipeline_status(settings: Settings) -> PipelineStatus:
     running = settings if settings.kafka else running_stack(settings)
     if running is None or running.redis is None:
-        return PipelineStatus(ready=False, problem="Nothing is running. Try `citestream up`.")
+        return PipelineStatus(ready=False, problem=stack_problem(settings) or "It is starting.")
     redis = urlsplit(running.redis.get_secret_value())
     status = PipelineStatus(
         ready=False,

@@ -25,6 +25,8 @@ class Launch:
     log: str
     ready: str
     """A pattern for the line that it prints when it serves."""
+    failed: str = ""
+    """A pattern for a line after which it may live on, but no longer serves."""
     environment: dict[str, str] = field(default_factory=dict[str, str], repr=False)
     stdin: str = field(default="", repr=False)
     grace: float = 30
@@ -37,7 +39,7 @@ class Child:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self.ready = False
-        self._last_words = ""
+        self._failure = self._last_words = ""
         self._log = RotatingFileHandler(
             launch.log, maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8"
         )
@@ -72,6 +74,9 @@ class Child:
             for line in map(str.rstrip, pipe):
                 if not self.ready and re.search(self.launch.ready, line):
                     self.ready = True
+                if self.launch.failed and not self._failure and re.search(self.launch.failed, line):
+                    self._failure = line
+                    self.process.kill()
                 if line != "ready":
                     self._log.handle(logging.makeLogRecord({"msg": line}))
                 if line and not line.startswith("\t"):  # Java indents the frames of a trace.
@@ -91,13 +96,14 @@ class Child:
         status = self.process.wait()
         for thread in self._threads:
             thread.join(1)  # A grandchild may keep the pipe open.
-        self._log.close()
+        with suppress(OSError):  # Lines that a full disk had no room for.
+            self._log.close()
         for draft, final in self.launch.leaves.items():
             with suppress(OSError):
                 if self.ready and status in {0, 128 + signal.SIGTERM}:
                     Path(draft).replace(final)
                 Path(draft).unlink()
-        return self._last_words or f"it exited with status {status}"
+        return self._failure or self._last_words or f"it exited with status {status}"
 
 
 def bare_environment() -> dict[str, str]:

@@ -1,12 +1,15 @@
 """The stack's folder, and the files in it through which its processes agree."""
 
+import errno
 import json
 import os
+import shutil
 import signal
 import stat
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -18,6 +21,18 @@ from ...schemas.errors import CitestreamError
 LOOPBACK = "127.0.0.1"
 KAFKA, REDIS, WORKER = "Kafka", "Redis", "worker"
 STOP_ORDER = (WORKER, REDIS, KAFKA)
+KAFKA_USER = "citestream"
+
+#: With less room than this, a server would start only to fail at its first writes.
+_ROOM = 8 * 2**20
+
+
+def write_private(file: Path, text: str) -> None:
+    """Replace a file whole, with one that only its owner can read."""
+    draft = file.with_suffix(".draft")
+    draft.touch(mode=0o600)
+    draft.write_text(text)
+    draft.replace(file)
 
 
 @dataclass(frozen=True)
@@ -96,6 +111,8 @@ class Addresses:
     controller_port: int
     redis_port: int
     redis_password: str = field(repr=False)
+    kafka_password: str = field(default="", repr=False)
+    """Empty as 0.1.0 wrote it, whose Kafka took none."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +134,7 @@ class Home:
         return cls(path.expanduser().resolve())
 
     def create(self) -> None:
-        try:
+        with self.errors():
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             found = self.path.stat()
             if found.st_uid != os.geteuid() or found.st_mode & stat.S_ISVTX:
@@ -125,12 +142,31 @@ class Home:
             self.path.chmod(0o700)
             for name in ("blobs", "logs", "run", "sources"):
                 (self.path / name).mkdir(mode=0o700, exist_ok=True)
+
+    @contextmanager
+    def errors(self) -> Generator[None]:
+        """Explain a write to this folder that fails."""
+        try:
+            yield
         except OSError as error:
+            if error.errno in {errno.ENOSPC, errno.EDQUOT}:
+                raise self.no_room() from None
             raise CitestreamError(
                 "bad_settings",
                 f"Private data cannot be kept in {self.path}: {error.strerror or error}. "
                 "Set CITESTREAM_HOME to a folder of your own.",
             ) from None
+
+    @property
+    def is_full(self) -> bool:
+        with suppress(OSError):
+            return shutil.disk_usage(self.path).free < _ROOM
+        return False
+
+    def no_room(self) -> CitestreamError:
+        return CitestreamError(
+            "disk_full", f"No space is left on the disk that holds {self.path}. Free some."
+        )
 
     def log(self, name: str) -> Path:
         return self.path / "logs" / f"{name.lower()}.log"
@@ -154,7 +190,10 @@ class Home:
         if not (found := self._read(Roster)):
             return None
         for status in found["servers"].values():
-            status["process"] = status["process"] and Identity(**status["process"])
+            process = status["process"] = status["process"] and Identity(**status["process"])
+            # The supervisor may not have noticed yet, or may have no room to write it down.
+            if status["phase"] == "ready" and not process.alive:
+                status["phase"] = "starting"
         servers = {name: Status(**status) for name, status in found["servers"].items()}
         return Roster(Identity(**found["supervisor"]), servers, found["stopping"])
 
@@ -165,11 +204,7 @@ class Home:
         return Terms(**found) if (found := self._read(Terms)) else None
 
     def write(self, record: Roster | Addresses | Terms) -> None:
-        file = self._file(type(record))
-        draft = file.with_suffix(".draft")
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps(asdict(record)))
-        draft.replace(file)
+        write_private(self._file(type(record)), json.dumps(asdict(record)))
 
     def forget(self, kind: type[Roster | Terms]) -> None:
         self._file(kind).unlink(missing_ok=True)

@@ -14,14 +14,13 @@ from pathlib import Path
 from ...schemas.errors import CitestreamError
 from .child import Launch, bare_environment
 from .downloads import JAVA, REDIS_SERVER, Program, Progress, kafka_jars, program
-from .home import KAFKA, LOOPBACK, REDIS
+from .home import KAFKA, KAFKA_USER, LOOPBACK, REDIS, write_private
 
 BROKER = {
     "process.roles": "broker,controller",
     "node.id": 1,
     "controller.listener.names": "CONTROLLER",
-    "inter.broker.listener.name": "PLAINTEXT",
-    "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
+    "inter.broker.listener.name": "BROKER",
     "auto.create.topics.enable": "false",
     # One node
     "offsets.topic.num.partitions": 1,
@@ -56,6 +55,7 @@ JVM = [
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",  # The optimising compiler costs more than it saves at this load.
     "-XX:-UsePerfData",
+    "-XX:+DisableAttachMechanism",
     "-XX:+ExitOnOutOfMemoryError",
     "-Xlog:disable",
     "-Djava.net.preferIPv4Stack=true",
@@ -66,6 +66,13 @@ JVM = [
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss.SSS",
 ]
+
+#: A broker may outlive a failed write, with partitions that stay offline until it is restarted.
+#: On a full disk, a write to a mapped index is an "unsafe memory access".
+FAILED = (
+    r"^\S+ \[LogDirFailureHandler\] WARN"
+    r"|^(Caused by: )?java\.[\w.]+: .*(No space left on device|unsafe memory access)"
+)
 
 
 @dataclass(frozen=True)
@@ -89,10 +96,34 @@ def find_redis(cache: Path, progress: Progress) -> Program:
 def listeners(port: int, controller_port: int) -> dict[str, str]:
     broker, controller = f"{LOOPBACK}:{port}", f"{LOOPBACK}:{controller_port}"
     return {
-        "listeners": f"PLAINTEXT://{broker},CONTROLLER://{controller}",
-        "advertised.listeners": f"PLAINTEXT://{broker}",
+        "listeners": f"BROKER://{broker},CONTROLLER://{controller}",
+        "advertised.listeners": f"BROKER://{broker}",
         "controller.quorum.voters": f"1@{controller}",
     }
+
+
+def authentication(password: str) -> dict[str, str]:
+    """SASL on both listeners. PLAIN, as the kcat that Debian ships fails Kafka 4's SCRAM."""
+
+    def account(password: str) -> str:
+        return (
+            "org.apache.kafka.common.security.plain.PlainLoginModule required "
+            f'username="{KAFKA_USER}" password="{password}" user_{KAFKA_USER}="{password}";'
+        )
+
+    return {
+        "listener.security.protocol.map": "BROKER:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT",
+        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.mechanism.inter.broker.protocol": "PLAIN",
+        "sasl.mechanism.controller.protocol": "PLAIN",
+        "listener.name.broker.plain.sasl.jaas.config": account(password),
+        # Only the broker talks to the controller, so no one else is told this one.
+        "listener.name.controller.plain.sasl.jaas.config": account(new_password()),
+    }
+
+
+def new_password() -> str:
+    return secrets.token_hex(24)
 
 
 def prepare_kafka(
@@ -108,7 +139,9 @@ def prepare_kafka(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Relative names spare us escaping the user's path for Java's Latin-1 properties format.
     properties = {**BROKER, "log.dirs": "data", **config}
-    (folder / "server.properties").write_text("".join(f"{k}={v}\n" for k, v in properties.items()))
+    write_private(
+        folder / "server.properties", "".join(f"{k}={v}\n" for k, v in properties.items())
+    )
     if not (folder / "data" / "meta.properties").exists():
         identity = f"--cluster-id={cluster_id or secrets.token_urlsafe(16)}"
         _format(kafka, folder, [identity, *format_arguments])
@@ -119,6 +152,7 @@ def prepare_kafka(
         folder=str(folder),
         log=str(log),
         ready="Kafka Server started",
+        failed=FAILED,
         environment=bare_environment(),
         grace=60,
         leaves=leaves,

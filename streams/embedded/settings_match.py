@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from ...schemas.errors import CitestreamError
 from ..settings import EXTRACTIVE, Settings
-from .home import LOOPBACK, Addresses, Home, Terms
+from .home import KAFKA_USER, LOOPBACK, Addresses, Home, Terms
 
 # What decides which model reads a source. Leaving one of these unset is a choice too.
 MODEL = [
@@ -61,13 +61,25 @@ def differs(settings: Settings, differing: list[str]) -> CitestreamError:
     )
 
 
+def outdated(home: Home) -> CitestreamError:
+    return CitestreamError(
+        "stack_differs",
+        f"The stack running in {home.path} was started by Citestream 0.1.0, and its Kafka takes no "
+        "password. Stop the commands that use it (such as `citestream up`), then try again. "
+        "Its data is kept.",
+    )
+
+
 def pointed_at(settings: Settings, addresses: Addresses, running: Terms | None) -> Settings:
     """Fill in the stack's addresses, and its sources and prefix where the user gave none."""
     terms = running or terms_of(settings)
     password, port = addresses.redis_password, addresses.redis_port
     filled = {
         "kafka": f"{LOOPBACK}:{addresses.kafka_port}",
-        "kafka_security": "PLAINTEXT",
+        "kafka_security": "SASL_PLAINTEXT",
+        "kafka_mechanism": "PLAIN",
+        "kafka_username": KAFKA_USER,
+        "kafka_password": SecretStr(addresses.kafka_password),
         "redis": SecretStr(f"redis://:{password}@{LOOPBACK}:{port}/0"),
         "blobs": str(settings.home / "blobs"),
         "sources": terms.sources,

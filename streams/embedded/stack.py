@@ -16,7 +16,7 @@ from . import servers
 from .child import Launch
 from .downloads import Progress
 from .home import KAFKA, REDIS, STOP_ORDER, WORKER, Addresses, Home, Roster, Terms
-from .settings_match import anchored, differences, differs, pointed_at, terms_of
+from .settings_match import anchored, differences, differs, outdated, pointed_at, terms_of
 
 WORKER_MODULE = "citestream.streams.worker"
 START_SECONDS = 600
@@ -29,6 +29,8 @@ def join(
     roster, addresses = home.roster(), home.addresses()
     if not (roster and roster.running and addresses):
         addresses = _start_supervisor(home, settings)
+    elif not addresses.kafka_password:
+        raise outdated(home)
     elif settings.kafka_port and settings.kafka_port != addresses.kafka_port:
         raise differs(settings, ["kafka_port"])
     elif roster.phase(WORKER) == "refused":
@@ -48,6 +50,8 @@ def join(
 def _start_supervisor(home: Home, settings: Settings) -> Addresses:
     """Clear away what is left of the last stack, and start one that has no servers yet."""
     stop(home)
+    if home.is_full:
+        raise home.no_room()
     addresses = _choose_addresses(home.addresses(), settings.kafka_port)
     home.write(addresses)
     home.inbox.unlink(missing_ok=True)
@@ -86,8 +90,14 @@ def _choose_addresses(last: Addresses | None, wanted: int | None) -> Addresses:
     kafka = wanted or servers.free_port(last and last.kafka_port)
     controller = servers.free_port(last and last.controller_port, {kafka})
     redis = servers.free_port(last and last.redis_port, {kafka, controller})
-    password = last.redis_password if last else secrets.token_hex(24)
-    return Addresses(kafka, controller, redis, password)
+    # Whatever took a port of ours may have been sent its password, by a client that reconnected.
+    return Addresses(
+        kafka,
+        controller,
+        redis,
+        last.redis_password if last and last.redis_port == redis else servers.new_password(),
+        (last and last.kafka_port == kafka and last.kafka_password) or servers.new_password(),
+    )
 
 
 def _start_servers(
@@ -109,6 +119,7 @@ def _start_servers(
         _order(home, ticket, _worker(home, settings))
     if kafka:
         config = servers.listeners(addresses.kafka_port, addresses.controller_port)
+        config |= servers.authentication(addresses.kafka_password)
         launch = servers.prepare_kafka(kafka, home.path / "kafka", home.log(KAFKA), config)
         _order(home, ticket, launch)
     _wait(home, {name: ticket if name in missing else None for name in names})
@@ -178,12 +189,16 @@ def _wait(home: Home, tickets: dict[str, str | None]) -> None:
                 waiting.append(name)
         if not waiting:
             return
+        if home.is_full:
+            raise home.no_room()
         if time.monotonic() > deadline:
             raise _failed(home, waiting[0], f"it is not ready after {START_SECONDS} seconds")
         time.sleep(0.02)
 
 
 def _failed(home: Home, name: str, reason: str) -> CitestreamError:
+    if home.is_full:
+        return home.no_room()
     return CitestreamError(
         "stack_failed",
         f"The embedded {name} did not start: {reason.rstrip('.')}. Its log is {home.log(name)}",

@@ -4,6 +4,7 @@ Users send it `[ticket, launch]` lines on standard input and read its answers in
 """
 
 import json
+import logging
 import os
 import signal
 import sys
@@ -24,6 +25,7 @@ class Supervisor:
         self._roster = Roster(Identity.of(os.getpid()))
         self._changing = threading.RLock()
         self._keepers: dict[str, tuple[threading.Thread, threading.Event]] = {}
+        self._written = self._roster
         home.write(self._roster)
 
     def take_orders(self) -> None:
@@ -51,10 +53,15 @@ class Supervisor:
             began = time.monotonic()
             ready, reason = self._run(ticket, launch, dismissed)
             served |= ready
-            status = Status(ticket, "starting" if ready else "crashed" if served else "refused")
-            self._report(launch.name, replace(status, reason=reason))
-            pause = 0.1 if time.monotonic() - began > 30 else min(2 * pause, 30)
-            if not served or dismissed.wait(pause):
+            full = self._home.is_full
+            phase = "refused" if not served else "starting" if ready or full else "crashed"
+            self._report(launch.name, Status(ticket, phase, reason=reason))
+            pause = 0.1 if full or time.monotonic() - began > 30 else min(2 * pause, 30)
+            if not served:
+                return
+            while not dismissed.wait(pause) and self._home.is_full:
+                pass
+            if dismissed.is_set():
                 return
 
     def _run(self, ticket: str, launch: Launch, dismissed: threading.Event) -> tuple[bool, str]:
@@ -77,8 +84,14 @@ class Supervisor:
 
     def _publish(self, roster: Roster) -> None:
         self._roster = roster
-        with suppress(OSError):  # A full disk or a deleted home must not leave servers unkept.
-            self._home.write(roster)
+        self.write_roster()
+
+    def write_roster(self) -> None:
+        # A full disk or a deleted home must not leave servers unkept.
+        with self._changing, suppress(OSError):
+            if self._written is not self._roster:
+                self._home.write(self._roster)
+                self._written = self._roster
 
     def stop(self) -> None:
         with self._changing:
@@ -91,6 +104,7 @@ class Supervisor:
 
 
 def main(home: Home) -> None:
+    logging.raiseExceptions = False  # A line that a full disk loses is not worth a traceback.
     signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
@@ -101,6 +115,7 @@ def main(home: Home) -> None:
             # A last user who leaves in good order sends SIGTERM. This notices one who was killed.
             while not signals and not (gate.try_alone() and users.try_alone()):
                 gate.release()
+                supervisor.write_roster()  # If the disk was full when it last changed.
                 time.sleep(0.1)
         finally:
             supervisor.stop()

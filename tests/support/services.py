@@ -25,6 +25,8 @@ from citestream.streams.settings import Settings
 
 CACHE = Settings.load().cache.absolute()
 SEAWEEDFS = Package("SeaweedFS", "weed", 4, "seaweedfs >=4,<5", version_flag="version")
+#: The tests' brokers stand for a cluster that takes no password.
+OPEN = {"listener.security.protocol.map": "BROKER:PLAINTEXT,CONTROLLER:PLAINTEXT"}
 _taken = set()
 
 
@@ -124,7 +126,7 @@ class Kafka(Server):
         super().__init__(folder)
         self.address = f"{LOOPBACK}:{self.port}"
         self.controller_port = free_port()
-        self.config = servers.listeners(self.port, self.controller_port) | (config or {})
+        self.config = servers.listeners(self.port, self.controller_port) | OPEN | (config or {})
         self.formatting = {"cluster_id": cluster_id}
 
     def launch(self):
@@ -150,7 +152,7 @@ class SecureKafka(Kafka):
         modules = "org.apache.kafka.common.security"
         self.config |= {
             "listener.security.protocol.map": (
-                "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL"
+                "BROKER:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL"
             ),
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": certificates.server_file.name,
@@ -354,8 +356,8 @@ def _containers():
 
     kafka_port, redis_port, password = free_port(), free_port(), secrets.token_hex(16)
     kafka = container(f"apache/kafka:{KAFKA_VERSION}", 9092, kafka_port, "Kafka Server started")
-    config = servers.BROKER | servers.listeners(kafka_port, 9093)
-    for name, value in (config | {"listeners": "PLAINTEXT://:9092,CONTROLLER://:9093"}).items():
+    config = servers.BROKER | servers.listeners(kafka_port, 9093) | OPEN
+    for name, value in (config | {"listeners": "BROKER://:9092,CONTROLLER://:9093"}).items():
         kafka.with_env(f"KAFKA_{name.upper().replace('.', '_')}", str(value))
     redis = container("redis:8", 6379, redis_port, "Ready to accept connections")
     with kafka, redis.with_command(["redis-server", "--requirepass", password]):

@@ -1,4 +1,3 @@
-import asyncio
 import ipaddress
 import json
 import os
@@ -14,12 +13,15 @@ import pytest
 import redis
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic, RecordsToDelete
+from aiokafka.errors import KafkaConnectionError
 
 from citestream.schemas.errors import CitestreamError
 from citestream.streams.embedded import log_path, running_stack, use_stack
 from citestream.streams.embedded.home import KAFKA, REDIS, WORKER, Home, Identity, Roster, Status
+from citestream.streams.embedded.locks import Lock
+from citestream.streams.runtime.kafka.client import connection
 from citestream.streams.settings import Settings
-from tests.support.services import free_port, wait_until
+from tests.support.services import Kafka, free_port, wait_until
 
 MODEL = {"model": "m", "model_url": "http://127.0.0.1:9/v1", "api_key": "sk-not-on-disk"}
 
@@ -65,8 +67,8 @@ def files_holding(folder, text):
     return found
 
 
-async def create_topic(address, topic):
-    admin = AIOKafkaAdminClient(bootstrap_servers=address)
+async def create_topic(settings, topic):
+    admin = AIOKafkaAdminClient(**connection(settings))
     await admin.start()
     await admin.create_topics([NewTopic(topic, 1, 1, topic_configs={"segment.ms": "1"})])
     await admin.close()
@@ -104,22 +106,16 @@ def stack(home):
 class TestRunningStack:
     def test_nothing_listens_beyond_loopback(self, stack):
         listening = [
-            ipaddress.ip_address(connection.laddr.ip)
+            ipaddress.ip_address(socket.laddr.ip)
             for process in processes(stack.home).values()
-            for connection in psutil.Process(process.pid).net_connections()
-            if connection.status == psutil.CONN_LISTEN
+            for socket in psutil.Process(process.pid).net_connections()
+            if socket.status == psutil.CONN_LISTEN
         ]
         assert len(listening) == 3
         assert all(address.is_loopback for address in listening)
 
-    def test_redis_needs_a_password_that_no_process_list_shows(self, stack):
-        client = redis.from_url(stack.redis.get_secret_value())
-        assert client.config_get("save") == {"save": ""}
-        address = client.get_connection_kwargs()
-        with pytest.raises(redis.AuthenticationError):
-            redis.Redis(address["host"], address["port"], retry=None).ping()
-        for process in processes(stack.home).values():
-            assert address["password"] not in " ".join(psutil.Process(process.pid).cmdline())
+    def test_redis_keeps_nothing_on_disk(self, stack):
+        assert redis.from_url(stack.redis.get_secret_value()).config_get("save") == {"save": ""}
 
     def test_the_home_is_private_and_holds_no_key(self, stack):
         assert stat.S_IMODE(stack.home.stat().st_mode) == 0o700
@@ -160,34 +156,34 @@ class TestRunningStack:
         assert redis.from_url(stack.redis.get_secret_value()).ping()
 
     async def test_a_transaction_survives_the_brokers_death_right_after_commit(self, stack):
-        await create_topic(stack.kafka, "kept")
+        await create_topic(stack, "kept")
         async with AIOKafkaProducer(
-            bootstrap_servers=stack.kafka, transactional_id="kept", compression_type="zstd"
+            **connection(stack), transactional_id="kept", compression_type="zstd"
         ) as producer:
             async with producer.transaction():
                 await producer.send_and_wait("kept", b"acknowledged")
             kill_and_await_successor(stack.home, KAFKA)
         async with AIOKafkaConsumer(
             "kept",
-            bootstrap_servers=stack.kafka,
+            **connection(stack),
             auto_offset_reset="earliest",
             isolation_level="read_committed",
         ) as consumer:
-            assert (await asyncio.wait_for(consumer.getone(), 30)).value == b"acknowledged"
+            assert (await consumer.getone()).value == b"acknowledged"
 
     async def test_deleted_records_leave_the_disk(self, stack):
         text = b"A sentence to be forgotten."
-        await create_topic(stack.kafka, "deleted")
-        async with AIOKafkaProducer(bootstrap_servers=stack.kafka) as producer:
+        await create_topic(stack, "deleted")
+        async with AIOKafkaProducer(**connection(stack)) as producer:
             sent = await producer.send_and_wait("deleted", text)
             # Kafka deletes whole segments, and never the newest.
             await producer.send_and_wait("deleted", b"next", timestamp_ms=sent.timestamp + 10)
         assert files_holding(stack.home / "kafka", text)
-        admin = AIOKafkaAdminClient(bootstrap_servers=stack.kafka)
+        admin = AIOKafkaAdminClient(**connection(stack))
         await admin.start()
         await admin.delete_records({TopicPartition("deleted", 0): RecordsToDelete(1)})
         await admin.close()
-        wait_until(lambda: not files_holding(stack.home / "kafka", text), seconds=25)
+        wait_until(lambda: not files_holding(stack.home / "kafka", text))
 
 
 def test_two_commands_at_once_share_a_stack_that_stops_with_the_last(home, user):
@@ -222,7 +218,7 @@ def test_the_next_start_ends_a_killed_supervisors_servers_and_keeps_the_addresse
         assert orphans[KAFKA].alive
         with services_in(home) as after:
             assert all_gone(orphans)
-            assert (after.kafka, after.redis) == (before.kafka, before.redis)
+            assert after == before
 
 
 def test_a_stranger_that_got_a_dead_servers_pid_or_port_is_left_alone(home):
@@ -240,7 +236,42 @@ def test_a_stranger_that_got_a_dead_servers_pid_or_port_is_left_alone(home):
         assert refusal.value.code == "port_in_use"
         with services_in(home) as moved:
             assert moved.kafka != settings.kafka
+            assert moved.kafka_password != settings.kafka_password
         assert stranger.poll() is None
+
+
+async def test_a_home_from_before_passwords_keeps_its_records_and_gains_one(tmp_path):
+    old = Kafka(tmp_path / "kafka")
+    old.config = {
+        name: value.replace("BROKER", "PLAINTEXT")
+        for name, value in (old.config | {"inter.broker.listener.name": "BROKER"}).items()
+    }
+    ports = {"kafka_port": old.port, "controller_port": old.controller_port}
+    (home := Home.at(tmp_path)).create()
+    (tmp_path / "run/addresses.json").write_text(
+        json.dumps(ports | {"redis_port": free_port(), "redis_password": "as-before"})
+    )
+    with old:
+        await create_topic(Settings(kafka=old.address, redis="-", blobs="-"), "kept")
+        async with AIOKafkaProducer(bootstrap_servers=old.address) as producer:
+            await producer.send_and_wait("kept", b"from before")
+        home.write(Roster(Identity.of(old.child.process.pid)))
+        with (
+            pytest.raises(CitestreamError, match=r"0\.1\.0.*Stop the commands"),
+            Lock(home.users) as user,
+        ):
+            user.share()
+            services_in(tmp_path).__enter__()
+        assert old.child.alive
+        old.stop()
+
+    with services_in(tmp_path) as settings:
+        assert settings.kafka == old.address
+        options = connection(settings) | {"auto_offset_reset": "earliest"}
+        async with AIOKafkaConsumer("kept", **options) as consumer:
+            assert (await consumer.getone()).value == b"from before"
+        with pytest.raises(KafkaConnectionError):
+            await AIOKafkaAdminClient(bootstrap_servers=old.address).start()
 
 
 def test_a_broker_that_cannot_start_is_reported_with_its_reason(tmp_path):

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.File;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
@@ -26,7 +28,7 @@ public class Analyze {
       throw new IllegalArgumentException("Usage: Analyze HOST:PORT REQUEST.json...");
     }
     var text = new StringDeserializer();
-    try (var consumer = new KafkaConsumer<>(Map.of("bootstrap.servers", args[0]), text, text)) {
+    try (var consumer = new KafkaConsumer<>(connection(args[0]), text, text)) {
       // Find the end of the outcomes before sending, so that a quick answer cannot be missed.
       var partitions =
           consumer.partitionsFor(PREFIX + "analyses").stream()
@@ -48,13 +50,29 @@ public class Analyze {
     }
   }
 
+  /** The brokers, and the account that `citestream env` exported. */
+  static Map<String, Object> connection(String brokers) {
+    var config = new HashMap<String, Object>(Map.of("bootstrap.servers", brokers));
+    String password = System.getenv("CITESTREAM_KAFKA_PASSWORD");
+    if (password != null) {
+      config.put("security.protocol", System.getenv("CITESTREAM_KAFKA_SECURITY"));
+      config.put("sasl.mechanism", System.getenv("CITESTREAM_KAFKA_MECHANISM"));
+      config.put(
+          "sasl.jaas.config",
+          "%s required username='%s' password='%s';"
+              .formatted(
+                  PlainLoginModule.class.getName(),
+                  System.getenv("CITESTREAM_KAFKA_USERNAME"),
+                  password));
+    }
+    return config;
+  }
+
   /** Returns each request's run: the partition and offset of its record. */
   static Set<String> send(String brokers, List<String> files) throws Exception {
-    Map<String, Object> config =
-        Map.of(
-            "bootstrap.servers", brokers,
-            "compression.type", "zstd",
-            "transactional.id", "citestream-example-" + UUID.randomUUID());
+    var config = connection(brokers);
+    config.put("compression.type", "zstd");
+    config.put("transactional.id", "citestream-example-" + UUID.randomUUID());
     var runs = new HashSet<String>();
     var text = new StringSerializer();
     try (var producer = new KafkaProducer<>(config, text, text)) {
