@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
-from .base import Milliseconds, Model, Sparse
+from .base import Confidence, Milliseconds, Model, Sparse
 from .evidence import Box
 
 #: The source's own words; checked and borne out; or checked with no verdict.
@@ -31,6 +31,17 @@ class Citation(Model):
     """The section or clause that the quote stands in, such as `§12.3 Term`."""
 
 
+class Check(Model):
+    """How a model's statement was checked against the meaning of what it cites."""
+
+    model: Sparse[str] = None
+    """The entailment model. Absent for a language that it does not read."""
+    score: Sparse[Confidence] = None
+    """From that model's reading: how likely the cited text is to bear the statement out."""
+    judge: Sparse[str] = None
+    """The language model that was asked, where that reading left doubt."""
+
+
 class Finding(Citation):
     """A statement, with the fields of its main citation."""
 
@@ -39,6 +50,7 @@ class Finding(Citation):
     support: Sparse[Support] = None
     formula: Sparse[str] = None
     """For a computed figure, the arithmetic over the cited ones."""
+    check: Sparse[Check] = None
 
 
 class Rejected(Model):

@@ -7,7 +7,9 @@ from ...schemas.config import Analysts
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.request import EXTRACTIVE, Request
+from ..gaps import explain
 from .checking import CHECKER
+from .marking import with_support
 from .mode import Mode, mode_named
 from .prompting.session import Session
 from .prompting.source_lines import is_looked_at
@@ -43,6 +45,7 @@ async def analyze(
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")
 
+    analysis = with_support(analysis, session.examined)
     if session.rejected and not (analysis.findings or mode.gives_verdicts):
         first = session.rejected[0]
         raise CitestreamError(
@@ -77,7 +80,7 @@ def _left_out(document: Document, mode: Mode, seen: set[str]) -> Iterator[str]:
         places.setdefault(gap.code, []).append(gap.location)
     for code, where in places.items():
         more = f" and {len(where) - 10} more" if len(where) > 10 else ""
-        yield f"Not read ({code}): {', '.join(where[:10])}{more}."
+        yield f"Not read, as {explain(code)}: {', '.join(where[:10])}{more}."
     if document.id in seen:
         return
     if not any(block.text.strip() for block in document.blocks):

@@ -8,8 +8,8 @@ from pydantic import JsonValue, ValidationError
 from ...schemas.analysis import Analysis, Citation
 from ...schemas.errors import CitestreamError, explain
 from ...schemas.evidence import Document
-from ...schemas.request import Rule
-from .citing import citations, cite, cite_picture, cited_by, items
+from ...schemas.request import Question, Rule
+from .citing import citations, cite, cite_picture, cited_by, items, places
 from .mode import Mode, mode_named
 from .prompting.shapes import Clip
 from .verification.support import SupportChecker
@@ -17,6 +17,8 @@ from .verification.support import SupportChecker
 #: The version of the rules in `verify`, the modes' own included. An analysis stores it, and only
 #: the same version judges that analysis again. Raise it in any release that changes a verdict.
 CHECKER = 2
+#: The fields of `data` whose text is no statement about the sources.
+_NOT_STATED = ("location", "id", "reason", "formula")
 
 
 def verify(
@@ -25,14 +27,20 @@ def verify(
     analysis: Analysis,
     instruction: str | None = None,
     rules: Sequence[Rule] | None = None,
+    questions: Sequence[Question] | None = None,
 ) -> None:
-    """Raise `verification_failed` unless every citation is real and every figure is supported."""
+    """Raise `verification_failed` unless every citation is real and every figure is supported.
+
+    The check of meaning is not run again. What it left `unconfirmed` supports nothing.
+    """
     checks = mode_named(mode)
-    checker = SupportChecker(documents, instruction, rules)
+    checker = SupportChecker(documents, instruction, rules, questions)
     try:
         checks.data.model_validate(analysis.data)
         check_quotes(documents, analysis)
         faults = list(islice(_misplaced(documents, analysis), 5))
+        standing = [found for found in analysis.findings if found.support != "unconfirmed"]
+        analysis = analysis.model_copy(update={"findings": standing})
         if not (faults or checks.generated):
             faults = list(islice(_unsupported(checks, checker, documents, analysis), 5))
         faults = faults or list(islice(checks.faults(list(documents), analysis), 5))
@@ -94,12 +102,20 @@ def _original(document: Document, citation: Citation) -> Citation | None:
 def _unsupported(
     mode: Mode, checker: SupportChecker, documents: Sequence[Document], analysis: Analysis
 ) -> Iterator[str]:
-    stated = [([found.statement], cited_by(found)) for found in analysis.findings]
-    stated += [(_texts(item), cited) for item, cited in items(list(analysis.data.values()))]
-    for texts, cited in stated:
-        if missing := checker.lacking(texts, cited):
-            place = f" at {cited[0].location} of {cited[0].source_id}" if cited else ""
+    formulas = {places(cited_by(f)): f.formula for f in analysis.findings if f.formula}
+    stated = [([f.statement], cited_by(f), f.formula) for f in analysis.findings]
+    for item, cited in items(list(analysis.data.values())):
+        own = item.get("formula")
+        formula = own if isinstance(own, str) else formulas.get(places(cited))
+        stated.append((_texts(item), cited, formula))
+    for texts, cited, formula in stated:
+        place = f" at {cited[0].location} of {cited[0].source_id}" if cited else ""
+        if formula and checker.formula_fault(formula, cited):
+            yield f"The evidence{place} does not give the figures of {formula}."
+        elif missing := checker.lacking(texts, cited, formula=formula):
             yield f"The evidence{place} does not give {'; '.join(missing)}."
+    if analysis.data.get("formula") not in (None, *(f.formula for f in analysis.findings)):
+        yield "No finding has the answer's formula."
     counts = [len(value) for value in analysis.data.values() if isinstance(value, list)]
     counts += [len(analysis.findings), len(documents)]
     totals = [*counts, *mode.totals(list(documents), analysis)]
@@ -109,4 +125,4 @@ def _unsupported(
 
 
 def _texts(item: dict[str, JsonValue]) -> list[str]:
-    return [text for key, text in item.items() if isinstance(text, str) and key != "location"]
+    return [text for key, text in item.items() if isinstance(text, str) and key not in _NOT_STATED]

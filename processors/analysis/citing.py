@@ -1,6 +1,6 @@
 """Make citations, and find them again in an analysis."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic import JsonValue
@@ -53,6 +53,11 @@ def cited_by(found: Finding) -> list[Citation]:
     return [Citation(**_fields(found)), *found.also]
 
 
+def places(cited: Iterable[Citation]) -> frozenset[tuple[object, ...]]:
+    """Equal for two lists that cite the same spans, in any order."""
+    return frozenset((c.source_id, c.block, c.start, c.end, c.sha256) for c in cited)
+
+
 def items(data: JsonValue) -> Iterator[tuple[dict[str, JsonValue], list[Citation]]]:
     """Each item of `data` that carries citations, with them."""
     if isinstance(data, list):
@@ -87,8 +92,9 @@ def map_citations(analysis: Analysis, change: Callable[[Citation], Citation]) ->
         return [visit(child) for child in data] if isinstance(data, list) else data
 
     findings = [
-        finding(f.statement, [change(c) for c in cited_by(f)], f.support, f.formula)
+        f.model_copy(update=_fields(main) | {"also": also})
         for f in analysis.findings
+        for main, *also in [map(change, cited_by(f))]
     ]
     return analysis.model_copy(update={"findings": findings, "data": visit(analysis.data)})
 

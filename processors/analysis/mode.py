@@ -39,6 +39,8 @@ class Mode:
     """The work without one. It runs in another process."""
     sound_only: bool = False
     """Whether a video's frames are left unread. Its report then comes with a transcript."""
+    text_only: bool = False
+    """Whether pictures are only read by OCR, and shown to no model."""
     evidence_only: bool = False
     """Whether the sources are only read and stored."""
     gives_verdicts: bool = False
@@ -63,7 +65,7 @@ class Mode:
     @property
     def looks_at(self) -> tuple[str, ...]:
         """How the media types begin whose pictures go to a vision model."""
-        if not self.with_model:
+        if self.text_only or not self.with_model:
             return ()
         return ("image/",) if self.sound_only else ("image/", "video/")
 

@@ -8,7 +8,7 @@ from ...schemas.base import Model
 from ...schemas.commands import PAGE, Consolidate
 from ...schemas.config import Analysts, Endpoint
 from ...schemas.errors import CitestreamError
-from ...schemas.evidence import Document
+from ...schemas.evidence import Block, Document
 from ...schemas.memory import Asset, Observed, Revision, Support
 from ...schemas.request import Request, Source
 from ..analysis.modes import ingest
@@ -91,12 +91,23 @@ async def consolidate(
                 support=support,
                 drawn=True,
             )
-    return list(revisions.values()), session.rejected
+    unconfirmed = [
+        Rejected(
+            statement=one.claim.statement, reason="What it cites does not clearly bear it out."
+        )
+        for one in session.examined
+        if one.standing == "unconfirmed"
+    ]
+    return list(revisions.values()), session.rejected + unconfirmed
 
 
 def _document(name: str, asset: Asset, observations: list[Observed]) -> Document:
     """Numbered afresh, since forgetting may have left holes."""
-    blocks = [one.block.model_copy(update={"index": n}) for n, one in enumerate(observations)]
+    numbers: dict[int | None, int] = {}
+    blocks: list[Block] = []
+    for n, block in enumerate(one.block for one in observations):
+        blocks.append(block.model_copy(update={"index": n, "parent": numbers.get(block.parent)}))
+        numbers[block.index] = n
     return Document(
         id=name,
         name=asset.name,

@@ -86,5 +86,5 @@ async def run(mode, *documents, analysts=None, runtime=None, use=None, **fields)
         request, list(documents), analysts or Analysts(), runtime or LocalRuntime()
     )
     stored = type(analyzed).model_validate_json(analyzed.to_bytes())
-    verify(mode, documents, stored.analysis, request.instruction, request.rules)
+    verify(mode, documents, stored.analysis, request.instruction, request.rules, request.questions)
     return stored

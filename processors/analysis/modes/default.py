@@ -8,6 +8,8 @@ def default_mode(given: Collection[str], kinds: Collection[str]) -> str:
     only = next(iter(kinds)) if len(set(kinds)) == 1 else None
     if "rules" in given:
         from .review import NAME
+    elif "claims" in given:
+        from .claim_check import NAME
     elif "schema" in given:
         from .extraction import NAME
     elif "instruction" in given or "questions" in given:

@@ -28,8 +28,9 @@ NAME = "document-review"
 TASK = """\
 Check the text against these rules. It may be only part of a document.
 {rules}
-Account for every rule. Where lines bear on it, give a verdict that cites them and says why: \
-`met`, `broken` or `unclear`. Where none does, list it under `unaddressed`. Do not guess."""
+Account for every rule. Where lines bear on it, give a verdict that cites them: `met`, `broken` or \
+`unclear`. Its statement gives only what those lines say, not your reasoning. Where no line bears \
+on a rule, list it under `unaddressed`. Do not guess."""
 
 #: Characters of rules in one prompt, so that a small context keeps room for the text.
 RULES_A_CALL = 1500

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import json
 import re
-from typing import Literal
+from typing import Literal, Protocol
 
 from pydantic import BaseModel, ValidationError
 
@@ -31,6 +31,12 @@ class ModelReply(Model):
     completion_tokens: int = 0
 
 
+class Caller(Protocol):
+    async def __call__(
+        self, prompt: Prompt, *, divisible: bool, once: bool = False
+    ) -> ModelReply: ...
+
+
 class _Message(BaseModel, defer_build=True):
     content: str | list[dict[str, object]] | None = None
     refusal: str | None = None
@@ -50,11 +56,6 @@ class _Usage(BaseModel, defer_build=True):
 class _Completion(BaseModel, defer_build=True):
     choices: list[_Choice] = []
     usage: _Usage | None = None
-
-
-def answer_room(context: int) -> int:
-    """The tokens kept for the answer, a reasoning model's thoughts included."""
-    return min(context // 4, 16_000)
 
 
 def name_of(prompt: Prompt) -> str:
@@ -86,7 +87,7 @@ async def call(
             },
         }
         try:
-            completion = await _complete(endpoint, body, tokens(prompt.text))
+            completion = await llm.complete(endpoint, body, tokens(prompt.text))
         except llm.TooLong as refusal:
             refused = ModelReply(model=endpoint.model, overflow="prompt", limit=refusal.limit)
             reply = refused.model_copy(update={"reason": refusal.message})
@@ -101,17 +102,6 @@ async def call(
         return reply.to_bytes()
 
     return ModelReply.model_validate_json(await runtime.call(name_of(prompt), endpoint, send))
-
-
-async def _complete(endpoint: Endpoint, body: llm.Json, size: int) -> llm.Json:
-    try:
-        return await llm.chat(endpoint, body, answer_room(endpoint.context))
-    except llm.TooLong as refusal:
-        # vLLM counts the room kept for the answer too, so a prompt that fits may be refused for it.
-        room = answer_room(refusal.limit or 0)
-        if not 0 < room < answer_room(endpoint.context) or size + room > (refusal.limit or 0):
-            raise
-        return await llm.chat(endpoint, body, room)
 
 
 def too_small(reason: str) -> CitestreamError:
@@ -161,7 +151,7 @@ def _read(endpoint: Endpoint, prompt: Prompt, body: llm.Json, divisible: bool) -
         message = f"Model {endpoint.model} declined to answer: {why}. Choose another model."
         raise CitestreamError("model_declined", message)
     if finish != "stop":
-        full = written >= 0.9 * answer_room(endpoint.context) or _is_round(read + written)
+        full = written >= 0.9 * llm.answer_room(endpoint.context) or _is_round(read + written)
         overflow = "answer" if finish == "length" and full and divisible else None
         remedy = "Raise CITESTREAM_MODEL_CONTEXT, or choose another model."
         return reply(overflow=overflow, reason=f"did not finish ({finish[:50]}). {remedy}")

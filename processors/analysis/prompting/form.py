@@ -66,7 +66,7 @@ class Form:
         return next((each for each in tries if any(t.is_valid(each) for t in takers)), None)
 
     def is_choice(self, path: Path) -> bool:
-        return any("enum" in option or "const" in option for option in self._options_at(path))
+        return any("enum" in option or "const" in option for option in self.options(path))
 
     def fill(self, leaves: Mapping[Path, Leaf], path: Path = ()) -> JsonValue:
         """The instance that holds `leaves`, whose lists are numbered from 0 without a break."""
@@ -77,15 +77,15 @@ class Form:
             below.setdefault(at[len(path)], {})[at] = value
         if path and not below:
             # A schema that refers to itself would never end.
-            above = {id(o) for n in range(len(path)) for o in self._options_at(path[:n])}
-            nested = any(id(option) in above for option in self._options_at(path))
+            above = {id(o) for n in range(len(path)) for o in self.options(path[:n])}
+            nested = any(id(option) in above for option in self.options(path))
             if nested or self._is(path, "null"):
                 return None
         if self._is(path, "array") and all(isinstance(step, int) for step in below):
             return [self.fill(below[step], (*path, step)) for step in sorted(below)]
         if not (below or self._is(path, "object")):
             return None
-        names = [name for option in self._options_at(path) for name in option.get("properties", ())]
+        names = [name for option in self.options(path) for name in option.get("properties", ())]
         return {
             str(name): self.fill(below.get(name, {}), (*path, name))
             for name in dict.fromkeys([*names, *below])
@@ -104,7 +104,7 @@ class Form:
             nodes = [{} if c is True else c for c in children if c is True or isinstance(c, dict)]
         return nodes
 
-    def _options_at(self, path: Path) -> list[Node]:
+    def options(self, path: Path) -> list[Node]:
         return [option for node in self._at(path) for option in self._options(node)]
 
     def _options(self, node: object, within: tuple[int, ...] = ()) -> Iterator[Node]:
@@ -122,7 +122,7 @@ class Form:
         hints = {"object": "properties", "array": "items"}
         return any(
             kind in option.get("type", ()) or hints.get(kind) in option
-            for option in self._options_at(path)
+            for option in self.options(path)
             for kind in kinds
         )
 

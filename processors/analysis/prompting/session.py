@@ -1,17 +1,25 @@
 """What a mode works with when it has a model: ask, pick the best, and summarise."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
-from ....schemas.analysis import Finding, Rejected, Usage
+from ....schemas.analysis import Check, Finding, Rejected, Usage
 from ....schemas.base import Model
 from ....schemas.config import Analysts, Endpoint
 from ....schemas.evidence import Document
 from ....schemas.request import Request
+from ...language.sentences import split
+from ..citing import cited_by
 from ..runtime import AnalysisRuntime
+from ..verification.derived import unrounded
+from ..verification.meaning import Case, Weight
 from ..verification.support import SupportChecker
-from .asking import Asking, Vet
+from .asking import Asking, Draft, listed_claims
 from .calls import ModelReply, call, name_of
+from .examining import FAULTS, Examined, Examiner, Labels, Standing, Vet, standing_of, weigh
+from .judging import Judgement, judge
 from .prompts import Prompt, tokens
 from .shapes import A, Assertion, CitableGroup, Clip, Part, Sight
 from .source_lines import everything, sights
@@ -22,6 +30,12 @@ C = TypeVar("C", bound=Assertion)
 
 #: Tokens. No server cuts a prompt this small.
 SURELY_FITS = 2000
+_RULED: dict[str, Standing] = {
+    "supported": "confirmed",
+    "contradicted": "rejected",
+    "unclear": "unconfirmed",
+}
+_YES_OR_NO = re.compile(r"(?:yes|no)\b(?:[,.:;!]| [-–—]|$)\s*", re.IGNORECASE)
 
 
 class Picks(Model):
@@ -47,7 +61,11 @@ class Session:
         self.runtime = runtime
         self.sights = sights(request, documents, looks_at)
         """The pictures that the model is to look at, by source."""
-        self.checker = SupportChecker(documents, request.instruction, request.rules)
+        self.checker = SupportChecker(
+            documents, request.instruction, request.rules, request.questions
+        )
+        self.examined: list[Examined] = []
+        """Every claim that a model made, with how it stands."""
         self.rejected: list[Rejected] = []
         self.limitations: set[str] = set()
         self.seen: set[str] = set()
@@ -60,22 +78,39 @@ class Session:
         shape: type[A],
         passages: Sequence[CitableGroup] | None = None,
         vet: Vet | None = None,
+        labels: Labels | None = None,
     ) -> list[Part[A]]:
         """Put `task` to the model over all the passages, or else all the sources.
 
-        Each passage is in exactly one part. `vet` stands in for the usual check of support.
+        Each passage is in exactly one part. `vet` stands in for the usual check of values.
         """
         if passages is None:
             passages = await everything(self.documents, self.sights, self.runtime)
         visual = any(isinstance(line, Sight | Clip) for passage in passages for line in passage)
-        asking = Asking(task, self.request.instruction, shape, vet or self.vet, self._call)
-        answered = await asking.in_parts(passages, self._endpoint(visual).context)
-        self.rejected += [rejection for _, rejections in answered for rejection in rejections]
-        return [part for part, _ in answered]
+        examine = Examiner(self.checker, self.runtime, vet, labels).examine
+        context, instruction = self.checker.context, self.request.instruction
+        asking = Asking(task, instruction, shape, context, examine, self._call)
+        drafts = await asking.in_parts(passages, self._endpoint(visual).context)
+        doubts = [one for d in drafts for _, one in d.claims if one.standing == "doubtful"]
+        judgements = iter(await self.judge([one.case for one in doubts if one.case]))
+        return [self._part(draft, judgements) for draft in drafts]
 
-    def vet(self, claim: Assertion) -> str | None:
-        missing = self.checker.lacking(claim.texts(), claim.citations, claim.terms())
-        return f"Not in what it cites: {'; '.join(missing)}." if missing else None
+    async def weigh(self, cases: Sequence[Case]) -> list[Weight]:
+        return await weigh(cases, self.runtime)
+
+    async def judge(self, cases: Sequence[Case]) -> list[Judgement]:
+        return await judge(cases, self._call, self._endpoint(visual=False).context)
+
+    def _part(self, draft: Draft[A], judgements: Iterator[Judgement]) -> Part[A]:
+        kept: dict[str, list[Assertion]] = {field: [] for field in listed_claims(draft.answer)}
+        removed: list[Assertion] = []
+        for field, one in draft.claims:
+            one = _judged(one, next(judgements)) if one.standing == "doubtful" else one
+            self.examined.append(one)
+            (kept[field] if one.stands else removed).append(one.claim)
+            if one.standing == "rejected":
+                self.rejected.append(Rejected(statement=one.claim.said(), reason=one.fault or ""))
+        return Part(draft.passages, draft.answer.model_copy(update=kept), removed)
 
     async def best(
         self, claims: Sequence[C], limit: int, purpose: str, rank: bool = False
@@ -110,7 +145,7 @@ class Session:
         """A text that the findings support: `draft`, else a new one, else their own first words."""
         if not findings:
             return ""
-        if draft and draft.strip() and self.supports(draft, findings):
+        if draft and draft.strip() and not await self._fault(draft.strip(), findings):
             return draft.strip()
         task = f"The statements below are the checked findings on a longer text. {purpose}"
         texts = [found.statement for found in findings]
@@ -121,15 +156,40 @@ class Session:
                 break
             texts = shorter
         summary = " ".join(shorter).strip()
-        if missing := self.checker.lacking_in_summary(summary, findings):
-            reason = f"Not in the findings: {'; '.join(missing)}."
+        if reason := await self._fault(summary, findings):
             self.rejected.append(Rejected(statement=summary, reason=reason))
         elif summary:
             return summary
         return "; ".join(found.statement.rstrip(".") for found in findings[:3]) + "."
 
     def supports(self, text: str, findings: Sequence[Finding]) -> bool:
+        """Whether the findings give the figures and dates in a label, such as a subject."""
         return not self.checker.lacking_in_summary(text, findings)
+
+    async def _fault(self, summary: str, findings: Sequence[Finding]) -> str | None:
+        """Why the findings do not bear a summary out, if they do not."""
+        if missing := self.checker.lacking_in_summary(summary, findings):
+            return f"Not in the findings: {'; '.join(missing)}."
+        if any(citation.sha256 for found in findings for citation in cited_by(found)):
+            return None
+        stated = [found.statement for found in findings]
+        # "Yes" means something only beside its question, which takes the judge to read.
+        reply = _YES_OR_NO.match(summary) if self.request.instruction else None
+        rest = summary[reply.end() :] if reply else summary
+        sentences = [rest[start:end] for start, end in split(rest)]
+        new = [text for text in sentences if not any(_is_sentence_of(text, s) for s in stated)]
+        cases = [Case(unrounded(text, stated), stated) for text in new]
+        standings = list(map(standing_of, await self.weigh(cases)))
+        doubts = [c for c, standing in zip(cases, standings, strict=True) if standing == "doubtful"]
+        if reply:
+            doubts.append(
+                Case(f"The answer to “{self.request.instruction}” is: {reply[0]}", stated)
+            )
+        if {"confirmed", "doubtful"}.issuperset(standings) and all(
+            judgement.verdict == "supported" for judgement in await self.judge(doubts)
+        ):
+            return None
+        return "The findings do not bear it out."
 
     async def _call(self, prompt: Prompt, *, divisible: bool, once: bool = False) -> ModelReply:
         endpoint = self._endpoint(prompt.is_visual)
@@ -161,3 +221,13 @@ class Session:
         endpoint = self.analysts.vision if visual else self.analysts.text or self.analysts.vision
         assert endpoint, "`analyze` starts no session without the models it needs"
         return endpoint
+
+
+def _judged(one: Examined, judgement: Judgement) -> Examined:
+    check = (one.check or Check()).model_copy(update={"judge": judgement.judge})
+    fault = FAULTS.get(judgement.verdict)
+    return replace(one, standing=_RULED[judgement.verdict], fault=fault, check=check)
+
+
+def _is_sentence_of(sentence: str, text: str) -> bool:
+    return any(sentence == text[start:end] for start, end in split(text))

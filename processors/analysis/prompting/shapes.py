@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
@@ -12,6 +12,11 @@ from ....schemas.base import Model
 from ....schemas.evidence import Document, Picture, seconds
 from ..citing import cite_picture, finding
 from ..sentences import Sentence
+
+#: How far the entailment model is trusted with a claim. It may confirm any. It may reject a
+#: `sentence` and, as contradicted, a `yes-no` field. A `phrase`, such as a question or a field and
+#: its value, it reads too poorly to refuse.
+Wording = Literal["sentence", "yes-no", "phrase"]
 
 
 class Assertion(Model):
@@ -38,10 +43,34 @@ class Assertion(Model):
         return not self.said().strip()
 
     def texts(self) -> list[str]:
-        return [value for _, value in self if isinstance(value, str)]
+        return [value for name, value in self if isinstance(value, str) and name != "formula"]
+
+    def meaning(self) -> str:
+        """What the cited text has to bear out."""
+        return self.said()
+
+    def wording(self) -> Wording:
+        is_question = self.statement.rstrip().endswith(("?", "？"))
+        return "sentence" if self.statement and not is_question else "phrase"
+
+    def arithmetic(self) -> str | None:
+        return None
 
     def finding(self) -> Finding:
-        return finding(self.statement, self.citations)
+        return finding(self.statement, self.citations, formula=self.arithmetic())
+
+
+class Calculation(Assertion):
+    """An assertion that may state a figure which follows from the cited ones."""
+
+    formula: str | None = None
+    """Null, unless you state a figure that you worked out: then the arithmetic that gives it from
+    cited figures, in plain numbers, such as (120 - 100) / 100 * 100."""
+
+    def arithmetic(self) -> str | None:
+        return (
+            self.formula.strip() if self.formula and any(map(str.isdigit, self.formula)) else None
+        )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -86,6 +115,6 @@ class Part(Generic[A]):
 
     passages: Sequence[CitableGroup]
     answer: A
-    """Its lists hold only the claims that were supported, with their `citations`."""
+    """Its lists hold only the claims that were confirmed, with their `citations`."""
     rejected: list[Assertion]
-    """The claims that were taken out of it."""
+    """The claims that were taken out of it, as rejected or as unconfirmed."""

@@ -6,26 +6,33 @@ from decimal import Decimal
 
 from ....schemas.analysis import Citation, Finding
 from ....schemas.evidence import Document
-from ....schemas.request import Rule, alternatives
+from ....schemas.request import Question, Rule, alternatives
+from ...language.figures import figures
 from ..citing import cited_by
+from .columns import misplaced
+from .context import Context
+from .derived import formula_fault, results, unrounded
 from .values import unsupported
 
 _PLACE = re.compile(r"\b(page|paragraph|line|slide|image|seconds)[: ](\d[\d.-]*\d|\d)\b", re.I)
+_SECTION = re.compile(r"(?:§ ?|\b(?:section|clause|article) )(\d+(?:\.\d+)*)", re.IGNORECASE)
 
 
 class SupportChecker:
-    """One task's support check, the same when a model answers and when a report is verified."""
+    """One task's check of values, the same when a model answers and when a report is verified."""
 
     def __init__(
         self,
         documents: Sequence[Document],
         instruction: str | None,
         rules: Sequence[Rule] | None,
+        questions: Sequence[Question] | None = None,
     ) -> None:
-        self._documents = {document.id: document for document in documents}
+        self.context = Context(documents)
         self._asked = [instruction or "", *(words for r in rules or () for words in _words(r))]
+        self._asked += [question.text for question in questions or ()]
         names = {name for document in documents for name in (document.id, document.name)}
-        names |= {rule.id for rule in rules or ()}
+        names |= {asked.id for asked in (*(rules or ()), *(questions or ()))}
         # The 7 in `nda-7.pdf` is neither a figure to check nor support for one.
         names = sorted((n for n in names if re.search(r"[^\W\d]", n)), key=len, reverse=True)
         numbered = [re.escape(name) for name in names if re.search(r"\d|[._-]", name)]
@@ -33,38 +40,72 @@ class SupportChecker:
         self._asked += [d.name for d in documents if d.name not in names]
 
     def lacking(
-        self, texts: Iterable[str], cited: Sequence[Citation], terms: Iterable[str] = ()
+        self,
+        texts: Iterable[str],
+        cited: Sequence[Citation],
+        terms: Iterable[str] = (),
+        formula: str | None = None,
+        firm: bool = False,
     ) -> list[str]:
-        """The values in `texts`, and the `terms`, that `cited` does not support."""
+        """The values in `texts`, and the `terms`, that `cited` does not support.
+
+        With a formula, its result is supported too. `firm` is as in `values.unsupported`.
+        """
         if any(citation.sha256 for citation in cited):
             return []  # What a picture shows cannot be checked against text.
-        missing = [value for text in texts for value in self._check(text, cited, [], ())]
-        return list(dict.fromkeys(missing + unsupported("", self.evidence(cited), terms)))
+        evidence = self.evidence(cited)
+        ours = results(formula, evidence) if formula else []
+        missing: list[str] = []
+        for text in texts:
+            text = text.replace(formula, " ; ") if formula else text
+            missing += self._check(text, cited, evidence, ours, firm)
+            missing += misplaced(text, cited, self.context) if text not in evidence else []
+        return list(dict.fromkeys(missing + unsupported("", evidence, terms)))
 
     def lacking_in_summary(
         self, text: str, findings: Sequence[Finding], totals: Iterable[Decimal | float] = ()
     ) -> list[str]:
         cited = [citation for found in findings for citation in cited_by(found)]
         stated = [self._names.sub(" ; ", found.statement) for found in findings]
-        return self._check(text, cited, stated, totals)
+        return self._check(text, cited, self.evidence(cited) + stated, list(totals))
+
+    def formula_fault(self, formula: str, cited: Sequence[Citation]) -> str | None:
+        given = [figure for citation in cited for figure in figures(citation.quote)]
+        return formula_fault(formula, given, self.evidence(cited))
 
     def evidence(self, cited: Sequence[Citation]) -> list[str]:
-        speakers = {
-            self._documents[citation.source_id].blocks[citation.block].speaker or ""
-            for citation in cited
-            if citation.block is not None
-        }
-        return [*(citation.quote for citation in cited), *sorted(speakers), *self._asked]
+        """The quotes, what they stand under, who said them, and the request's words."""
+        quoted = [citation for citation in cited if citation.block is not None]
+        around = [text for citation in quoted for text in self._around(citation)]
+        return [*(citation.quote for citation in cited), *dict.fromkeys(around), *self._asked]
+
+    def _around(self, citation: Citation) -> list[str]:
+        block, above = self.context.block(citation), self.context.surroundings(citation)
+        if block.table is None:
+            return [*above, block.speaker or ""]
+        # In one text, so that "in millions" above a table scales its cells.
+        headers = self.context.structure(citation.source_id).header_rows(block)
+        scaled = [*above, *(header.text for header in headers), self.context.wording(citation)]
+        return [" ; ".join(scaled)]
 
     def _check(
-        self, text: str, cited: Sequence[Citation], more: list[str], ours: Iterable[Decimal | float]
+        self,
+        text: str,
+        cited: Sequence[Citation],
+        evidence: list[str],
+        ours: Sequence[Decimal | float],
+        firm: bool = False,
     ) -> list[str]:
-        evidence = self.evidence(cited) + more
         if text in evidence:
             return []
         places = {citation.location for citation in cited}
+        sections = {m[1] for c in cited if (m := _SECTION.match(c.section or ""))}
         text = _PLACE.sub(lambda m: " ; " if f"{m[1].lower()}:{m[2]}" in places else m[0], text)
-        return unsupported(self._names.sub(" ; ", text), evidence, arithmetic=ours)
+        text = _SECTION.sub(lambda m: " ; " if m[1] in sections else m[0], text)
+        text = self._names.sub(" ; ", text)
+        return unsupported(text, evidence, arithmetic=ours, firm=firm) and unsupported(
+            unrounded(text, evidence, ours), evidence, arithmetic=ours, firm=firm
+        )
 
 
 def _words(rule: Rule) -> list[str]:

@@ -21,8 +21,12 @@ def unsupported(
     evidence: Iterable[str],
     terms: Iterable[str] = (),
     arithmetic: Iterable[Decimal | float] = (),
+    firm: bool = False,
 ) -> list[str]:
-    """The values in `statement`, and the `terms`, that neither evidence nor arithmetic gives."""
+    """The values in `statement`, and the `terms`, that neither evidence nor arithmetic gives.
+
+    `firm` leaves out dates and bare numbers, which a text may imply, as "the next year" does.
+    """
     texts, terms = [_plain(text) for text in evidence if text], list(terms)
     statement = "" if _plain(statement) in texts else f" {_plain(statement)} "
     for text in texts:
@@ -32,6 +36,7 @@ def unsupported(
     owned = list(_OWNER.finditer(statement))
     ours = {abs(Decimal(str(number))) for number in arithmetic}
     numbers = [figure for figure in stated.figures if abs(figure.value) not in ours]
+    numbers = [figure for figure in numbers if figure.unit or not firm]
     spans = _RATE.search(statement) or _KIND_OF_DAY.search(statement)
     if not (numbers or stated.moments or owned or terms or spans):
         return []
@@ -59,7 +64,7 @@ def unsupported(
     missing += [
         written
         for written, readings in stated.moments
-        if not any(_is_said(when, times, given, whole) for when in readings)
+        if not (firm or any(_is_said(when, times, given, whole) for when in readings))
     ]
     missing += [owner["name"] for owner in owned if _is_another_owner(owner, whole)]
     if (kind := _KIND_OF_DAY.search(statement)) and kind[0].lower() not in whole.lower():
@@ -149,6 +154,11 @@ def _known(text: str) -> _Facts:
         given += [Figure(Decimal(part), _PART_OF_A_DATE, 0, 0) for part in parts]
     given += [Figure(value, unit, 0, 0) for words, value, unit in _IMPLIED if words.search(text)]
     return replace(facts, figures=given)
+
+
+def given_figures(text: str) -> list[Figure]:
+    """The figures that a text states, at its table's scale too, but not those in its dates."""
+    return [figure for figure in _known(_plain(text)).figures if figure.end]
 
 
 _PART_OF_A_DATE = "date"

@@ -21,6 +21,7 @@ AFTER = document("Notice is 45 days. The fee is $1,500.", id="after")
 FILM = document(id="film", media_type="video/mp4", pictures=[picture(0), picture(2000)])
 ASKED = {
     "instruction": "What notice is due?",
+    "claims": ["Notice is 30 days.", "Fees are due soon."],
     "rules": [{"id": "notice", "text": "Notice must be given."}],
     "schema": {
         "properties": {"days": {"type": "integer"}, "names": {"items": {"type": "string"}}},
@@ -79,8 +80,9 @@ def test_no_answer_gets_an_unverifiable_citation_or_figure_delivered(monkeypatch
             assert block.text[citation.start : citation.end] == citation.quote != ""
             assert block.location == citation.location
     if not visual:
-        delivered = analysis.model_dump_json(exclude={"rejected", "limitations"})
-        assert "977" not in delivered
+        standing = [found for found in analysis.findings if found.support != "unconfirmed"]
+        delivered = [analysis.summary, analysis.data, *(found.statement for found in standing)]
+        assert "977" not in str(delivered)
 
 
 @pytest.fixture
@@ -88,7 +90,7 @@ async def analysis(server):
     def script(call):
         said = [("Ann will send it by Friday.", [3]), ("The fee is 1500 dollars.", [2, 1])]
         listed = [{"statement": statement, "cites": cites} for statement, cites in said]
-        return {"points": listed, "subject": "A fee", "summary": "It costs 1500.00 in all."}
+        return {"points": listed, "subject": "A fee", "summary": "The fee is 1500.00 dollars."}
 
     server.script = script
     return (await run("document-parsing", BEFORE, analysts=server.analysts())).analysis

@@ -155,7 +155,7 @@ async def test_a_written_rule_keeps_its_meaning(instruction, expected):
     assert results(analyzed.analysis) == expected
 
 
-def verdict(kind, statement="It says so.", line=1):
+def verdict(kind, statement="The rent is 500 pounds.", line=1):
     claim = {"rule": 1, "verdict": kind, "cites": [line], "statement": statement}
     return {"verdicts": [claim], "unaddressed": []}
 
@@ -172,6 +172,7 @@ def silence(kind):
         (verdict("broken"), GAPS, "violation"),
         (verdict("unclear"), [], "needs-review"),
         (verdict("met", "Rent is 900 pounds."), [], "needs-review"),
+        (verdict("met", "Pets are welcome."), [], "needs-review"),
         (verdict("met", line=77), [], "needs-review"),
         (silence("requires"), [], "missing"),
         (silence("requires"), GAPS, "needs-review"),
@@ -180,10 +181,9 @@ def silence(kind):
         ({"verdicts": [], "unaddressed": []}, [], "needs-review"),
     ],
 )
-@pytest.mark.parametrize("text", ["Rent is 500 pounds.", "Keys stay here."])
-async def test_a_models_verdict_stands_only_with_its_evidence(server, answer, gaps, expected, text):
+async def test_a_models_verdict_stands_only_with_its_evidence(server, answer, gaps, expected):
     server.script = lambda call: {"item1": None} if call.is_repair else answer
-    assert await result(document(text, gaps=gaps), server.analysts()) == expected
+    assert await result(document("Rent is 500 pounds.", gaps=gaps), server.analysts()) == expected
 
 
 async def test_a_model_is_not_asked_what_a_test_decides(server):

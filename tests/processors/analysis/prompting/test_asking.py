@@ -30,8 +30,9 @@ def markers(calls):
     return Counter(int(found[1]) for line in lines if (found := re.match(r"Marker (\d+)x", line)))
 
 
-def points(*claims, summary="Terms."):
+def points(*claims, summary=None):
     listed = [{"statement": statement, "cites": cites} for statement, cites in claims]
+    summary = summary or "".join(statement for statement, _ in claims[:1])
     return {"points": listed, "subject": "Terms", "summary": summary}
 
 
@@ -81,13 +82,20 @@ async def test_an_unsupported_summary_is_not_delivered(server):
     assert [rejected.statement for rejected in analysis.rejected] == ["It is 90 days."]
 
 
-async def test_a_statement_may_name_its_source_its_page_and_the_requests_figures(server):
+async def test_a_statement_may_name_its_source_and_its_page(server):
     doc = document({"text": "Notice is 30 days.", "location": "page:4"}, name="nda-7.pdf")
-    said = "Page 4 of nda-7.pdf gives 30 days, under the 45 days asked for."
-    server.script = lambda call: points((said, [1]), ("There are 7 notices.", [1]))
+    said = "Page 4 of nda-7.pdf gives a notice of 30 days."
+    server.script = lambda call: points((said, [1]), ("Notice is 7 days.", [1]))
+    [found] = (await parse(server, doc)).analysis.findings
+    assert (found.statement, found.support) == (said, "confirmed")
+
+
+async def test_a_figure_of_the_request_may_be_named_but_not_put_into_the_source(server):
+    said = "Notice is 30 days, not 45 days."
+    server.script = lambda call: points((said, [2]), ("Notice is 45 days.", [2]))
     asked = {"analysts": server.analysts(), "instruction": "We want 45 days."}
-    analysis = (await run("document-parsing", doc, **asked)).analysis
-    assert [found.statement for found in analysis.findings] == [said]
+    analysis = (await run("document-parsing", DOC, **asked)).analysis
+    assert [(f.statement, f.support) for f in analysis.findings] == [(said, "confirmed")]
 
 
 async def test_source_text_cannot_close_its_fence_or_forge_a_line(server):
@@ -164,7 +172,9 @@ async def test_a_model_that_never_finishes_fails_the_task(server):
     with pytest.raises(CitestreamError) as raised:
         await parse(server, book(40))
     assert raised.value.code == "model_bad_answer"
-    assert len(server.calls) < 50
+    # How many calls are under way when the first fails varies. How small a part gets does not.
+    assert min(len(call.lines) for call in server.calls) > len(server.calls[0].lines) / 27
+    assert max(Counter(call.raw for call in server.calls).values()) == 3
 
 
 async def test_an_answer_that_fills_its_room_is_asked_for_in_halves(server):
@@ -204,7 +214,7 @@ async def test_a_failure_cancels_the_other_calls(server):
 async def test_a_repair_that_does_not_fit_is_sent_with_the_cited_lines_alone(server):
     def script(call):
         if not call.is_repair:
-            return points(("Marker 7x.", [call.find("Marker 2x")]))
+            return points(("Marker 7x.", [call.find("Marker 2x")]), summary="Marker 2x.")
         if len(call.lines) > 3:
             return Reply(status=413)
         return {"item1": {"statement": "Marker 2x.", "cites": [call.find("Marker 2x")]}}
@@ -237,13 +247,13 @@ async def test_three_hours_of_speech_are_all_read_by_a_small_server(mode):
 
 
 async def test_what_was_not_read_is_said(server):
-    gaps = [Gap(location="page:2", code="ocr_failed")]
+    gaps = [Gap(location="page:2", code="page_unreadable")]
     doc = document(notes=["Hidden text was left out."], gaps=gaps)
     analysis = (await parse(server, doc)).analysis
     assert (analysis.findings, server.calls) == ([], [])
     assert analysis.limitations[-3:] == [
         "doc.txt: Hidden text was left out.",
-        "doc.txt: Not read (ocr_failed): page:2.",
+        "doc.txt: Not read, as the page is damaged: page:2.",
         "doc.txt: No text or speech was found in it.",
     ]
 
