@@ -6,12 +6,13 @@ from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 
-from ....schemas.evidence import Block, BlockKind, Box
+from ....schemas.evidence import Block, BlockKind, Box, PrintedLine
 from ...language.markers import ends_clause
 from ..common.items import Passage
 from .columns import regions
 from .fragments import SLANTED, Fragment, Lens, Placed, Row, Turns, enclose, rows_of, upright
 from .levels import prominence, ranked
+from .line_numbers import without_line_numbers
 from .margins import MARGIN, mark_running
 from .paragraphs import attach_marker, passages
 from .rulings import Ruling, rulings_of
@@ -66,7 +67,7 @@ def _compose(
         fragments = [part for part in fragments if part not in watermarks]
     across, down = rulings_of(rules, size)
     fragments = _lifted(fragments, list(ruled(fragments, across, down, size, lens)), size)
-    rows, numbers = _without_line_numbers(rows_of(fragments))
+    rows, numbers = without_line_numbers(rows_of(fragments))
     parts = _regions(rows, across, span, size)
     if tables := unruled(parts, across, lens):
         fragments = _lifted([part for rows in parts for row in rows for part in row], tables, size)
@@ -133,10 +134,18 @@ def block_of(placed: Placed, location: str, producer: str, width: float, height:
     if "ocr" in kinds:
         total = sum([part.confidence * len(part.text) for part in parts])
         confidence = round(total / sum([len(part.text) for part in parts]), 3)
-        passage = passage._replace(kind="ocr", confidence=confidence)
-    elif "field" in kinds:
+        block = passage._replace(kind="ocr", confidence=confidence).block(location, producer)
+        return block.model_copy(update={"lines": lines_of(placed, width, height)})
+    if "field" in kinds:
         passage = passage._replace(kind="field", level=None)
     return passage.block(location, producer)
+
+
+def lines_of(placed: Placed, width: float, height: float) -> list[PrintedLine]:
+    return [
+        (sum(map(str.isalnum, part.text)), fractions(part.box, width, height))
+        for part in placed.parts
+    ]
 
 
 def box_of(placed: Placed, width: float, height: float) -> Box:
@@ -189,21 +198,6 @@ def _edge_rows(rows: list[Row], edge: float, margin: float, size: float) -> int:
         if abs(rows[count][0].base - base) > 2 * max(size, rows[count - 1][0].size):
             return 0 if len(rows[count]) == len(rows[count - 1]) > 2 else count
     return 0
-
-
-def _without_line_numbers(rows: list[Row]) -> tuple[list[Row], list[Fragment]]:
-    """Take out the numbers that count the lines of a pleading or a manuscript."""
-    numbered = [row for row in rows if row[0].text.strip().isdecimal() and len(row[0].text) < 7]
-    if len(numbered) < 12:
-        return rows, []
-    counts = groupby(enumerate(numbered), lambda pair: int(pair[1][0].text) - pair[0])
-    run = max(([row for _, row in group] for _, group in counts), key=len)
-    continued = sum(len(row) == 2 and row[1].text[:1].islower() for row in run)
-    if len(run) < 12 or continued < len(run) / 5:
-        return rows, []
-    taken = {id(row) for row in run}
-    rest = [row[1:] if id(row) in taken else row for row in rows]
-    return [row for row in rest if row], [row[0] for row in run]
 
 
 def _join_columns(columns: list[list[Placed]], size: float) -> list[Placed]:

@@ -1,6 +1,6 @@
 """What layout is given, what it gives back, and the rows that it works on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import NamedTuple, Protocol
@@ -34,6 +34,8 @@ class Fragment:
     kind: BlockKind = "paragraph"
     """Other than `paragraph` where the source itself says so: `field` or `ocr`."""
     confidence: float = 1.0
+    face: Hashable = None
+    """Its font and colour, if they are known."""
     table: Sequence["Placed"] = ()
     """The rows of a table, for which this fragment stands in."""
 
@@ -142,6 +144,7 @@ def merge(row: Row, separator: str = " ") -> Fragment:
         [glyph for part in row for glyph in part.glyphs],
         next((part for part in row if part.kind != "paragraph"), main).kind,
         min([part.confidence for part in row]),
+        main.face,
     )
 
 

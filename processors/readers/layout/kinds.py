@@ -6,7 +6,7 @@ from ....schemas.evidence import BlockKind
 from ...language.markers import BULLET, DASH, NUMBER
 from .fragments import Fragment
 
-ITEM = re.compile(rf"({BULLET})|(?:{DASH}|{NUMBER}) ")
+ITEM = re.compile(rf"({BULLET})|(?:~~)?(?:{DASH}|{NUMBER}) ")
 _NOTE = re.compile(r"[⁰¹²³⁴-⁹]|[*∗†‡§]|\d{1,3}(?:\) | ?[^\W\d])")
 CAPTION = re.compile(
     r"\[?(?i:fig(?:ure|ura|\.)|tab(?:le|leau|elle|la|\.)|abb(?:ildung|\.)|chart|listing|[图表図표]|그림)"

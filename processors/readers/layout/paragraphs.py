@@ -70,7 +70,7 @@ def _breaks(
         return True
     text = line.text
     item = ITEM.match(text)
-    ended = ends_clause(last.text)
+    ended = ends_clause(last.text.rstrip("~ "))
     if text[0].islower() and not item and not ended:
         # A tall symbol pushes the lines of a paragraph apart.
         return pitch > widest and right - last.right > size

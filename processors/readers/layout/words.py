@@ -31,8 +31,13 @@ def unwrap(lines: Sequence[Fragment]) -> str:
     """The lines as one, with single spaces."""
     if len(lines) == 1:
         return _single_spaced(lines[0].text.replace(BREAK, "-"))
-    pieces = [_ending(line.text, following.text[:1]) for line, following in pairwise(lines)]
-    pieces.append(lines[-1].text.replace(BREAK, "-"))
+    texts = [line.text for line in lines]
+    for index, text in enumerate(texts):
+        # What is struck through over a line's end is marked once.
+        if text[0] == "~" and index and text[1:2] == "~" and texts[index - 1].rstrip()[-2:] == "~~":
+            texts[index - 1 : index + 1] = texts[index - 1].rstrip()[:-2], text[2:]
+    pieces = [_ending(text, following[:1]) for text, following in pairwise(texts)]
+    pieces.append(texts[-1].replace(BREAK, "-"))
     return _single_spaced("".join(pieces))
 
 
@@ -79,10 +84,15 @@ def _mended_block(block: Block, known: set[str]) -> Block:
     if not block.cells:
         return block.model_copy(update={"text": _mended(block.text, known)})
     text, cells = join_row(
-        GridCell(_mended(block.text[c.start : c.end], known), c.column, c.columns, c.rows)
-        for c in block.cells
+        cell._replace(text=_mended(cell.text, known)) for cell in cells_of(block)
     )
     return block.model_copy(update={"text": text, "cells": cells})
+
+
+def cells_of(row: Block) -> list[GridCell]:
+    return [
+        GridCell(row.text[c.start : c.end], c.column, c.columns, c.rows) for c in row.cells or ()
+    ]
 
 
 def _mended(text: str, known: set[str]) -> str:

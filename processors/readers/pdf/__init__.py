@@ -2,9 +2,9 @@
 
 import gc
 import math
-import re
-from collections.abc import Generator
+from collections.abc import Generator, Hashable
 from contextlib import contextmanager
+from itertools import groupby
 
 import pymupdf
 from pymupdf import mupdf
@@ -12,29 +12,28 @@ from pymupdf import mupdf
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Block, Gap
 from .. import formats
-from ..contract import Job, Piece, Reading
+from ..common.items import Passage
+from ..contract import Enclosure, Job, Piece, Reading
 from ..layout import blocks_of, fractions
 from ..layout import finish as arrange
 from ..layout.fragments import Placed
+from .attachments import attached, extract, pinned
+from .damage import is_damaged
 from .document import damaged, is_cut_short, opened, page_count
 from .forms import comments
-from .page import Layer, text_layer, unread
-from .quotes import locate
+from .page import Layer, text_layer
+from .quotes import locate, printed_lines
+from .unread import unread
 
-__all__ = ["arrange", "locate", "page_count", "read"]
+__all__ = ["arrange", "extract", "locate", "page_count", "printed_lines", "read"]
 
 #: Up to this many pages, sharing the work out would cost more than it saves.
 WHOLE = 6
 #: Each piece opens the file and loads its fonts again, so pieces are few and even.
 LONGEST_PIECE = 64
 
-#: MuPDF's warnings that content was skipped, and those that explain a page with none.
-_LOSS = re.compile(
-    "treating as end of file|rest of page|not a stream|page may not be correct|zlib error"
-    "|cannot load content|cannot draw text|premature end of data in flate|character in hex string"
-)
-_DAMAGE = re.compile(f"{_LOSS.pattern}|syntax error|cannot load|cannot find|non-page")
-_PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError, ValueError, IndexError)
+#: What MuPDF raises. Any other error is ours, and must not pass for a damaged page.
+_PAGE_FAULTS = (mupdf.FzErrorBase, RuntimeError)
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -42,7 +41,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         if piece is None:
             return _begin(job, document)
         if piece.kind == "ocr":
-            return _scan(document, piece.start)
+            return _scan(job, document, piece.start)
         return _pages(job, document, range(piece.start, piece.end + 1))
 
 
@@ -71,104 +70,86 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
             "Print it to PDF there, and send that.",
         )
     notes: list[str] = []
-    if document.xref_get_key(document.pdf_catalog(), "Names/EmbeddedFiles")[0] != "null":
-        notes += ["Files attached to the PDF were not read."] * bool(document.embfile_count())
     if document.is_repaired and is_cut_short(job.path):
         notes.append("The PDF's end is missing. What was left of it was read.")
+    files = list(attached(document))
     if count <= WHOLE:
         whole = _pages(job, document, range(1, count + 1))
-        if len(whole.gaps) == count and not whole.blocks:
+        if sum(gap.code == "page_unreadable" for gap in whole.gaps) == count and not whole.blocks:
             raise damaged()
-        return whole.model_copy(update={"notes": notes + whole.notes})
+        added = {"notes": notes + whole.notes, "enclosures": whole.enclosures + files}
+        return whole.model_copy(update=added)
     length = math.ceil(count / (2 * math.ceil(count / (2 * LONGEST_PIECE))))
     more = [
         Piece(kind="pages", start=start, end=min(start + length - 1, count))
         for start in range(1, count + 1, length)
     ]
-    return Reading(more=more, notes=notes)
+    return Reading(more=more, notes=notes, enclosures=files)
 
 
 def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
     blocks: list[Block] = []
     gaps: list[Gap] = []
     scans: list[Piece] = []
+    files: list[Enclosure] = []
     hidden: list[int] = []
-    pictured: list[int] = []
+    seen: set[Hashable] = set()
+    supplied = {observation.page or 1 for observation in job.observations or ()}
     for number in numbers:
+        location = f"page:{number}"
         try:
             pymupdf.TOOLS.reset_mupdf_warnings()
-            page = document[number - 1]
-            layer = text_layer(page)
-            needs_ocr, has_pictures = unread(page, layer)
-            if needs_ocr and job.observations is None:
+            layer = text_layer(document[number - 1])
+            areas = unread(layer, seen)
+            if areas and job.observations is None:
                 scans.append(Piece(kind="ocr", start=number, end=number, slow=True))
             else:
-                blocks += _blocks(page, layer, layer.passages(), number)
-                pictured += [number] * (has_pictures and not needs_ocr)
+                blocks += _blocks(layer, layer.passages(), location)
+                if areas and number not in supplied:
+                    gaps.append(Gap(location=location, code="picture_not_read"))
+            files += pinned(layer.page) if layer.page.first_annot else []
             hidden += [number] * layer.had_hidden
-            if _met_damage(page, layer):
-                gaps.append(Gap(location=f"page:{number}", code="page_unreadable"))
+            if is_damaged(layer.page, layer.is_blank):
+                gaps.append(Gap(location=location, code="page_unreadable"))
             # Freed now, its memory is still in the processor's cache for the next page.
             del layer
         except _PAGE_FAULTS:
-            gaps.append(Gap(location=f"page:{number}", code="page_unreadable"))
-    notes = [
-        f"{what} on {'pages' if pages[1:] else 'page'} {', '.join(map(str, pages))} {fate}."
-        for what, pages, fate in [
-            ("Hidden text", hidden, "was left out"),
-            ("Large pictures among the text", pictured, "were not read"),
-        ]
-        if pages
+            gaps.append(Gap(location=location, code="page_unreadable"))
+    notes = [f"Hidden text on {_named(hidden)} was left out."] if hidden else []
+    return Reading(blocks=blocks, gaps=gaps, notes=notes, more=scans, enclosures=files)
+
+
+def _named(pages: list[int]) -> str:
+    """Such as `pages 2, 5-9`."""
+    runs = [
+        [page for _, page in run] for _, run in groupby(enumerate(pages), lambda p: p[1] - p[0])
     ]
-    return Reading(blocks=blocks, gaps=gaps, notes=notes, more=scans)
+    ranges = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    return f"pages {ranges}" if pages[1:] else f"page {ranges}"
 
 
-def _met_damage(page: pymupdf.Page, layer: Layer) -> bool:
-    """MuPDF carries on past content that is broken or missing, and only leaves a warning."""
-    warnings = pymupdf.TOOLS.mupdf_warnings()
-    if layer.turns or layer.drawn.shapes or layer.drawn.rules:
-        return bool(_LOSS.search(warnings))
-    # A page that has lost the link to its content passes for a blank one.
-    is_repaired = mupdf.pdf_was_repaired(mupdf.pdf_page_from_fz_page(page.this).doc())
-    return bool(_DAMAGE.search(warnings) or (is_repaired and not page.get_contents()))
-
-
-def _scan(document: pymupdf.Document, number: int) -> Reading:
+def _scan(job: Job, document: pymupdf.Document, number: int) -> Reading:
     from .scans import read_scan
 
+    location = f"page:{number}"
     try:
-        page = document[number - 1]
-        layer = text_layer(page)
-        passages, has_illegible = read_scan(page, layer)
-    except mupdf.FzErrorBase:
-        return Reading(gaps=[Gap(location=f"page:{number}", code="page_unreadable")])
-    gaps = [Gap(location=f"page:{number}", code="text_illegible")] if has_illegible else []
-    if not passages and _met_damage(page, layer):
-        gaps = [Gap(location=f"page:{number}", code="page_unreadable")]
-    return Reading(blocks=_blocks(page, layer, passages, number, scanned=True), gaps=gaps)
+        layer = text_layer(document[number - 1])
+        passages, seen = read_scan(layer, unread(layer, set()), job.ocr_engine)
+    except _PAGE_FAULTS:
+        return Reading(gaps=[Gap(location=location, code="page_unreadable")])
+    gaps = [Gap(location=location, code="text_illegible")] if seen.has_illegible else []
+    if is_damaged(layer.page, is_blank=not passages):
+        gaps = [Gap(location=location, code="page_unreadable")]
+    blocks = [
+        block.model_copy(update={"producer": seen.producer}) if block.kind == "ocr" else block
+        for block in _blocks(layer, passages, location)
+    ]
+    return Reading(blocks=blocks, gaps=gaps)
 
 
-def _blocks(
-    page: pymupdf.Page, layer: Layer, passages: list[Placed], number: int, scanned: bool = False
-) -> list[Block]:
-    location, producer = f"page:{number}", formats.PDF.decoder
-    width, height = layer.drawn.width, layer.drawn.height
-    blocks = blocks_of(passages, location, producer, width, height)
-    if scanned:
-        from ...inference.ocr_models import PRODUCER
-
-        blocks = [
-            b.model_copy(update={"producer": PRODUCER}) if b.kind == "ocr" else b for b in blocks
-        ]
-    for text, author, box in comments(page) if page.first_annot else []:
-        blocks.append(
-            Block(
-                location=location,
-                text=text,
-                kind="comment",
-                producer=producer,
-                box=fractions(box, width, height),
-                speaker=author or None,
-            )
-        )
-    return blocks
+def _blocks(layer: Layer, passages: list[Placed], location: str) -> list[Block]:
+    size, producer = (layer.drawn.width, layer.drawn.height), formats.PDF.decoder
+    return blocks_of(passages, location, producer, *size) + [
+        Passage(text, "comment", author or None, fractions(box, *size)).block(location, producer)
+        for text, author, box in (comments(layer.page) if layer.page.first_annot else [])
+    ]

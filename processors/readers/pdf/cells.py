@@ -3,7 +3,6 @@
 import re
 from bisect import bisect
 from collections import defaultdict
-from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import itemgetter
 
@@ -16,7 +15,7 @@ _WORD = re.compile(r"\S+")
 _Word = tuple[float, float, float, float, str, int, int, int]
 
 
-def crossings(drawn: PageContent, texts: list[str]) -> dict[int, list[float]]:
+def crossings(drawn: PageContent) -> dict[int, list[float]]:
     """By the number of each level line that upright rules pass through, where they do."""
     uprights = [box for box in drawn.rules if box[3] - box[1] > 8]
     if len(uprights) < 3:
@@ -27,12 +26,12 @@ def crossings(drawn: PageContent, texts: list[str]) -> dict[int, list[float]]:
     for left, top, right, bottom in uprights:
         x = (left + right) / 2
         for _, start, end, number in lines[bisect(lines, (top,)) : bisect(lines, (bottom,))]:
-            if start < x < end and " " in texts[number].strip():
+            if start < x < end and " " in text_of(drawn.lines[number]).strip():
                 found.setdefault(number, []).append(x)
     return found
 
 
-def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) -> PageContent:
+def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) -> list[TextLine]:
     """Part lines where a rule passes between two words. One through a word is no cell's edge."""
     by_start: defaultdict[str, list[list[_Word]]] = defaultdict(list)
     for _, group in groupby(traced.text.extractWORDS(), itemgetter(5, 6)):
@@ -56,7 +55,7 @@ def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) 
         for first, last in pairwise([0, *cuts, len(boxes)]):
             spans = _between(line["spans"], found[first].start(), found[last - 1].end())
             lines.append({"spans": spans, "dir": line["dir"], "bbox": enclose(boxes[first:last])})
-    return replace(drawn, lines=lines)
+    return lines
 
 
 def _boxes(line: TextLine, texts: list[str], candidates: list[list[_Word]]) -> list[Box]:

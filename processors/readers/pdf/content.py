@@ -1,14 +1,16 @@
-"""What MuPDF finds drawn on a page: lines of text, rules, filled areas and images."""
+"""What MuPDF finds drawn on a page: lines of text, rules and other shapes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 from operator import itemgetter
-from typing import NotRequired, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 import pymupdf
 from pymupdf import mupdf
 
 from ....schemas.evidence import Box
+from ..layout.fragments import enclose
 
 # Complaints about a damaged file would go to standard output, where results go.
 pymupdf.TOOLS.mupdf_display_errors(False)
@@ -47,18 +49,24 @@ class TextLine(TypedDict):
     bbox: Box
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class PageContent:
     """Coordinates are in points, on the page as it is shown: cropped and rotated."""
 
     width: float
     height: float
-    lines: list[TextLine]
-    rules: list[Box]
-    fills: list[tuple[Box, int, int]]
+    lines: list[TextLine] = field(default_factory=list[TextLine])
+    rules: list[Box] = field(default_factory=list[Box])
+    fills: list[tuple[Box, int, int]] = field(default_factory=list[tuple[Box, int, int]])
     """Each opaque rectangle, its colour, and how many lines were drawn before it."""
-    shapes: int
-    """The number of other paths, such as curves and outlined letters."""
+    blots: list[tuple[Box, int]] = field(default_factory=list[tuple[Box, int]])
+    """The bounds of each other shape that could cover a word, and the same count."""
+    squares: list[Box] = field(default_factory=list[Box])
+    """Outlines of the size of a tick box."""
+    specks: list[Box] = field(default_factory=list[Box])
+    """Filled shapes of the size of a letter."""
+    shapes: int = 0
+    """The number of paths that are no rectangles."""
 
 
 @dataclass(frozen=True)
@@ -82,51 +90,88 @@ def trace(page: pymupdf.Page, flags: int = _SHOWN) -> Trace:
     return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0)
 
 
-def content_of(page: pymupdf.Page, traced: Trace, chars: bool) -> PageContent:
-    """With `chars`, which takes several times as long, spans also list their characters."""
-    content = {}
-    pymupdf.JM_make_textpage_dict(traced.text.this, content, chars)
-    lines: list[TextLine] = []
-    rules: list[Box] = []
-    fills: list[tuple[Box, int, int]] = []
-    shapes, has_outlines = 0, False
-    for block in content["blocks"]:
+def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
+    bounds = mupdf.fz_bound_page(page.this)
+    drawn = PageContent(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0)
+    lines, rules = drawn.lines, drawn.rules
+    has_paths = False
+    for block in _blocks(traced, chars=False):
         if block["type"] == mupdf.FZ_STEXT_BLOCK_TEXT:
             lines += block["lines"]
             continue
         left, top, right, bottom = box = cast(Box, block["bbox"])
+        width, height = right - left, bottom - top
         if not block["isrect"]:
-            shapes += 1
-            has_outlines = has_outlines or max(right - left, bottom - top) > 60
-        else:
-            if right - left < _THICKEST_RULE or bottom - top < _THICKEST_RULE:
-                rules.append(box)
-            elif block["stroked"]:
-                rules += [(left, top, right, top), (left, bottom, right, bottom)]
-                rules += [(left, top, left, bottom), (right, top, right, bottom)]
-            elif block["alpha"] == 255:
-                fills.append((box, block["color"], len(lines)))
-    if has_outlines and shapes <= _FEW_SHAPES:
-        rules += _straight_edges(page)
-    if chars:
-        for line in lines:
-            for span in line["spans"]:
-                span["text"] = "".join([char["c"] for char in span.get("chars", [])])
-    bounds = mupdf.fz_bound_page(page.this)
-    return PageContent(bounds.x1 - bounds.x0, bounds.y1 - bounds.y0, lines, rules, fills, shapes)
-
-
-def _straight_edges(page: pymupdf.Page) -> Iterator[Box]:
-    """Some programs draw a table's lines as polygons, or many of them as one path."""
-    for path in page.get_cdrawings():
-        ends = [(*item[1], *item[2]) for item in path["items"] if item[0] == "l"]
-        if len(ends) < len(path["items"]) / 2:
-            continue
-        sides = [sorted([abs(x1 - x0), abs(y1 - y0)]) for x0, y0, x1, y1 in ends]
-        if all(short < 1 or long < _THICKEST_RULE for short, long in sides):
-            yield from (
-                as_shown(page, end) for end, side in zip(ends, sides, strict=True) if side[1] > 8
+            drawn.shapes += 1
+            # The bounds of a stroke take in the longest corners that it could have.
+            has_paths = (
+                has_paths or block["stroked"] or width > 60 or height > 60 or is_tick_sized(box)
             )
+            if not block["stroked"] and block["alpha"] == 255 and height > 3:
+                if width < 20 and height < 20:
+                    drawn.specks.append(box)
+                elif lines:
+                    drawn.blots.append((box, len(lines)))
+        elif width < _THICKEST_RULE or height < _THICKEST_RULE:
+            rules.append(box)
+        elif not block["stroked"]:
+            if block["alpha"] == 255:
+                drawn.fills.append((box, block["color"], len(lines)))
+        elif is_tick_sized(box):
+            drawn.squares.append(box)
+        else:
+            rules += [(left, top, right, top), (left, bottom, right, bottom)]
+            rules += [(left, top, left, bottom), (right, top, right, bottom)]
+            has_paths = has_paths or height < 30
+    if has_paths and drawn.shapes <= _FEW_SHAPES:
+        _add_paths(page, drawn)
+    return drawn
+
+
+def list_chars(traced: Trace, drawn: PageContent) -> None:
+    """Have the spans list their characters too, which takes several times as long."""
+    blocks = _blocks(traced, chars=True)
+    drawn.lines = [line for block in blocks for line in block.get("lines", ())]
+    for line in drawn.lines:
+        for span in line["spans"]:
+            span["text"] = "".join([char["c"] for char in span.get("chars", [])])
+
+
+def _blocks(traced: Trace, chars: bool) -> list[dict[str, Any]]:
+    content: dict[str, Any] = {}
+    pymupdf.JM_make_textpage_dict(traced.text.this, content, chars)
+    return content["blocks"]
+
+
+def _add_paths(page: pymupdf.Page, drawn: PageContent) -> None:
+    """What only the paths themselves tell: a table's lines that are drawn as polygons or as one
+    path, boxes with round corners, and the strokes of a broad pen."""
+    for path in page.get_cdrawings():
+        items, pen = path["items"], path.get("width") or 0
+        if pen > _THICKEST_RULE:
+            left, top, right, bottom = as_shown(page, path["rect"])
+            box = left - pen / 2, top - pen / 2, right + pen / 2, bottom + pen / 2
+            drawn.blots.append((box, len(drawn.lines)))
+        elif len(items) == 1 and items[0][0] == "re":
+            continue
+        elif is_tick_sized(path["rect"]):
+            if _is_frame(path):
+                drawn.squares.append(as_shown(page, path["rect"]))
+        elif 2 * len(ends := [(*one[1], *one[2]) for one in items if one[0] == "l"]) >= len(items):
+            sides = [sorted([abs(x1 - x0), abs(y1 - y0)]) for x0, y0, x1, y1 in ends]
+            if all(short < 1 or long < _THICKEST_RULE for short, long in sides):
+                straight = [end for end, (_, long) in zip(ends, sides, strict=True) if long > 8]
+                drawn.rules += [as_shown(page, end) for end in straight]
+
+
+def _is_frame(path: dict[str, Any]) -> bool:
+    """A square's or a circle's outline, or the ring between two."""
+    kinds = "".join([item[0] for item in path["items"]])
+    lines = [(*item[1], *item[2]) for item in path["items"] if item[0] == "l"]
+    is_upright = all(min(abs(x1 - x0), abs(y1 - y0)) < 0.5 for x0, y0, x1, y1 in lines)
+    if "s" in path["type"]:
+        return is_upright and (kinds.count("c") in (0, 4) and len(kinds) > 2)
+    return is_upright and kinds.count("c") in (0, 8) and (len(kinds) > 7 or kinds == "rere")
 
 
 def as_shown(page: pymupdf.Page, corners: Sequence[float]) -> Box:
@@ -141,36 +186,32 @@ def text_of(line: TextLine) -> str:
     return spans[0]["text"] if len(spans) == 1 else "".join(map(_TEXT, spans))
 
 
-def images(page: pymupdf.Page) -> list[Box]:
-    """Where images are shown. This runs the page again, but decodes no pixels."""
-    traced, bounds = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), page.rect
-    width, height = bounds.width, bounds.height
-    shown: list[Box] = []
-    block = traced.text.this.m_internal.first_block
-    while block:
-        if block.type == mupdf.FZ_STEXT_BLOCK_IMAGE:
-            box = block.bbox
-            shown.append((max(box.x0, 0), max(box.y0, 0), min(box.x1, width), min(box.y1, height)))
-        block = block.next
-    return [box for box in shown if box[0] < box[2] and box[1] < box[3]]
+def without(line: TextLine, is_out: Callable[[Char], bool]) -> list[TextLine]:
+    """A line that lists its characters, parted at each hole: other text may have been put there."""
+    stretches: list[list[Span]] = [[]]
+    for span in line["spans"]:
+        for is_hole, group in groupby(span.get("chars", []), is_out):
+            if is_hole:
+                stretches.append([])
+            else:
+                stretches[-1].append(part_of(span, list(group)))
+    return [
+        TextLine(spans=spans, dir=line["dir"], bbox=enclose(span["bbox"] for span in spans))
+        for spans in stretches
+        if spans
+    ]
 
 
-def may_show_images(page: pymupdf.Page) -> bool:
-    """A quick look at the page's resources, which pages can share, so it stops at the first."""
-    node = mupdf.pdf_page_from_fz_page(page.this).obj()
-    pending = [mupdf.pdf_dict_get_inheritable(node, mupdf.PDF_ENUM_NAME_Resources)]
-    seen: set[int] = set()
-    while pending:
-        objects = mupdf.pdf_dict_gets(pending.pop(), "XObject")
-        for index in range(mupdf.pdf_dict_len(objects)):
-            item = mupdf.pdf_dict_get_val(objects, index)
-            subtype = mupdf.pdf_to_name(mupdf.pdf_dict_gets(item, "Subtype"))
-            if subtype == "Image" or len(seen) > 50:
-                return True
-            if (number := mupdf.pdf_to_num(item)) not in seen:
-                seen.add(number)
-                pending.append(mupdf.pdf_dict_gets(item, "Resources"))
-    return False
+def part_of(span: Span, chars: list[Char]) -> Span:
+    part = span.copy()
+    part["chars"], part["text"] = chars, "".join([char["c"] for char in chars])
+    part["bbox"] = enclose(char["bbox"] for char in chars)
+    return part
+
+
+def is_tick_sized(box: Box) -> bool:
+    width, height = box[2] - box[0], box[3] - box[1]
+    return 6 < width < 20 and abs(width - height) < 0.2 * width
 
 
 def area(box: Box) -> float:

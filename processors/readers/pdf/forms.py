@@ -8,6 +8,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import Fragment
+from .content import as_shown
 
 _UNSEEN = mupdf.PDF_ANNOT_IS_HIDDEN | mupdf.PDF_ANNOT_IS_NO_VIEW | mupdf.PDF_ANNOT_IS_INVISIBLE
 _TICKED = (mupdf.PDF_WIDGET_TYPE_CHECKBOX, mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
@@ -74,5 +75,5 @@ def comments(page: pymupdf.Page) -> list[tuple[str, str, Box]]:
 
 
 def _box(page: pymupdf.Page, rect: pymupdf.Rect | None) -> Box | None:
-    box = pymupdf.Rect(rect) * page.rotation_matrix & page.rect
+    box = pymupdf.Rect(as_shown(page, rect or ())) & page.rect
     return None if box.is_empty else (box.x0, box.y0, box.x1, box.y1)

@@ -4,30 +4,42 @@ Rendering is the only sure test and is slow, so it is kept for lines that give c
 """
 
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 import pymupdf
-from PIL import Image, ImageStat
+from PIL import Image, ImageChops
 from pymupdf import mupdf
 
-from ....schemas.evidence import Box
 from ..layout.fragments import enclose, holds
-from .content import PageContent, Span, TextLine, area, images
+from .content import PageContent, Span, TextLine, part_of, without
+from .pictures import ShownPicture, overlaps
+from .rendering import CONTRAST, is_flat, render
+from .scan_layer import is_barred, is_blank, scan_lines
 
 WHITE = 0xFFFFFF
-#: Colours that differ by less than this in every channel cannot be told apart.
-CONTRAST = 20
 #: Opacity, of 255, and height, in points, below which text cannot be read.
 FAINTEST = 20
 SMALLEST = 1.5
+#: With more shapes over a page, it is quicker to doubt every line than to find those under them.
+MOST_COVERS = 300
 
 _SPANS, _SIZE, _COLOUR, _ALPHA = map(itemgetter, ["spans", "size", "color", "alpha"])
 
 
-def doubts(page: pymupdf.Page, drawn: PageContent) -> set[int]:
+class Doubts(NamedTuple):
     """The numbers of the lines in which something may be hidden."""
+
+    every: set[int]
+    covered: set[int]
+    """Those that a picture or a shape was drawn over."""
+    scanned: set[int]
+    """Those of a scan's text layer."""
+
+
+def doubts(drawn: PageContent, pictures: Sequence[ShownPicture]) -> Doubts:
     lines, width, height = drawn.lines, drawn.width, drawn.height
     doubted: set[int] = set()
     for number, line in enumerate(lines):
@@ -43,12 +55,23 @@ def doubts(page: pymupdf.Page, drawn: PageContent) -> set[int]:
             doubted.add(number)
     spans = list(chain.from_iterable(map(_SPANS, lines)))
     doubted |= _camouflaged_or_covered(drawn, set(map(_COLOUR, spans)))
+    unseen: set[int] = set()
     if min(map(_ALPHA, spans), default=255) < FAINTEST:
         alphas = [list(map(_ALPHA, line["spans"])) or [255] for line in lines]
         doubted |= {number for number, used in enumerate(alphas) if min(used) < FAINTEST}
-        if unseen := {number for number, used in enumerate(alphas) if max(used) < FAINTEST}:
-            doubted -= _scan_layer(page, lines, unseen)
-    return {number for number in doubted if any(map(_has_ink, lines[number]["spans"]))}
+        unseen = {number for number, used in enumerate(alphas) if max(used) < FAINTEST}
+    covers = [*drawn.blots, *((one.box, len(lines)) for one in pictures if one.is_over_text)]
+    covered = {
+        number
+        for box, before in covers[:MOST_COVERS]
+        for number, line in enumerate(lines[:before])
+        if box[1] < (line["bbox"][1] + line["bbox"][3]) / 2 < box[3] and overlaps(box, line["bbox"])
+    }
+    if covers[MOST_COVERS:]:
+        covered = set(range(len(lines)))
+    scanned = scan_lines(drawn, pictures, unseen) if pictures else set[int]()
+    every = {n for n in doubted | covered | scanned if any(map(_has_ink, lines[n]["spans"]))}
+    return Doubts(every, covered - scanned, scanned & every)
 
 
 def _camouflaged_or_covered(drawn: PageContent, palette: set[int]) -> set[int]:
@@ -81,75 +104,68 @@ def _has_ink(span: Span) -> bool:
     return not span["text"].isspace()
 
 
-def _scan_layer(page: pymupdf.Page, lines: list[TextLine], unseen: set[int]) -> set[int]:
-    """The invisible lines that are a scan's OCR: they lie on images, as most of their text."""
-    shown = images(page)
-    if sum(map(area, shown)) < page.rect.get_area() / 5:
-        return set()
-    upon = {n for n, line in enumerate(lines) if any(holds(box, line["bbox"]) for box in shown)}
-    lengths = {n: sum(len(span["text"]) for span in lines[n]["spans"]) for n in upon}
-    is_scan = sum(lengths[n] for n in upon & unseen) > 2 * sum(lengths[n] for n in upon - unseen)
-    return upon & unseen if is_scan else set()
-
-
-def remove_hidden(page: pymupdf.Page, drawn: PageContent, doubted: set[int]) -> tuple[bool, bool]:
-    """Take hidden words out of a drawing that lists characters.
+def remove_hidden(page: pymupdf.Page, drawn: PageContent, doubted: Doubts) -> tuple[bool, bool]:
+    """Take hidden words out of lines that list their characters.
 
     Says whether there were any, and whether something else shows in the place of invisible ones:
     text with effects is often a picture, with such a copy for searching.
     """
-    patch = _renderer(page, enclose(drawn.lines[number]["bbox"] for number in doubted))
+    around = enclose(drawn.lines[number]["bbox"] for number in doubted.every)
+    shown = render(page, around)
+    bare = render(page, around, text=False) if doubted.covered else shown
     painted = [s["bbox"] for line in drawn.lines for s in line["spans"] if not _is_blank(s)]
-    found = pictured = False
-    remains: dict[int, list[list[Span]]] = {}
-    for number in sorted(doubted):
-        # A line is parted at each hole, since other text may have been put there.
-        stretches = remains[number] = [[]]
-        for span in drawn.lines[number]["spans"]:
-            for word in _words(span):
-                box = word["bbox"]
-                if not _has_ink(word) or not _is_hidden(drawn, number, word, patch(box)):
-                    stretches[-1].append(word)
-                    continue
-                found = True
-                stretches.append([])
-                if not pictured and _is_blank(word) and not _is_flat(patch(box)):
+    hidden: list[Span] = []
+    on_paper: list[Span] = []
+    scanned, pictured = 0, False
+    for number in doubted.every:
+        for word in _words(drawn.lines[number]):
+            box = word["bbox"]
+            patch = shown.patch(box)
+            if number in doubted.scanned and holds((0, 0, drawn.width, drawn.height), box):
+                scanned += 1
+                if any(map(str.isalnum, word["text"])):
+                    hidden += [word] * is_barred(patch)
+                    on_paper += [word] * is_blank(patch)
+            elif _is_hidden(drawn, number, word, patch) or (
+                number in doubted.covered and _leaves_no_mark(word, patch, bare.patch(box))
+            ):
+                hidden.append(word)
+                if not pictured and _is_blank(word) and not is_flat(patch):
                     pictured = not any(holds(other, box) or holds(box, other) for other in painted)
-    if found:
-        drawn.lines[:] = [
-            TextLine(spans=spans, dir=line["dir"], bbox=enclose(span["bbox"] for span in spans))
+    # A layer that fits its scan so badly cannot be checked against it, so the scan is read anew.
+    is_astray = len(set(map(id, on_paper)) - set(map(id, hidden))) > max(2, scanned / 4)
+    gone = {id(char) for word in hidden + on_paper for char in word.get("chars", [])}
+    if gone:
+        drawn.lines = [
+            rest
             for number, line in enumerate(drawn.lines)
-            for spans in remains.get(number, [line["spans"]])
-            if spans
+            if not (is_astray and number in doubted.scanned)
+            for rest in (
+                without(line, lambda c: id(c) in gone) if number in doubted.every else [line]
+            )
         ]
-    return found, pictured
+    return bool(gone), pictured or is_astray
 
 
-def _words(span: Span) -> Iterator[Span]:
-    for _, group in groupby(span.get("chars", []), lambda char: char["c"] == " "):
-        word, chars = span.copy(), list(group)
-        word["chars"], word["text"] = chars, "".join([char["c"] for char in chars])
-        word["bbox"] = enclose(char["bbox"] for char in chars)
-        yield word
+def _words(line: TextLine) -> Iterator[Span]:
+    for span in line["spans"]:
+        for is_space, chars in groupby(span.get("chars", []), lambda char: char["c"].isspace()):
+            if not is_space:
+                yield part_of(span, list(chars))
 
 
-def _renderer(page: pymupdf.Page, around: Box) -> Callable[[Box], Image.Image]:
-    """Render part of the page once, and give the pixels behind each word in it."""
-    scale = min(1.5, 2000 / max(page.rect.width, page.rect.height))
-    clip = pymupdf.Rect(around) & page.rect
-    clip = pymupdf.Rect(0, 0, 1, 1) if clip.is_empty else clip
-    pixmap = page.get_pixmap(matrix=pymupdf.Matrix(scale, scale), clip=clip)
-    picture = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
-
-    def patch(box: Box) -> Image.Image:
-        # A word's box is taller than its letters, and than a bar drawn to cover them.
-        inset = 0.2 * min(box[3] - box[1], box[2] - box[0])
-        edges = (box[0] + inset / 2, box[1] + inset, box[2] - inset / 2, box[3] - inset)
-        left, right = (min(max(0, x * scale - pixmap.x), pixmap.width - 1) for x in edges[::2])
-        top, bottom = (min(max(0, y * scale - pixmap.y), pixmap.height - 1) for y in edges[1::2])
-        return picture.crop((int(left), int(top), int(right) + 1, int(bottom) + 1))
-
-    return patch
+def _leaves_no_mark(word: Span, shown: Image.Image, bare: Image.Image) -> bool:
+    """Whether most of the word's place looks the same when no text is drawn at all."""
+    if (
+        min(shown.size) < 3
+        or not any(map(str.isalnum, word["text"]))
+        or word["font"].startswith("Type3")
+    ):
+        return False
+    ink = ImageChops.difference(shown, bare).point(lambda step: 255 * (step > 8)).getbbox()
+    return not ink or (
+        len(word["text"]) > 2 and max(ink[2] - ink[0], ink[3] - ink[1]) < max(shown.size) / 2
+    )
 
 
 def _is_hidden(drawn: PageContent, number: int, span: Span, patch: Image.Image) -> bool:
@@ -166,7 +182,7 @@ def _is_hidden(drawn: PageContent, number: int, span: Span, patch: Image.Image) 
         return False
     # Heavy letters can fill most of a narrow patch themselves.
     is_wide = max(patch.size) > 1.5 * min(patch.size) or span["color"] == WHITE
-    return _is_flat(patch) or (is_wide and _is_mostly(patch, span["color"]))
+    return is_flat(patch) or (is_wide and _is_mostly(patch, span["color"]))
 
 
 def _is_blank(span: Span) -> bool:
@@ -188,10 +204,6 @@ def _is_overtyped(drawn: PageContent, number: int, word: Span) -> bool:
         for span in line["spans"]
         if not _is_blank(span) and line["dir"] == heading and span["size"] < 2 * word["size"]
     )
-
-
-def _is_flat(patch: Image.Image) -> bool:
-    return all(high - low < CONTRAST for low, high in ImageStat.Stat(patch).extrema)
 
 
 def _is_mostly(patch: Image.Image, colour: int) -> bool:

@@ -1,4 +1,4 @@
-"""One page's text layer, and whether it tells the whole story."""
+"""One page's text layer."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +8,16 @@ import pymupdf
 from ....schemas.evidence import Box
 from ..layout import lay_out
 from ..layout.fragments import Fragment, Placed, Turns, holds
-from ..layout.margins import MARGIN
 from .cells import crossings, divided
 from .clips import cuts_text
-from .content import PageContent, Trace, area, content_of, images, may_show_images, text_of, trace
+from .content import PageContent, Trace, content_of, list_chars, text_of, trace
 from .forms import fields
 from .hidden import doubts, remove_hidden
+from .letters import has_suspects, respell_signs, respell_symbols
+from .pictures import ShownPicture, pictures
+from .strikes import mark_struck, strikes
 from .text import fragments, needs_glyphs
+from .ticks import placed, read_ticks, tick_boxes
 
 
 @dataclass(frozen=True)
@@ -25,21 +28,29 @@ class Layer:
     traced: Trace
     drawn: PageContent
     turns: Turns
-    illegible: int
+    pictures: list[ShownPicture]
+    """But for scans that have their own text layer."""
+    illegible: list[tuple[Box, int]]
+    """The place and length of each line whose font does not say what its letters are."""
     had_hidden: bool
     has_pictured_text: bool
-    has_fields: bool
+    is_scan: bool
 
     @property
     def fragments(self) -> list[Fragment]:
         return [part for parts in self.turns.values() for part in parts]
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.turns or self.drawn.shapes or self.drawn.rules or self.pictures)
 
     def passages(self) -> list[Placed]:
         return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height, self)
 
     def tables(self) -> list[Box] | None:
         # The model reads a page unturned, and takes long over a crowded one or a scan.
-        if self.page.rotation or len(self.drawn.lines) > 600 or self.drawn.shapes > 5000:
+        is_crowded = len(self.drawn.lines) > 600 or self.drawn.shapes > 5000
+        if self.page.rotation or is_crowded or self.is_scan or not self.turns:
             return None
         from .zones import table_zones
 
@@ -60,41 +71,41 @@ class Layer:
 def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     """With `glyphs`, each fragment has the boxes of its characters."""
     traced = trace(page)
-    drawn = content_of(page, traced, glyphs)
+    drawn, shown = content_of(page, traced), pictures(page)
     texts = list(map(text_of, drawn.lines))
-    doubted = doubts(page, drawn)
-    if not glyphs and (doubted or needs_glyphs(drawn.lines, texts)):
-        drawn = content_of(page, traced, chars=True)
-    had_hidden, is_pictured = remove_hidden(page, drawn, doubted) if doubted else (False, False)
-    if had_hidden:
-        texts = list(map(text_of, drawn.lines))
+    doubted, boxes, has_signs = doubts(drawn, shown), tick_boxes(drawn), has_suspects(texts)
+    is_struck = bool(strikes(drawn))
+    is_changed = (
+        glyphs
+        or doubted.every
+        or boxes
+        or is_struck
+        or has_signs
+        or needs_glyphs(drawn.lines, texts)
+    )
+    if is_changed:
+        list_chars(traced, drawn)
+    had_hidden, is_pictured = (
+        remove_hidden(page, drawn, doubted) if doubted.every else (False, False)
+    )
     had_hidden = had_hidden or cuts_text(page, traced, drawn)
-    if crossed := crossings(drawn, texts):
-        drawn = divided(drawn, traced, crossed)
+    if crossed := crossings(drawn):
+        drawn.lines = divided(drawn, traced, crossed)
+    has_symbols = respell_symbols(drawn.lines)
+    if has_signs:
+        respell_signs(page, drawn.lines)
+    ticked = read_ticks(page, drawn, boxes) if boxes else {}
+    if is_struck:
+        mark_struck(drawn, strikes(drawn))
+    if is_changed or crossed or has_symbols:
         texts = list(map(text_of, drawn.lines))
     turns, illegible = fragments(drawn.lines, texts)
-    values = fields(page, turns.get(0, [])) if page.first_widget else []
-    if values:
-        turns[0] = turns.get(0, []) + values
-    return Layer(page, traced, drawn, turns, illegible, had_hidden, is_pictured, bool(values))
-
-
-def unread(page: pymupdf.Page, layer: Layer) -> tuple[bool, bool]:
-    """Whether the page needs OCR, and if not, whether it has large pictures that go unread."""
-    drawn, parts = layer.drawn, layer.fragments
-    is_garbled = layer.illegible > max(20, sum([len(part.text) for part in parts]) / 20)
-    if is_garbled or layer.has_pictured_text:
-        return True, False
-    whole = drawn.width * drawn.height
-    top, bottom = MARGIN * drawn.height, (1 - MARGIN) * drawn.height
-    body = sum([len(part.text) for part in parts if part.box[3] > top and part.box[1] < bottom])
-    if not body and (layer.illegible > 3 or drawn.shapes > 20):
-        return True, False
-    written = sum([(part.right - part.left) * part.size for part in parts]) / whole
-    if written > 0.3 or (parts and not may_show_images(page)):
-        return False, False
-    if sum(not line["spans"][0]["alpha"] for line in drawn.lines if line["spans"]) > len(parts) / 2:
-        return False, False
-    pictured = sum(map(area, images(page))) / whole
-    is_scan = (pictured > 0.5 and written < 0.1) or (pictured > 0.1 and body < 200)
-    return is_scan or (pictured > 0 and not parts), pictured > 0.2
+    if page.first_widget or ticked:
+        printed = turns.get(0, [])
+        printed = printed + fields(page, printed) if page.first_widget else printed
+        turns[0] = [*printed, *placed(ticked, printed)]
+    if doubted.scanned and not is_pictured:
+        shown = [one for one in shown if not any(holds(one.box, b["bbox"]) for b in drawn.lines)]
+    return Layer(
+        page, traced, drawn, turns, shown, illegible, had_hidden, is_pictured, bool(doubted.scanned)
+    )

@@ -3,15 +3,16 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from operator import itemgetter
 from statistics import median
 
 import pymupdf
 
+from ....schemas.evidence import Box
 from ..layout import RIGHT_TO_LEFT, is_right_to_left
-from ..layout.fragments import SLANTED, Fragment, Glyph, Turns, upright
+from ..layout.fragments import SLANTED, Fragment, Glyph, Turns, cut, enclose, upright
 from .bidi import logical
 from .content import Span, TextLine
 
@@ -34,6 +35,9 @@ _ODD = re.compile(
 )
 _SILENT = re.compile(r"[\u200b\u200e\u200f\ufeff]|\u00ad(?! *$)")
 _SPACED_OUT = re.compile(r"(?:[A-Za-zÀ-ž] +){4}(?:[^\d ] +)*[^\d ] *")
+_INITIAL = re.compile(r"[\"“‘«]?[A-ZÀ-ÞΑ-ΩА-Я] ?")
+_TYPED_GAP = re.compile(r"(?<=[^\s.:?!]) {3,}(?=\S)|(?<=\S) {5,}(?=\S)")
+_STRIKES_MEET = re.compile(r"~~( *)~~")
 _LEADER = re.compile(r"(?:\. ?){5,}")
 #: What becomes of TeX's ff when macOS saves the file again.
 _LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
@@ -49,18 +53,19 @@ def needs_glyphs(lines: list[TextLine], texts: list[str]) -> bool:
     )
 
 
-def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, int]:
-    """The legible text by turn, and how many characters were illegible. `texts` are the lines'."""
+def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, list[tuple[Box, int]]]:
+    """The legible text by turn, and the place and length of the rest. `texts` are the lines'."""
     turns: defaultdict[int, list[Fragment]] = defaultdict(list)
     whole = "\n".join(texts)
     if len(whole) > 60 and _is_soup(whole):
-        return {}, len(whole)
+        return {}, [(enclose(line["bbox"] for line in lines), len(whole))]
     odd = _ODD.search(whole.replace("\n", ""))
     right_to_left = bool(odd) and is_right_to_left(whole)
     # Without any, the spaces at which lines broke were dropped, and Korean needs them back.
     padding = "" if " \n" in whole else " "
+    has_strikes = "~~" in whole
     has_leaders = "....." in whole or ". . . . ." in whole
-    illegible = 0
+    illegible: list[tuple[Box, int]] = []
     for order, (line, text) in enumerate(zip(lines, texts, strict=True), 1):
         if not text or text.isspace():
             continue
@@ -79,9 +84,11 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, int]:
                 text = _worded(glyphs, 0.15 * main["size"])
         if odd and _ODD.search(text):
             if _is_garbled(text):
-                illegible += len(text) if len(text) > 7 else 1
+                illegible.append((box, len(text) if len(text) > 7 else 1))
                 continue
             text = _plain(text)
+        if has_strikes:
+            text = _STRIKES_MEET.sub(r"\1", text)
         if has_leaders:
             text = _LEADER.sub(" … ", text)
         if text.strip() in ("", "…"):
@@ -92,12 +99,21 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, int]:
             text = text.lstrip()
         if "\uac00" <= text[-1] <= "\ud7af":
             text += padding
-        found = turns[turn]
-        if found and found[-1].size > 1.8 * size and _is_drop_cap(found[-1], left, base, size):
-            cap = found.pop()
-            text, left, glyphs = cap.text.rstrip() + text, cap.left, [*cap.glyphs, *glyphs]
-        found.append(Fragment(left, right, base, size, text, box, order, is_bold, glyphs))
-    return turns, illegible
+        part = Fragment(left, right, base, size, text, box, order, is_bold, glyphs)
+        part.face = main["font"], main["color"]
+        if "   " in text and main["flags"] & pymupdf.TEXT_FONT_MONOSPACED:
+            turns[turn] += _typed_cells(part)
+        else:
+            turns[turn].append(part)
+    return {turn: _with_drop_caps(parts) for turn, parts in turns.items()}, illegible
+
+
+def _typed_cells(part: Fragment) -> Iterator[Fragment]:
+    """A typewriter or a line printer makes its columns with spaces."""
+    while gap := _TYPED_GAP.search(part.text):
+        first, part = cut(part, gap.end())
+        yield first
+    yield part
 
 
 def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
@@ -167,9 +183,34 @@ def _worded(glyphs: list[Glyph], widest: float) -> str:
     )
 
 
-def _is_drop_cap(cap: Fragment, left: float, base: float, size: float) -> bool:
-    is_beside = abs(left - cap.right) < size and 0.7 * size < cap.base - base < cap.size
-    return is_beside and len(cap.text.rstrip()) == 1 and cap.text.isupper()
+def _with_drop_caps(parts: list[Fragment]) -> list[Fragment]:
+    """A large initial begins the first of the lines that stand beside it."""
+    caps = [p for p in parts if len(p.text) < 4 and p.size > 16 and _INITIAL.fullmatch(p.text)]
+    for cap in caps[:20]:
+        beside = [
+            line
+            for line in parts
+            if cap.size > 1.8 * line.size
+            and -line.size < line.left - cap.right < 1.5 * line.size
+            and -0.5 * line.size < cap.base - line.base < cap.size
+        ]
+        first = min(beside, key=lambda line: line.base, default=None)
+        if (
+            first
+            and len(beside) > (first.base > cap.base - 0.7 * first.size)
+            and first.text[0].isalpha()
+        ):
+            first.text, first.glyphs = _initial(cap.text) + first.text, [*cap.glyphs, *first.glyphs]
+            first.box = enclose([first.box, (cap.box[0], *first.box[1:])])
+            for line in beside:
+                line.left = cap.left
+            parts = [part for part in parts if part is not cap]
+    return parts
+
+
+def _initial(text: str) -> str:
+    """Only these letters are words by themselves."""
+    return text if text.rstrip()[-1] in "AIO" else text.rstrip()
 
 
 def _with_superscripts(spans: list[Span], main: Span) -> tuple[Span, str]:

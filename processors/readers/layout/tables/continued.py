@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from .....schemas.evidence import Block
-from ...common.rows import GridCell, join_row
-from .table import is_amount
+from ...common.headers import SAMPLE, Row, count_headers
+from ...common.rows import join_row
+from ..words import cells_of
 
 _ASIDES = ("header", "footer", "footnote", "note", "comment")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued|['’]?d|\.)")
@@ -137,19 +138,18 @@ def _moved(row: Block, places: dict[int, int]) -> Block:
     if all(own == place for own, place in places.items()):
         return row
     text, cells = join_row(
-        GridCell(row.text[c.start : c.end], places.get(c.column, c.column), c.columns, c.rows)
-        for c in row.cells or ()
+        cell._replace(column=places.get(cell.column, cell.column)) for cell in cells_of(row)
     )
     return _with(row, text=text, cells=cells)
 
 
 def _add_header(part: _Part) -> None:
-    """A table that begins with a full row of short names has a header, whatever its type."""
-    first = part.rows[0]
-    names = [first.text[cell.start : cell.end] for cell in first.cells or ()]
-    is_full = len(names) >= max(3, len(part.extents) - 1) and len(part.rows) > 1
-    if is_full and not any(len(one) > 60 or one.endswith(":") or is_amount(one) for one in names):
-        part.rows[0] = _with(first, header=True)
+    """Where its type does not show a header, its words may, now that it is known to begin here."""
+    rows = [Row(number, cells_of(row)) for number, row in enumerate(part.rows[:SAMPLE])]
+    has_ticks = any(box in part.rows[0].text for box in "☐☒")
+    if not part.header and not has_ticks and max(len(cell.text) for cell in rows[0].cells) < 60:
+        for number in range(count_headers(rows, is_expected=False)):
+            part.rows[number] = _with(part.rows[number], header=True)
 
 
 def _mark_scale(before: list[Block]) -> None:

@@ -1,0 +1,93 @@
+"""The pictures on a page, and which of them are worth showing to OCR."""
+
+import re
+import zlib
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+import pymupdf
+from pymupdf import mupdf
+
+from ....schemas.evidence import Box
+from ..layout.fragments import enclose
+from .content import area, trace
+
+#: The share of a page's height, at its top and at its bottom, in which letterheads stand.
+LETTERHEAD = 0.15
+#: The most of a page that a logo or an icon covers.
+EMBLEM = 0.03
+#: In points: no word can be read in less.
+SMALLEST = 20, 6
+
+_INLINE = re.compile(rb"\bBI\s*/")
+
+
+class ShownPicture(NamedTuple):
+    box: Box
+    pixels: int
+    is_over_text: bool
+    """Text was drawn in its place before it was."""
+    key: Hashable
+    """The same for the same picture in the same place on another page."""
+
+
+def pictures(page: pymupdf.Page) -> list[ShownPicture]:
+    """This runs a page that may have some again, but decodes no pixels."""
+    if not _may_have_pictures(page):
+        return []
+    traced, width, height = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), *page.rect[2:]
+    texts: list[Box] = []
+    shown: list[ShownPicture] = []
+    for block in traced.text.this:
+        edges = block.m_internal.bbox
+        box = max(edges.x0, 0), max(edges.y0, 0), min(edges.x1, width), min(edges.y1, height)
+        if block.m_internal.type == mupdf.FZ_STEXT_BLOCK_TEXT:
+            texts.append(box)
+        elif block.m_internal.type == mupdf.FZ_STEXT_BLOCK_IMAGE and overlaps(box, box):
+            image = block.i_image()
+            stored = mupdf.ll_fz_compressed_image_buffer(image.m_internal)
+            data = stored and mupdf.ll_fz_buffer_storage_memoryview(stored.buffer, False)
+            key = box, zlib.crc32(data) if data else page.number
+            is_over_text = any(overlaps(box, text) for text in texts[-200:])
+            shown.append(ShownPicture(box, image.w() * image.h(), is_over_text, key))
+    return shown
+
+
+def _may_have_pictures(page: pymupdf.Page) -> bool:
+    """Pages can share their resources, so this is only a first look."""
+    node = mupdf.pdf_page_from_fz_page(page.this).obj()
+    resources = mupdf.pdf_dict_get_inheritable(node, mupdf.PDF_ENUM_NAME_Resources)
+    if mupdf.pdf_dict_len(mupdf.pdf_dict_gets(resources, "XObject")) or page.first_annot:
+        return True
+    content = page.read_contents()
+    return b"BI" in content and _INLINE.search(content) is not None
+
+
+def overlaps(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
+def joined(boxes: Iterable[Box]) -> list[Box]:
+    """A picture is often stored as strips or tiles."""
+    wholes: list[Box] = []
+    for box in sorted(boxes, key=lambda box: box[1]):
+        around = box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2
+        recent = wholes[-50:]
+        touching = [whole for whole in recent if overlaps(whole, around)]
+        wholes[-50:] = [whole for whole in recent if whole not in touching]
+        wholes.append(enclose([box, *touching]))
+    return wholes
+
+
+def is_in_letterhead(box: Box, height: float) -> bool:
+    return box[3] < LETTERHEAD * height or box[1] > (1 - LETTERHEAD) * height
+
+
+def is_ornament(box: Box, width: float, height: float) -> bool:
+    """A rule, a bullet, an icon or a logo. A pasted line of text is small too, but long."""
+    across, down = box[2] - box[0], box[3] - box[1]
+    if max(across, down) < SMALLEST[0] or min(across, down) < SMALLEST[1]:
+        return True
+    if area(box) > EMBLEM * width * height:
+        return False
+    return across < (6 if is_in_letterhead(box, height) else 1.5) * down

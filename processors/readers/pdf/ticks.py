@@ -1,0 +1,106 @@
+"""Tick boxes that are drawn on a page, as `☐` and `☒`."""
+
+from collections.abc import Iterator, Sequence
+
+import pymupdf
+from PIL import ImageStat
+
+from ....schemas.evidence import Box
+from ..layout.fragments import Fragment, enclose, holds
+from .content import Char, PageContent, as_shown, is_tick_sized, without
+from .pictures import overlaps
+from .rendering import is_flat, render
+
+#: With more, they are a pattern or a plot.
+MOST_BOXES = 400
+
+_ICONS = pymupdf.mupdf.PDF_ANNOT_TEXT, pymupdf.mupdf.PDF_ANNOT_FILE_ATTACHMENT
+_TICKS = "xX×✓✔✕✖✗✘√●•■"
+
+
+def tick_boxes(drawn: PageContent) -> list[Box]:
+    """The small squares that stand alone, level with some words."""
+    squares = [*drawn.squares, *_of_four_lines(drawn.rules)]
+    if len(squares) > MOST_BOXES:
+        return []
+    distinct: list[Box] = []
+    for square in squares:
+        if not any(holds(other, square) for other in distinct):
+            distinct.append(square)
+    return [
+        box
+        for box in distinct
+        # Squares that touch are a comb, with one for each letter.
+        if sum(overlaps(_grown(box, 1.5), other) for other in distinct) == 1
+        and any(
+            box[1] < (line["bbox"][1] + line["bbox"][3]) / 2 < box[3]
+            and sum(sum(map(str.isalpha, span["text"])) for span in line["spans"]) > 1
+            for line in drawn.lines
+        )
+    ]
+
+
+def _grown(box: Box, by: float) -> Box:
+    return box[0] - by, box[1] - by, box[2] + by, box[3] + by
+
+
+def _of_four_lines(rules: Sequence[Box]) -> Iterator[Box]:
+    short = [box for box in rules if 5 < box[2] - box[0] + box[3] - box[1] < 22]
+    if not 4 <= len(short) <= MOST_BOXES:
+        return
+    for left, top, right, bottom in short:
+        square = left, top, right, top + right - left
+        if right - left > bottom - top and is_tick_sized(square):
+            sides = [side for side in short if holds(_grown(square, 1.5), side)]
+            if len(set(sides)) == 4 and is_tick_sized(whole := enclose(sides)):
+                yield whole
+
+
+def read_ticks(page: pymupdf.Page, drawn: PageContent, boxes: Sequence[Box]) -> dict[Box, bool]:
+    """Whether each box is ticked. Typed ticks are taken out of the lines, which list characters."""
+    chars = [
+        char for line in drawn.lines for span in line["spans"] for char in span.get("chars", [])
+    ]
+    lettered = [char["bbox"] for char in chars if char["c"].strip(f"{_TICKS}\xa0 ")]
+    lettered += [as_shown(page, note.rect) for note in page.annots(_ICONS)]
+    rendering = render(page, enclose(boxes), 3)
+    ticked: dict[Box, bool] = {}
+    solid: list[Box] = []
+    for box in [box for box in boxes if not any(holds(box, letter) for letter in lettered)]:
+        inside = rendering.patch(_grown(box, -0.25 * (box[2] - box[0])), 0)
+        if not is_flat(inside) or min(ImageStat.Stat(inside).mean) > 200:
+            ticked[box] = not is_flat(inside)
+        elif max(ImageStat.Stat(inside).mean) < 60:
+            solid.append(box)
+    # Filled squares are a chart's key or a list's bullets, unless there are empty ones too.
+    ticked |= dict.fromkeys(solid if not all(ticked.values()) else [], True)
+
+    def is_inside(char: Char) -> bool:
+        return any(holds(box, char["bbox"]) for box in ticked)
+
+    drawn.lines[:] = [
+        rest
+        for line in drawn.lines
+        for rest in (
+            without(line, is_inside)
+            if any(overlaps(box, line["bbox"]) for box in ticked)
+            else [line]
+        )
+    ]
+    return ticked
+
+
+def placed(ticked: dict[Box, bool], printed: Sequence[Fragment]) -> Iterator[Fragment]:
+    """Each box, touching the label that is nearest to it."""
+    for box, is_ticked in ticked.items():
+        left, top, right, bottom = box
+        beside = [part for part in printed if top - 2 < part.base - part.size / 3 < bottom + 2]
+        if not beside or any(part.kind == "field" and overlaps(part.box, box) for part in beside):
+            continue
+        label = min(beside, key=lambda part: max(part.left - right, 1.2 * (left - part.right)))
+        if 0 < label.left - right < 2 * label.size:
+            right = label.left - 0.3 * label.size
+        elif 0 < left - label.right < 2 * label.size:
+            left = label.right + 0.3 * label.size
+        text = "☒" if is_ticked else "☐"
+        yield Fragment(left, right, label.base, label.size, text, box, glyphs=[(text, box)])
