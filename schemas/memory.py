@@ -4,7 +4,7 @@ An id is a path. An episode is `task`, an asset `task/source`, an observation `t
 """
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -16,6 +16,9 @@ from .request import Origin, Scope
 Change = Literal["proposed", "approved", "rejected", "corrected"]
 ClaimStatus = Literal["pending", "approved", "rejected", "invalidated"]
 Coverage = Literal["supported", "partial", "none"]
+
+#: After a plain forget, a hard one, and expiry.
+Fate = Literal["withheld", "erased", "expired"]
 
 
 def owner_of(tenant: str, scope: Scope) -> str:
@@ -47,6 +50,8 @@ class Episode(Captured):
     type: Literal["episode"] = "episode"
     final: bool = True
     """False for a task of partials alone, which is no episode to its user."""
+    withheld: Sparse[bool] = None
+    """True once a plain forget of it, or of a part of it, has reached the task's own log."""
 
 
 class Asset(Captured):
@@ -70,6 +75,8 @@ class Observed(Captured):
     """For a description, the SHA-256 of the pixels that the model saw."""
     vector: Sparse[str] = None
     """The text's embedding, in Base64, so that rebuilding an index runs no model."""
+    headers: Sparse[list[int]] = None
+    """For a table row, the indexes of its header rows: no words, which could not be forgotten."""
 
 
 class Partial(Captured):
@@ -109,12 +116,14 @@ class Revision(_Entry, Version):
 
 
 class Forgotten(_Entry):
-    """Permanent and text-free. It beats all that lies under `id`, in whichever order they came."""
+    """A text-free mark. It beats all that lies under `id`, in whichever order they came."""
 
     type: Literal["forgotten"] = "forgotten"
     hard: bool
     until_ms: Sparse[int] = None
     """With an empty `id`: the whole scope, as far as it was received by then."""
+    cause: Sparse[Literal["asked", "dropped", "expired"]] = None
+    """A partial is `dropped`. An `expired` mark goes with what it covers. 0.1.0 gave none."""
 
 
 Entry = Annotated[
@@ -127,14 +136,24 @@ def key_of(entry: Entry) -> str:
     if entry.type == "claim":
         parts += [entry.version, entry.cause]
     elif entry.type == "forgotten":
-        parts += ["hard" if entry.hard else "soft", entry.until_ms or 0]
+        strength = "expired" if entry.cause == "expired" else "hard" if entry.hard else "soft"
+        parts += [strength, entry.until_ms or 0]
     return "/".join(map(str, parts))
+
+
+class Forgetting(Event):
+    """`forgotten` in `memory`: the task or operation has ended for good."""
+
+    fate: Fate = "erased"
 
 
 class Remains(Event):
     """`remains/<hash>` in `memory`: where a forgotten task had things. It outlives them."""
 
     scope: Sparse[Scope] = None
+    at: Sparse[int] = None
+    """When it first reached Kafka."""
+    replay_of: Sparse[str] = None
     digests: list[str] = []
     unknown_digests: bool = False
     """Whether it may have kept bytes that no checkpoint names."""
@@ -183,6 +202,8 @@ class Item(Model):
     """A claim that rested on this, and was then corrected."""
     frame: Sparse[Picture] = None
     """What a video showed at the time."""
+    headers: Sparse[list[Cited]] = None
+    """For a table row, the header rows of its table."""
     moment: list["Item"] = []
     """What was seen while this was said, or said while this was seen."""
 
@@ -230,10 +251,22 @@ class Consolidated(Model):
     rejected: list[Rejected] = []
 
 
+class Remnant(Model):
+    """Something that an erasure left, and why."""
+
+    code: Literal["shared_bytes", "operation_effects", "dead_letters", "broker_disk"]
+    message: str
+
+
 class Erasure(Model):
-    """What a forget took out of recall."""
+    """What a forget or an expiry took."""
 
     hard: bool
     tasks: int = 0
+    """Those whose reports went, which is all that quoted any of it."""
     observations: int = 0
     claims: int = 0
+    stays: Sparse[list[Remnant]] = None
+
+    def leaving(self, *remnants: Remnant) -> Self:
+        return self.model_copy(update={"stays": [*(self.stays or ()), *remnants] or None})
