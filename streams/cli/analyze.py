@@ -18,6 +18,12 @@ app = typer.Typer()
 JsonFile = Path | None
 
 
+class Priority(StrEnum):
+    interactive = "interactive"
+    normal = "normal"
+    bulk = "bulk"
+
+
 class Use(StrEnum):
     text = "text"
 
@@ -54,6 +60,7 @@ def analyze(
     language: Language = None,
     model: Model = None,
     each: Annotated[bool, Option("--each", help="Make one task for each file.")] = False,
+    priority: Annotated[Priority | None, Option(help="Among this tenant's tasks.")] = None,
     id: Annotated[str | None, Option(help="The task's id. Derived if left out.")] = None,
     tenant: Tenant = "default",
     out: Out = None,
@@ -75,6 +82,7 @@ def analyze(
         "transcript": read_text(transcript) if transcript else None,
         "language": language,
         "model": model,
+        "priority": priority and priority.value,
     }
     groups = [[file] for file in files] if each else [files]
     _analyze([(group, options) for group in groups], model, out, as_json)
@@ -106,6 +114,34 @@ def _analyze(
 
     if run(command, analyses=True, model=model):
         raise typer.Exit(1)
+
+
+@app.command()
+def check(
+    files: Files,
+    claims: Annotated[
+        Path,
+        Option(exists=True, dir_okay=False, help="A text to check, or a .json list of statements."),
+    ],
+    language: Language = None,
+    model: Model = None,
+    tenant: Tenant = "default",
+    out: Out = None,
+    as_json: Json = False,
+) -> None:
+    """Say which of some statements the files support, and which they contradict."""
+    from ...processors.analysis.modes import claim_check
+    from .session import read_json, read_text
+
+    is_json = claims.suffix.lower() == ".json"
+    options: Options = {
+        "mode": claim_check.NAME,
+        "claims": read_json(claims) if is_json else claim_check.claims_in(read_text(claims)),
+        "tenant": tenant,
+        "language": language,
+        "model": model,
+    }
+    _analyze([(files, options)], model, out, as_json)
 
 
 @app.command()

@@ -29,7 +29,7 @@ class Health:
         """A worker that waits out an outage is healthy: restarting it would not help."""
         blocked = self.ready and time.monotonic() - self.checked > _SILENCE
         stuck = ["event loop"] if blocked else self.stuck
-        waiting = list(self.waits.reasons.values())
+        waiting = list(self.waits.reasons)  # Codes only: anyone who reaches the port may ask.
         if stuck:
             return 503, {"status": "stuck", "stuck": stuck}
         if not self.ready:

@@ -178,3 +178,12 @@ def test_an_option_given_twice_is_refused(arguments):
 
 def test_the_version_is_printed():
     assert CliRunner().invoke(app, ["--version"]).output == f"citestream {version('citestream')}\n"
+
+
+def test_check_gives_each_statement_of_a_draft_its_verdict(pipeline, tmp_path):
+    (draft := tmp_path / "draft.md").write_text(
+        "# Summary\n\n- The agreement remains in force for two years.\n- We have a canteen.\n"
+    )
+    result = pipeline.cli("check", EXAMPLES / "nda.pdf", "--claims", draft, "--json")
+    claims = json.loads(result.stdout)["analysis"]["data"]["claims"]
+    assert [claim["verdict"] for claim in claims] == ["supported", "unsupported"]
