@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Self
 from uuid import uuid4
 
-from pydantic import Field, JsonValue, StringConstraints, model_validator
+from pydantic import AwareDatetime, Field, JsonValue, StringConstraints, model_validator
 
 from .base import Confidence, Event, Id, Input, Sparse
 from .memory import ClaimStatus
@@ -138,28 +138,49 @@ class Consolidate(Command):
 class Forget(Command):
     type: Literal["forget"] = "forget"
     scope: Sparse[Scope] = None
-    """May be left out for a task, which need not have one."""
+    """May be left out for a task, an operation or a SHA-256."""
     observation: Sparse[ObservationId] = None
     source: Sparse[SourceId] = None
-    """`task/source`, or a SHA-256 for every copy of those bytes in the scope."""
+    """`task/source`, or a SHA-256 for every copy of those bytes in the scope or in none."""
     task_id: Sparse[TaskId] = None
+    operation_id: Sparse[Id] = None
     all: bool = False
     hard: bool = False
 
+    @property
+    def target(self) -> str | None:
+        return self.observation or self.source or self.task_id or self.operation_id
+
+    @property
+    def digest(self) -> str | None:
+        return self.source if self.source and "/" not in self.source else None
+
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
-        if sum(map(bool, (self.observation, self.source, self.task_id, self.all))) != 1:
-            raise ValueError("give one of `observation`, `source`, `taskId` and `all`")
-        if not (self.scope or self.task_id):
+        targets = self.observation, self.source, self.task_id, self.operation_id, self.all
+        if sum(map(bool, targets)) != 1:
+            raise ValueError(
+                "give one of `observation`, `source`, `taskId`, `operationId` and `all`"
+            )
+        if not (self.scope or self.task_id or self.operation_id or self.digest):
             raise ValueError("give the `scope` to forget it from")
         if self.all and self.scope and (self.scope.agent or self.scope.session):
             raise ValueError("`all` covers a whole namespace: leave out `agent` and `session`")
         return self
 
 
-MemoryCommand = (
+class Expire(Command):
+    """Erases the tasks that have ended and that first reached Kafka before a time."""
+
+    type: Literal["expire"] = "expire"
+    before: AwareDatetime
+    all_tenants: bool = False
+
+
+ScopeCommand = (
     Recall | ListEpisodes | ListClaims | Propose | Decide | Correct | Consolidate | Forget
 )
+MemoryCommand = ScopeCommand | Expire
 
 
 class Reply(Event):
@@ -174,5 +195,7 @@ class Purge(Event):
     """A step in `memory`: forgotten text may still lie on the broker's disk."""
 
     at: int
+    scopes: Sparse[list[str]] = None
+    """The owners of the scopes whose earlier replies may quote it."""
     reply: Sparse[Reply] = None
     """To send once it is gone."""

@@ -9,7 +9,7 @@ from .attempts import Attempt, Kept, Result
 from .base import Model
 from .checkpoints import Binding, Ended, Mark, Material, Snapshot, Stored
 from .commands import Purge
-from .memory import Remains
+from .memory import Forgetting, Remains
 
 M = TypeVar("M", bound=Model, covariant=True)
 
@@ -49,11 +49,14 @@ CANCEL = Step("cancel", Mark)
 PINNED = Step("pinned", Mark)
 
 # Forgetting. REPLAY and OPERATION lead from a task to what may hold its words.
-FORGOTTEN = Step("forgotten", Mark)
+FORGOTTEN = Step("forgotten", Forgetting)
+ERASED = Step("erased", Mark)
+"""A hard forget that came after a plain one, or during expiry."""
 REMAINS = Step("remains", Remains)
 REPLAY = Step("replay", Mark)
 OPERATION = Step("operation", Mark)
 PURGE = Step("due", Purge)
+UPGRADED = Step("upgraded", Mark)
 
 # An operation. ATTEMPT, RESULT and UNKNOWN are families, by the attempt's number.
 ORDER = Step("input", Kept)

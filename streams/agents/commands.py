@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, TypeAdapter
 
 from ...schemas import steps
 from ...schemas.checkpoints import Mark
-from ...schemas.commands import Cancel, Forget, MemoryCommand
+from ...schemas.commands import Cancel, Expire, Forget, MemoryCommand
 from ...schemas.memory import owner_of
 from .. import topics
 from ..retention.erase import scope_of
@@ -36,7 +36,8 @@ async def _carry_out(
         found = await services.log.read(Subject("task", order.tenant, order.task_id))
         order = order.model_copy(update={"scope": await scope_of(services, found)})
     # The lane's partition has the number of the scope's on `observations`, whatever the sender's.
-    kafka, owner = services.kafka, owner_of(order.tenant, order.scope) if order.scope else order.id
+    scope = None if isinstance(order, Expire) else order.scope
+    kafka, owner = services.kafka, owner_of(order.tenant, scope) if scope else order.id
     partition = await kafka.partition(topics.OBSERVATIONS, owner)
     send = partial(kafka.try_send, topics.MEMORY_COMMANDS, partition, owner, order)
     await services.retry(lambda: send(at=str(delivery.at)))

@@ -28,6 +28,7 @@ async def answer(
     delivery: Delivery,
     shape: TypeAdapter[C],
     carry_out: Callable[[C], Awaitable[JsonValue]],
+    **headers: str,
 ) -> None:
     """Reply with the result or the error. A command with no id to answer is a dead letter."""
     stage = delivery.topic.lane
@@ -46,7 +47,7 @@ async def answer(
         except CitestreamError as error:
             reply = Reply(command_id=found.id, error=failure(error, stage))
     try:
-        await send_reply(services, reply)
+        await send_reply(services, reply, **headers)
     except CitestreamError as error:
         if error.code != "event_too_large":
             raise
@@ -56,5 +57,5 @@ async def answer(
         )
 
 
-async def send_reply(services: Services, reply: Reply) -> None:
-    await services.kafka.send(topics.REPLIES, reply.command_id, reply.command_id, reply)
+async def send_reply(services: Services, reply: Reply, **headers: str) -> None:
+    await services.kafka.send(topics.REPLIES, reply.command_id, reply.command_id, reply, **headers)

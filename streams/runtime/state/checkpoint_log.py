@@ -40,7 +40,11 @@ if (redis.call('HGET', KEYS[1], 'position') or '0') == ARGV[2] then
         lines = string.sub(lines, 1, from - 1) .. string.sub(lines, to)
       end
     end
-    redis.call('HSET', KEYS[1], ARGV[i], lines)
+    if lines == '' then
+      redis.call('HDEL', KEYS[1], ARGV[i])
+    else
+      redis.call('HSET', KEYS[1], ARGV[i], lines)
+    end
   end
   redis.call('HSET', KEYS[1], 'position', ARGV[3])
 end

@@ -58,6 +58,9 @@ class Leases:
             raise
         self._contested.pop(name, None)
 
+    async def any_held(self, names: list[str]) -> bool:
+        return any(await self._cache.run("MGET", *map(self._key, names)))
+
     async def renew(self, name: str) -> None:
         with suppress(Outage):
             await self._cache.once("EVAL", _TAKE, 1, self._key(name), self._token, LEASE_MS, 1)
