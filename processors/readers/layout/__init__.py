@@ -11,7 +11,7 @@ from ...language.markers import ends_clause
 from ..common.items import Passage
 from .columns import regions
 from .fragments import SLANTED, Fragment, Lens, Placed, Row, Turns, enclose, rows_of, upright
-from .levels import prominence, ranked
+from .headings import prominence, ranked, with_headings
 from .line_numbers import without_line_numbers
 from .margins import MARGIN, mark_running
 from .paragraphs import attach_marker, passages
@@ -74,6 +74,7 @@ def _compose(
         parts = _regions(rows_of(fragments), across, span, size)
     foot = span[0] + 0.6 * (span[1] - span[0])
     found = _join_columns([list(passages(part, size, foot)) for part in parts], size)
+    found = with_headings(found, size, span)
     found += [_aside("note", [part]) for part in watermarks]
     return [*found, _aside("header", numbers)] if numbers else found
 
@@ -227,6 +228,7 @@ def _continues(before: Placed, after: Placed) -> bool:
     last, first = before.parts[-1], after.parts[0]
     return (
         before.passage.kind in ("paragraph", "list-item")
+        and first.bold == last.bold
         and after.passage.kind == "paragraph"
         and first.left > last.right
         and abs(first.size - last.size) < 0.15 * last.size
@@ -249,7 +251,6 @@ def _runs_on(before: Sequence[Fragment], after: Sequence[Fragment]) -> bool:
         len(before) + len(after) > 2
         and last.right - last.left > 0.75 * widest
         and first.base < last.base
-        and first.bold == last.bold
         and not is_indented
         and any(word.islower() for word in last.text.split()[-2:])
         and (len(after) > 2 or ends_clause(after[-1].text))

@@ -54,8 +54,12 @@ class Placed(NamedTuple):
 class Lens(Protocol):
     """A closer look at a page, which takes time: layout asks only where its rules are unsure."""
 
-    def tables(self) -> list[Box] | None:
-        """Where a layout model sees tables. None if it cannot be asked about this page."""
+    def tables(self) -> list[Box]:
+        """Where a layout model sees tables."""
+        ...
+
+    def is_figure(self, box: Box) -> bool:
+        """Whether the text in a box is the labels of a chart or a picture."""
         ...
 
     def words(self, part: Fragment) -> list[tuple[float, float]]:
@@ -140,7 +144,7 @@ def merge(row: Row, separator: str = " ") -> Fragment:
         separator.join([part.text for part in row]),
         enclose([part.box for part in row]),
         main.order,
-        main.bold,
+        all(part.bold for part in row if len(part.text) > 3 or part is main),
         [glyph for part in row for glyph in part.glyphs],
         next((part for part in row if part.kind != "paragraph"), main).kind,
         min([part.confidence for part in row]),

@@ -69,6 +69,8 @@ def _breaks(
     if line.left > last.right or line.right < last.left or "field" in (line.kind, last.kind):
         return True
     text = line.text
+    if len(lines) == 1 and pitch < 1.6 and size > 1.3 * body and _MARKER.fullmatch(last.text):
+        return False
     item = ITEM.match(text)
     ended = ends_clause(last.text.rstrip("~ "))
     if text[0].islower() and not item and not ended:

@@ -25,7 +25,8 @@ def _has_lost_content(page: pymupdf.Page) -> bool:
     own = mupdf.pdf_page_from_fz_page(page.this)
     contents = mupdf.pdf_dict_gets(own.obj(), "Contents")
     if not contents.m_internal:
-        return bool(mupdf.pdf_was_repaired(own.doc()))
+        is_orphan = not mupdf.pdf_dict_gets(own.obj(), "Parent").m_internal
+        return is_orphan or bool(mupdf.pdf_was_repaired(own.doc()))
     many = [mupdf.pdf_array_get(contents, at) for at in range(mupdf.pdf_array_len(contents))]
     streams = many if mupdf.pdf_is_array(contents) else [contents]
     return not all(map(mupdf.pdf_is_stream, streams)) or _is_garbage(page.read_contents())

@@ -1,5 +1,6 @@
 """One page's text layer."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import pymupdf
 
 from ....schemas.evidence import Box
 from ..layout import lay_out
-from ..layout.fragments import Fragment, Placed, Turns, holds
+from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .cells import crossings, divided
 from .clips import cuts_text
 from .content import PageContent, Trace, content_of, list_chars, text_of, trace
@@ -15,6 +16,7 @@ from .forms import fields
 from .hidden import doubts, remove_hidden
 from .letters import has_suspects, respell_signs, respell_symbols
 from .pictures import ShownPicture, pictures
+from .rendering import render
 from .strikes import mark_struck, strikes
 from .text import fragments, needs_glyphs
 from .ticks import placed, read_ticks, tick_boxes
@@ -22,7 +24,7 @@ from .ticks import placed, read_ticks, tick_boxes
 
 @dataclass(frozen=True)
 class Layer:
-    """The visible, legible text of a page."""
+    """The visible, legible text of a page. It is also layout's `Lens` on that page."""
 
     page: pymupdf.Page
     traced: Trace
@@ -35,6 +37,8 @@ class Layer:
     had_hidden: bool
     has_pictured_text: bool
     is_scan: bool
+    """Its text is that of a scan's unseen layer."""
+    has_ocr: bool = False
 
     @property
     def fragments(self) -> list[Fragment]:
@@ -47,14 +51,39 @@ class Layer:
     def passages(self) -> list[Placed]:
         return lay_out(self.turns, self.drawn.rules, self.drawn.width, self.drawn.height, self)
 
-    def tables(self) -> list[Box] | None:
-        # The model reads a page unturned, and takes long over a crowded one or a scan.
+    def tables(self) -> list[Box]:
+        # The better model reads only a text layer, unturned, and is slow on a crowded page.
         is_crowded = len(self.drawn.lines) > 600 or self.drawn.shapes > 5000
-        if self.page.rotation or is_crowded or self.is_scan or not self.turns:
-            return None
+        if self.page.rotation or is_crowded or self.is_scan or not self.drawn.lines:
+            return self._pixels.tables()
         from .zones import table_zones
 
-        return table_zones(self.page)
+        pasted = [one.box for one in self.pictures] if self.has_ocr else []
+        seen = self._pixels.tables() if pasted else []
+        return table_zones(self.page) + [b for b in seen if any(holds(one, b) for one in pasted)]
+
+    def is_figure(self, box: Box) -> bool:
+        """The model is asked only if there are pictures, curves or bars of many lengths there."""
+        drawn = self.drawn
+        bars = Counter(
+            (round(bar[2] - bar[0]), round(bar[3] - bar[1]))
+            for bar, _, _ in drawn.fills
+            if holds(box, bar)
+        )
+        shapes = [*drawn.specks, *(blot for blot, _ in drawn.blots)]
+        return (
+            self.is_scan
+            or any(holds(picture.box, box) for picture in self.pictures)
+            or sum(holds(box, shape) for shape in shapes) > 2
+            or sum(count == 1 for count in bars.values()) > max(2, bars.total() / 3)
+        ) and self._pixels.is_figure(box)
+
+    @cached_property
+    def _pixels(self) -> Lens:
+        from ..layout.segments import PixelLens
+
+        size = self.drawn.width, self.drawn.height
+        return PixelLens(render(self.page, (0, 0, *size), 1).image, *size)
 
     def words(self, part: Fragment) -> list[tuple[float, float]]:
         if part.left < 0:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from operator import itemgetter
 from statistics import median
@@ -38,6 +39,7 @@ _SPACED_OUT = re.compile(r"(?:[A-Za-zÀ-ž] +){4}(?:[^\d ] +)*[^\d ] *")
 _INITIAL = re.compile(r"[\"“‘«]?[A-ZÀ-ÞΑ-ΩА-Я] ?")
 _TYPED_GAP = re.compile(r"(?<=[^\s.:?!]) {3,}(?=\S)|(?<=\S) {5,}(?=\S)")
 _STRIKES_MEET = re.compile(r"~~( *)~~")
+_BOLD = re.compile(r"(?i)bold|black|heavy|demi|^(?:CM|SF|EC)(?:SS)?BX|-Medi(?!um)|[-.]Bd?$")
 _LEADER = re.compile(r"(?:\. ?){5,}")
 #: What becomes of TeX's ff when macOS saves the file again.
 _LOST_FF = re.compile(r"(?<=[A-Za-z])↵(?=[a-z-])")
@@ -118,17 +120,26 @@ def _typed_cells(part: Fragment) -> Iterator[Fragment]:
 
 def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
     """The span that sets a line's size and baseline, whether all is bold, and the line's text."""
-    bold = spans[0]["flags"] & pymupdf.TEXT_FONT_BOLD
+    bold = _is_bold(spans[0])
     if len(spans) == 1:
-        return spans[0], bool(bold), text
+        return spans[0], bold, text
     main, sizes = spans[0], set(map(_SIZE, spans))
     if len(sizes) > 1 or main["origin"][1] != spans[-1]["origin"][1]:
         lengths = list(map(len, map(_TEXT, spans)))
         main = spans[lengths.index(max(lengths))]
     if min(sizes) < 0.85 * max(sizes):
         main, text = _with_superscripts(spans, main)
-    is_bold = bool(bold) and all(s["flags"] & bold or not s["text"].strip(" .:") for s in spans)
+    is_bold = bold and all(_is_bold(span) or len(span["text"].strip(" .:")) < 2 for span in spans)
     return main, is_bold, text
+
+
+def _is_bold(span: Span) -> bool:
+    return bool(span["flags"] & pymupdf.TEXT_FONT_BOLD) or _names_bold(span["font"])
+
+
+@lru_cache(256)
+def _names_bold(font: str) -> bool:
+    return _BOLD.search(font) is not None
 
 
 def _is_backward(line: TextLine) -> bool:

@@ -26,18 +26,20 @@ def unruled(
             lone += [table] * has_amount(table.records[0])
         elif _is_possible(table):
             (found if _is_evident(table) else doubted).append(table)
-    if lens and (doubted or len(across) > 1):
-        taken = {part for table in found for part in table.parts}
-        parts = [part for rows in regions for row in rows for part in row if not part.table]
-        printed = [table for table in doubted if table.parts[0].kind != "ocr"]
-        is_unsure = printed or _may_hide_one([p for p in parts if p not in taken], across)
-        if is_unsure and (zones := lens.tables()) is not None:
-            doubted = [table for table in doubted if table not in printed]
-            for zone in zones:
-                found = _with_zone(found, [p for p in parts if holds(zone, p.box)], across, lens)
+    if not (found or doubted or across[1:]):
+        return lone
+    parts = [part for rows in regions for row in rows for part in row if not part.table]
+    if lens and (doubted or _may_hide_one(parts, found, across)):
+        for zone in lens.tables():
+            found = _with_zone(
+                found, [part for part in parts if holds(zone, part.box)], across, lens
+            )
+        # Pixels alone show only the plainer tables.
+        doubted = [table for table in doubted if table.parts[0].kind == "ocr"]
     taken = {part for table in found for part in table.parts}
-    rest = lone + list(filter(_is_likely, doubted))
-    return found + [table for table in rest if taken.isdisjoint(table.parts)]
+    found += [one for one in doubted if _is_likely(one) and taken.isdisjoint(one.parts)]
+    found = [table for table in found if not (lens and lens.is_figure(table.box))]
+    return found + [table for table in lone if taken.isdisjoint(table.parts)]
 
 
 def _with_zone(
@@ -53,13 +55,17 @@ def _with_zone(
     return [*(one for one, count in zip(found, shared, strict=True) if not count), table]
 
 
-def _may_hide_one(fragments: list[Fragment], across: Sequence[Ruling]) -> bool:
+def _may_hide_one(parts: list[Fragment], found: list[Table], across: Sequence[Ruling]) -> bool:
     """Cells of running text pass for columns of prose, but lines drawn across them give cause."""
     long = [ruling for ruling in across if ruling.end - ruling.start > 100]
     if len(long) < 2:
         return False
-    count = 0
-    for row in rows_of(part for part in fragments if part.base > long[0].at and len(part.text) > 3):
+    count, taken = 0, {part for table in found for part in table.parts}
+    for row in rows_of(
+        part
+        for part in parts
+        if part.base > long[0].at and len(part.text) > 3 and part not in taken
+    ):
         spanning = sum(one.start < row[0].right and row[-1].left < one.end for one in long)
         count += len(row) > 1 and spanning + len(row) > 4
     return count > 2

@@ -51,7 +51,7 @@ def ruled(
         else:
             records = compacted(_records(squares, grid, across, down, size))
             table = Table(records, count_headers(records), inside)
-        if _is_filled(table):
+        if _is_filled(table) and not (lens and lens.is_figure(table.box)):
             taken = set(inside)
             fragments = [part for part in fragments if part not in taken]
             yield table

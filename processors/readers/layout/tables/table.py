@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .....schemas.evidence import Cell
+from .....schemas.evidence import Box, Cell
 from ...common.items import Passage
 from ...common.rows import GridCell, join_row
 from ..fragments import Fragment, Placed, enclose
@@ -61,6 +61,10 @@ class Table(NamedTuple):
     def width(self) -> int:
         return max(slot.end for record in self.records for slot in record)
 
+    @property
+    def box(self) -> Box:
+        return enclose([part.box for part in self.parts])
+
 
 def is_figure(text: str) -> bool:
     """A number with its signs and units, or the dash that stands for none."""
@@ -80,8 +84,8 @@ def stand_in(table: Table, size: float) -> Fragment:
     """One fragment that takes the table's place while the rest of the page is laid out."""
     parts = table.parts
     left, right = min([part.left for part in parts]), max([part.right for part in parts])
-    top, box = min([part.base for part in parts]), enclose([part.box for part in parts])
-    return Fragment(left, right, top, size, "", box, table=[*_guides(table), *_rows(table)])
+    top = min([part.base for part in parts])
+    return Fragment(left, right, top, size, "", table.box, table=[*_guides(table), *_rows(table)])
 
 
 def _guides(table: Table) -> Iterator[Placed]:
