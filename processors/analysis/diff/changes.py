@@ -1,7 +1,7 @@
 """The changes between two documents, in plain words and with both sides cited."""
 
 import re
-from collections import defaultdict
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
@@ -17,6 +17,7 @@ from ..extractive.keypoints import key_points
 from ..sentences import Sentence
 from ..verification.values import unsupported
 from .alignment import Pair, align
+from .moves import Move, moves, place
 from .versions import Lens, Unit, margins_of, units_of
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
@@ -36,6 +37,8 @@ class TextChange:
     after: list[Citation]
     beside: tuple[Citation, ...] = ()
     """For words added to a paragraph or cut from it: the place in the version that lacks them."""
+    near: tuple[Citation, ...] = ()
+    """For a whole paragraph that was added or removed: the text next to that place."""
     renumbering: bool = False
 
 
@@ -49,8 +52,7 @@ class Comparison:
 
 
 def compare(before: Document, after: Document) -> Comparison:
-    types = {before.media_type, after.media_type}
-    lens = Lens(formats_differ=len(types) > 1, hyphenated="application/pdf" in types)
+    lens = Lens.between(before, after)
     margins = margins_of((before, after), lens)
     limitations = _limitations(before, after, lens)
     if lens.formats_differ and any(margins) and not all(margins):
@@ -68,11 +70,19 @@ def compare(before: Document, after: Document) -> Comparison:
     outlines = excerpts(before), excerpts(after)
     same = [sides(pair) for pair in alignment.same]
     changed = [sides(pair) for pair in alignment.changed]
+    pairs = [
+        sides(p)
+        for p in sorted(alignment.same + alignment.changed, key=lambda p: p[0].start)
+        if all(p)
+    ]
+    relocations = moves(pairs, outlines, lens)
+    listed = {sentence for move in relocations for sentence in move.after}
+    same = [pair for pair in same if pair[1][0] not in listed]
     if moved := _moved(same):
         places = ", ".join(moved[:10]) + (" and elsewhere" if moved[10:] else "")
         limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
-    changes = _placed(_changes(changed, outlines, lens), same + changed)
-    changes += _relisted(same, changed, outlines, lens)
+    changes = _placed(_changes(changed, outlines, lens), pairs)
+    changes += map(_relocated, relocations)
     return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
 
 
@@ -155,60 +165,39 @@ def _changes(
     return changes
 
 
-def _relisted(
-    same: Sequence[tuple[Unit, Unit]],
-    changed: Sequence[tuple[Unit, Unit]],
-    outlines: Sequence[Sequence[Excerpt]],
-    lens: Lens,
-) -> Iterator[TextChange]:
-    """An item that went from "may:" to "shall not:" has the same words, and says the opposite."""
-
-    def place(sentence: Sentence) -> tuple[str, int, int]:
-        return sentence.document.id, sentence.block.index, sentence.start
-
-    items = {
-        place(excerpt.pieces[0]): (excerpt, above)
-        for outline in outlines
-        for excerpt in outline
-        if (above := _introduction(excerpt))
-    }
-    became = {place(s): after for before, after in (*same, *changed) for s in before}
-    for before, after in same:
-        if place(before[0]) in items and place(after[0]) in items:
-            (_, was), (item, now) = items[place(before[0])], items[place(after[0])]
-            stayed = {place(s) for piece in was.pieces for s in became.get(place(piece), ())}
-            elsewhere = stayed and stayed.isdisjoint(map(place, now.pieces))
-            if elsewhere and lens.tokens(was.text) != lens.tokens(now.text):
-                old, new = _cite([*was.pieces, *before]), _cite([*now.pieces, *after])
-                statement = f"“{_text(after)}” moved from “{was.text}” to “{now.text}”"
-                field = _field(item.heading, item.block, [cited.quote for cited in old + new])
-                yield TextChange(field, supported(statement, old + new, []), old, new)
-
-
-def _introduction(item: Excerpt) -> Excerpt | None:
-    """What a list item takes its sense from: its lead-in or, if it is no sentence, its heading."""
-    if item.block.kind == "table-row":
-        return None
-    return item.lead or (
-        item.heading if item.block.kind == "list-item" and not item.ended else None
+def _relocated(move: Move) -> TextChange:
+    """A duty that went from "Supplier" to "Customer" has the same words, and binds another."""
+    old, new = (
+        _cite([*(above.pieces if above else ()), *unit])
+        for above, unit in ((move.was, move.before), (move.now, move.after))
     )
+    was, now = (f"“{above.text}”" if above else "the opening" for above in (move.was, move.now))
+    statement = f"“{_opening(move.after)}” moved from {was} to {now}"
+    heading = move.now and (move.now if move.now.titles else move.now.heading)
+    field = _field(heading, move.after[0].block, [cited.quote for cited in old + new])
+    return TextChange(field, supported(statement, old + new, []), old, new)
 
 
 def _placed(changes: Sequence[TextChange], pairs: Sequence[tuple[Unit, Unit]]) -> list[TextChange]:
-    counterparts: defaultdict[tuple[str, int | None], list[tuple[int, Sentence]]] = defaultdict(
-        list
-    )
-    for before, after in pairs:
-        for own, other in ((before, after), (after, before)) if before and after else ():
-            counterparts[own[0].document.id, own[0].block.index].append((own[0].start, other[0]))
+    """Gives what was added or removed its place in the version that lacks it."""
+    facing = {place(own[0]): other for pair in pairs for own, other in (pair, pair[::-1])}
+    places = sorted(facing)
+
+    def neighbours(cited: Citation) -> list[tuple[int, Sentence]]:
+        """What became of the text before it and after it, with the block that this was in."""
+        at = bisect(places, (cited.source_id, cited.block, cited.start))
+        return [
+            (places[n][1], facing[places[n]][end])
+            for n, end in ((at - 1, -1), (at, 0))
+            if 0 <= n < len(places) and places[n][0] == cited.source_id
+        ]
 
     def placed(change: TextChange) -> TextChange:
-        beside = [
-            min(near, key=lambda pair: abs(pair[0] - (cited.start or 0)))[1].cite()
-            for cited in change.before or change.after
-            if (near := counterparts.get((cited.source_id, cited.block)))
-        ]
-        return replace(change, beside=tuple(beside))
+        own = change.before or change.after
+        within = ([s for block, s in neighbours(c) if block == c.block] for c in own)
+        if beside := tuple(found[0].cite() for found in within if found):
+            return replace(change, beside=beside)
+        return replace(change, near=tuple(s.cite() for _, s in neighbours(own[0])[:1]))
 
     return [change if change.before and change.after else placed(change) for change in changes]
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ....schemas.evidence import Document
 from ...language.tokens import MARKS, UNSPACED
@@ -36,6 +37,11 @@ class Lens:
 
     formats_differ: bool
     hyphenated: bool
+
+    @classmethod
+    def between(cls, before: Document, after: Document) -> Self:
+        types = {before.media_type, after.media_type}
+        return cls(formats_differ=len(types) > 1, hyphenated="application/pdf" in types)
 
     def tokens(self, text: str) -> Tokens:
         if not text.isascii():

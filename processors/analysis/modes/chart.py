@@ -1,7 +1,6 @@
 """The values in a chart. A model reads them; OCR confirms them; we do the arithmetic."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -10,14 +9,14 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
-from ....schemas.evidence import Block, Document
+from ....schemas.evidence import Document
 from ....schemas.outcome import Report
-from ...language.figures import figures
 from ...outline import Chart, Datum, Entry, Listing, Row, Section, Table
 from ..citing import cited_by, finding
 from ..mode import Mode
 from ..prompting.shapes import Assertion
 from ..verification.values import unsupported
+from .chart_labels import printed_values
 from .vision import pictures_first, quoted
 
 if TYPE_CHECKING:
@@ -27,9 +26,6 @@ TASK = """\
 Read every data point of each chart or table, series by series, in the order of its axis, and cite \
 its number. Give a value as it is printed; where none is printed, estimate it from the axis. If \
 there is no chart, leave the list empty."""
-
-#: How far apart, as a fraction of the picture, two labels of one axis may stand out of line.
-ALIGNED = 0.05
 
 
 class Point(Model):
@@ -164,47 +160,12 @@ def _is_confirmed(value: float, cited: list[Citation], printed: Printed, claimed
 
 
 def _printed(documents: Sequence[Document]) -> Printed:
-    """The numbers that OCR found in each picture, less the marks of its axes."""
-    printed: Printed = {}
-    for document in documents:
-        for picture in document.pictures:
-            blocks = [block for block in document.blocks if block.location == picture.location]
-            labels = " ; ".join(_off_the_axes(blocks))
-            # A model may give "1.2M" as 1200000 or as 1.2.
-            found = figures(labels) + figures(re.sub(r"[^\W\d]", ";", labels))
-            values = {float(value) for figure in found for value in (figure.value, *figure.others)}
-            printed[document.id, picture.location] = values
-    return printed
-
-
-def _off_the_axes(blocks: list[Block]) -> list[str]:
-    """The labels of a picture, less those that stand in a line and rise by even steps."""
-    # OCR joins labels that stand side by side, so an upright axis is the rows' first or last.
-    rows = [block.text.split(" | ") for block in blocks]
-    ticks: set[tuple[int, int]] = set()
-    for side, cells in ((0, slice(1)), (2, slice(-1, None)), (3, slice(None))):
-        edges = {row: block.box[side] for row, block in enumerate(blocks) if block.box}
-        for edge in edges.values():
-            line = [
-                (figure.value, (row, n))
-                for row in edges
-                if abs(edges[row] - edge) < ALIGNED
-                for n in range(len(rows[row]))[cells]
-                for figure in figures(rows[row][n])
-            ]
-            marks = _evenly_stepped({value for value, _ in line})
-            ticks |= {at for value, at in line if value in marks}
-    return [x for row, own in enumerate(rows) for n, x in enumerate(own) if (row, n) not in ticks]
-
-
-def _evenly_stepped(values: set[Decimal]) -> set[Decimal]:
-    """Judged three at a time, since OCR may miss or misread some of an axis's marks."""
-    rising = sorted(values)
     return {
-        value
-        for low, middle, high in zip(rising, rising[1:], rising[2:], strict=False)
-        if middle - low == high - middle or (middle, high) == (low * 10, low * 100)
-        for value in (low, middle, high)
+        (document.id, picture.location): printed_values(
+            [block for block in document.blocks if block.location == picture.location]
+        )
+        for document in documents
+        for picture in document.pictures
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation
-from ....schemas.base import Model
+from ....schemas.base import Model, Sparse
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
 from ....schemas.request import EXTRACTIVE, Request
@@ -27,6 +27,10 @@ what it concerns, and state in one sentence what changed and what that means for
 the old and the new value. Cite that change's lines only, from both sides."""
 
 
+class Near(Model):
+    citations: list[Citation]
+
+
 class Difference(Model):
     field: str
     before: str | None
@@ -34,6 +38,8 @@ class Difference(Model):
     explanation: str
     citations: list[Citation]
     """A null side is cited too where the change lies within a paragraph that it has."""
+    near: Sparse[Near] = None
+    """Otherwise: the text in the null side's version next to which the passage would stand."""
 
 
 class Common(Model):
@@ -66,7 +72,15 @@ async def with_model(session: "Session") -> Analysis:
     changes = dict(enumerate(comparison.changes, 1))
     asked = {n: change for n, change in changes.items() if not change.renumbering}
     passages = [_passage(n, change, session.documents) for n, change in asked.items()]
-    for part in await session.ask(TASK, Answer, passages) if passages else ():
+    before, after = (document.id for document in session.documents)
+
+    def labels(cited: set[str]) -> dict[str, str]:
+        """The check of meaning must know which version says what."""
+        if len(cited) == 1:
+            return {before: "This was removed", after: "This was added"}
+        return {before: "It used to say", after: "It was changed to"}
+
+    for part in await session.ask(TASK, Answer, passages, labels=labels) if passages else ():
         for claim in part.answer.changes:
             change = asked.get(claim.change)
             if change and _is_about(claim, change):
@@ -113,6 +127,7 @@ def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
             after=_side(change.after),
             explanation=change.statement,
             citations=[*change.before, *change.after, *change.beside],
+            near=Near(citations=list(change.near)) if change.near else None,
         )
         for change in comparison.changes
     ]
@@ -165,15 +180,21 @@ def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
     data = Data.model_validate(analysis.data)
     amendments: list[Amendment] = []
     for difference in data.differences:
+        near = difference.near.citations if difference.near else []
         before, after = (
-            Wording([c for c in difference.citations if c.source_id == source.id], text is None)
+            Wording(
+                [c for c in difference.citations if c.source_id == source.id] or near, text is None
+            )
             for source, text in zip(
                 report.sources, (difference.before, difference.after), strict=True
             )
         )
         explanation = difference.explanation.removeprefix(f"{difference.field}: ")
         if report.analyst == EXTRACTIVE and (before.absent or after.absent):
-            explanation = "Added." if before.absent else "Removed."  # It would repeat the text.
+            explanation = "Added" if before.absent else "Removed"  # It would repeat the text.
+            if before.citations and after.citations and not near:
+                explanation += f" {'to' if before.absent else 'from'} a paragraph that both have"
+            explanation += "."
         amendments.append(Amendment(difference.field, explanation, before, after))
     if amendments:
         yield Amendments("Differences", amendments)

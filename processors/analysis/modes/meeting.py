@@ -51,16 +51,25 @@ class Data(Model):
     open_questions: list[Note]
 
 
+class Decided(Assertion):
+    def meaning(self) -> str:
+        return f"It was decided: {self.statement}"
+
+
 class Assigned(Assertion):
     owner: str
     due: str
+
+    def meaning(self) -> str:
+        is_owned = _said(self.owner) != UNSPECIFIED
+        return f"{self.owner} is to do this: {self.statement}" if is_owned else self.statement
 
     def terms(self) -> Iterable[str]:
         return [term for term in (self.owner, self.due) if _said(term) != UNSPECIFIED]
 
 
 class Answer(Model):
-    decisions: list[Assertion]
+    decisions: list[Decided]
     actions: list[Assigned]
     open_questions: list[Assertion]
 

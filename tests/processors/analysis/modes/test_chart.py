@@ -78,3 +78,21 @@ async def test_the_example_charts_values_are_confirmed_by_real_ocr(server, pytes
     points = [("", f"Q{n}", value, True) for n, value in enumerate([12, 18, 31, 24, 20], 1)]
     series = (await read(server, *points, doc=doc)).data["series"]
     assert [point["estimated"] for point in series] == [False] * 4 + [True]
+
+
+@pytest.mark.parametrize(
+    "ticks",
+    [
+        [label(text, 0.05, 0.9 - n / 9) for n, text in enumerate(["0", "200", "40", "09", "08"])],
+        [label("40", 0.05, 0.1), label("0", 0.05, 0.9)],
+        [label(text, 0.1 + n / 7, 0.9) for n, text in enumerate(["0", "10", "40", "70O"])],
+        [*AXIS, *(label(text, 0.9, 0.9 - n / 5) for n, text in enumerate(["0", "02", "40"]))],
+        [label("Q40", 0.7, 0.9)],
+    ],
+)
+async def test_a_tick_confirms_nothing_though_ocr_misread_its_neighbours(server, ticks):
+    doc = document(*ticks, *LABELS, media_type="image/png", pictures=[picture()])
+    series = (await read(server, ("", "A", 40, True), ("", "B", 12.1, True), doc=doc)).data[
+        "series"
+    ]
+    assert [point["estimated"] for point in series] == [True, False]

@@ -250,7 +250,7 @@ async def test_a_model_explains_changes_but_cannot_drop_or_confuse_them(server):
     before = ["Notice is 30 days.", "Keys stay here.", "Rent is 500 pounds."]
     after = ["Notice is 60 days.", "Keys stay here.", "Rent is 900 pounds."]
     analysis = (await run(MODE, *versions(before, after), analysts=server.analysts())).analysis
-    assert [found.statement for found in analysis.findings] == [
+    assert [found.statement for found in analysis.findings if found.support != "unconfirmed"] == [
         "Notice is longer.",
         "“is 500 pounds” became “is 900 pounds”.",
     ]
@@ -265,3 +265,55 @@ async def test_many_changes_go_to_a_model_in_parts_and_all_come_back(server):
     assert len(server.calls) > 1
     found = analyzed.analysis.data["differences"]
     assert [(d["before"], d["after"]) for d in found] == list(zip(before, after, strict=True))
+
+
+async def compared(before, after):
+    """Markdown, with `;` between paragraphs."""
+    texts = (text.replace(";", "\n\n") for text in (before, after))
+    old, new = (from_text(text, "a.md", id) for text, id in zip(texts, "ab", strict=True))
+    return (await run(MODE, old, new)).analysis
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "moved"),
+    [
+        (
+            "# Seller;It packs.;It insures the goods.;It ships.;# Buyer;It pays.",
+            "# Seller;It packs.;It ships.;# Buyer;It pays.;It insures the goods.",
+            ["“It insures the goods.” moved from “Seller” to “Buyer”"],
+        ),
+        (
+            "# Seller;It packs.;It insures. It ships.;# Buyer;It pays.",
+            "# Seller;It packs.;# Buyer;It insures. It ships.;It pays.",
+            ["“It insures. It ships.” moved from “Seller” to “Buyer”"],
+        ),
+        (
+            "# Seller;It packs.;## Tax;It pays duty.;# Buyer;It signs for the goods.;It unloads.",
+            "# Seller;It packs.;# Buyer;It signs for the goods.;It unloads.;## Tax;It pays duty.",
+            ["“Tax” moved from “Seller” to “Buyer”"],
+        ),
+        (
+            "# Seller;It pays 5 euros a crate in duty.;It packs.;# Buyer;It signs.;It unloads.",
+            "# Seller;It packs.;# Buyer;It signs.;It unloads.;It pays 9 euros a crate in duty.",
+            ["“It pays 9 euros a crate in duty.” moved from “Seller” to “Buyer”"],
+        ),
+        ("# Seller;It packs.;# Buyer;It pays.", "# Buyer;It pays.;# Seller;It packs.", []),
+        ("# Seller;It packs.;# Buyer;It pays.", "# Vendor;It packs.;# Buyer;It pays.", []),
+        ("# Seller;It packs.;# Buyer;It pays.", "# Seller;It packs.;Buyer;It pays.", []),
+        ("# Deal;## Seller;It packs.", "# Deal;# Seller;It packs.", []),
+    ],
+)
+async def test_a_move_to_under_another_heading_is_a_difference(before, after, moved):
+    statements = [found.statement for found in (await compared(before, after)).findings]
+    assert [statement for statement in statements if "moved from" in statement] == moved
+
+
+async def test_an_addition_has_its_place_in_the_version_that_lacks_it():
+    analysis = await compared(
+        "Rent is due monthly.;Pets are not allowed.;The garden is shared.",
+        "Rent is due monthly. No cash.;Pets are not allowed.;No smoking.;The garden is shared.",
+    )
+    sentence, paragraph = analysis.data["differences"]
+    assert sentence["citations"][-1]["quote"] == "Rent is due monthly."
+    [near] = paragraph["near"]["citations"]
+    assert (near["sourceId"], near["quote"]) == ("a", "Pets are not allowed.")

@@ -17,7 +17,7 @@ async def test_an_object_cites_the_pixels_that_the_vision_model_saw(server):
 
 async def test_with_text_alone_nothing_is_guessed_about_the_picture(server):
     guess = {"label": "sign", "shape": "square", "color": "green", "position": "top"}
-    claim = {"statement": "An exit sign.", "cites": [1], **guess}
+    claim = {"statement": "It says EXIT 4.", "cites": [1], **guess}
     server.script = lambda call: {"objects": [claim], "summary": "A sign."}
     analyzed = await run("image-understanding", PHOTO, analysts=server.analysts(), use="text")
     assert analyzed.analysis.data["objects"][0]["color"] == "unspecified"

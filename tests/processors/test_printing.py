@@ -1,0 +1,26 @@
+import pytest
+
+from citestream.processors.printing import boxes, stretches
+
+ONE, TWO = (0.1, 0.1, 0.9, 0.12), (0.1, 0.13, 0.5, 0.15)
+
+
+@pytest.mark.parametrize(
+    ("text", "printed", "expected"),
+    [
+        ("The agreement ends.", ["The agree-", "ment ends."], ["The agree", "ment ends."]),
+        ("40% | -$1.5", ["40%", "-$1.5"], ["40%", "-$1.5"]),
+    ],
+)
+def test_lines_are_found_in_text_that_reading_has_mended(text, printed, expected):
+    lines = [(sum(map(str.isalnum, line)), ONE) for line in printed]
+    assert [text[start:end] for start, end, _ in stretches(text, lines)] == expected
+
+
+def test_a_quote_gets_its_share_of_each_line():
+    first, second = boxes("aaaabbbb ccdd", [(8, ONE), (4, TWO)], 4, 11)
+    assert (first, second) == ((0.5, 0.1, 0.9, 0.12), (0.1, 0.13, 0.3, 0.15))
+
+
+def test_a_right_to_left_line_begins_at_the_right():
+    assert boxes("אבגדהוזח", [(8, ONE)], 0, 2) == [(0.7, 0.1, 0.9, 0.12)]
