@@ -1,27 +1,19 @@
 """An analysis becomes a folder of reports, and such a folder is checked again."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from ...schemas.evidence import Document
-from ...schemas.outcome import Report
-from .check.folder import Checked, verify_folder
+if TYPE_CHECKING:
+    from .check.folder import Checked, verify_folder
+    from .composing import render
 
 __all__ = ["Checked", "render", "verify_folder"]
 
+_HOMES = {"Checked": ".check.folder", "render": ".composing", "verify_folder": ".check.folder"}
 
-def render(
-    report: Report, documents: list[Document], files: Mapping[str, Path]
-) -> tuple[Report, dict[str, bytes]]:
-    """The final report, and its files by name. The same inputs always give the same bytes.
 
-    `files` holds every source and every picture, by SHA-256.
-    """
-    from ..analysis import verify
-    from .composing import compose, stored
-    from .locating import located
-
-    if report.mode and report.analysis:
-        verify(report.mode, documents, report.analysis, report.instruction, report.rules)
-        report = report.model_copy(update={"analysis": located(report.analysis, documents, files)})
-    return report, stored(report, documents) | compose(report, documents, files)
+def __getattr__(name: str) -> object:
+    """Load on first use: the command line imports `formatting`, and must start quickly."""
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -7,18 +7,40 @@ from pathlib import Path
 from ...schemas.analysis import Analysis
 from ...schemas.evidence import Document, Gap
 from ...schemas.outcome import Report
+from ..analysis.checking import CHECKER, check_quotes, verify
 from ..analysis.mode import Mode, mode_named
-from ..outline import Transcript
+from ..gaps import explain
+from ..outline import Amendments, Transcript
 from .exhibits import exhibits
 from .formatting import place, source_names
 from .html import page
+from .locating import located
 from .markdown import markdown
 from .outline import Outline, cited_in
 from .sections import sections
+from .tracked import redline_docx
 from .transcripts import spoken, transcripts
 
 _LONGEST_TITLE = 200
 _MOST_GAPS = 50
+
+
+def render(
+    report: Report, documents: list[Document], files: Mapping[str, Path]
+) -> tuple[Report, dict[str, bytes]]:
+    """The final report, and its files by name. The same inputs always give the same bytes.
+
+    `files` holds every source and every picture, by SHA-256.
+    """
+    if report.mode and (analysis := report.analysis):
+        if report.checker == CHECKER:
+            verify(
+                report.mode, documents, analysis, report.instruction, report.rules, report.questions
+            )
+        else:  # The task was paused, and resumed after an upgrade.
+            check_quotes(documents, analysis)
+        report = report.model_copy(update={"analysis": located(analysis, documents, files)})
+    return report, stored(report, documents) | compose(report, documents, files)
 
 
 def stored(report: Report, documents: Sequence[Document]) -> dict[str, bytes]:
@@ -34,11 +56,14 @@ def compose(
     mode = mode_named(report.mode or "")
     outline = _outline(mode, report, documents)
     shown = exhibits(cited_in(outline.sections), documents, files)
-    return {
+    made = {
         "report.md": markdown(report, outline),
         "report.html": page(report, outline, shown),
         **transcripts(mode, documents),
     }
+    if len(documents) == 2 and any(isinstance(one, Amendments) for one in outline.sections):
+        made["redline.docx"] = redline_docx(report, *documents)
+    return made
 
 
 def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outline:
@@ -75,8 +100,7 @@ def _gaps(gaps: Sequence[Gap], names: Mapping[str, str]) -> Iterator[str]:
     for gap in gaps:
         places[gap.source_id, gap.code].append(place(gap.location))
     for (source, code), where in places.items():
-        reason = code.replace("_", " ")
-        yield f"{names.get(source, source)}: {_listed(where, _MOST_GAPS)} ({reason})."
+        yield f"{names.get(source, source)}: {_listed(where, _MOST_GAPS)} ({explain(code)})."
 
 
 def _listed(items: Sequence[str], most: int) -> str:

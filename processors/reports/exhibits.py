@@ -3,31 +3,26 @@
 The bounds are counts, never clocks or encoded sizes, so every machine picks the same exhibits.
 """
 
-import io
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from statistics import median_low
 
 from ...schemas.analysis import Citation
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Document, Picture
-
-if TYPE_CHECKING:
-    import pymupdf
+from ..structure import Structure
+from .context import HEARD, Context, Marked, context
+from .images import Image
+from .pages import Page, Pages, page_number
 
 MAX_EXHIBITS = 1_000
-MAX_PAGES = 40
 MAX_PICTURE_BYTES = 12 * 2**20
+MAX_FRAMES = 40
 MAX_SOUND_MS = 600_000
 MAX_CLIP_MS = 60_000
 
-PDF = "application/pdf"
-
-_CONTEXT_CHARACTERS = 400
-_NEIGHBOURS = 3
-_PAGE_PIXELS = 1_300
 #: Words' times are approximate, so a clip starts a little early and ends a little late.
 _MARGIN_MS = 250
 #: What opening and seeking cost, in the sound's own measure. It bounds the number of clips.
@@ -41,38 +36,48 @@ def key(citation: Citation) -> Key:
 
 
 @dataclass(frozen=True)
-class Image:
-    anchor: str
-    media_type: str
-    data: bytes
-    width: int
-    height: int
-
-
-@dataclass(frozen=True)
-class ShownBlock:
-    """A block, or as much of it as lies near the quote."""
-
-    block: Block
-    before: str
-    quote: str = ""
-    after: str = ""
+class Sound:
+    mp3: bytes
+    start_ms: int
+    end_ms: int
 
 
 @dataclass(frozen=True)
 class Exhibit:
     anchor: str
     citation: Citation
-    lines: list[ShownBlock]
-    image: Image | None
-    sound: bytes | None
-    """MP3."""
-    note: str
+    block: Block | None
+    context: Context
+    image: Image | None = None
+    """The cited picture, frame or page."""
+    pages: Sequence[Page] = ()
+    """The cited page, among its neighbours."""
+    sound: Sound | None = None
+    note: str = ""
     """What is left out, and why."""
 
     @property
     def text_only(self) -> bool:
         return bool(self.note) and not self.sound
+
+    @property
+    def is_on_screen(self) -> bool:
+        return bool(self.block and self.block.kind == "ocr" and self.block.start_ms is not None)
+
+    @property
+    def paragraph(self) -> Marked:
+        """The quote, with the rest of its own block."""
+        own = (shown.text for shown in self.context.blocks if shown.text.quote)
+        return next(own, Marked("", self.citation.quote))
+
+    @property
+    def line_height(self) -> int:
+        """Of the quoted text, in the image's pixels, or 0. It tells how far to enlarge that."""
+        if not (self.image and self.block):
+            return 0
+        boxes = [w.box for page in self.pages for w in page.words if w.block == self.block.index]
+        lines = map(self.image.pixels, boxes or [box for _, box in self.block.lines or ()])
+        return median_low([min(line.width, line.height) for line in lines] or [0])
 
 
 def exhibits(
@@ -80,78 +85,18 @@ def exhibits(
 ) -> dict[Key, Exhibit]:
     """Exhibits for the earliest citations, as many as the bounds allow."""
     sources = {document.id: document for document in documents}
+    cited = list({key(citation): citation for citation in citations}.values())[:MAX_EXHIBITS]
+    media = _Media(files, Pages(cited, sources, files))
+    structures = {one: Structure(sources[one].blocks) for one in {c.source_id for c in cited}}
     made: dict[Key, Exhibit] = {}
-    with ExitStack() as stack:
-        media = _Media(files, stack)
-        for citation in citations:
-            if len(made) < MAX_EXHIBITS and key(citation) not in made:
-                document = sources[citation.source_id]
-                made[key(citation)] = _exhibit(f"c{len(made) + 1}", citation, document, media)
+    for number, citation in enumerate(cited, 1):
+        document = sources[citation.source_id]
+        block = None if citation.block is None else document.blocks[citation.block]
+        around = context(
+            document, structures[document.id], citation, media.pages.covered[document.id]
+        )
+        made[key(citation)] = media.added(Exhibit(f"c{number}", citation, block, around), document)
     return made
-
-
-def _exhibit(anchor: str, citation: Citation, document: Document, media: "_Media") -> Exhibit:
-    image, sound, note = None, None, ""
-    if _is_heard(document, citation):
-        start, end = citation.start_ms or 0, citation.end_ms or 0
-        sound = media.clip(document, start, min(end, start + MAX_CLIP_MS))
-        if not sound:
-            note = "This passage is shown as text only."
-        elif end - start > MAX_CLIP_MS:
-            note = "The clip holds the first minute of this passage."
-    elif picture := _picture(document, citation):
-        image = media.picture(picture)
-        note = "" if image else "This picture is left out, to keep the file small."
-    elif citation.block is None:
-        note = "The model saw this moment in the whole video, which is not part of this file."
-    elif document.media_type == PDF and citation.location.startswith("page:"):
-        image = media.page(document, int(citation.location.removeprefix("page:")))
-        note = "" if image else "This page is shown as text only."
-    return Exhibit(anchor, citation, _context(document, citation), image, sound, note)
-
-
-def _picture(document: Document, citation: Citation) -> Picture | None:
-    """The pixels that a model saw, or those from which the quote was read."""
-    here = (picture for picture in document.pictures if picture.location == citation.location)
-    return next((picture for picture in here if citation.sha256 in (None, picture.sha256)), None)
-
-
-def _is_heard(document: Document, citation: Citation) -> bool:
-    return (
-        document.media_type.startswith(("audio/", "video/"))
-        and citation.block is not None
-        and citation.end_ms is not None
-        and document.blocks[citation.block].kind in ("speech", "subtitle")
-    )
-
-
-def _context(document: Document, citation: Citation) -> list[ShownBlock]:
-    if (at := citation.block) is None:
-        return []
-    block, start, end = document.blocks[at], citation.start or 0, citation.end or 0
-    before, after = block.text[:start], block.text[end:]
-    room = _CONTEXT_CHARACTERS
-    lines = [ShownBlock(block, _tail(before, room), citation.quote, _head(after, room))]
-
-    room = _CONTEXT_CHARACTERS - len(before)
-    for other in reversed(document.blocks[max(0, at - _NEIGHBOURS) : at]):
-        if room > 40:
-            lines.insert(0, ShownBlock(other, _tail(other.text, room)))
-        room -= len(other.text)
-    room = _CONTEXT_CHARACTERS - len(after)
-    for other in document.blocks[at + 1 : at + 1 + _NEIGHBOURS]:
-        if room > 40:
-            lines.append(ShownBlock(other, _head(other.text, room)))
-        room -= len(other.text)
-    return lines
-
-
-def _head(text: str, room: int) -> str:
-    return text if len(text) <= room else text[:room].rsplit(" ", 1)[0] + " …"
-
-
-def _tail(text: str, room: int) -> str:
-    return text if len(text) <= room else "… " + text[-room:].split(" ", 1)[-1]
 
 
 @dataclass
@@ -159,14 +104,39 @@ class _Media:
     """Makes each image once, and makes nothing past the bounds."""
 
     files: Mapping[str, Path]
-    stack: ExitStack
-    pdfs: dict[str, "pymupdf.Document"] = field(default_factory=dict)
-    pages: dict[tuple[str, int], Image | None] = field(default_factory=dict)
+    pages: Pages
     pictures: dict[str, Image] = field(default_factory=dict)
+    frames: dict[tuple[str, int], Image | None] = field(default_factory=dict)
     picture_bytes: int = 0
     sound_ms: int = 0
 
-    def picture(self, picture: Picture) -> Image | None:
+    def added(self, exhibit: Exhibit, document: Document) -> Exhibit:
+        citation, block = exhibit.citation, exhibit.block
+        start, end = citation.start_ms or 0, citation.end_ms
+        is_recording = document.media_type.startswith(("audio/", "video/"))
+        if is_recording and block and block.kind in HEARD and end is not None:
+            sound = self._clip(document, start, min(end, start + MAX_CLIP_MS))
+            cut = "The clip holds the first minute of this passage." * (end - start > MAX_CLIP_MS)
+            note = cut if sound else "This passage is shown as text only."
+            return replace(exhibit, sound=sound, note=note)
+        if picture := _picture(document, citation):
+            image = self._picture(picture)
+            note = "" if image else "This picture is left out, to keep the file small."
+            return replace(exhibit, image=image, note=note)
+        if not block:
+            note = "The model saw this moment in the whole video, which is not part of this file."
+            return replace(exhibit, note=note)
+        if is_recording and exhibit.is_on_screen:
+            image = self._frame(document, start)
+            return replace(exhibit, image=image, note="" if image else "Its frame is left out.")
+        if number := page_number(document, citation.location):
+            if pages := self.pages.around(citation):
+                image = self.pages.drawn[document.id, number].image
+                return replace(exhibit, image=image, pages=pages)
+            return replace(exhibit, note="This page is shown as text only.")
+        return exhibit
+
+    def _picture(self, picture: Picture) -> Image | None:
         digest = picture.sha256
         if digest not in self.pictures and self.picture_bytes + picture.bytes <= MAX_PICTURE_BYTES:
             self.picture_bytes += picture.bytes
@@ -179,41 +149,32 @@ class _Media:
             )
         return self.pictures.get(digest)
 
-    def page(self, document: Document, number: int) -> Image | None:
-        from ..readers.pdf.document import opened
+    def _frame(self, document: Document, ms: int) -> Image | None:
+        from ..readers.common.pictures import rendition
+        from ..readers.video.still import still
 
-        digest = document.sha256
-        if (digest, number) not in self.pages and len(self.pages) < MAX_PAGES:
-            if digest not in self.pdfs:
-                self.pdfs[digest] = self.stack.enter_context(opened(self.files[digest]))
-            anchor = f"page{len(self.pages) + 1}"
-            self.pages[digest, number] = _drawn(anchor, self.pdfs[digest], number)
-        return self.pages.get((digest, number))
+        at = document.id, ms
+        if at not in self.frames and len(self.frames) < MAX_FRAMES:
+            self.frames[at] = None
+            with suppress(CitestreamError):
+                made, data = rendition(still(self.files[document.sha256], ms), "")
+                anchor = f"frame{len(self.frames)}"
+                self.frames[at] = Image(anchor, made.media_type, data, made.width, made.height)
+        return self.frames.get(at)
 
-    def clip(self, document: Document, start_ms: int, end_ms: int) -> bytes | None:
+    def _clip(self, document: Document, start_ms: int, end_ms: int) -> Sound | None:
         self.sound_ms += max(end_ms - start_ms, _SHORTEST_CLIP_MS)
         if self.sound_ms > MAX_SOUND_MS:
             return None
         from ..readers.audio.clip import clip
 
+        span = max(0, start_ms - _MARGIN_MS), end_ms + _MARGIN_MS
         # Supplied observations may describe a recording that cannot be decoded.
         with suppress(CitestreamError):
-            path = self.files[document.sha256]
-            return clip(path, max(0, start_ms - _MARGIN_MS), end_ms + _MARGIN_MS)
+            return Sound(clip(self.files[document.sha256], *span), *span)
 
 
-def _drawn(anchor: str, pdf: "pymupdf.Document", number: int) -> Image | None:
-    """A page that cannot be drawn costs its picture, not the report."""
-    import PIL.Image
-    from pymupdf import Matrix, mupdf
-
-    try:
-        page = pdf[number - 1]
-        scale = _PAGE_PIXELS / max(page.rect.width, page.rect.height)
-        pixels = page.get_pixmap(matrix=Matrix(scale, scale))
-    except (IndexError, RuntimeError, ValueError, mupdf.FzErrorBase):
-        return None
-    file = io.BytesIO()
-    size = pixels.width, pixels.height
-    PIL.Image.frombytes("RGB", size, pixels.samples_mv).save(file, "JPEG", quality=65)
-    return Image(anchor, "image/jpeg", file.getvalue(), *size)
+def _picture(document: Document, citation: Citation) -> Picture | None:
+    """The pixels that a model saw, or those from which the quote was read."""
+    here = (picture for picture in document.pictures if picture.location == citation.location)
+    return next((picture for picture in here if citation.sha256 in (None, picture.sha256)), None)

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ...schemas.analysis import Citation
+from ...schemas.evidence import Block
 from ...schemas.outcome import SourceSummary
 
+#: Between where a file lay and a place in it, as in `attachment:a.pdf > page:1`.
+_INSIDE = re.compile(r" > (?=[a-z]+:)")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
 
 
@@ -27,6 +30,10 @@ def span(start_ms: int, end_ms: int | None) -> str:
 
 def place(location: str) -> str:
     """`page:3` is "page 3", `sheet:Q3!7` is "Q3, row 7" and `seconds:75` is "1:15"."""
+    return ", ".join(map(_step, _INSIDE.split(location)))
+
+
+def _step(location: str) -> str:
     unit, _, where = location.partition(":")
     if unit == "sheet" and "!" in where:
         return ", row ".join(where.rsplit("!", 1))
@@ -39,9 +46,19 @@ def place(location: str) -> str:
 
 def cited_place(citation: Citation) -> str:
     """A quote in a recording is timed by its own words, more closely than its block is."""
-    if citation.start_ms is None:
-        return place(citation.location)
-    return span(citation.start_ms, citation.end_ms)
+    timed = citation.start_ms is not None and span(citation.start_ms, citation.end_ms)
+    return ", ".join(filter(None, [timed or place(citation.location), citation.section]))
+
+
+def speaker(block: Block) -> str:
+    """Who says a block, unless its text begins with that, as in a typed transcript."""
+    name = block.speaker or ""
+    label = rf"[^a-z]{{0,24}}{re.escape(name)}\s*(?:[:：]|[\[(]?\d+:\d\d)"
+    return "" if re.match(label, block.text) else name
+
+
+def said(block: Block) -> str:
+    return f"{name}: {block.text}" if (name := speaker(block)) else block.text
 
 
 def source_names(sources: Sequence[SourceSummary]) -> dict[str, str]:

@@ -5,10 +5,21 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...schemas.analysis import Citation
 from ...schemas.outcome import Report
-from ..outline import Amendment, Amendments, Chart, Entry, Listing, Table, Transcript
-from .formatting import cited_place, clock, one_line
-from .outline import PROMISE, WHY_REJECTED, Outline, adds_to, generator, verdict
+from ..outline import (
+    Amendment,
+    Amendments,
+    Chart,
+    Entry,
+    Listing,
+    Qualified,
+    Table,
+    Transcript,
+    Wording,
+)
+from .formatting import cited_place, clock, one_line, speaker
+from .outline import PROMISE, WHY_REJECTED, Outline, adds_to, legend, qualities, verdict
 from .redline import Side, sides
+from .versions import generator
 
 #: Only what CommonMark or GitHub would act on is escaped, so that the file reads well unrendered.
 _SYNTAX = re.compile(
@@ -52,16 +63,17 @@ def _paragraphs(report: Report, outline: Outline) -> Iterator[str]:
     yield "## Sources"
     sources = ([outline.names[s.id], s.decoder, s.sha256] for s in report.sources)
     yield _table(["File", "Read by", "SHA-256"], (map(escaped, cells) for cells in sources))
+    yield from map(escaped, legend(outline.sections))
     yield PROMISE
-    yield f"Task {escaped(f'{report.tenant}/{report.task_id}')} · {generator()}"
+    yield f"Task {escaped(f'{report.tenant}/{report.task_id}')} · {generator(report.mode or '')}"
 
 
 def _section(section: Listing | Table | Amendments | Transcript, outline: Outline) -> Iterator[str]:
     if isinstance(section, Transcript):
         for block in section.blocks:
             time = "" if block.start_ms is None else f"`{clock(block.start_ms)}` "
-            speaker = f"**{escaped(block.speaker)}:** " if block.speaker else ""
-            yield time + speaker + escaped(block.text)
+            name = escaped(speaker(block))
+            yield time + (name and f"**{name}:** ") + escaped(block.text)
     elif not section.items:
         yield escaped(section.empty)
     elif isinstance(section, Listing):
@@ -70,7 +82,7 @@ def _section(section: Listing | Table | Amendments | Transcript, outline: Outlin
             yield bullet + ("\n\n" + " " * len(bullet)).join(_entry(entry, outline))
     elif isinstance(section, Table):
         rows = (
-            [*map(escaped, row.cells), _in_line(row.citations, row.text, outline)]
+            [*map(escaped, row.cells), _in_line(row.citations, row.text, outline) + _qualities(row)]
             for row in section.items
         )
         yield _table([*map(escaped, section.columns), "Source"], rows)
@@ -86,23 +98,32 @@ def _entry(entry: Entry, outline: Outline) -> Iterator[str]:
     places = _in_line([c for c in entry.citations if c not in quoted], entry.text, outline)
     if label:
         yield f"**{escaped(label)}**"
-    if entry.text or places:
-        yield escaped(entry.text) + (f" ({places})" if places else "")
+    if entry.value:
+        yield f"Answer: **{escaped(entry.value)}**"
+    if line := escaped(entry.text) + (places and f" ({places})") + _qualities(entry):
+        yield line.lstrip()
     for citation in quoted:
         yield f"> “{escaped(citation.quote)}” ({_place(citation, outline)})"
 
 
 def _change(change: Amendment, outline: Outline) -> Iterator[str]:
-    def side(version: Side | None) -> str:
+    def side(version: Side | None, wording: Wording) -> str:
         if version is None:
-            return "not in this version."
+            near = "".join(f" (see {_place(c, outline)})" for c in wording.citations[:1])
+            return f"not in this version{near}."
         places = _in_line(version.citations, version.text, outline)
         return f"{_marked(version)} ({places})"
 
     yield f"### {escaped(change.label)}"
-    yield escaped(change.text)
+    yield (escaped(change.text) + _qualities(change)).lstrip()
     before, after = sides(change)
-    yield f"- Before: {side(before)}\n- After: {side(after)}"
+    yield f"- Before: {side(before, change.before)}\n- After: {side(after, change.after)}"
+
+
+def _qualities(item: Qualified) -> str:
+    words = ". ".join(map(escaped, qualities(item)))
+    words = words.replace("Unconfirmed", "**Unconfirmed**", item.support == "unconfirmed")
+    return words and f" \\[{words}\\]"
 
 
 def _marked(side: Side) -> str:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
 
-from ...schemas.analysis import Citation, Rejected
-from ..outline import Section, Transcript
+from ...schemas.analysis import Citation, Rejected, Support
+from ..outline import Amendment, Chart, Qualified, Section, Transcript
 
+SUPPORT: dict[Support, tuple[str, str]] = {
+    "quoted": ("Quoted", "the source's own words"),
+    "confirmed": ("Confirmed", "checked against the cited text, which bears it out"),
+    "unconfirmed": ("Unconfirmed", "the check could not tell, so read the source"),
+}
 WHY_REJECTED = (
     "The model said these, but what it cited does not support them. They are not findings."
 )
@@ -36,7 +40,30 @@ def cited_in(sections: Sequence[Section]) -> Iterator[Citation]:
     for section in sections:
         if not isinstance(section, Transcript):
             for item in section.items:
-                yield from item.citations
+                for part in (item.before, item.after) if isinstance(item, Amendment) else (item,):
+                    yield from part.citations
+
+
+def qualities(item: Qualified) -> Iterator[str]:
+    """How far an item can be relied on, in words."""
+    if item.support:
+        yield SUPPORT[item.support][0]
+    if item.confidence is not None:
+        yield f"Confidence {min(round(item.confidence * 100), 99)}%"
+    if item.formula:
+        yield f"Computed as {item.formula}"
+
+
+def legend(sections: Sequence[Section]) -> list[str]:
+    """What the qualities that these sections show mean."""
+    items = [i for s in sections if not isinstance(s, Chart | Transcript) for i in s.items]
+    used = {item.support for item in items}
+    lines = [
+        f"{name}: {meaning}." for support, (name, meaning) in SUPPORT.items() if support in used
+    ]
+    if any(item.confidence is not None for item in items):
+        lines.append("Confidence: about this share of such answers were right in tests.")
+    return lines
 
 
 def verdict(status: str) -> str:
@@ -46,10 +73,3 @@ def verdict(status: str) -> str:
 def adds_to(citation: Citation, text: str) -> bool:
     """Whether the quote is worth showing beside `text`, which may hold it already."""
     return " ".join(citation.quote.split()) not in " ".join(text.split())
-
-
-@cache
-def generator() -> str:
-    from importlib.metadata import version
-
-    return f"Citestream {version('citestream')}"

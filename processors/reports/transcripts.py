@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ...schemas.evidence import Block, Document
 from ..analysis.mode import Mode
-from .formatting import clock, one_line
+from .formatting import clock, one_line, said
 
 #: A cue is two such lines at most, wherever the words' times allow it to be split.
 LINE_CHARACTERS = 42
@@ -57,8 +57,7 @@ def transcripts(mode: Mode, documents: Sequence[Document]) -> dict[str, bytes]:
 
 def _line(block: Block) -> str:
     time = "" if block.start_ms is None else f"[{clock(block.start_ms)}] "
-    speaker = f"{block.speaker}: " if block.speaker else ""
-    return one_line(time + speaker + block.text) + "\n"
+    return one_line(time + said(block)) + "\n"
 
 
 def _cues(block: Block) -> Iterator[Cue]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from citestream.processors.analysis.checking import CHECKER
 from citestream.processors.analysis.citing import cite, finding
 from citestream.processors.reports import render
 from citestream.schemas.analysis import Analysis
@@ -78,6 +79,7 @@ def report_of(mode, documents, analysis, **fields):
         "status": "completed",
         "created_at": datetime(2026, 3, 9, tzinfo=UTC),
         "analyst": "extractive",
+        "checker": CHECKER,
         "sources": [SourceSummary.model_validate(d, from_attributes=True) for d in documents],
         "gaps": [gap.model_copy(update={"source_id": d.id}) for d in documents for gap in d.gaps],
     }

@@ -4,13 +4,17 @@ import hashlib
 import json
 import wave
 
+import openpyxl
+import pymupdf
+from openpyxl.comments import Comment
 from PIL import Image, ImageDraw
 
+from citestream.processors.analysis.citing import cite, finding
 from citestream.processors.readers.common.pictures import rendition
 from citestream.schemas.evidence import seconds
 from tests.support.analysis import document
 from tests.support.model_server import ModelServer
-from tests.support.reporting import EXAMPLES, analysed, source
+from tests.support.reporting import EXAMPLES, analysed, quoting, source
 
 SALES = {"Q1": 120, "Q2": 155, "Q3": 98, "Q4": 210}
 
@@ -122,6 +126,50 @@ SAMPLES = {
         *(meeting, transcription, chart, image, video),
     )
 }
+
+
+def contract(folder, rotation=0):
+    """A clause in 10-point type at the foot of a page, which runs on to the next."""
+    with pymupdf.open() as pdf:
+        foot = (
+            "The Supplier shall indemnify the Customer against every loss and claim arising\n"
+            "through a breach of this agreement, foreseen or not, except in so far as any such"
+        )
+        pdf.new_page().insert_text((72, 720), foot, fontsize=10)
+        pdf.new_page().insert_text((72, 120), "loss arises from wilful default.", fontsize=10)
+        for page in pdf:
+            page.set_rotation(rotation)
+        pdf.save(folder / "contract.pdf")
+    read, paths = source(folder / "contract.pdf")
+    return quoting([read], paths, read.blocks[:1])
+
+
+def scan(folder):
+    """A page as OCR gives it: one long line of Hebrew, of which the first half is quoted."""
+    line = "הספק ישפה את הלקוח בגין כל הפסד עלות או תביעה שנגרמו עקב הפרה של הסכם זה על ידו"
+    box = 0.1, 0.8, 0.9, 0.815
+    paths = contract(folder).paths
+    block = {"text": line, "kind": "ocr", "location": "page:1", "box": box}
+    block["lines"] = [(len(line.replace(" ", "")), box)]
+    read = document(block, media_type="application/pdf", sha256=next(iter(paths)))
+    found = finding("Indemnity.", [cite(read, read.blocks[0], 0, 50)])
+    return quoting([read], paths, analysis={"findings": [found]})
+
+
+def prices(folder):
+    """One cell of a workbook's first sheet is quoted."""
+    book = openpyxl.Workbook()
+    for row in (["Item", "Net"], ["Bucket", 4], ["Ladder", 120]):
+        book.active.append(row)
+    book.active["B3"].comment = Comment("We could go down to 80.", "Ann")
+    salaries = book.create_sheet("Salaries")
+    for row in (["Name", "Pay"], ["Okafor", 182000]):
+        salaries.append(row)
+    book.save(folder / "prices.xlsx")
+    read, paths = source(folder / "prices.xlsx")
+    row = next(block for block in read.blocks if block.text.startswith("Ladder"))
+    cited = cite(read, row, row.cells[1].start, row.cells[1].end)
+    return quoting([read], paths, analysis={"findings": [finding("The net price.", [cited])]})
 
 
 def _scripted(answer, mode, documents, paths, **request):

@@ -1,93 +1,154 @@
-// Without this script the links still work, through :target. It adds focus, paging and zoom.
+// Without this script the links still work, through :target. It adds history, focus and zoom.
+const READABLE_LINE = 20; // Pixels. Type in a line of this height measures about 14.
+const root = document.documentElement;
 const main = document.querySelector("main");
 const viewer = document.querySelector("#viewer");
-const exhibits = [...viewer.querySelectorAll(".exhibit")];
+const links = [...main.querySelectorAll("a.cite")];
 const narrow = matchMedia("(max-width: 899px)");
-let shown, opener;
+let shown, current, width;
 
-function centre() {
-  const stage = shown.querySelector(".stage");
-  const target = shown.querySelector(".boxes") ?? shown.querySelector("mark");
-  if (!target) return;
+const part = (selector) => shown.querySelector(selector);
+const isVisible = (element) => element.getClientRects().length > 0;
+
+function fit() {
+  const stage = part(".stage");
+  const room = stage.clientWidth - 2 * parseFloat(getComputedStyle(stage).paddingLeft);
+  const line = viewer.classList.contains("fitted") ? 0 : Number(shown.dataset.line);
+  for (const sheet of shown.querySelectorAll(".sheet")) {
+    const readable = line && (sheet.viewBox.baseVal.width * READABLE_LINE) / line;
+    sheet.style.width = readable > room ? `${readable}px` : "";
+  }
+  const quote = [...shown.querySelectorAll(".boxes, mark")].find(isVisible);
+  if (!quote) return;
   const frame = stage.getBoundingClientRect();
-  const box = target.getBoundingClientRect();
-  stage.scrollBy(
-    box.left - frame.left - Math.max(12, (frame.width - box.width) / 2),
-    box.top - frame.top - Math.max(12, (frame.height - box.height) / 2.5),
-  );
+  const box = quote.getBoundingClientRect();
+  const first = (quote.querySelector("rect") ?? quote).getBoundingClientRect();
+  const across = stage.clientWidth;
+  // A quote that is wider than the pane is shown from its first word.
+  let by = box.left - frame.left - (across - box.width) / 2;
+  if (box.width > across) {
+    const leftwards = part(".exact")?.matches(":dir(rtl)");
+    by = leftwards ? first.right - frame.left - across + 12 : first.left - frame.left - 12;
+  }
+  stage.scrollBy(by, box.top - frame.top - Math.max(12, (frame.height - box.height) / 2.5));
 }
 
-function show(exhibit, link) {
+function show(link, open) {
   shown?.querySelector("audio")?.pause();
   shown?.classList.remove("shown");
-  opener?.removeAttribute("aria-current");
-  shown = exhibit;
-  opener = link ?? main.querySelector(`a[href="#${exhibit.id}"]`);
+  current?.removeAttribute("aria-current");
+  current = link;
+  shown = document.getElementById(link.hash.slice(1));
   shown.classList.add("shown");
-  opener?.setAttribute("aria-current", "true");
-  const at = exhibits.indexOf(shown);
-  viewer.querySelector("output").value = `${at + 1} of ${exhibits.length}`;
-  centre();
-}
-
-function setOpen(open) {
-  document.documentElement.classList.toggle("open", open);
+  link.setAttribute("aria-current", "true");
+  root.classList.toggle("open", open);
   main.inert = open && narrow.matches;
+  viewer.querySelector("output").value = `${links.indexOf(link) + 1} of ${links.length}`;
+  for (const sheet of shown.querySelectorAll(".sheet:not(:has(.words))")) {
+    const words = document.getElementById(`${sheet.dataset.image}-words`);
+    if (words) sheet.append(words.content.querySelector(".words").cloneNode(true));
+  }
+  fit();
 }
 
-function open(exhibit, link) {
-  setOpen(true);
-  show(exhibit, link);
-  shown.querySelector(".stage").focus({ preventScroll: true });
-  // A browser may refuse to play; its controls are there for that.
-  if (link) shown.querySelector("audio")?.play().catch(() => {});
+// The address says which citation is open, and the history which of its links was followed.
+function follow() {
+  const remembered = links[history.state?.link];
+  const link = [remembered, ...links].find((one) => one?.hash === location.hash);
+  const wasOpen = main.inert;
+  show(link ?? current ?? links[0], Boolean(link));
+  if (link) {
+    link.scrollIntoView({ block: "nearest" });
+    if (main.inert) part(".stage").focus({ preventScroll: true });
+  } else if (wasOpen) current.focus();
+}
+
+function go(link, isNewEntry) {
+  const state = { link: links.indexOf(link), pushed: isNewEntry || history.state?.pushed };
+  history[isNewEntry ? "pushState" : "replaceState"](state, "", link.hash);
+  show(link, true);
+}
+
+function open(link) {
+  go(link, location.hash !== link.hash);
+  part(".stage").focus({ preventScroll: true });
+  const clip = part("audio");
+  if (clip) {
+    clip.currentTime = 0;
+    play(clip);
+  }
 }
 
 function close() {
-  shown.querySelector("audio")?.pause();
-  setOpen(false);
-  opener?.focus();
+  if (main.inert && history.state?.pushed) return history.back();
+  history.replaceState(null, "", location.href.split("#")[0]);
+  show(current, false);
+  current.focus();
 }
 
 function step(by) {
-  show(exhibits.at((exhibits.indexOf(shown) + by) % exhibits.length));
-  opener?.scrollIntoView({ block: "nearest" });
+  go(links.at((links.indexOf(current) + by) % links.length), false);
+  current.scrollIntoView({ block: "nearest" });
 }
 
-main.addEventListener("click", ({ target }) => {
+// A browser may refuse to play; the button is there for that.
+const play = (clip) => clip.play().catch(() => {});
+
+main.addEventListener("click", (event) => {
   // Anywhere on an item stands for its first citation, unless the reader is selecting text.
-  if (target.closest("a") || !getSelection().isCollapsed) return;
-  target.closest(".item")?.querySelector("a.cite")?.click();
-});
-
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a.cite, a.close");
-  if (!link) return;
+  const item = getSelection().isCollapsed ? event.target.closest(".item") : null;
+  const link = event.target.closest("a") ?? item?.querySelector("a.cite");
+  if (!link?.matches(".cite")) return;
   event.preventDefault();
-  if (link.matches(".close")) close();
-  else open(document.getElementById(link.hash.slice(1)), link);
+  open(link);
 });
 
-viewer.addEventListener("click", ({ target }) => {
-  if (target.dataset.step) step(Number(target.dataset.step));
-  if (target.closest(".zoom, .sheet")) {
-    viewer.querySelector(".zoom").ariaPressed = viewer.classList.toggle("zoomed");
-    centre();
+viewer.addEventListener("click", (event) => {
+  const { target } = event;
+  const { step: by, page, view } = target.dataset;
+  if (by) step(Number(by));
+  if (page) part(`[data-image="${page}"]`).scrollIntoView({ block: "start", inline: "nearest" });
+  if (view) {
+    const isOn = viewer.classList.toggle(view);
+    for (const button of viewer.querySelectorAll(`[data-view="${view}"]`)) {
+      button.setAttribute("aria-pressed", isOn);
+    }
+    fit();
+  }
+  if (target.matches(".play")) part("audio").paused ? play(part("audio")) : part("audio").pause();
+  if (target.matches(".close")) {
+    event.preventDefault();
+    close();
   }
 });
+
+// A browser's own player keeps keys to itself, so the page has a small one.
+viewer.addEventListener("input", ({ target }) => (part("audio").currentTime = target.value));
+for (const type of ["play", "pause", "timeupdate"]) {
+  const update = ({ target: clip }) => {
+    clip.parentElement.querySelector(".play").textContent = clip.paused ? "Play" : "Pause";
+    clip.parentElement.querySelector("input").value = clip.currentTime;
+  };
+  viewer.addEventListener(type, update, { capture: true });
+}
 
 document.addEventListener("keydown", ({ key, ctrlKey, metaKey, altKey }) => {
   if (ctrlKey || metaKey || altKey) return;
-  if (key === "Escape") close();
+  if (key === "Escape" && root.classList.contains("open")) close();
   if (key === "j" || key === "k") {
-    const inside = viewer.contains(document.activeElement);
     step(key === "j" ? 1 : -1);
-    if (inside) shown.querySelector(".stage").focus({ preventScroll: true });
+    (main.inert ? part(".stage") : current).focus({ preventScroll: true });
   }
 });
 
-narrow.addEventListener("change", () => setOpen(false));
-document.documentElement.classList.add("scripted");
-const linked = exhibits.find(({ id }) => location.hash === `#${id}`);
-if (linked) open(linked);
-else show(exhibits[0]);
+// Turning a phone changes the width. Its toolbar changes only the height, as the reader scrolls.
+addEventListener("resize", () => {
+  if (width === innerWidth) return;
+  width = innerWidth;
+  main.inert = root.classList.contains("open") && narrow.matches;
+  fit();
+});
+addEventListener("popstate", follow);
+root.classList.add("scripted");
+width = innerWidth;
+follow();

@@ -12,17 +12,24 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from ....schemas.analysis import Analysis
 from ....schemas.base import Model
 from ....schemas.errors import CitestreamError, explain
 from ....schemas.evidence import Document
 from ....schemas.outcome import Outcome, Report, SourceSummary
+from ...analysis import citations
+from ...analysis.checking import CHECKER, check_quotes, verify
+from ...analysis.mode import MODES
+from ..versions import generator, plugin_of
 from .faults import altered
+from .rereading import reread
+from .rerendering import check_boxes, rerender, writer
 
 M = TypeVar("M", bound=Model)
 
 _ALWAYS = ("report.json", "report.md", "report.html", "evidence.jsonl")
 #: What an outcome leaves to report.json when it is too big for the broker.
-_SHEDDABLE = ("analysis", "instruction", "rules", "gaps")
+_SHEDDABLE = ("analysis", "instruction", "rules", "questions", "gaps")
 
 
 @dataclass(frozen=True)
@@ -37,12 +44,14 @@ class Checked:
     notes: tuple[str, ...]
     """What could not be checked, and why."""
 
+    @property
+    def verdict(self) -> str:
+        """Whoever alters a folder can make it claim a reason for a note, so a note qualifies it."""
+        return "partly verified" if self.notes else "verified"
+
 
 def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
     """Raise unless the folder is unaltered. Each of `originals` must be one of its sources."""
-    from ...analysis import citations, verify
-    from .rederiving import rederive
-
     outcome = _parsed(Outcome, "outcome.json", _content(folder / "outcome.json"))
     saved = _artifacts(folder, outcome)
     report = _parsed(Report, "report.json", saved["report.json"])
@@ -51,15 +60,46 @@ def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
     files = _originals(folder, report.sources, originals)
     if not (report.mode and report.analysis):
         raise altered("report.json", "it holds no analysis")
+    written_by = writer(saved)
+    notes = _check_analysis(report, report.analysis, documents, written_by)
+    cited = list(citations(report.analysis))
+    same: set[str] = set()
+    for document in documents:
+        if why := reread(document, files[document.sha256], cited):
+            notes.append(
+                f"The evidence of {document.name} was not compared with its original: {why}."
+            )
+        else:
+            same.add(document.id)
+    if written_by != generator(report.mode) or report.mode not in MODES:
+        notes.append(
+            f"{written_by} wrote this folder, and this is {generator(report.mode)}. So report.md, "
+            "report.html and the other files for people were checked by their hashes only."
+        )
+    else:
+        check_boxes(report.analysis, documents, files, same)
+        notes += rerender(report, documents, files, saved)
+    return Checked(len(saved), len(cited), len(files), len(same), tuple(notes))
+
+
+def _check_analysis(
+    report: Report, analysis: Analysis, documents: list[Document], written_by: str
+) -> list[str]:
+    """Quotes are always checked, and support only by the rules that it was first held to."""
+    mode, why = report.mode or "", None
+    if report.checker != CHECKER:
+        why = f"version {report.checker or 1} of the rules judged that, and this is {CHECKER}"
+    elif mode not in MODES or plugin_of(written_by) != plugin_of(generator(mode)):
+        why = f"the version of mode {mode} that wrote them is not installed"
     try:
-        verify(report.mode, documents, report.analysis, report.instruction, report.rules)
+        if why:
+            check_quotes(documents, analysis)
+            return [f"The statements were not checked against their quotes again: {why}."]
+        verify(mode, documents, analysis, report.instruction, report.rules, report.questions)
     except CitestreamError as error:
-        raise CitestreamError(
-            "report_altered", f"report.json and evidence.jsonl disagree. {error}"
-        ) from error
-    reread, notes = rederive(report, documents, files, saved)
-    count = sum(1 for _ in citations(report.analysis))
-    return Checked(len(saved), count, len(files), reread, tuple(notes))
+        message = f"report.json and evidence.jsonl disagree. {error}"
+        raise CitestreamError("report_altered", message) from error
+    return []
 
 
 def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:

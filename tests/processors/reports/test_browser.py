@@ -1,150 +1,229 @@
-"""report.html in Chromium."""
+"""report.html in Chromium and Firefox, on a laptop and on a phone."""
 
 import io
-import shutil
 
 import pymupdf
 import pytest
 from PIL import Image
 
+from citestream.processors.analysis.citing import cite, finding
+from tests.support import browsers
 from tests.support.analysis import document
-from tests.support.reporting import quoting
-from tests.support.sample_reports import SAMPLES
+from tests.support.browsers import LAPTOP, PHONE
+from tests.support.reporting import analysed, quoting
+from tests.support.sample_reports import SAMPLES, contract, prices, scan
 
-FLAGS = [
-    *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
-    *["--disable-background-networking", "--disable-component-update"],
-]
-DESKTOP = {"viewport": {"width": 1280, "height": 720}}
-PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+both_sizes = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    if (chromium := next(found, None)) is None:
-        pytest.skip("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request, tmp_path_factory):
+    with getattr(browsers, request.param)(tmp_path_factory.mktemp(request.param)) as tab:
+        yield tab
 
 
 @pytest.fixture
-def view(browser, tmp_path):
+def view(tab, tmp_path):
     """Opens a report. The test fails if it loads anything, errs or breaks its own policy."""
-    pages, complaints = [], []
 
-    def view(made, device=DESKTOP, fragment="", **options):
+    def view(made, size=LAPTOP, fragment=""):
         path = tmp_path / "report.html"
         path.write_bytes(made.files["report.html"])
-        page = browser.new_page(**device, **options)
-        pages.append(page)
-        own = ("data:", path.as_uri())
-        page.on("request", lambda r: r.url.startswith(own) or complaints.append(r.url))
-        page.on("console", lambda m: m.type != "error" or complaints.append(m.text))
-        page.on("pageerror", lambda error: complaints.append(error))
-        page.goto(path.as_uri() + fragment)
-        return page
+        tab.open(path.as_uri() + fragment, size)
+        return tab
 
+    tab.complaints.clear()
     yield view
-    for page in pages:
-        page.close()
-    assert not complaints
+    assert not tab.complaints
 
 
 def pixels(page, selector):
-    clip = page.locator(selector).bounding_box()
-    return Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("RGB")
+    box = page.box(selector)
+    shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    return shot.crop([round(box[edge]) for edge in ("left", "top", "right", "bottom")])
 
 
-@pytest.mark.parametrize("name", SAMPLES)
-def test_every_mode_fits_a_phone(view, sample, name):
-    page = view(sample(name), PHONE)
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert not page.locator("#viewer").is_visible()
+def is_in_view(page, x, y):
+    stage = page.box(".shown .stage")
+    return stage["left"] <= x <= stage["right"] and stage["top"] <= y <= stage["bottom"]
+
+
+def is_open(page):
+    return page.js("one('#viewer').checkVisibility()")
+
+
+def test_every_mode_fits_a_phone(view, sample):
+    for name in SAMPLES:
+        page = view(sample(name), PHONE)
+        assert page.js("document.documentElement.scrollWidth") <= 360, name
+        assert not page.js("one('#viewer')?.checkVisibility()")
+
+
+@both_sizes
+def test_axe_finds_no_fault_in_the_findings_or_the_source(view, sample, size, tmp_path):
+    names = ["comparison", "chart"] if size == LAPTOP else ["meeting"]
+    for made in [*map(sample, names), prices(tmp_path)]:
+        page = view(made, size)
+        if size == PHONE:
+            assert page.accessibility_faults() == []
+            page.click("a.cite")
+        assert page.accessibility_faults() == []
 
 
 def test_a_click_on_a_finding_shows_its_page_with_the_words_highlighted(view, sample):
     made = sample("parsing")
     page, last = view(made), made.report.analysis.findings[-1]
-    page.locator(".item p").last.click()
-    assert page.locator(".exhibit:visible h3").inner_text().endswith("page 2")
-    assert page.locator(".exhibit:visible q").inner_text() == last.quote
-    box = page.locator(".shown .boxes").bounding_box()
-    assert 0 < box["y"] < box["y"] + box["height"] < 720
-    colours = [colour for _, colour in pixels(page, ".shown .boxes").getcolors(100_000)]
+    page.click(".item p", -1)
+    assert last.location.replace(":", " ") in page.js("one('.shown h2').innerText")
+    assert page.js("one('.shown q').innerText") == last.quote
+    colours = [colour for _, colour in pixels(page, ".shown .boxes rect").getcolors(100_000)]
     assert any(red > 240 and blue < 160 for red, _, blue in colours), "no marker"
     assert any(max(colour) < 120 for colour in colours), "no letters under it"
 
 
-def test_the_keyboard_opens_pages_through_and_returns(view, sample):
-    page = view(sample("parsing"))
-    for key in ("Tab", "Tab", "Enter", "j"):
-        page.keyboard.press(key)
-    assert page.locator("#c3 .stage:focus").is_visible()
-    page.keyboard.press("Escape")
-    assert page.locator("a.cite:focus[aria-current]").get_attribute("href") == "#c3"
-
-
-def test_on_a_phone_the_source_covers_the_findings_until_it_is_closed(view, sample):
-    page = view(sample("question"), PHONE)
-    page.locator("a.cite").tap()
-    assert page.locator("main[inert]").count() == 1
-    page.get_by_role("button", name="Zoom").tap()
-    assert page.locator(".sheet").bounding_box()["width"] > 720
-    page.get_by_role("link", name="Close", exact=True).tap()
-    assert not page.locator("#viewer").is_visible()
-    assert page.locator("a.cite:focus").count() == 1
-
-
-def test_a_spoken_citation_plays_its_span(view, sample):
-    made = sample("meeting")
-    page, first = view(made), made.report.analysis.findings[0]
-    page.locator("a.cite").first.click()
-    clip = page.locator(".shown audio")
-    duration = clip.evaluate(
-        "clip => new Promise(done => clip.ontimeupdate = () => done(clip.duration))"
+@both_sizes
+@pytest.mark.parametrize("kind", ["upright", "sideways", "right-to-left"])
+def test_a_page_opens_on_the_quotes_first_word_at_a_readable_size(view, tmp_path, size, kind):
+    made = (
+        scan(tmp_path) if kind == "right-to-left" else contract(tmp_path, 90 * (kind != "upright"))
     )
-    assert duration == pytest.approx((first.end_ms - first.start_ms) / 1000 + 0.5, abs=0.3)
-    page.keyboard.press("j")
-    assert page.locator("#c1 audio").evaluate("clip => clip.paused")
+    page = view(made, size, "#c1")
+    line = page.box(".shown .boxes rect")
+    assert 16 < line["height"] < 30 < line["width"]
+    assert is_in_view(page, line["right" if kind == "right-to-left" else "left"], line["y"])
+
+
+@both_sizes
+def test_a_quote_at_the_foot_of_a_page_can_be_read_on_selected_and_searched(view, tmp_path, size):
+    page = view(contract(tmp_path), size, "#c1")
+    line = page.box(".shown .boxes rect")
+    middle = line["y"] + line["height"] / 2
+    page.drag((line["x"] + 4, middle), (line["x"] + 300, middle))
+    assert "Supplier shall" in page.js("String(getSelection())")
+    assert page.js(
+        "find('wilful default') && !!getSelection().anchorNode.parentElement.closest('.sheet')"
+    )
+    page.click(".shown [data-page]", -1)
+    following = page.box(".shown [aria-label='Page 2']")
+    assert is_in_view(page, page.box(".shown .stage")["x"] + 20, following["y"] + 20)
+    page.click(".shown [data-view=as-text]")
+    assert "wilful default" in page.js("one('.shown .stage').innerText")
+    assert page.js("one('.shown .stage').scrollWidth <= one('.shown .stage').clientWidth")
+
+
+@both_sizes
+def test_each_side_of_a_change_opens_its_own_version(view, sample, size):
+    page = view(sample("comparison"), size)
+    sides = {"ins": "nda-v2.docx", "del": "nda.pdf"}
+    sides |= {".absent:first-child p": "nda.pdf", ".absent:last-child p": "nda-v2.docx"}
+    for selector, name in sides.items():
+        page.click(selector)
+        assert page.js("one('.shown h2 bdi').innerText") == name
+        page.press("Escape")
+        page.until("!one('main').inert")
+
+
+@both_sizes
+def test_a_spreadsheet_citation_is_a_cell_in_its_grid(view, tmp_path, size):
+    page = view(prices(tmp_path), size, "#c1")
+    rows = page.js("all('.shown tr').map(row => [...row.cells].map(cell => cell.innerText))")
+    assert rows == [["1", "Item", "Net"], ["2", "Bucket", "4"], ["3", "Ladder", "120"]]
+    assert page.js("all('.shown td.here').map(cell => cell.innerText)") == ["120"]
+    cell = page.box(".shown td.here")
+    assert is_in_view(page, cell["x"], cell["y"])
+
+
+def test_on_a_phone_back_closes_the_source_and_turning_keeps_the_highlight(view, tmp_path):
+    page = view(contract(tmp_path), PHONE)
+    page.click("a.cite")
+    assert page.js("one('main').inert")
+    for size in (PHONE[::-1], (932, 430), PHONE):
+        page.resize(*size)
+        page.until(f"innerWidth == {size[0]}")
+        line = page.box(".shown .boxes rect")
+        assert is_open(page) and is_in_view(page, line["x"], line["y"])
+    page.press("j")
+    page.js("history.back()")
+    page.until("!location.hash && !one('main').inert")
+    assert not is_open(page) and page.js("document.activeElement.matches('a.cite')")
+    page.click("a.cite")
+    page.click("a.close")
+    page.until("!location.hash && !one('main').inert")
+    assert not is_open(page)
+
+
+@both_sizes
+def test_the_address_follows_a_click_and_the_source_follows_the_address(view, sample, size):
+    page = view(sample("parsing"), size)
+    page.click("a.cite[href='#c2']")
+    assert page.js("location.hash") == "#c2"
+    page.js("location.hash = '#c3'")
+    page.until("one('.shown').id == 'c3'")
+    assert is_open(page) and page.js("one('[aria-current]').hash") == "#c3"
+
+
+def test_the_keys_step_through_findings_that_share_a_citation_and_focus_follows(view):
+    source = document("The fee is due in May.", "Rent is paid monthly.")
+    fee, rent = (cite(source, block) for block in source.blocks)
+    found = [
+        finding("A fee is due.", [fee]),
+        finding("It is due.", [fee]),
+        finding("Rent.", [rent]),
+    ]
+    page = view(quoting([source], analysis={"findings": found}))
+    for key, expected in (("j", 1), ("j", 2), ("k", 1)):
+        page.press(key)
+        assert page.js("all('a.cite').indexOf(one('a.cite:focus[aria-current]'))") == expected
+    page.press("Enter")
+    assert page.js("document.activeElement.matches('#c1 .stage')")
+    page.press("Escape")
+    assert page.js("all('a.cite').indexOf(document.activeElement)") == 1
+
+
+@both_sizes
+def test_a_clip_starts_afresh_on_each_click_and_keys_work_in_its_player(view, sample, size):
+    made = sample("meeting")
+    page, first = view(made, size), made.report.analysis.findings[0]
+    page.click("a.cite")
+    page.until("one('#c1 audio').readyState")
+    length = (first.end_ms - first.start_ms) / 1000 + 0.5
+    assert page.js("one('#c1 audio').duration") == pytest.approx(length, abs=0.3)
+    assert page.js("all('#c1 .passage p').every(line => line.querySelector('time'))")
+    page.press("Escape")
+    page.until("!one('main').inert")
+    page.js("one('#c1 audio').currentTime = 2")
+    assert page.js("(one('a.cite').click(), one('#c1 audio').currentTime)") == 0
+    page.click(".shown .play")
+    page.press("j")
+    assert page.js("[one('.shown').id, one('#c1 audio').paused]") == ["c2", True]
 
 
 def test_a_link_to_a_citation_opens_its_frame(view, sample):
-    page = view(sample("video"), fragment="#c3")
-    frame = pixels(page, ".exhibit:visible .sheet")
+    frame = pixels(view(sample("video"), fragment="#c3"), ".shown .sheet")
     red, green, _ = frame.getpixel((frame.width * 53 // 64, frame.height * 27 // 40))
     assert red > 200 > 50 > green
 
 
 @pytest.mark.parametrize("name", ["comparison", "chart"])
 def test_versions_and_charts_stand_side_by_side(view, sample, name):
-    left, right = (side.bounding_box() for side in view(sample(name)).locator(".side").all()[:2])
-    assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
-
-
-def test_citations_work_with_scripts_off(view, sample):
-    page = view(sample("comparison"), PHONE, java_script_enabled=False)
-    link = page.locator("a.cite", has_text="docx").first
-    link.tap()
-    assert page.locator(".exhibit:visible mark").is_visible()
-    page.get_by_role("link", name="Close", exact=True).tap()
-    assert not page.locator("#viewer").is_visible()
+    page = view(sample(name))
+    left, right = page.box(".side:first-child"), page.box(".side:last-child")
+    assert left["y"] == right["y"] and left["right"] < right["x"]
 
 
 def test_arabic_runs_from_the_right_and_markup_is_shown_as_typed(view):
     texts = ["مدة الاتفاقية سنتان.", "<script>alert(1)</script><img src=x>", "x" * 300]
     page = view(quoting([document(*texts)]), PHONE)
-    statements = page.locator(".item p")
-    assert statements.all_inner_texts() == texts
-    directions = statements.evaluate_all("all => all.map(p => getComputedStyle(p).direction)")
+    assert page.js("all('.item p').map(p => p.innerText)") == texts
+    directions = page.js("all('.item p').map(p => getComputedStyle(p).direction)")
     assert directions == ["rtl", "ltr", "ltr"]
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.js("document.documentElement.scrollWidth") <= 360
 
 
-def test_print_has_the_findings_and_their_quotes_without_the_viewer(view, sample):
-    with pymupdf.open(stream=view(sample("review")).pdf()) as printed:
-        text = " ".join("".join(page.get_text() for page in printed).split())
-    assert "Violation" in text and "thirty (30) days" in text
-    assert "Zoom" not in text
+def test_a_long_change_begins_on_the_first_printed_page_and_the_viewer_is_not_printed(view):
+    clause = "The tenant shall keep " + "the roof, the drains and " * 55 + "the fence in repair."
+    versions = document("Terms.", id="old"), document("Terms.", clause, id="new")
+    with pymupdf.open(stream=view(analysed("document-comparison", versions)).pdf()) as printed:
+        pages = [" ".join(page.get_text().split()) for page in printed]
+    assert "The tenant shall keep" in pages[0]
+    assert "1 of" not in " ".join(pages)

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from citestream.processors.analysis.checking import CHECKER
 from citestream.processors.reports import html, verify_folder
-from citestream.processors.reports.check import rederiving
+from citestream.processors.reports.versions import generator
 from citestream.schemas import CitestreamError, Gap
 from tests.support.reporting import EXAMPLES, quoting, rehash, rendered, source
 from tests.support.sample_reports import SAMPLES
@@ -154,10 +155,56 @@ def test_the_users_own_original_must_match_and_may_stand_in(sample, tmp_path):
     assert verify_folder(folder, [EXAMPLES / "nda.pdf"]).reread == 1
 
 
-def test_another_versions_folder_passes_and_says_what_was_not_checked(terms, tmp_path, monkeypatch):
-    monkeypatch.setattr(rederiving, "generator", lambda: "Citestream 99.0")
-    [note] = verify_folder(terms.save(tmp_path)).notes
-    assert "checked by their hashes only" in note
+def as_written_by_an_older_version(folder):
+    for name in ("report.md", "report.html"):
+        replace(folder / name, generator("question"), "Citestream 0.0.9")
+    edit(folder / "report.json", lambda report: report.update(checker=1))
+    edit(folder / "evidence.jsonl", lambda evidence: evidence.pop("recipe"))
+    rehash(folder)
+    return folder
+
+
+def test_another_versions_folder_passes_and_says_what_was_not_checked(terms, tmp_path):
+    checked = verify_folder(as_written_by_an_older_version(terms.save(tmp_path)))
+    support, evidence, files = checked.notes
+    assert checked.verdict == "partly verified"
+    assert "statements were not checked" in support and "by their hashes only" in files
+    assert "holds 2 of its 2 quotes" in evidence
+
+
+def test_editing_the_checkers_version_does_not_get_an_altered_statement_verified(terms, tmp_path):
+    assert verify_folder(terms.save(tmp_path / "whole")).verdict == "verified"
+    first, *rest = terms.report.analysis.findings
+    forged = {"findings": [first.model_copy(update={"statement": "The fee is 900 euros."}), *rest]}
+    folder = quoting(terms.documents, terms.paths, analysis=forged, checker=1).save(tmp_path)
+    checked = verify_folder(folder)
+    assert checked.verdict == "partly verified" and "statements were not" in checked.notes[0]
+    edit(folder / "report.json", lambda report: report.update(checker=CHECKER))
+    rehash(folder)
+    assert refusal(folder).startswith("report_altered")
+
+
+def test_quotes_are_checked_whichever_version_wrote_them(terms, tmp_path):
+    folder = as_written_by_an_older_version(terms.save(tmp_path))
+    replace(folder / "report.json", "400 euros", "900 euros")
+    rehash(folder)
+    assert "is not real" in refusal(folder)
+    replace(folder / "evidence.jsonl", "400 euros", "900 euros")
+    rehash(folder)
+    assert "lacks 1 of its quotes, such as “The fee is 900" in verify_folder(folder).notes[1]
+
+
+def test_evidence_from_an_older_reader_in_a_new_report_is_no_alteration(terms, tmp_path):
+    [read] = terms.documents
+    older = read.model_copy(update={"recipe": None, "blocks": read.blocks[:1]})
+    [note] = verify_folder(quoting([older], terms.paths).save(tmp_path)).notes
+    assert "another version of its reader" in note
+
+
+def test_a_report_in_a_mode_that_is_not_installed_has_its_quotes_checked(terms, tmp_path):
+    edit(terms.save(tmp_path) / "report.json", lambda report: report.update(mode="sonnet"))
+    rehash(tmp_path)
+    assert "mode sonnet" in verify_folder(tmp_path).notes[0]
 
 
 def test_pages_drawn_on_another_machine_may_differ_but_the_text_may_not(sample, tmp_path):

@@ -30,5 +30,5 @@ def test_nothing_is_lost_and_what_is_unmarked_is_common(before, after):
 
 
 def test_passages_too_long_to_align_are_marked_whole():
-    before, after = "old " * 30_000, "old " * 30_000 + "new"
+    before, after = "old " * 30_000 + "end", "old " * 30_000 + "new"
     assert redline(before, after) == ([(before, True)], [(after, True)])

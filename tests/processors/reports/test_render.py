@@ -3,6 +3,7 @@ import os
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import pymupdf
 import pytest
@@ -10,18 +11,21 @@ from selectolax.lexbor import LexborHTMLParser
 
 from citestream.processors.analysis import citations
 from citestream.processors.analysis.citing import cite, finding
-from citestream.processors.reports import exhibits, locating, render
+from citestream.processors.analysis.mode import MODES
+from citestream.processors.outline import Entry, Listing
+from citestream.processors.reports import composing, exhibits, locating, pages, render
 from citestream.schemas import CitestreamError, Gap, Report
 from citestream.schemas.analysis import Analysis, Rejected
 from citestream.schemas.evidence import Document, seconds
 from tests.support.analysis import document
-from tests.support.reporting import quoting, rendered, source
-from tests.support.sample_reports import SAMPLES, hum
+from tests.support.reporting import EXAMPLES, analysed, quoting, rendered, source
+from tests.support.sample_reports import SAMPLES, hum, scan
+from tests.support.samples import from_text
 
 
-def pdf_of(path, pages, rotation=0):
+def pdf_of(path, texts, rotation=0):
     with pymupdf.open() as pdf:
-        for lines in pages:
+        for lines in texts:
             page = pdf.new_page()
             page.insert_text((72, 100), lines)
             page.set_rotation(rotation)
@@ -88,7 +92,7 @@ def test_a_highlight_covers_just_the_quoted_words(tmp_path, rotation):
         size = page.rect.width, page.rect.height
     assert box == pytest.approx([edge / size[n % 2] for n, edge in enumerate(word)], abs=0.008)
     image = LexborHTMLParser(made.html).css_first("image").attrs
-    assert int(image["width"]) / int(image["height"]) == pytest.approx(size[0] / size[1], abs=0.01)
+    assert int(image["width"]) / int(image["height"]) == pytest.approx(595 / 842, abs=0.01)
 
 
 def test_ingest_opens_no_file(sample):
@@ -98,7 +102,8 @@ def test_ingest_opens_no_file(sample):
 
 
 def test_what_is_past_the_bounds_is_text_and_is_counted(tmp_path, monkeypatch):
-    monkeypatch.setattr(exhibits, "MAX_PAGES", 2)
+    monkeypatch.setattr(pages, "MAX_PAGES", 2)
+    monkeypatch.setattr(pages, "MAX_NEIGHBOURS", 0)
     monkeypatch.setattr(exhibits, "MAX_EXHIBITS", 5)
     monkeypatch.setattr(locating, "MAX_PAGES", 3)
     words = ["Apples", "Bread", "Cheese", "Dates", "Eggs", "Figs"]
@@ -106,7 +111,7 @@ def test_what_is_past_the_bounds_is_text_and_is_counted(tmp_path, monkeypatch):
     found = [finding("Sold.", [cite(pdf, block, 0, 4)]) for block in pdf.blocks]
     made = quoting([pdf], paths, analysis={"findings": found})
     page = LexborHTMLParser(made.html)
-    assert [len(page.css(part)) for part in ("image", ".passage", ".item q")] == [2, 3, 6]
+    assert [len(page.css(part)) for part in ("image", ".exhibit", ".item q")] == [2, 5, 6]
     assert "Of its 6 citations, this file shows 3 as text only and 1 as a quote" in made.html
     narrowed = [f.boxes != [pdf.blocks[f.block].box] for f in made.report.analysis.findings]
     assert narrowed == [True] * 3 + [False] * 3
@@ -142,8 +147,8 @@ def test_a_long_block_is_cut_to_the_words_around_the_quote():
     found = finding("A fee.", [cite(long, long.blocks[0], 9800, 9815)])
     html = quoting([long], analysis={"findings": [found]}).html
     passage = LexborHTMLParser(html).css_first(".passage").text().strip()
-    assert passage.startswith("… before") and passage.endswith("after …")
-    assert "before The fee is due. after" in passage and len(passage) < 900
+    assert passage.startswith("… before") and passage.endswith("Far away.")
+    assert "before The fee is due. after" in passage and len(passage) < 8100
 
 
 def test_gaps_limitations_and_rejected_statements_are_shown():
@@ -153,7 +158,7 @@ def test_gaps_limitations_and_rejected_statements_are_shown():
     made = quoting([document("A fee is due.", gaps=gaps)], analysis=doubts)
     for text in (made.markdown, LexborHTMLParser(made.html).text()):
         assert "Incomplete." in text
-        assert "doc.txt: page 2, page 3," in text and "and 10 more (page unreadable)" in text
+        assert "doc.txt: page 2, page 3," in text and "and 10 more (the page is damaged)" in text
         assert "Hidden text was left out." in text
         assert text.index("Rejected statements") < text.index("The fee is ten.")
 
@@ -167,6 +172,72 @@ def test_a_finding_that_the_modes_own_sections_lack_is_still_shown():
     text = rendered("meeting-notes", [talk], Analysis(summary="", data=data, findings=findings))
     assert text.markdown.count("Ship.") == 1
     assert "## Further findings\n\n1. It is fine." in text.markdown
+
+
+def test_value_confidence_support_and_formula_are_shown(monkeypatch):
+    sales = document("Sales were 10 in May and 12 in June.")
+    cited = [cite(sales, sales.blocks[0])]
+    entry = Entry("Sales rose.", cited, value="two more", confidence=0.874)
+    laid_out = replace(MODES["question"], sections=lambda *_: [Listing("Answers", [entry])])
+    monkeypatch.setattr(composing, "mode_named", lambda _: laid_out)
+    found = finding("Sales rose.", cited, "confirmed", "12 - 10")
+    made = quoting([sales], analysis={"findings": [found]}, checker=None)
+    for text in (made.markdown, LexborHTMLParser(made.html).css_first("main").text()):
+        for words in ("two more", "Confidence 87%", "Confirmed:", "Computed as 12 - 10"):
+            assert words in text
+
+
+@pytest.mark.parametrize("mode", ["question", "meeting-notes", "extraction"])
+def test_an_unconfirmed_finding_is_shown_once_and_marked_in_every_layout(mode):
+    talk = document("We agreed to ship.")
+    cited = [cite(talk, talk.blocks[0])]
+    decision = {"text": "Ship.", "citations": [json.loads(cited[0].to_bytes())]}
+    data = {"decisions": [decision], "actions": [], "openQuestions": []}
+    data |= {"answer": None, "value": None, "fields": []}
+    findings = [finding("Ship.", cited, "confirmed"), finding("It is soon.", cited, "unconfirmed")]
+    made = rendered(mode, [talk], Analysis(summary="", data=data, findings=findings), checker=None)
+    [item] = [li for li in LexborHTMLParser(made.html).css(".item") if "Unconfirmed" in li.text()]
+    [line] = [line for line in made.markdown.splitlines() if "It is soon." in line]
+    assert "It is soon." in item.text() and "**Unconfirmed**" in line
+
+
+def test_a_citation_names_its_section_and_the_attachment_that_it_lies_in():
+    inside = {"location": "attachment:lease.pdf > page:2"}
+    heading = inside | {"text": "12.3 Term", "kind": "heading"}
+    mail = document(
+        heading, inside | {"text": "It is long.", "parent": 0}, media_type="application/pdf"
+    )
+    made = quoting([mail], blocks=mail.blocks[1:])
+    expected, page = "attachment lease.pdf, page 2, §12.3 Term", LexborHTMLParser(made.html)
+    assert all(expected in page.css_first(part).text() for part in (".place", ".exhibit h2"))
+    assert expected in made.markdown
+
+
+def test_a_scans_highlight_is_the_quoted_words(tmp_path):
+    [(left, top, right, bottom)] = scan(tmp_path).report.analysis.findings[0].boxes
+    assert (left, top, right, bottom) == pytest.approx((0.39, 0.8, 0.9, 0.815), abs=0.02)
+
+
+def test_text_on_screen_is_shown_in_its_frame_and_not_as_speech():
+    path = EXAMPLES / "slides.mp4"
+    at = {"location": seconds(1000), "start_ms": 1000, "end_ms": 2000}
+    video = document(
+        at | {"text": "Plan", "kind": "ocr", "box": (0.1, 0.1, 0.4, 0.2)},
+        at | {"text": "Good morning.", "kind": "speech"},
+        media_type="video/mp4",
+    )
+    page = LexborHTMLParser(quoting([video], {video.sha256: path}, video.blocks[:1]).html)
+    assert "On screen at 0:01" in page.css_first(".place").text()
+    assert page.css("image#frame1") and page.css(".boxes") and not page.css("audio")
+    assert "Good morning" not in page.text()
+
+
+def test_a_typed_transcripts_speakers_are_named_once():
+    talk = from_text("Ann: We will ship it.\nBob: That is fine.\nAnn: Good.", "talk.txt")
+    made = analysed("audio-transcription", [talk])
+    page = LexborHTMLParser(made.html).text()
+    for text in (page, made.markdown.replace("*", ""), made.files["transcript.txt"].decode()):
+        assert "Ann: We will ship it." in text and "Ann: Ann" not in text
 
 
 def test_two_sources_of_one_name_are_told_apart():
@@ -196,4 +267,5 @@ def test_an_added_sentence_is_not_shown_as_an_edit_of_its_neighbour(sample):
     markdown = sample("comparison").markdown
     assert "train a machine learning model" in markdown
     assert "reverse engineer" not in markdown.partition("## Unchanged")[0]
+    assert "Added to a paragraph that both have." in markdown
     assert "Further findings" not in markdown

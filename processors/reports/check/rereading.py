@@ -1,0 +1,87 @@
+"""Reads a report's originals again, and compares."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from ....schemas.analysis import Citation
+from ....schemas.config import Limits, Speech
+from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Box, Decoded, Document
+from ... import readers
+from ...readers.contract import Job, Piece, Reading
+from ...readers.supplied import PRODUCER as SUPPLIED
+from .faults import altered
+
+MAX_REREAD_BYTES = 64 * 2**20
+
+#: Processors round differently. This is less than the width of a letter.
+_BOX_TOLERANCE = 0.002
+
+_UNREPEATABLE = "speech recognition and OCR do not repeat exactly"
+
+
+def reread(document: Document, path: Path, cited: Sequence[Citation]) -> str | None:
+    """Compare the evidence with a fresh reading, or say why that cannot be done."""
+    try:
+        reader = readers.reader_of(document.media_type)
+    except CitestreamError:
+        return f"no installed reader takes {document.media_type}"
+    if reader.medium not in ("text", "page"):
+        return _UNREPEATABLE
+    if any(block.producer == SUPPLIED for block in document.blocks):
+        return "some of its text was supplied with the request"
+    if path.stat().st_size > MAX_REREAD_BYTES:
+        return f"it is larger than {MAX_REREAD_BYTES >> 20} MiB"
+    job = Job(path, document.media_type, Limits(), Speech(cache=Path()), charset=document.charset)
+    is_same_reader = document.recipe == readers.recipe(job)
+    try:
+        fresh, is_whole = _quick_reading(job)
+    except CitestreamError as error:
+        if error.code == "limit_exceeded":
+            return "it is beyond the default limits"
+        if not is_same_reader:
+            return f"another version of its reader read it, and this one cannot ({error.code})"
+        raise altered("evidence.jsonl", f"{document.name} gives none ({error.code})") from error
+    if not (is_whole and is_same_reader):
+        why = "another version of its reader read it" if is_whole else _UNREPEATABLE
+        return why + _found(document, cited, fresh)
+    for ours, theirs in zip_longest(fresh.blocks, document.blocks):
+        same = ours and theirs and ours.model_copy(update={"box": theirs.box}) == theirs
+        if not (same and agree(ours.box and [ours.box], theirs.box and [theirs.box])):
+            place = (theirs or ours).location
+            raise altered("evidence.jsonl", f"its text at {place} is not that of {document.name}")
+    if [(g.location, g.code) for g in fresh.gaps] != [(g.location, g.code) for g in document.gaps]:
+        raise altered("evidence.jsonl", f"its gaps are not those of {document.name}")
+    return None
+
+
+def _found(document: Document, cited: Sequence[Citation], fresh: Decoded) -> str:
+    """A quote that is absent proves no alteration, since the reader may have been mended."""
+
+    def letters(text: str) -> str:
+        return "".join(filter(str.isalnum, text))
+
+    own = (c for c in cited if c.source_id == document.id and c.block is not None)
+    kinds = {c.quote: document.blocks[c.block or 0].kind for c in own}
+    quotes = [quote for quote, kind in kinds.items() if kind not in ("ocr", "speech")]
+    whole = letters("".join(block.text for block in fresh.blocks))
+    if absent := [quote for quote in quotes if letters(quote) not in whole]:
+        return f". A new reading lacks {len(absent)} of its quotes, such as “{absent[0][:200]}”"
+    return f". A new reading holds {len(quotes)} of its {len(kinds)} quotes" if quotes else ""
+
+
+def _quick_reading(job: Job) -> tuple[Decoded, bool]:
+    """All but the slow pieces, and whether that is all."""
+    readings: list[Reading] = []
+    pending: list[Piece | None] = [None]
+    while pending:
+        readings.append(readers.read(job, pending.pop()))
+        pending += (piece for piece in reversed(readings[-1].more) if not piece.slow)
+    is_whole = not any(piece.slow for reading in readings for piece in reading.more)
+    return readers.assemble(job, readings), is_whole
+
+
+def agree(ours: Sequence[Box] | None, theirs: Sequence[Box] | None) -> bool:
+    edges = [[edge for box in boxes or () for edge in box] for boxes in (ours, theirs)]
+    return all(abs(a - b) <= _BOX_TOLERANCE for a, b in zip_longest(*edges, fillvalue=9))

@@ -1,0 +1,192 @@
+"""Pictures of the cited pages of PDFs and of the pages beside them, with their text."""
+
+import io
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...schemas.analysis import Citation
+from ...schemas.evidence import Block, Box, Document, PrintedLine
+from ..printing import stretches
+from .context import flow
+from .images import Image
+
+if TYPE_CHECKING:
+    import pymupdf
+
+MAX_PAGES = 40
+MAX_NEIGHBOURS = 20
+
+_PIXELS = 1_400
+
+#: A source's id, and a page's number.
+PageKey = tuple[str, int]
+
+
+class Words(NamedTuple):
+    """A line of a block, and where it stands on the page as the source has it."""
+
+    block: int
+    text: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    image: Image
+    words: list[Words]
+    """From the evidence, so that text which the page hides stays hidden."""
+    is_covered: bool
+    """Whether a part of it is painted over."""
+
+
+def page_number(document: Document, location: str) -> int | None:
+    """None unless this is one of a PDF's own pages, and no attachment's."""
+    found = document.media_type == "application/pdf" and re.fullmatch(r"page:(\d+)", location)
+    return int(found[1]) if found else None
+
+
+class Pages:
+    """Draws the cited pages, then each neighbour on which a cited flow of text goes on."""
+
+    def __init__(
+        self,
+        citations: Sequence[Citation],
+        sources: Mapping[str, Document],
+        files: Mapping[str, Path],
+    ) -> None:
+        self._sources = sources
+        self._blocks: dict[PageKey, list[Block]] = defaultdict(list)
+        for source in {citation.source_id for citation in citations}:
+            for block in sources[source].blocks:
+                if number := page_number(sources[source], block.location):
+                    self._blocks[source, number].append(block)
+        cited = list(dict.fromkeys(key for c in citations for key in self._wanted(c)[:1]))[
+            :MAX_PAGES
+        ]
+        runs = (run for run in map(self._wanted, citations) if run and run[0] in cited)
+        beside = list(dict.fromkeys(key for run in runs for key in run if key not in cited))
+        self.drawn: dict[PageKey, Page] = {}
+        self.covered: dict[str, set[int]] = defaultdict(set)
+        """The blocks of each source that are painted over."""
+        wanted = sorted(cited + beside[:MAX_NEIGHBOURS])
+        for source in dict.fromkeys(source for source, _ in wanted):
+            quoted = [
+                sources[source].blocks[c.block]
+                for c in citations
+                if c.source_id == source and c.block is not None
+            ]
+            numbers = [number for own, number in wanted if own == source]
+            self._draw(source, files[sources[source].sha256], numbers, quoted)
+
+    def around(self, citation: Citation) -> list[Page]:
+        """The cited page and its neighbours, in order; or none."""
+        wanted = self._wanted(citation)
+        is_drawn = wanted and wanted[0] in self.drawn
+        return [self.drawn[key] for key in sorted(wanted) if key in self.drawn] if is_drawn else []
+
+    def _wanted(self, citation: Citation) -> list[PageKey]:
+        """The cited page comes first."""
+        document = self._sources[citation.source_id]
+        number = page_number(document, citation.location)
+        if not number or citation.block is None:
+            return []
+        own = flow(document.blocks[citation.block])
+        beside = [
+            key
+            for key in ((document.id, number - 1), (document.id, number + 1))
+            for block in self._blocks.get(key, ())
+            if own and flow(block) == own and not (block.is_heading or block.kind == "caption")
+        ]
+        return [(document.id, number), *dict.fromkeys(beside)]
+
+    def _draw(self, source: str, path: Path, numbers: list[int], quoted: list[Block]) -> None:
+        from pymupdf import mupdf
+
+        from ..readers.pdf import printed_lines
+        from ..readers.pdf.document import opened
+
+        with opened(path) as pdf:
+            for number in numbers:
+                # A page that cannot be drawn costs its picture, not the report.
+                with suppress(IndexError, RuntimeError, ValueError, mupdf.FzErrorBase):
+                    page, blocks = pdf[number - 1], self._blocks[source, number]
+                    covers = _covers(page, f"page:{number}", blocks, quoted)
+                    hidden = {b.index for b in blocks if any(_is_under(b, c) for c in covers)}
+                    self.covered[source] |= hidden
+                    shown = [b for b in blocks if b.index not in hidden and b.kind != "comment"]
+                    words = _words(shown, printed_lines(path, shown))
+                    image = _image(f"page{len(self.drawn) + 1}", page, covers, _turn(words, page))
+                    self.drawn[source, number] = Page(number, image, words, bool(covers))
+
+
+def _words(blocks: list[Block], lines: list[list[PrintedLine]]) -> list[Words]:
+    return [
+        Words(block.index, block.text[start:end], box)
+        for block, own in zip(blocks, lines, strict=True)
+        for start, end, box in stretches(block.text, own)
+    ]
+
+
+def _covers(
+    page: "pymupdf.Page", location: str, blocks: list[Block], quoted: list[Block]
+) -> list[Box]:
+    """Uncited comments that are written on the page, and on an uncited page, uncited tables.
+
+    A comment is painted over, since taking it off might show what it hides.
+    """
+    from pymupdf import Matrix, mupdf
+
+    fractions = page.rotation_matrix * Matrix(1 / page.rect.width, 1 / page.rect.height)
+    notes = (note.rect * fractions for note in page.annots([mupdf.PDF_ANNOT_FREE_TEXT]))
+    here = [block for block in quoted if block.location == location]
+    covers = [(box.x0, box.y0, box.x1, box.y1) for box in notes]
+    if here:
+        return [box for box in covers if not any(_is_under(block, box) for block in here)]
+    tables = {None, *(block.table for block in quoted)}
+    return covers + [block.box for block in blocks if block.box and block.table not in tables]
+
+
+def _is_under(block: Block, cover: Box) -> bool:
+    left, top, right, bottom = block.box or (-1, -1, -1, -1)
+    return cover[0] <= (left + right) / 2 <= cover[2] and cover[1] <= (top + bottom) / 2 <= cover[3]
+
+
+def _turn(words: list[Words], page: "pymupdf.Page") -> int:
+    """The degrees, clockwise, that stand sideways text upright: lines then follow downwards."""
+    shape = page.rect.width / page.rect.height
+    tall = [
+        box
+        for _, text, box in words
+        if box[3] - box[1] > 2 * shape * (box[2] - box[0])
+        and unicodedata.east_asian_width(text[0]) != "W"  # Such columns are upright already.
+    ]
+    if 2 * len(tall) <= len(words):
+        return 0
+    rightwards = sum((b[0] > a[0]) - (b[0] < a[0]) for a, b in pairwise(tall))
+    return 270 if rightwards < 0 or (not rightwards and page.rotation == 90) else 90
+
+
+def _image(anchor: str, page: "pymupdf.Page", covers: list[Box], turn: int) -> Image:
+    import PIL.Image
+    from pymupdf import Matrix
+
+    scale = _PIXELS / max(page.rect.width, page.rect.height)
+    pixels = page.get_pixmap(matrix=Matrix(scale, scale))
+    drawn = PIL.Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples_mv)
+    for box in covers:
+        left, top, right, bottom = (
+            round(e * size) for e, size in zip(box, drawn.size * 2, strict=True)
+        )
+        drawn.paste("lightgrey", (left - 3, top - 3, right + 3, bottom + 3))
+    drawn = drawn.rotate(-turn, expand=True) if turn else drawn
+    file = io.BytesIO()
+    drawn.save(file, "JPEG", quality=65)
+    return Image(anchor, "image/jpeg", file.getvalue(), *drawn.size, turn)

@@ -1,0 +1,122 @@
+"""`redline.docx`: the new version of a document, with every change from the old one tracked.
+
+Accepting all changes gives the new text, and rejecting them the old. The XML is written here,
+and stored without compression, so that the same versions give the same bytes on any machine.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, groupby, zip_longest
+from typing import NamedTuple
+from zipfile import ZipFile, ZipInfo
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
+
+from ...schemas.evidence import Block, Document
+from ...schemas.outcome import Report
+from ..analysis.diff.versions import Lens
+from ..printing import is_right_to_left
+from .context import flow
+from .formatting import one_line, said
+from .redline import Tracking, edits
+from .templates import template
+
+#: How alike, of 100, an edited paragraph is to its original, and how far ahead that is sought.
+_ALIKE, _REACH = 55, 30
+
+_PARTS = {
+    "[Content_Types].xml": "types",
+    "_rels/.rels": "package",
+    "word/_rels/document.xml.rels": "links",
+    "word/styles.xml": "styles",
+    "word/document.xml": "document",
+}
+
+
+class _Paragraph(NamedTuple):
+    """Or a row, which has several cells."""
+
+    cells: tuple[str, ...]
+    is_row: bool
+    is_heading: bool
+
+
+@dataclass(frozen=True)
+class _Tracked:
+    cells: list[list[tuple[str, Tracking]]]
+    is_row: bool
+    is_heading: bool
+    whole: Tracking
+
+    @property
+    def is_right_to_left(self) -> bool:
+        return is_right_to_left("".join(text for text, _ in self.cells[0]))
+
+
+def redline_docx(report: Report, before: Document, after: Document) -> bytes:
+    lens = Lens.between(before, after)
+    tracked = _tracked(_paragraphs(before), _paragraphs(after), lens)
+    groups = [list(group) for _, group in groupby(tracked, lambda one: one.is_row)]
+    date = report.created_at.strftime("%Y-%m-%dT%H:%M:%SZ")
+    file = io.BytesIO()
+    with ZipFile(file, "w") as package:
+        for name, part in _PARTS.items():
+            entry = ZipInfo(name)
+            entry.create_system = 0
+            xml = template("redline.xml.j2").render(
+                part=part, groups=groups, date=date, ids=count(1)
+            )
+            package.writestr(entry, xml)
+    return file.getvalue()
+
+
+def _paragraphs(document: Document) -> list[_Paragraph]:
+    """The body and its footnotes. Comments, notes and page furniture stay out."""
+    blocks = (block for block in document.blocks if flow(block) or block.kind == "footnote")
+    return [_Paragraph(_cells(block), bool(block.cells), block.is_heading) for block in blocks]
+
+
+def _cells(block: Block) -> tuple[str, ...]:
+    texts = {cell.column: block.text[cell.start : cell.end] for cell in block.cells or ()}
+    whole = [texts.get(column, "") for column in range(1, max(texts, default=0) + 1)]
+    return tuple(re.sub("[\ufffe\uffff]", "\ufffd", one_line(t)) for t in whole or [said(block)])
+
+
+def _tracked(old: list[_Paragraph], new: list[_Paragraph], lens: Lens) -> Iterator[_Tracked]:
+    keys = ([tuple(map(lens.tokens, one.cells)) for one in side] for side in (old, new))
+    at, to = 0, 0
+    for same in Indel.opcodes(*keys).as_matching_blocks():
+        yield from _edited(old[at : same.a], new[to : same.b], lens)
+        at, to = same.a + same.size, same.b + same.size
+        yield from (_whole(one, "") for one in new[same.b : to])
+
+
+def _edited(old: list[_Paragraph], new: list[_Paragraph], lens: Lens) -> Iterator[_Tracked]:
+    """In order, each old paragraph against the new one that it became, if any."""
+    texts, at = [" ".join(one.cells) for one in new], 0
+    for was in old:
+        ahead = {
+            n: texts[n]
+            for n in range(at, min(at + _REACH, len(new)))
+            if new[n].is_row == was.is_row
+        }
+        best = process.extractOne(
+            " ".join(was.cells), ahead, scorer=fuzz.ratio, score_cutoff=_ALIKE
+        )
+        if best is None:
+            yield _whole(was, "del")
+            continue
+        yield from (_whole(added, "ins") for added in new[at : best[2]])
+        now, at = new[best[2]], best[2] + 1
+        pairs = zip_longest(was.cells, now.cells, fillvalue="")
+        yield _Tracked([edits(*p, lens.tokens) for p in pairs], now.is_row, now.is_heading, "")
+    yield from (_whole(added, "ins") for added in new[at:])
+
+
+def _whole(one: _Paragraph, tracking: Tracking) -> _Tracked:
+    return _Tracked(
+        [[(text, tracking)] for text in one.cells], one.is_row, one.is_heading, tracking
+    )
