@@ -1,4 +1,4 @@
-"""Speech against faster-whisper with the same model: word error rate and time.
+"""Speech against faster-whisper with the same model (of two, the larger): error rate and time.
 
 CITESTREAM_CORPUS=corpus python -m benchmarks.speech [--model small] [--alone] [--memory]
 
@@ -23,7 +23,7 @@ from platformdirs import user_cache_path
 from rapidfuzz.distance import Levenshtein
 
 from benchmarks.pieces import processes, read_in
-from citestream.processors.inference import whisper_models
+from citestream.processors.inference import whisper_files
 from citestream.processors.readers.audio.samples import RATE, sound
 from citestream.schemas.config import Speech
 from tests.support.reading import job_for
@@ -46,7 +46,7 @@ def word_error_rate(reference, heard):
 def peers(speech):
     from faster_whisper import BatchedInferencePipeline, WhisperModel
 
-    folder = str(whisper_models.folder(speech))
+    folder = str(whisper_files.folder(whisper_files.each(speech)[-1]))
     stock = WhisperModel(folder, compute_type="float32", cpu_threads=os.cpu_count())
     batched = BatchedInferencePipeline(
         WhisperModel(folder, compute_type="int8", cpu_threads=os.cpu_count())
@@ -123,7 +123,7 @@ def memory(folder, speech):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="base")
+    parser.add_argument("--model", default="base+small")
     parser.add_argument("--alone", action="store_true", help="leave the peer out")
     parser.add_argument("--memory", action="store_true", help="3 hours against 18 minutes")
     options = parser.parse_args()

@@ -64,7 +64,7 @@ class Analysts(Config):
 class Speech(Config):
     engine: str = "whisper"
     model: str = "base"
-    """A Whisper size, a model on huggingface.co, or a CTranslate2 folder."""
+    """A Whisper size or two joined by `+`, a model on huggingface.co, or a CTranslate2 folder."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     hosted: Endpoint | None = None
     """The transcription endpoint of the engine `hosted`."""

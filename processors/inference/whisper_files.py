@@ -1,5 +1,6 @@
 """The Whisper model that a setting names: which it is, and where its files lie."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,12 @@ _REVISIONS = {
 _SHARED_FILES = ("config.json", "tokenizer.json", "preprocessor_config.json")
 _CHECKPOINT_FILES = ("model.safetensors", "generation_config.json")
 _CONVERTED_FILES = ("model.bin", "vocabulary.json", "vocabulary.txt")
+
+
+def each(speech: Speech) -> list[Speech]:
+    """`base+small` names a quick model and a larger one. Any other name is one model."""
+    sizes = re.fullmatch(r"(\w[\w.-]*)\+(\w[\w.-]*)", speech.model)
+    return [speech.model_copy(update={"model": s}) for s in sizes.groups()] if sizes else [speech]
 
 
 def identity(speech: Speech) -> str:

@@ -17,7 +17,7 @@ def load(speech: Speech) -> WhisperModel:
     return _load(folder(speech), speech.device)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _load(path: Path, device: str) -> WhisperModel:
     if device != "cpu":
         try:

@@ -12,6 +12,7 @@ from ..common.pictures import rendition
 from ..contract import Job, Piece, Reading
 from ..supplied import covers_frames
 from .scenes import Pick, picks
+from .slides import cleared
 from .still import pixel_aspect, upright
 from .text import Screen
 from .views import views
@@ -52,7 +53,9 @@ def frames(job: Job, piece: Piece) -> Reading:
     shots, is_whole = _longest(own, room, piece.end)
     if floor and not shots:
         damaged += [*range(piece.start, piece.end, _CONTEXT_MS)]
-    blocks, pictures = _read(job, piece, shots, reads_text)
+    screen = Screen("rapidocr")
+    blocks, pictures = _read(job, piece, shots, screen if reads_text else None)
+    blocks += [cleared(length)] if reads_text and piece.end >= length else []
     kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]
     notes = [
         f"The video changes more often than the limit of {cap} frames allows, so its briefest "
@@ -62,9 +65,12 @@ def frames(job: Job, piece: Piece) -> Reading:
         blocks=blocks,
         pictures=[pictures[ms][1] for ms in sorted(kept)],
         pixels={pictures[ms][1].sha256: pictures[ms][2] for ms in kept},
-        gaps=gaps(
-            [ms for ms in damaged if piece.start <= ms < piece.end], "undecodable_video", 15_000
-        ),
+        gaps=[
+            *gaps(
+                [ms for ms in damaged if piece.start <= ms < piece.end], "undecodable_video", 15_000
+            ),
+            *gaps(screen.illegible, "text_illegible", 60_000),
+        ],
         notes=[] if is_whole and len(kept) == len(pictures) else notes,
     )
 
@@ -94,7 +100,7 @@ def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bo
 
 
 def _read(
-    job: Job, piece: Piece, shots: list[Shot], reads_text: bool
+    job: Job, piece: Piece, shots: list[Shot], screen: Screen | None
 ) -> tuple[list[Block], dict[int, tuple[Shot, Picture, bytes]]]:
     with open_media(job.path) as media:
         track = media.streams[piece.track]
@@ -102,13 +108,13 @@ def _read(
         aspect = pixel_aspect(track)
     blocks: list[Block] = []
     pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
-    scaler, screen = VideoReformatter(), Screen("rapidocr")
+    scaler = VideoReformatter()
     for shot in shots:
         view = shot.pick.view
         image = upright(view.frame, aspect, scaler)
-        lines = screen.read(view, image) if reads_text else []
-        if lines or shot.pick.reason != "glance":
-            blocks += lines
+        lines = screen.read(view, image) if screen else []
+        blocks += lines
+        if any(line.text for line in lines) or shot.pick.reason != "glance":
             pictures[view.ms] = shot, *rendition(image, seconds(view.ms), view.ms)
     return blocks, pictures
 

@@ -1,6 +1,5 @@
 """Video: speech, embedded subtitles, frames and the text in them, on one timeline."""
 
-from itertools import groupby
 from math import ceil
 
 from av.container import InputContainer
@@ -13,7 +12,7 @@ from .. import formats
 from ..audio import reader as audio
 from ..audio.tracks import decodable, open_media, packets, speech_tracks
 from ..contract import Job, Piece, Reading
-from .slides import wording
+from .slides import follow
 from .still import picture_tracks
 
 NO_VIDEO = "The file has no picture, only sound."
@@ -34,19 +33,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def arrange(blocks: list[Block]) -> list[Block]:
-    """In time order. Text that stays on screen is kept once, where it first shows."""
-    ordered = audio.arrange(blocks)
-    on_screen = (block for block in ordered if block.kind == "ocr" and block.producer != "supplied")
-    repeated: set[int] = set()
-    before: set[str] = set()
-    for _, frame in groupby(on_screen, lambda block: block.start_ms):
-        texts = {id(block): wording(block) for block in frame}
-        now = set(texts.values())
-        # A new slide keeps what it shares with the last, such as its title.
-        if now <= before or before <= now or len(now & before) > 3 * len(now - before):
-            repeated |= {key for key, text in texts.items() if text in before}
-        before = now
-    return [block for block in ordered if id(block) not in repeated]
+    return follow(audio.arrange(blocks))
 
 
 def _probe(job: Job) -> Reading:

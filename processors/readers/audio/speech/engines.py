@@ -45,7 +45,7 @@ def _library(name: str) -> str:
 
 def _whisper_identity(speech: Speech) -> str:
     libraries = map(_library, ("faster-whisper", "ctranslate2", "onnxruntime"))
-    return " ".join([*libraries, whisper_files.identity(speech)])
+    return " ".join([*libraries, *map(whisper_files.identity, whisper_files.each(speech))])
 
 
 def _whisper_hears(speech: Speech, voice: Voice, language: str | None) -> list[Heard]:

@@ -48,11 +48,13 @@ def transcribe(job: Job, piece: Piece) -> Reading:
     decoded = sound(job.path, piece.start, piece.end)
     unread = gaps(decoded.damaged, "undecodable_audio", 2_000)
     blocks: list[Block] = []
+    notes: set[str] = set()
     spoken: Counter[str | None] = Counter()
     for voice in voices(decoded.channels):
         if not voice.regions:
             continue
         heard = list(engine.hear(job.speech, voice, language))
+        notes |= {each.note for each in heard if each.note}
         for each in heard:
             if each.parts is None:
                 location = seconds(piece.start + each.span[0], piece.start + each.span[1])
@@ -63,7 +65,7 @@ def transcribe(job: Job, piece: Piece) -> Reading:
         groups = _sentences(parts) if engine.times_words else ([part] for part in parts)
         blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
     main = spoken.most_common(1)[0][0] if spoken else None
-    return Reading(blocks=blocks, gaps=unread, language=main)
+    return Reading(blocks=blocks, gaps=unread, notes=sorted(notes), language=main)
 
 
 def _language(job: Job) -> str | None:

@@ -38,3 +38,5 @@ class Heard:
     language: str | None
     parts: list[Spoken] | None
     """None where there is speech that the model cannot make out."""
+    note: str | None = None
+    """What a reader of the analysis should know."""

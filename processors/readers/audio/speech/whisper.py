@@ -6,6 +6,8 @@ lost text. So this drives its model directly: encode singly, decode in batches, 
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby, pairwise
 from math import ceil, log
 from typing import Any
@@ -18,8 +20,9 @@ from faster_whisper.transcribe import get_compression_ratio, get_suppressed_toke
 
 from .....schemas.config import Speech
 from .....schemas.errors import RetryableError
-from ....inference import whisper_models
+from ....inference import whisper_files, whisper_models
 from ..samples import PER_MS, Samples
+from .cascade import DOUBTFUL, LargerModel, is_telephone
 from .voice import Heard, Spoken, Voice
 from .windows import WINDOW_MS, Region, Window, pack, with_margins
 
@@ -39,18 +42,22 @@ _CHANGE_COST = 3.5
 
 
 def hear(speech: Speech, voice: Voice, language: str | None) -> list[Heard]:
-    model = whisper_models.load(speech)
+    first, *rest = whisper_files.each(speech)
+    larger = LargerModel(rest[0]) if rest else None
     try:
-        return list(_hear(model, voice, language))
+        heard = list(_hear(whisper_models.load(first), voice, language, larger))
     except RuntimeError as error:
         raise RetryableError(
             "speech_failed",
             f"The speech model failed ({error}). If it ran out of memory, lower "
             "CITESTREAM_PROCESSES or choose a smaller CITESTREAM_SPEECH_MODEL.",
         ) from None
+    return [replace(each, note=larger.note) for each in heard] if larger else heard
 
 
-def _hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[Heard]:
+def _hear(
+    model: WhisperModel, voice: Voice, language: str | None, larger: LargerModel | None
+) -> Iterator[Heard]:
     regions = with_margins(voice.regions, len(voice.samples) // PER_MS)
     if not model.model.is_multilingual:
         language = "en"
@@ -62,7 +69,34 @@ def _hear(model: WhisperModel, voice: Voice, language: str | None) -> Iterator[H
         windows = pack(run)
         size = ceil(len(windows) / ceil(len(windows) / _BATCH)) if windows else 1
         for first in range(0, len(windows), size):
-            yield from _decode(model, voice.samples, windows[first : first + size], code, _RETRIES)
+            yield from _batch(model, voice.samples, windows[first : first + size], code, larger)
+
+
+def _batch(
+    model: WhisperModel,
+    samples: Samples,
+    windows: list[Window],
+    language: str | None,
+    larger: LargerModel | None,
+) -> Iterator[Heard]:
+    @cache
+    def states(number: int) -> Samples:
+        return _encode(model, [windows[number].samples(samples)], WINDOW_MS)
+
+    if not language:
+        votes: Counter[str] = Counter()
+        for number, window in enumerate(windows):
+            (odds,) = _languages(model, states(number))
+            votes.update({code: share * window.length for code, share in odds.items()})
+            if max(votes.values()) > WINDOW_MS * 0.7:
+                break
+        language = votes.most_common(1)[0][0]
+    is_hard = larger and (language != "en" or is_telephone(windows[0].samples(samples)))
+    if larger and is_hard and (better := larger.load()):
+        return _Decoder(better, samples, language, is_greedy=True).hear(windows)
+    # A beam mends many of a small model's errors in other languages, and few in clear English.
+    decoder = _Decoder(model, samples, language, language == "en", larger)
+    return decoder.hear(windows, encoded=[states(number) for number in range(len(windows))])
 
 
 def _by_language(
@@ -118,46 +152,66 @@ def _language_runs(
     return [[region for _, utterance in run for region in utterance] for _, run in labelled]
 
 
-def _decode(
-    model: WhisperModel, samples: Samples, windows: list[Window], language: str | None, retries: int
-) -> Iterator[Heard]:
-    encoded = [_encode(model, [window.samples(samples)], WINDOW_MS) for window in windows]
-    if not language:
-        votes: Counter[str] = Counter()
-        for window, states in zip(windows, encoded, strict=True):
-            (odds,) = _languages(model, states)
-            votes.update({code: share * window.length for code, share in odds.items()})
-            if max(votes.values()) > WINDOW_MS * 0.7:
-                break
-        language = votes.most_common(1)[0][0]
-    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-    last = retries == 0
-    # A beam mends many errors in other languages and in noise, and few in clear English.
-    is_greedy = language == "en" and not last
-    results = _generate(model, tokenizer, encoded, 1 if is_greedy else _BEAM, last)
-    if is_greedy and (unclear := [n for n, r in enumerate(results) if r.scores[0] < _CLEAR]):
-        again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
-        for number, result in zip(unclear, again, strict=True):
-            results[number] = result
-    for window, states, result in zip(windows, encoded, results, strict=True):
+@dataclass(frozen=True)
+class _Decoder:
+    model: WhisperModel
+    samples: Samples
+    language: str
+    is_greedy: bool
+    """Whether a beam is tried only where the likeliest tokens come out unclear."""
+    larger: LargerModel | None = None
+
+    def hear(
+        self, windows: list[Window], retries: int = _RETRIES, encoded: list[Samples] | None = None
+    ) -> Iterator[Heard]:
+        model, language, last = self.model, self.language, retries == 0
+        encoded = encoded or [_encode(model, [w.samples(self.samples)], WINDOW_MS) for w in windows]
+        tokenizer = Tokenizer(
+            model.hf_tokenizer, model.model.is_multilingual, "transcribe", language
+        )
+        is_greedy = self.is_greedy and not last
+        results = _generate(model, tokenizer, encoded, 1 if is_greedy else _BEAM, last)
+        better = [self._better(result) for result in results]
+        unclear = [n for n, r in enumerate(results) if r.scores[0] < _CLEAR and not better[n]]
+        if is_greedy and unclear:
+            again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
+            for number, result in zip(unclear, again, strict=True):
+                results[number] = result
+        for window, states, result, other in zip(windows, encoded, results, better, strict=True):
+            if other:
+                yield from other.hear([window])
+            elif not _is_silent(result):
+                yield from self._checked(window, states, tokenizer, result, retries)
+
+    def _better(self, result: Any) -> "_Decoder | None":
+        if self.larger and result.scores[0] < DOUBTFUL and not _is_silent(result):
+            model = self.larger.load()
+            return model and replace(self, model=model, is_greedy=True, larger=None)
+        return None
+
+    def _checked(
+        self, window: Window, states: Samples, tokenizer: Tokenizer, result: Any, retries: int
+    ) -> Iterator[Heard]:
+        """A window that loops or skips speech is heard again, in halves if it has a pause."""
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
-        if result.no_speech_prob > _SILENT and result.scores[0] < _UNSURE:
-            continue
         looped = get_compression_ratio(tokenizer.decode(tokens)) > _LOOPING
         broken = looped or len(tokens) >= _MOST_TOKENS
         length = window.length
-        words = [] if broken else _align(model, tokenizer, states, tokens, length)
+        words = [] if broken else _align(self.model, tokenizer, states, tokens, length)
         starts = [0, *(word.start for word in words), length]
         wordless, since = max((after - before, before) for before, after in pairwise(starts))
-        if not last and len(window.regions) > 1 and (broken or wordless > _WORDLESS_MS):
+        if retries and len(window.regions) > 1 and (broken or wordless > _WORDLESS_MS):
             span = (length // 3, length * 2 // 3) if broken else (since, since + wordless)
-            halves = window.halves(*span)
-            yield from _decode(model, samples, halves, language, retries - 1)
-        elif not last and broken:
-            yield from _decode(model, samples, [window], language, 0)
+            yield from self.hear(window.halves(*span), retries - 1)
+        elif retries and broken:
+            yield from self.hear([window], 0)
         else:
             placed = [Spoken(w.text, *window.place(w.start, w.end), w.confidence) for w in words]
-            yield Heard(window.span, language, None if broken else placed)
+            yield Heard(window.span, self.language, None if broken else placed)
+
+
+def _is_silent(result: Any) -> bool:
+    return result.no_speech_prob > _SILENT and result.scores[0] < _UNSURE
 
 
 def _generate(

@@ -151,6 +151,27 @@ def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, ocr_calls)
     assert decoded.notes == [NO_AUDIO]
 
 
+def test_a_later_bullet_stands_under_its_slides_title_for_the_time_that_it_shows(tmp_path):
+    shots = [
+        (slide("Risks"), 4),
+        (slide("Risks", "- Late delivery"), 8),
+        (slide("Risks", "- Late delivery", "- Higher prices"), 4),
+        (slide(), 4),
+        (slide("Budget", "- Two million"), 4),
+    ]
+
+    blocks = read_file(write_video(tmp_path / "a.mp4", held(*shots), options={"g": "20"})).blocks
+
+    found = [(b.text, b.parent, round(b.start_ms / 1000), round(b.end_ms / 1000)) for b in blocks]
+    assert found == [
+        ("Risks", None, 0, 16),
+        ("- Late delivery", 0, 4, 16),
+        ("- Higher prices", 0, 12, 16),
+        ("Budget", None, 20, 24),
+        ("- Two million", 3, 20, 24),
+    ]
+
+
 @pytest.mark.parametrize("cap", [1, 3, 8])
 def test_the_cap_holds_keeps_the_floor_and_says_so(tmp_path, cap):
     shots = [(colour(name), 1.2) for name in ["red", "lime", "blue"] * 10]
