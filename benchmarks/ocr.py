@@ -48,7 +48,9 @@ def score(lines, truth):
 def main():
     stock = RapidOCR(params={"Global.log_level": "error"})
     engines = {
-        "Citestream": lambda image: [b.text for b in ocr.recognize(image, "image:1").blocks],
+        "Citestream": lambda image: [
+            b.text for b in ocr.recognize(image, "image:1", "rapidocr").blocks
+        ],
         "RapidOCR": lambda image: stock(image).txts,
     }
     print("| Page | Reader | Wall s | CPU s | Words right |\n| --- | --- | --- | --- | --- |")

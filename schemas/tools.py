@@ -107,6 +107,3 @@ class Templated(Tool):
         if taken := {"key", *self.secrets} & self.parameters.keys():
             raise ValueError(f"the name `{min(taken)}` is taken; rename that parameter")
         return self
-
-
-AnyTool = Tool

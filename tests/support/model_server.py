@@ -8,6 +8,9 @@
 A script runs in the request's own thread, so it may block. It returns None for the default: a
 valid, supported answer, made from the schema and the numbered lines that were sent. Or it returns
 a dict (the answer), a str (the message's content), or a `Reply`.
+
+Calls that ask for a judge's verdicts go to `server.judge` and `server.judged` instead. By default
+the judge agrees with every statement.
 """
 
 import json
@@ -82,6 +85,10 @@ class Call:
         return "item1" in self.fields
 
     @property
+    def is_judge(self):
+        return "statement1" in self.fields
+
+    @property
     def tokens(self):
         # Never a round number, which a client may take for a cut prompt.
         count = len(self.text.encode()) // 4 + 300 * len(self.images)
@@ -112,7 +119,9 @@ def default_answer(call):
         if node["type"] == "string":
             if name == "statement":
                 return call.lines[n]
-            return "A scripted summary." if name == "summary" else "unspecified"
+            listed = re.findall(r"^- (.*)", call.text, re.MULTILINE)
+            first = next(iter([*call.lines.values(), *listed]), "")
+            return first if name == "summary" else "unspecified"
         figure = re.search(r"\d+", call.lines.get(n, ""))
         number = int(figure[0]) if figure else n
         return {"integer": n, "number": number, "boolean": False, "null": None}[node["type"]]
@@ -135,6 +144,8 @@ class ModelServer:
         """None makes `/models` answer with `models_status`."""
         self.models_status = 404
         self.calls = []
+        self.judge = None
+        self.judged = []
         self.in_flight = self.most_in_flight = self.port = 0
         self._turn = threading.Lock() if serial else nullcontext()
         self._lock = threading.Lock()
@@ -177,13 +188,14 @@ class ModelServer:
     def _serve(self, *request):
         with self._lock:
             call = Call(len(self.calls) + 1, *request)
-            self.calls.append(call)
+            (self.judged if call.is_judge else self.calls).append(call)
             self.in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
         try:
             with self._turn:
                 time.sleep(self.delay)
-                reply = self.script(call) if self.script else None
+                script = self.judge if call.is_judge else self.script
+                reply = script(call) if script else None
         finally:
             with self._lock:
                 self.in_flight -= 1

@@ -32,10 +32,10 @@ class Scan:
     producer: str
 
 
-def recognize(image: Image.Image, location: str, engine: str = "rapidocr") -> Reading:
+def recognize(image: Image.Image, location: str, engine: str) -> Reading:
     """The text of a picture that stands alone, in reading order."""
-    reading = page_of(scan(image, engine=engine), location)
-    return reading.model_copy(update={"blocks": layout.mend(reading.blocks)})
+    reading = page_of(scan(image, 1, engine), location)
+    return reading.model_copy(update={"blocks": layout.settle(reading.blocks)})
 
 
 def page_of(seen: Scan, location: str) -> Reading:
@@ -46,7 +46,7 @@ def page_of(seen: Scan, location: str) -> Reading:
     return Reading(blocks=layout.blocks_of(placed, location, seen.producer, *size), gaps=gaps)
 
 
-def scan(image: Image.Image, unit: float = 1.0, engine: str = "rapidocr") -> Scan:
+def scan(image: Image.Image, unit: float, engine: str) -> Scan:
     """Read an image. Lengths in the result are in pixels times `unit`."""
     width, height = image.width * unit, image.height * unit
     image = flatten(image)

@@ -53,7 +53,7 @@ def frames(job: Job, piece: Piece) -> Reading:
     shots, is_whole = _longest(own, room, piece.end)
     if floor and not shots:
         damaged += [*range(piece.start, piece.end, _CONTEXT_MS)]
-    screen = Screen("rapidocr")
+    screen = Screen(job.ocr_engine)
     blocks, pictures = _read(job, piece, shots, screen if reads_text else None)
     blocks += [cleared(length)] if reads_text and piece.end >= length else []
     kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]

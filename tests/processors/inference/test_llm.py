@@ -219,11 +219,12 @@ async def test_every_mode_sends_a_schema_that_all_servers_take(server, mode):
         for child in children + ([node["items"]] if "items" in node else []):
             check(child)
 
-    for call in server.calls:
+    calls = server.calls + server.judged
+    for call in calls:
         assert call.body["response_format"]["json_schema"]["strict"] is True
         check(call.schema)
-    assert analyzed.usage[0].calls == len(server.calls) > 0
-    assert analyzed.usage[0].prompt_tokens == sum(call.tokens for call in server.calls)
+    assert analyzed.usage[0].calls == len(calls) > 0
+    assert analyzed.usage[0].prompt_tokens == sum(call.tokens for call in calls)
 
 
 NOT_ANSWERS = [

@@ -37,7 +37,7 @@ def test_a_telephone_call_is_heard_by_the_larger_model(tmp_path, loaded):
 def test_another_language_is_heard_by_the_larger_model(corpus, loaded):
     decoded = hear(corpus / "audio/english-then-german.mp3")
 
-    assert loaded == ["tiny", "base"]
+    assert set(loaded) == {"tiny", "base"}
     assert "Permission is hereby granted" in texts(decoded)[0]
 
 

@@ -119,7 +119,7 @@ def test_ocr_reads_columns_in_order_at_any_angle(angle):
 
     page = photograph(paint, dpi=130, height=130)
     page = page.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
-    blocks = ocr.recognize(page, "image:1").blocks
+    blocks = ocr.recognize(page, "image:1", "rapidocr").blocks
     assert [block.text for block in blocks] == [HARBOUR, COUNCIL]
     assert all(block.kind == "ocr" and 0.9 < block.confidence <= 1 for block in blocks)
     for left, top, right, bottom in (block.box for block in blocks):
@@ -132,7 +132,7 @@ def test_ocr_reads_columns_in_order_at_any_angle(angle):
 def test_ocr_reads_a_table_across():
     rows = [("Port", "Ships", "Tonnes"), ("Leith", "1", "4,200"), ("Hull", "17", "96,150")]
     page = photograph(lambda page: table(page, [40, 200, 300], 40, rows), height=110)
-    assert [block.text for block in ocr.recognize(page, "image:1").blocks] == [
+    assert [block.text for block in ocr.recognize(page, "image:1", "rapidocr").blocks] == [
         " | ".join(r) for r in rows
     ]
 
@@ -143,7 +143,7 @@ def test_ocr_finds_nothing_in_noise_or_in_a_sliver():
         Image.new("L", (3000, 1)),
         Image.new("L", (1, 1)),
     ):
-        assert ocr.recognize(picture, "image:1").blocks == []
+        assert ocr.recognize(picture, "image:1", "rapidocr").blocks == []
 
 
 @pytest.mark.parametrize(

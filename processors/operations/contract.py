@@ -1,4 +1,0 @@
-from .kind import Done
-from .kind import Invocation as Job
-
-__all__ = ["Done", "Job"]
