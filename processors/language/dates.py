@@ -52,6 +52,14 @@ _NAMES = {
     "next month": "(?:next|coming) month|nächsten monat|mois prochain|próximo mes|下个月|来月",
 }
 
+#: In English, and in full.
+MONTHS = [names.split()[0] for names in _MONTH_NAMES]
+WEEKDAYS = list(_NAMES)[:7]
+
+YEAR = re.compile(
+    r"(?:\bFY ?|(?<![\w$€£.])(?<!\d,))((?:19|20)\d\d)(?!\d|[.,]\d|%)|\bFY? ?['’]?(\d\d)\b"
+)
+
 _SMALL = "|".join(sorted([*ORDINALS, *CARDINALS], key=len, reverse=True))
 _DAY = (
     rf"(?P<day>[0-3]?\d(?!\d|[.:]\d\d?\b|,\d{{1,3}}\b)|(?:twenty[ -]|thirty[ -])?(?:{_SMALL}))"
@@ -143,6 +151,11 @@ def moments(text: str) -> tuple[list[Moment], str]:
     for form, read in _FORMS:
         text = "".join(_take(text, form, read, found))
     return found, text
+
+
+def years(text: str) -> list[int]:
+    """The years that a text names, in order: 2019, FY2019 and FY19 alike."""
+    return [int(found[1] or f"20{found[2]}") for found in YEAR.finditer(text)]
 
 
 def _take(

@@ -35,6 +35,7 @@ UNITS = {
     "£": r"£|gbp|pounds? sterling",
     "¥": r"[¥￥円元]|jpy|cny|rmb|yen|yuan",
 }
+TIME_UNITS = ("minute", "hour", "day", "week", "month", "year")
 _UNIT = re.compile(
     r"\)?[ \xa0\u202f\n-]?"
     r"(?:(?:business|working|calendar|consecutive|full|additional|more|further)[ -])?"
@@ -91,6 +92,15 @@ def figures(text: str) -> list[Figure]:
             shared = then.unit if first.value < then.value else ""
             found[at] = replace(first, unit=first.unit or shared, others=others)
     return found
+
+
+def extent(text: str, figure: Figure) -> tuple[int, int]:
+    """Where a figure starts and ends, with its currency sign or its unit."""
+    sign = _CURRENCY.search(text, max(0, figure.start - 8), figure.start)
+    unit = _UNIT.match(text, figure.end) if figure.unit else None
+    start, end = sign.start() if sign else figure.start, unit.end() if unit else figure.end
+    unclosed = text.count("(", start, end) > text.count(")", start, end)
+    return start, end + (unclosed and text[end : end + 1] == ")")
 
 
 def _in_digits(text: str) -> Iterator[Figure]:

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from .markers import CLOSERS
+
 Span = tuple[int, int]
 
 #: Characters. A longer sentence is cut at its clauses, so that a quote stays quick to check.
 LONGEST = 500
 SHORTEST_CLAUSE = 40
 
-_CLOSERS = r"""["'”’»)\]」』）]*"""
 _NOTE_MARKS = r"(?:\[[\d⁰¹²³⁴-⁹, –-]{1,12}\]|[⁰¹²³⁴-⁹†‡]){0,8}"
 _END = re.compile(
-    rf"""(?<![.!?…])[.!?…]+{_CLOSERS}{_NOTE_MARKS}(?=\s+(?P<next>\S))
-       | [。！？｡।؟።]+{_CLOSERS}
+    rf"""(?<![.!?…])[.!?…]+{CLOSERS}{_NOTE_MARKS}(?=\s+(?P<next>\S))
+       | [。！？｡।؟።]+{CLOSERS}
        | \n(?=[ \t]*(?:\n|[-*•]\s))""",
     re.VERBOSE,
 )

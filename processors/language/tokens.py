@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 
@@ -46,6 +46,9 @@ _FOREIGN_WORDS = vocabulary(
     della di gli è da dos em não os qual um uma een het hoe niet te voor wat zijn
     att och som är og på er jak jest się nie yang ini apa bir bu в и на не что с по"""
 )
+_FRAMING = vocabulary(
+    "summarize summarise discuss discussion talk think say said mention tell know"
+)
 
 
 def words(text: str) -> list[str]:
@@ -58,9 +61,25 @@ def terms(text: str) -> list[str]:
     return stems(words(text))
 
 
+def asked_terms(question: str) -> set[str]:
+    """A question's terms, less those that ask for an account and say nothing of what."""
+    found = set(terms(question))
+    return found.difference(stems(_FRAMING)) or found
+
+
 def stems(found: Iterable[str]) -> list[str]:
     """The terms of some `words`."""
     return list(chain.from_iterable(map(_terms_of, found)))
+
+
+def word_stems(text: str) -> list[str]:
+    """The English stem of every word. A fitted model needs "not" and "shall" too."""
+    return list(map(_english_stem, words(text)))
+
+
+@lru_cache(maxsize=2**16)
+def _english_stem(word: str) -> str:
+    return _english.stemWord(word)
 
 
 @lru_cache(maxsize=2**16)
@@ -80,21 +99,30 @@ def _stem(word: str) -> str:
     return _english.stemWord(plain)[:_STEM_LETTERS] if plain.isalpha() else plain
 
 
-def bm25(query: Iterable[str], passages: Sequence[Sequence[str]]) -> list[float]:
-    """Each passage's score for the query, all given as terms. It is 0 when none is shared."""
+def rarity(holders: int, passages: int) -> float:
+    """The weight of a term that is in `holders` of the passages."""
+    return math.log(1 + (passages - holders + 0.5) / (holders + 0.5))
+
+
+def bm25(
+    query: Iterable[str],
+    passages: Sequence[Sequence[str]],
+    rarities: Mapping[str, float] | None = None,
+) -> list[float]:
+    """Each passage's score for the query, all given as terms. It is 0 when none is shared.
+
+    Give `rarities` when the passages are only some of a larger collection.
+    """
     wanted = set(query)
     shared = [wanted.intersection(passage) for passage in passages]
     holders = Counter(term for found in shared for term in found)
-    rarity = {
-        term: math.log(1 + (len(passages) - count + 0.5) / (count + 0.5))
-        for term, count in holders.items()
-    }
+    weights = rarities or {term: rarity(count, len(passages)) for term, count in holders.items()}
     average = sum(map(len, passages)) / max(1, len(passages)) or 1.0
 
     def score(passage: Sequence[str], found: set[str]) -> float:
         damping = 1.2 * (0.5 + 0.5 * len(passage) / average)
         # fsum gives one result in any order, and a set's order differs between processes.
-        return math.fsum(rarity[term] * 2.2 / (1 + damping / passage.count(term)) for term in found)
+        return math.fsum(weights[t] * 2.2 / (1 + damping / passage.count(t)) for t in found)
 
     return [score(*pair) if pair[1] else 0.0 for pair in zip(passages, shared, strict=True)]
 

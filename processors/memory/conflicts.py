@@ -4,14 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..language.tokens import stems, vocabulary, words
+from ..language.dates import MONTHS, WEEKDAYS
+from ..language.numerals import CARDINALS, EVERYDAY, SCALES
+from ..language.tokens import stems, words
 
-_VALUES = vocabulary(
-    """january february march april may june july august september october november december
-    monday tuesday wednesday thursday friday saturday sunday today tomorrow
-    one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty
-    ninety hundred thousand million billion"""
-)
+_VALUES = frozenset([*MONTHS, *WEEKDAYS, "today", "tomorrow", *CARDINALS, *SCALES]) - EVERYDAY
 _FIGURE = re.compile(r"(\d+(?:,\d{3}(?!\d))*(?:[.,]\d{1,2}(?!\d)|\.\d+)?)(?:st|nd|rd|th)?")
 #: Changes no value: the comma of "1,200", the zeros of "3.00".
 _PADDING = re.compile(r",(?=\d{3})|[.,]00?$")

@@ -2,12 +2,10 @@
 
 import re
 
-from ..language.tokens import terms
+from ..language.tokens import asked_terms, terms
 
 #: Words that say what kind of answer is wanted, and seldom stand in it.
-_FRAMING = set(
-    terms("summarize summarise discuss discussion talk think say said mention tell know date time")
-)
+_ANSWER_KINDS = set(terms("date time"))
 _QUESTION_WORDS = re.compile(
     "是?什么时候|是?什么|是?多少|在?哪[里儿个天]?|是?谁|怎么样?|[吗呢]"
     "|は?(?:いつ|どこ|何|誰)|ですか|ますか|언제|어디|무엇|누구|입니까|인가요"
@@ -21,5 +19,5 @@ def held(text: str) -> list[str]:
 
 
 def asked(query: str) -> set[str]:
-    found = set(terms(_QUESTION_WORDS.sub(" ", query))) or set(terms(query))
-    return found - _FRAMING or found
+    found = asked_terms(_QUESTION_WORDS.sub(" ", query)) or asked_terms(query)
+    return found - _ANSWER_KINDS or found

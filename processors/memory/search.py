@@ -2,10 +2,10 @@
 
 import base64
 import json
-import math
 
 import numpy as np
 
+from ..language.tokens import bm25, rarity
 from .index import Index, Live
 
 #: Each signal names this many candidates, and those are scored in full.
@@ -24,12 +24,12 @@ def search(index: Index, owner: str, asked: set[str], vector: str | None) -> lis
     live = index.live(owner)
     if not len(live.rows):
         return []
-    rarity: dict[str, float] = {}
+    rarities: dict[str, float] = {}
     matches = np.zeros(len(live.rows))
     for term in sorted(asked):
         holders = index.holders(owner, "observation", term)
-        rarity[term] = math.log(1 + (len(matches) - len(holders) + 0.5) / (len(holders) + 0.5))
-        matches[np.searchsorted(live.rows, holders)] += rarity[term]
+        rarities[term] = rarity(len(holders), len(matches))
+        matches[np.searchsorted(live.rows, holders)] += rarities[term]
     around = _around(matches)
 
     wanted = np.frombuffer(base64.b64decode(vector), np.int8) if vector else None
@@ -45,7 +45,7 @@ def search(index: Index, owner: str, asked: set[str], vector: str | None) -> lis
         return []
 
     texts: list[list[str]] = [text.split() for _, text, _ in found]
-    words = _bm25(rarity, texts)
+    words = np.array(bm25(asked, texts, rarities))
     meaning = _cosines(wanted, [vector for *_, vector in found])
     scores = _shares(words) + _MEANING_WEIGHT * meaning + _NEARBY_WEIGHT * _shares(around[places])
     scores[(words == 0) & (meaning < _ALIKE)] = 0
@@ -70,17 +70,6 @@ def _agreement(live: Live, wanted: np.ndarray) -> np.ndarray:
     """In how many dimensions the signs agree: a cheap stand-in for the cosine."""
     signs = np.packbits(wanted > 0).view(np.uint64)[:, None]
     return np.bitwise_count(~(live.signs ^ signs)).sum(axis=0, dtype=np.int32)
-
-
-def _bm25(rarity: dict[str, float], texts: list[list[str]]) -> np.ndarray:
-    """`analysis.terms.bm25` would take a term's rarity from the candidates, not the scope."""
-    lengths = np.array([len(text) for text in texts])
-    damping = 1.2 * (0.5 + 0.5 * lengths / max(lengths.mean(), 1))
-    scores = np.zeros(len(texts))
-    for term, weight in rarity.items():
-        counts = np.array([text.count(term) for text in texts])
-        scores += weight * counts / (counts + damping)
-    return scores
 
 
 def _cosines(wanted: np.ndarray | None, vectors: list[bytes]) -> np.ndarray:
