@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...language.dates import MONTHS, WEEKDAYS
+from ...language.numerals import ORDINALS
 from ...language.tokens import STOP_WORDS, terms, vocabulary
 from .cues import VAGUE
 from .excerpts import Excerpt
@@ -65,11 +67,11 @@ _NOT_NAMES = STOP_WORDS | vocabulary(
     going want need time back welcome actually anyway maybe however hi hello alright"""
 )
 
-_MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|march|april|(?-i:May)|june|july|aug(?:ust)?
-    |sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"""
-_DAY = r"(?:\d\d?(?:st|nd|rd|th)?|(?:twenty[- ]|thirty[- ])?(?:first|second|third|[a-z]{3,8}th))"
+#: "May" needs its capital, and "mar" is no month.
+_MONTH = rf"(?:(?-i:May)|{'|'.join(m for m in MONTHS if m != 'may')}|jan|feb|aug|sept?|oct|nov|dec)"
+_DAY = rf"(?:\d\d?(?:st|nd|rd|th)?|(?:twenty[- ]|thirty[- ])?(?:{'|'.join(ORDINALS)}))"
 _CLOCK = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d|noon|midnight|\w+ o'clock)"
-_WHEN = rf"""(?:(?:(?:next|this|coming) )?(?:mon|tues|wednes|thurs|fri|satur|sun)day
+_WHEN = rf"""(?:(?:(?:next|this|coming) )?(?:{"|".join(WEEKDAYS)})
     |(?:the day after )?tomorrow|today|tonight|this (?:morning|afternoon|evening)
     |(?:the )?(?:next|this) (?:week|month|quarter|year|sprint|meeting)
     |(?:the )?(?:end|start|middle|close) of (?:the |this |next )?

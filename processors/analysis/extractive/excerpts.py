@@ -1,33 +1,33 @@
 """Sentences as a reader takes them: whole across pages and cues, under their heading."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 from ....schemas.analysis import Citation, Finding
 from ....schemas.evidence import Block, Document
+from ...language.markers import MARKER, ends_sentence
 from ...language.sentences import LONGEST
-from ...language.tokens import UNSPACED
+from ...language.tokens import UNSPACED, is_english, terms
+from ...structure import Structure
 from ..citing import finding
 from ..sentences import Sentence, sentences
 from ..verification.values import unsupported
 
 FURNITURE = ("header", "footer")
-#: A clause's number or letter, or a bullet.
-MARKER = re.compile(
-    r"(?:\(?(?:\d{1,3}|[a-zA-Z]|[ivxIVX]{1,5})[.)]|\d{1,3}(?:\.\d{1,3})+\.?|[-*•◦▪‣·–])\s+"
-)
-ENDED = re.compile(
-    r"""[.!?…。！？｡।؟።]\s*["'”’»)\]」』）]*(?:\d{1,2}|[\[\]⁰-⁹¹²³]+|\[[\d, –-]+\])?$"""
-)
 
 _FLOWING = ("paragraph", "list-item", "speech", "subtitle", "ocr")
 #: What a page may set in the middle of a sentence.
 _ASIDES = ("footnote", "caption", "comment", *FURNITURE)
 _ENDS_UNSPACED = re.compile(f"[{UNSPACED}，、]$")
 _LABEL_END = re.compile(r"(?:\s*[\[(]?\d[\d:.,]*\d(?: ?[AP]M)?[\])]?)?\s*[:：]\s*")
-_VALUE = re.compile(r"(?!(?:19|20)\d\d$)[-+($€£¥]*\d")
+_FIGURE_CELL = re.compile(r"\W*\d[\d\W]*")
+_CONTENTS_LINE = re.compile(r"(?:\. ?|…){4,}\s*\d+$")
+#: A reply with any of these may overrule the mail that it quotes.
+_OVERRULING = re.compile(
+    r"\d|\b(?:not?|instead|now|ignore|wrong|actually|correction)\b|n['’]t", re.I
+)
 _FULL_LINE = 55
 
 
@@ -39,9 +39,13 @@ class Excerpt:
     text: str
     heading: Self | None = None
     lead: Self | None = None
-    """The words that open its list ("The Recipient shall not:"), or its table's first row."""
+    """The words that open its list ("The Recipient shall not:"), or its table's header row."""
     titles: bool = False
     """Whether it is itself a heading."""
+    labelled: str | None = None
+    """A row's cells, each after its column's name."""
+    superseded: bool = False
+    """Whether it is from an older mail that a reply quotes, and may overrule."""
 
     @property
     def block(self) -> Block:
@@ -56,24 +60,50 @@ class Excerpt:
         return bool(self.block.speaker) or self.block.kind in ("speech", "subtitle")
 
     @property
+    def may_answer(self) -> bool:
+        """False for what only names or repeats a subject, and for what no longer holds."""
+        return not (
+            self.titles
+            or self.superseded
+            or self.block.header
+            or self.block.kind in FURNITURE
+            or self.text.endswith(("?", "？"))
+            or _CONTENTS_LINE.search(self.text[-40:])
+        )
+
+    @property
+    def is_figures(self) -> bool:
+        """Whether it is a row with several figures, which only its headers tell apart."""
+        text, cells = self.block.text, self.block.cells or ()
+        return sum(bool(_FIGURE_CELL.fullmatch(text, c.start, c.end)) for c in cells[1:]) > 1
+
+    @property
     def ended(self) -> bool:
-        return bool(ENDED.search(self.text[-16:]))
+        return ends_sentence(self.text)
 
     @property
     def statement(self) -> str:
         """The text with its lead-in, without which "(b) copy it" may say the opposite."""
-        if self.lead and self.block.kind == "table-row":
-            return _labelled(self.lead.text, self.text)
+        if self.block.table is not None:
+            return self.labelled or self.text
         speaker = self.block.speaker
         named = speaker and not (self.lead and self.lead.block.speaker == speaker)
         own = f"{speaker}: {self.text}" if named else self.text
         return f"{self.lead.statement} {own}" if self.lead else own
 
+    @property
+    def shown(self) -> str:
+        """The statement as a model is shown it, after its heading."""
+        return f"{self.heading.text[:80]}: {self.statement}" if self.heading else self.statement
+
     def cite(self) -> list[Citation]:
         """The longest piece first, since it becomes a finding's quote; the lead-in last."""
         main = max(self.pieces, key=lambda piece: piece.end - piece.start)
         rest = [piece for piece in self.pieces if piece is not main]
-        return [piece.cite() for piece in (main, *rest, *(self.lead.pieces if self.lead else ()))]
+        lead = self.lead
+        while lead:
+            rest, lead = rest + lead.pieces, lead.lead
+        return [piece.cite() for piece in (main, *rest)]
 
     def finding(self) -> Finding:
         cited = self.cite()
@@ -83,26 +113,29 @@ class Excerpt:
 def excerpts(document: Document) -> list[Excerpt]:
     """All of a document's text, in order."""
     found = _joined(filter(None, map(_without_label, sentences(document))))
-    heading = lead = columns = None
+    _label_rows(document, found)
+    _mark_superseded(found)
+    heading = lead = None
     for excerpt in found:
-        kind = excerpt.block.kind
-        if kind in _ASIDES or excerpt.spoken:
+        if excerpt.block.kind in _ASIDES or excerpt.spoken:
             continue
-        if kind != "table-row" or (columns and not _same_table(columns, excerpt)):
-            columns = None
         if excerpt.opens_block and not _is_item(excerpt):
             lead = None
         if _is_heading(excerpt):
             excerpt.titles, heading, lead = True, excerpt, None
             continue
         excerpt.heading = heading
-        if kind == "table-row":
-            excerpt.lead, columns = columns, columns or excerpt
-        elif excerpt.text.endswith((":", "：", ":-")):
+        if excerpt.block.table is not None:
+            continue
+        if excerpt.text.endswith((":", "：", ":-")):
             lead = excerpt
         elif excerpt.opens_block or _is_item(excerpt):
             excerpt.lead = lead
     return found
+
+
+def in_english(found: Sequence[Excerpt]) -> bool:
+    return is_english(" ".join(excerpt.text for excerpt in found[:: len(found) // 40 + 1]))
 
 
 def supported(statement: str, cited: list[Citation], said: Iterable[Excerpt | None]) -> str:
@@ -179,9 +212,9 @@ def _is_item(excerpt: Excerpt) -> bool:
 
 
 def _is_heading(excerpt: Excerpt) -> bool:
-    """Marked as one, or looking like one: "5. Term", "GOVERNING LAW", "4.2 No Licence."."""
-    if excerpt.block.kind not in ("paragraph", "list-item", "ocr"):
-        return excerpt.block.kind == "heading"
+    """Marked as one, or typed as a clause's title: "GOVERNING LAW", "4.2 No Licence."."""
+    if excerpt.block.is_heading or excerpt.block.kind not in ("paragraph", "list-item", "ocr"):
+        return excerpt.block.is_heading
     if len(excerpt.text) > 70 or not excerpt.opens_block or excerpt.text[-1] in ",;:":
         return False
     marker = MARKER.match(excerpt.text)
@@ -194,16 +227,31 @@ def _is_heading(excerpt: Excerpt) -> bool:
     return len(title.split()) <= 6 and (capitalised or not excerpt.ended)
 
 
-def _same_table(first: Excerpt, row: Excerpt) -> bool:
-    one, other = (excerpt.block.location.rpartition("!")[0] for excerpt in (first, row))
-    return one == other
+def _label_rows(document: Document, found: Sequence[Excerpt]) -> None:
+    structure = Structure(document.blocks)
+    rows = {e.block.index: e for e in reversed(found) if e.block.table is not None}
+    for excerpt in found:
+        row = excerpt.block
+        above = [header for header in structure.header_rows(row) if header.index < row.index]
+        # A header that a new page repeats stands under no other.
+        if not above or row.text in (header.text for header in above):
+            continue
+        excerpt.lead = rows.get(above[-1].index)
+        if not row.header and excerpt.pieces[0].text == row.text:
+            cells = [one for one in structure.cells(row) if one.text and one.block is row]
+            names = [structure.column_headers(row, one.cell.column) for one in cells]
+            excerpt.labelled = "; ".join(
+                f"{joined(name.text for name in own)}: {one.text}" if own else one.text
+                for one, own in zip(cells, names, strict=True)
+            )
 
 
-def _labelled(header: str, row: str) -> str:
-    """A row's cells, each after its column's name, where the first row evidently names them."""
-    names, cells = ([cell.strip() for cell in text.split("|")] for text in (header, row))
-    named = len(names) == len(cells) and all(names[1:]) and not any(map(_VALUE.match, names))
-    if not (named and any(map(_VALUE.match, cells))):
-        return row
-    pairs = zip(names, cells, strict=True)
-    return "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+def _mark_superseded(found: Sequence[Excerpt]) -> None:
+    """Quoted mail still holds under a note that only passes it on, such as "See below"."""
+    quoted = [excerpt for excerpt in found if excerpt.block.quoted]
+    if quoted:
+        reply = " ".join(e.text for e in found if not e.block.quoted and e.block.kind != "field")
+        said = set(terms(reply))
+        overrules = len(said) > 6 or bool(_OVERRULING.search(reply))
+        for excerpt in quoted:
+            excerpt.superseded = overrules or not said.isdisjoint(terms(excerpt.text))

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, takewhile, zip_longest
 
+from ...language.markers import MARKER
 from ...language.tokens import stems, words
 from . import cues
-from .excerpts import FURNITURE, MARKER, Excerpt
+from .excerpts import FURNITURE, Excerpt
 
 MOST = 10
 #: The final choice is made among this many, so that it costs the same for any length.
@@ -92,9 +93,9 @@ def title_text(named: Excerpt) -> str:
 def _telling_rows(rows: Sequence[Excerpt]) -> Iterator[Excerpt]:
     """From each table in turn: its total, its first row of values, and its last."""
     picks: list[list[Excerpt]] = []
-    for _, group in groupby(rows, lambda row: row.lead or row):
+    for _, group in groupby(rows, lambda row: row.block.table):
         table = list(group)
-        values = table[1:] or table
+        values = [row for row in table if not row.block.header] or table
         totals = [row for row in values if cues.TOTAL.match(row.text)]
         picks.append([*totals[-1:], *(values if len(values) <= 6 else (values[0], values[-1]))])
     return iter(dict.fromkeys(row for turn in zip_longest(*picks) for row in turn if row))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ....schemas.analysis import Finding
-from .excerpts import ENDED
+from ...language.markers import ends_sentence
 
 
 def count(number: int, noun: str) -> str:
@@ -13,5 +13,5 @@ def count(number: int, noun: str) -> str:
 def digest(findings: Sequence[Finding]) -> str:
     """A summary made of some findings' own statements."""
     texts = [found.statement for found in findings]
-    closed = [text if ENDED.search(text) else text.rstrip(",;:") + ";" for text in texts[:-1]]
+    closed = [text if ends_sentence(text) else text.rstrip(",;:") + ";" for text in texts[:-1]]
     return " ".join(closed + texts[-1:])

@@ -3,12 +3,13 @@
 import heapq
 import math
 from base64 import b64decode
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from operator import mul
 
-from ...language.tokens import bm25, is_english, terms
-from .excerpts import Excerpt
+from ...language.tokens import asked_terms, bm25, is_english, rarity, terms
+from .excerpts import Excerpt, in_english
 from .thesaurus import synonyms
 
 #: How many sentences the cross-encoder reads: the cost of most questions, at any length.
@@ -26,15 +27,18 @@ _NEAR_WORDS_WEIGHT, _NEAR_COSINE_WEIGHT = 3.0, 20.0
 #: The best match of words is worth this many logits.
 _WORDS_WEIGHT = 10.0
 _SYNONYM_WEIGHT = 0.3
+#: A sentence may name its subject only as "it", so its paragraph speaks for it.
+_BLOCK_WEIGHT = 0.4
 #: Talk stays on a topic for a while, so the sentences around a spoken one speak for it.
 _NEARBY = 12
-#: Words that ask for an account of something, and say nothing of what.
-_FRAMING = set(terms("summarize summarise discuss discussion talk think said mention"))
+_SHORT_BLOCK = 200
 
 
 @dataclass(frozen=True)
 class Hit:
     excerpt: Excerpt
+    place: int
+    """In the index."""
     match: float
     """How well its words match, as a share of the best match."""
     coverage: float
@@ -70,15 +74,41 @@ class Index:
             [*own, *known.get(e.heading, ()), *known.get(e.lead, ()), *terms(e.block.speaker or "")]
             for e, own in distinct.values()
         ]
+        self._holders = Counter(term for found in self._in_context for term in set(found))
+        self._english = in_english(self.excerpts)
+        blocks: dict[int, list[str]] = defaultdict(list)
+        for excerpt, own in zip(self.excerpts, self._own, strict=True):
+            blocks[id(excerpt.block)] += own
+        self._blocks = blocks
+
+    def has(self, term: str) -> bool:
+        return term in self._holders
+
+    def rarity(self, term: str) -> float:
+        return rarity(max(1, self._holders[term]), len(self.excerpts))
 
     def search(self, question: str) -> list[Hit]:
         """The sentences that are related to the question, best first."""
-        asked = _asked(question)
-        matches = self._matches(asked)
-        order = heapq.nlargest(SECOND_LOOK, range(len(matches)), key=matches.__getitem__)
-        hits = self._read(question, asked, matches, order[:FIRST_LOOK])
+        return self.listed(question, self.look(question))
+
+    def look(
+        self, question: str, second: int = SECOND_LOOK, also: Sequence[Excerpt] = ()
+    ) -> list[Hit]:
+        """Have the cross-encoder read the best matches of words, and `also`."""
+        matches = self.matches(question)
+        order = heapq.nlargest(FIRST_LOOK + second, range(len(matches)), key=matches.__getitem__)
+        given = [n for n, excerpt in enumerate(self.excerpts) if excerpt in also] if also else []
+        first = list(dict.fromkeys([*order[:FIRST_LOOK], *given]))
+        hits = self._read(question, matches, first)
         if not any(hit.answers for hit in hits):
-            hits += self._read(question, asked, matches, order[FIRST_LOOK:])
+            hits += self._read(question, matches, [n for n in order if n not in first])
+        return hits
+
+    def score(self, question: str, place: int) -> Hit:
+        return self._read(question, self.matches(question), [place])[0]
+
+    def listed(self, question: str, hits: Sequence[Hit]) -> list[Hit]:
+        """Those of the hits that are worth showing, best first."""
         if not any(hit.answers for hit in hits):
             return _nearest(question, hits)
         by_words = [hit for hit in hits if hit.related]
@@ -92,14 +122,31 @@ class Index:
 
     def closest(self, text: str, most: int) -> list[Excerpt]:
         """The best matches by words alone, which needs no model."""
-        matches = self._matches(_asked(text))
+        matches = self.matches(text)
         order = heapq.nlargest(most, range(len(matches)), key=matches.__getitem__)
         return [self.excerpts[n] for n in order if matches[n] > 0.4]
 
-    def _matches(self, asked: set[str]) -> list[float]:
+    def around(self, place: int, size: int) -> range:
+        """A sentence's place with its neighbours', under one heading and in `size` characters."""
+        centre, first, last = self.excerpts[place], place, place
+        size -= len(centre.text)
+        for step in (-1, 1, -1, 1, -1):
+            n = first - 1 if step < 0 else last + 1
+            other = self.excerpts[n] if 0 <= n < len(self.excerpts) else None
+            if other and len(other.text) <= size and _runs_with(centre, other):
+                first, last, size = min(first, n), max(last, n), size - len(other.text)
+        return range(first, last + 1)
+
+    def matches(self, question: str) -> list[float]:
+        """How well each excerpt's words match, as a share of the best match."""
+        asked = asked_terms(question)
+        in_block = dict(zip(self._blocks, bm25(asked, list(self._blocks.values())), strict=True))
         scores = [
-            (own + in_context) / 2 + _SYNONYM_WEIGHT * similar
-            for own, in_context, similar in zip(
+            (own + in_context) / 2
+            + _SYNONYM_WEIGHT * similar
+            + _BLOCK_WEIGHT * in_block[id(e.block)]
+            for e, own, in_context, similar in zip(
+                self.excerpts,
                 bm25(asked, self._own),
                 bm25(asked, self._in_context),
                 bm25(synonyms(asked), self._own),
@@ -115,21 +162,18 @@ class Index:
         best = max(scores, default=0.0) or 1.0
         return [score / best for score in scores]
 
-    def _read(
-        self, question: str, asked: set[str], matches: Sequence[float], chosen: Sequence[int]
-    ) -> list[Hit]:
+    def _read(self, question: str, matches: Sequence[float], chosen: Sequence[int]) -> list[Hit]:
         if not chosen:
             return []
         from ...inference import reranker
 
-        sample = self.excerpts[:: len(self.excerpts) // 40 + 1]
-        english = is_english(question) and is_english(" ".join(e.text for e in sample))
+        english = self._english and is_english(question)
         logits = reranker.relevance(
             reranker.ENGLISH if english else reranker.MULTILINGUAL,
             question,
-            [_shown(self.excerpts[n]) for n in chosen],
+            [self.excerpts[n].shown for n in chosen],
         )
-        meanings = [{term, *synonyms([term])} for term in asked]
+        meanings = [{term, *synonyms([term])} for term in asked_terms(question)]
 
         def coverage(n: int) -> float:
             held = sum(not meaning.isdisjoint(self._in_context[n]) for meaning in meanings)
@@ -137,14 +181,14 @@ class Index:
             return held / max(2, len(meanings))
 
         return [
-            Hit(self.excerpts[n], matches[n], coverage(n), logit)
+            Hit(self.excerpts[n], n, matches[n], coverage(n), logit)
             for n, logit in zip(chosen, logits, strict=True)
         ]
 
 
 def _nearest(question: str, hits: Sequence[Hit]) -> list[Hit]:
     """Embeddings know that "leftovers" are "surplus food", where the cross-encoder does not."""
-    cosines = _cosines(question, [_shown(hit.excerpt) for hit in hits])
+    cosines = _cosines(question, [hit.excerpt.shown for hit in hits])
     scores = {
         hit: hit.logit + _NEAR_WORDS_WEIGHT * hit.match + _NEAR_COSINE_WEIGHT * cosine
         for hit, cosine in zip(hits, cosines, strict=True)
@@ -166,14 +210,18 @@ def _cosines(question: str, passages: Sequence[str]) -> list[float]:
     return [sum(map(mul, asked, direction(text))) if asked else 0.0 for text in passages]
 
 
-def _asked(question: str) -> set[str]:
-    asked = set(terms(question))
-    return asked - _FRAMING or asked
-
-
-def _shown(excerpt: Excerpt) -> str:
-    heading = excerpt.heading
-    return f"{heading.text[:80]}: {excerpt.statement}" if heading else excerpt.statement
+def _runs_with(one: Excerpt, other: Excerpt) -> bool:
+    """A paragraph of several sentences stands alone. Lines and list items need each other."""
+    if one.block is other.block:
+        return True
+    return (
+        one.pieces[0].document is other.pieces[0].document
+        and one.heading is other.heading
+        and one.block.quoted == other.block.quoted
+        and one.block.table == other.block.table
+        and not other.is_figures
+        and len(one.block.text) < _SHORT_BLOCK
+    )
 
 
 def _with_replies(
