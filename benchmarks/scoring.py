@@ -1,0 +1,102 @@
+"""When an answer counts as right."""
+
+import re
+from datetime import date
+
+from citestream.processors.language.dates import moments
+from citestream.processors.language.figures import figures
+from citestream.processors.language.tokens import words
+
+_DAYS = {"day": 1, "week": 7, "month": 30.4, "year": 365}
+_NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
+
+
+def overlaps(quote, spans):
+    """Whether a quote shares half of the shorter text's word triples with one of the spans."""
+    ours = words(quote)
+    for span in spans:
+        theirs = words(span.replace("<omitted>", " "))
+        if size := min(3, len(ours), len(theirs)):
+            one, other = _runs(ours, size), _runs(theirs, size)
+            if 2 * len(one & other) >= min(len(one), len(other)):
+                return True
+    return False
+
+
+def _runs(found, size):
+    return set(zip(*(found[n:] for n in range(size)), strict=False))
+
+
+def holds(value, labels):
+    """Whether a value holds all the labels, and at most six or as many other words."""
+    ours, theirs = _plain(value), [_plain(label) for label in labels]
+    size = sum(map(len, theirs))
+    held = all(f" {' '.join(label)} " in f" {' '.join(ours)} " for label in theirs)
+    return held and len(ours) - size <= max(6 * len(labels), size)
+
+
+def _plain(text):
+    return [word for word in words(text) if word not in ("a", "an", "the")]
+
+
+def equals(value, number):
+    """Whether a value's first number is the labelled one, to its rounding and without its sign."""
+    found = _NUMBER.search(value)
+    return bool(found) and abs(float(found[0].replace(",", "")) - abs(float(number))) < 0.0151
+
+
+def is_table_answer(value, question):
+    """Whether a value is TAT-QA's answer. A figure counts without its currency and scale."""
+    labels = question["answer"]
+    if question["answer_type"] in ("arithmetic", "count"):
+        return equals(value, labels)
+    bare = [re.sub(r"(?<=\d) (?:thousand|million|billion)s?$", "", label) for label in labels]
+    return bool(labels) and holds(value, bare)
+
+
+def is_written_answer(value, statement, label):
+    """By a label of `benchmarks/questions`. With no value, the whole statement must do."""
+    sense, _, evidence = label.partition(": ")
+    if sense in ("yes", "no"):
+        return value in (sense, None) and evidence.lower() in statement.lower()
+    accepted = filter(None, label.split(" | "))
+    return any(holds(value or statement, one.split("; ")) for one in accepted)
+
+
+def is_value(kind, value, labels):
+    """Whether a value is CUAD's short answer for a kind, or for `parties` one of its names."""
+    answer = labels[kind]["answer"] or ""
+    if kind in ("name", "parties", "governing-law"):
+        names = re.sub(r"\([^()]*[\"“”][^()]*\)", "", answer)
+        names = re.split("[;,]" if kind == "governing-law" else ";", names)
+        return any(words(value) == words(name) for name in names)
+    if kind.startswith("renewal"):
+        return any(abs(a - b) < 6 for a in _days(value) for b in _days(answer))
+    day = _date(answer)
+    if day and day == _date(value):
+        return True
+    # CUAD works a date of expiry out from the term.
+    starts = [
+        _date(labels[start]["answer"] or "") for start in ("effective-date", "agreement-date")
+    ]
+    terms = [(day - start).days for start in starts if day and start]
+    if kind == "expiry" and not terms:
+        return len(_days(value)) == len(_days(labels[kind]["spans"][0])) == 1
+    return kind == "expiry" and any(abs(a - b) < 40 for a in _days(value) for b in terms)
+
+
+def _days(text):
+    return [float(f.value) * _DAYS[f.unit] for f in figures(text) if f.unit in _DAYS]
+
+
+def _date(text):
+    if match := re.fullmatch(r"(\d\d?)/(\d\d?)/(\d\d|\d{4})", text.strip()):
+        month, day, year = map(int, match.groups())
+        parts = year + (0 if year > 99 else 1900 if year > 69 else 2000), month, day
+    else:
+        when = next((readings[0] for _, readings in moments(text)[0]), None)
+        parts = (when.year, when.month, when.day) if when else (None,) * 3
+    try:
+        return date(*parts)
+    except (TypeError, ValueError):
+        return None

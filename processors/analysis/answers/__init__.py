@@ -1,0 +1,1 @@
+"""Decide whether the sources answer a question, and with what, with no language model."""

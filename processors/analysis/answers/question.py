@@ -1,0 +1,68 @@
+"""What a question's wording says of its answer: the type wanted, and what it must be about."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ....schemas.request import AnswerType
+from ...language.tokens import STOP_WORDS, asked_terms, terms
+
+Wanted = AnswerType | Literal["explanation"]
+
+_POLITE = re.compile(
+    r"\W*(?:(?:please|kindly|(?:can|could|would) you|do you know|i(?: need|'d like| would like"
+    r"| want) to know|tell me|show me|let me know)\b[ ,]*)*",
+    re.IGNORECASE,
+)
+_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|may|must|shall|should|will|would"
+_ASKING = re.compile(
+    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{_AUXILIARY}"
+    r"|(?:name|list|identify|state|give|find) (?:the|all|me))\b",
+    re.IGNORECASE,
+)
+_WANTED: list[tuple[Wanted, re.Pattern[str]]] = [
+    (wanted, re.compile(pattern, re.IGNORECASE))
+    for wanted, pattern in (
+        ("yes-no", rf"^(?:(?!wh|how)[^,]*, )?(?:{_AUXILIARY}|am|whether)(?:n['’]t)?\b(?!.*, wh)"),
+        ("period", r"\bhow (?:long|soon|quickly|far in|much (?:\w+ )?(?:notice|time))\b"),
+        ("period", r"\bhow many (?:\w+ )?(?:hours|days|weeks|months|years)\b"),
+        ("amount", r"\bhow (?:much|many)\b|\bwhat (?:percent|proportion|share|amount)"),
+        ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
+        ("party", r"^(?:\w+ )?(?:who|whom)\b"),
+        ("explanation", rf"^(?:why|how (?:{_AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
+        ("explanation", r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of)\b"),
+    )
+]
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][\w&-]+")
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    wanted: Wanted
+    terms: frozenset[str]
+    names: tuple[str, ...]
+    """The words that it writes with a capital."""
+
+
+def is_question(text: str) -> bool:
+    """False for keywords and for statements."""
+    return "?" in text or bool(_ASKING.match(_direct(text))) or _direct(text) != text.strip()
+
+
+def parse(text: str, wanted: Wanted | None = None) -> Question:
+    text = " ".join(_direct(text).split())
+    guessed: Wanted = next((kind for kind, form in _WANTED if form.search(text)), "text")
+    names = [name for name in _NAME.findall(text) if name.lower() not in STOP_WORDS and terms(name)]
+    # In A Question Typed Like This, Or In Capitals, they mark no name.
+    shouted = not any(map(str.islower, text.split()))
+    return Question(
+        text,
+        guessed if wanted in (None, "text") else wanted,
+        frozenset(asked_terms(text)),
+        () if shouted else tuple(names),
+    )
+
+
+def _direct(text: str) -> str:
+    return _POLITE.sub("", text, count=1).strip() or text
