@@ -9,6 +9,7 @@ import json
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -32,7 +33,7 @@ class _Graph:
     def weight(self, name: str) -> Array:
         return self._file.get_tensor(name).astype(np.float32)
 
-    def op(self, kind: str, /, *inputs: str | np.ndarray, **attributes: object) -> str:
+    def op(self, kind: str, /, *inputs: str | np.ndarray, **attributes: Any) -> str:
         names = [one if isinstance(one, str) else self._constant(one) for one in inputs]
         output = f"value{len(self.nodes)}"
         self.nodes.append(onnx.helper.make_node(kind, names, [output], **attributes))

@@ -5,6 +5,7 @@ import hashlib
 import pickle
 
 from citestream.processors.analysis import analyze, verify
+from citestream.processors.readers.common.rows import GridCell, join_row
 from citestream.schemas import Block, Request
 from citestream.schemas.config import Analysts
 from citestream.schemas.errors import Outage, RetryableError
@@ -88,3 +89,33 @@ async def run(mode, *documents, analysts=None, runtime=None, use=None, **fields)
     stored = type(analyzed).model_validate_json(analyzed.to_bytes())
     verify(mode, documents, stored.analysis, request.instruction, request.rules, request.questions)
     return stored
+
+
+def stating(*statements, mended=None, summary=None, **fields):
+    """A script for `document-parsing`. Each statement cites every line; a repair is `mended`."""
+
+    def script(call):
+        def point(statement):
+            return {"statement": statement, "cites": list(call.lines), **fields}
+
+        if call.is_repair:
+            return dict.fromkeys(call.fields, mended and point(mended))
+        points = [point(statement) for statement in statements]
+        answer = {
+            "points": points,
+            "subject": "Terms",
+            "summary": summary or mended or statements[0],
+        }
+        return answer if "points" in call.fields or summary else None
+
+    return script
+
+
+def table(*rows, headers=1):
+    """The blocks of a table, for `document`."""
+    blocks = []
+    for n, cells in enumerate(rows):
+        text, spans = join_row(map(GridCell, cells, range(1, len(cells) + 1)))
+        place = {"table": 1, "row": n + 1, "header": n < headers or None}
+        blocks.append({"text": text, "kind": "table-row", "cells": spans, **place})
+    return blocks

@@ -99,7 +99,7 @@ def _weighed(one: Examined, weight: Weight) -> Examined:
     if standing == "rejected":
         fault = fault or FAULTS[weight.verdict]
     elif fault:
-        # A date or number that the text does not give is never confirmed, whatever a model says.
+        # A date or count that the text does not give is never confirmed, whatever a model says.
         standing = "rejected" if weight.verdict == "unread" else "unconfirmed"
     return replace(one, standing=standing, fault=fault, check=weight.check())
 

@@ -13,7 +13,8 @@ from .context import Context
 _SCALES = (1, 10**3, 10**6, 10**9)
 #: What follows a figure and says where it belongs, as in "120 units in 2024" or "120 (2024)".
 _BOUND_TO = re.compile(r"\s*(?:[^\W\d]+|%)?\s*(?:\b(?:in|for|at|on|during)\b|\()\s*(\w+(?: \w+)?)")
-_YEAR = re.compile(r"\d{4}")
+_BASELINE = re.compile(r"\b(?:from|than|against|versus|compared (?:with|to)) \W?\Z")
+_PERIOD = re.compile(r"\d{4}|[qh]\d")
 
 
 @dataclass(frozen=True)
@@ -80,19 +81,22 @@ def _taken(stated: list[Figure], row: list[_Cell]) -> _Taken:
 def _misreads(statement: str, row: list[_Cell], taken: _Taken) -> bool:
     said = _terms(statement)
     heard = {cell: cell.marks.intersection(said) for cell in row}
-    # A year names its column alone. Words must all be there, as "price" may be any price.
+    # A period names its column alone. Words must all be there, as "price" may be any price.
     named = [
         cell
         for cell, marks in heard.items()
-        if marks and (marks == cell.marks or any(map(_YEAR.fullmatch, marks)))
+        if marks and (marks == cell.marks or any(map(_PERIOD.fullmatch, marks)))
         if not any(marks < others for others in heard.values())
     ]
     if not (named and taken):
         return False
-    used = [cell for cells in taken.values() for cell in cells]
-    if not any(cell in named for cell in used):
-        # "In 2024 it rose by 20" takes its figure from the column Change, and rightly.
-        return any(_are_alike(cell, other) for cell in used for other in named)
+    if not any(cell in named for cells in taken.values() for cell in cells):
+        # "In 2024 it rose by 20, from 100" rightly takes its figures from other columns.
+        return any(
+            _are_alike(cells[0], other) and not _BASELINE.search(statement, 0, figure.start)
+            for figure, cells in taken.items()
+            for other in named
+        )
     if len(named) != len(taken) or any(_is_bound(statement, *pair) for pair in taken.items()):
         return False
     named.sort(key=lambda cell: max(map(said.index, heard[cell])))

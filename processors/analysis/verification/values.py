@@ -25,7 +25,7 @@ def unsupported(
 ) -> list[str]:
     """The values in `statement`, and the `terms`, that neither evidence nor arithmetic gives.
 
-    `firm` leaves out dates and bare numbers, which a text may imply, as "the next year" does.
+    `firm` leaves out dates and small counts, which a text may imply, as "the next year" does.
     """
     texts, terms = [_plain(text) for text in evidence if text], list(terms)
     statement = "" if _plain(statement) in texts else f" {_plain(statement)} "
@@ -36,7 +36,7 @@ def unsupported(
     owned = list(_OWNER.finditer(statement))
     ours = {abs(Decimal(str(number))) for number in arithmetic}
     numbers = [figure for figure in stated.figures if abs(figure.value) not in ours]
-    numbers = [figure for figure in numbers if figure.unit or not firm]
+    numbers = [figure for figure in numbers if not (firm and _may_be_implied(figure))]
     spans = _RATE.search(statement) or _KIND_OF_DAY.search(statement)
     if not (numbers or stated.moments or owned or terms or spans):
         return []
@@ -76,6 +76,11 @@ def unsupported(
         if unsupported(term, texts) or not has_words(_without_values(term), whole):
             missing.append(term)
     return list(dict.fromkeys(missing))
+
+
+def _may_be_implied(figure: Figure) -> bool:
+    whole = not figure.unit and figure.value == figure.value.to_integral_value()
+    return whole and (0 <= figure.value <= 20 or 1000 < figure.value < 2100)
 
 
 _A_SPAN = re.compile(r"\b(for|within|lasts|after|least|is) an? (?=(?:year|month|week|hour)\b(?!-))")
