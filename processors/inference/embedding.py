@@ -55,12 +55,11 @@ def embed(text: str) -> str | None:
 @cache
 def _load() -> "tuple[Tokenizer, InferenceSession]":
     folder = hub.folder(_MODEL)
-    import onnxruntime
     from tokenizers import Tokenizer
+
+    from .onnx_session import session
 
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    return tokenizer, onnxruntime.InferenceSession(folder / "model_quantized.onnx", options)
+    return tokenizer, session(folder / "model_quantized.onnx")

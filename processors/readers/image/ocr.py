@@ -14,6 +14,7 @@ from .. import layout
 from ..common.pictures import flatten
 from ..contract import Reading
 from ..layout.fragments import Fragment, Glyph, Turns, upright
+from ..layout.segments import PixelLens
 from .engines import ocr_engine
 from .text_line import TextLine
 
@@ -34,14 +35,14 @@ class Scan:
 
 def recognize(image: Image.Image, location: str, engine: str) -> Reading:
     """The text of a picture that stands alone, in reading order."""
-    reading = page_of(scan(image, 1, engine), location)
+    reading = read_page(image, location, engine)
     return reading.model_copy(update={"blocks": layout.settle(reading.blocks)})
 
 
-def page_of(seen: Scan, location: str) -> Reading:
+def read_page(image: Image.Image, location: str, engine: str) -> Reading:
     """One page of several, whose blocks are drafts for `layout.finish`."""
-    size = seen.width, seen.height
-    placed = layout.lay_out(seen.turns, seen.rules, *size)
+    seen, size = scan(image, 1, engine), image.size
+    placed = layout.lay_out(seen.turns, seen.rules, *size, PixelLens(image, *size))
     gaps = [Gap(location=location, code="text_illegible")] if seen.has_illegible else []
     return Reading(blocks=layout.blocks_of(placed, location, seen.producer, *size), gaps=gaps)
 

@@ -145,4 +145,4 @@ def _pictures(job: Job, image: Image.Image, numbers: range) -> Reading:
 def _text(job: Job, image: Image.Image, number: int) -> Reading:
     from . import ocr
 
-    return ocr.page_of(ocr.scan(_page(image, number), 1, job.ocr_engine), f"image:{number}")
+    return ocr.read_page(_page(image, number), f"image:{number}", job.ocr_engine)

@@ -68,7 +68,11 @@ def _merits_a_glance(view: View, last: View, wait: int) -> bool:
 
 
 def _is_new(recent: list[View], view: View, after: View | None, shown: View, interval: int) -> bool:
-    is_due = view.still or view.early or view.ms - shown.ms >= interval
+    # A sparse slide costs so few bytes that their count does not show how still it is.
+    is_a_step = (
+        after and identical(recent[-1].small, shown.small) and identical(view.small, after.small)
+    )
+    is_due = view.still or is_a_step or view.early or view.ms - shown.ms >= interval
     if is_due and differs(view.small, shown.small):
         return True
     # A dissolve or a long pan has no one moment of change.
