@@ -157,8 +157,9 @@ def verify(
     from .display import note, out
 
     checked = verify_folder(folder, originals or ())
+    colour = "green" if checked.verdict == "verified" else "yellow"
     out.print(
-        f"[bold green]verified[/] {checked.citations} citations, {checked.files} files and "
+        f"[bold {colour}]{checked.verdict}[/] {checked.citations} citations, {checked.files} files and "
         f"{checked.originals} originals ({checked.reread} read again)"
     )
     for line in checked.notes:

@@ -15,6 +15,7 @@ from rich.status import Status
 from rich.text import Text
 
 from ...processors.analysis.mode import MODES
+from ...processors.reports.formatting import cited_place
 from ...schemas.analysis import Analysis, Finding
 from ...schemas.outcome import Outcome
 from ...schemas.progress import Progress
@@ -151,8 +152,7 @@ def _show_finding(label: str, finding: Finding, names: dict[str, str]) -> None:
     for citation in (finding, *finding.also):
         if citation.quote and not (style and citation.quote in finding.statement):
             lines.append((f"“{citation.quote}”", style))
-        where = names[citation.source_id], citation.location.replace(":", " ", 1), citation.section
-        place = ", ".join(filter(None, where)), "dim"
+        place = f"{names[citation.source_id]}, {cited_place(citation)}", "dim"
         if lines[-1:] != [place]:
             lines.append(place)
     if finding.formula:
