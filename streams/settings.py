@@ -115,7 +115,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     ocr_engine: str = "rapidocr"
     speech_engine: str | None = None
     """Left out, it is `hosted` where `speech_url` is set, and otherwise `whisper`."""
-    speech_model: str = "base"
+    speech_model: str = "base+small"
     speech_device: Literal["auto", "cpu", "cuda"] = "auto"
     speech_url: str | None = None
     speech_api_key: SecretStr | None = None

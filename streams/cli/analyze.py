@@ -159,8 +159,8 @@ def verify(
     checked = verify_folder(folder, originals or ())
     colour = "green" if checked.verdict == "verified" else "yellow"
     out.print(
-        f"[bold {colour}]{checked.verdict}[/] {checked.citations} citations, {checked.files} files and "
-        f"{checked.originals} originals ({checked.reread} read again)"
+        f"[bold {colour}]{checked.verdict}[/] {checked.citations} citations, "
+        f"{checked.files} files and {checked.originals} originals ({checked.reread} read again)"
     )
     for line in checked.notes:
         note(line)

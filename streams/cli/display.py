@@ -15,6 +15,7 @@ from rich.status import Status
 from rich.text import Text
 
 from ...processors.analysis.mode import MODES
+from ...processors.inference.hub import downloads
 from ...processors.reports.formatting import cited_place
 from ...schemas.analysis import Analysis, Finding
 from ...schemas.outcome import Outcome
@@ -103,6 +104,9 @@ def _describe(progress: Progress) -> Iterator[str]:
     if progress.seconds_left:
         yield f"about {timedelta(seconds=round(progress.seconds_left))} left"
     yield from (f"waiting: {reason}" for reason in progress.waiting_for)
+    for download in downloads():
+        total = f" of {download.total / 1e6:.0f}" if download.total else ""
+        yield f"downloading {download.repository}: {download.done / 1e6:.0f}{total} MB"
 
 
 def headline(outcome: Outcome) -> Text:
