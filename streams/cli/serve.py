@@ -122,7 +122,8 @@ def status(as_json: Json = False) -> None:
     if as_json:
         emit(found.to_bytes())
     else:
-        out.print(plain("ready", "bold green") if found.ready else plain(f"{found.problem}", "red"))
+        verdict = plain("ready", "bold green") if found.ready else plain(f"{found.problem}", "red")
+        out.print(verdict, soft_wrap=True)
         for name in ("kafka", "redis", "blobs", "sources"):
             if value := getattr(found, name):
                 out.print(plain(f"  {name:<8} {value}"), soft_wrap=True)

@@ -5,7 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn, Self
+from typing import TYPE_CHECKING, Self
 
 from aiokafka import AIOKafkaConsumer
 from pydantic import JsonValue
@@ -31,6 +31,9 @@ logging.getLogger("aiokafka").addHandler(logging.NullHandler())
 
 _SILENCE = 30
 
+#: Records, or why no more will come.
+Answers = asyncio.Queue[Record | CitestreamError]
+
 
 class Connection:
     """Uses the configured services; with none, the embedded stack, which it starts if need be."""
@@ -49,8 +52,8 @@ class Connection:
         self._exits = AsyncExitStack()
         self._opening = asyncio.Lock()
         self._index: tuple[Cache, CheckpointLog] | None = None
-        self._listeners: dict[str, asyncio.Task[NoReturn]] = {}
-        self._waiting: defaultdict[tuple[str, bytes], set[asyncio.Queue[Record]]] = defaultdict(set)
+        self._listeners: dict[str, asyncio.Task[None]] = {}
+        self._waiting: defaultdict[tuple[str, bytes], set[Answers]] = defaultdict(set)
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
@@ -98,16 +101,14 @@ class Connection:
         return await self._retry(connect)
 
     @asynccontextmanager
-    async def _expecting(
-        self, topic: AnyTopic, owner: str
-    ) -> AsyncGenerator[asyncio.Queue[Record]]:
+    async def _expecting(self, topic: AnyTopic, owner: str) -> AsyncGenerator[Answers]:
         """From now on, the records of `topic` whose key is `owner` or lies under it."""
         async with self._opening:
-            if topic not in self._listeners:
+            if topic not in self._listeners or self._listeners[topic].done():
                 consumer = await self._follow(topic)
                 self._listeners[topic] = asyncio.create_task(self._listen(topic, consumer))
                 self._exits.callback(self._listeners[topic].cancel)
-        queue: asyncio.Queue[Record] = asyncio.Queue()
+        queue = Answers()
         name = topic, owner.encode()
         self._waiting[name].add(queue)
         try:
@@ -117,36 +118,44 @@ class Connection:
             if not self._waiting[name]:
                 del self._waiting[name]
 
-    async def _next(self, records: asyncio.Queue[Record]) -> Record:
+    async def _next(self, records: Answers) -> Record:
         """The next answer. Kafka holds the question, so this waits, and says so if no one works."""
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SILENCE):
-                    return await records.get()
+                    if isinstance(answer := await records.get(), CitestreamError):
+                        raise answer
+                    return answer
             from .status import pipeline_status
 
             if problem := (await pipeline_status(self.settings)).problem:
                 self._on_notice(f"Waiting: {problem}")
 
-    async def _answer(self, records: asyncio.Queue[Record], run: str) -> bytes:
+    async def _answer(self, records: Answers, run: str) -> bytes:
         """The record whose `run` header names this run. Other runs of its id get their own."""
         while True:
             record = await self._next(records)
             if dict(record.headers).get("run") == run.encode():
                 return record.value or b""
 
-    async def _listen(self, topic: AnyTopic, consumer: AIOKafkaConsumer) -> NoReturn:
+    async def _listen(self, topic: AnyTopic, consumer: AIOKafkaConsumer) -> None:
         async def fetch() -> list[Record]:
             with kafka_errors(self.settings):
                 batches = await consumer.getmany(timeout_ms=5000)
             return [record for batch in batches.values() for record in batch if record.value]
 
         patiently = OutageRetry()
-        while True:
-            for record in await patiently(fetch):
-                owner = b"/".join((record.key or b"").split(b"/")[:2])
-                for queue in self._waiting.get((topic, owner), ()):
-                    queue.put_nowait(record)
+        try:
+            while True:
+                for record in await patiently(fetch):
+                    owner = b"/".join((record.key or b"").split(b"/")[:2])
+                    for queue in self._waiting.get((topic, owner), ()):
+                        queue.put_nowait(record)
+        except CitestreamError as refusal:
+            await stop(consumer)
+            for (awaited, _), queues in self._waiting.items():
+                for queue in queues if awaited == topic else ():
+                    queue.put_nowait(refusal)
 
     async def _ask(
         self, command: Command, owner: str | None = None, topic: AnyTopic = topics.COMMANDS

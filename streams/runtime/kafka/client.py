@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Generator, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
@@ -18,6 +18,8 @@ from ...settings import Settings
 from ...topics import AnyTopic, Topic
 from ..batching import Batcher
 from ..retry import OutageRetry
+from .refusals import REFUSALS, check_login, refused
+from .tokens import token_provider
 
 C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
 E = TypeVar("E", bound=Model)
@@ -45,11 +47,15 @@ def connection(settings: Settings) -> dict[str, Any]:
         except OSError as error:
             message = f"A CITESTREAM_KAFKA_*_FILE is not a readable PEM file: {error}"
             raise CitestreamError("bad_settings", message) from None
-    if settings.kafka_security.startswith("SASL"):
+    if not settings.kafka_security.startswith("SASL"):
+        return options
+    options["sasl_mechanism"] = settings.kafka_mechanism
+    if settings.kafka_mechanism == "OAUTHBEARER":
+        options["sasl_oauth_token_provider"] = token_provider(settings.kafka_token_provider)
+    else:
         if not (settings.kafka_username and settings.kafka_password):
             message = "SASL needs CITESTREAM_KAFKA_USERNAME and CITESTREAM_KAFKA_PASSWORD."
             raise CitestreamError("bad_settings", message)
-        options["sasl_mechanism"] = settings.kafka_mechanism
         options["sasl_plain_username"] = settings.kafka_username
         options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
     return options
@@ -57,7 +63,7 @@ def connection(settings: Settings) -> dict[str, Any]:
 
 @contextmanager
 def kafka_errors(settings: Settings) -> Generator[None]:
-    """Anything that goes wrong with Kafka is an outage, but for a record that is too large."""
+    """Anything that goes wrong with Kafka is an outage, but for what it refuses."""
     try:
         yield
     except (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError):
@@ -65,6 +71,8 @@ def kafka_errors(settings: Settings) -> Generator[None]:
             "event_too_large",
             "The record is larger than the broker takes. Send long text as a file, not inline.",
         ) from None
+    except REFUSALS as error:
+        raise refused(settings.kafka, error) from None
     except (errors.KafkaError, OSError) as error:
         cause = str(error) or type(error).__name__
         raise Outage("kafka_unavailable", f"Kafka at {settings.kafka}: {cause}") from None
@@ -77,17 +85,23 @@ async def started(client: C) -> C:
     try:
         await asyncio.shield(starting)
     except BaseException:
-        await asyncio.wait([starting], timeout=1)
-        starting.cancel()
-        await stop(client)
+        try:
+            await asyncio.wait([starting], timeout=1)
+        finally:  # Even if we are cancelled again.
+            starting.cancel()
+            await stop(client)
         raise
     return client
 
 
 async def stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
     """Stop a client without waiting on a broker that has gone."""
-    with suppress(Exception):
-        await asyncio.wait([asyncio.ensure_future(client.stop())], timeout=2)
+
+    async def quietly() -> None:
+        with suppress(Exception):
+            await client.stop()
+
+    await asyncio.wait([asyncio.create_task(quietly())], timeout=2)
 
 
 class Kafka:
@@ -102,16 +116,52 @@ class Kafka:
         self._large = asyncio.Semaphore(4)
         self._counts: dict[str, int] = {}
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._starting: set[asyncio.Task[Any]] = set()
+        self._closed = False
 
     async def close(self) -> None:
+        self._closed = True
+        # A client that is still starting, for a caller who gave up, would otherwise outlive us.
+        if self._starting:
+            for task in self._starting:
+                if not task.cancelling():
+                    task.cancel()
+            await asyncio.wait(self._starting, timeout=_TIMEOUT)
         clients = [self._producer, *self._readers.values()]
         await asyncio.gather(*(stop(client) for client in clients if client))
+
+    @asynccontextmanager
+    async def _explained(self) -> AsyncGenerator[None]:
+        """`kafka_errors`, for work that may have failed because the broker does not let us in."""
+        with kafka_errors(self._settings):
+            try:
+                yield
+            except REFUSALS:
+                raise
+            except (errors.KafkaError, TimeoutError):
+                await check_login(connection(self._settings))
+                raise
+
+    async def _start(self, kind: Callable[..., C], **options: Any) -> C:
+        if self._closed:
+            raise RuntimeError("This client is closed.")
+        task = asyncio.current_task()
+        assert task
+        self._starting.add(task)
+        try:
+            if self._settings.kafka_mechanism == "OAUTHBEARER":
+                with kafka_errors(self._settings):  # With a bad token, a start would never end.
+                    await check_login(connection(self._settings))
+            async with self._explained():
+                return await started(kind(**connection(self._settings), **options))
+        finally:
+            self._starting.discard(task)
 
     @asynccontextmanager
     async def admin(self) -> AsyncGenerator[AIOKafkaAdminClient]:
         admin = AIOKafkaAdminClient(**connection(self._settings))
         try:
-            with kafka_errors(self._settings):
+            async with self._explained():
                 await admin.start()
                 yield admin
         finally:
@@ -180,12 +230,11 @@ class Kafka:
         if self._producer is None:
             async with self._locks["producer"]:
                 if self._producer is None:
-                    producer = AIOKafkaProducer(
-                        **connection(self._settings),
+                    self._producer = await self._start(
+                        AIOKafkaProducer,
                         enable_idempotence=True,
                         max_request_size=self._settings.max_event_bytes + 2**15,
                     )
-                    self._producer = await started(producer)
         return self._producer
 
     async def end(self, topic: AnyTopic, partition: int) -> int:
@@ -193,9 +242,9 @@ class Kafka:
         place = TopicPartition(self._settings.prefix + topic, partition)
 
         async def ask(askers: list[None]) -> list[int]:
-            with kafka_errors(self._settings):
-                async with asyncio.timeout(_TIMEOUT):
-                    ends = await (await self._reader(topic)).end_offsets([place])
+            reader = await self._reader(topic)
+            async with self._explained(), asyncio.timeout(_TIMEOUT):
+                ends = await reader.end_offsets([place])
             return [ends[place]] * len(askers)
 
         batcher = self._ends.setdefault(place, Batcher(ask))
@@ -208,18 +257,17 @@ class Kafka:
         place = TopicPartition(self._settings.prefix + topic, partition)
 
         async def read() -> tuple[Sequence[Record], int]:
-            with kafka_errors(self._settings):
-                reader = await self._reader(topic)
-                async with self._locks[place], asyncio.timeout(_TIMEOUT):
-                    reader.seek(place, start)
-                    reader.resume(place)
-                    try:
-                        while True:
-                            batch = await reader.getmany(place, timeout_ms=200)
-                            if (position := await reader.position(place)) > start:
-                                return batch.get(place, []), position
-                    finally:
-                        reader.pause(place)
+            reader = await self._reader(topic)
+            async with self._explained(), self._locks[place], asyncio.timeout(_TIMEOUT):
+                reader.seek(place, start)
+                reader.resume(place)
+                try:
+                    while True:
+                        batch = await reader.getmany(place, timeout_ms=200)
+                        if (position := await reader.position(place)) > start:
+                            return batch.get(place, []), position
+                finally:
+                    reader.pause(place)
 
         return await self._retry(read)
 
@@ -233,14 +281,9 @@ class Kafka:
     async def consumer(self, topic: AnyTopic, **options: Any) -> AIOKafkaConsumer:
         """A consumer of all of a topic's partitions, in no group. The caller stops it."""
         name, count = self._settings.prefix + topic, await self.partitions(topic)
-        with kafka_errors(self._settings):
-            consumer = AIOKafkaConsumer(
-                **connection(self._settings),
-                auto_offset_reset="earliest",
-                enable_auto_commit=False,
-                **options,
-            )
-            await started(consumer)
+        consumer = await self._start(
+            AIOKafkaConsumer, auto_offset_reset="earliest", enable_auto_commit=False, **options
+        )
         consumer.assign([TopicPartition(name, partition) for partition in range(count)])
         return consumer
 
