@@ -13,6 +13,7 @@ from typing import NoReturn
 
 import uvloop
 
+from ..processors.concurrency import gather_or_cancel
 from ..processors.operations.registry import load_tools
 from ..processors.readers.audio.speech.engines import speech_engine
 from ..processors.readers.image.engines import ocr_engine
@@ -72,7 +73,7 @@ async def _until_signalled(
     log.info("stopped")
 
 
-async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[], None]) -> NoReturn:
+async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[], None]) -> None:
     retry, pools = OutageRetry(say=say_why), Pools.of(settings)
     health = Health(retry.waits)
     stages = list(dict.fromkeys(agent.stage for agent in agents))
@@ -97,17 +98,14 @@ async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[],
         log.info("ready", stages=stages, lanes=[lane.name for lane in lanes])
         on_ready()
         served = [agent.reads for agent in agents]
-        for chore in (tend(services, served), _listen_for_kafka(services)):
-            stack.callback(asyncio.create_task(chore).cancel)
-        await _watch(lanes, health)
+        stack.callback(asyncio.create_task(tend(services, served)).cancel)
+        await gather_or_cancel([_watch(lanes, health), _listen_for_kafka(services)])
 
 
 async def _watch(lanes: list[Lane], health: Health) -> NoReturn:
     while True:
         for lane in lanes:
-            if lane.app.crashed:
-                cause = type(lane.app.crash_reason).__name__
-                raise CitestreamError("lane_crashed", f"Lane {lane.name} crashed: {cause}.")
+            lane.raise_if_crashed()
             lane.measure()
         health.stuck = [lane.name for lane in lanes if lane.stuck]
         health.checked = time.monotonic()

@@ -10,7 +10,7 @@ from typing import Any, cast
 from faust import StreamT
 from faust.types import Message
 
-from ...schemas.errors import as_known
+from ...schemas.errors import CitestreamError, as_known
 from ..settings import Settings
 from ..topics import AnyTopic
 from .backlog import Backlog, Place, share_of
@@ -119,7 +119,15 @@ class Lane:
 
     async def start(self) -> None:
         await self.app.start()
-        await self.app.ledger.assigned.wait()
+        await self.app.wait(self.app.ledger.assigned.wait())
+        self.raise_if_crashed()
+
+    def raise_if_crashed(self) -> None:
+        if isinstance(reason := self.app.crash_reason, CitestreamError):
+            raise reason
+        if self.app.crashed:
+            cause = type(reason).__name__
+            raise CitestreamError("lane_crashed", f"Lane {self.name} crashed: {cause}.")
 
     async def stop(self, grace: float) -> None:
         """Start nothing new, give what is at work `grace` seconds, and commit what finished."""

@@ -23,7 +23,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
 from mode import Service
 
-from ....schemas.errors import Outage
+from ....schemas.errors import CitestreamError
 from ...settings import Settings
 from ..retry import OutageRetry
 from .client import connection, kafka_errors, started, stop
@@ -110,7 +110,7 @@ class LedgerConsumer(driver.Consumer):
         if self._kafka is None or not self.assigned.is_set():
             return False
         generation = self.app.consumer_generation_id
-        with suppress(Outage), kafka_errors(self._lane.citestream):
+        with suppress(CitestreamError), kafka_errors(self._lane.citestream):
             async with asyncio.timeout(2):
                 offsets: dict[TopicPartition, int] = {}
                 for place in self._kafka.assignment():

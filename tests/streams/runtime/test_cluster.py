@@ -45,8 +45,8 @@ async def test_tls_sasl_and_s3_end_to_end(deploy, tmp_path, monkeypatch):
             assert files.cat_file(taken) == b"Someone's own notes"
 
         intruder = deployment.worker(kafka_password="not-the-password", wait=False)
-        (waiting, *_) = await eventually(lambda: intruder.events("waiting"))
-        assert waiting["code"] == "kafka_unavailable"
+        assert intruder.process.wait() == 1
+        assert "kafka_refused" in intruder.log.read_text()
         assert "not-the-password" not in intruder.log.read_text()
         assert kafka.settings["kafka_password"] not in worker.log.read_text()
 
