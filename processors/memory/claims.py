@@ -32,7 +32,14 @@ _RIVALS = 50
 
 
 def histories(memory: Memory, ids: Iterable[str] | None = None) -> list[History]:
-    """Each claim's versions, the oldest claim first."""
+    """Each claim's versions, the oldest claim first, with none that tells what was forgotten."""
+    return [
+        [blanked(one) if is_lost(memory, one, State.HIDDEN) else one for one in history]
+        for history in stored(memory, ids)
+    ]
+
+
+def stored(memory: Memory, ids: Iterable[str] | None = None) -> list[History]:
     where, values = "owner = ? AND type = 'claim'", [memory.owner]
     if ids is not None:
         where += " AND id IN (SELECT value FROM json_each(?))"
@@ -56,9 +63,24 @@ def states(memory: Memory, revision: Revision) -> set[State]:
     return {State((memory.index.query(sql, key) or [[State.DOOMED]])[0][0]) for key in keys}
 
 
-def status(memory: Memory, history: History) -> ClaimStatus:
-    live = history[-1].statement and State.LIVE in states(memory, history[-1])
-    return _STATUS[history[-1].change] if live else "invalidated"
+def is_lost(memory: Memory, revision: Revision, gone: State) -> bool:
+    """Whether a version goes with those of its observations that have come to the state `gone`."""
+    found = states(memory, revision)
+    if all(state < gone for state in found):
+        return False
+    if State.LIVE not in found or not revision.statement:
+        return True
+    left = filter(None, (memory.observation(one.observation_id) for one in revision.support))
+    said = {term for one in left for term in terms(f"{one.block.speaker or ''} {one.block.text}")}
+    return revision.drawn and not said.issuperset(terms(revision.statement))
+
+
+def blanked(revision: Revision) -> Revision:
+    return revision.model_copy(update={"statement": "", "reason": None, "subject": None})
+
+
+def status(history: History) -> ClaimStatus:
+    return _STATUS[history[-1].change] if history[-1].statement else "invalidated"
 
 
 def matching(memory: Memory, wanted: Iterable[str], most: int) -> list[History]:
@@ -78,13 +100,13 @@ def rivals(memory: Memory, claim: Revision, among: set[ClaimStatus]) -> list[His
         for other in matching(memory, set(terms(claim.subject or claim.statement)), _RIVALS)
         if other[-1].id != claim.id
         and conflict(said, (other[-1].subject, other[-1].statement))
-        and status(memory, other) in among
+        and status(other) in among
     ]
 
 
 def shown(memory: Memory, history: History, among: set[ClaimStatus] | None = None) -> Claim:
     """A claim as users see it. Its conflicts are with those whose status is `among`."""
-    latest, state = history[-1], status(memory, history)
+    latest, state = history[-1], status(history)
     among = among or {"pending", "approved"}
     observed = filter(None, (memory.observation(one.observation_id) for one in latest.support))
     others = rivals(memory, latest, among) if state in among else []
@@ -103,7 +125,7 @@ def shown(memory: Memory, history: History, among: set[ClaimStatus] | None = Non
 
 
 def listed(memory: Memory, command: ListClaims) -> list[Claim]:
-    found = (one for one in histories(memory) if command.status in (None, status(memory, one)))
+    found = (one for one in histories(memory) if command.status in (None, status(one)))
     return [shown(memory, one) for one in islice(found, command.offset, command.offset + PAGE)]
 
 
@@ -161,7 +183,7 @@ def revised(
         changes["support"] = list(supports(memory, evidence or "", command.statement))
     elif command.type == "reject":
         changes["change"] = "rejected"
-    elif status(memory, history) == "invalidated":
+    elif status(history) == "invalidated":
         raise CitestreamError(
             "claim_invalidated",
             f"What claim {command.claim_id} rested on was forgotten. Correct it, or propose anew.",

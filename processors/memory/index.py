@@ -53,7 +53,7 @@ class State(IntEnum):
     LIVE = 0
     HIDDEN = 1
     SPENT = 2
-    """A partial that is no longer wanted, and has yet to be tombstoned."""
+    """Expired, or a partial that is no longer wanted, and has yet to be tombstoned."""
     DOOMED = 3
     """Under a hard forget: its task has yet to be erased, and it to be tombstoned."""
 
@@ -88,6 +88,10 @@ class Index:
         owners = [owner for (owner,) in self.query("SELECT DISTINCT owner FROM records")]
         self.talking: set[str] = set(owners)
         """The scopes that may have partials to drop."""
+        self.hiding: set[str] = set(owners)
+        """The scopes that may have tasks to withhold."""
+        self.expiring: set[str] = set(owners)
+        """The scopes that may have marks of expiry."""
         self.shaken: set[tuple[str, str | None]] = {(owner, None) for owner in owners}
         """The claims, by scope and id, that may rest on erased evidence. None stands for all."""
 
@@ -185,14 +189,12 @@ class Index:
         if found:
             tokens = _tokens(owner, entry.type, found)
             self.query("INSERT INTO words (rowid, tokens) VALUES (?, ?)", row, tokens)
-        if entry.type == "forgotten":
-            self._hide(entry)
         if entry.type in ("asset", "partial"):
             self.talking.add(owner)
         elif entry.type == "claim":
             self.shaken.add((owner, entry.id))
-        elif entry.type == "forgotten" and entry.hard:
-            self.shaken.add((owner, None))
+        elif entry.type == "forgotten":
+            self._hide(entry)
 
     def _state(self, entry: Captured) -> State:
         parts = entry.id.split("/")
@@ -206,6 +208,10 @@ class Index:
         over = [mark for mark in marks if mark.id or entry.received_ms <= (mark.until_ms or 0)]
         if any(mark.hard for mark in over):
             return State.DOOMED
+        if any(mark.cause == "expired" for mark in over):
+            return State.SPENT
+        if over and isinstance(entry, Episode):
+            self.hiding.add(entry.owner)
         if not over:
             return State.HIDDEN if isinstance(entry, Episode) and not entry.final else State.LIVE
         return State.SPENT if isinstance(entry, Partial) else State.HIDDEN
@@ -214,12 +220,19 @@ class Index:
         covered: list[tuple[str, Sequence[object]]] = [("received <= ?", [mark.until_ms])]
         if mark.id:
             covered = [("id = ?", [mark.id]), ("id BETWEEN ? AND ?", under(mark.id))]
-        state = "3" if mark.hard else "max(state, iif(type = 'partial', 2, 1))"
+        expired = mark.cause == "expired"
+        state = 3 if mark.hard else 2 if expired else "iif(type = 'partial', 2, 1)"
         for condition, values in covered:
             where = f"owner = ? AND {_CAPTURED} AND {condition}"
             self._unlist(where, mark.owner, *values)
-            change = f"SET state = {state}, terms = '', vector = x''"
+            change = f"SET state = max(state, {state}), terms = '', vector = x''"
             self.query(f"UPDATE records {change} WHERE {where}", mark.owner, *values)
+        if mark.hard or expired:
+            self.shaken.add((mark.owner, None))
+        if expired:
+            self.expiring.add(mark.owner)
+        elif mark.cause != "dropped":
+            self.hiding.add(mark.owner)
 
     def _delete(self, key: str) -> None:
         self._unlist("key = ?", key)

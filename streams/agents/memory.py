@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 from pydantic import Field, JsonValue, TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from ...schemas.commands import MemoryCommand
+from ...schemas.commands import Expire, MemoryCommand
 from ...schemas.errors import CitestreamError, as_known, unexpected
 from .. import topics
+from ..retention import expire
 from ..runtime.deliveries import Delivery
 from ..runtime.lanes import Agent, Lane, Pace
 from ..runtime.replies import HandedOn, answer
@@ -33,12 +34,16 @@ class _Indexes:
         self._services = lane.services
         self._indexes: dict[int, PartitionIndex] = {}
         lane.run_beside(self._tend())
+        if lane.services.settings.expire_after_days:
+            lane.run_beside(expire.follow_policy(lane))
 
     async def __call__(self, delivery: Delivery) -> None:
         async def carry_out(command: MemoryCommand) -> JsonValue:
+            at = int(delivery.headers.get("at", delivery.at))
+            if isinstance(command, Expire):
+                return to_jsonable_python(await expire.carry_out(self._services, command, at))
             from ..recall.commands import CommandRun
 
-            at = int(delivery.headers.get("at", delivery.at))
             index = self._index(delivery.partition)
             try:
                 return to_jsonable_python(
@@ -51,7 +56,9 @@ class _Indexes:
                     raise  # The partition has moved, and its next owner will answer.
                 raise unexpected(error) from None
 
-        await answer(self._services, delivery, _COMMAND, carry_out)
+        # By this header a hard forget finds the replies that may quote what it erases.
+        scope = (delivery.key or b"").decode(errors="replace")
+        await answer(self._services, delivery, _COMMAND, carry_out, scope=scope)
 
     async def _tend(self) -> NoReturn:
         """Open the index of each partition that comes to us, and drop those that leave."""

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from .options import Json, Language, Model, Tenant, Transcript
 
 if TYPE_CHECKING:
-    from ...schemas.memory import Claim, EpisodeSummary
+    from ...schemas.memory import Claim, EpisodeSummary, Erasure
     from ..client import Client
     from ..client.memory import Whose
 
@@ -64,7 +64,9 @@ def remember(
     captured_at: Annotated[
         datetime | None, Option(parser=datetime.fromisoformat, metavar="TIME", help="ISO 8601.")
     ] = None,
-    mode: Annotated[str, Option(help="Another mode adds its findings as claims.")] = "ingest",
+    mode: Annotated[
+        str | None, Option(help="Analyse it in this mode too, and add the findings as claims.")
+    ] = None,
     instruction: Annotated[str | None, Option(help="For that mode.")] = None,
     language: Language = None,
     model: Model = None,
@@ -230,6 +232,7 @@ def forget(
     observation: Annotated[str | None, Option(help="An observation: task/source/n.")] = None,
     source: Annotated[str | None, Option(help="A source: task/source, or a SHA-256.")] = None,
     task: Annotated[str | None, Option(help="A task's id.")] = None,
+    operation: Annotated[str | None, Option(help="An operation's id.")] = None,
     everything: Annotated[bool, Option("--all", help="All in the user's namespace.")] = False,
     hard: Annotated[bool, Option("--hard", help="Erase the stored bytes too.")] = False,
     yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
@@ -237,36 +240,48 @@ def forget(
     tenant: Tenant = "default",
     as_json: Json = False,
 ) -> None:
-    """End the recall of something, for good."""
-    from .display import Activity, emit, out
+    """Never recall, show or replay something again."""
+    from .display import Activity, emit, out, plain
     from .session import run
 
-    if sum(map(bool, (observation, source, task, everything))) != 1:
-        raise typer.BadParameter("Give one of --observation, --source, --task and --all.")
-    if not (user or task):
+    if sum(map(bool, (observation, source, task, operation, everything))) != 1:
+        raise typer.BadParameter(
+            "Give one of --observation, --source, --task, --operation and --all."
+        )
+    if not user and (everything or "/" in (observation or source or "")):
         raise typer.BadParameter("Give the --user to forget it for.")
     if (hard or everything) and not yes:
-        what = observation or source or task or f"all of {user}'s namespace {namespace}"
+        what = observation or source or task or operation
+        what = what or f"all of {user}'s namespace {namespace}"
         question = f"{'Erase' if hard else 'Forget'} {what}? It cannot be undone."
         typer.confirm(question, abort=True, err=True)
 
-    async def command(client: "Client") -> None:
+    async def command(client: "Client") -> "Erasure":
         with Activity() as activity:
             activity.say("Erasing" if hard else "Forgetting")
-            done = await client.forget(
+            return await client.forget(
                 observation=observation,
                 source=source,
                 task_id=task,
+                operation_id=operation,
                 all=everything,
                 hard=hard,
                 user=user,
                 namespace=namespace,
                 tenant=tenant,
             )
-        counts = f"Tasks: {done.tasks}; observations: {done.observations}; claims: {done.claims}."
-        emit(done.to_bytes()) if as_json else out.print("Erased." if hard else "Forgotten.", counts)
 
-    run(command)
+    done = run(command)
+    if as_json:
+        return emit(done.to_bytes())
+    verdict = "Erased, but for what stays." if done.stays else "Erased." if hard else "Forgotten."
+    counts = f"Tasks: {done.tasks}; observations: {done.observations}; claims: {done.claims}."
+    lines = [f"{verdict} {counts}", *(f"Stays: {one.message}" for one in done.stays or ())]
+    if not hard:
+        lines.append("Nothing serves it now, but its bytes remain until you add --hard.")
+    if everything:
+        lines.append(f"That was the namespace {namespace}. Any others of {user}'s are untouched.")
+    return out.print(plain("\n".join(lines)), soft_wrap=True)
 
 
 def _show_episode(episode: "EpisodeSummary") -> None:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NotRequired, TypedDict, TypeVar, Unpack
 
 from pydantic import BaseModel
@@ -37,7 +38,7 @@ class Whose(TypedDict):
     session: NotRequired[str | None]
 
 
-class Memory(Tasks):
+class Remembering(Tasks):
     async def remember(
         self,
         *files: File,
@@ -47,7 +48,7 @@ class Memory(Tasks):
         transcript: str | None = None,
         captured_at: datetime | None = None,
         final: bool = True,
-        mode: str = ingest.NAME,
+        mode: str | None = None,
         instruction: str | None = None,
         language: str | None = None,
         model: str | None = None,
@@ -63,24 +64,23 @@ class Memory(Tasks):
         # Ids outlive a hard forget, so they are not made from the files' names.
         names = ["file", *(f"file-{n}" for n in range(2, len(files) + 1))]
         supplied = {"observations": observations, "transcript": transcript}
-        sources: list[dict[str, Any]] = [
-            dict(await self.upload(file, tenant=fields["tenant"], id=name)) | supplied
-            for file, name in zip(files, names, strict=False)
-        ]
-        if text is not None:
-            sources.append({"id": "text", "text": text})
-        request = valid(
-            Request,
-            # Each call is an episode of its own, also after the same file was forgotten.
-            id=id or f"m-{secrets.token_hex(8)}",
-            sources=[one | {"captured_at": captured_at, "final": final} for one in sources],
-            mode=mode,
-            instruction=instruction,
-            language=language,
-            model=model,
-            origin=origin,
-            **fields,
-        )
+        named = zip(map(Path, files), names, strict=False)
+        async with self._uploading(fields["tenant"], named) as uploaded:
+            sources: list[dict[str, Any]] = [dict(one) | supplied for one in uploaded]
+            if text is not None:
+                sources.append({"id": "text", "text": text})
+            request = valid(
+                Request,
+                # Each call is an episode of its own, also after the same file was forgotten.
+                id=id or f"m-{secrets.token_hex(8)}",
+                sources=[one | {"captured_at": captured_at, "final": final} for one in sources],
+                mode=mode or ingest.NAME,
+                instruction=instruction,
+                language=language,
+                model=model,
+                origin=origin,
+                **fields,
+            )
         outcome = await self.run(request, on_progress)
         if outcome.error:
             raise CitestreamError(outcome.error.code, outcome.error.message)
@@ -167,18 +167,22 @@ class Memory(Tasks):
         observation: str | None = None,
         source: str | None = None,
         task_id: str | None = None,
+        operation_id: str | None = None,
         all: bool = False,
         hard: bool = False,
         user: str | None = None,
         namespace: str | None = None,
         tenant: str | None = None,
     ) -> Erasure:
-        """End the recall of one thing, or of `all`. With `hard`, erase it. A task needs no user."""
+        """Serve one thing, or `all` of a namespace, never again. With `hard`, erase it too.
+
+        A task, an operation and a SHA-256 need no user.
+        """
         fields = _scoped({"user": user or "", "namespace": namespace, "tenant": tenant})
         if user is None:
             del fields["scope"]
         target = {"observation": observation, "source": source, "task_id": task_id, "all": all}
-        command = valid(commands.Forget, hard=hard, **fields, **target)
+        command = valid(commands.Forget, hard=hard, operation_id=operation_id, **fields, **target)
         return Erasure.model_validate(await self._ask(command))
 
     async def _tell(
@@ -196,6 +200,9 @@ class Memory(Tasks):
             found += map(answer.model_validate, page)
             if len(page) < commands.PAGE:
                 return found
+
+
+Memory = Remembering
 
 
 def _scoped(whose: Whose) -> dict[str, Any]:

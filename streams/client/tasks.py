@@ -12,24 +12,23 @@ from ...schemas.errors import CitestreamError, Outage
 from ...schemas.evidence import Document, Evidence
 from ...schemas.outcome import Outcome, Report
 from ...schemas.progress import Progress
-from ...schemas.request import Request, Source
+from ...schemas.request import Request
 from .. import topics
-from ..runtime.blobs.sources import check_size, copy
 from ..runtime.blobs.store import original_ref
-from ..runtime.state.checkpoint_log import Subject
+from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from .composing import File, Options, compose, source_ids, valid
-from .connection import Connection
+from .uploads import Uploads
 
 Cancelled = Literal["cancelled", "completed", "unknown"]
 
 
-class Tasks(Connection):
+class Tasks(Uploads):
     async def analyze(
         self,
         *files: File,
         on_request: Callable[[Request], None] = lambda _: None,
         on_progress: Callable[[Progress], None] | None = None,
-        on_sent: Callable[[Request, str], None] = lambda *_: None,
+        on_sent: Callable[[Request, str], None] = lambda _request, _run: None,
         **options: Unpack[Options],
     ) -> Outcome:
         """Analyse files on this machine. Called again with the same ones, it resumes."""
@@ -50,30 +49,8 @@ class Tasks(Connection):
         """Upload files, and make the request that `analyze` would send."""
         paths = [Path(file) for file in files]
         tenant = options.get("tenant") or "default"
-        sources = [
-            await self.upload(path, tenant=tenant, id=name)
-            for path, name in zip(paths, source_ids(paths), strict=True)
-        ]
-        return compose(self.settings, paths, sources, options)
-
-    async def upload(self, file: File, *, tenant: str = "default", id: str = "file") -> Source:
-        """Put a file in the blob store, and return a source that names it by hash."""
-        path = Path(file)
-        valid(Cancel, tenant=tenant, task_id=id)
-
-        def copy_to(scratch: Path) -> str:
-            try:
-                with path.open("rb") as source:
-                    check_size(self.settings, path.stat().st_size)
-                    return copy(self.settings, source, scratch)[0]
-            except OSError as error:
-                raise CitestreamError("source_unreadable", f"{path}: {error.strerror}.") from None
-
-        async with self._blobs.scratch(f"{tenant}/uploads") as scratch:
-            digest = await asyncio.to_thread(copy_to, scratch)
-            await self._blobs.put_file(original_ref(tenant, digest), scratch)
-        name = path.name.encode(errors="replace").decode()
-        return Source(id=id, sha256=digest, name=name)
+        async with self._uploading(tenant, zip(paths, source_ids(paths), strict=True)) as sources:
+            return compose(self.settings, paths, sources, options)
 
     async def submit(self, request: Request | dict[str, Any]) -> str:
         """Send a request, and return its run's name once Kafka has it."""
@@ -87,13 +64,17 @@ class Tasks(Connection):
         self,
         request: Request | dict[str, Any],
         on_progress: Callable[[Progress], None] | None = None,
-        on_sent: Callable[[Request, str], None] = lambda *_: None,
+        on_sent: Callable[[Request, str], None] = lambda _request, _run: None,
     ) -> Outcome:
         """Send a request and wait for its outcome. `on_sent` hears the run's name."""
         request = _request(request)
         subject = Subject("task", request.tenant, request.id)
         async with self._expecting(topics.ANALYSES, subject.owner) as records:
-            run = await self.submit(request)
+            try:
+                run = await self.submit(request)
+            except CitestreamError:
+                await self._note_refusal(request)
+                raise
             on_sent(request, run)
             watcher = on_progress and asyncio.create_task(self._report(subject, on_progress))
             try:
@@ -102,7 +83,10 @@ class Tasks(Connection):
                 if watcher:
                     watcher.cancel()
                     await asyncio.wait([watcher], timeout=1)
-        return await self._whole(data)
+        outcome = await self._whole(data)
+        if outcome.status == "rejected":
+            await self._note_refusal(request)
+        return outcome
 
     async def outcome(self, task_id: str, *, tenant: str = "default") -> Outcome | None:
         """The completed outcome, or else the latest. None while a first run is still at work."""
@@ -116,7 +100,10 @@ class Tasks(Connection):
         prefix = f"{tenant}/".encode() if tenant else b""
         async for record in await self._follow(topics.ANALYSES, from_start):
             if record.value and (record.key or b"").startswith(prefix):
-                yield Outcome.model_validate_json(record.value)
+                outcome = Outcome.model_validate_json(record.value)
+                # A topic has what was forgotten until it is compacted.
+                if not from_start or await self._still_stands(outcome):
+                    yield outcome
 
     async def cancel(
         self, task_id: str, *, tenant: str = "default", run: str | None = None
@@ -131,11 +118,8 @@ class Tasks(Connection):
 
     async def artifact(self, outcome: Outcome, file: str) -> bytes:
         """One of an outcome's files, checked against its hash."""
-        folder = Subject("task", outcome.tenant, outcome.task_id).folder
-        for artifact in outcome.artifacts:
-            if artifact.file == file:
-                return await self._blobs.get(f"{folder}/report/{file}", artifact.sha256)
-        raise CitestreamError("artifact_not_found", f"Task {outcome.task_id} has no {file}.")
+        await self._served(outcome.task_id, outcome.tenant)
+        return await self._artifact(outcome, file)
 
     async def evidence(self, outcome: Outcome) -> list[Evidence]:
         """A completed task's evidence, as it stands on the `evidence` topic."""
@@ -150,7 +134,9 @@ class Tasks(Connection):
         data = outcome.to_bytes()
         if outcome.status == "completed":
             data = await self._published(outcome.task_id, outcome.tenant) or data
-        files = {one.file: await self.artifact(outcome, one.file) for one in outcome.artifacts}
+        elif not await self._still_stands(outcome):
+            raise _no_task(outcome.task_id, outcome.tenant)
+        files = {one.file: await self._artifact(outcome, one.file) for one in outcome.artifacts}
         try:
             _check_free(folder, outcome)
             (folder / "sources").mkdir(parents=True, exist_ok=True)
@@ -163,12 +149,35 @@ class Tasks(Connection):
             raise CitestreamError("cannot_save", f"{folder}: {error.strerror}.") from None
         return folder
 
-    async def _published(self, task_id: str, tenant: str) -> bytes | None:
+    async def _checkpoints(self, task_id: str, tenant: str) -> Checkpoints:
         valid(Cancel, tenant=tenant, task_id=task_id)
         _, log = await self._open_index()
-        found = await log.read(Subject("task", tenant, task_id))
+        return await log.read(Subject("task", tenant, task_id))
+
+    async def _served(self, task_id: str, tenant: str) -> Checkpoints:
+        found = await self._checkpoints(task_id, tenant)
         if steps.INPUT not in found or steps.FORGOTTEN in found:
-            raise CitestreamError("task_not_found", f"Tenant {tenant} has no task {task_id}.")
+            raise _no_task(task_id, tenant)
+        return found
+
+    async def _still_stands(self, outcome: Outcome) -> bool:
+        """False once its task is forgotten or has expired, if it tells anything of a request."""
+        if outcome.fingerprint is None:
+            return True
+        found = await self._checkpoints(outcome.task_id, outcome.tenant)
+        if (binding := found.get(steps.INPUT)) is None or steps.FORGOTTEN in found:
+            return False
+        return outcome.status == "rejected" or outcome.fingerprint == binding.fingerprint
+
+    async def _artifact(self, outcome: Outcome, file: str) -> bytes:
+        folder = Subject("task", outcome.tenant, outcome.task_id).folder
+        for artifact in outcome.artifacts:
+            if artifact.file == file:
+                return await self._blobs.get(f"{folder}/report/{file}", artifact.sha256)
+        raise CitestreamError("artifact_not_found", f"Task {outcome.task_id} has no {file}.")
+
+    async def _published(self, task_id: str, tenant: str) -> bytes | None:
+        found = await self._served(task_id, tenant)
         if report := found.get(steps.REPORT):
             return await self._blobs.get(report.ref)
         last = found.last_end()
@@ -179,8 +188,8 @@ class Tasks(Connection):
         outcome = Outcome.model_validate_json(data)
         if outcome.analysis_ref is None:
             return outcome
-        report = Report.model_validate_json(await self.artifact(outcome, outcome.analysis_ref.file))
-        return outcome.model_copy(update=dict(report))
+        report = await self._artifact(outcome, outcome.analysis_ref.file)
+        return outcome.model_copy(update=dict(Report.model_validate_json(report)))
 
     async def _report(self, subject: Subject, on_progress: Callable[[Progress], None]) -> None:
         while True:
@@ -193,6 +202,13 @@ class Tasks(Connection):
 
 def _request(request: Request | dict[str, Any]) -> Request:
     return request if isinstance(request, Request) else valid(Request, **request)
+
+
+def _no_task(task_id: str, tenant: str) -> CitestreamError:
+    return CitestreamError(
+        "task_not_found",
+        f"Tenant {tenant} has no task {task_id}. If it had, that was forgotten or has expired.",
+    )
 
 
 def _check_free(folder: Path, outcome: Outcome) -> None:

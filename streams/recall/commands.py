@@ -9,7 +9,7 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from ...processors.analysis.modes import ingest
 from ...processors.inference import embedding
-from ...processors.memory import claims, forgetting, recalling
+from ...processors.memory import claims, recalling
 from ...processors.memory.entries import moment
 from ...processors.memory.view import Memory
 from ...schemas import steps
@@ -20,25 +20,22 @@ from ...schemas.commands import (
     Forget,
     ListClaims,
     ListEpisodes,
-    MemoryCommand,
     Propose,
     Recall,
-    Reply,
+    ScopeCommand,
 )
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError
-from ...schemas.memory import Cited, Claim, Consolidated, Erasure, Recollection, owner_of
+from ...schemas.memory import Cited, Claim, Consolidated, Recollection, owner_of
 from ...schemas.outcome import Outcome
 from ...schemas.request import Request, Source
 from .. import topics
-from ..retention.erase import forget, scope_of
-from ..retention.purge import request_purge
 from ..runtime.blobs.store import original_ref, sha256
-from ..runtime.replies import HandedOn
 from ..runtime.retry import OutageRetry
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
 from .assets import damaged, damaged_refs
+from .forgetting import ForgetRun
 from .ingest import record
 from .partition_index import PartitionIndex
 
@@ -49,7 +46,7 @@ T = TypeVar("T")
 _QUERIES = ThreadPoolExecutor(1, "query")
 
 #: Someone is waiting for the reply, so a model that is away is waited for only this long.
-_MODEL_PATIENCE = 30
+_MODEL_WAIT = 30
 
 _NO_EMBEDDINGS = (
     f"Matched by words alone: the worker could not download the model {embedding.MODEL}."
@@ -61,7 +58,7 @@ _DAMAGED = "Some evidence was left out, because its stored file is missing or wa
 class CommandRun:
     services: Services
     partition: PartitionIndex
-    command: MemoryCommand
+    command: ScopeCommand
     at: int
     """When the command reached Kafka."""
     _damaged: set[str] = field(default_factory=set[str])
@@ -81,7 +78,7 @@ class CommandRun:
             case Consolidate():
                 return await self._consolidate(command)
             case Forget():
-                return await self._forget(command)
+                return await ForgetRun(self.services, self.partition, command, self.at).run()
 
     async def _ask(self, question: Callable[[Memory], T]) -> T:
         tenant, scope = self.command.tenant, self.command.scope
@@ -165,6 +162,7 @@ class CommandRun:
         return request.id
 
     async def _consolidate(self, command: Consolidate) -> Consolidated:
+        # Slow to load, and a stack may be started for one recall.
         from ...processors.memory.consolidating import consolidate, material
 
         services = self.services
@@ -186,50 +184,6 @@ class CommandRun:
             await record(services, [one for one in revisions if one.id not in known])
         return Consolidated(claims=await self._claims(ids), rejected=rejected)
 
-    async def _forget(self, command: Forget) -> Erasure:
-        services = self.services
-        task = command.task_id and Subject("task", command.tenant, command.task_id)
-        if command.scope is None:
-            assert task
-            result = await _forget_task(services, task, command.hard)
-        else:
-            home = task and await scope_of(services, await services.log.read(task))
-            owner = owner_of(command.tenant, command.scope)
-            admitted = bool(home and owner_of(command.tenant, home) == owner)
-            await self.partition.settle()
-            async with self.partition.changing:
-                marks = await self._ask(lambda m: forgetting.marks(m, command, self.at, admitted))
-                before = await self._ask(forgetting.census)
-                await record(services, marks)
-                result = forgetting.erasure(
-                    command.hard, before, await self._ask(forgetting.census)
-                )
-            if command.hard and task:
-                await forget(services, task)
-            await self.partition.settle()
-        if not command.hard:
-            return result
-        if not services.settings.embedded:
-            await request_purge(services)
-            return result
-        # The embedded stack may stop with its last user, who therefore waits for the purge.
-        reply = Reply(command_id=command.id, result=result.model_dump(mode="json"))
-        await request_purge(services, reply)
-        raise HandedOn
-
-
-async def _forget_task(services: Services, task: Subject, hard: bool) -> Erasure:
-    found = await services.log.read(task)
-    if steps.INPUT not in found and steps.FORGOTTEN not in found:
-        raise CitestreamError("task_not_found", f"Tenant {task.tenant} has no task {task.id}.")
-    if not hard:
-        raise CitestreamError(
-            "not_remembered",
-            f"Task {task.id} has no scope, so nothing recalls it. A hard forget erases it.",
-        )
-    await forget(services, task)
-    return Erasure(hard=True, tasks=int(steps.FORGOTTEN not in found))
-
 
 def _cited(found: list[Claim]) -> list[Cited]:
     return [citation for claim in found for citation in claim.citations]
@@ -245,7 +199,7 @@ class _UncheckpointedRuntime:
         self, name: str, endpoint: Endpoint, send: Callable[[], Awaitable[bytes]]
     ) -> bytes:
         async with self.services.model_slots(endpoint).hold():
-            return await OutageRetry(_MODEL_PATIENCE)(send)
+            return await OutageRetry(_MODEL_WAIT)(send)
 
     async def keep(self, name: str, make: Callable[[], Awaitable[bytes]]) -> bytes:
         return await make()

@@ -2,27 +2,33 @@
 
 import asyncio
 import sqlite3
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
 
 from ...processors.concurrency import gather_or_cancel
-from ...processors.memory.forgetting import debts
+from ...processors.memory.debts import Debts, Remembered, debts
 from ...processors.memory.index import FORMAT, Index
 from ...schemas.errors import Outage
 from .. import topics
 from ..embedded.home import Home
 from ..retention.erase import forget
 from ..retention.purge import request_purge
+from ..retention.turns import for_each
+from ..runtime.blobs.store import NotDeleted
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
+from ..runtime.telemetry import log
 from .ingest import record
 
 T = TypeVar("T")
 
-_ERASING_AT_ONCE = 16
+#: How long to wait before trying again what the blob store would not delete.
+_REFUSAL_PAUSE = 60
 
 
 class PartitionIndex:
@@ -45,6 +51,9 @@ class PartitionIndex:
         self._settling = asyncio.Lock()
         self._settled = 0
         """Nothing was owed on the records before this offset."""
+        self._try_again = 0.0
+        self.refused: dict[Remembered, NotDeleted] = {}
+        """The tasks that could not be erased. Their records stay, so that they are still owed."""
         self.changing = asyncio.Lock()
         """Held from reading a claim to writing its next version."""
 
@@ -63,17 +72,23 @@ class PartitionIndex:
 
         return await self._services.retry(attempt)
 
-    async def settle(self) -> bool:
-        """Erase, blank and tombstone what is owed. True if forgotten text was among it."""
-        erased = False
+    async def settle(self, again: bool = False) -> set[str]:
+        """Pay the index's debts, and `again` those that were refused.
+
+        Returns the owners of the scopes that lost text, for which a purge is due.
+        """
+        erased = set[str]()
         async with self._settling:
+            refused = {} if again else dict(self.refused)
             while True:
-                owed, position = await self.ask(lambda index: (debts(index), index.position()))
+                owed, position = await self.ask(lambda i: (debts(i, refused), i.position()))
                 if not owed:
                     break
-                erased |= owed.is_erasure
-                turns = asyncio.Semaphore(_ERASING_AT_ONCE)
-                await gather_or_cancel(self._erase(turns, *pair) for pair in owed.erase.items())
+                if failures := await self._end_tasks(owed):
+                    refused.update(failures)
+                    self._try_again = time.monotonic() + _REFUSAL_PAUSE
+                    continue
+                erased |= owed.erased
                 await record(self._services, owed.write)
                 await gather_or_cancel(
                     self._services.kafka.send(topics.OBSERVATIONS, _owner(key), key, None)
@@ -81,18 +96,31 @@ class PartitionIndex:
                 )
             if erased:
                 await self.ask(Index.scrub)
-            self._settled = position
+            self._settled, self.refused = position, refused
         return erased
 
     async def tend(self, end: int) -> None:
         """Keep up with the topic, and clear up after whatever came late."""
-        if end != self._settled and await self.settle():
-            await request_purge(self._services)
+        again = bool(self.refused) and time.monotonic() > self._try_again
+        if (again or end != self._settled) and (erased := await self.settle(again)):
+            await request_purge(self._services, erased)
 
-    async def _erase(self, turns: asyncio.Semaphore, task: tuple[str, str], keep: set[str]) -> None:
-        async with turns:
-            await forget(self._services, Subject("task", *task), keep)
-        on_progress.get()()
+    async def _end_tasks(self, owed: Debts) -> dict[Remembered, NotDeleted]:
+        failures: dict[Remembered, NotDeleted] = {}
+
+        async def end(task: Remembered) -> None:
+            subject = Subject("task", task[0].partition("/")[0], task[1])
+            fate = "erased" if task in owed.erase else "withheld"
+            try:
+                await forget(self._services, subject, fate, owed.erase.get(task, ()))
+            except NotDeleted as error:
+                log.error("not erased", reason=error.message)
+                # One that is only to be withheld is no longer served, which is all that it owes.
+                if task in owed.erase:
+                    failures[task] = error
+
+        await for_each({*owed.withhold, *owed.erase}, end)
+        return failures
 
     async def _catch_up(self, end: int) -> None:
         kafka = self._services.kafka
@@ -114,7 +142,7 @@ class PartitionIndex:
                     _refuse("its file was deleted")
                 if self._index is None:
                     if self._file:
-                        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                        _make_room_for(self._file)
                     self._index = Index(str(self._file or ""))
                 return work(self._index)
             except sqlite3.DatabaseError as error:
@@ -133,6 +161,15 @@ class PartitionIndex:
         if self._index:
             self._index.close()
             self._index = None
+
+
+def _make_room_for(file: Path) -> None:
+    """An index of another format or log would keep text that no forget reaches."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    log_id, _, ending = file.name.split("-")
+    for other in file.parent.glob("*.sqlite*"):
+        if not fnmatchcase(other.name, f"{log_id}-*-{ending}*"):
+            other.unlink(missing_ok=True)
 
 
 def _owner(key: str) -> str:

@@ -1,200 +1,142 @@
-"""Removing what a forgotten task left behind.
+"""Ending a task for good: withholding what it published, and erasing what it stored.
 
 Every part is safe to run again. What a task had is written to the log before any of it is
 deleted, so a crash, a stage that was still at work and a late duplicate all find the same list.
 """
 
-import asyncio
-from collections.abc import AsyncGenerator, Collection
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Collection
 
 from ...processors.concurrency import gather_or_cancel
 from ...schemas import steps
-from ...schemas.base import Model
-from ...schemas.checkpoints import Binding, Mark, Ref
-from ...schemas.evidence import Picture
-from ...schemas.memory import Remains
-from ...schemas.request import Request, Scope
+from ...schemas.checkpoints import Mark
+from ...schemas.memory import Fate, Forgetting, Remains
 from .. import topics
-from ..runtime.blobs.store import closing, marker, sha256, source_folder
-from ..runtime.runner import CHORE, Work, claim
+from ..runtime.blobs.store import NotDeleted, marker, sha256
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
-from ..runtime.state.leases import Busy
+from ..runtime.telemetry import log
 from .purge import request_purge
+from .remains import outcome_keys, survey
+from .remains import scope_of as scope_of
+from .sources import FOR_MEMORY, release
+from .turns import alone
 
-#: Steps that outlive a task. None holds text.
-_PERMANENT = tuple(
-    f"{step}/" for step in (steps.FORGOTTEN, steps.REMAINS, steps.REPLAY, steps.OPERATION)
-)
-
-#: Any two neighbouring parts of evidence hold more than this, under any setting.
-_TWO_PARTS = 190_000
-
-
-class _Pictures(Model):
-    pictures: list[Picture] = []
+#: Steps that keep an id from being used again. None of them, or of the next, holds text.
+SPENT = tuple(f"{step}/" for step in (steps.FORGOTTEN, steps.ERASED))
+_OUTLIVING = (*SPENT, *(f"{step}/" for step in (steps.REMAINS, steps.REPLAY, steps.OPERATION)))
 
 
-async def forget(services: Services, subject: Subject, keep: Collection[str] = ()) -> None:
-    """End a task for good. The bytes whose hashes are in `keep` stay, for memory's sake."""
-    blobs, kept = services.blobs, f"{subject.id}+memory"
+def fate_of(found: Checkpoints) -> Fate | None:
+    if steps.ERASED in found:
+        return "erased"
+    return found[steps.FORGOTTEN].fate if steps.FORGOTTEN in found else None
+
+
+async def forget(
+    services: Services, subject: Subject, fate: Fate, keep: Collection[str] = ()
+) -> None:
+    """End a task or an operation. The bytes whose hashes are in `keep` stay, for memory's sake."""
+    blobs, tenant, kept = services.blobs, subject.tenant, subject.id + FOR_MEMORY
     if keep:
-        await blobs.write({marker(subject.tenant, digest, kept): b"" for digest in keep})
-    if steps.FORGOTTEN not in await services.log.read(subject):
-        await services.log.commit(subject, steps.FORGOTTEN, Mark())
-    for digest in await _erase(services, subject):
-        if digest not in keep and await blobs.size(marker(subject.tenant, digest, kept)) == 0:
-            await _release(services, subject.tenant, digest, kept)
+        await blobs.write({marker(tenant, digest, kept): b"" for digest in keep})
+    found = await services.log.read(subject)
+    if steps.FORGOTTEN not in found:
+        found = await services.log.commit(subject, steps.FORGOTTEN, Forgetting(fate=fate))
+    if fate != "withheld" and fate_of(found) not in (fate, "erased"):
+        await services.log.commit(subject, steps.ERASED, Mark())
+    digests = await _clear(services, subject)
+    for digest in () if fate == "withheld" else digests - set(keep):
+        if await blobs.size(marker(tenant, digest, kept)) == 0:
+            await release(services, tenant, digest, kept)
 
 
 async def erase(services: Services, subject: Subject) -> None:
-    """Clear up after a stage or a duplicate that came too late."""
-    await _erase(services, subject)
-    await request_purge(services)
+    """Clear up after a stage or a duplicate that came too late. Its run is answered regardless."""
+    try:
+        await _clear(services, subject)
+    except NotDeleted as error:
+        log.error("not erased", reason=error.message)
+    if fate_of(await services.log.read(subject)) != "withheld":
+        await request_purge(services)
 
 
-async def scope_of(services: Services, found: Checkpoints) -> Scope | None:
-    """The scope in which a task is remembered. A replay is not."""
-    for remains in found.under(steps.REMAINS).values():
-        if remains.scope:
-            return remains.scope
-    binding = found.get(steps.INPUT)
-    request = await _request(services, binding)
-    return request.scope if request and binding and not binding.replay_of else None
+erase_operation = erase
 
 
-async def _erase(services: Services, subject: Subject) -> set[str]:
-    """Returns the hashes of the task's sources."""
-    blobs, cache = services.blobs, services.cache
-    async with _alone(services, subject) as work:
+async def replays_of(services: Services, original: Subject, found: Checkpoints) -> list[Subject]:
+    """Less those that were rejected because their id was another task's."""
+    subjects = [original._replace(id=f"{original.id}.{one}") for one in found.under(steps.REPLAY)]
+    bindings = [(await services.log.read(subject)).get(steps.INPUT) for subject in subjects]
+    pairs = zip(subjects, bindings, strict=True)
+    return [subject for subject, bound in pairs if not bound or bound.replay_of == original.id]
+
+
+def operations_of(task: Subject, found: Checkpoints) -> list[Subject]:
+    return [Subject("operation", task.tenant, name) for name in found.under(steps.OPERATION)]
+
+
+async def _clear(services: Services, subject: Subject) -> set[str]:
+    """Carry out the subject's fate. Returns the hashes of its sources."""
+    if subject.kind == "operation":
+        await _clear_operation(services, subject)
+        return set()
+    async with alone(services, subject) as work:
         found = work.checkpoints
-        now = await _survey(services, subject, found)
+        if (fate := fate_of(found)) is None:
+            # It expired while a stage stood still. What that stage then wrote belongs to no task.
+            if found.records and steps.INPUT not in found:
+                await services.blobs.delete(f"{subject.folder}/")
+                await services.log.tombstone(subject, found.records)
+            return set()
+        now = await survey(services, subject, found)
         if now != Remains() and (step := steps.REMAINS / sha256(now.to_bytes())[:16]) not in found:
             await work.commit(step, now)
         remains = list(work.checkpoints.under(steps.REMAINS).values())
 
-        for label in found.under(steps.REPLAY):
-            await _erase_replay(services, subject, label)
-        for name in found.under(steps.OPERATION):
-            await erase_operation(services, Subject("operation", subject.tenant, name))
-
-        digests = {digest for one in remains for digest in one.digests}
-        if any(one.unknown_digests for one in remains):
-            markers = await blobs.glob(marker(subject.tenant, "*", subject.id))
-            digests |= {path.split("/")[2] for path in markers}
-        for digest in digests:
-            await _release(services, subject.tenant, digest, subject.id)
-        await blobs.delete(subject.folder)
-
-        if context := {cache.key("context", ref) for one in remains for ref in one.context}:
-            await cache.run("DEL", *context)
-        keys = {
-            (topic, key)
-            for one in remains
-            for topic in topics.ALL
-            for key in one.keys.get(topic, ())
-        }
-        await gather_or_cancel(
-            services.kafka.send(topic, subject.owner, key, None) for topic, key in keys
-        )
+        await _unpublish(services, subject, remains)
+        followers = [*await replays_of(services, subject, found), *operations_of(subject, found)]
+        await gather_or_cancel(forget(services, one, fate) for one in followers)
+        if fate == "withheld":
+            return set()
+        digests = await _delete(services, subject, remains, fate)
         await services.log.tombstone(
-            subject, (key for key in found.records if not key.startswith(_PERMANENT))
+            subject, (key for key in found.records if not key.startswith(_OUTLIVING))
         )
     return digests
 
 
-async def _survey(services: Services, subject: Subject, found: Checkpoints) -> Remains:
-    """What the checkpoints and blobs that are still there tell of."""
-    owner, outcomes = subject.owner, _outcome_keys(subject, found)
-    request = await _request(services, found.get(steps.INPUT))
-    snapshot, material = found.get(steps.SNAPSHOT), found.get(steps.MATERIAL)
-    sources = request.sources if request else []
-    digests = {one.sha256 for one in snapshot.sources} if snapshot else set[str]()
-    digests |= {one.sha256 for one in sources if one.sha256 and not (one.path or one.text)}
-    digests |= {sha256(one.text.encode()) for one in sources if one.text is not None}
-
-    keys: dict[str, list[str]] = {"analyses": outcomes} if outcomes else {}
-    for source, ref in zip(sources, material.sources if material else [], strict=False):
-        parts, pictures = await _extent(services, ref)
-        prefix = f"{owner}/{source.id}"
-        keys.setdefault("evidence", []).extend(f"{prefix}/{n}" for n in range(1, parts + 1))
-        keys.setdefault("media", []).extend(f"{prefix}/{n}" for n in range(pictures + 1))
-    return Remains(
-        scope=await scope_of(services, found) if request else None,
-        digests=sorted(digests),
-        unknown_digests=snapshot is None and any(one.path for one in sources),
-        context=material.sources if material else [],
-        keys=keys,
+async def _unpublish(services: Services, subject: Subject, remains: list[Remains]) -> None:
+    if context := {services.cache.key("context", ref) for one in remains for ref in one.context}:
+        await services.cache.run("DEL", *context)
+    keys = {
+        (topic, key) for one in remains for topic in topics.ALL for key in one.keys.get(topic, ())
+    }
+    await gather_or_cancel(
+        services.kafka.send(topic, subject.owner, key, None) for topic, key in keys
     )
 
 
-def _outcome_keys(subject: Subject, found: Checkpoints) -> list[str]:
-    family = steps.END if subject.kind == "task" else steps.OPERATION_END
-    ends = [f"{subject.owner}/{run}" for run, _ in found.ends(family)]
-    return [subject.owner, *ends] if steps.REPORT in found else ends
+async def _delete(
+    services: Services, subject: Subject, remains: list[Remains], fate: Fate
+) -> set[str]:
+    blobs, tenant = services.blobs, subject.tenant
+    await blobs.delete(f"{subject.folder}/")
+    digests = {digest for one in remains for digest in one.digests}
+    if any(one.unknown_digests for one in remains):
+        markers = await blobs.glob(marker(tenant, "*", subject.id))
+        digests |= {path.split("/")[2] for path in markers}
+    for digest in digests:
+        if fate == "expired":  # The bytes go by their own age: a queued task may have sent them.
+            await blobs.delete(marker(tenant, digest, subject.id))
+        else:
+            await release(services, tenant, digest, subject.id)
+    return digests
 
 
-async def _request(services: Services, binding: Binding | None) -> Request | None:
-    data = binding and await services.blobs.find(binding.request)
-    intact = binding and data and binding.request.endswith(sha256(data))
-    return Request.model_validate_json(data) if data and intact else None
-
-
-async def _extent(services: Services, ref: Ref) -> tuple[int, int]:
-    """At least as many evidence parts, and as many pictures, as were published for a source."""
-    data = await services.blobs.find(ref) or b""
-    parts = 2 * len(data) // _TWO_PARTS + 1
-    if not ref.endswith(sha256(data)):  # Damaged or lost, so there is no telling.
-        return max(parts, 100), services.settings.max_frames
-    return parts, len((await asyncio.to_thread(_Pictures.model_validate_json, data)).pictures)
-
-
-async def _release(services: Services, tenant: str, digest: str, user: str) -> None:
-    """Give up a claim on some bytes, and delete them if it was the last.
-
-    A task marks the bytes and then looks for our flag; we raise the flag and then look for marks.
-    So one of us always sees the other.
-    """
-    blobs, flag = services.blobs, closing(tenant, digest)
-    async with _alone(services, Subject("source", tenant, digest)):
-        await blobs.write({flag: b""})
-        try:
-            ours = marker(tenant, digest, user)
-            others = set(await blobs.glob(marker(tenant, digest, "*"))) - {ours}
-            await blobs.delete(ours if others else source_folder(tenant, digest))
-        finally:
-            await blobs.delete(flag)
-
-
-async def _erase_replay(services: Services, original: Subject, label: str) -> None:
-    subject = original._replace(id=f"{original.id}.{label}")
-    found = await services.log.read(subject)
-    binding = found.get(steps.INPUT)
-    if binding and binding.replay_of != original.id:  # The id was taken, and the replay rejected.
-        return
-    if steps.FORGOTTEN not in found:
-        await services.log.commit(subject, steps.FORGOTTEN, Mark())
-    await _erase(services, subject)
-
-
-async def erase_operation(services: Services, subject: Subject) -> None:
+async def _clear_operation(services: Services, subject: Subject) -> None:
     """Its checkpoints stay, so that it cannot be carried out again."""
     found = await services.log.read(subject)
-    if steps.FORGOTTEN not in found:
-        found = await services.log.commit(subject, steps.FORGOTTEN, Mark())
-    await services.blobs.delete(subject.folder)
-    for key in _outcome_keys(subject, found):
+    for key in outcome_keys(subject, found):
         await services.kafka.send(topics.RECEIPTS, subject.owner, key, None)
-
-
-@asynccontextmanager
-async def _alone(services: Services, subject: Subject) -> AsyncGenerator[Work]:
-    async with AsyncExitStack() as exits:
-        while True:
-            try:
-                work = await exits.enter_async_context(claim(services, subject, CHORE, "erase"))
-                break
-            except Busy:
-                await asyncio.sleep(0.02)
-        yield work
+    if fate_of(found) != "withheld":
+        await services.blobs.delete(f"{subject.folder}/")

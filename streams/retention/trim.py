@@ -9,7 +9,7 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from ...processors.concurrency import gather_or_cancel
-from ...schemas.errors import Outage
+from ...schemas.errors import CitestreamError
 from .. import topics
 from ..embedded.home import Home
 from ..runtime.kafka.admin import group
@@ -44,8 +44,8 @@ async def tend(services: Services, served: list[AnyTopic]) -> NoReturn:
             if topics.MEMORY_COMMANDS in served:
                 with suppress(Busy):
                     await purge(services)
-        except Outage as outage:
-            log.warning("not trimmed", reason=outage.message)
+        except CitestreamError as error:
+            log.warning("not trimmed", reason=error.message)
         await asyncio.sleep(_POLL if settings.embedded else min(pause, 10))
 
 

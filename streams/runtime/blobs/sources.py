@@ -15,6 +15,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from ....schemas.errors import CitestreamError, Outage
 from ...settings import Settings
+from .failures import cause_of, is_full, kind_of
 from .store import filesystem
 
 
@@ -32,11 +33,15 @@ def copy_source(settings: Settings, tenant: str, path: str, to: Path | None) -> 
         raise CitestreamError(
             "source_not_found", f"There is no {path} in this tenant's sources folder."
         ) from None
-    except PermissionError:
-        raise CitestreamError("source_unreadable", f"Workers may not read {path}.") from None
-    except Exception as error:  # Each fsspec backend has its own errors.
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise Outage("sources_unavailable", f"Copying a source: {cause}") from None
+    except Exception as error:
+        if kind_of(error) == "bug":
+            raise
+        if to and is_full(error):
+            raise Outage("blobs_unavailable", f"The blob store: {cause_of(error)}") from None
+        if kind_of(error) == "refused":
+            message = f"Workers may not read {path}: {cause_of(error).rstrip('.')}."
+            raise CitestreamError("source_unreadable", message) from None
+        raise Outage("sources_unavailable", f"Copying a source: {cause_of(error)}") from None
 
 
 def copy(settings: Settings, source: BinaryIO, to: Path | None) -> tuple[str, int]:

@@ -5,12 +5,14 @@
 <tenant>/sources/<sha256>/<sha256>        the original, its evidence and its pictures
 <tenant>/sources/<sha256>/task-<id>       a marker for each task that uses it
 <tenant>/sources/<sha256>/recipe-<hash>   names evidence that may be reused
+<tenant>/refused/<sha256>.<whose>         an upload whose request was turned away
 """
 
 import asyncio
 import hashlib
 import shutil
 import tempfile
+import time
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -22,7 +24,8 @@ from fsspec.implementations.local import LocalFileSystem
 from ....schemas.checkpoints import Ref
 from ....schemas.errors import CitestreamError, Outage
 from ..retry import OutageRetry
-from . import local_disk
+from . import local_disk, s3
+from .failures import cause_of, kind_of
 
 T = TypeVar("T")
 
@@ -30,6 +33,11 @@ T = TypeVar("T")
 _HOME = ".citestream"
 
 _RECENT, _SMALL = 512, 2**16
+
+
+class NotDeleted(CitestreamError):
+    def __init__(self, path: str, cause: str) -> None:
+        super().__init__("not_erased", f"The blob store would not delete {path}: {cause}.")
 
 
 def filesystem(url: str, setting: str) -> tuple[Any, str]:
@@ -41,6 +49,11 @@ def filesystem(url: str, setting: str) -> tuple[Any, str]:
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+async def checksum(data: bytes) -> str:
+    """`sha256`, off the event loop if it would take long."""
+    return await asyncio.to_thread(sha256, data) if len(data) > 2**20 else sha256(data)
 
 
 def file_sha256(path: Path) -> str:
@@ -60,8 +73,14 @@ def marker(tenant: str, digest: str, task_id: str) -> str:
     return f"{source_folder(tenant, digest)}/task-{task_id}"
 
 
+def refused_upload(tenant: str, digest: str, task_id: str | None, owner: str | None) -> str:
+    """Where bytes that no task took are noted, for forgetting. None gives a pattern for any."""
+    whose = ("*" if one is None else sha256(one.encode())[:16] for one in (task_id, owner))
+    return f"{tenant}/refused/{'.'.join([digest, *whose])}"
+
+
 def closing(tenant: str, digest: str) -> str:
-    """An eraser writes this, deletes the folder if it holds no marker, and removes this again."""
+    """Holds the time until which an eraser may be deleting the source's folder."""
     return f"{source_folder(tenant, digest)}.closing"
 
 
@@ -72,6 +91,15 @@ class Blobs:
         self._local = isinstance(self._fs, LocalFileSystem)
         self._retry = retry
         self._recent: dict[Ref, bytes] = {}
+        self._refusal: asyncio.Future[CitestreamError] | None = None
+
+    def watch_for_refusal(self) -> asyncio.Future[CitestreamError]:
+        """For a worker, which must stop if the whole store refuses it. Its work waits till then.
+
+        Failing that work would fail every task in the backlog, with nowhere to keep an outcome.
+        """
+        self._refusal = asyncio.get_running_loop().create_future()
+        return self._refusal
 
     def uri(self, path: str) -> str:
         full = self._full(path)
@@ -94,7 +122,7 @@ class Blobs:
 
     async def put(self, folder: str, data: bytes) -> Ref:
         """Store bytes under their own hash."""
-        ref = f"{folder}/{sha256(data)}"
+        ref = f"{folder}/{await checksum(data)}"
         await self.write({ref: data})
         if len(data) <= _SMALL:
             self._recent[ref] = data
@@ -148,7 +176,7 @@ class Blobs:
     async def get(self, ref: Ref, digest: str | None = None) -> bytes:
         """Bytes that match their hash, which is the end of `ref` unless given."""
         data = await self.find(ref)
-        _check(ref, None if data is None else sha256(data), digest)
+        _check(ref, None if data is None else await checksum(data), digest)
         return data or b""
 
     async def download(self, ref: Ref, target: Path) -> None:
@@ -189,31 +217,71 @@ class Blobs:
         def try_marking() -> bool:
             self._write(mark, b"")
             self._flush([mark])
-            return self._size(closing(tenant, digest)) is None and self._size(mark) is not None
+            with suppress(FileNotFoundError):
+                until = self._fs.cat_file(self._full(closing(tenant, digest)))
+                if float(until or 0) > time.time():
+                    return False
+            return self._size(mark) is not None
 
         while not await self._do(try_marking):
             await asyncio.sleep(0.05)
+
+    async def written(self, folder: str) -> dict[str, float]:
+        """When each file under a folder was last written."""
+
+        def survey() -> dict[str, float]:
+            found: dict[str, float] = {}
+            for path, info in self._fs.find(self._full(folder), detail=True).items():
+                at = info.get("mtime") or info.get("LastModified") or self._fs.modified(path)
+                found[path.removeprefix(f"{self._root}/")] = at if self._local else at.timestamp()
+            return found
+
+        return await self._do(survey)
+
+    async def tenants(self) -> list[str]:
+        """Those that have stored something."""
+        names = await self._do(lambda: self._fs.ls(self._root, detail=False))
+        return sorted({str(name).rstrip("/").rpartition("/")[2] for name in names} - {_HOME})
 
     async def glob(self, pattern: str) -> list[str]:
         found = await self._do(lambda: self._fs.glob(self._full(pattern)))
         return [str(path).removeprefix(self._root + "/") for path in found]
 
     async def delete(self, path: str) -> None:
-        """Delete a file, or a folder and all in it."""
+        """Delete a file, or with a final slash a folder, and check that it is gone."""
         self._recent = {ref: data for ref, data in self._recent.items() if not ref.startswith(path)}
 
         def remove() -> None:
+            if "s3" in self._fs.protocol:
+                return s3.delete(self._fs, self._full(path))
+            full = self._full(path.rstrip("/"))
             with suppress(FileNotFoundError):
-                self._fs.rm(self._full(path), recursive=True)
-            self._require_store()
+                self._fs.rm(full, recursive=True)
+            if self._fs.exists(full):  # A stage that is stopping wrote or deleted meanwhile.
+                raise Outage("blobs_unavailable", f"The blob store still has {path}.")
+            return self._require_store()
 
-        await self._do(remove)
+        def checked() -> None:
+            try:
+                remove()
+            except OSError as error:
+                if kind_of(error) == "refused":
+                    raise NotDeleted(path, cause_of(error).rstrip(".")) from None
+                raise
+
+        await self._do(checked)
 
     @asynccontextmanager
     async def scratch(self, folder: str) -> AsyncGenerator[Path]:
         """A local file name. In a folder store it lies in `folder`, so forgetting finds strays."""
         if self._local:
-            path = await self._do(lambda: self._prepare(local_disk.partial_in(folder)))
+
+            def create() -> Path:
+                # Made here, so that a refusal is known to be the store's and not a source's.
+                (path := self._prepare(local_disk.partial_in(folder))).touch()
+                return path
+
+            path = await self._do(create)
             try:
                 yield path
             finally:
@@ -251,11 +319,37 @@ class Blobs:
                 return await asyncio.to_thread(work)
             except CitestreamError:
                 raise
-            except Exception as error:  # Each fsspec backend has its own errors.
-                cause = getattr(error, "strerror", None) or error
-                raise Outage("blobs_unavailable", f"The blob store: {cause}") from None
+            except Exception as error:
+                if kind_of(error) == "bug":
+                    raise
+                raise await self._failure(error) from None
 
         return await self._retry(attempt)
+
+    async def _failure(self, error: Exception) -> CitestreamError:
+        away = Outage("blobs_unavailable", f"The blob store: {cause_of(error)}")
+        if kind_of(error) == "away":
+            return away
+        refusal = CitestreamError(
+            "blobs_refused",
+            f"The blob store refuses: {cause_of(error).rstrip('.')}. "
+            "Check CITESTREAM_BLOBS, the credentials and their permissions.",
+        )
+        if self._refusal is None:
+            return refusal
+        try:
+            await asyncio.to_thread(self._probe)
+        except Exception as second:
+            if kind_of(second) == "refused" and not self._refusal.done():
+                self._refusal.set_result(refusal)
+            return away
+        # Only some paths are refused. Stopping would let one task stop every worker in turn.
+        return refusal
+
+    def _probe(self) -> None:
+        path = self._full(f"{_HOME}/probe")
+        self._fs.pipe_file(path, b"")
+        self._fs.cat_file(path)
 
     def _full(self, path: str) -> str:
         return f"{self._root}/{path}"
@@ -268,8 +362,12 @@ class Blobs:
 
     def _require_store(self) -> None:
         """A blob is missing only if the store is there: an unmounted volume is an outage."""
-        if not self._fs.exists(self._full(_HOME)):
+        if self._size(_HOME) is not None:
+            return
+        if self._local:
             raise Outage("blobs_unavailable", "The blob store is not there. Is it mounted?")
+        self._fs.ls(self._root)  # Raises with the store's own words, if the bucket is missing.
+        raise Outage("blobs_unavailable", "The blob store lacks its `.citestream` folder.")
 
     def _write(self, path: str, data: bytes, replace: bool = True) -> None:
         full = self._full(path)

@@ -1,0 +1,153 @@
+"""Expiry: a hard forget by age and in bulk, which also takes the task's records out of the log."""
+
+import asyncio
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import NoReturn
+
+from ...schemas import steps
+from ...schemas.commands import Expire
+from ...schemas.errors import as_known
+from ...schemas.memory import Erasure, Forgotten, key_of
+from .. import topics
+from ..runtime.blobs.store import marker, source_folder
+from ..runtime.lanes import Lane
+from ..runtime.runner import on_progress
+from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Subject
+from ..runtime.telemetry import log
+from .aged import Cutoff, aged_tasks, cutoff_of
+from .erase import SPENT, fate_of, forget, replays_of
+from .purge import answer_when_purged, request_purge
+from .remains import scope_of
+from .sources import release
+from .turns import alone, for_each
+
+#: Held throughout, so that no other expiry frees an id that this one has chosen.
+_SUBJECT = Subject("expiry", "-", "all")
+_BATCH = 1000
+_STAGES = ("restore", "parse", "save", "understand", "deliver")
+_LONGEST_PAUSE = timedelta(hours=1)
+
+
+async def carry_out(services: Services, command: Expire, at: int) -> Erasure:
+    # Delivered again later, it still takes nothing that came after it.
+    before = min(command.before, datetime.fromtimestamp(at / 1000, UTC))
+    cutoff = cutoff_of(command.model_copy(update={"before": before}))
+    count, scopes = await _expire(services, cutoff)
+    return await answer_when_purged(services, command.id, Erasure(hard=True, tasks=count), scopes)
+
+
+async def follow_policy(lane: Lane) -> NoReturn:
+    """Expire by `expire_after_days`, in the one worker that holds the lane's first partition."""
+    services, days = lane.services, lane.services.settings.expire_after_days
+    assert days
+    by_tenant = days if isinstance(days, dict) else {"*": days}
+    ages = {tenant: timedelta(days=count) for tenant, count in by_tenant.items()}
+    pause = min(_LONGEST_PAUSE, *(age / 8 for age in ages.values())).total_seconds()
+
+    def cutoff(tenant: str) -> datetime | None:
+        return now - age if (age := ages.get(tenant) or ages.get("*")) else None
+
+    while True:
+        while 0 not in lane.partitions:
+            await asyncio.sleep(1)
+        now = datetime.now(UTC)
+        try:
+            count, scopes = await _expire(services, cutoff)
+            if count:
+                log.info("expired", tasks=count)
+                await request_purge(services, scopes)
+        except Exception as error:
+            log.error("not expired", reason=as_known(error).message)
+        await asyncio.sleep(pause)
+
+
+async def _expire(services: Services, cutoff: Cutoff) -> tuple[int, set[str]]:
+    """Returns how many tasks expired, and the owners of the scopes that they were in."""
+    scopes = set[str]()
+    async with alone(services, _SUBJECT):
+        aged = await aged_tasks(services.kafka, cutoff)
+        subjects = [Subject("task", one.tenant, one.task_id) for one in aged]
+        for start in range(0, len(aged), _BATCH):
+            batch = subjects[start : start + _BATCH]
+            marks = list(filter(None, await for_each(batch, partial(_erase, services))))
+            await _leave_memory(services, marks)
+            await for_each(batch, partial(_leave_log, services))
+            scopes |= {mark.owner for mark in marks}
+        for tenant in await services.blobs.tenants():
+            if before := cutoff(tenant):
+                await _sweep(services, tenant, before.timestamp())
+    return len(aged), scopes
+
+
+async def _erase(services: Services, task: Subject) -> Forgotten | None:
+    """Returns the mark that takes the task out of its scope, if it has one."""
+    await forget(services, task, "expired")
+    scope = await scope_of(services, await services.log.read(task))
+    return scope and Forgotten(
+        tenant=task.tenant, scope=scope, id=task.id, hard=False, cause="expired"
+    )
+
+
+async def _leave_memory(services: Services, marks: list[Forgotten]) -> None:
+    """Write the marks, and wait until the holders of their indexes have done with them."""
+    kafka = services.kafka
+    sent = await for_each(
+        marks, lambda mark: kafka.send(topics.OBSERVATIONS, mark.owner, key_of(mark), mark)
+    )
+    waiting: defaultdict[int, dict[bytes, int]] = defaultdict(dict)
+    for mark, place in zip(marks, sent, strict=True):
+        waiting[place.partition][key_of(mark).encode()] = place.offset
+    for partition, offsets in waiting.items():
+        position = min(offsets.values())
+        while offsets:
+            if position >= await kafka.end(topics.OBSERVATIONS, partition):
+                await asyncio.sleep(0.1)
+                continue
+            records, position = await kafka.fetch(topics.OBSERVATIONS, partition, position)
+            for record in records:
+                if record.value is None:
+                    offsets.pop(record.key or b"", None)
+            on_progress.get()()
+
+
+async def _leave_log(services: Services, task: Subject) -> None:
+    """Free the id, unless somebody asked for the task to be forgotten."""
+    # A stage that is at work on it stops, and clears up, once it sees `forgotten`.
+    while await services.leases.any_held([f"{task}/{stage}" for stage in _STAGES]):
+        await asyncio.sleep(0.1)
+    found = await services.log.read(task)
+    for replay in await replays_of(services, task, found):
+        await _leave_log(services, replay)
+    if steps.FORGOTTEN in found:
+        freed = fate_of(found) == "expired"
+        # `remains` is how a crash here is found again, and `forgotten` has to outlast the rest.
+        keys = sorted(found.records, key=lambda key: key.startswith(f"{steps.REMAINS}/"))
+        keys.sort(key=lambda key: key.startswith(SPENT))
+        await services.log.tombstone(task, (k for k in keys if freed or not k.startswith(SPENT)))
+
+
+async def _sweep(services: Services, tenant: str, before: float) -> None:
+    """Delete the sources that no task uses and nobody has sent since, and what uploads left."""
+    blobs = services.blobs
+    for folder in ("uploads", "refused"):
+        written = await blobs.written(f"{tenant}/{folder}")
+        await for_each((path for path, at in written.items() if at < before), blobs.delete)
+
+    async def unused(folder: str) -> set[str]:
+        digests, used = set[str](), set[str]()
+        for path, at in (await blobs.written(folder)).items():
+            digests.add(digest := path.split("/")[2].removesuffix(".closing"))
+            if path.startswith(marker(tenant, digest, "")) or (
+                path.endswith(f"/{digest}") and at >= before
+            ):
+                used.add(digest)
+        return digests - used
+
+    async def delete(digest: str) -> None:
+        if await unused(source_folder(tenant, digest)):  # The first look may be long ago.
+            await release(services, tenant, digest)
+
+    await for_each(await unused(f"{tenant}/sources"), delete)

@@ -1,0 +1,72 @@
+"""Where a task has things: what its checkpoints and blobs tell of, while they are still there."""
+
+import asyncio
+
+from ...schemas import steps
+from ...schemas.checkpoints import Binding, Ref
+from ...schemas.memory import Remains
+from ...schemas.request import Request, Scope
+from ..runtime.blobs.store import sha256
+from ..runtime.services import Services
+from ..runtime.state.checkpoint_log import Checkpoints, Subject
+
+#: Any two neighbouring parts of evidence hold more than this, under any setting.
+_TWO_PARTS = 100_000
+
+
+async def survey(services: Services, subject: Subject, found: Checkpoints) -> Remains:
+    owner, outcomes, binding = subject.owner, outcome_keys(subject, found), found.get(steps.INPUT)
+    request = await _request(services, binding)
+    snapshot, material = found.get(steps.SNAPSHOT), found.get(steps.MATERIAL)
+    sources = request.sources if request else []
+    digests = {one.sha256 for one in snapshot.sources} if snapshot else set[str]()
+    digests |= {one.sha256 for one in sources if one.sha256 and not (one.path or one.text)}
+    digests |= {sha256(one.text.encode()) for one in sources if one.text is not None}
+
+    keys: dict[str, list[str]] = {"analyses": outcomes} if outcomes else {}
+    for source, ref in zip(sources, material.sources if material else [], strict=False):
+        data = await services.blobs.find(ref) or b""
+        parts, pictures = await asyncio.to_thread(_extent, ref, data, services.settings.max_frames)
+        prefix = f"{owner}/{source.id}"
+        keys.setdefault("evidence", []).extend(f"{prefix}/{n}" for n in range(1, parts + 1))
+        keys.setdefault("media", []).extend(f"{prefix}/{n}" for n in range(pictures + 1))
+    return Remains(
+        scope=request.scope if request and binding and not binding.replay_of else None,
+        at=binding.at if binding else None,
+        replay_of=binding.replay_of if binding else None,
+        digests=sorted(digests),
+        unknown_digests=snapshot is None and any(one.path for one in sources),
+        context=material.sources if material else [],
+        keys=keys,
+    )
+
+
+async def scope_of(services: Services, found: Checkpoints) -> Scope | None:
+    """The scope in which a task is remembered. A replay is not."""
+    for remains in found.under(steps.REMAINS).values():
+        if remains.scope:
+            return remains.scope
+    binding = found.get(steps.INPUT)
+    request = await _request(services, binding)
+    return request.scope if request and binding and not binding.replay_of else None
+
+
+def outcome_keys(subject: Subject, found: Checkpoints) -> list[str]:
+    family = steps.END if subject.kind == "task" else steps.OPERATION_END
+    ends = [f"{subject.owner}/{run}" for run, _ in found.ends(family)]
+    return [subject.owner, *ends] if steps.REPORT in found else ends
+
+
+async def _request(services: Services, binding: Binding | None) -> Request | None:
+    data = binding and await services.blobs.find(binding.request)
+    intact = binding and data and binding.request.endswith(sha256(data))
+    return Request.model_validate_json(data) if data and intact else None
+
+
+def _extent(ref: Ref, evidence: bytes, most_frames: int) -> tuple[int, int]:
+    """At least as many evidence parts, and as many pictures, as were published for a source."""
+    parts = 2 * len(evidence) // _TWO_PARTS + 1
+    if not ref.endswith(sha256(evidence)):  # Damaged or lost, so there is no telling.
+        return max(parts, 100), most_frames
+    # Parsing would hold the GIL. The pictures follow the blocks, whose own quotes JSON escapes.
+    return parts, evidence.count(b'"sha256":', max(evidence.rfind(b'"pictures":['), 0))
