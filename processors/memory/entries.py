@@ -11,6 +11,7 @@ from ...schemas.memory import Asset, Captured, Episode, Observed, Partial, Revis
 from ...schemas.request import Source
 from ..analysis.citing import cited_by
 from ..inference.embedding import embed
+from ..structure import Structure
 
 #: Of a partial, the latest words are kept.
 _PARTIAL_CHARACTERS = 2000
@@ -48,8 +49,13 @@ def captured(
     if not source.final:
         text = "\n".join(block.text for block in document.blocks)[-_PARTIAL_CHARACTERS:]
         return asset, Partial(**_within(episode, source.id), text=text)
-    blocks = (block for block in document.blocks if block.text.strip())
-    return asset, [Observed(**_within(asset, block.index), block=block) for block in blocks]
+    structure = Structure(document.blocks)
+
+    def observed(block: Block) -> Observed:
+        headers = [] if block.header else [row.index for row in structure.header_rows(block)]
+        return Observed(**_within(asset, block.index), block=block, headers=headers or None)
+
+    return asset, [observed(block) for block in document.blocks if block.text.strip()]
 
 
 def embedded(observations: Iterable[Observed]) -> list[Observed]:
@@ -61,6 +67,8 @@ def concluded(
 ) -> Iterator[tuple[list[Observed], Revision]]:
     """Each finding as a pending claim, and as a description of each picture that it cites."""
     for number, found in enumerate(findings):
+        if found.support == "unconfirmed":
+            continue
         described: list[Observed] = []
         support: list[Support] = []
         for place, cited in enumerate(cited_by(found)):

@@ -72,7 +72,7 @@ def _claims(
     """The approved claims on a query, each with its rivals; and the evidence they overrule."""
     # A claim may share no word with the query, while its evidence does.
     found = claims.matching(memory, [*wanted, *map(resting_on, hits)], _MOST_CLAIMS)
-    approved = [one for one in found if claims.status(memory, one) == "approved"]
+    approved = [one for one in found if claims.status(one) == "approved"]
 
     def match(history: claims.History) -> int:
         texts = (f"{one.statement} {one.subject or ''}" for one in history)
@@ -142,6 +142,7 @@ def _forms(
             at=moment(asset.at_ms),
             superseded_by=superseded.get(one.id),
             frame=_frame(asset, one),
+            headers=memory.cite_headers(one) or None,
         )
 
     for longest, most in ((LONGEST, len(company)), (0, 2), (0, 0)):
@@ -163,6 +164,11 @@ def _frame(asset: Asset, observed: Observed) -> Picture | None:
     return before[-1] if before else None
 
 
+def _words(item: Item) -> str:
+    quotes = (one.quote for one in (*(item.headers or ()), item.citation))
+    return " ".join([item.speaker or "", *quotes])
+
+
 def _coverage(
     wanted: set[str], known: list[Claim], items: list[Item], said: list[Working]
 ) -> Coverage:
@@ -172,9 +178,7 @@ def _coverage(
     texts = [f"{claim.statement} {claim.subject or ''}" for claim in known]
     for item in items:
         sure = (o for o in (item, *item.moment) if o.confidence >= CONFIDENT)
-        texts.append(
-            " ".join(f"{o.speaker or ''} {o.citation.quote}" for o in sure if not o.superseded_by)
-        )
+        texts.append(" ".join(_words(one) for one in sure if not one.superseded_by))
     most = max((len(wanted.intersection(held(text))) for text in texts), default=0)
     # Where words are not spaced, some pairs of characters straddle two words, and match nothing.
     needed = sum(0.4 if re.match(f"[{UNSPACED}]", term) else 0.51 for term in wanted)

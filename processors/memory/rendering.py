@@ -89,6 +89,8 @@ def line(one: Claim | Item | Working) -> str:
     if one.superseded_by:
         notes.append(f"SUPERSEDED: claim {one.superseded_by} was corrected")
     said = f"{quoted(one.speaker)}: " * bool(one.speaker) + quoted(one.citation.quote)
+    if one.headers:
+        said += " under the headers " + ", ".join(quoted(row.quote) for row in one.headers)
     own = f"- {said} ({'; '.join(notes)}) {_place(one.citation)}"
     return "\n".join([own, *(f"  {line(other)}" for other in one.moment)])
 
@@ -104,7 +106,8 @@ def _escape(found: re.Match[str]) -> str:
 
 
 def _place(cited: Cited) -> str:
-    return f"[{cited.observation_id} {quoted(f'{cited.name}, {cited.location}')}]"
+    place = ", ".join(filter(None, [cited.name, cited.section, cited.location]))
+    return f"[{cited.observation_id} {quoted(place)}]"
 
 
 def _fenced(lines: list[str]) -> str:

@@ -1,7 +1,6 @@
 """One scope's view of an index: its evidence, with citations, and its episodes."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from ...schemas.commands import PAGE
 from ...schemas.evidence import Block, Document
@@ -61,16 +60,21 @@ class Memory:
     def cite_block(self, path: str, block: Block, start: int = 0, end: int | None = None) -> Cited:
         asset, has_bytes = self._asset(asset_of(path))
         assert asset
-        alone = block.model_copy(update={"parent": None})  # Its document is not at hand.
-        citation = cite(_named(asset.id.partition("/")[2]), alone, start, end)
+        lineage = self._lineage(asset, block)
+        document = Document.model_construct(id=asset.id.partition("/")[2], blocks=lineage)
+        citation = cite(document, lineage[-1], start, end)
         return Cited(
-            **dict(citation),
+            **dict(citation.model_copy(update={"block": block.index})),
             observation_id=path,
             task_id=task_of(path),
             name=asset.name,
             asset_sha256=asset.sha256,
             asset_uri=f"{self.sources_uri}/{asset.sha256}/{asset.sha256}" if has_bytes else None,
         )
+
+    def cite_headers(self, row: Observed) -> list[Cited]:
+        paths = (f"{asset_of(row.id)}/{index}" for index in row.headers or ())
+        return [self.cite(header) for header in map(self.observation, paths) if header]
 
     def episodes(self, task: str | None = None, offset: int = 0) -> list[EpisodeSummary]:
         if task:
@@ -90,6 +94,21 @@ class Memory:
             for episode in found
         ]
 
+    def _lineage(self, asset: Asset, block: Block) -> list[Block]:
+        """A block under what it stands under, numbered as a document of their own.
+
+        They are looked up and not stored with it, so that a heading can be forgotten.
+        """
+        blocks = [block]
+        while (parent := blocks[0].parent) is not None and parent < blocks[0].index:
+            if (above := self.observation(f"{asset.id}/{parent}")) is None:
+                break
+            blocks.insert(0, above.block)
+        return [
+            one.model_copy(update={"index": n, "parent": n - 1 if n else None})
+            for n, one in enumerate(blocks)
+        ]
+
     def _summary(self, asset: Asset) -> AssetSummary:
         count = self.index.count(self.owner, "observation", asset.id)
         return AssetSummary(
@@ -105,9 +124,3 @@ class Memory:
             found = self.index.get(Asset, self.owner, path)
             self._assets[path] = found, not self.index.has_lost_bytes(self.owner, path)
         return self._assets[path]
-
-
-@lru_cache(maxsize=256)
-def _named(source_id: str) -> Document:
-    """As much of a document as `cite` needs."""
-    return Document.model_construct(id=source_id, blocks=[])

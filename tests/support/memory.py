@@ -1,16 +1,21 @@
-"""Scopes, hand-made records for an index, and a search of a folder."""
+"""Scopes, hand-made records for an index, and searches for what is left of a text."""
 
 import hashlib
 import secrets
 
+import pytest
+from redis import Redis
+
 from citestream.processors.inference.embedding import embed
+from citestream.processors.memory.entries import captured
 from citestream.processors.memory.index import Index
 from citestream.processors.memory.recalling import recall
 from citestream.processors.memory.view import Memory
+from citestream.schemas import CitestreamError
 from citestream.schemas.commands import Recall
-from citestream.schemas.evidence import Block
+from citestream.schemas.evidence import Block, Document
 from citestream.schemas.memory import Asset, Episode, Observed, key_of, owner_of
-from citestream.schemas.request import Scope
+from citestream.schemas.request import Scope, Source
 
 SCOPE = Scope(user="ana")
 
@@ -22,6 +27,31 @@ def someone(**more):
 
 def quotes(found):
     return [item.citation.quote for item in found.observations]
+
+
+def rare_word():
+    return f"zq{secrets.token_hex(5)}7"
+
+
+async def refusal(awaitable):
+    with pytest.raises(CitestreamError) as raised:
+        await awaitable
+    return raised.value.code
+
+
+async def compacted(pipeline, word):
+    """The topic of each record that would still hold a word after compaction."""
+    found = []
+    for topic in ("evidence", "media", "analyses", "receipts", "observations", "memory"):
+        latest = {record.key: record.value for record in await pipeline.records(topic)}
+        found += [topic for value in latest.values() if word.encode() in (value or b"")]
+    return found
+
+
+def in_redis(url, word):
+    with Redis.from_url(url) as redis:
+        values = (redis.get(key) for key in redis.scan_iter(_type="string"))
+        return any(word.encode() in (value or b"") for value in values)
 
 
 def traces(folder, phrase):
@@ -53,6 +83,24 @@ def noted(task, *texts, at=1, scope=SCOPE, origin="external", vector=None, **blo
             for n, text in enumerate(texts)
         ),
     ]
+
+
+def captured_from(blocks):
+    """The records that remembering makes of a source with these blocks' fields."""
+    episode = noted("t")[0]
+    document = Document(
+        id="s",
+        name="note.md",
+        sha256="0" * 64,
+        media_type="text/markdown",
+        decoder="test",
+        blocks=[
+            Block(index=n, location=f"line:{n + 1}", producer="test", **fields)
+            for n, fields in enumerate(blocks)
+        ],
+    )
+    asset, observations = captured(episode, Source(id="s", text="-"), document)
+    return [episode, asset, *observations]
 
 
 def indexed(records, index=None):

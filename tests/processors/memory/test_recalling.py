@@ -7,11 +7,13 @@ from markdown_it import MarkdownIt
 
 from citestream.processors.inference.embedding import embed
 from citestream.processors.memory.conflicts import conflict
+from citestream.processors.memory.entries import concluded
 from citestream.processors.memory.index import Index
 from citestream.processors.memory.rendering import quoted, tokens
+from citestream.schemas.analysis import Finding
 from citestream.schemas.memory import Forgotten, key_of
 from citestream.schemas.request import Scope
-from tests.support.memory import SCOPE, indexed, noted, quotes, recalled, traces
+from tests.support.memory import SCOPE, captured_from, indexed, noted, quotes, recalled, traces
 
 WORDS = st.sampled_from(
     ["launch", "budget", "office", "march", "lisbon", "paper", "green", "report"]
@@ -162,3 +164,31 @@ def test_the_same_figures_in_another_order_conflict():
 def test_claims_on_one_subject_conflict_however_they_are_worded():
     assert conflict(("Venue", "We meet at the docks."), ("venue", "The town hall is booked."))
     assert not conflict(("venue", "Room 3."), ("floor", "Room 4."))
+
+
+def test_a_row_comes_with_its_section_and_headers_until_they_are_forgotten():
+    row = {"kind": "table-row", "table": 1, "parent": 0}
+    blocks = [
+        {"text": "4. Fees", "kind": "heading", "level": 1},
+        {"text": "Service | Price", "row": 1, "header": True, **row},
+        {"text": "Hosting | 120", "row": 2, **row},
+    ]
+    index = indexed(captured_from(blocks))
+    found = recalled(index, "hosting")
+    [item] = found.observations
+    assert (item.citation.block, item.citation.section) == (2, "§4 Fees")
+    assert [one.quote for one in item.headers] == ["Service | Price"]
+    assert "§4 Fees" in found.markdown and "Service | Price" in found.markdown
+
+    found = recalled(indexed([forgotten("t/s/0"), forgotten("t/s/1")], index), "hosting")
+    assert quotes(found) == ["Hosting | 120"]
+    assert "Fees" not in found.model_dump_json() and "Price" not in found.model_dump_json()
+
+
+def test_no_claim_is_made_of_an_unconfirmed_finding():
+    cited = {"source_id": "s", "location": "line:1", "quote": "Apple", "block": 0}
+    findings = [
+        Finding(**cited, statement=one, support=one) for one in ("unconfirmed", "confirmed")
+    ]
+    made = concluded(noted("t", "Apple")[0], findings, "model")
+    assert [claim.statement for _, claim in made] == ["confirmed"]
