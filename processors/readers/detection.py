@@ -21,6 +21,7 @@ _OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 #: Declared types that say nothing about the content.
 _VAGUE = re.compile(r".*/(\*|octet-stream|binary|unknown|.*download|zip|x-zip-compressed)")
 _CHARSET = re.compile(r"""(?i);\s*charset\s*=\s*["']?([\w.:-]+)""")
+_OFFICE_TYPES = ("application/msword", "application/vnd.ms-excel")
 _TEXTUAL = re.compile(r"text/.*|application/(.*[+-])?(\w*json|xml|yaml|toml|sql|javascript)")
 
 #: Tried when `filetype` knows nothing better.
@@ -41,23 +42,19 @@ _RARER_SIGNATURES = {
 
 #: Text, but mostly markup: read as plain text it would be cited as if it were the document.
 _MARKUP = {
-    "rtf": rb"\{\\rtf",
     "ps": rb"%!PS",
     "svg": rb"\s*(?><[?!][^>]*>\s*)*<svg[\s>]",
 }
 #: Endings that promise something other than plain text, whatever the bytes look like.
 _UNREAD_ENDINGS = {
-    *("doc", "xls", "ppt", "msg", "rtf", "odt", "ods", "odp", "epub", "mht", "mhtml", "svg"),
-    *("zip", "rar", "7z", "gz", "tar", "exe", "dll"),
+    *("ppt", "epub", "mht", "mhtml", "svg"),
+    *("rar", "7z", "gz", "tar", "exe", "dll"),
 }
 
 _REMEDIES = {
-    "doc": "Save it as .docx or PDF",
-    "xls": "Save it as .xlsx or CSV",
     "xlsb": "Save it as .xlsx or CSV",
     "ppt": "Save it as .pptx or PDF",
-    "msg": "Save it as .eml",
-    **dict.fromkeys(("zip", "rar", "7z", "gz", "tar"), "Unpack it and send the files inside"),
+    **dict.fromkeys(("rar", "7z", "gz", "tar"), "Unpack it and send the files inside"),
 }
 
 
@@ -129,7 +126,9 @@ def _reconcile(
         return claimed  # The tag that usually begins an MP3 can begin these too.
     # Recordings go by more names than any table holds.
     is_alias = not claimed and declared.startswith(("audio/", "video/"))
-    if not declared or claimed is found or (is_alias and readers[found].is_recording):
+    # Programs give these types to whatever Word or Excel opens.
+    is_office = declared in _OFFICE_TYPES and readers[found].medium == "text"
+    if not declared or claimed is found or is_office or (is_alias and readers[found].is_recording):
         return found
     raise CitestreamError(
         "media_type_mismatch",
@@ -155,11 +154,7 @@ def _text_format(
         raise _unsupported(name, markup)
     found = _by_signature(head, is_text=True)
     # Programs export web pages and tab-separated text under these endings, and Office opens them.
-    if ending in ("doc", "xls") and declared in (
-        "",
-        "application/msword",
-        "application/vnd.ms-excel",
-    ):
+    if ending in ("doc", "xls") and declared in ("", *_OFFICE_TYPES):
         if found or (ending == "xls" and b"\t" in head and not head.lstrip().startswith(b"<")):
             return found or catalogue().by_ending["tsv"]
         if head.lstrip().startswith((b"<", b"MIME-Version")):

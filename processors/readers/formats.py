@@ -32,6 +32,12 @@ def _watching(job: Job) -> object:
     return [AUDIO.version, _hearing(job), job.frames and [_seeing(job), job.limits.max_frames]]
 
 
+def _opening(kind: str) -> bytes:
+    """An OpenDocument file's first member holds its type, uncompressed."""
+    return f"PK.{{28}}mimetype.{{0,64}}{_OPEN}.{kind}".encode()
+
+
+_OPEN = "application/vnd.oasis.opendocument"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 #: Its track list, read as far as the first cluster, has sound and no picture.
 _SOUND_IN_MATROSKA = rb"\x1a\x45\xdf\xa3(?!.*\x86.V_)(?>.*?\x86.A_).*\x1f\x43\xb6\x75"
@@ -57,8 +63,7 @@ DOCX = Reader(
         Format(
             f"{_OFFICE}.wordprocessingml.document",
             "docx docm dotx dotm",
-            f"application/msword {_OFFICE}.wordprocessingml.template "
-            "application/vnd.ms-word.document.macroenabled.12",
+            f"{_OFFICE}.wordprocessingml.template application/vnd.ms-word.document.macroenabled.12",
             member=r"word/(_rels/)?document\w*\.xml(\.rels)?",
         ),
     ),
@@ -88,8 +93,7 @@ XLSX = Reader(
         Format(
             f"{_OFFICE}.spreadsheetml.sheet",
             "xlsx xlsm xltx",
-            f"application/vnd.ms-excel {_OFFICE}.spreadsheetml.template "
-            "application/vnd.ms-excel.sheet.macroenabled.12",
+            f"{_OFFICE}.spreadsheetml.template application/vnd.ms-excel.sheet.macroenabled.12",
             member=r"xl/workbook\.xml",
         ),
     ),
@@ -97,6 +101,47 @@ XLSX = Reader(
     version=2,
     libraries="lxml openpyxl",
     extract=_deferred("office.enclosed:extract"),
+)
+ODF = Reader(
+    tuple(
+        Format(f"{_OPEN}.{kind}", endings, f"{_OPEN}.{kind}-template", signature=_opening(kind))
+        for kind, endings in {
+            "text": "odt ott",
+            "spreadsheet": "ods ots",
+            "presentation": "odp otp",
+        }.items()
+    ),
+    _deferred("office.odf.reader:read"),
+    version=1,
+    libraries="odfdo lxml",
+    extract=_deferred("office.enclosed:extract"),
+)
+DOC = Reader(
+    (Format("application/msword", "doc dot", member="WordDocument"),),
+    _deferred("office.legacy.doc:read"),
+    version=1,
+    libraries="office-oxide firecrawl-anydoc",
+    extract=_deferred("office.legacy.doc:extract"),
+)
+XLS = Reader(
+    (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
+    _deferred("office.legacy.xls:read"),
+    version=1,
+    libraries="xlrd",
+)
+RTF = Reader(
+    (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
+    _deferred("office.legacy.rtf:read"),
+    version=1,
+    libraries="firecrawl-anydoc",
+    extract=_deferred("office.legacy.rtf:extract"),
+)
+OUTLOOK = Reader(
+    (Format("application/vnd.ms-outlook", "msg", member=r"__properties_version1\.0"),),
+    _deferred("text.mail.outlook:read"),
+    version=1,
+    libraries="python-oxmsg selectolax chardet",
+    extract=_deferred("text.mail.outlook:extract"),
 )
 ZIP = Reader(
     (Format("application/zip", "zip"),),

@@ -1,5 +1,6 @@
 """What the readers of structured documents find, before it is given a location."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeGuard
@@ -75,6 +76,7 @@ HIDDEN_TEXT = Omitted("Hidden text")
 HIDDEN_ROW = Omitted("A hidden row")
 HIDDEN_COLUMN = Omitted("A hidden column")
 HIDDEN_SHEET = Omitted("A hidden sheet")
+HIDDEN_SLIDE = Omitted("A hidden slide")
 SMALL_PICTURE = Omitted("A small picture")
 LINKED_FILE = Omitted("A linked picture or file")
 PICTURE = Unread("picture_not_read")
@@ -83,6 +85,11 @@ EMBEDDED_FILE = Unread("embedded_file_not_read")
 _NOTED = 5
 _NUMBERED = re.compile(r"((?!sheet:)\w+:|sheet:.*!)(\d+)")
 _SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
+
+
+def content_key(encoded: str) -> str:
+    """A key for a picture that has no name, from its bytes in base64."""
+    return f"data:{hashlib.sha256(''.join(encoded.split()).encode()).hexdigest()[:16]}"
 
 
 def superscript(text: str) -> str:

@@ -1,5 +1,7 @@
 """Fonts that put their own pictures in the places of ordinary characters."""
 
+import re
+
 _SYMBOL = dict(
     zip(
         [*map(chr, range(0x21, 0x7F)), *map(chr, range(0xA0, 0xE6))],
@@ -15,6 +17,7 @@ _FONTS = {
 }
 #: Office stores such a font's characters from here on, as well as in their ordinary places.
 _PRIVATE = 0xF000
+_PRIVATE_RUN = re.compile("[\uf000-\uf0ff]+")
 
 
 def is_symbolic(font: str) -> bool:
@@ -27,3 +30,8 @@ def as_shown(text: str, font: str) -> str:
         return text
     plain = (chr(ord(c) - _PRIVATE) if ord(c) >> 8 == _PRIVATE >> 8 else c for c in text)
     return "".join(pictures.get(c, c if c.isspace() or c > "\xff" else "\ufffd") for c in plain)
+
+
+def with_private_symbols(text: str, font: str) -> str:
+    """For text in an ordinary font, in which only those from the private area are symbols."""
+    return _PRIVATE_RUN.sub(lambda symbols: as_shown(symbols[0], font), text)

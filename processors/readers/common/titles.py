@@ -1,9 +1,9 @@
 """Headings that were typed, not marked as such."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from ...language.markers import MARKER, dotted_depth, ends_clause
-from .items import Passage
+from .items import Item, Passage, is_flow
 
 _MOST_WORDS = 10
 
@@ -39,6 +39,16 @@ def titled(passages: Sequence[Passage], stand_out: Sequence[bool]) -> Iterator[P
             )
     for passage, is_heading in zip(passages, is_title, strict=True):
         yield passage._replace(kind="heading") if is_heading else passage
+
+
+def with_bold_titles(items: Sequence[Item], bold: Container[Passage]) -> list[Item]:
+    """Many people make their headings bold, and use no style."""
+    flow = {place: item for place, item in enumerate(items) if is_flow(item)}
+    passages = list(flow.values())
+    if sum(passage.kind == "heading" for passage in passages) < 2:
+        stand_out = [passage.table is None and passage in bold for passage in passages]
+        flow = dict(zip(flow, titled(passages, stand_out), strict=True))
+    return [flow.get(place, item) for place, item in enumerate(items)]
 
 
 def _introduces(title: Passage, following: Passage, is_title_too: bool) -> bool:

@@ -1,6 +1,5 @@
 """What Office files draw: text in shapes, tables, charts, SmartArt and pictures."""
 
-import re
 from collections.abc import Container, Iterator
 
 from ..common.items import (
@@ -13,7 +12,7 @@ from ..common.items import (
     superscript,
 )
 from ..common.list_numbers import numeral
-from ..common.symbol_fonts import as_shown
+from ..common.symbol_fonts import as_shown, with_private_symbols
 from ..common.tables import DocumentCell, table
 from .cell_formats import shown
 from .enclosed import embedded_file, embedded_picture
@@ -30,7 +29,6 @@ _NUMERALS = {
     "romanLc": "lowerRoman",
     "romanUc": "upperRoman",
 }
-_PRIVATE = re.compile("[\uf000-\uf0ff]+")
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
@@ -62,7 +60,7 @@ def _inline(element: Element) -> str:
     if (look := element.find(f"{A}rPr")) is None:
         return text
     text = as_shown(text, _font(look, "latin"))
-    text = _PRIVATE.sub(lambda symbols: as_shown(symbols[0], _font(look, "sym")), text)
+    text = with_private_symbols(text, _font(look, "sym"))
     if look.get("baseline", "0")[0] not in "0-":
         text = superscript(text)
     return text if look.get("strike", "noStrike") == "noStrike" else struck(text)

@@ -15,23 +15,25 @@ from .ooxml import Part
 
 #: Where an OLE object keeps a file of a newer kind, and where it keeps a PDF.
 _PAYLOADS = ("Package", "CONTENTS")
-_UNCROPPED = (0.0, 0.0, 0.0, 0.0)
 
 
 def embedded_file(part: Part | None) -> Item:
-    return EMBEDDED_FILE if part is None else _enclosed(part, "", EMBEDDED_FILE.code)
+    if part is None:
+        return EMBEDDED_FILE
+    return enclosed_member(part.archive, part.uri.membername, EMBEDDED_FILE.code)
 
 
-def embedded_picture(part: Part | None, crop: tuple[float, ...] = _UNCROPPED) -> Item:
+def embedded_picture(part: Part | None, crop: tuple[float, ...]) -> Item:
     """`crop` has the fractions that are cut from its left, top, right and bottom."""
+    if part is None:
+        return PICTURE
     margins = ",".join(str(max(margin, 0)) for margin in crop) if max(crop) > 0 else ""
-    return PICTURE if part is None else _enclosed(part, margins, PICTURE.code)
+    return enclosed_member(part.archive, part.uri.membername, PICTURE.code, margins)
 
 
-def _enclosed(part: Part, margins: str, gap: str) -> Enclosed:
-    member = part.archive.getinfo(part.uri.membername)
-    name = PurePosixPath(member.filename).name
-    return Enclosed(f"{margins}:{member.filename}", name, member.file_size, gap)
+def enclosed_member(archive: ZipFile, path: str, gap: str, margins: str = "") -> Enclosed:
+    name = PurePosixPath(path).name
+    return Enclosed(f"{margins}:{path}", name, archive.getinfo(path).file_size, gap)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:

@@ -13,12 +13,11 @@ from ...common.items import (
     Item,
     Passage,
     collect,
-    is_flow,
     numbered,
 )
 from ...common.symbol_fonts import as_shown
 from ...common.tables import table
-from ...common.titles import titled
+from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import DOCX
@@ -84,7 +83,7 @@ class _Document:
 
     def items(self) -> Iterator[Item]:
         for body in self.root.iterchildren(f"{W}body"):
-            yield from self._with_titles(list(self._blocks(body, self.main)))
+            yield from with_bold_titles(list(self._blocks(body, self.main)), self.bold)
         # Replies, and comments that programs add, may have no mark in the text.
         for name, note_id in list(self.asides):
             if name == "comment":
@@ -94,15 +93,6 @@ class _Document:
             for kind, part, root in self.margins
             for item in self._blocks(root, part)
         )
-
-    def _with_titles(self, items: list[Item]) -> Iterator[Item]:
-        """Many people make their headings bold, and use no style."""
-        flow = {place: item for place, item in enumerate(items) if is_flow(item)}
-        passages = list(flow.values())
-        if sum(passage.kind == "heading" for passage in passages) < 2:
-            bold = [passage.table is None and passage in self.bold for passage in passages]
-            flow = dict(zip(flow, titled(passages, bold), strict=True))
-        return (flow.get(place, item) for place, item in enumerate(items))
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
         """The headers and footers that some page shows."""

@@ -8,6 +8,7 @@ from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind, Box
 from ...common.items import (
     EMBEDDED_FILE,
+    HIDDEN_SLIDE,
     HIDDEN_TEXT,
     PICTURE,
     Item,
@@ -72,7 +73,7 @@ def _slide(
         return
     slide = _xml(part)
     if slide.get("show") in ("0", "false"):
-        yield Omitted("A hidden slide")
+        yield HIDDEN_SLIDE
         return
     layouts = part.parts("slideLayout")
     masters = [master for layout in layouts for master in layout.parts("slideMaster")]

@@ -6,8 +6,6 @@ from typing import NamedTuple
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.escape import unescape
 
-from ...common.items import struck, superscript
-from ...common.symbol_fonts import as_shown
 from ..cell_formats import hides_text, shown
 from ..ooxml import YES, Element
 from .styles import Font, Look, Styles
@@ -54,7 +52,7 @@ class Workbook:
             whole = visible = ""
             for words, own in runs:
                 font = own or look.font
-                words = _styled(words, font)
+                words = font.shows(words)
                 whole += words
                 visible += "" if font.vanishes_on(look.paper) else words
             if visible.strip() != whole.strip():
@@ -90,9 +88,3 @@ def text_of(element: Element, styles: Styles) -> Text:
         (unescape(run.findtext("{*}t", "")), next(map(styles.font, run.iterfind("{*}rPr")), None))
         for run in (element, *element.iterfind("{*}r"))
     ]
-
-
-def _styled(text: str, font: Font) -> str:
-    text = as_shown(text, font.name)
-    text = superscript(text) if font.is_raised else text
-    return struck(text) if font.is_struck else text

@@ -6,11 +6,13 @@ from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from ...common.colours import WHITE, blends, tinted
+from ...common.items import struck, superscript
+from ...common.symbol_fonts import as_shown
 from .. import fills
 from ..ooxml import YES, Element
 
 #: East Asian versions of Excel have further built-in date formats, and openpyxl's 44 has no `;`.
-_FORMATS = (
+FORMATS = (
     BUILTIN_FORMATS
     | dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy-mm-dd")
     | dict.fromkeys(range(32, 36), "h:mm:ss")
@@ -27,6 +29,11 @@ class Font(NamedTuple):
     is_struck: bool = False
     is_raised: bool = False
     is_tiny: bool = False
+
+    def shows(self, text: str) -> str:
+        text = as_shown(text, self.name)
+        text = superscript(text) if self.is_raised else text
+        return struck(text) if self.is_struck else text
 
     def vanishes_on(self, paper: str) -> bool:
         return self.is_tiny or blends(self.ink, paper)
@@ -63,7 +70,7 @@ class Styles:
         )
 
     def _looks(self, root: Element) -> dict[str, Look]:
-        codes = _FORMATS | {
+        codes = FORMATS | {
             int(custom.get("numFmtId", 0)): custom.get("formatCode", "")
             for custom in root.iterfind("{*}numFmts/{*}numFmt")
         }

@@ -1,12 +1,11 @@
 """Pictures that a page holds itself, as `data:` addresses."""
 
-import hashlib
 import re
 from base64 import b64decode
 from typing import IO
 
 from ...common.encoding import file_text
-from ...common.items import LINKED_FILE, PICTURE, SMALL_PICTURE, Enclosed, Item
+from ...common.items import LINKED_FILE, PICTURE, SMALL_PICTURE, Enclosed, Item, content_key
 from ...contract import Job
 from ...failures import damaged
 
@@ -22,7 +21,7 @@ def picture(address: str) -> Item:
         return SMALL_PICTURE
     if not (found := _ADDRESS.match(address)):
         return PICTURE
-    return Enclosed(_key(found[1]), "The picture", len(found[1]) * 3 // 4, PICTURE.code)
+    return Enclosed(content_key(found[1]), "The picture", len(found[1]) * 3 // 4, PICTURE.code)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
@@ -31,10 +30,6 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
 
 def find(markup: str, key: str) -> bytes:
     for found in _ADDRESS.finditer(markup):
-        if _key(found[1]) == key:
+        if content_key(found[1]) == key:
             return b64decode(f"{found[1]}==")
     raise damaged("text/html", "a picture's address")
-
-
-def _key(encoded: str) -> str:
-    return f"data:{hashlib.sha256(''.join(encoded.split()).encode()).hexdigest()[:16]}"

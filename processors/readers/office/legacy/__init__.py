@@ -1,0 +1,1 @@
+"""Word and Excel files from before 2007, and RTF."""

@@ -1,0 +1,82 @@
+"""The rows of an OpenDocument sheet, with values as their cells show them."""
+
+from collections.abc import Iterator
+from heapq import merge
+
+from odfdo import Element
+
+from ...common.encoding import check_size
+from ...common.headers import Row
+from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
+from ...common.rows import GridCell
+from ...common.sheets import tables
+from ...contract import Job
+from .flow import Flow, cells_in, rows_in, spans
+from .styles import attribute, count
+
+
+def sheet_items(sheet: Element, flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
+    columns = list(_columns(sheet))
+    rows: list[Row] = []
+    others = [(1, item) for one in sheet.get_elements("table:shapes") for item in flow.inside(one)]
+    number, size = 1, 0
+    for element in rows_in(sheet):
+        repeats = count(element, "table:number-rows-repeated")
+        row, items = _row(element, number, columns, flow)
+        if (row.cells or items) and _is_hidden(element):
+            others.append((number, HIDDEN_ROW))
+        elif row.cells or items:
+            # One element may stand for a million rows.
+            check_size(size := size + repeats * sum(len(c.text) + 64 for c in row.cells), job)
+            rows += (row._replace(number=number + n) for n in range(repeats if row.cells else 0))
+            others += ((number, item) for item in items)
+        number += repeats
+    return merge(tables(rows), others, key=lambda located: located[0])
+
+
+def _columns(sheet: Element) -> Iterator[tuple[range, Element]]:
+    start = 1
+    for column in sheet.get_elements(".//table:table-column"):
+        end = start + count(column, "table:number-columns-repeated")
+        yield range(start, end), column
+        start = end
+
+
+def _row(
+    element: Element, number: int, columns: list[tuple[range, Element]], flow: Flow
+) -> tuple[Row, list[Item]]:
+    cells: list[GridCell] = []
+    others: list[Item] = []
+    is_bold = True
+    for place, cell in cells_in(element):
+        column = next((one for span, one in columns if place in span), element)
+        if column is not element and _is_hidden(column):
+            others.append(HIDDEN_COLUMN)
+            continue
+        default = attribute(column, "table:default-cell-style-name")
+        styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
+        lines: list[str] = []
+        for child in cell.children:
+            for item in styled.items(child):
+                if child.tag == "text:p" and is_flow(item):
+                    lines.append(item.text)
+                else:
+                    others.append(item)
+        if lines:
+            cells.append(GridCell(_value(cell, " ".join(lines)), place, *spans(cell)))
+            is_bold = is_bold and styled.is_bold(cell)
+    if element.get_elements("*[@table:formula and not(text:p)]"):
+        others.append(Unread("formula_not_calculated"))
+    return Row(number, cells, is_bold), others
+
+
+def _value(cell: Element, shown: str) -> str:
+    """A date alone is not given as it is shown, since `3/4/25` can be read three ways."""
+    date = attribute(cell, "office:date-value")
+    return date[:19].removesuffix("T00:00:00").replace("T", " ") or shown
+
+
+def _is_hidden(element: Element) -> bool:
+    """What is filtered out, or folded in a group, is not."""
+    is_folded = element.get_elements("ancestor::*[@table:display='false']")
+    return attribute(element, "table:visibility") == "collapse" and not is_folded

@@ -1,0 +1,96 @@
+"""What an OpenDocument file's styles say of its text, and how its lists are numbered."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from odfdo import Document, Element
+
+from ...common.list_numbers import numeral
+
+#: A style's properties, such as `{"fo:color": "#ffffff"}`.
+Look = dict[str, str]
+
+_NUMERALS = {
+    "a": "lowerLetter",
+    "A": "upperLetter",
+    "i": "lowerRoman",
+    "I": "upperRoman",
+    "": "none",
+}
+_DEEPEST = 20
+
+
+def attribute(element: Element, name: str, default: str = "") -> str:
+    return element.get_attribute_string(name) or default
+
+
+def count(element: Element, name: str) -> int:
+    return max(int(attribute(element, name, "1")), 1)
+
+
+class Styles:
+    def __init__(self, parts: Iterable[Element]) -> None:
+        """Automatic styles of different parts share names, so later parts take precedence."""
+        self._styles: dict[tuple[str, str], Element] = {}
+        self._lists: dict[str, dict[int, Element]] = {}
+        self._fonts: dict[str, str] = {}
+        for part in parts:
+            for style in part.get_elements("//style:style"):
+                self._styles[attribute(style, "style:family"), attribute(style, "style:name")] = (
+                    style
+                )
+            for style in part.get_elements("//text:list-style | //text:outline-style"):
+                name = attribute(style, "style:name") if style.tag == "text:list-style" else ""
+                self._lists[name] = {count(level, "text:level"): level for level in style.children}
+            for font in part.get_elements("//style:font-face"):
+                self._fonts[attribute(font, "style:name")] = attribute(font, "svg:font-family")
+        self.look = cache(self._look)
+        self._counts: dict[str, dict[int, int]] = {}
+
+    def _look(self, family: str, name: str, depth: int = 0) -> Look:
+        if (style := self._styles.get((family, name))) is None or depth > _DEEPEST:
+            return {}
+        parent = attribute(style, "style:parent-style-name")
+        look = self._look(family, parent, depth + 1) | {f"style:{family}": f"{parent} {name}"}
+        for settings in style.children:
+            look |= settings.attributes
+        return look | ({"style:map": "1"} if style.get_elements("style:map") else {})
+
+    def font(self, look: Look) -> str:
+        name = look.get("style:font-name")
+        return (self._fonts.get(name, name) if name else look.get("fo:font-family", "")).strip("'")
+
+    def restart(self, list_style: str, level: int, number: int | None = None) -> None:
+        """Have the next item at this level take `number`, or its style's first."""
+        counts = self._counts.setdefault(list_style, {})
+        for depth in [depth for depth in counts if depth >= level]:
+            del counts[depth]
+        if number is not None:
+            counts[level] = number - 1
+
+    def advance(self, list_style: str, level: int) -> str:
+        """The next item's number, or nothing for a bullet. Headings have the style with no name."""
+        levels = self._lists.get(list_style, {})
+        counts = self._counts.setdefault(list_style, {})
+        for depth in (depth for depth in levels if depth <= level):
+            first = int(attribute(levels[depth], "text:start-value", "1"))
+            counts[depth] = counts[depth] + (depth == level) if depth in counts else first
+        self.restart(list_style, level + 1)
+        if level not in levels or levels[level].get_attribute_string("style:num-format") is None:
+            return ""
+        own = levels[level]
+        shown = range(level - count(own, "text:display-levels") + 1, level + 1)
+        numbers = (
+            numeral(counts[d], _NUMERALS.get(attribute(levels[d], "style:num-format"), "decimal"))
+            for d in shown
+            if d in levels
+        )
+        number = ".".join(filter(None, numbers))
+        return number and attribute(own, "style:num-prefix") + number + attribute(
+            own, "style:num-suffix"
+        )
+
+
+def styles_of(document: Document, for_body: bool = True) -> Styles:
+    shared = document.styles.root
+    return Styles([shared, document.content.root] if for_body else [shared])
