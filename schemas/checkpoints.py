@@ -108,6 +108,8 @@ class Ticket(Event):
     """Replays yield to live requests."""
     material: Sparse[Material] = None
     """What `save` is to record."""
+    bound: Sparse[int] = None
+    """The `at` of the task's binding. An id that has expired may be bound anew."""
 
     def as_run(self) -> Run:
         return Run(self.run, self.at)

@@ -19,6 +19,7 @@ from ..processors.readers.audio.speech.engines import speech_engine
 from ..processors.readers.image.engines import ocr_engine
 from ..schemas.errors import CitestreamError
 from . import topics
+from .recall.upgrade import withhold_forgotten
 from .retention.trim import tend
 from .runtime.health import Health, serve_http
 from .runtime.lanes import Agent, Lane
@@ -87,6 +88,8 @@ async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[],
             await first[name].warm()
 
         services = await stack.enter_async_context(open_services(settings, retry, pools))
+        await withhold_forgotten(services)
+        refusal = services.blobs.watch_for_refusal()
         lanes = [Lane(agent, services) for agent in agents]
         stack.push_async_callback(_drain, lanes, settings.drain_seconds)
         await asyncio.gather(*(lane.start() for lane in lanes))
@@ -99,11 +102,15 @@ async def _serve(settings: Settings, agents: list[Agent], on_ready: Callable[[],
         on_ready()
         served = [agent.reads for agent in agents]
         stack.callback(asyncio.create_task(tend(services, served)).cancel)
-        await gather_or_cancel([_watch(lanes, health), _listen_for_kafka(services)])
+        await gather_or_cancel([_watch(lanes, health, refusal), _listen_for_kafka(services)])
 
 
-async def _watch(lanes: list[Lane], health: Health) -> NoReturn:
+async def _watch(
+    lanes: list[Lane], health: Health, refusal: asyncio.Future[CitestreamError]
+) -> NoReturn:
     while True:
+        if refusal.done():
+            raise refusal.result()
         for lane in lanes:
             lane.raise_if_crashed()
             lane.measure()

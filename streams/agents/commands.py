@@ -10,7 +10,7 @@ from ...schemas.checkpoints import Mark
 from ...schemas.commands import Cancel, Expire, Forget, MemoryCommand
 from ...schemas.memory import owner_of
 from .. import topics
-from ..retention.erase import scope_of
+from ..retention.remains import scope_of
 from ..runtime.deliveries import Delivery
 from ..runtime.lanes import agent
 from ..runtime.replies import HandedOn, answer

@@ -62,6 +62,7 @@ class Operations(Connection):
 
     async def receipt_file(self, receipt: Receipt, file: str) -> bytes:
         """One of a receipt's artifacts, checked against its hash."""
+        await self.receipt(receipt.operation_id, tenant=receipt.tenant)  # It may be forgotten.
         folder = Subject("operation", receipt.tenant, receipt.operation_id).folder
         for artifact in [*receipt.artifacts, receipt.receipt_ref]:
             if artifact and artifact.file == file:

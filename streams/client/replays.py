@@ -1,7 +1,6 @@
 """Choosing past tasks from the log, and replaying them."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,11 +12,10 @@ from ...schemas.base import Input
 from ...schemas.commands import Cancel, Replay, Reply
 from ...schemas.outcome import Status
 from .. import topics
-from ..runtime.state.checkpoint_log import Checkpoints, Subject, split_key
+from ..retention.history import histories
+from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from .composing import valid
 from .connection import Connection
-
-_DECISIVE = tuple(f"{step}/" for step in (steps.INPUT, steps.REPORT, steps.END, steps.FORGOTTEN))
 
 
 @dataclass(frozen=True)
@@ -73,17 +71,8 @@ class Replays(Connection):
     async def select(self, selection: Selection | None = None) -> list[PastTask]:
         """The past tasks that a replay would take, oldest first."""
         selection = selection or Selection()
-        tasks: list[PastTask] = []
-        for partition in range(await self._kafka.partitions(topics.CHECKPOINTS)):
-            subjects: defaultdict[Subject, dict[str, bytes]] = defaultdict(dict)
-            async for records in self._kafka.scan(topics.CHECKPOINTS, partition):
-                for record in records:
-                    if record.value and record.key and record.key.startswith(b"task/"):
-                        subject, rest = split_key(record.key)
-                        if rest.startswith(_DECISIVE):
-                            subjects[subject][rest] = record.value
-            found = (_past(subject, Checkpoints(one.items())) for subject, one in subjects.items())
-            tasks += (task for task in found if task and selection.admits(task))
+        found = [past_task(one.subject, one.checkpoints) async for one in histories(self._kafka)]
+        tasks = (task for task in found if task and selection.admits(task))
         return sorted(tasks, key=lambda task: task.at)
 
     async def replay(
@@ -126,7 +115,7 @@ class Replays(Connection):
         return isinstance(result, dict) and bool(result["known"])
 
 
-def _past(subject: Subject, found: Checkpoints) -> PastTask | None:
+def past_task(subject: Subject, found: Checkpoints) -> PastTask | None:
     binding = found.get(steps.INPUT)
     if binding is None or binding.replay_of or steps.FORGOTTEN in found:
         return None

@@ -9,7 +9,7 @@ from ...schemas.attempts import Detail, Kept
 from ...schemas.errors import CitestreamError
 from ...schemas.operations import Operation, Order, Plan, Receipt, ReceiptStatus, Resolution
 from ...schemas.steps import Step
-from ..retention.erase import erase_operation
+from ..retention.erase import erase
 from ..runtime.lifecycle import Refused
 from ..runtime.runner import Interrupted, Work
 from . import receipts
@@ -45,7 +45,7 @@ class OperationRun:
 
         operation = self._operation = await folder.load(steps.ORDER, Operation)
         if operation.task and steps.PLAN not in work.checkpoints:
-            await link_to_task(work.services, operation)
+            await link_to_task(work, operation)
         self._plan = await folder.step(
             steps.PLAN, Plan, lambda: make_plan(work, self._tools, operation)
         )
@@ -74,7 +74,7 @@ class OperationRun:
         await receipts.turn_away(work.services, work.subject, work.run, status, error)
 
     async def erase(self) -> None:
-        await erase_operation(self.work.services, self.work.subject)
+        await erase(self.work.services, self.work.subject)
 
     async def _bind(self, operation: Operation) -> bool:
         async def given() -> Operation:

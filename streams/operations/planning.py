@@ -7,8 +7,10 @@ from ...schemas import steps
 from ...schemas.analysis import Analysis
 from ...schemas.checkpoints import Mark
 from ...schemas.errors import CitestreamError
+from ...schemas.memory import Forgetting
 from ...schemas.operations import Operation, Plan
 from ...schemas.outcome import Outcome, Report
+from ..retention.erase import fate_of
 from ..runtime.runner import Work
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
@@ -37,19 +39,19 @@ def _task(operation: Operation) -> Subject:
     return Subject("task", operation.tenant, operation.task or "")
 
 
-async def link_to_task(services: Services, operation: Operation) -> None:
+async def link_to_task(work: Work, operation: Operation) -> None:
     """Tell the task of an operation that may hold its words, so that forgetting finds them."""
-    task, step = _task(operation), steps.OPERATION / operation.id
-    found = await services.log.read(task)
-    if steps.INPUT in found and step not in found:
-        await services.log.commit(task, step, Mark())
+    services, task, step = work.services, _task(operation), steps.OPERATION / operation.id
+    if step not in (found := await services.log.read(task)):
+        found = await services.log.commit(task, step, Mark())
+    if fate := fate_of(found):
+        await work.commit(steps.FORGOTTEN, Forgetting(fate=fate))
 
 
 async def _analysis(services: Services, operation: Operation) -> Analysis | None:
     task = _task(operation)
     found = await services.log.read(task)
-    linked = steps.OPERATION / operation.id in found
-    if steps.FORGOTTEN in found or not linked or (stored := found.get(steps.REPORT)) is None:
+    if steps.FORGOTTEN in found or (stored := found.get(steps.REPORT)) is None:
         raise CitestreamError(
             "task_not_found",
             f"Tenant {task.tenant} has no completed task {task.id}. "

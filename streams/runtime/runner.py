@@ -53,10 +53,11 @@ class Work:
         self.done = 0
         self.total = 0
         """Pieces or model calls, for whoever watches."""
+        self._has_expired = False
 
     @property
     def is_forgotten(self) -> bool:
-        return steps.FORGOTTEN in self.checkpoints
+        return self._has_expired or steps.FORGOTTEN in self.checkpoints
 
     async def step(self, step: Step[M], compute: Callable[[], Awaitable[M]]) -> M:
         """The value of a step: computed and committed unless the log has it, and the winner's."""
@@ -132,6 +133,8 @@ class Work:
 
     def _learn(self, found: Checkpoints) -> None:
         if found.position >= self.checkpoints.position:
+            # Expiry leaves no mark for a stage that stood still meanwhile.
+            self._has_expired |= steps.INPUT in self.checkpoints and steps.INPUT not in found
             self.checkpoints = found
 
 

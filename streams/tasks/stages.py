@@ -54,6 +54,11 @@ async def _handle(stage: str, body: Body, services: Services, delivery: Delivery
         return await _fail_unread(stage, services, delivery, explain(invalid))
 
     async def unless_stopped(task: Task) -> None:
+        binding = task.checkpoints.get(steps.INPUT)
+        if binding is None or ticket.bound not in (None, binding.at):
+            error = CitestreamError("expired", "The task expired while this run was queued.")
+            await task.turn_away("rejected", error)
+            return
         async with task.work.unless(task.is_stopped):
             await body(task)
 

@@ -77,7 +77,8 @@ class Task:
         return refs
 
     async def forward(self, topic: Topic[Ticket], material: Material | None = None) -> None:
-        ticket = self.ticket.model_copy(update={"material": material})
+        bound = self.checkpoints[steps.INPUT].at
+        ticket = self.ticket.model_copy(update={"material": material, "bound": bound})
         owner = self.work.subject.owner
         # Key and headers name the run even to a worker that cannot read the ticket.
         await self.services.kafka.send(
