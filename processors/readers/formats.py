@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from types import SimpleNamespace
 from typing import Any
 
 from .contract import Format, Job, Reader
@@ -55,6 +54,7 @@ PDF = Reader(
     libraries="pymupdf",
     medium="page",
     arrange=_deferred("pdf:arrange"),
+    extract=_deferred("pdf:extract"),
     page_count=_deferred("pdf:page_count"),
     depends_on=_seeing,
 )
@@ -291,9 +291,3 @@ VIDEO = Reader(
     arrange=_deferred("video.reader:arrange"),
     depends_on=_watching,
 )
-
-
-# Until snapshot.py and rederiving.py have moved to `readers.names_text` and `readers.reader_of`.
-_OURS = [(f, r) for r in list(globals().values()) if isinstance(r, Reader) for f in r.formats]
-BY_ENDING = {ending: f for f, _ in _OURS for ending in f.endings.split()}
-BY_TYPE = {f.media_type: SimpleNamespace(reader=r) for f, r in _OURS}

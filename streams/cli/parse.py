@@ -1,5 +1,7 @@
 """`parse`: files on this machine, read with no analysis."""
 
+from enum import StrEnum
+from html import escape
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,10 +10,18 @@ from typer import Option
 from .options import Files, Language, Tenant, Transcript
 
 if TYPE_CHECKING:
+    from ...schemas.outcome import Outcome
     from ..client import Client
     from ..client.composing import Options
 
 app = typer.Typer()
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    MARKDOWN = "markdown"
+    CHUNKS = "chunks"
 
 
 @app.command()
@@ -20,13 +30,20 @@ def parse(
     transcript: Transcript = None,
     language: Language = None,
     tenant: Tenant = "default",
-    as_json: Annotated[bool, Option("--json", help="Print evidence events, one a line.")] = False,
+    form: Annotated[
+        Format | None,
+        Option("--format", help="Text, Markdown, or a JSON line for each evidence event or chunk."),
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
 ) -> None:
     """Read files into located text, with no analysis."""
     from ...processors.analysis.modes import ingest
-    from .display import emit, note, out, plain, show_error
+    from .display import note, show_error
     from .session import in_order, read_text, run
 
+    if as_json and form in (Format.TEXT, Format.MARKDOWN):
+        raise typer.BadParameter(f"--json contradicts --format {form}. Give one of them.")
+    chosen = form or (Format.JSON if as_json else Format.TEXT)
     options: Options = {
         "mode": ingest.NAME,
         "tenant": tenant,
@@ -43,16 +60,26 @@ def parse(
                     failed, error = True, outcome.error
                     show_error(*((error.code, error.message) if error else (outcome.status,) * 2))
                     continue
-                if not as_json:
-                    out.print(plain(outcome.sources[0].name, "bold"))
-                for part in await client.evidence(outcome):
-                    if as_json:
-                        emit(part.to_bytes())
-                    else:
-                        print(plain("\n".join(f"{b.location:<12} {b.text}" for b in part.blocks)))
+                await _print(client, outcome, chosen, is_one_of_many=len(files) > 1)
                 for limitation in outcome.analysis.limitations:
                     note(limitation)
         return failed
 
     if run(command):
         raise typer.Exit(1)
+
+
+async def _print(client: "Client", outcome: "Outcome", form: Format, is_one_of_many: bool) -> None:
+    from .display import emit, out, plain
+
+    name = outcome.sources[0].name
+    if form is Format.TEXT:
+        out.print(plain(name, "bold"))
+        print(plain(await client.text(outcome)))
+    elif form is Format.MARKDOWN:
+        label = f"<!-- {escape(name)} -->\n\n" if is_one_of_many else ""
+        print(plain(label + await client.markdown(outcome)), end="\n" if label else "")
+    else:
+        lines = client.chunks(outcome) if form is Format.CHUNKS else client.evidence(outcome)
+        for line in await lines:
+            emit(line.to_bytes())

@@ -3,10 +3,11 @@
 from ...schemas.progress import PipelineStatus
 from .memory import Memory
 from .operations import Operations
+from .parsing import Parsing
 from .replays import Replays
 
 
-class Client(Memory, Replays, Operations):
+class Client(Memory, Replays, Operations, Parsing):
     """
     async with Client() as client:
         outcome = await client.analyze("nda.pdf", instruction="How long does it last?")

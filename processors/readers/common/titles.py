@@ -38,7 +38,8 @@ def titled(passages: Sequence[Passage], stand_out: Sequence[bool]) -> Iterator[P
                 passages[place], following, any(is_title[place + 1 : place + 2])
             )
     for passage, is_heading in zip(passages, is_title, strict=True):
-        yield passage._replace(kind="heading") if is_heading else passage
+        level = dotted_depth(passage.text) or passage.level
+        yield passage._replace(kind="heading", level=level) if is_heading else passage
 
 
 def with_bold_titles(items: Sequence[Item], bold: Container[Passage]) -> list[Item]:

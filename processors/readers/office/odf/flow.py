@@ -29,7 +29,13 @@ _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n", "text:s": " "}
 _UNSHOWN = {
     *("text:tracked-changes", "svg:title", "svg:desc", "text:note-citation", "text:number"),
     *("dc:creator", "dc:date", "meta:creator-initials", "meta:date-string", "text:ruby-text"),
-    *("text:hidden-text", "text:script", "draw:enhanced-geometry", "office:forms"),
+    *(
+        "text:hidden-text",
+        "text:script",
+        "text:page-number",
+        "draw:enhanced-geometry",
+        "office:forms",
+    ),
 }
 _ASIDES: dict[str, BlockKind] = {
     "text:note": "footnote",
