@@ -27,7 +27,7 @@ class Parsing(Tasks):
     async def parse(
         self, file: File, format: Format = "text", **options: Unpack[Options]
     ) -> str | list[Evidence] | list[Chunk]:
-        """Read a file. To learn of its gaps too, `analyze` it and pass the outcome to `markdown`."""
+        """Read a file. For its gaps too, `analyze` it and pass the outcome to `markdown`."""
         from ...processors.analysis.modes import ingest
 
         if format not in get_args(Format):
