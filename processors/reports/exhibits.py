@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from statistics import median_low
 
 from ...schemas.analysis import Citation
 from ...schemas.errors import CitestreamError
@@ -77,7 +76,7 @@ class Exhibit:
             return 0
         boxes = [w.box for page in self.pages for w in page.words if w.block == self.block.index]
         lines = map(self.image.pixels, boxes or [box for _, box in self.block.lines or ()])
-        return median_low([min(line.width, line.height) for line in lines] or [0])
+        return min(max(((line.width, line.height) for line in lines), key=max, default=[0]))
 
 
 def exhibits(

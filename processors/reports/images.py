@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...schemas.evidence import Box
+from ..printing import turned
 
 
 class Rectangle(NamedTuple):
@@ -24,9 +25,7 @@ class Image:
     """The degrees by which it was turned clockwise from how the source has it."""
 
     def pixels(self, box: Box) -> Rectangle:
-        left, top, right, bottom = box
-        for _ in range(self.turn // 90):
-            left, top, right, bottom = 1 - bottom, left, 1 - top, right
+        left, top, right, bottom = turned(box, self.turn)
         across, down = self.width, self.height
         sizes = left * across, top * down, (right - left) * across, (bottom - top) * down
         return Rectangle(*map(round, sizes))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from ...schemas.analysis import Analysis, Citation
@@ -19,6 +20,13 @@ def located(
     analysis: Analysis, documents: Sequence[Document], files: Mapping[str, Path]
 ) -> Analysis:
     sources = {document.id: document for document in documents}
+
+    @cache
+    def turn(source: str, location: str) -> int:
+        here = (block for block in sources[source].blocks if block.location == location)
+        lines = ((b, line) for b in here for line in printing.stretches(b.text, b.lines or ()))
+        return printing.upright_turn([(b.text[start:end], box) for b, (start, end, box) in lines])
+
     boxes: dict[Key, list[Box]] = {}
     pages: set[tuple[str, str]] = set()
     wanted: dict[str, dict[Key, tuple[Block, int, int]]] = defaultdict(dict)
@@ -27,7 +35,9 @@ def located(
             continue
         block, start, end = sources[c.source_id].blocks[c.block], c.start or 0, c.end or 0
         if block.lines:
-            boxes[key(c)] = printing.boxes(block.text, block.lines, start, end)
+            boxes[key(c)] = printing.boxes(
+                block.text, block.lines, start, end, turn(c.source_id, c.location)
+            )
         elif page_number(sources[c.source_id], c.location):
             if len(pages) < MAX_PAGES:
                 pages.add((c.source_id, c.location))

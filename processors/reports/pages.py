@@ -2,18 +2,17 @@
 
 import io
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Box, Document, PrintedLine
-from ..printing import stretches
+from ..printing import stretches, upright_turn
 from .context import flow
 from .images import Image
 
@@ -24,6 +23,8 @@ MAX_PAGES = 40
 MAX_NEIGHBOURS = 20
 
 _PIXELS = 1_400
+#: Pixels. A page whose lines would be lower than this is drawn at twice the size.
+_SMALL_LINE = 12
 
 #: A source's id, and a page's number.
 PageKey = tuple[str, int]
@@ -123,7 +124,7 @@ class Pages:
                     self.covered[source] |= hidden
                     shown = [b for b in blocks if b.index not in hidden and b.kind != "comment"]
                     words = _words(shown, printed_lines(path, shown))
-                    image = _image(f"page{len(self.drawn) + 1}", page, covers, _turn(words, page))
+                    image = _image(f"page{len(self.drawn) + 1}", page, covers, words)
                     self.drawn[source, number] = Page(number, image, words, bool(covers))
 
 
@@ -159,26 +160,15 @@ def _is_under(block: Block, cover: Box) -> bool:
     return cover[0] <= (left + right) / 2 <= cover[2] and cover[1] <= (top + bottom) / 2 <= cover[3]
 
 
-def _turn(words: list[Words], page: "pymupdf.Page") -> int:
-    """The degrees, clockwise, that stand sideways text upright: lines then follow downwards."""
-    shape = page.rect.width / page.rect.height
-    tall = [
-        box
-        for _, text, box in words
-        if box[3] - box[1] > 2 * shape * (box[2] - box[0])
-        and unicodedata.east_asian_width(text[0]) != "W"  # Such columns are upright already.
-    ]
-    if 2 * len(tall) <= len(words):
-        return 0
-    rightwards = sum((b[0] > a[0]) - (b[0] < a[0]) for a, b in pairwise(tall))
-    return 270 if rightwards < 0 or (not rightwards and page.rotation == 90) else 90
-
-
-def _image(anchor: str, page: "pymupdf.Page", covers: list[Box], turn: int) -> Image:
+def _image(anchor: str, page: "pymupdf.Page", covers: list[Box], words: list[Words]) -> Image:
     import PIL.Image
     from pymupdf import Matrix
 
-    scale = _PIXELS / max(page.rect.width, page.rect.height)
+    turn = upright_turn([(text, box) for _, text, box in words])
+    width, height = page.rect.width, page.rect.height
+    scale = _PIXELS / max(width, height)
+    sizes = [min((box[2] - box[0]) * width, (box[3] - box[1]) * height) for *_, box in words]
+    scale *= 2 if sizes and median(sizes) * scale < _SMALL_LINE else 1
     pixels = page.get_pixmap(matrix=Matrix(scale, scale))
     drawn = PIL.Image.frombytes("RGB", (pixels.width, pixels.height), pixels.samples_mv)
     for box in covers:
