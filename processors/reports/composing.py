@@ -81,6 +81,7 @@ def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outli
         for d in documents
         if mode.shows_transcript and (blocks := spoken(mode, d))
     ]
+    unread = tuple(f"{source.name}: Not read" for source in report.sources)  # `gaps` says it.
     return Outline(
         kicker=mode.title,
         title=title,
@@ -89,7 +90,7 @@ def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outli
         summary=analysis.summary,
         sections=[*sections(mode, report, analysis), *transcribed],
         gaps=list(_gaps(report.gaps, names)),
-        limitations=analysis.limitations,
+        limitations=[line for line in analysis.limitations if not line.startswith(unread)],
         rejected=analysis.rejected,
         names=names,
     )

@@ -10,9 +10,10 @@ from rapidfuzz.distance import Indel
 
 from ....schemas.analysis import Citation
 from ....schemas.evidence import Block, Document
+from ...language.markers import MARKER
 from ...language.tokens import UNSPACED
 from ..citing import cite
-from ..extractive.excerpts import FURNITURE, MARKER, Excerpt, excerpts, joined, supported
+from ..extractive.excerpts import FURNITURE, Excerpt, excerpts, joined, supported
 from ..extractive.keypoints import key_points
 from ..sentences import Sentence
 from ..verification.values import unsupported

@@ -154,10 +154,13 @@ def test_a_long_block_is_cut_to_the_words_around_the_quote():
 def test_gaps_limitations_and_rejected_statements_are_shown():
     gaps = [Gap(location=f"page:{n}", code="page_unreadable") for n in range(2, 62)]
     rejected = Rejected(statement="The fee is ten.", reason="Not in what it cites.")
-    doubts = {"limitations": ["Hidden text was left out."], "rejected": [rejected]}
+    doubts = {
+        "limitations": ["Hidden text was left out.", "doc.txt: Not read (page_unreadable)."],
+        "rejected": [rejected],
+    }
     made = quoting([document("A fee is due.", gaps=gaps)], analysis=doubts)
     for text in (made.markdown, LexborHTMLParser(made.html).text()):
-        assert "Incomplete." in text
+        assert "Incomplete." in text and "unreadable" not in text
         assert "doc.txt: page 2, page 3," in text and "and 10 more (the page is damaged)" in text
         assert "Hidden text was left out." in text
         assert text.index("Rejected statements") < text.index("The fee is ten.")
