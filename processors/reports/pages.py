@@ -6,6 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
@@ -69,29 +71,26 @@ class Pages:
             for block in sources[source].blocks:
                 if number := page_number(sources[source], block.location):
                     self._blocks[source, number].append(block)
-        cited = list(dict.fromkeys(key for c in citations for key in self._wanted(c)[:1]))[
-            :MAX_PAGES
-        ]
-        runs = (run for run in map(self._wanted, citations) if run and run[0] in cited)
-        beside = list(dict.fromkeys(key for run in runs for key in run if key not in cited))
         self.drawn: dict[PageKey, Page] = {}
         self.covered: dict[str, set[int]] = defaultdict(set)
         """The blocks of each source that are painted over."""
-        wanted = sorted(cited + beside[:MAX_NEIGHBOURS])
-        for source in dict.fromkeys(source for source, _ in wanted):
-            quoted = [
-                sources[source].blocks[c.block]
-                for c in citations
-                if c.source_id == source and c.block is not None
-            ]
-            numbers = [number for own, number in wanted if own == source]
-            self._draw(source, files[sources[source].sha256], numbers, quoted)
+        for source, keys in groupby(sorted(self._chosen(citations)), itemgetter(0)):
+            document = sources[source]
+            own = (c.block for c in citations if c.source_id == source)
+            quoted = [document.blocks[block] for block in own if block is not None]
+            self._draw(source, files[document.sha256], [number for _, number in keys], quoted)
 
     def around(self, citation: Citation) -> list[Page]:
         """The cited page and its neighbours, in order; or none."""
         wanted = self._wanted(citation)
         is_drawn = wanted and wanted[0] in self.drawn
         return [self.drawn[key] for key in sorted(wanted) if key in self.drawn] if is_drawn else []
+
+    def _chosen(self, citations: Sequence[Citation]) -> list[PageKey]:
+        runs = list(filter(None, map(self._wanted, citations)))
+        cited = list(dict.fromkeys(run[0] for run in runs))[:MAX_PAGES]
+        beside = (key for run in runs if run[0] in cited for key in run if key not in cited)
+        return cited + list(dict.fromkeys(beside))[:MAX_NEIGHBOURS]
 
     def _wanted(self, citation: Citation) -> list[PageKey]:
         """The cited page comes first."""

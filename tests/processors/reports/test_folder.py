@@ -1,5 +1,6 @@
 import json
 import shutil
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given
@@ -217,3 +218,14 @@ def test_pages_drawn_on_another_machine_may_differ_but_the_text_may_not(sample, 
     replace(folder / "report.html", "thirty", "ninety", 1)
     rehash(folder)
     assert "report.html was altered: line" in refusal(folder)
+
+
+def test_citations_into_an_archive_are_shown_and_verified(tmp_path):
+    with ZipFile(tmp_path / "deal.zip", "w") as archive:
+        archive.write(EXAMPLES / "nda.pdf", "2025/nda.pdf")
+        archive.writestr("pay.txt", "Okafor earns 182000.")
+    read, paths = source(tmp_path / "deal.zip")
+    last = [b for b in read.blocks if "nda.pdf" in b.location and b.kind == "paragraph"][-1]
+    made = quoting([read], paths, [last])
+    assert "file 2025/nda.pdf, page 2" in made.html and "Okafor" not in made.html
+    assert verify_folder(made.save(tmp_path / "report")).verdict == "verified"
