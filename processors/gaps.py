@@ -9,6 +9,7 @@ _CAUSES = {
     "page_unreadable": "the page is damaged",
     "picture_not_read": "a picture may hold text",
     "sheet_not_read": "the sheet is missing from the file",
+    "text_box_not_read": "a text box could not be opened",
     "text_illegible": "some text is illegible",
     "truncated": "the recording breaks off",
     "undecodable_audio": "the sound cannot be played",
