@@ -1,8 +1,9 @@
 FROM python:3.12-slim
 
-# OpenCV, which OCR loads, links to these.
+# OpenCV, which OCR loads, links to the two libraries. Tesseract reads Cyrillic and Vietnamese.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends libgl1 libglib2.0-0 \
+        tesseract-ocr tesseract-ocr-script-cyrl tesseract-ocr-script-viet \
     && rm -rf /var/lib/apt/lists/*
 
 RUN --mount=type=bind,target=/source,readwrite \
