@@ -10,7 +10,7 @@ from aiokafka.admin import AIOKafkaAdminClient
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
 from .. import topics
-from ..embedded import running_stack, stack_problem
+from ..embedded import running_stack, stack_problem, supervisor_of
 from ..runtime.kafka.admin import group
 from ..runtime.kafka.client import Kafka
 from ..runtime.retry import OutageRetry
@@ -34,7 +34,9 @@ async def pipeline_status(settings: Settings) -> PipelineStatus:
     try:
         lanes = await _lanes(running)
     except CitestreamError as error:
-        return status.model_copy(update={"problem": error.message})
+        # The stack's supervisor knows why a server is away; a connection only knows that it is.
+        known = running.embedded and supervisor_of(running) and stack_problem(running)
+        return status.model_copy(update={"problem": known or error.message})
     needed = [topic.lane for topic in topics.ALL if topic.startswith("lane.")]
     idle = [name for name in (topics.REQUESTS.lane, *needed) if not lanes[name].workers]
     problem = f"No worker serves {', '.join(idle)}." if idle else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,9 +42,7 @@ def use_stack(
 
     home = Home.at(settings.home)
     home.create()
-    with ExitStack() as exits:
-        with home.errors():
-            gate, users = (exits.enter_context(Lock(file)) for file in (home.gate, home.users))
+    with Lock(home.gate) as gate, Lock(home.users) as users:
 
         def leave() -> None:
             users.release()
@@ -55,7 +53,7 @@ def use_stack(
         with gate.alone(lambda: progress("Waiting for another command to start or stop Kafka")):
             users.share()
             try:
-                with home.errors():
+                with home.needing_room():
                     joined = stack.join(home, settings, workers, analyses, progress)
             except BaseException:
                 leave()

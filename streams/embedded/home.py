@@ -134,28 +134,32 @@ class Home:
         return cls(path.expanduser().resolve())
 
     def create(self) -> None:
-        with self.errors():
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            found = self.path.stat()
-            if found.st_uid != os.geteuid() or found.st_mode & stat.S_ISVTX:
-                raise PermissionError("it is shared with other users")
-            self.path.chmod(0o700)
-            for name in ("blobs", "logs", "run", "sources"):
-                (self.path / name).mkdir(mode=0o700, exist_ok=True)
-
-    @contextmanager
-    def errors(self) -> Generator[None]:
-        """Explain a write to this folder that fails."""
         try:
-            yield
+            with self.needing_room():
+                self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+                found = self.path.stat()
+                if found.st_uid != os.geteuid() or found.st_mode & stat.S_ISVTX:
+                    raise PermissionError("it is shared with other users")
+                self.path.chmod(0o700)
+                for name in ("blobs", "logs", "run", "sources"):
+                    (self.path / name).mkdir(mode=0o700, exist_ok=True)
+                for lock in (self.gate, self.users):
+                    lock.touch(mode=0o600)
         except OSError as error:
-            if error.errno in {errno.ENOSPC, errno.EDQUOT}:
-                raise self.no_room() from None
             raise CitestreamError(
                 "bad_settings",
                 f"Private data cannot be kept in {self.path}: {error.strerror or error}. "
                 "Set CITESTREAM_HOME to a folder of your own.",
             ) from None
+
+    @contextmanager
+    def needing_room(self) -> Generator[None]:
+        try:
+            yield
+        except OSError as error:
+            if error.errno in {errno.ENOSPC, errno.EDQUOT}:
+                raise self.no_room() from None
+            raise
 
     @property
     def is_full(self) -> bool:

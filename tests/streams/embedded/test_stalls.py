@@ -1,5 +1,6 @@
 """A full disk and a killed supervisor are named, and the stack comes back from both."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -8,7 +9,9 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from citestream.streams.embedded import servers
+from citestream.streams import Settings
+from citestream.streams.client.status import pipeline_status
+from citestream.streams.embedded import running_stack, servers
 from citestream.streams.embedded.child import Child, Launch
 from citestream.streams.embedded.home import KAFKA, Home
 from tests.support.pipeline import EXAMPLES
@@ -52,6 +55,7 @@ def test_a_cold_start_on_a_full_disk_names_the_disk(disk):
 
 
 def test_kafka_is_not_called_ready_on_a_full_disk_and_is_restarted_once_there_is_room(up, disk):
+    joined = running_stack(Settings(home=up.home))
     with filled(disk):
         # Its own checkpoints end it within seconds.
         up.says("The embedded Kafka has stopped. No space")
@@ -59,6 +63,7 @@ def test_kafka_is_not_called_ready_on_a_full_disk_and_is_restarted_once_there_is
         status = up.cli("status")
         assert status.returncode == 1
         assert "No space" in status.stdout
+        assert "No space" in asyncio.run(pipeline_status(joined)).problem
         assert "(disk_full)" in up.cli("analyze", EXAMPLES / "nda.pdf").stderr
     up.says("Citestream is ready again.")
     assert up.cli("analyze", EXAMPLES / "nda.pdf").returncode == 0
