@@ -57,7 +57,8 @@ class ListDepths:
         if style in styles:
             del self._open[styles.index(style) :]
         elif depth := dotted_depth(label):
-            self._open = [one for one in self._open if (dotted_depth(one[1]) or depth) < depth]
+            deeper = (n for n, one in enumerate(self._open) if (dotted_depth(one[1]) or 0) > depth)
+            del self._open[next(deeper, len(self._open)) :]
         self._open.append((style, label))
         return len(self._open)
 

@@ -1,13 +1,13 @@
 """The whole client."""
 
 from ...schemas.progress import PipelineStatus
-from .memory import Memory
+from .memory import Remembering
 from .operations import Operations
 from .parsing import Parsing
 from .replays import Replays
 
 
-class Client(Memory, Replays, Operations, Parsing):
+class Client(Remembering, Replays, Operations, Parsing):
     """
     async with Client() as client:
         outcome = await client.analyze("nda.pdf", instruction="How long does it last?")

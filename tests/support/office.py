@@ -4,7 +4,9 @@ import io
 import struct
 import zipfile
 
+import odfdo
 from docx.opc.constants import NAMESPACE
+from PIL import Image, ImageDraw
 
 from tests.support.reading import read_bytes
 
@@ -94,3 +96,25 @@ def ole(stream):
     sectors = struct.pack("<2I", 0xFFFFFFFD, end)
     directory = entry("Root Entry", 5, 1) + entry(stream, 2, none)
     return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0")
+
+
+def picture_of(*lines):
+    """A PNG file with these lines of text, each 100 pixels high."""
+    image = Image.new("RGB", (700, 100 * len(lines)), "white")
+    for number, line in enumerate(lines):
+        ImageDraw.Draw(image).text((20, 100 * number + 25), line, "black", font_size=40)
+    data = io.BytesIO()
+    image.save(data, "png")
+    return data.getvalue()
+
+
+def open_document(kind, body, styles=""):
+    """An OpenDocument file of this kind: `text`, `spreadsheet` or `presentation`."""
+    document = odfdo.Document(kind)
+    wrapped = f"<office:{kind}>{body}</office:{kind}>"
+    for style in odfdo.Element.from_tag(f"<office:styles>{styles}</office:styles>").children:
+        document.content.get_element("//office:automatic-styles").append(style)
+    document.body.clear()
+    for child in odfdo.Element.from_tag(wrapped).children:
+        document.body.append(child)
+    return saved(document)

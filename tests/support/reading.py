@@ -32,3 +32,19 @@ def read_bytes(data, name, **job_fields):
 
 def texts(decoded):
     return [block.text for block in decoded.blocks]
+
+
+def tables(decoded):
+    """Each table as its header rows and its other rows, with each row as its cells' texts."""
+    found = {}
+    for block in decoded.blocks:
+        if block.table:
+            cells = [block.text[cell.start : cell.end] for cell in block.cells]
+            found.setdefault(block.table, ([], []))[not block.header].append(cells)
+    return list(found.values())
+
+
+def outline(decoded):
+    """Each block's text, level and parent's text."""
+    blocks = decoded.blocks
+    return [(b.text, b.level, None if b.parent is None else blocks[b.parent].text) for b in blocks]

@@ -1,5 +1,6 @@
 """The tables on a sheet, which may stand under titles, above each other or side by side."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
@@ -11,6 +12,8 @@ from .tables import passages
 
 #: How many lines of titles and particulars may stand on a header, with no empty row between.
 _PREAMBLE = 10
+_CODE = re.compile(r"[\d@]")
+_NAME = re.compile(r"[A-Z][a-z]|Q\d")
 
 
 class Area(NamedTuple):
@@ -132,7 +135,8 @@ def _begins_table(
             is_named = first == last and any(cell.columns > 1 for cell in previous.cells)
             return previous.number not in area.rows and not is_named
     is_apart = _is_apart(rows, last, place)
-    if not (is_apart or row.is_bold or place - first < _PREAMBLE):
+    ends_figures = is_figure(previous.cells[-1].text) and not is_figure(row.cells[-1].text)
+    if not (is_apart or row.is_bold or ends_figures or place - first < _PREAMBLE):
         return False
     above, below = rows[first : min(last + 1, first + SAMPLE)], rows[place + 1 : place + SAMPLE]
     below = list(takewhile(lambda one: len(one.cells) > 1, below)) or below
@@ -145,7 +149,10 @@ def _begins_table(
     were_figures = words & figure_columns(above[1:] or above)
     stands_out = row.is_bold and not previous.is_bold and not below[0].is_bold
     if not is_apart:
-        return stands_out and bool(were_figures)
+        # Words such as `n/a` and `TBD` stand in for figures, and name nothing.
+        names = {c.text for c in row.cells if c.column in were_figures and _NAME.match(c.text)}
+        is_renamed = len(names) == len(were_figures) > 1 and were_figures & figure_columns(below)
+        return bool(were_figures and (stands_out or is_renamed))
     if first == last and are_labels(previous, [row]) and _columns([row]) <= _columns(above):
         return False  # An empty row under a header.
     periods = {cell.text for cell in row.cells[1:] if is_figure(cell.text)}
@@ -155,15 +162,20 @@ def _begins_table(
         or words & figure_columns(below)
         or len(periods) > 1
         or not _columns([row]) <= _columns(above)
-        or _is_block(rows, last, place, row, above)
+        or (not _is_apart(rows, place, place + 1) and _heads_words(row, above, below))
     )
 
 
-def _is_block(rows: Sequence[Row], last: int, place: int, row: Row, above: Sequence[Row]) -> bool:
-    """Tables of words alone are told apart by their widths."""
-    under = rows[place + 1]
-    is_whole = not _is_apart(rows, place, place + 1) and _columns([under]) == _columns([row])
-    return is_whole and all(_columns([one]) > _columns([row]) for one in (above[0], rows[last]))
+def _heads_words(row: Row, above: Sequence[Row], below: Sequence[Row]) -> bool:
+    """A table of words alone shows itself by its width, or by a name unlike the values under it."""
+    if _columns(below[:1]) == _columns([row]) and all(
+        _columns([row]) < _columns([one]) for one in above
+    ):
+        return True
+    coded = [
+        {cell.column for cell in one.cells if _CODE.search(cell.text)} for one in (row, *below[:3])
+    ]
+    return len(coded) > 2 and not coded[0] and bool(coded[1].intersection(*coded[2:]))
 
 
 def _are_pairs(rows: Sequence[Row]) -> bool:

@@ -26,9 +26,9 @@ _DIVIDER = re.compile(
 #: Outlook repeats the older message's headers, in its user's language, and marks nothing.
 _HEADERS = re.compile(
     r"(?i)\*?(?:from|von|de|van|da|från|fra|od|от|发件人|差出人) ?[:：].+"
-    r"(?:\n\*?[^\W\d][\w -]{0,14}[:：].*){2}"
+    r"(?:\n\*?[^\W\d][\w -]{0,14}[:：].*){3}"
 )
-_DATED = re.compile(r"\d:\d\d|@")
+_DATED = re.compile(r"\d[:/]\d|\d{4}|@")
 
 
 def quoting_elements(tree: LexborHTMLParser) -> set[int]:
@@ -70,5 +70,4 @@ def with_history(items: list[Item]) -> list[Item]:
 
 def _begins_message(text: str) -> bool:
     headers = _HEADERS.match(text)
-    is_addressed = headers and _DATED.search(headers[0]) and re.search(r"\d{4}|\d/\d", headers[0])
-    return bool(is_addressed or _DIVIDER.match(text))
+    return bool((headers and _DATED.search(headers[0])) or _DIVIDER.match(text))

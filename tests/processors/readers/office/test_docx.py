@@ -335,3 +335,42 @@ def test_a_strict_file_reads_like_any_other():
         b"purl.oclc.org/ooxml/wordprocessingml",
     )
     assert texts(read_bytes(strict, "a.docx")) == ["Words"]
+
+
+def text_box(fill, size='cx="900000" cy="900000"'):
+    return paragraph(
+        f"<w:r><w:drawing><a:anchor><a:extent {size}/><a:graphic><a:graphicData><wps:wsp>"
+        f"<wps:spPr>{fill}</wps:spPr><wps:txbx><w:txbxContent>{PALE}</w:txbxContent></wps:txbx>"
+        "</wps:wsp></a:graphicData></a:graphic></a:anchor></w:drawing></w:r>"
+    )
+
+
+def solid(colour):
+    return f'<a:solidFill><a:srgbClr val="{colour}"/></a:solidFill>'
+
+
+@pytest.mark.parametrize(
+    ("body", "seen"),
+    [
+        (text_box(solid("FFFFFF")), 0),
+        (text_box("<a:noFill/>"), 0),
+        (text_box(solid("000080"), 'cx="900000" cy="1"'), 0),
+        (text_box(solid("000080")), 1),
+        (text_box("<a:gradFill/>"), 1),
+        (text_box(solid("000080")) + text_box("<a:noFill/>"), 2),
+    ],
+    ids=["white", "clear", "thin", "navy", "gradient", "clear over another"],
+)
+def test_white_text_in_a_box_is_read_only_if_something_may_lie_behind_it(body, seen):
+    assert texts(read_word(body)) == ["Word"] * seen
+
+
+def test_symbol_fonts_show_their_own_characters():
+    symbol = '<w:rFonts w:ascii="Symbol"/>'
+    body = run("50 ") + run("m", symbol) + run("g, 4 ") + run("\uf0b4 1.5", symbol)
+    assert texts(read_word(paragraph(body))) == ["50 μg, 4 × 1.5"]
+
+
+def test_a_drop_cap_belongs_to_its_word():
+    body = paragraph("N", '<w:framePr w:dropCap="drop"/>') + paragraph("one will close.")
+    assert texts(read_word(body)) == ["None will close."]

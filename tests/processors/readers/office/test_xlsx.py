@@ -169,3 +169,56 @@ def test_every_date_is_the_one_that_was_stored(day):
 @given(st.floats(allow_nan=False, allow_infinity=False, min_value=-1e300, max_value=1e300))
 def test_a_general_number_keeps_its_value(number):
     assert float(shown(repr(number), "General")) == pytest.approx(number, rel=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("look", "is_seen"),
+    [
+        ({"font_color": "white"}, False),
+        ({"bg_color": "black"}, False),
+        ({"font_color": "#336699", "bg_color": "#336699"}, False),
+        ({"font_size": 1}, False),
+        ({"num_format": ";;;"}, False),
+        ({"font_color": "white", "bg_color": "navy"}, True),
+        ({"font_color": "#cccccc"}, True),
+    ],
+)
+@pytest.mark.parametrize("value", ["Word", -7])
+def test_a_cell_that_cannot_be_seen_is_left_out_and_noted(look, is_seen, value):
+    decoded = read(lambda book, sheet: sheet.write("A1", value, book.add_format(look)))
+    assert texts(decoded) == [str(value)] * is_seen
+    assert decoded.notes == ["Hidden text was left out, at sheet:Q3!1."] * (not is_seen)
+
+
+def test_white_words_within_a_cell_or_a_text_box_are_left_out():
+    def fill(book, sheet):
+        sheet.write_rich_string(
+            "A1", "Pay ", book.add_format({"font_color": "white"}), "not ", "now"
+        )
+        sheet.insert_textbox(
+            "C2", "secret", {"font": {"color": "white"}, "fill": {"color": "white"}}
+        )
+
+    assert texts(read(fill)) == ["Pay now"]
+
+
+def test_white_text_is_read_where_a_rule_or_a_table_may_colour_its_cell():
+    def fill(book, sheet):
+        white = book.add_format({"font_color": "white"})
+        sheet.add_table("A1:A2", {"columns": [{"header": "Head", "header_format": white}]})
+        sheet.write_column("A2", ["secret", "Ruled"], white)
+        sheet.conditional_format("A3", {"type": "no_blanks", "format": book.add_format()})
+
+    assert texts(read(fill)) == ["Head", "Ruled"]
+
+
+def test_hidden_rows_are_noted_as_a_range_and_their_comments_go_with_them():
+    def fill(book, sheet):
+        sheet.write_column("A1", range(70))
+        sheet.write_comment("A5", "secret")
+        for number in range(2, 69):
+            sheet.set_row(number, options={"hidden": True})
+
+    decoded = read(fill)
+    assert texts(decoded) == ["0", "1", "69"]
+    assert "A hidden row was left out, at sheet:Q3!3-69." in decoded.notes

@@ -101,3 +101,13 @@ def test_white_text_is_kept_where_it_could_be_seen(around):
 @given(st.text("<>&;\"'/abé", min_size=1))
 def test_escaped_text_stays_text(text):
     assert texts(read(f"<p>{html.escape(text)}")) == [text]
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-2", "utf-8"])
+def test_a_pages_own_charset_is_honoured_unless_it_was_saved_again_as_utf8(encoding):
+    assert texts(read_bytes('<meta charset="latin2">Ł30 ś'.encode(encoding), "a.html")) == ["Ł30 ś"]
+
+
+def test_symbol_fonts_and_drop_caps_read_as_they_are_shown():
+    page = '<span style="display:block">N</span>one is 5 <font face="Symbol">m</font>g'
+    assert texts(read_bytes(page, "a.html")) == ["None is 5 μg"]

@@ -1,5 +1,6 @@
 from email.message import EmailMessage
 
+import msgforge
 import pytest
 
 from citestream.schemas.errors import CitestreamError
@@ -55,7 +56,7 @@ def test_a_line_break_in_a_subject_stays_in_the_subject():
     assert texts(decoded) == ["Subject: Hi From: boss", "Body"]
 
 
-def test_one_alternative_is_read_and_each_attachment_is_a_gap():
+def test_one_alternative_is_read_and_an_unreadable_attachment_is_a_gap():
     message = mail("This mail needs HTML.")
     message.add_alternative("<p>Pay <b>soon</b>.", subtype="html")
     message.add_attachment(b"%PDF-", "application", "pdf", filename="März.pdf")
@@ -80,3 +81,56 @@ def test_quoted_lines_are_whole_sentences():
 def test_a_file_with_no_headers_is_refused():
     with pytest.raises(CitestreamError, match="no mail headers"):
         read_bytes("Just some words.", "a.eml")
+
+
+WROTE = "On Mon, 3 Mar 2025, Bob wrote:"
+OUTLOOK = ["From: Bob <b@example.com>", "Sent: 3 March 2025 10:00", "To: Ann", "Subject: Price"]
+
+
+@pytest.mark.parametrize(
+    ("subtype", "body"),
+    [
+        ("plain", f"New.\n\n{WROTE}\n> Old.\nAlso new."),
+        ("plain", f"New.\nAlso new.\n\n{WROTE}\n\nOld."),
+        ("plain", "New.\nAlso new.\n\n-----Original Message-----\nOld."),
+        ("plain", "\n".join(["New.", "Also new.", "", *OUTLOOK, "", "Old."])),
+        (
+            "html",
+            f"New.<div class=gmail_quote>{WROTE}"
+            "<blockquote class=gmail_quote>Old.</blockquote>Also new.",
+        ),
+        ("html", "New.<blockquote type=cite><table><td>Old.</table></blockquote>Also new."),
+        (
+            "html",
+            f"New.<blockquote>Also new.</blockquote><hr><div>{'<br>'.join(OUTLOOK)}</div>Old.",
+        ),
+    ],
+    ids=range(7),
+)
+def test_an_older_message_is_marked_as_quoted(subtype, body):
+    blocks = read(mail(body, subtype=subtype)).blocks[2:]
+    assert [block.text for block in blocks if not block.quoted] == ["New.", "Also new."]
+    assert "Old." in [block.text for block in blocks if block.quoted]
+
+
+def test_a_journeys_from_and_to_are_no_older_message():
+    blocks = read(mail("From: Hull\nTo: York\nDate: 3 March 2025, 10:00\n\nPay 30.")).blocks
+    assert not any(block.quoted for block in blocks)
+
+
+def test_an_outlook_file_is_read_like_any_mail():
+    message = msgforge.Message(
+        "Café",
+        text_body=f"New.\n\n{WROTE}\n> Old.",
+        to=[("a@example.com", "Ann")],
+        sender="b@example.com",
+    )
+    message.attach_bytes("fees.csv", b"item,price\ntea,3")
+    blocks = read_bytes(message.as_bytes(), "nameless").blocks
+    assert [b.text for b in blocks if not b.quoted][1:5] == [
+        "To: Ann <a@example.com>",
+        "Subject: Café",
+        "New.",
+        "item | price",
+    ]
+    assert blocks[-1].location == "attachment:fees.csv > line:2"

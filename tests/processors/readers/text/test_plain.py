@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from citestream.processors.readers import charset_of
 from citestream.processors.readers.common.encoding import decode
 from citestream.schemas.errors import CitestreamError
 from tests.support.reading import read_bytes, read_file, texts
@@ -138,3 +139,13 @@ def test_corpus_meetings_keep_a_turn_a_line_and_contracts_have_no_speakers(corpu
         decoded = read_file(path)
         assert not any(block.speaker for block in decoded.blocks)
         assert words(" ".join(texts(decoded))) == words(path.read_text())
+
+
+def test_one_accent_and_one_stray_byte_are_not_taken_for_a_code_page():
+    with pytest.raises(CitestreamError, match="another encoding"):
+        decode("Müller says it".encode() + b"\x92s final.")
+
+
+def test_a_declared_charset_is_honoured():
+    charset = charset_of('text/plain; charset="Windows-1250"')
+    assert texts(read_bytes("Ł30".encode("cp1250"), "a.txt", charset=charset)) == ["Ł30"]

@@ -70,3 +70,17 @@ def test_times_and_words_survive_srt(spoken, between):
         f"{n}\n{clock(ms)} --> {clock(ms + 1)}\n{words}" for n, (ms, words) in enumerate(spoken, 1)
     )
     assert [(block.start_ms, block.text) for block in cues(text)] == spoken
+
+
+def captions(*cues):
+    timed = (f"00:0{n}.000 --> 00:0{n + 1}.000\n{cue}" for n, cue in enumerate(cues))
+    return texts(read_bytes("\n\n".join(["WEBVTT", *timed]), "a.vtt"))
+
+
+def test_rolling_captions_give_each_line_once():
+    rolled = "we<c> move</c>", "we move", "we move\nin May", "in May\nto Hull"
+    assert captions(*rolled) == ["we move", "in May", "to Hull"]
+
+
+def test_words_that_are_said_again_are_kept():
+    assert captions("No.", "No.", "No.") == ["No."] * 3

@@ -1,0 +1,60 @@
+"""Speakers, from what meeting programs export."""
+
+from html import escape
+
+import pytest
+
+from tests.support.office import paragraph, read_word
+from tests.support.reading import read_bytes
+
+ANN, BOB = ("Ann Lee", "we ship on Friday"), ("Bob", "I will tell them")
+
+
+def in_word(text):
+    """A blank line ends a paragraph, and any other line end is a line break."""
+    lines = (escape(part).replace("\n", "</w:t><w:br/><w:t>") for part in text.split("\n\n"))
+    return read_word("".join(paragraph(f"<w:r><w:t>{part}</w:t></w:r>") for part in lines))
+
+
+def as_text(text):
+    return read_bytes(text, "a.txt")
+
+
+@pytest.mark.parametrize("read", [in_word, as_text])
+@pytest.mark.parametrize("turns", [[ANN], [ANN, BOB]], ids=["one turn", "two"])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "0:0:3.0 --> 0:0:7.520\n{}\n{}",
+        "\n{}   0:03\n{}",
+        "{}  0:03\n\n{}",
+        "[{}] 00:00:03\n{}",
+    ],
+    ids=["old Teams", "Teams", "Otter", "Zoom"],
+)
+def test_a_name_above_a_turn_is_its_speaker(read, turns, layout):
+    decoded = read("Weekly call\n\n" + "\n\n".join(layout.format(*turn) for turn in turns))
+    assert [(b.speaker, b.text) for b in decoded.blocks] == [(None, "Weekly call"), *turns]
+    assert decoded.blocks[1].start_ms == 3000
+
+
+@pytest.mark.parametrize("read", [in_word, as_text])
+def test_a_short_meet_transcript_has_speakers_under_its_long_preamble(read):
+    text = (
+        "Call (2025-03-04 10:00 GMT) - Transcript\n\nAttendees\n\nAnn Lee, Bob\n\nTranscript\n\n"
+        "00:00:00\n\nAnn Lee: We ship on Friday.\n\nMeeting ended after 00:00:20"
+    )
+    assert [block.speaker for block in read(text).blocks if block.speaker] == ["Ann Lee"]
+
+
+def test_zooms_chat_names_the_sender():
+    text = "10:00:01 From Ann Lee to Everyone: We ship.\n10:00:09 From Bob to Everyone: Good."
+    assert [block.speaker for block in as_text(text).blocks] == ["Ann Lee", "Bob"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Welcome  9:00\nIn the hall.\n\nLunch  12:30\nOutside.", "Intro 0:00\nDemo 3:10\nEnd 9:00"],
+)
+def test_an_agenda_has_no_speakers(text):
+    assert not any(block.speaker for block in as_text(text).blocks)

@@ -1,0 +1,80 @@
+"""RTF, and Word and Excel 97-2003. No library writes `.doc`, so LibreOffice saved two samples."""
+
+import io
+from datetime import date
+from pathlib import Path
+
+import pytest
+import xlwt
+
+from tests.support.reading import outline, read_bytes, read_file, tables, texts
+
+HERE = Path(__file__).parent
+FONTS = r"{\fonttbl{\f0\fswiss Arial;}{\f1\froman\fcharset2 Symbol;}{\f2\fswiss Segoe UI Symbol;}}"
+COLOURS = r"{\colortbl;\red0\green0\blue0;\red255\green255\blue255;}"
+
+
+def rtf(body):
+    return read_bytes(rf"{{\rtf1\ansi\ansicpg1252{FONTS}{COLOURS}\pard\f0 {body}\par}}", "a.rtf")
+
+
+@pytest.mark.parametrize(
+    ("body", "shown"),
+    [
+        (r"Rent is \'a3900 {\i each} month", "Rent is £900 each month"),
+        (r"Pay in {\deleted 30}{\revised 60} days", "Pay in 60 days"),
+        (r"Pay \v secret {\b more}\v0 now", "Pay now"),
+        (r"Pay {\cf2 white }now", "Pay now"),
+        (r"Pay {\highlight1 redacted }now", "Pay now"),
+        (r"\cbpat1 {\cf2 On black}", "On black"),
+        (r"10{\super 6} and 50 {\f1 m}g; {\f2 mg}", "10⁶ and 50 μg; mg"),
+        (r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1}}g', "50 μg"),
+        (r"{\strike 30} C:\\v\\i", r"~~30~~ C:\v\i"),
+    ],
+)
+def test_rtf_reads_as_it_is_shown(body, shown):
+    assert texts(rtf(body)) == [shown]
+
+
+def test_rtfs_comments_footnotes_and_headers_are_kept_apart():
+    decoded = rtf(r"{\header Draft\par}Pay{\footnote In euros.} now{\*\annotation Why?}")
+    assert [(block.kind, block.text) for block in decoded.blocks] == [
+        ("paragraph", "Pay now"),
+        ("footnote", "In euros."),
+        ("comment", "Why?"),
+        ("header", "Draft"),
+    ]
+
+
+def test_a_doc_has_its_changes_accepted_its_tables_and_its_pictures():
+    decoded = read_file(HERE / "lease.doc")
+    assert ("Pay in 60 days", None, "Lease") in outline(decoded)
+    assert tables(decoded) == [([["Region", "Q1"], ["Budget", "Actual"]], [["North", "1", "2"]])]
+    assert {"Approved budget 184,000", "A comment", "Running head"} <= set(texts(decoded))
+    assert "HIDDEN" not in str(texts(decoded)) and "WHITE" not in str(texts(decoded))
+
+
+def test_a_doc_has_the_numbers_that_word_shows():
+    items = [b.text for b in read_file(HERE / "clauses.doc").blocks if b.kind == "list-item"]
+    assert items == ["3. Three", "3.1 Three one", "3.2 Three two", "(a) Letter a", "4. Four"]
+
+
+def test_an_xls_reads_as_its_cells_show():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Q3")
+    sheet.write_merge(0, 0, 0, 2, "Fees")
+    for column, text in enumerate(["Item", "Share", "Due", "secret"]):
+        sheet.write(1, column, text)
+    sheet.write(2, 0, "Tea")
+    sheet.write(2, 1, 0.125, xlwt.easyxf(num_format_str="0.0%"))
+    sheet.write(2, 2, date(2025, 3, 4), xlwt.easyxf(num_format_str="d/m/yy"))
+    sheet.write(3, 0, "secret", xlwt.easyxf("font: colour white"))
+    sheet.write(4, 0, "secret")
+    sheet.col(3).hidden = sheet.row(4).hidden = True
+    old = book.add_sheet("Old")
+    old.write(0, 0, "secret")
+    old.visibility = 1
+    book.save(data := io.BytesIO())
+    decoded = read_bytes(data.getvalue(), "a", media_type="application/vnd.ms-excel")
+    assert texts(decoded) == ["Fees", "Item | Share | Due", "Tea | 12.5% | 2025-03-04"]
+    assert (decoded.blocks[2].location, len(decoded.notes), decoded.gaps) == ("sheet:Q3!3", 4, [])
