@@ -135,7 +135,9 @@ def _analysis(documents: list[Document], comparison: Comparison) -> Analysis:
     return Analysis(
         summary=_summary(documents, differences, comparison.reordered),
         data=Data(common=common, differences=differences).model_dump(mode="json"),
-        findings=[finding(c.statement, [*c.after, *c.before]) for c in comparison.changes],
+        findings=[
+            finding(c.statement, [*c.after, *c.before], "confirmed") for c in comparison.changes
+        ],
         limitations=comparison.limitations,
     )
 
