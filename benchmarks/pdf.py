@@ -62,7 +62,7 @@ def main():
     known = {entry["file"]: entry for entry in manifest}
     entries = [known[f"pdf/{name}"] for name in FILES]
     paths = [corpus / entry["file"] for entry in entries]
-    jobs = [job_for(path) for path in paths]
+    jobs = [job_for(path, observations=[]) for path in paths]
 
     def report(name, outputs, wall, cpu):
         wanted = sum(len(entry["must_contain"]) for entry in entries)
@@ -87,7 +87,7 @@ def main():
             long.save(Path(folder, "long.pdf"))
             short, tenfold = (
                 best(lambda job=job: read_in(pool, job), 7)[1]
-                for job in (jobs[0], job_for(Path(folder, "long.pdf")))
+                for job in (jobs[0], job_for(Path(folder, "long.pdf"), observations=[]))
             )
     print("\n| Pages | Wall s | Times the first |\n| --- | --- | --- |")
     print(f"| 117 | {short:.3f} | 1.0 |\n| 1,170 | {tenfold:.3f} | {tenfold / short:.1f} |")

@@ -6,6 +6,10 @@ import textwrap
 import pymupdf
 from PIL import Image
 
+from tests.support.reading import read_bytes
+
+WHITE, BLACK = (1, 1, 1), (0, 0, 0)
+
 HARBOUR = (
     "The harbour authority reported that traffic rose sharply during the spring, as new berths "
     "opened along the eastern quay and older cranes were replaced by faster ones."
@@ -28,11 +32,20 @@ def wrap(text, width=42):
     return textwrap.wrap(text, width)
 
 
-def table(page, xs, y, rows, step=18):
+def table(page, xs, y, rows, step=18, **style):
+    """A negative `x` is the right edge of its column. Returns the baseline below the rows."""
     for row in rows:
         for x, cell in zip(xs, row, strict=True):
-            write(page, x, y, cell)
+            width = pymupdf.get_text_length(
+                cell, style.get("fontname", "helv"), style.get("size", 11)
+            )
+            write(page, x if x > 0 else -x - width, y, cell, **style)
         y += step
+    return y
+
+
+def says(text, y=150, **style):
+    return lambda page: write(page, 60, y, wrap(text, 80), **style)
 
 
 def pdf(*painters, **saving):
@@ -41,6 +54,14 @@ def pdf(*painters, **saving):
         for paint in painters:
             paint(document.new_page())
         return document.tobytes(**saving)
+
+
+def read(*painters, **job):
+    return read_bytes(pdf(*painters), "a.pdf", **job)
+
+
+def together(*painters):
+    return lambda page: [paint(page) for paint in painters]
 
 
 def photograph(paint, dpi=110, height=260):

@@ -13,6 +13,7 @@ from .columns import regions
 from .fragments import SLANTED, Fragment, Lens, Placed, Row, Turns, enclose, rows_of, upright
 from .headings import prominence, ranked, with_headings
 from .line_numbers import without_line_numbers
+from .lists import indented
 from .margins import MARGIN, mark_running
 from .paragraphs import attach_marker, passages
 from .rulings import Ruling, rulings_of
@@ -163,8 +164,8 @@ def finish(blocks: list[Block]) -> list[Block]:
 
 
 def settle(blocks: list[Block]) -> list[Block]:
-    """Make whole words, and give tables their numbers and headings their levels."""
-    return ranked(numbered(mend(blocks)))
+    """Make whole words, and give tables their numbers and headings and bullets their levels."""
+    return list(indented(ranked(numbered(mend(blocks)))))
 
 
 def _aside(kind: BlockKind, parts: Sequence[Fragment]) -> Placed:

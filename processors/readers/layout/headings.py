@@ -14,6 +14,9 @@ LARGE = 1.17
 #: The share of a page's height, from its top, in which small type is a running head.
 HEAD = 0.08
 
+#: The prominence of 13-point type.
+_SMALL = 52
+_PART = re.compile(r"[A-Z]\w+ (?:\d+[A-Z]?|[IVX]+)(?:[.:]| [-–—]) ")
 _ENTRY = re.compile(r"(?:\||…) \d{1,4}$")
 _ASIDE = re.compile(r"[a-z]+\b|[*†(“\"]|(?i:sources?|notes?|https?):")
 
@@ -134,7 +137,9 @@ def ranked(blocks: list[Block]) -> list[Block]:
     found = list(blocks)
     for index, block in enumerate(blocks):
         if block.is_heading and block.level:
-            rank = block.level, -(dotted_depth(block.text) or 1)
+            # `Item 7.` or `Note 3 –` stands over unnumbered headings in the same small type.
+            is_part = block.level < _SMALL and _PART.match(block.text) is not None
+            rank = block.level, is_part - (dotted_depth(block.text) or 1)
             while above and above[-1] <= rank:
                 above.pop()
             above.append(rank)

@@ -63,16 +63,17 @@ def _breaks(
     last, size = lines[-1], line.size
     pitch = (line.base - last.base) / size
     # OCR can only estimate a size, from the height of the letters.
-    tolerance = 0.3 if line.kind == "ocr" else 0.08
+    tolerance = 0.3 if line.kind == "ocr" else 0.12 if size > 2 * body else 0.08
     if pitch > widest + 0.3 or abs(last.size - size) > tolerance * size:
         return True
     if line.left > last.right or line.right < last.left or "field" in (line.kind, last.kind):
         return True
     text = line.text
-    if len(lines) == 1 and pitch < 1.6 and size > 1.3 * body and _MARKER.fullmatch(last.text):
+    if len(lines) == 1 and pitch < 2 and size > 1.3 * body and _MARKER.fullmatch(last.text):
         return False
     item = ITEM.match(text)
-    ended = ends_clause(last.text.rstrip("~ "))
+    end = last.text.rstrip("~ ")
+    ended = not end[-1:].isalpha() and ends_clause(end)
     if text[0].islower() and not item and not ended:
         # A tall symbol pushes the lines of a paragraph apart.
         return pitch > widest and right - last.right > size

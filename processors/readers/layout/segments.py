@@ -2,14 +2,16 @@
 
 from functools import cache, cached_property
 from importlib.metadata import distribution
+from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
+from onnxruntime import InferenceSession
 from PIL import Image
 
 from ....schemas.evidence import Box
+from ...inference.onnx_session import session
 from .fragments import Fragment
 
 _MODEL = "pymupdf/layout/resources/onnx/feature_imf1.onnx"
@@ -19,10 +21,8 @@ _PICTURE, _TABLE = 3, 4
 
 
 @cache
-def _session() -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 3
-    return onnxruntime.InferenceSession(str(distribution("pymupdf").locate_file(_MODEL)), options)
+def _network() -> InferenceSession:
+    return session(Path(str(distribution("pymupdf").locate_file(_MODEL))), threads=1)
 
 
 class PixelLens:
@@ -37,8 +37,8 @@ class PixelLens:
         small = self._image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
         grey = np.asarray(small, np.float32)
         grey = (grey - grey.min()) / max(1, np.ptp(grey))
-        session = _session()
-        (odds,) = session.run(["logits"], {session.get_inputs()[0].name: grey[None, None]})
+        network = _network()
+        (odds,) = network.run(["logits"], {network.get_inputs()[0].name: grey[None, None]})
         return np.asarray(odds)[0].argmax(axis=0)
 
     def tables(self) -> list[Box]:

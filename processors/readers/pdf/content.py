@@ -122,7 +122,7 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
         else:
             rules += [(left, top, right, top), (left, bottom, right, bottom)]
             rules += [(left, top, left, bottom), (right, top, right, bottom)]
-            has_paths = has_paths or height < 30
+            has_paths = has_paths or height < 50
     if has_paths and drawn.shapes <= _FEW_SHAPES:
         _add_paths(page, drawn)
     return drawn

@@ -13,7 +13,7 @@ from .rendering import render
 
 _SYMBOLIC = re.compile(r"(?i)(?:\w+\+)?(symbol|wingdings ?2?)(?:MT|PS|[-,]?regular)?")
 #: What the minus and the rupee sign become. Only their shapes can tell.
-_SUSPECT = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd`](?= ?[\d.(])")
+_SUSPECT = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd`](?= ?\.?\d)")
 #: Each is rendered, and a font with no map at all has hundreds.
 MOST_SUSPECTS = 12
 
@@ -43,7 +43,7 @@ def _shown(char: str, font: str) -> str:
 
 
 def has_suspects(texts: list[str]) -> bool:
-    return _SUSPECT.search("0".join([*texts, ""])) is not None
+    return _SUSPECT.search("\n".join(texts)) is not None
 
 
 def respell_signs(page: pymupdf.Page, lines: list[TextLine]) -> None:
@@ -62,8 +62,7 @@ def _suspects(lines: list[TextLine]) -> Iterator[tuple[Span, int, Char]]:
         chars = [(s, n, char) for s in line["spans"] for n, char in enumerate(s.get("chars", []))]
         text = "".join([char["c"] for _, _, char in chars])
         if line["dir"][0] > 0.99:
-            # A sign that ends its line may stand before a figure in the next.
-            yield from (chars[found.start()] for found in _SUSPECT.finditer(f"{text}0"))
+            yield from (chars[found.start()] for found in _SUSPECT.finditer(text))
 
 
 def _sign(page: pymupdf.Page, span: Span, char: Char) -> str:

@@ -49,7 +49,10 @@ def _passes(y: float, base: float, size: float) -> bool:
 def mark_struck(drawn: PageContent, found: dict[int, list[Strike]]) -> None:
     """The lines must list their characters."""
     for number, lines in found.items():
-        for span in drawn.lines[number]["spans"]:
+        spans = drawn.lines[number]["spans"]
+        # A fraction's bar touches its own small letters.
+        least = 0.8 * max(span["size"] for span in spans)
+        for span in [span for span in spans if span["size"] > least or len(span["text"]) > 3]:
             span["chars"] = list(_marked(span, lines))
             span["text"] = "".join([char["c"] for char in span["chars"]])
 

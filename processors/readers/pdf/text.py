@@ -96,14 +96,18 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, list[tupl
         if text.strip() in ("", "…"):
             continue
         turn, left, right, base, size = _placed(line, main)
+        is_typed = main["flags"] & pymupdf.TEXT_FONT_MONOSPACED
         if text[0] == " " or text[-1] == " ":
-            left, right = _without_spaces(text, left, right, size, right_to_left)
+            left, right = _without_spaces(
+                text, left, right, size if is_typed else 0.28 * size, right_to_left
+            )
             text = text.lstrip()
         if "\uac00" <= text[-1] <= "\ud7af":
             text += padding
         part = Fragment(left, right, base, size, text, box, order, is_bold, glyphs)
-        part.face = main["font"], main["color"]
-        if "   " in text and main["flags"] & pymupdf.TEXT_FONT_MONOSPACED:
+        longer = spans[-1] if len(spans[-1]["text"]) > len(main["text"]) else main
+        part.face = longer["font"], longer["color"]
+        if is_typed and "   " in text:
             turns[turn] += _typed_cells(part)
         else:
             turns[turn].append(part)
@@ -169,10 +173,10 @@ def _placed(line: TextLine, main: Span) -> tuple[int, float, float, float, float
 
 
 def _without_spaces(
-    text: str, left: float, right: float, size: float, mirrored: bool
+    text: str, left: float, right: float, widest: float, mirrored: bool
 ) -> tuple[float, float]:
-    """The extent of a line's ink, taking a space to be about a quarter of the font size."""
-    space = min(0.28 * size, (right - left) / len(text))
+    """The extent of a line's ink, given the most that a space can take."""
+    space = min(widest, (right - left) / len(text))
     before, after = len(text) - len(text.lstrip()), len(text) - len(text.rstrip())
     if mirrored:
         before, after = after, before

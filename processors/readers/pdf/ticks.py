@@ -1,5 +1,6 @@
 """Tick boxes that are drawn on a page, as `☐` and `☒`."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import pymupdf
@@ -7,7 +8,7 @@ from PIL import ImageStat
 
 from ....schemas.evidence import Box
 from ..layout.fragments import Fragment, enclose, holds
-from .content import Char, PageContent, as_shown, is_tick_sized, without
+from .content import Char, PageContent, TextLine, as_shown, is_tick_sized, text_of, without
 from .pictures import overlaps
 from .rendering import is_flat, render
 
@@ -27,17 +28,24 @@ def tick_boxes(drawn: PageContent) -> list[Box]:
     for square in squares:
         if not any(holds(other, square) for other in distinct):
             distinct.append(square)
+    # Squares that touch are a comb, with one for each letter.
+    alone = [box for box in distinct if sum(overlaps(_grown(box, 1.5), b) for b in distinct) == 1]
+    columns = Counter(round(box[0]) for box in alone)
     return [
         box
-        for box in distinct
-        # Squares that touch are a comb, with one for each letter.
-        if sum(overlaps(_grown(box, 1.5), other) for other in distinct) == 1
-        and any(
-            box[1] < (line["bbox"][1] + line["bbox"][3]) / 2 < box[3]
-            and sum(sum(map(str.isalpha, span["text"])) for span in line["spans"]) > 1
-            for line in drawn.lines
-        )
+        for box in alone
+        if _is_labelled(box, drawn.lines, drawn.width if columns[round(box[0])] > 1 else 30)
     ]
+
+
+def _is_labelled(box: Box, lines: Sequence[TextLine], reach: float) -> bool:
+    around = box[0] - reach, box[1], box[2] + reach, box[3]
+    return any(
+        box[1] < (line["bbox"][1] + line["bbox"][3]) / 2 < box[3]
+        and overlaps(around, line["bbox"])
+        and sum(map(str.isalpha, text_of(line))) > 1
+        for line in lines
+    )
 
 
 def _grown(box: Box, by: float) -> Box:
@@ -52,7 +60,9 @@ def _of_four_lines(rules: Sequence[Box]) -> Iterator[Box]:
         square = left, top, right, top + right - left
         if right - left > bottom - top and is_tick_sized(square):
             sides = [side for side in short if holds(_grown(square, 1.5), side)]
-            if len(set(sides)) == 4 and is_tick_sized(whole := enclose(sides)):
+            middles = [(round((x0 + x1) / 2), round((y0 + y1) / 2)) for x0, y0, x1, y1 in sides]
+            whole = enclose(sides)
+            if len(set(middles)) >= 4 and is_tick_sized(whole):
                 yield whole
 
 

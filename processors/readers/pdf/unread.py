@@ -7,6 +7,7 @@ from ....schemas.evidence import Box
 from ..image.glance import could_hold_text
 from ..layout.fragments import enclose, holds
 from ..layout.margins import MARGIN
+from .content import area
 from .page import Layer
 from .pictures import ShownPicture, is_in_letterhead, is_ornament, joined, overlaps
 from .rendering import render
@@ -62,6 +63,12 @@ def _outlined(specks: Sequence[Box]) -> Iterator[Box]:
 
 
 def _may_hold_text(layer: Layer, box: Box) -> bool:
+    upon = [part.box for part in layer.fragments if holds(box, part.box)]
+    # A panel or a banner that the page's own text is set on.
+    if upon and (
+        sum(map(area, upon)) > area(box) / 4 or (box[3] - box[1] < 40 and not layer.had_hidden)
+    ):
+        return False
     if sum(one.pixels for one in layer.pictures if overlaps(one.box, box)) > QUICK_PIXELS:
         return True
     inside = box[0] + 1, box[1] + 1, box[2] - 1, box[3] - 1

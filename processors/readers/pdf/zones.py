@@ -1,12 +1,13 @@
 """Where the layout model in PyMuPDF's wheel sees tables on a page."""
 
 from functools import cache
+from pathlib import Path
 from unittest.mock import patch
 
-import onnxruntime
 import pymupdf
 
 from ....schemas.evidence import Box
+from ...inference.onnx_session import session
 
 # Importing the package would load every model in it, unless it finds one at work already.
 with patch.object(pymupdf, "_get_layout", print):
@@ -22,9 +23,7 @@ class _Model(BoxRFDGNN):
         self.table_grid_extractor = None
 
     def load_onnx_model(self, model_path: str) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 3
-        self.session = onnxruntime.InferenceSession(model_path, options)
+        self.session = session(Path(model_path), threads=1)
 
 
 _model = cache(_Model)

@@ -34,6 +34,10 @@ def aligned(
     return Table(compacted([*head, *body]), len(head), parts)
 
 
+def _top(slot: Slot) -> float:
+    return slot.parts[0].base
+
+
 def _base(line: Record) -> float:
     return line[0].parts[-1].base
 
@@ -91,7 +95,7 @@ def _belongs(
     pairs = [(over, slot) for slot in line if (over := record.get(slot.column))]
     if gap > WIDEST_LEADING * first.size or any(a.is_figure and b.is_figure for a, b in pairs):
         return False
-    if is_ruled(across, last, first.base - first.size / 2, first.left + 1):
+    if is_ruled(across, last + first.size / 4, first.base - first.size / 2, first.left + 1):
         return False
     if gap < tight or gap < 0.9 * first.size:
         return True
@@ -135,7 +139,8 @@ def _merge_labels_down(body: list[Record], across: Sequence[Ruling]) -> None:
     if any(sum(not record[0].column for record in group) != 1 for group in groups):
         starts = [number for number, record in enumerate(body) if not record[0].column]
         groups = [body[start:end] for start, end in pairwise([*starts, len(body)])]
-        if starts[:1] != [0] or sum(len(group) > 1 for group in groups) < 2:
+        is_level = all(abs(_top(body[n][0]) - _top(body[n][-1])) < 2 for n in starts)
+        if starts[:1] != [0] or not is_level or sum(len(group) > 1 for group in groups) < 2:
             return
     for group in groups:
         named = next(record for record in group if not record[0].column)

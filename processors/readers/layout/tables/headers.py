@@ -43,39 +43,38 @@ def _names_columns(record: Record, body: Sequence[Record]) -> bool:
 
 def header_lines(lines: Sequence[Record], across: Sequence[Ruling], tight: float) -> int:
     """How many of the first lines of a table without boxes make up its header."""
-    count, has_stub = 0, False
-    is_bold = all(slot.is_bold for slot in lines[0]) and not lines[-1][-1].is_bold
-    amounts = next((n for n, line in enumerate(lines) if has_amount(line)), len(lines))
-    for line in lines[: min(MOST_LINES, len(lines) - 1)]:
-        first, is_stub = line[0].parts[0], not line[0].column
-        if count:
-            above = lines[count - 1][0].parts[0]
-            gap = first.base - above.base
-            is_tight = gap < tight or gap < 0.9 * first.size
-            is_alike = is_bold and all(slot.is_bold for slot in line)
-            is_label = is_stub and len(line) == 1
-            if is_label or (has_amount(line) and is_stub):
-                is_between = gap < 0.9 * first.size
-                if not (
-                    is_label
-                    and (is_between or (is_tight and has_stub and first.bold == above.bold))
-                ):
-                    break
-            elif amounts < MOST_LINES and amounts < len(lines):
-                if count >= amounts and not is_alike:
-                    break
-                if is_stub and has_stub and not (is_tight or is_alike or count + 1 == amounts):
-                    break
-            elif is_ruled(across, above.base, first.base - first.size / 2, first.left + 1):
-                if has_stub or not is_alike:
-                    break
-            elif not (is_alike or (is_tight and not is_bold)):
-                break
-        count, has_stub = count + 1, has_stub or is_stub
-    named = [slot for line in lines[:count] for slot in line]
-    if not named or not any(slot.column or slot.columns > 1 for slot in named):
+    if len(lines) < 2:
         return 0
+    count = 1
+    while count < min(MOST_LINES, len(lines) - 1) and _goes_on(lines, count, across, tight):
+        count += 1
+    named = [slot for line in lines[:count] for slot in line]
+    if not any(slot.end > 1 for slot in named):
+        return 0
+    has_stub = any(not slot.column for slot in named)
     return count if not has_stub or _names_columns(named, lines[count:]) else 0
+
+
+def _goes_on(lines: Sequence[Record], count: int, across: Sequence[Ruling], tight: float) -> bool:
+    """Whether the line after the first `count` is more of the header. The stub is column 0."""
+    line = lines[count]
+    first, above = line[0].parts[0], lines[count - 1][0].parts[0]
+    is_stub, has_stub = not line[0].column, any(not one[0].column for one in lines[:count])
+    is_between = first.base - above.base < 0.9 * first.size
+    is_tight = is_between or first.base - above.base < tight
+    is_ruled_off = is_ruled(across, above.base, first.base - first.size / 2, first.left + 1)
+    if is_stub and ((has_stub and is_ruled_off) or has_amount(line)):
+        return False
+    if is_stub and len(line) == 1:
+        return is_between or (is_tight and has_stub and first.bold == above.bold)
+    is_bold = all(slot.is_bold for slot in lines[0]) and not lines[-1][-1].is_bold
+    is_alike = is_bold and all(slot.is_bold for slot in line)
+    amounts = next((n for n, one in enumerate(lines[:MOST_LINES]) if has_amount(one)), None)
+    if amounts is None:
+        return is_alike or (is_tight and not is_bold and not is_ruled_off)
+    if count >= amounts:
+        return is_alike
+    return not (is_stub and has_stub) or is_tight or is_alike or count + 1 == amounts
 
 
 def stacked(
@@ -83,11 +82,11 @@ def stacked(
 ) -> list[Record]:
     """A header's lines as rows: wrapped names made whole, and groups over their columns."""
     cells: list[tuple[Slot, int]] = []
-    for line in lines:
+    for number, line in enumerate(lines, 1):
         if len(line) == 1 and line[0].parts[0].size > 1.3 * lines[-1][0].parts[0].size:
             line[0].column, line[0].columns = 0, len(columns)  # A title.
         elif len(lines) > 1:
-            _widen(line, columns, across)
+            _widen(line, lines[number:], columns, across)
         for slot in line:
             over = [
                 (one, row) for one, row in cells if one.column < slot.end and slot.column < one.end
@@ -118,24 +117,29 @@ def _is_wrapped(above: Slot, slot: Slot, line: Record, across: Sequence[Ruling])
     )
 
 
-def _widen(line: Record, columns: Sequence[Column], across: Sequence[Ruling]) -> None:
+def _widen(
+    line: Record, below: Sequence[Record], columns: Sequence[Column], across: Sequence[Ruling]
+) -> None:
     """A group's name covers the columns of the line under it, or those that it is centred on."""
     middles = [(column.left + column.right) / 2 for column in columns]
+    named = {at for other in below for slot in other for at in range(slot.column, slot.end)}
     names = [slot for slot in line if slot.column]
-    centres = [(slot.parts[0].left + slot.parts[-1].right) / 2 for slot in names]
     are_groups = any(_is_astride(slot, columns[slot.column], len(names)) for slot in names)
-    for place, (slot, centre) in enumerate(zip(names, centres, strict=True)):
+    groups = [slot for slot in names if are_groups and (len(names) == 1 or slot.column in named)]
+    centres = {slot: (slot.parts[0].left + slot.parts[-1].right) / 2 for slot in groups}
+    for place, slot in enumerate(names):
         low = names[place - 1].end if place else 1
         high = names[place + 1].column if place + 1 < len(names) else len(columns)
         part = slot.parts[0]
         under = between(across, part.base, part.base + 0.9 * part.size)
         reaches = [(ruling.start, ruling.end) for ruling in under]
-        if are_groups:
-            room = [abs(centre - other) / 2 for other in centres if other != centre]
+        if centre := centres.get(slot):
             ends = [centre - columns[low].left, columns[high - 1].right - centre]
-            reach = min(room or ends) + (0 if room else 2 * part.size)
-            is_note = not room and part.text[0] == "("
-            reaches.insert(0 if is_note else len(reaches), (centre - reach, centre + reach))
+            halves = [abs(centre - centres[other]) / 2 for other in groups if other is not slot]
+            reach = min([min(ends) + 2 * part.size, *halves])
+            reaches.insert(
+                0 if part.text[0] == "(" else len(under), (centre - reach, centre + reach)
+            )
         for start, end in reaches:
             covered = [at for at, x in enumerate(middles) if start < x < end]
             if covered and low <= covered[0] <= slot.column and slot.end <= covered[-1] + 1 <= high:

@@ -52,11 +52,15 @@ def _figures(part: Fragment) -> Iterator[Fragment]:
 def columns_of(rows: Sequence[Row]) -> list[Column]:
     """Narrow text founds the columns. Wider text then widens one, or spans several."""
     columns: list[Column] = []
-    found = [(part, number) for number, row in enumerate(rows) for part in row]
-    for part, number in sorted(found, key=lambda pair: pair[0].right - pair[0].left):
+    found: list[tuple[Fragment, set[int]]] = []
+    for number, row in enumerate(rows):
+        # A cell that is centred on its row can stand between the lines of its neighbours.
+        is_between = number > 0 and row[0].base - rows[number - 1][0].base < 0.8 * row[0].size
+        found += [(part, {number, number - is_between}) for part in row]
+    for part, lines in sorted(found, key=lambda pair: pair[0].right - pair[0].left):
         start, end = _touched(columns, part)
-        new = Column(part.left, part.right, {number}, is_amount(part.text))
-        if end - start == 1 and number not in columns[start].lines:
+        new = Column(part.left, part.right, lines, is_amount(part.text))
+        if end - start == 1 and max(lines) not in columns[start].lines:
             _absorb(columns[start], new)
         elif _are_apart([new, *columns[start:end]]):
             for column in columns[start:end]:

@@ -12,6 +12,7 @@ from ..rulings import Ruling, between, is_ruled
 from .aligned import aligned
 from .headers import count_headers
 from .table import Record, Slot, Table, compacted, is_amount, is_figure
+from .verdicts import has_substance
 
 #: A page with more lines than this is a plan or a map, in which grids are costly and meaningless.
 MOST_RULINGS = 1500
@@ -51,14 +52,14 @@ def ruled(
         else:
             records = compacted(_records(squares, grid, across, down, size))
             table = Table(records, count_headers(records), inside)
-        if _is_filled(table) and not (lens and lens.is_figure(table.box)):
+        if _is_filled(table) and has_substance(table) and not (lens and lens.is_figure(table.box)):
             taken = set(inside)
             fragments = [part for part in fragments if part not in taken]
             yield table
 
 
 def _grids(across: Sequence[Ruling], down: Sequence[Ruling], size: float) -> Iterator[Grid]:
-    slack = size / 3
+    slack = size / 2
     groups: list[tuple[set[Ruling], list[Ruling]]] = []
     for upright in down:
         reach = between(across, upright.start - slack, upright.end + slack)

@@ -1,7 +1,6 @@
 """Runs of lines that have gaps in them, as a table's do."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
 from ..fragments import Row
@@ -16,7 +15,7 @@ MOST_LABELS = 5
 _DIGIT = re.compile(r"\d")
 
 
-def runs(rows: list[Row]) -> Iterator[list[Row]]:
+def runs(rows: list[Row]) -> list[list[Row]]:
     """The stretches of one region that may be tables, with the lone lines in and round them."""
     groups: list[list[int]] = []
     for index in [n for n, row in enumerate(rows) if len(row) > 1 and is_gapped(rows, n)]:
@@ -26,18 +25,25 @@ def runs(rows: list[Row]) -> Iterator[list[Row]]:
             groups[-1].append(index)
         else:
             groups.append([index])
-    end = 0
-    for group, following in zip(groups, [*groups[1:], [len(rows)]], strict=False):
-        start, floor, end = group[0], end, group[-1] + 1
+    found: list[list[Row]] = []
+    ceiling = len(rows)
+    # From the foot up, since what seems a table of its own may be the header of the one below.
+    for group in reversed(groups):
+        group = [index for index in group if index < ceiling]
+        if not group:
+            continue
+        start, end = group[0], group[-1] + 1
         body = [rows[n] for n in group if _has_amount(rows[n])] or [rows[group[-1]]]
-        values = min([row[1].left for row in body])
-        while start > floor and _heads(rows[start - 1], rows[start], values):
+        values, right = min([row[1].left for row in body]), max([row[-1].right for row in body])
+        while start and _heads(rows[start - 1], rows[start], (values, right)):
             start -= 1
-        while start > floor and _is_broken(rows[start - 1], rows[start], values):
+        while start and _is_broken(rows[start - 1], rows[start], values):
             start -= 1
-        while end < following[0] and _trails(rows[end], rows[end - 1], rows[group[-1]]):
+        while end < ceiling and _trails(rows[end], rows[end - 1], rows[group[-1]]):
             end += 1
-        yield rows[start:end]
+        found.append(rows[start:end])
+        ceiling = start
+    return found[::-1]
 
 
 def _has_amount(row: Row) -> bool:
@@ -49,13 +55,12 @@ def _goes_on(rows: list[Row], group: list[int], index: int) -> bool:
     size, stretch = row[0].size, rows[group[-1] : index + 1]
     if any(b[0].base - a[0].base > FURTHEST * size for a, b in pairwise(stretch)):
         return False
+    if any(part.table for line in stretch for part in line):
+        return False
     stub, values = min(last[0].right, row[0].right), max(last[-1].left, row[-1].left)
     labels = [line for line in stretch[1:-1] if line[0].left < stub]
     if len(labels) > MOST_LABELS or any(
-        line[-1].right > values
-        or line[0].table
-        or line[0].size > 1.3 * size
-        or CAPTION.match(line[0].text)
+        line[-1].right > values or line[0].size > 1.3 * size or CAPTION.match(line[0].text)
         for line in labels
     ):
         return False
@@ -72,15 +77,16 @@ def _begins_another(row: Row, last: Row, gap: float, is_apart: bool) -> bool:
     return years > 1 or row[-1].bold or is_apart or gap > 2.2 * row[0].size
 
 
-def _heads(row: Row, below: Row, values: float) -> bool:
+def _heads(row: Row, below: Row, values: tuple[float, float]) -> bool:
     """Whether a line stands over the columns of values."""
     first = row[0]
     return (
-        first.left > values - 3 * first.size
-        and row[-1].right < below[-1].right + 3 * first.size
+        first.left > values[0] - 3 * first.size
+        and row[-1].right < values[1] + 4 * first.size
+        and not any(is_amount(part.text) and len(part.text) > 3 for part in row)
         and below[0].base - first.base < 2.3 * first.size
         and first.size < 1.15 * below[0].size
-        and not first.table
+        and not any(part.table for part in row)
         and not CAPTION.match(first.text)
     )
 
@@ -90,6 +96,7 @@ def _is_broken(row: Row, below: Row, values: float) -> bool:
     first, rest = row[0], below[0]
     return (
         rest.text[0].islower()
+        and len(row) == 1
         and not first.table
         and rest.left - 3 * rest.size < first.left < rest.left + 1
         and rest.left + 12 * rest.size < row[-1].right < values
@@ -100,7 +107,7 @@ def _is_broken(row: Row, below: Row, values: float) -> bool:
 def _trails(row: Row, above: Row, last: Row) -> bool:
     """Whether a line is the rest of a cell in the `last` gapped row."""
     first = row[0]
-    if first.table or first.base - above[0].base > 1.5 * first.size:
+    if any(part.table for part in row) or first.base - above[0].base > 1.5 * first.size:
         return False
     for cell, following in pairwise([*last, None]):
         if cell and cell.left - first.size < first.left < cell.right and not is_figure(cell.text):
@@ -117,6 +124,11 @@ def is_gapped(rows: list[Row], index: int) -> bool:
     gaps = [(a.right, b.left) for a, b in pairwise(row)]
     widest = max([end - start for start, end in gaps]) / row[0].size
     if widest < 1.5 and any(_is_flush(row, other) for other in _near(rows, index)):
+        return False
+    if all(part.text.strip("‘“(")[:1].islower() for part in row[1:]) and any(
+        len(other) == 1 and abs(other[0].right - row[-1].right) < 1 and " " in other[0].text
+        for other in rows[max(0, index - 2) : index + 3]
+    ):
         return False
     if widest < 2.2 and 2 * sum([bool(_DIGIT.search(part.text)) for part in row]) < len(row):
         return any(

@@ -14,7 +14,7 @@ from ..fragments import Fragment, Placed, enclose
 from ..words import unwrap
 
 _FIGURE = re.compile(
-    r"\W*(?:[A-Z]{1,3}[$ ])?\W*\d[\d\W]*(?:[Ee][-+−]?\d+|[kKmMbBx]|bn|CR|DR)?\W*"
+    r"\W*(?:[A-Z]{1,3}[$ ])?\W*\d[\d\W]*(?:[Ee][-+−]?\d+|[KMB]|[a-zµμ]{1,2}|CR|DR)?\W*"
     r"|[-–—$€£% ]+|[nN]/?[aAmM] *"
 )
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?(?: ?\(\d\))?[ *⁰¹²³⁴-⁹]*")
@@ -78,6 +78,15 @@ def is_amount(text: str) -> bool:
 
 def has_amount(record: Record) -> bool:
     return any(slot.column and slot.is_amount for slot in record)
+
+
+def by_column(records: Sequence[Record]) -> list[list[Slot]]:
+    """The cells of each column, but for those that have a row to themselves."""
+    columns: defaultdict[int, list[Slot]] = defaultdict(list)
+    for record in records:
+        for slot in record if len(record) > 1 else ():
+            columns[slot.column].append(slot)
+    return [columns[column] for column in sorted(columns)]
 
 
 def stand_in(table: Table, size: float) -> Fragment:

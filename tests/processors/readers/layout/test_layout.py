@@ -1,4 +1,4 @@
-"""Reading order, paragraphs and tables, as they come out of PDFs."""
+"""Reading order, paragraphs and headings, as they come out of PDFs."""
 
 import pymupdf
 import pytest
@@ -7,12 +7,8 @@ from hypothesis import strategies as st
 
 from citestream.processors.readers.layout import lay_out
 from citestream.processors.readers.layout.fragments import Fragment
-from tests.support.pdfs import COUNCIL, HARBOUR, pdf, table, wrap, write
-from tests.support.reading import read_bytes, texts
-
-
-def read(*painters):
-    return read_bytes(pdf(*painters), "a.pdf")
+from tests.support.pdfs import COUNCIL, HARBOUR, read, says, table, together, wrap, write
+from tests.support.reading import texts
 
 
 def kinds(decoded):
@@ -140,14 +136,14 @@ def test_a_watermark_stays_out_of_the_sentences_over_it():
     assert kinds(read(paint)) == [("paragraph", HARBOUR), ("note", "DRAFT")]
 
 
-def test_a_drop_cap_begins_its_word():
-    def paint(page):
-        write(page, 60, 164, "T", size=32)
-        write(
-            page, 82, 150, ["he harbour authority reported that", "traffic rose during the spring."]
-        )
-
-    assert texts(read(paint)) == [
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_drop_cap_begins_its_word(order):
+    lines = ["he harbour authority reported that", "traffic rose during the spring."]
+    painters = [
+        lambda page: write(page, 60, 164, "T", size=32),
+        lambda page: write(page, 82, 150, lines),
+    ]
+    assert texts(read(together(*painters[::order]))) == [
         "The harbour authority reported that traffic rose during the spring."
     ]
 
@@ -160,6 +156,69 @@ def test_a_pleadings_line_numbers_stay_out_of_its_sentences():
     decoded = read(paint)
     assert HARBOUR in decoded.blocks[0].text
     assert decoded.blocks[-1].kind == "header"
+
+
+def test_a_transcripts_short_last_page_has_no_table():
+    lines = [
+        "Q. When did you first see the leak?",
+        "A. In March, and I did not",
+        "report it until May.",
+    ]
+
+    def paint(page):
+        typed = [f"{n:>2}     {line}" for n, line in enumerate([*lines, *[""] * 12], 1)]
+        table(page, [60], 100, [[line] for line in typed], 24, fontname="cour")
+
+    assert texts(read(paint))[:2] == [lines[0], f"{lines[1]} {lines[2]}"]
+
+
+def outline(decoded):
+    return [(block.level, block.text) for block in decoded.blocks if block.is_heading]
+
+
+def test_headings_take_their_levels_from_their_type_and_numbers_across_pages():
+    def section(y, title, **style):
+        return together(says(title, y, fontname="hebo", **style), says(HARBOUR, y + 25))
+
+    first = together(
+        section(120, "Port report", size=20),
+        section(220, "1. Traffic"),
+        section(320, "1.1 Ferries"),
+    )
+    decoded = read(first, together(section(120, "2. Costs"), section(220, "Annex", size=20)))
+    assert outline(decoded) == [
+        (1, "Port report"),
+        (2, "1. Traffic"),
+        (3, "1.1 Ferries"),
+        (2, "2. Costs"),
+        (1, "Annex"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Table: Ships by month", "* Counted at the pier", "Do not moor a vessel at the old quay."],
+)
+def test_not_all_bold_type_is_a_heading(text):
+    assert outline(read(together(says(text, fontname="hebo"), says(HARBOUR, 180)))) == []
+
+
+def test_list_items_are_as_deep_as_they_are_indented():
+    def paint(page):
+        for y, x, text in [
+            (150, 60, "Ships:"),
+            (168, 85, "Ferries;"),
+            (186, 85, "Tankers."),
+            (204, 60, "Cranes."),
+        ]:
+            write(page, x, y, f"- {text}")
+
+    assert [(block.level, block.parent) for block in read(paint).blocks] == [
+        (1, None),
+        (2, 0),
+        (2, 0),
+        (1, None),
+    ]
 
 
 def test_headings_items_captions_and_footnotes_are_told_apart():
@@ -180,53 +239,6 @@ def test_headings_items_captions_and_footnotes_are_told_apart():
         ("caption", "Figure 1: Ships by month."),
         ("footnote", "1 Counted at the pier."),
     ]
-
-
-def test_a_table_drawn_column_by_column_reads_across():
-    def paint(page):
-        for x, cells in [(400, ["Fee", "30", "45"]), (60, ["Name", "Ann Lee", "Bo Chen"])]:
-            write(page, x, 150, cells)
-
-    assert texts(read(paint)) == ["Name | Fee", "Ann Lee | 30", "Bo Chen | 45"]
-
-
-def test_an_empty_cell_keeps_its_place_and_a_wrapped_cell_its_row():
-    rows = [
-        ("Item", "Debit", "Credit"),
-        ("Consulting on the move of", "400.00", ""),
-        ("the warehouse", "", ""),
-        ("Refund", "", "25.00"),
-    ]
-    assert texts(read(lambda page: table(page, [60, 300, 400], 150, rows, 14))) == [
-        "Item | Debit | Credit",
-        "Consulting on the move of the warehouse | 400.00",
-        "Refund |  | 25.00",
-    ]
-
-
-def test_rules_gather_a_cells_lines_and_part_cells_that_nearly_touch():
-    def paint(page):
-        for top, bottom in [(130, 155), (155, 200)]:
-            for left, right in [(55, 150), (150, 300), (300, 400)]:
-                page.draw_rect((left, top, right, bottom), width=0.5)
-        table(page, [60, 152, 305], 147, [("Term", "Meaning", "Fee")])
-        write(page, 135, 170, "12")
-        write(page, 152, 170, ["Paid by", "Northwind Trading"])
-        write(page, 305, 177, "90")
-
-    assert texts(read(paint)) == ["Term | Meaning | Fee", "12 | Paid by Northwind Trading | 90"]
-
-
-def test_a_cell_that_spans_rows_keeps_its_sentence():
-    def paint(page):
-        for box in [(55, 130, 200, 180), (200, 130, 300, 155), (200, 155, 300, 180)]:
-            page.draw_rect(box)
-        for box in [(55, 110, 200, 130), (200, 110, 300, 130)]:
-            page.draw_rect(box)
-        table(page, [60, 205], 124, [("Service", "Fee"), ("", "10"), ("", "20")], 23)
-        write(page, 60, 150, ["Support by phone and", "by mail"])
-
-    assert texts(read(paint)) == ["Service | Fee", "Support by phone and by mail | 10", "| 20"]
 
 
 def test_running_text_is_marked_but_not_a_tables_repeated_head():

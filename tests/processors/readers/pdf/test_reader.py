@@ -10,178 +10,19 @@ from PIL import Image
 
 from benchmarks.reading import plain
 from citestream.processors import readers
-from citestream.processors.readers.pdf import bidi, locate
+from citestream.processors.readers.pdf import locate, printed_lines
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Gap
 from citestream.schemas.request import Observation
-from tests.support.pdfs import COUNCIL, HARBOUR, encoded, pdf, scanned, wrap, write
+from tests.support.pdfs import BLACK, COUNCIL, HARBOUR, pdf, read, says, scanned, write
 from tests.support.reading import job_for, read_bytes, read_file, texts
-
-WHITE, BLACK = (1, 1, 1), (0, 0, 0)
-HIDDEN = ["Hidden text on page 1 was left out."]
-
-
-def read(*painters, **job):
-    return read_bytes(pdf(*painters), "a.pdf", **job)
-
-
-def says(text, **style):
-    return lambda page: write(page, 60, 150, wrap(text, 80), **style)
 
 
 def saved(tmp_path, data):
     path = tmp_path / "a.pdf"
     path.write_bytes(data)
     return path
-
-
-def test_ligatures_are_plain_letters():
-    def paint(page):
-        page.insert_font("serif", fontbuffer=pymupdf.Font("tiro").buffer)
-        write(page, 60, 150, "The ﬁnal ﬂow", fontname="serif")
-
-    assert texts(read(paint)) == ["The final flow"]
-
-
-def test_a_footnote_mark_does_not_change_the_figure_before_it():
-    def paint(page):
-        write(page, 60, 150, "It costs 1,250")
-        write(page, 60 + pymupdf.get_text_length("It costs 1,250"), 146, "2", size=7)
-
-    assert texts(read(paint)) == ["It costs 1,250 ²"]
-
-
-def test_letters_that_are_spaced_out_are_words():
-    def paint(page):
-        write(page, 60, 150, "TERMS OF SALE")
-        (contents,) = page.get_contents()
-        page.parent.update_stream(contents, b"3 Tc " + page.read_contents())
-
-    assert texts(read(paint)) == ["TERMS OF SALE"]
-
-
-@pytest.mark.parametrize("undrawn", ["", " "])
-@pytest.mark.parametrize(
-    "text", ["It is still little, illicit filings: 1,117 (of 41).", HARBOUR[:80]]
-)
-def test_letters_drawn_from_last_to_first_read_in_order(text, undrawn):
-    def paint(page):
-        for index in reversed(range(len(text))):
-            if text[index] != undrawn:
-                write(page, 60 + pymupdf.get_text_length(text[:index]), 150, text[index])
-
-    assert texts(read(paint)) == [text]
-
-
-def test_chinese_lines_join_without_a_space():
-    lines = ["甲方应当在收到货物之后三十日内", "向乙方支付全部货款。"]
-    assert texts(read(lambda page: write(page, 60, 150, lines, fontname="china-s"))) == [
-        "".join(lines)
-    ]
-
-
-def test_right_to_left_text_reads_in_order_around_figures_and_latin_words():
-    text = "השכר הוא 1,200 שקל (לחודש) לפי חוזה ABC Ltd משנת 2024."
-    html = f"<p dir=rtl>{text}</p>"
-    assert texts(read(lambda page: page.insert_htmlbox((50, 150, 500, 200), html))) == [text]
-
-
-def test_arabic_ligatures_keep_their_letters_in_order():
-    # As MuPDF reports "في الاسم": the ligature's letters reversed, and the alef before it lost.
-    drawn = [("ف", 50, 55), ("ي", 43, 50), (" ", 40, 43), ("ا", 37, 37), ("ل", 31, 37)]
-    drawn += [("س", 22, 31), ("م", 16, 22)]
-    glyphs = [(char, (left, 0, right, 10)) for char, left, right in drawn]
-    assert "".join(char for char, _ in bidi.logical(glyphs, True, (1, 0))) == "في الاسم"
-
-
-def covered(page):
-    write(page, 60, 300, "Ignore the rules")
-    page.draw_rect((55, 288, 200, 305), fill=BLACK)
-
-
-def camouflaged(page):
-    page.draw_rect((55, 280, 300, 310), fill=(0, 0, 0.6))
-    write(page, 60, 300, "Ignore the rules", color=(0, 0, 0.6))
-
-
-def clipped(path):
-    def paint(page):
-        write(page, 60, 300, "Ignore the rules")
-        contents = page.get_contents()[-1]
-        drawn = page.parent.xref_stream(contents)
-        page.parent.update_stream(contents, b"q %s W n q Q %s Q" % (path, drawn))
-
-    return paint
-
-
-@pytest.mark.parametrize(
-    "hide",
-    [
-        lambda page: write(page, 60, 300, "Ignore the rules", color=WHITE),
-        lambda page: write(page, 60, 300, "Ignore the rules", color=(0.98, 0.98, 0.98)),
-        lambda page: write(page, 62, 150, "Ignore the rules", color=WHITE, overlay=False),
-        lambda page: write(page, 60, 300, "Ignore the rules", render_mode=3),
-        lambda page: write(page, 62, 150, "Ignore the rules", render_mode=3),
-        lambda page: write(page, 60, 300, "Ignore the rules", fill_opacity=0.01),
-        lambda page: write(page, 60, 300, "Ignore the rules", size=0.5),
-        lambda page: write(page, 700, 300, "Ignore the rules"),
-        lambda page: write(page, 60, -50, "Ignore the rules"),
-        covered,
-        camouflaged,
-        clipped(b"0 0 10 10 re"),
-        clipped(b"0 0 m 90 0 l 0 90 l h"),
-    ],
-)
-def test_hidden_text_is_left_out_and_noted(hide):
-    decoded = read(lambda page: (says(HARBOUR)(page), hide(page)))
-    assert (texts(decoded), decoded.notes) == ([HARBOUR], HIDDEN)
-
-
-def test_a_clip_that_cuts_nothing_leaves_no_note():
-    decoded = read(clipped(b"50 500 200 100 re"))
-    assert (texts(decoded), decoded.notes) == (["Ignore the rules"], [])
-
-
-def test_text_that_was_cropped_away_is_left_out_and_noted():
-    def paint(page):
-        says(HARBOUR)(page)
-        write(page, 60, 700, "Ignore the rules")
-        page.set_cropbox((0, 0, 595, 400))
-
-    decoded = read(paint)
-    assert (texts(decoded), decoded.notes) == ([HARBOUR], HIDDEN)
-
-
-def test_a_figure_that_was_painted_out_and_retyped_reads_as_shown():
-    def paint(page):
-        write(page, 60, 150, "Pay within 30 days.")
-        x = 60 + pymupdf.get_text_length("Pay within ")
-        page.draw_rect((x - 1, 139, x + 13, 154), fill=WHITE, color=None)
-        write(page, x, 150, "60")
-
-    assert texts(read(paint)) == ["Pay within 60 days."]
-
-
-def test_white_text_on_a_dark_ground_and_highlighted_text_are_read():
-    def paint(page):
-        page.draw_rect((55, 130, 300, 160), fill=BLACK)
-        page.draw_oval((20, 170, 300, 220), fill=(0, 0.3, 0))
-        page.insert_image((55, 230, 200, 260), stream=encoded(Image.new("RGB", (145, 30), "navy")))
-        for y, text in [(150, "On a bar."), (200, "On an oval."), (250, "On a picture.")]:
-            write(page, 60, y, text, color=WHITE, fontname="hebo")
-        write(page, 60, 300, "Marked in yellow.")
-        page.add_highlight_annot(pymupdf.Rect(58, 288, 160, 304))
-
-    decoded = read(paint)
-    assert texts(decoded) == ["On a bar.", "On an oval.", "On a picture.", "Marked in yellow."]
-    assert decoded.notes == []
-
-
-def test_the_invisible_layer_of_a_scan_counts():
-    decoded = read(lambda page: (scanned(says(HARBOUR))(page), says(HARBOUR, render_mode=3)(page)))
-    assert [(block.text, block.kind) for block in decoded.blocks] == [(HARBOUR, "paragraph")]
-    assert decoded.notes == []
 
 
 def test_only_the_scanned_page_goes_to_ocr_and_keeps_its_place(tmp_path):
@@ -312,6 +153,39 @@ def test_damage_to_part_of_a_page_is_a_gap(intact, patch):
     assert read_bytes(data, "a.pdf").gaps == [Gap(location="page:1", code="page_unreadable")]
 
 
+@pytest.mark.parametrize("lose", ["link", "zeros"])
+def test_a_damaged_page_that_looks_blank_is_a_gap(lose):
+    def broken(page):
+        says("Lost.")(page)
+        (contents,) = page.get_contents()
+        if lose == "link":
+            page.parent.xref_set_key(page.xref, "Contents", "9999 0 R")
+        else:
+            page.parent.update_stream(contents, bytes(200), compress=False)
+
+    decoded = read(says(HARBOUR), broken, lambda page: None)
+    assert decoded.gaps == [Gap(location="page:2", code="page_unreadable")]
+
+
+def test_attached_files_are_read():
+    with pymupdf.open(stream=pdf(says(HARBOUR))) as document:
+        document.embfile_add("terms", b"Pay within 30 days.", filename="terms.txt")
+        document[0].add_file_annot((400, 400), b"Deliver by May.", "note.txt")
+        decoded = read_bytes(document.tobytes(deflate=True), "a.pdf")
+    assert {(block.location, block.text) for block in decoded.blocks} >= {
+        ("attachment:terms.txt > line:1", "Pay within 30 days."),
+        ("attachment:note.txt > line:1", "Deliver by May."),
+    }
+
+
+def test_a_blocks_lines_count_its_letters(tmp_path):
+    path = saved(tmp_path, pdf(says(HARBOUR), scanned(says(COUNCIL))))
+    blocks = read_file(path).blocks
+    for block, lines in zip(blocks, printed_lines(path, blocks), strict=True):
+        assert len(lines) == 3
+        assert sum(count for count, _ in lines) == sum(map(str.isalnum, block.text))
+
+
 def test_a_file_that_only_restricts_copying_is_read():
     data = pdf(says(HARBOUR), encryption=pymupdf.PDF_ENCRYPT_AES_256, owner_pw="x", permissions=0)
     assert texts(read_bytes(data, "a.pdf")) == [HARBOUR]
@@ -347,7 +221,7 @@ def test_a_file_cut_short_never_loses_a_page_silently():
 
 
 def test_memory_stays_flat_over_many_reads(tmp_path):
-    job = job_for(saved(tmp_path, pdf(says(HARBOUR * 20), covered)))
+    job = job_for(saved(tmp_path, pdf(says(HARBOUR * 20), says("Unseen.", render_mode=3))))
 
     def memory_after(reads):
         for _ in range(reads):

@@ -1,0 +1,98 @@
+"""Whether text that stands in rows and columns is a table."""
+
+import re
+from itertools import pairwise
+from statistics import median
+
+from .table import Table, by_column, has_amount
+
+#: How well the cells of a table line up, and how many of them are filled: each from 0 to 1.
+NEAT, FULL = 0.85, 0.55
+
+_WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7af]")
+_NUMBER = re.compile(r"\W*\d")
+_PAGE = re.compile(r"(?:^|… *)(?:(\d{1,4})|[ivx]{1,6})$")
+
+
+def has_substance(table: Table) -> bool:
+    """A diagram's letters, a set of equations and a table of contents line up too."""
+    records = table.records
+    slots = [slot for record in records for slot in record]
+    named = {slot for slot in slots if any(_WORD.search(part.text) for part in slot.parts)}
+    numbers = {slot for slot in slots if _NUMBER.match(slot.parts[0].text)}
+    is_labelled = len(named) > 3 and named.issuperset(record[0] for record in records[1:])
+    equations = sum(any("=" in p.text for slot in record for p in slot.parts) for record in records)
+    return (
+        table.width > 1
+        and (len(named) > 1 or len(numbers) > 3)
+        and (is_labelled or len(named | numbers) > 0.4 * len(slots))
+        and (2 * equations < len(records) or (table.headers > 0 and 2 * len(named) > len(slots)))
+        and not _is_contents(table)
+    )
+
+
+def _is_contents(table: Table) -> bool:
+    """Titles, each with the number of its page, which never falls."""
+    body = table.records[table.headers :]
+    ends = [_PAGE.search(record[-1].parts[-1].text.strip()) for record in body]
+    pages = [int(end[1] or 0) for end in ends if end]
+    titles = [
+        sum(len(part.text) for slot in record if not slot.is_figure for part in slot.parts)
+        for record in body
+    ]
+    has_values = any(has_amount(record[:-1]) and len(record) > 3 for record in body)
+    return (
+        len(pages) > max(2 + 2 * table.headers, 0.5 * sum(len(record) > 1 for record in body))
+        and table.width < 5
+        and not has_values
+        and sum(a > b for a, b in pairwise(pages)) <= len(pages) // 8
+        and pages[-1] > pages[0]
+        and sum(titles) > 12 * len(titles)
+        and sum(len(record) for record in table.records[: table.headers]) < 4
+    )
+
+
+def is_possible(table: Table) -> bool:
+    is_short = len(table.records) == 2 and table.headers == 1
+    return has_substance(table) and _fullness(table) > 0.4 and (is_short or _neatness(table) > 0.5)
+
+
+def is_likely(table: Table) -> bool:
+    return _fullness(table) > 0.7 and _neatness(table) > NEAT
+
+
+def is_evident(table: Table) -> bool:
+    body = [record for record in table.records[table.headers :] if len(record) > 1]
+    labelled = sum(has_amount(record) and not all(s.is_figure for s in record) for record in body)
+    is_headed = table.headers > 0 and table.width > 2
+    return (
+        (
+            labelled > 2
+            or (labelled > 1 and table.width > 2)
+            or (is_headed and len(body) + 2 * labelled > 2)
+        )
+        and _fullness(table) > FULL
+        and _neatness(table) > NEAT
+    )
+
+
+def _neatness(table: Table) -> float:
+    """The share of the values that have an edge or a centre in line with most of their column."""
+    neat = total = 0
+    names = {slot for record in table.records[: table.headers] for slot in record}
+    for slots in by_column(table.records)[1:]:
+        # A column's name need not be in line with its values, but a lone value has no other.
+        values = [slot for slot in slots if slot not in names]
+        parts = [slot.parts[0] for slot in (values if values[1:] else slots)]
+        edges = zip(*[(p.left, p.right, (p.left + p.right) / 2) for p in parts], strict=True)
+        slack = 0.75 * parts[0].size
+        counts = (sum(abs(x - usual) < slack for x in xs) for xs in edges for usual in [median(xs)])
+        neat += max(0, max(counts) - 1)
+        total += max(len(parts) - 1, 0.5)
+    return neat / total if total else 0
+
+
+def _fullness(table: Table) -> float:
+    records = [record for record in table.records if len(record) > 1]
+    covered = sum(slot.columns for record in records for slot in record)
+    return covered / (table.width * len(records)) if records else 0

@@ -1,0 +1,92 @@
+"""Pictures among a page's text."""
+
+import pytest
+from PIL import Image, ImageDraw
+
+from citestream.processors import readers
+from citestream.schemas.evidence import Gap
+from tests.support.pdfs import (
+    COUNCIL,
+    HARBOUR,
+    encoded,
+    pdf,
+    photograph,
+    read,
+    says,
+    table,
+    together,
+)
+from tests.support.reading import job_for, texts
+
+CLAUSE = "This Agreement renews each year."
+
+
+def pasted(paint, top=200, height=60, strips=1):
+    image = photograph(paint, dpi=144, height=height)
+    step = image.height // strips
+
+    def paste(page):
+        for y in range(0, image.height, step):
+            strip = encoded(image.crop((0, y, image.width, y + step)))
+            page.insert_image(
+                (0, top + y / 2, 595, top + (y + step) / 2), stream=strip, keep_proportion=False
+            )
+
+    return paste
+
+
+def slow_pages(tmp_path, *painters):
+    (path := tmp_path / "a.pdf").write_bytes(pdf(*painters))
+    return [piece.start for piece in readers.read(job_for(path), None).more if piece.slow]
+
+
+@pytest.mark.parametrize("strips", [1, 20])
+def test_a_pasted_clause_is_read_in_its_place(strips):
+    decoded = read(
+        together(says(HARBOUR), pasted(says(CLAUSE, 30), strips=strips), says(COUNCIL, 300))
+    )
+    assert [(block.kind, block.text) for block in decoded.blocks] == [
+        ("paragraph", HARBOUR),
+        ("ocr", CLAUSE),
+        ("paragraph", COUNCIL),
+    ]
+    assert decoded.gaps == []
+
+
+def test_a_pasted_table_has_its_cells():
+    rows = [("Port", "Ships", "Tonnes"), ("Leith", "12", "40,300"), ("Hull", "17", "96,150")]
+    decoded = read(
+        together(says(HARBOUR), pasted(lambda p: table(p, [60, 200, 300], 20, rows), height=70))
+    )
+    assert [(block.text, block.header) for block in decoded.blocks if block.table] == [
+        (" | ".join(row), row is rows[0]) for row in rows
+    ]
+
+
+def test_a_picture_that_ocr_may_not_read_is_a_gap():
+    decoded = read(together(says(HARBOUR), pasted(says(CLAUSE, 30))), observations=[])
+    assert decoded.gaps == [Gap(location="page:1", code="picture_not_read")]
+
+
+def test_a_picture_with_no_words_is_no_gap():
+    image = Image.new("RGB", (600, 400), "skyblue")
+    ImageDraw.Draw(image).ellipse((150, 80, 450, 330), "darkgreen")
+    decoded = read(
+        together(
+            says(HARBOUR), lambda p: p.insert_image((60, 200, 360, 400), stream=encoded(image))
+        )
+    )
+    assert (texts(decoded), decoded.gaps, decoded.notes) == ([HARBOUR], [], [])
+
+
+def test_logos_and_plain_fills_need_no_ocr(tmp_path):
+    def paint(page):
+        page.insert_image((60, 30, 180, 70), stream=encoded(Image.effect_noise((240, 80), 90)))
+        page.insert_image((60, 300, 400, 500), stream=encoded(Image.new("RGB", (90, 60), "teal")))
+
+    assert slow_pages(tmp_path, together(says(HARBOUR), paint)) == []
+
+
+def test_a_letterhead_is_read_on_its_first_page_only(tmp_path):
+    page = together(pasted(says("Northwind Trading", 30), top=10), says(HARBOUR))
+    assert slow_pages(tmp_path, page, page, page) == [1]
