@@ -9,6 +9,7 @@ from pydantic_core import to_json
 from .base import Confidence, Event, Milliseconds, Model, Sparse
 
 _ENVELOPE_BYTES = 1024
+_NO_FIELDS: set[str] = set()
 
 #: Left, top, right and bottom, as fractions of the upright page, slide or picture.
 Box = tuple[float, float, float, float]
@@ -87,6 +88,10 @@ class Block(Model):
     """A row's cells. One that spans rows is listed in the first of them."""
     quoted: Sparse[bool] = None
     """True for an older message that a mail quotes."""
+
+    def model_post_init(self, _: object, /) -> None:
+        # Each block's own set of the fields that it was given would be a third of its memory.
+        object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
 
     @property
     def is_heading(self) -> bool:

@@ -96,7 +96,7 @@ def _ending(name: str) -> str:
 def _binary_format(path: Path, name: str, head: bytes, claimed: Format | None) -> Format | None:
     _, by_type, by_ending = catalogue()
     if head.startswith(_OLE):
-        return _ole_format(path, name)
+        return _ole_format(path, name, claimed)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _zip_format(path, name, head)
     if found := _by_signature(head, is_text=False):
@@ -184,7 +184,7 @@ def _zip_format(path: Path, name: str, head: bytes) -> Format:
     return found
 
 
-def _ole_format(path: Path, name: str) -> Format:
+def _ole_format(path: Path, name: str, claimed: Format | None) -> Format:
     """Office wraps an encrypted file in the same container as its legacy formats."""
     import olefile
 
@@ -202,6 +202,8 @@ def _ole_format(path: Path, name: str) -> Format:
         )
     if found := _by_member(streams):
         return found
+    if claimed and claimed.member and "PowerPoint Document" not in streams:
+        raise _corrupt(name, claimed)
     raise _unsupported(
         name, "ppt" if "PowerPoint Document" in streams else "legacy Microsoft Office"
     )

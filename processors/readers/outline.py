@@ -11,6 +11,7 @@ from ..language.markers import ListDepths, dotted_depth
 #: Each slide and each sheet begins afresh. Pages and paragraphs run on.
 _FLOW = re.compile(r"slide:\d+|sheet:.*(?=!\d+$)|")
 _FIGURE = re.compile(r"(?i)\W*(?:fig\w*|abb\w*|chart|photo|image|[图図]|그림)\.? ?\d")
+_ASIDES = ("footnote", "comment")
 _FURNITURE = ("header", "footer")
 
 
@@ -33,8 +34,7 @@ def outlined(blocks: Sequence[Block]) -> Iterator[tuple[Block, Place]]:
         if block.kind in _FURNITURE or block.start_ms is not None or not block.text.strip():
             level, parent = block.level, None
         else:
-            flow = _FLOW.match(block.location)
-            level, parent = flows[flow[0] if flow else "", bool(block.quoted)].add(position, block)
+            level, parent = flows[_flow(block), bool(block.quoted)].add(position, block)
         parent = titles.get(position, parent) if block.parent is None else block.parent
         if block.table is None or not block.text.strip():
             yield block, Place(level, parent)
@@ -69,18 +69,24 @@ class _Flow:
         return level, parent
 
 
+def _flow(block: Block) -> str:
+    own = _FLOW.match(block.location)
+    return own[0] if own else ""
+
+
 def _titles(blocks: Sequence[Block]) -> dict[int, int]:
     """A table's first row stands under the caption before it, and that under any before it."""
     titles: dict[int, int] = {}
-    seen: set[int] = set()
+    captions: list[int] = []
     for position, block in enumerate(blocks):
-        if block.table is not None and block.table not in seen:
-            seen.add(block.table)
-            while position and _may_be_title(blocks[position - 1]):
-                titles[position] = position - 1
-                position -= 1
+        if block.kind in _ASIDES:
+            continue
+        if captions and _flow(blocks[captions[-1]]) != _flow(block):
+            captions = []
+        if block.kind == "caption" and not _FIGURE.match(block.text):
+            captions.append(position)
+        elif captions:
+            if block.table is not None:
+                titles.update(zip([*captions[1:], position], captions, strict=True))
+            captions = []
     return titles
-
-
-def _may_be_title(block: Block) -> bool:
-    return block.kind == "caption" and not _FIGURE.match(block.text)

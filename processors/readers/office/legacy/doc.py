@@ -145,7 +145,7 @@ class _Document:
             for cell in row["cells"]:
                 while covered_until[column] > number:
                     column += 1
-                across, down = cell["col_span"], cell["row_span"]
+                across, down = int(cell["col_span"]), int(cell["row_span"])
                 items = list(self.items(cell["content"], is_shaded=True))
                 is_bold = all(
                     i in self.bold for i in items if isinstance(i, Passage) and not i.cells
@@ -155,7 +155,7 @@ class _Document:
                         items, column, across, down, is_bold or row.get("is_header", False)
                     )
                 )
-                covered_until |= dict.fromkeys(range(column, column + across), number + down)
+                covered_until.update(dict.fromkeys(range(column, column + across), number + down))
                 column += across
             yield cells
 

@@ -1,5 +1,6 @@
 """Rich Text Format."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import IO
@@ -23,15 +24,22 @@ from ...common.tables import DocumentCell, table
 from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
+from ...failures import damaged
 from ...formats import RTF
 from .outlines import Entry, entries, inlines, refusals
 from .rtf_marks import KINDS, restated
 
+_BRACES = re.compile(rb"\\[\\{}]|[{}]")
+_RAW_BYTES = re.compile(rb"\\bin\d")
 _UNSEEN = Omitted("Hidden or deleted text")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
     source = file_bytes(job)
+    braces = _BRACES.findall(source)
+    # anydoc reads as far as it can, and says nothing. Raw bytes may hold braces of their own.
+    if braces.count(b"{") > braces.count(b"}") and not _RAW_BYTES.search(source):
+        raise damaged(job.media_type, "it is cut short")
     converted = _Converted(_document(source))
     items = with_bold_titles(list(converted.items(converted.document.blocks)), converted.bold)
     items += dict.fromkeys(converted.margins)

@@ -45,7 +45,7 @@ def restated(rtf: str) -> str:
             rtf = _run(f"highlight{number}", r"highlight|cf[1-9]").sub(r"\1{\\i \2}", rtf)
         elif r"\red255\green255\blue255" in colour and not _SHADING.search(rtf):
             rtf = _run(f"cf{number}", r"cf\d").sub(r"\1{\\i \2}", rtf)
-    marks = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
+    marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
     return _ASIDE.sub(lambda aside: r"{\footnote " + _spelled(marks[aside[1]]), rtf)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heapq import merge
 
 import xlrd
+from xlrd.biffh import XLRDError
 from xlrd.book import Book
 from xlrd.sheet import Cell, Sheet
 
@@ -42,7 +43,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         book = xlrd.open_workbook(
             file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
         )
-    except xlrd.XLRDError as error:
+    except XLRDError as error:
         if "encrypted" not in str(error):
             raise
         message = "The workbook is protected by a password. Send a copy without one."
@@ -72,6 +73,7 @@ def _looks(book: Book) -> Iterator[Look]:
 
     for style in book.xf_list:
         font, fill = book.font_list[style.font_index], style.background
+        assert fill
         own = book.format_map.get(style.format_key)
         solid = colour(fill.pattern_colour_index, "") if fill.fill_pattern == _SOLID else ""
         yield Look(

@@ -104,7 +104,7 @@ class Flow:
         after: list[Item] = []
         text = flow._inline(element, after).strip().replace("~~~~", "")
         names = flow.look.get("style:paragraph", "").split()
-        kind: BlockKind = next((_STYLED[name] for name in names if name in _STYLED), "paragraph")
+        kind = _STYLED.get(next((name for name in names if name in _STYLED), ""), "paragraph")
         level = self.level or None
         if element.tag == "text:h":
             kind, level = "heading", count(element, "text:outline-level")

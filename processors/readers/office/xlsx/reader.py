@@ -6,6 +6,7 @@ which formulas were never calculated.
 
 from collections.abc import Iterator
 from heapq import merge
+from itertools import chain
 
 from openpyxl.utils import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
@@ -49,8 +50,9 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
         else:
             sheet = Sheet(part, workbook)
             rows = sheet.items(job)
-            asides = [*_comments(sheet, people), *_drawings(part, fills.palette(theme, []))]
-            for row, item in merge(rows, sorted(asides, key=_row), key=_row):
+            commented = merge(rows, sorted(_comments(sheet, people), key=_row), key=_row)
+            # Shapes come last, or a chart's title would be taken for that of a table.
+            for row, item in chain(commented, _drawings(part, fills.palette(theme, []))):
                 yield f"{name}!{row}", item
 
 

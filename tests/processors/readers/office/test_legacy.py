@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import xlwt
 
+from citestream.schemas.errors import CitestreamError
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
 
 HERE = Path(__file__).parent
@@ -78,3 +79,8 @@ def test_an_xls_reads_as_its_cells_show():
     decoded = read_bytes(data.getvalue(), "a", media_type="application/vnd.ms-excel")
     assert texts(decoded) == ["Fees", "Item | Share | Due", "Tea | 12.5% | 2025-03-04"]
     assert (decoded.blocks[2].location, len(decoded.notes), decoded.gaps) == ("sheet:Q3!3", 4, [])
+
+
+def test_rtf_that_is_cut_short_is_refused():
+    with pytest.raises(CitestreamError, match="cut short"):
+        read_bytes(r"{\rtf1 Pay {\b now}", "a.rtf")

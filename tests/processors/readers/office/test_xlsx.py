@@ -222,3 +222,15 @@ def test_hidden_rows_are_noted_as_a_range_and_their_comments_go_with_them():
     decoded = read(fill)
     assert texts(decoded) == ["0", "1", "69"]
     assert "A hidden row was left out, at sheet:Q3!3-69." in decoded.notes
+
+
+def test_a_charts_title_is_no_tables_parent():
+    def fill(book, sheet):
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"values": "=Q3!B5:B6"})
+        chart.set_title({"name": "Sales"})
+        sheet.insert_chart("A1", chart)
+        for page in (sheet, book.add_worksheet()):
+            page.write_row("A5", ["Item", "Price"])
+
+    assert [block.parent for block in read(fill).blocks] == [None] * 3
