@@ -202,9 +202,6 @@ class Remembering(Tasks):
                 return found
 
 
-Memory = Remembering
-
-
 def _scoped(whose: Whose) -> dict[str, Any]:
     scope: dict[str, Any] = {name: value for name, value in whose.items() if value is not None}
     return {"tenant": scope.pop("tenant", "default"), "scope": scope}

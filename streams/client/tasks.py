@@ -126,7 +126,8 @@ class Tasks(Uploads):
         lines = (await self.artifact(outcome, "evidence.jsonl")).splitlines()
         limit = self.settings.max_event_bytes
         documents = map(Document.model_validate_json, lines)
-        return [p for one in documents for p in one.parts(outcome.tenant, outcome.task_id, limit)]
+        task = outcome.tenant, outcome.task_id
+        return [part for one in documents for part in one.parts(*task, limit, outcome.metadata)]
 
     async def save(self, outcome: Outcome, folder: File) -> Path:
         """Write the outcome, its reports and its originals: all that `citestream verify` needs."""

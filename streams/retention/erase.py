@@ -17,7 +17,6 @@ from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from ..runtime.telemetry import log
 from .purge import request_purge
 from .remains import outcome_keys, survey
-from .remains import scope_of as scope_of
 from .sources import FOR_MEMORY, release
 from .turns import alone
 
@@ -58,9 +57,6 @@ async def erase(services: Services, subject: Subject) -> None:
         log.error("not erased", reason=error.message)
     if fate_of(await services.log.read(subject)) != "withheld":
         await request_purge(services)
-
-
-erase_operation = erase
 
 
 async def replays_of(services: Services, original: Subject, found: Checkpoints) -> list[Subject]:

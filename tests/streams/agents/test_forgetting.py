@@ -1,6 +1,7 @@
 import asyncio
+import hashlib
 import json
-import secrets
+import re
 import shutil
 import subprocess
 import threading
@@ -9,9 +10,12 @@ import pytest
 from redis import Redis
 
 from citestream.schemas import CitestreamError
-from citestream.streams import Client, Settings
+from citestream.schemas.memory import Forgotten, key_of
+from citestream.schemas.request import Scope
+from citestream.streams import Client, Settings, topics
 from citestream.streams.client import Selection
-from tests.support.memory import quotes, someone, traces
+from citestream.streams.runtime.state.checkpoint_log import Subject
+from tests.support.memory import compacted, in_redis, quotes, rare_word, refusal, someone, traces
 from tests.support.operations import operation
 from tests.support.pipeline import CLI, EXAMPLES, clean_environment, eventually, request
 from tests.support.services import Kafka
@@ -19,27 +23,12 @@ from tests.support.services import Kafka
 
 @pytest.fixture
 def word():
-    return f"zq{secrets.token_hex(5)}7"
+    return rare_word()
 
 
 def scoped(ana, *texts, **fields):
     sources = [{"id": f"s{n}", "text": text} for n, text in enumerate(texts)]
     return request(mode="ingest", sources=sources, scope={"user": ana["user"]}) | fields
-
-
-async def compacted(pipeline, word):
-    """The topics that would still hold a word after compaction."""
-    found = []
-    for topic in ("evidence", "media", "analyses", "observations", "memory"):
-        latest = {record.key: record.value for record in await pipeline.records(topic)}
-        found += [topic for value in latest.values() if word.encode() in (value or b"")]
-    return found
-
-
-def in_redis(url, word):
-    with Redis.from_url(url) as redis:
-        values = (redis.get(key) for key in redis.scan_iter(_type="string"))
-        return any(word.encode() in (value or b"") for value in values)
 
 
 @pytest.mark.parametrize("hard", [False, True])
@@ -75,19 +64,135 @@ async def test_forgetting_takes_what_it_names_and_no_more(pipeline, client, word
     assert await client.episodes(**ana) == []
 
 
-async def test_a_soft_forget_holds_against_duplicates_and_replays(pipeline, client, word):
-    ana = someone()
-    await client.run(sent := scoped(ana, f"Apple {word}."))
-    await client.forget(task_id=sent["id"], tenant="acme")
-    await client.run(sent)
-    tasks = await client.select(Selection(ids=[sent["id"]]))
-    assert [one async for one in client.replay(tasks, "reprocess", label="again")]
-    assert (await client.recall("apple", **ana)).coverage == "none"
+@pytest.mark.parametrize("target", ["task_id", "observation", "all"])
+async def test_after_a_plain_forget_nothing_serves_the_text(
+    pipeline, client, word, tmp_path, target
+):
+    ana = someone(tenant=word[:-1])
+    sent = scoped(ana, f"The apple is {word}.", mode="document-parsing", tenant=ana["tenant"])
+    outcome, task = await client.run(sent), sent["id"]
+    tasks = await client.select(Selection(ids=[task]))
+    assert [one async for one in client.replay(tasks, "reprocess", "v2")]
+    assert word in (await client.claims(**ana))[0].statement
 
-    await client.forget(all=True, hard=True, **ana)
+    named = {"task_id": task, "observation": f"{task}/s0/0", "all": True}
+    assert (await client.forget(**{target: named[target]}, **ana)).tasks == 1
+    for call in (
+        client.outcome(task, tenant=ana["tenant"]),
+        client.outcome(f"{task}.v2", tenant=ana["tenant"]),
+        client.artifact(outcome, "report.md"),
+        client.evidence(outcome),
+        client.save(outcome, tmp_path / "saved"),
+    ):
+        assert await refusal(call) == "task_not_found"
+    assert await client.select(Selection(ids=[task])) == []
+    for action in ("republish", "retry", "reprocess"):
+        assert [one.status async for one in client.replay(tasks, action, "v3")] == [
+            "task_not_found"
+        ]
+    assert (await client.run(sent)).error.code == "forgotten"
+    watched = await anext(client.watch(tenant=ana["tenant"], from_start=True))
+    assert watched.status == "rejected"
+    assert word not in repr([await client.claims(**ana), await client.recall("apple", **ana)])
+    assert await compacted(pipeline, word) == ["observations"] * 2
+    assert traces(pipeline.blobs, word)
+
+    done = await client.forget(**{target: named[target]}, hard=True, **ana)
+    assert (done.tasks, done.observations, done.claims) == (1, 1, 1)
     assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
-    with pytest.raises(CitestreamError, match="has no task"):
-        await client.outcome(f"{sent['id']}.again", tenant="acme")
+
+
+async def test_what_was_plainly_forgotten_under_the_first_release_is_withheld(deploy, word):
+    deployment, ana = deploy(), someone(session="call")
+    worker = deployment.worker()
+    async with deployment.client() as client:
+        gone, kept = [await client.remember(text=f"{word} {n}.", **ana) for n in (1, 2)]
+        draft = await client.remember(text="so far", final=False, **ana)
+        worker.stop()
+        # That release wrote only these marks, for a forget and for a dropped partial alike.
+        for path in (f"{gone.task_id}/text/0", f"{draft.task_id}/text"):
+            mark = Forgotten(tenant="acme", scope=Scope(user=ana["user"]), id=path, hard=False)
+            await client._kafka.send(topics.OBSERVATIONS, mark.owner, key_of(mark), mark)
+        _, log = await client._open_index()
+        upgrade = Subject("upgrade", "-", "forgetting")
+        await log.tombstone(upgrade, (await log.read(upgrade)).records)
+
+        deployment.worker("deliver")
+        assert await refusal(client.outcome(gone.task_id, tenant="acme")) == "task_not_found"
+        assert [await client.outcome(o.task_id, tenant="acme") for o in (kept, draft)] == [
+            kept,
+            draft,
+        ]
+
+
+async def test_operations_go_with_their_task_or_by_their_own_id(deploy, tmp_path, word):
+    (root := tmp_path / "saved").mkdir()
+    save = {"kind": "files", "root": str(root), "names": ["a.md"], "writes": True}
+    deployment, ana = deploy(tools={"acme": {"save": save}}), someone()
+    deployment.worker()
+    sent, arguments = scoped(ana, "Apple."), {"name": "a.md", "content": word}
+    early, late = (operation("save", arguments, task=sent["id"]) for _ in range(2))
+    async with deployment.client() as client:
+        receipt = await client.operate(early)
+        await client.operate(loose := operation("save", arguments))
+        await client.run(sent)
+
+        await client.forget(task_id=sent["id"], **ana)
+        assert await refusal(client.receipt(early["id"], tenant="acme")) == "operation_not_found"
+        assert await refusal(client.receipt_file(receipt, "a.md")) == "operation_not_found"
+        assert (await client.operate(late)).error.code == "forgotten"
+
+        await deployment.produce(word.encode(), "operations")
+        await eventually(lambda: deployment.records("dead-letters"))
+        done = await client.forget(task_id=sent["id"], hard=True, **ana)
+        stays = {one.code: one.message for one in done.stays}
+        assert stays.keys() == {"operation_effects", "dead_letters", "broker_disk"}
+        assert early["id"] in stays["operation_effects"]
+        await client.forget(operation_id=loose["id"], tenant="acme", hard=True)
+    assert not traces(deployment.blobs, word) and not await compacted(deployment, word)
+
+
+async def test_a_refused_upload_is_not_kept_or_goes_with_what_it_was_sent_for(
+    pipeline, client, word, tmp_path
+):
+    (file := tmp_path / "note.txt").write_text(f"Apple {word}.")
+    ana, digest = someone(), hashlib.sha256(file.read_bytes()).hexdigest()
+    assert await refusal(client.remember(file, id="no/id", **ana)) == "invalid_request"
+    await refusal(client.analyze(file, mode="question", tenant="acme"))
+    assert not traces(pipeline.blobs, word)
+
+    for target in ({"all": True}, {"task_id": word}, {"source": digest}):
+        await refusal(client.remember(file, id=word, mode="question", **ana))
+        assert traces(pipeline.blobs, word)
+        await client.forget(hard=True, **target, **ana)
+        assert not traces(pipeline.blobs, word)
+
+    file.write_bytes(b"\0\1" + word.encode() + bytes(range(256)))
+    assert await refusal(client.remember(file, **ana)) == "corrupt_source"
+    await client.forget(source=hashlib.sha256(file.read_bytes()).hexdigest(), hard=True, **ana)
+    assert not traces(pipeline.blobs, word)
+
+
+async def test_a_hash_takes_tasks_with_no_scope_too_and_names_other_namespaces(
+    pipeline, client, word, tmp_path
+):
+    (file := tmp_path / "note.txt").write_text(f"Apple {word}.")
+    ana = someone()
+    digest = (await client.remember(file, **ana)).sources[0].sha256
+    work = await client.remember(file, namespace="work", **ana)
+    tasks = await client.select(Selection(ids=[work.task_id]))
+    assert [one async for one in client.replay(tasks, "reprocess", "v2")]
+    analysis = await client.analyze(file, tenant="acme")
+
+    done = await client.forget(source=digest, hard=True, **ana)
+    [shared] = [one.message for one in done.stays if one.code == "shared_bytes"]
+    assert done.tasks == 2 and shared.endswith(f"namespace work: {work.task_id}.")
+    assert await refusal(client.outcome(analysis.task_id, tenant="acme")) == "task_not_found"
+    assert await client.outcome(f"{work.task_id}.v2", tenant="acme")
+
+    done = await client.forget(source=digest, hard=True, namespace="work", **ana)
+    assert "shared_bytes" not in [one.code for one in done.stays]
+    assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
 
 
 async def test_a_task_that_only_has_the_name_of_a_replay_is_not_erased(client):
@@ -241,6 +346,11 @@ async def test_text_leaves_a_cluster_brokers_disk_by_itself(deploy, tmp_path, wo
         await eventually(lambda: not traces(tmp_path, word))
 
 
+async def all_replies(client):
+    scans = [client._kafka.scan(topics.REPLIES, partition) for partition in (0, 1)]
+    return [one for scan in scans async for batch in scan for one in batch if one.value]
+
+
 async def test_the_embedded_stack_holds_no_trace_once_the_command_returns(tmp_path, word):
     home, note = tmp_path / "home", tmp_path / "note.txt"
     note.write_text(f"The launch date is 3 March, says {word}.")
@@ -266,8 +376,17 @@ async def test_the_embedded_stack_holds_no_trace_once_the_command_returns(tmp_pa
             redis.flushall()
         printed = cli("recall", f"launch date {word}", "--user", "ana", "--json")
         assert json.loads(printed) == before.model_dump(mode="json")
+        await client.recall("launch", user="ben")
+        await client.operate(operation("none", {"content": word}, task=task, tenant="default"))
+        assert "bytes remain" in cli("forget", "--task", task)
+        replies = {one.key: one.value for one in await all_replies(client)}
     assert {path.split("/")[0] for path in traces(home, word)} == {"blobs", "index", "kafka"}
 
-    assert "Erased" in cli("forget", "--user", "ana", "--all", "--hard", "--yes")
+    assert "Erased. Tasks: 2" in cli("forget", "--user", "ana", "--all", "--hard", "--yes")
     assert traces(home, word) == []
+    async with Client(Settings(home=home)) as client:
+        after = {one.key: one.value for one in await all_replies(client)}
+    changed = {key for key in replies if after[key] != replies[key]}
+    assert changed == {key for key in replies if re.search(f"{word}|{task}", repr(replies[key]))}
+    assert all(json.loads(after[key])["error"]["code"] == "forgotten" for key in changed)
     assert {path.split("/")[0] for path in traces(home, "in May")} == {"blobs", "index", "kafka"}
