@@ -3,11 +3,12 @@
 from ...schemas.progress import PipelineStatus
 from .memory import Remembering
 from .operations import Operations
+from .overview import Overview
 from .parsing import Parsing
 from .replays import Replays
 
 
-class Client(Remembering, Replays, Operations, Parsing):
+class Client(Remembering, Replays, Operations, Overview, Parsing):
     """
     async with Client() as client:
         outcome = await client.analyze("nda.pdf", instruction="How long does it last?")

@@ -5,13 +5,13 @@ from collections.abc import Container, Iterator, Sequence
 from ...language.markers import MARKER, dotted_depth, ends_clause
 from .items import Item, Passage, is_flow
 
-_MOST_WORDS = 10
+_MOST_WORDS, _LONGEST = 10, 90
 
 
 def may_be_title(text: str) -> bool:
     """A few words that begin with a capital and are no sentence, after a clause's number if any."""
     marker = MARKER.match(text)
-    if len(text) > 90 or (marker and not dotted_depth(text)):
+    if len(text) > _LONGEST or (marker and not dotted_depth(text)):
         return False
     words = text[marker.end() if marker else 0 :]
     # A numbered clause's title may have a full stop: `12. Governing Law.`
@@ -56,4 +56,5 @@ def _introduces(title: Passage, following: Passage, is_title_too: bool) -> bool:
     depth, next_depth = dotted_depth(title.text), dotted_depth(following.text)
     if depth and next_depth and next_depth <= depth:
         return False  # The next item of a list.
-    return is_title_too or following.table is not None or ends_clause(following.text)
+    is_prose = ends_clause(following.text) or len(following.text) > _LONGEST
+    return is_title_too or is_prose or following.table is not None

@@ -1,5 +1,7 @@
 """An email: its addressing, its body, then its attachments, each at `attachment:NAME`."""
 
+import quopri
+import re
 from collections.abc import Iterator
 from email import message_from_bytes, policy
 from email.message import Message
@@ -16,6 +18,7 @@ from ..html import reader as html
 from . import quotes
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
+_WRAPPED = re.compile(r"=(?:[ \t]+\r?\n|[ \t]*\r(?!\n))")
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
@@ -111,6 +114,11 @@ def _attachment(part: Message, key: str) -> Enclosed:
 
 
 def _payload(part: Message) -> bytes:
+    encoded = str(part.get_payload())
+    is_printable = str(part.get("Content-Transfer-Encoding")).lower() == "quoted-printable"
+    # Python knows the `=` of a wrapped line only straight before a line feed.
+    if is_printable and encoded.isascii():
+        return quopri.decodestring(_WRAPPED.sub("=\n", encoded).encode())
     return cast(bytes | None, part.get_payload(decode=True)) or b""
 
 

@@ -134,3 +134,9 @@ def test_an_outlook_file_is_read_like_any_mail():
         "item | price",
     ]
     assert blocks[-1].location == "attachment:fees.csv > line:2"
+
+
+@pytest.mark.parametrize("wrap", ["=\r", "=  \r\n"])
+def test_a_wrapped_word_is_whole_however_its_line_ends(wrap):
+    data = f"Subject: a\nContent-Transfer-Encoding: quoted-printable\n\nPay 1{wrap}40 now."
+    assert texts(read_bytes(data, "a.eml"))[1] == "Pay 140 now."
