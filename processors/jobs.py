@@ -70,13 +70,13 @@ class PieceRead:
     more: list[Piece]
     pixels: dict[str, bytes]
     whole: Assembled | None = None
-    """Set when this one call read the whole file."""
+    """Set, in place of `reading`, when this one call read the whole file."""
 
 
 def read_piece(job: Job, piece: Piece | None) -> PieceRead:
     reading = readers.read(job, piece)
     whole = None if piece or reading.more else _stored(readers.assemble(job, [reading]))
-    return PieceRead(reading.to_bytes(), reading.more, reading.pixels, whole)
+    return PieceRead(b"" if whole else reading.to_bytes(), reading.more, reading.pixels, whole)
 
 
 def assemble(job: Job, readings: list[bytes]) -> Assembled:
