@@ -108,12 +108,24 @@ def rows_of(fragments: Iterable[Fragment]) -> list[Row]:
     rows: list[Row] = []
     base, size = float("-inf"), 0.0
     for fragment in sorted(fragments, key=_BASE):
-        if fragment.base - base < 0.55 * (size if size < fragment.size else fragment.size):
+        drop = (fragment.base - base) / ((size if size < fragment.size else fragment.size) or 1)
+        if drop < 0.55 or (drop < 0.95 and _is_sunken(fragment, rows[-1])):
             rows[-1].append(fragment)
         else:
             base, size = fragment.base, fragment.size
             rows.append([fragment])
     return [row if len(row) == 1 else _close_gaps(row) for row in rows]
+
+
+def _is_sunken(fragment: Fragment, row: Row) -> bool:
+    """Figures can sit at the foot of a tall row whose label is at its middle."""
+    labels = [part for part in row if any(map(str.isalpha, part.text))]
+    return (
+        len(labels) == 1
+        and fragment.left > labels[0].right + 2 * fragment.size
+        and not any(map(str.isalpha, fragment.text))
+        and all(part.right < fragment.left or fragment.right < part.left for part in row)
+    )
 
 
 def _close_gaps(row: Row) -> Row:

@@ -95,7 +95,9 @@ def _is_a_name(placed: Placed, scale: float) -> bool:
     text = placed.text
     letters = sum(map(str.isalpha, text))
     is_sentence = (
-        ends_sentence(text) and text[-1] != "?" and text.count(" ") > (11 if scale > 1.3 else 5)
+        (ends_sentence(text) or text[-1] == ":")
+        and text[-1] != "?"
+        and text.count(" ") > (11 if scale > 1.3 else 5)
     )
     return (
         letters > max(1, len(text) / 3)

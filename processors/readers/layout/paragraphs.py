@@ -12,7 +12,7 @@ from .tables.runs import is_gapped
 from .words import unwrap
 
 _MARKER = re.compile(rf"(?:{BULLET}|{DASH}|o|{NUMBER}|[⁰¹²³⁴-⁹]+) *")
-_SECTION = re.compile(r"(?:\d{1,2}|[A-Z]) *")
+_SECTION = re.compile(r"(?:\d{1,2}|[A-Z]|[A-Z]\w+ (?:\d[\d.]*[A-Z]?|[IVX]+)[.:]) *")
 _LABEL = re.compile(r"[A-Z][\w .#/-]{0,24}: ")
 
 
@@ -45,7 +45,7 @@ def passages(rows: list[Row], size: float, foot: float) -> Iterator[Placed]:
 def attach_marker(row: Row, size: float) -> Row:
     """A bullet or a section's number stands apart from its text, but is no cell."""
     first, second = row[:2]
-    if second.table or second.left - first.right > 4 * second.size:
+    if second.table or second.left - first.right > (7 if first.bold else 4) * second.size:
         return row
     is_heading = len(row) == 2 and (second.bold or second.size > 1.15 * size)
     if (len(row) == 2 and _MARKER.fullmatch(first.text) and not second.text[0].isdigit()) or (

@@ -54,4 +54,4 @@ def _joined(pieces: Sequence[Ruling], size: float) -> list[Ruling]:
                 start = next_start
             end = max(end, next_end)
         joined.append(Ruling(line[0].at, start, end))
-    return [ruling for ruling in joined if ruling.end - ruling.start > size]
+    return [ruling for ruling in joined if ruling.end - ruling.start > 0.8 * size]

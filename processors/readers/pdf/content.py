@@ -146,7 +146,7 @@ def _blocks(traced: Trace, chars: bool) -> list[dict[str, Any]]:
 def _add_paths(page: pymupdf.Page, drawn: PageContent) -> None:
     """What only the paths themselves tell: a table's lines that are drawn as polygons or as one
     path, boxes with round corners, and the strokes of a broad pen."""
-    for path in page.get_cdrawings():
+    for path in page.get_cdrawings() or ():
         items, pen = path["items"], path.get("width") or 0
         if pen > _THICKEST_RULE:
             left, top, right, bottom = as_shown(page, path["rect"])
@@ -174,7 +174,7 @@ def _is_frame(path: dict[str, Any]) -> bool:
     return is_upright and kinds.count("c") in (0, 8) and (len(kinds) > 7 or kinds == "rere")
 
 
-def as_shown(page: pymupdf.Page, corners: Sequence[float]) -> Box:
+def as_shown(page: pymupdf.Page, corners: Sequence[float] | pymupdf.Rect) -> Box:
     """PyMuPDF places paths and annotations on the page as it was before it was turned."""
     box = pymupdf.Rect(corners).normalize()
     box = box * page.rotation_matrix if page.rotation else box

@@ -162,7 +162,7 @@ def _leaves_no_mark(word: Span, shown: Image.Image, bare: Image.Image) -> bool:
         or word["font"].startswith("Type3")
     ):
         return False
-    ink = ImageChops.difference(shown, bare).point(lambda step: 255 * (step > 8)).getbbox()
+    ink = ImageChops.difference(shown, bare).convert("L").point([0] * 6 + [255] * 250).getbbox()
     return not ink or (
         len(word["text"]) > 2 and max(ink[2] - ink[0], ink[3] - ink[1]) < max(shown.size) / 2
     )

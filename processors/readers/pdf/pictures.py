@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pymupdf
 from pymupdf import mupdf
@@ -38,7 +38,7 @@ def pictures(page: pymupdf.Page) -> list[ShownPicture]:
     traced, width, height = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), *page.rect[2:]
     texts: list[Box] = []
     shown: list[ShownPicture] = []
-    for block in traced.text.this:
+    for block in cast(Iterable[mupdf.FzStextBlock], traced.text.this):
         edges = block.m_internal.bbox
         box = max(edges.x0, 0), max(edges.y0, 0), min(edges.x1, width), min(edges.y1, height)
         if block.m_internal.type == mupdf.FZ_STEXT_BLOCK_TEXT:

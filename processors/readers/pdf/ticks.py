@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pymupdf
 from PIL import ImageStat
+from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import Fragment, enclose, holds
@@ -15,7 +16,7 @@ from .rendering import is_flat, render
 #: With more, they are a pattern or a plot.
 MOST_BOXES = 400
 
-_ICONS = pymupdf.mupdf.PDF_ANNOT_TEXT, pymupdf.mupdf.PDF_ANNOT_FILE_ATTACHMENT
+_ICONS = mupdf.PDF_ANNOT_TEXT, mupdf.PDF_ANNOT_FILE_ATTACHMENT
 _TICKS = "xX×✓✔✕✖✗✘√●•■"
 
 

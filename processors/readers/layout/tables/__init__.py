@@ -16,14 +16,14 @@ from .verdicts import has_substance, is_evident, is_likely, is_possible
 def unruled(
     regions: Sequence[list[Row]], across: Sequence[Ruling], lens: Lens | None
 ) -> list[Table]:
-    """A lone row is among them, since it may be the end of a table on the page before."""
+    """A lone row is among them, since it may belong to a table on the next page or the last."""
     found: list[Table] = []
     doubted: list[Table] = []
     lone: list[Table] = []
     wholes = (aligned(run, across, lens) for region in regions for run in runs(region))
     for table in (table for whole in wholes for table in _side_by_side(whole, across, lens)):
         if len(table.records) == 1:
-            lone += [table] * has_amount(table.records[0])
+            lone += [table] * (has_amount(table.records[0]) or table.headers)
         elif is_possible(table):
             (found if is_evident(table) else doubted).append(table)
     if not (found or doubted or lone or across[1:]):
@@ -33,7 +33,10 @@ def unruled(
     if lens and (
         doubted
         or any(_may_lack_header(table, parts) for table in found)
-        or any(table.width > 2 and _may_lack_header(table, bold) for table in lone)
+        or any(
+            table.width > 2 and not table.headers and _may_lack_header(table, bold)
+            for table in lone
+        )
         or _may_hide_one(parts, found, across)
     ):
         zones = lens.tables()

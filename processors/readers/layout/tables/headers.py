@@ -1,5 +1,6 @@
 """Which rows of a table name its columns."""
 
+import re
 from collections.abc import Sequence
 
 from ..rulings import Ruling, between, is_ruled
@@ -7,6 +8,8 @@ from .places import Column
 from .table import Record, Slot, has_amount
 
 MOST_LINES = 10
+
+_SUM = re.compile(r"[$€£¥₹] ?\(?[1-9]|\d,\d{3}")
 
 
 def count_headers(records: Sequence[Record]) -> int:
@@ -43,7 +46,12 @@ def _names_columns(record: Record, body: Sequence[Record]) -> bool:
 
 def header_lines(lines: Sequence[Record], across: Sequence[Ruling], tight: float) -> int:
     """How many of the first lines of a table without boxes make up its header."""
-    if len(lines) < 2:
+    first, last = lines[0][0].parts[0], lines[-1][0].parts[0]
+    is_all_names = all(slot.is_bold and not slot.is_amount for line in lines for slot in line)
+    # A page can end between a header and its rows.
+    if is_all_names and len(lines[-1]) > 2 and last.base - first.base < 1.4 * first.size:
+        return len(lines)
+    if len(lines) < 2 or _has_sum(lines[0]):
         return 0
     count = 1
     while count < min(MOST_LINES, len(lines) - 1) and _goes_on(lines, count, across, tight):
@@ -55,6 +63,11 @@ def header_lines(lines: Sequence[Record], across: Sequence[Ruling], tight: float
     return count if not has_stub or _names_columns(named, lines[count:]) else 0
 
 
+def _has_sum(line: Record) -> bool:
+    """A column may be named by a number or a date, but not by a sum of money."""
+    return any(slot.is_amount and _SUM.search(slot.parts[0].text) for slot in line)
+
+
 def _goes_on(lines: Sequence[Record], count: int, across: Sequence[Ruling], tight: float) -> bool:
     """Whether the line after the first `count` is more of the header. The stub is column 0."""
     line = lines[count]
@@ -63,12 +76,12 @@ def _goes_on(lines: Sequence[Record], count: int, across: Sequence[Ruling], tigh
     is_between = first.base - above.base < 0.9 * first.size
     is_tight = is_between or first.base - above.base < tight
     is_ruled_off = is_ruled(across, above.base, first.base - first.size / 2, first.left + 1)
-    if is_stub and ((has_stub and is_ruled_off) or has_amount(line)):
+    is_bold = all(slot.is_bold for slot in lines[0]) and not all(one[-1].is_bold for one in lines)
+    is_alike = is_bold and all(slot.is_bold for slot in line)
+    if _has_sum(line) or (is_stub and has_stub and is_ruled_off):
         return False
     if is_stub and len(line) == 1:
         return is_between or (is_tight and has_stub and first.bold == above.bold)
-    is_bold = all(slot.is_bold for slot in lines[0]) and not lines[-1][-1].is_bold
-    is_alike = is_bold and all(slot.is_bold for slot in line)
     amounts = next((n for n, one in enumerate(lines[:MOST_LINES]) if has_amount(one)), None)
     if amounts is None:
         return is_alike or (is_tight and not is_bold and not is_ruled_off)
@@ -127,6 +140,7 @@ def _widen(
     are_groups = any(_is_astride(slot, columns[slot.column], len(names)) for slot in names)
     groups = [slot for slot in names if are_groups and (len(names) == 1 or slot.column in named)]
     centres = {slot: (slot.parts[0].left + slot.parts[-1].right) / 2 for slot in groups}
+    shares = _shares([slot for slot in names if slot.column in named], named)
     for place, slot in enumerate(names):
         low = names[place - 1].end if place else 1
         high = names[place + 1].column if place + 1 < len(names) else len(columns)
@@ -140,11 +154,22 @@ def _widen(
             reaches.insert(
                 0 if part.text[0] == "(" else len(under), (centre - reach, centre + reach)
             )
+        if share := shares.get(slot):
+            reaches.insert(len(under), (middles[share[0]] - 1, middles[share[-1]] + 1))
         for start, end in reaches:
             covered = [at for at, x in enumerate(middles) if start < x < end]
             if covered and low <= covered[0] <= slot.column and slot.end <= covered[-1] + 1 <= high:
                 slot.column, slot.columns = covered[0], len(covered)
                 break
+
+
+def _shares(names: Record, named: set[int]) -> dict[Slot, list[int]]:
+    """The columns of each name, if several stand evenly over two or three times as many."""
+    columns = sorted(named - {0})
+    each, rest = divmod(len(columns), len(names)) if len(names) > 1 else (0, 0)
+    shares = {slot: columns[at * each : (at + 1) * each] for at, slot in enumerate(names)}
+    is_even = each > 1 and not rest and all(slot.column in own for slot, own in shares.items())
+    return shares if is_even else {}
 
 
 def _is_astride(slot: Slot, column: Column, count: int) -> bool:

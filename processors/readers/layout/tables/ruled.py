@@ -59,10 +59,11 @@ def ruled(
 
 
 def _grids(across: Sequence[Ruling], down: Sequence[Ruling], size: float) -> Iterator[Grid]:
-    slack = size / 2
+    slack = size / 4
     groups: list[tuple[set[Ruling], list[Ruling]]] = []
     for upright in down:
-        reach = between(across, upright.start - slack, upright.end + slack)
+        # Typeset tables leave a little room between their upright lines and those across.
+        reach = between(across, upright.start - 2 * slack, upright.end + 2 * slack)
         crossed = {one for one in reach if one.start - slack < upright.at < one.end + slack}
         if not crossed:
             continue

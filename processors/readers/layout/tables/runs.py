@@ -94,19 +94,27 @@ def _heads(row: Row, below: Row, values: tuple[float, float]) -> bool:
 def _is_broken(row: Row, below: Row, values: float) -> bool:
     """Whether a line begins the label of the row below it."""
     first, rest = row[0], below[0]
-    return (
-        rest.text[0].islower()
-        and len(row) == 1
-        and not first.table
-        and rest.left - 3 * rest.size < first.left < rest.left + 1
-        and rest.left + 12 * rest.size < row[-1].right < values
-        and rest.base - first.base < 1.5 * rest.size
-    )
+    if (
+        len(row) > 1
+        or first.table
+        or first.right > values
+        or rest.base - first.base > 1.5 * rest.size
+    ):
+        return False
+    if is_figure(rest.text) and rest.left > first.right:
+        return _has_amount([first, *below])
+    is_flush = rest.left - 3 * rest.size < first.left < rest.left + 1
+    return is_flush and rest.text[0].islower() and first.right > rest.left + 12 * rest.size
 
 
 def _trails(row: Row, above: Row, last: Row) -> bool:
-    """Whether a line is the rest of a cell in the `last` gapped row."""
-    first = row[0]
+    """Whether a line is the rest of a cell in the `last` gapped row, or a total under it."""
+    first, value = row[0], last[-1]
+    if (
+        all(is_figure(part.text) for part in (*row, value))
+        and first.base - above[0].base < 2.5 * first.size
+    ):
+        return abs(row[-1].right - value.right) < first.size
     if any(part.table for part in row) or first.base - above[0].base > 1.5 * first.size:
         return False
     for cell, following in pairwise([*last, None]):

@@ -17,7 +17,7 @@ _FIGURE = re.compile(
     r"\W*(?:[A-Z]{1,3}[$ ])?\W*\d[\d\W]*(?:[Ee][-+−]?\d+|[KMB]|[a-zµμ]{1,2}|CR|DR)?\W*"
     r"|[-–—$€£% ]+|[nN]/?[aAmM] *"
 )
-_YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?(?: ?\(\d\))?[ *⁰¹²³⁴-⁹]*")
+_YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?(?: ?\(\d\))?[\s*⁰¹²³⁴-⁹]*")
 
 
 @dataclass(slots=True, eq=False)

@@ -168,6 +168,11 @@ def test_a_table_keeps_its_number_and_columns_over_a_page(names, count):
     }
 
 
+def test_a_header_at_the_foot_of_a_page_names_the_rows_on_the_next():
+    decoded = read(together(says(HARBOUR), account([], 700)), account(ENTRIES * 2, names=None))
+    assert records(decoded)[-1]["In"] == "2,400.00"
+
+
 def test_a_table_under_a_new_title_is_another_though_its_header_is_the_same():
     titled = together(says("Savings account", 120, size=16), account(ENTRIES, 150))
     assert numbers(read(account(ENTRIES), titled)) == [1, 1, 1, 2, 2, 2]
