@@ -5,7 +5,6 @@ keeps only the place, and reads them from Kafka again when their turn comes.
 """
 
 import asyncio
-from codecs import BOM_UTF8
 from collections import deque
 from itertools import islice
 
@@ -14,7 +13,7 @@ from pydantic import ValidationError
 from ...schemas.base import Model
 from ...schemas.request import Priority
 from ..topics import AnyTopic
-from .deliveries import Delivery
+from .deliveries import Delivery, json_in
 from .kafka.client import Kafka
 from .slots import Share
 
@@ -36,7 +35,7 @@ class _Sender(Model):
 def share_of(value: bytes) -> Share:
     """Every kind of work record names these in the same way."""
     try:
-        sender = _Sender.model_validate_json(value.removeprefix(BOM_UTF8))
+        sender = _Sender.model_validate_json(json_in(value))
     except ValidationError:  # Its agent will say what is wrong with it.
         sender = _Sender()
     return Share(sender.tenant, sender.priority or "normal", sender.replay)

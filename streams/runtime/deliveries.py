@@ -45,6 +45,11 @@ class Delivery:
         return Run(f"{self.partition}-{self.offset}", self.at)
 
 
+def json_in(value: bytes) -> bytes:
+    """Schema Registry puts a zero byte and a schema's id first; some editors, a BOM."""
+    return value[5:] if value.startswith(b"\0") else value.removeprefix(BOM_UTF8)
+
+
 class Address(Model):
     """As much of a bad record as it takes to answer it."""
 
@@ -68,7 +73,7 @@ async def read(
     not_json: str | None = None,
 ) -> T | Invalid[N] | None:
     """The event; or why it is invalid, and whom to tell; or None, when it is a dead letter."""
-    value = delivery.value.removeprefix(BOM_UTF8)
+    value = json_in(delivery.value)
     try:
         return parse(value)
     except ValidationError as invalid:

@@ -23,6 +23,7 @@ from .services import Services
 from .slots import Share, Slots, current_share
 from .state.leases import Busy
 from .telemetry import LAG, STAGE_SECONDS, log
+from .tracing import current_trace, trace_in
 
 #: Records that may wait for a lease or another try without holding a slot.
 _RESTING = 256
@@ -200,6 +201,7 @@ class Lane:
 
     async def _handle(self, delivery: Delivery) -> None:
         began = time.monotonic()
+        current_trace.set(trace_in(delivery.headers))
         with self._waits.listening():
             await self._handler(delivery)
         self._seconds.observe(time.monotonic() - began)

@@ -132,6 +132,8 @@ class Decoding:
     async def _read(self, job: Job, piece: Piece | None) -> jobs.PieceRead:
         pools = self._task.services.pools
         pool = pools.slow if piece and piece.slow else pools.quick
+        if pool is pools.quick:
+            job = _without_key(job)
         allowance = self._original.bytes / _BYTES_PER_SECOND
         async with self._turns:
             call = partial(jobs.read_piece, job, piece)
@@ -142,7 +144,7 @@ class Decoding:
         return read
 
     async def _assemble(self, readings: list[bytes]) -> jobs.Assembled:
-        call = partial(jobs.assemble, self._job, readings)
+        call = partial(jobs.assemble, _without_key(self._job), readings)
         allowance = sum(map(len, readings)) / _BYTES_PER_SECOND
         return await self._task.services.pools.quick.run(call, allowance)
 
@@ -178,3 +180,11 @@ class Decoding:
             raise
         except CitestreamError as error:
             raise CitestreamError(error.code, f"{self._source.label}: {error.message}") from None
+
+
+def _without_key(job: Job) -> Job:
+    """Only slow pieces transcribe, so the processes that open every file never see that key."""
+    if (hosted := job.speech.hosted) is None:
+        return job
+    keyless = job.speech.model_copy(update={"hosted": hosted.model_copy(update={"api_key": None})})
+    return replace(job, speech=keyless)

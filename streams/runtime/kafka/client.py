@@ -14,10 +14,12 @@ from aiokafka.structs import RecordMetadata
 
 from ....schemas.base import Model
 from ....schemas.errors import CitestreamError, Outage
+from ... import topics
 from ...settings import Settings
 from ...topics import AnyTopic, Topic
 from ..batching import Batcher
 from ..retry import OutageRetry
+from ..tracing import current_trace
 from .refusals import REFUSALS, check_login, refused
 from .tokens import token_provider
 
@@ -208,6 +210,8 @@ class Kafka:
         # Large records queue here, so that a long document's parts do not time each other out.
         turn = self._large if data and len(data) > 2**16 else nullcontext()
         pairs = [(name, text.encode()) for name, text in headers.items()]
+        if topic != topics.CHECKPOINTS:
+            pairs += current_trace.get()
         async with turn:
             with kafka_errors(self._settings):
                 return await self._produce(topic, partition, key and key.encode(), data, pairs)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -150,3 +151,22 @@ async def test_the_log_and_the_workers_output_hold_no_source_text(pipeline, clie
     assert len(records) > 5
     assert not any(b"Zanzibar" in (record.value or b"") for record in records)
     assert "Zanzibar" not in pipeline.workers[0].log.read_text()
+
+
+async def test_a_request_in_schema_registrys_framing_is_read(pipeline):
+    framed = b"\0" + (7).to_bytes(4) + json.dumps(request()).encode()
+    assert (await pipeline.answer(await pipeline.produce(framed))).status == "completed"
+
+
+async def test_trace_context_is_carried_from_a_request_to_its_outcome_and_no_other(pipeline):
+    trace = {"traceparent": b"00-%b-%b-01" % (b"a" * 32, b"b" * 16), "tracestate": b"ours=1"}
+    sent = [(request(), trace), (request(), {}), (request(), trace | {"traceparent": b"\xff"})]
+    async with pipeline.producer() as producer:
+        for asked, headers in sent:
+            topic, value = f"{pipeline.settings.prefix}requests", json.dumps(asked).encode()
+            await producer.send(topic, value, headers=list(headers.items()))
+    carried = []
+    for asked, _ in sent:
+        [record] = await eventually(partial(pipeline.records, "analyses", f"acme/{asked['id']}"))
+        carried.append({name: value for name, value in record.headers if name != "run"})
+    assert carried == [trace, {}, {}]
