@@ -78,7 +78,7 @@ HIDDEN_COLUMN = Omitted("A hidden column")
 HIDDEN_SHEET = Omitted("A hidden sheet")
 HIDDEN_SLIDE = Omitted("A hidden slide")
 SMALL_PICTURE = Omitted("A small picture")
-LINKED_FILE = Omitted("A linked picture or file")
+LINKED_FILE = Unread("linked_file_not_read")
 PICTURE = Unread("picture_not_read")
 EMBEDDED_FILE = Unread("embedded_file_not_read")
 

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from .tables import passages
 
 #: How many lines of titles and particulars may stand on a header, with no empty row between.
 _PREAMBLE = 10
+#: Two tables are seldom both of exactly the same length, if it is more rows than this.
+_BY_CHANCE = 20
 _CODE = re.compile(r"[\d@]")
 _NAME = re.compile(r"[A-Z][a-z]|Q\d")
 
@@ -44,24 +46,33 @@ def merged(rows: dict[int, Row], merges: Iterable[Area]) -> list[Row]:
     return [rows[number] for number in numbers if rows[number].cells]
 
 
-def tables(rows: Sequence[Row], defined: Sequence[Area] = ()) -> Iterator[tuple[int, Passage]]:
+def tables(
+    rows: Sequence[Row], defined: Sequence[Area] = (), hidden: Container[int] = ()
+) -> Iterator[tuple[int, Passage]]:
     """Each passage after its row's number, one table after another.
 
-    A row whose number is skipped is empty, and cells span such numbers too.
+    A row whose number is skipped is empty, and cells span such numbers too. `hidden` are the
+    columns that were left out, which unlike empty ones part nothing.
     """
-    for region in _regions(rows, defined):
+    for region in _regions(rows, defined, hidden):
         yield from _passages(region, defined)
 
 
-def _regions(rows: Sequence[Row], defined: Sequence[Area]) -> Iterator[Sequence[Row]]:
+def _regions(
+    rows: Sequence[Row], defined: Sequence[Area], hidden: Container[int]
+) -> Iterator[Sequence[Row]]:
     """Cut the sheet down and across, until each part is one table with its titles and notes."""
-    if len(parts := _side_by_side(rows, defined)) == 1:
+    if len(parts := _side_by_side(rows, defined, hidden)) == 1:
         parts = _stacked(rows, defined)
-    for part in parts:
-        yield from _regions(part, defined) if len(parts) > 1 else [part] if part else []
+    if len(parts) > 1:
+        yield from (region for part in parts for region in _regions(part, defined, hidden))
+    elif rows:
+        yield rows
 
 
-def _side_by_side(rows: Sequence[Row], defined: Sequence[Area]) -> list[Sequence[Row]]:
+def _side_by_side(
+    rows: Sequence[Row], defined: Sequence[Area], hidden: Container[int]
+) -> list[Sequence[Row]]:
     """An empty column parts two tables if the second has names of its own. Else it is spacing."""
     wide = [row for row in rows if len(row.cells) > 1]
     used = {cell.column for row in wide for cell in row.cells}
@@ -78,10 +89,11 @@ def _side_by_side(rows: Sequence[Row], defined: Sequence[Area]) -> list[Sequence
             area.columns.start == start and all(row.number in area.rows for row in wide[:2])
             for area in defined
         )
-        if not is_defined and (start == end + 1 or not 2 <= place <= len(columns) - 2):
+        is_gap = any(column not in hidden for column in range(end + 1, start))
+        if not (is_defined or (is_gap and 2 <= place <= len(columns) - 2)):
             continue
         left, right = _within(rows, range(start)), _within(rows, range(start, 2**31))
-        if is_defined or _stand_apart(left, right, start):
+        if right and (is_defined or _stand_apart(left, right, start)):
             return [left, right]
     return [rows]
 
@@ -94,6 +106,8 @@ def _within(rows: Sequence[Row], columns: range) -> list[Row]:
 def _stand_apart(left: Sequence[Row], right: Sequence[Row], start: int) -> bool:
     ours, theirs = ([row for row in side if len(row.cells) > 1][:SAMPLE] for side in (left, right))
     if not ours or len(theirs) < 2:
+        return False
+    if len(left) > _BY_CHANCE and [row.number for row in left] == [row.number for row in right]:
         return False
     names = [row.cells[0].text for row in theirs[1:] if row.cells[0].column == start]
     are_names = 2 * sum(not is_figure(name) and len(name) > 1 for name in names) > len(names)
@@ -136,7 +150,8 @@ def _begins_table(
             return previous.number not in area.rows and not is_named
     is_apart = _is_apart(rows, last, place)
     ends_figures = is_figure(previous.cells[-1].text) and not is_figure(row.cells[-1].text)
-    if not (is_apart or row.is_bold or ends_figures or place - first < _PREAMBLE):
+    turns_bold = row.is_bold and not previous.is_bold
+    if not (is_apart or turns_bold or ends_figures or place - first < _PREAMBLE):
         return False
     above, below = rows[first : min(last + 1, first + SAMPLE)], rows[place + 1 : place + SAMPLE]
     below = list(takewhile(lambda one: len(one.cells) > 1, below)) or below
@@ -147,7 +162,7 @@ def _begins_table(
         return True
     words = {cell.column for cell in row.cells if not is_figure(cell.text)}
     were_figures = words & figure_columns(above[1:] or above)
-    stands_out = row.is_bold and not previous.is_bold and not below[0].is_bold
+    stands_out = turns_bold and not below[0].is_bold
     if not is_apart:
         # Words such as `n/a` and `TBD` stand in for figures, and name nothing.
         names = {c.text for c in row.cells if c.column in were_figures and _NAME.match(c.text)}

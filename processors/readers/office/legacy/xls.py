@@ -31,9 +31,10 @@ from ...formats import XLS
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 
-#: xlrd passes over pictures and text boxes, so they are known only by how they begin.
+#: xlrd passes over pictures, text boxes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
 _TEXT_OBJECT = b"\xb6\x01\x12\x00"
+_FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
 
 
@@ -58,7 +59,10 @@ def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
         if sheet.visibility:
             yield name, HIDDEN_SHEET
         else:
-            yield from ((f"{name}!{row}", item) for row, item in _items(book, sheet, looks))
+            # A filter hides rows just as a person does, but only for a passing view.
+            has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
+            items = _items(book, sheet, looks, is_filtered=has_filter and _FILTER_IN_USE in data)
+            yield from ((f"{name}!{row}", item) for row, item in items)
     first = f"sheet:{''.join(book.sheet_names()[:1])}"
     if any(mark in data for mark in _PICTURES):
         yield first, PICTURE
@@ -90,9 +94,9 @@ def _looks(book: Book) -> Iterator[Look]:
         )
 
 
-def _items(book: Book, sheet: Sheet, looks: list[Look]) -> Iterator[tuple[int, Item]]:
-    # A filter hides rows just as a person does, but only for a passing view.
-    is_filtered = ("_filterdatabase", sheet.number) in book.name_and_scope_map
+def _items(
+    book: Book, sheet: Sheet, looks: list[Look], is_filtered: bool
+) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
         for extents in ({} if is_filtered else sheet.rowinfo_map, sheet.colinfo_map)
@@ -125,7 +129,7 @@ def _items(book: Book, sheet: Sheet, looks: list[Look]) -> Iterator[tuple[int, I
         for top, bottom, left, right in sheet.merged_cells
     ]
     others.sort(key=lambda located: located[0])
-    return merge(tables(merged(rows, merges)), others, key=lambda located: located[0])
+    return merge(tables(merged(rows, merges), hidden=closed[1]), others, key=lambda one: one[0])
 
 
 def _text(cell: Cell, look: Look, from_1904: bool) -> str:

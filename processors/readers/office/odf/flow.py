@@ -50,7 +50,7 @@ _CLASSES: dict[str, BlockKind] = {
 }
 _STYLED: dict[str, BlockKind] = {"Title": "heading", "Caption": "caption", "Table": "caption"}
 _OBJECTS = ("draw:object", "draw:object-ole", "draw:plugin", "draw:applet")
-_LAST_COLUMN = 2**14
+LAST_COLUMN = 2**14
 _RAISED = re.compile(r"super|[1-9]")
 _SPACES = re.compile(r"[ \t\r\n]+")
 
@@ -223,7 +223,7 @@ def cells_in(row: Element) -> Iterator[tuple[int, Element]]:
     for cell in row.children:
         repeats = count(cell, "table:number-columns-repeated")
         if cell.tag == "table:table-cell" and cell.children:
-            yield from ((at, cell) for at in range(column, min(column + repeats, _LAST_COLUMN + 1)))
+            yield from ((at, cell) for at in range(column, min(column + repeats, LAST_COLUMN + 1)))
         column += repeats
 
 

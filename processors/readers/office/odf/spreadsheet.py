@@ -11,7 +11,7 @@ from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
 from ...common.rows import GridCell
 from ...common.sheets import tables
 from ...contract import Job
-from .flow import Flow, cells_in, rows_in, spans
+from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
 
 
@@ -31,7 +31,10 @@ def sheet_items(sheet: Element, flow: Flow, job: Job) -> Iterator[tuple[int, Ite
             rows += (row._replace(number=number + n) for n in range(repeats if row.cells else 0))
             others += ((number, item) for item in items)
         number += repeats
-    return merge(tables(rows), others, key=lambda located: located[0])
+    hidden = {
+        place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
+    }
+    return merge(tables(rows, hidden=hidden), others, key=lambda located: located[0])
 
 
 def _columns(sheet: Element) -> Iterator[tuple[range, Element]]:

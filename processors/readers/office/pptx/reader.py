@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterator
+from copy import deepcopy
 from functools import cache
 
 from .....schemas.errors import CitestreamError
@@ -50,10 +51,11 @@ def read(job: Job, piece: Piece | None) -> Reading:
         authors = _authors(main)
         # Slides share their layouts, masters and themes.
         shared = cache(_xml)
+        passed: set[Part] = set()
         located = (
             (f"slide:{number}", item)
             for number, entry in enumerate(entries, 1)
-            for item in _slide(main.linked(entry.get(f"{R}id")), size, authors, shared)
+            for item in _slide(main.linked(entry.get(f"{R}id")), size, authors, shared, passed)
         )
         return collect(located, PPTX.decoder)
 
@@ -67,7 +69,9 @@ def _slide(
     size: tuple[int, int],
     authors: dict[str, str],
     shared: Callable[[Part], Element],
+    passed: set[Part],
 ) -> Iterator[Item]:
+    """`passed` are the layouts and masters whose own text has been read with an earlier slide."""
     if part is None:
         yield Unread("page_unreadable")
         return
@@ -78,7 +82,19 @@ def _slide(
     layouts = part.parts("slideLayout")
     masters = [master for layout in layouts for master in layout.parts("slideMaster")]
     theme = next((shared(theme) for master in masters for theme in master.parts("theme")), None)
-    yield from _shapes([slide, *map(shared, layouts + masters)], theme, size, part)
+    sheets = [slide, *map(shared, layouts + masters)]
+    yield from _shapes(sheets, theme, size, part)
+    for depth, template in enumerate(layouts + masters, 1):
+        if sheets[depth - 1].get("showMasterSp") in ("0", "false"):
+            break
+        if template not in passed:
+            passed.add(template)
+            fixed = _shapes(
+                [_without_placeholders(sheets[depth]), *sheets[depth + 1 :]], theme, size, template
+            )
+            yield from (
+                Passage(i.text, "footer", box=i.box) for i in fixed if isinstance(i, Passage)
+            )
     # A whole slide may have been pasted in as its background.
     for backdrop in slide.iterfind("{*}cSld/{*}bg/*/{*}blipFill"):
         yield drawings.picture(backdrop, part)
@@ -93,6 +109,14 @@ def _slide(
             ]
             text = comment.findtext("{*}text") or "\n".join(lines)
             yield Passage(text.strip(), "comment", authors.get(comment.get("authorId", "")))
+
+
+def _without_placeholders(template: Element) -> Element:
+    """What is left is drawn on each slide that uses it."""
+    fixed = deepcopy(template)
+    for tree in fixed.iterfind("*/{*}spTree"):
+        tree[:] = [shape for shape in tree if _placeholder(shape) is None]
+    return fixed
 
 
 def _shapes(

@@ -7,7 +7,7 @@ from openpyxl.utils import range_boundaries
 
 from ...common.encoding import check_size
 from ...common.headers import Row
-from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, HIDDEN_TEXT, Item, Unread
+from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, HIDDEN_TEXT, PICTURE, Item, Unread
 from ...common.rows import GridCell
 from ...common.sheets import Area, merged, tables
 from ...contract import Job
@@ -48,7 +48,7 @@ class Sheet:
         areas = [_area(t.get("ref", ""), int(t.get("headerRowCount", 1))) for t in defined]
         found: list[tuple[int, Item]] = []
         size = 0
-        for number, passage in tables(rows, areas):
+        for number, passage in tables(rows, areas, self.hidden_columns):
             check_size(size := size + len(passage.text), job)  # Cells may lie far apart.
             found.append((number, passage))
         return found + sorted(others, key=lambda pair: pair[0])
@@ -97,6 +97,9 @@ class Sheet:
 
     def _add_row(self, number: int, element: Element) -> Iterator[Item]:
         seen, blended, is_bold, is_calculated = self.workbook.values(element)
+        # A picture that is placed in a cell leaves only an error value there.
+        if "#VALUE!" in seen.values() and element.find("*[@vm]") is not None:
+            yield PICTURE
         if not is_calculated:
             yield Unread("formula_not_calculated")
         if not self.hidden_columns.isdisjoint(seen):

@@ -11,6 +11,7 @@ from .....schemas.evidence import BlockKind
 from ...common.encoding import decode, file_bytes
 from ...common.items import (
     HIDDEN_TEXT,
+    SMALL_PICTURE,
     Item,
     Passage,
     collect,
@@ -58,6 +59,8 @@ _LIST_STYLES = {
 }
 _CHARSET = re.compile(rb"""(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w.:-]+)""")
 _HEAD_BYTES = 4096
+#: Pixels: half an inch.
+_ICON = 48
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
@@ -164,7 +167,10 @@ class _Flow:
             self._table(node, context.within(tag, node.mem_id in self.quotes))
         elif tag in _LINKED:
             source = node.attributes.get("src") or node.attributes.get("data") or ""
-            if not source.startswith("cid:"):  # That is one of a mail's attachments.
+            sides = [integer(node, side, _ICON + 1) for side in ("width", "height")]
+            if max(sides) <= _ICON or (tag == "img" and context.kind in _MARGINS):
+                self.hanging.append(SMALL_PICTURE)
+            elif not source.startswith("cid:"):  # That is one of a mail's attachments.
                 self.hanging.append(picture(source))
         elif tag in ("input", "select"):
             self.pieces.append(_control(node))

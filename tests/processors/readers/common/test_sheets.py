@@ -147,3 +147,17 @@ def test_every_value_is_kept_once_however_the_sheet_is_cut(rows):
     assert sorted(kept) == sorted(
         (n, text) for n, row in enumerate(rows, 2) for text in row if text
     )
+
+
+def test_a_hidden_column_does_not_part_a_table():
+    def hide(book, sheet):
+        sheet.set_column("C:C", options={"hidden": True})
+
+    decoded = as_workbook("Name,Age,Pay,City,Desk\nOda,30,1,Hull,4\nPim,40,2,York,5", hide)
+    assert shapes(decoded) == [(["Name,Age,City,Desk"], 2)]
+
+
+def test_a_long_table_is_not_parted_by_a_column_with_nothing_in_it(read):
+    assert shapes(read("Name,Age,,City,Desk" + "\nOda,30,,Hull,4" * 30)) == [
+        (["Name,Age,City,Desk"], 30)
+    ]

@@ -107,3 +107,16 @@ def test_too_many_slides_are_refused(deck):
     add_slide(deck, "a"), add_slide(deck, "b")
     with pytest.raises(CitestreamError, match="2 slides"):
         read(deck, limits=Limits(max_pages=1))
+
+
+def test_a_layouts_own_text_is_read_once(deck):
+    first = add_slide(deck, "One")
+    add_slide(deck, "Two")
+    box = first.shapes.add_textbox(*PLACE)
+    box.text = "Prices exclude tax."
+    first.slide_layout.shapes.element.append(box.element)
+    assert [(b.kind, b.text) for b in read(deck).blocks] == [
+        ("heading", "One"),
+        ("footer", "Prices exclude tax."),
+        ("heading", "Two"),
+    ]

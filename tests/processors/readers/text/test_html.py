@@ -111,3 +111,8 @@ def test_a_pages_own_charset_is_honoured_unless_it_was_saved_again_as_utf8(encod
 def test_symbol_fonts_and_drop_caps_read_as_they_are_shown():
     page = '<span style="display:block">N</span>one is 5 <font face="Symbol">m</font>g'
     assert texts(read_bytes(page, "a.html")) == ["None is 5 μg"]
+
+
+def test_a_linked_picture_is_a_gap_unless_it_is_an_icon():
+    decoded = read_bytes("<p>A<img src=x.png width=1 height=1><p>B<img src=clause.png>", "a.html")
+    assert [(g.location, g.code) for g in decoded.gaps] == [("paragraph:2", "linked_file_not_read")]
