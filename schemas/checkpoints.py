@@ -110,6 +110,8 @@ class Ticket(Event):
     """What `save` is to record."""
     bound: Sparse[int] = None
     """The `at` of the task's binding. An id that has expired may be bound anew."""
+    position: Sparse[int] = None
+    """How far its sender had read the checkpoint log."""
 
     def as_run(self) -> Run:
         return Run(self.run, self.at)

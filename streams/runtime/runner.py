@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import structlog
+from structlog.contextvars import bound_contextvars
 
 from ...schemas import steps
 from ...schemas.base import Model
@@ -116,16 +116,16 @@ class Work:
         if stopped(self.checkpoints):
             raise Interrupted
 
-        async def watch(scope: asyncio.Timeout) -> None:
-            while not stopped(self.checkpoints):
-                await asyncio.sleep(_HEARTBEAT)
-                await self.refresh()
-            scope.reschedule(0)
+        async def watch() -> None:
+            await self.refresh()
+            if stopped(self.checkpoints) and not scope.expired():
+                scope.reschedule(0)
 
         scope = asyncio.timeout(None)
         try:
-            async with scope, _meanwhile(watch(scope)):
-                yield
+            async with scope:
+                with _every_heartbeat(watch):
+                    yield
         except TimeoutError:
             if scope.expired():
                 raise Interrupted from None
@@ -139,27 +139,29 @@ class Work:
 
 
 @asynccontextmanager
-async def claim(services: Services, subject: Subject, run: Run, stage: str) -> AsyncGenerator[Work]:
+async def claim(
+    services: Services, subject: Subject, run: Run, stage: str, position: int | None = None
+) -> AsyncGenerator[Work]:
     """Take the lease, or raise `Busy`; catch up with the log; and hold the lease meanwhile."""
     lease = f"{subject}/{stage}"
     work: Work | None = None
-    waits = Waits()
+    waits, began = Waits(), time.monotonic()
 
     async def beat() -> None:
-        began = time.monotonic()
-        while True:
-            await asyncio.sleep(_HEARTBEAT)
-            await services.leases.renew(lease)
-            if work:
-                await _show(work, waits, time.monotonic() - began)
+        await services.leases.renew(lease)
+        if work:
+            await _show(work, waits, time.monotonic() - began)
 
     await services.leases.take(lease)
     try:
         names = {"tenant": subject.tenant, "task": subject.id, "run": run.name, "stage": stage}
-        with structlog.contextvars.bound_contextvars(**names), waits.listening():
-            async with _meanwhile(beat()):
-                work = Work(services, subject, run, stage, await services.log.read(subject))
-                yield work
+        with bound_contextvars(**names), waits.listening(), _every_heartbeat(beat):
+            if position is None:
+                found = await services.log.read(subject)
+            else:
+                found = await services.log.read_after(subject, position)
+            work = Work(services, subject, run, stage, found)
+            yield work
     finally:
         await services.leases.release(lease)
 
@@ -177,10 +179,20 @@ async def _show(work: Work, waits: Waits, seconds: float) -> None:
     await services.cache.offer(key, progress.to_bytes(), 1500)
 
 
-@asynccontextmanager
-async def _meanwhile(routine: Coroutine[Any, Any, None]) -> AsyncGenerator[None]:
-    task = asyncio.create_task(routine)
+@contextmanager
+def _every_heartbeat(routine: Callable[[], Awaitable[None]]) -> Generator[None]:
+    """Most stages end before their first heartbeat, and so pay only for a timer."""
+    tasks: list[asyncio.Task[None]] = []
+
+    async def repeat() -> None:
+        while True:
+            await routine()
+            await asyncio.sleep(_HEARTBEAT)
+
+    loop = asyncio.get_running_loop()
+    timer = loop.call_later(_HEARTBEAT, lambda: tasks.append(loop.create_task(repeat())))
     try:
         yield
     finally:
-        task.cancel()
+        for pending in (timer, *tasks):
+            pending.cancel()

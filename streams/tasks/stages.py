@@ -38,7 +38,7 @@ async def run_stage(
     services: Services, ticket: Ticket, stage: str, body: Body, request: Request | None = None
 ) -> None:
     """Run `body` so that, whatever happens in it, the task is passed on or gets an outcome."""
-    async with claim(services, subject_of(ticket), ticket.as_run(), stage) as work:
+    async with claim(services, subject_of(ticket), ticket.as_run(), stage, ticket.position) as work:
         task = Task(work, ticket, request)
         await carry_through(task, lambda: work.attempt(stage, lambda: body(task)))
 

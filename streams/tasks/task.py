@@ -77,8 +77,10 @@ class Task:
         return refs
 
     async def forward(self, topic: Topic[Ticket], material: Material | None = None) -> None:
-        bound = self.checkpoints[steps.INPUT].at
-        ticket = self.ticket.model_copy(update={"material": material, "bound": bound})
+        bound, position = self.checkpoints[steps.INPUT].at, self.checkpoints.position
+        ticket = self.ticket.model_copy(
+            update={"material": material, "bound": bound, "position": position}
+        )
         owner = self.work.subject.owner
         # Key and headers name the run even to a worker that cannot read the ticket.
         await self.services.kafka.send(

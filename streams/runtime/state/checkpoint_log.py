@@ -9,6 +9,7 @@ or not at all. It has a field for each subject, holding that subject's records i
 
 import asyncio
 import secrets
+import time
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -26,6 +27,8 @@ if TYPE_CHECKING:  # A client that never looks back does not load Redis.
     from .redis import Cache
 
 M = TypeVar("M", bound=Model)
+
+_RECENT = 1.0
 
 # Appends records to the index, if it stands where they begin. A record with no value is a
 # tombstone, and removes its key's line.
@@ -131,11 +134,29 @@ class CheckpointLog:
         self._cache = cache
         self._retry = retry
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._ends: dict[int, tuple[int, float]] = {}
+        """Where each partition last ended, and until when that counts as recent."""
 
     async def read(self, subject: Subject) -> Checkpoints:
         """Every record that the broker has acknowledged: a miss here can be believed."""
         partition = await self._kafka.partition(topics.CHECKPOINTS, subject.owner)
-        return await self.read_to(subject, await self._kafka.end(topics.CHECKPOINTS, partition))
+        asked, end = time.monotonic(), await self._kafka.end(topics.CHECKPOINTS, partition)
+        self._ends[partition] = end, asked + _RECENT
+        return await self.read_to(subject, end)
+
+    async def read_after(self, subject: Subject, position: int) -> Checkpoints:
+        """Like `read`, for one who knows how far the last writer had read. It seldom asks Kafka.
+
+        Writers bring the index up to date themselves, so it lacks a record only if its writer died
+        at that moment. Such a writer's work is handed on seconds later, when a newer end is known.
+        """
+        partition = await self._kafka.partition(topics.CHECKPOINTS, subject.owner)
+        end, until = self._ends.get(partition, (0, 0))
+        if time.monotonic() < until:
+            found = await self._look(partition, subject)
+            if found.position >= max(position, end):
+                return found
+        return await self.read(subject)
 
     async def read_to(self, subject: Subject, offset: int) -> Checkpoints:
         """At least the records before `offset`. Cheap: Kafka is asked only if the index lags."""

@@ -10,6 +10,7 @@ from citestream.schemas.checkpoints import Mark
 from citestream.schemas.steps import Step
 from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
+from citestream.streams.runtime.state import checkpoint_log
 from citestream.streams.runtime.state.checkpoint_log import Subject
 from citestream.streams.runtime.state.leases import Busy
 from tests.support.pipeline import eventually, request
@@ -105,3 +106,23 @@ async def test_a_lease_that_vanishes_goes_back_to_its_holder_and_a_released_one_
         await holder.leases.renew("work")
         await holder.leases.release("work")
         assert await takes(waiter)
+
+
+async def test_a_record_that_the_index_lacks_is_found_by_position_or_once_the_end_is_old(
+    deploy, monkeypatch
+):
+    async with two_workers(deploy()) as (reader, writer):
+
+        async def write_and_die(step):
+            key = f"{SUBJECT}/{step}/0"
+            return (await writer.kafka.send("memory", SUBJECT.owner, key, Mark())).offset
+
+        monkeypatch.setattr(checkpoint_log, "_RECENT", 600)
+        await reader.log.read(SUBJECT)
+        offset = await write_and_die("first")
+        assert "first" not in await reader.log.read_after(SUBJECT, offset)
+
+        monkeypatch.setattr(checkpoint_log, "_RECENT", 0)
+        assert "first" in await reader.log.read_after(SUBJECT, offset + 1)
+        await write_and_die("second")
+        assert "second" in await reader.log.read_after(SUBJECT, offset + 1)
