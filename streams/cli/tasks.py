@@ -1,5 +1,7 @@
-"""`submit`, `watch`, `show` and `cancel`: tasks by their id."""
+"""`submit`, `watch`, `show`, `cancel`, `tasks` and `expire`."""
 
+import re
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,6 +17,11 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 TaskId = Annotated[str, Argument(metavar="ID")]
+Several = Annotated[list[str] | None, Option(help="May be repeated.")]
+Time = Annotated[str | None, Option(help="An ISO date or time.")]
+Number = Annotated[int | None, Option(help="On the requests topic.")]
+
+_SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
 @app.command()
@@ -132,6 +139,115 @@ def cancel(
             )
 
     run(command)
+
+
+@app.command()
+def tasks(
+    tenant: Annotated[str | None, Option(help="Only this tenant's.")] = None,
+    id: Several = None,
+    mode: Several = None,
+    status: Annotated[
+        list[str] | None,
+        Option(help="running, waiting, stuck, failed, paused, cancelled, completed or all."),
+    ] = None,
+    since: Time = None,
+    until: Time = None,
+    partition: Number = None,
+    from_offset: Number = None,
+    to_offset: Number = None,
+    as_json: Json = False,
+) -> None:
+    """List the tasks that are running, waiting, stuck or failed."""
+    from typing import get_args
+
+    from ..client import Selection
+    from ..client.composing import valid
+    from ..client.overview import State
+    from .display import COLOURS, emit, note, out, plain
+    from .session import run
+
+    known: tuple[State, ...] = get_args(State)
+    if unknown := set(status or ()) - {*known, "all"}:
+        raise typer.BadParameter(f"There is no status {min(unknown)}.")
+    states: list[State] = [one for one in known if {one, "all"} & set(status or ())]
+    selection = valid(
+        Selection,
+        tenant=tenant,
+        ids=id or [],
+        modes=mode or [],
+        since=since,
+        until=until,
+        partition=partition,
+        from_offset=from_offset,
+        to_offset=to_offset,
+    )
+    found = run(lambda client: client.tasks(selection, states=states))
+    for task in found:
+        if as_json:
+            emit(task.to_bytes())
+            continue
+        why = f"{task.error.code}: {task.error.message}" if task.error else task.reason or ""
+        age = _spoken(datetime.now(UTC) - task.created_at)
+        line = f" {task.stage or '':<10} {age:>4}  {task.tenant}/{task.task_id}  {task.mode}  {why}"
+        state = plain(f"{task.status:<9}", COLOURS.get(task.status, "yellow"))
+        out.print(state + plain(line.rstrip(), "default"), soft_wrap=True)
+    if not found:
+        note("No such tasks." if status else "No task is running, waiting, stuck or failed.")
+
+
+def _age(text: str) -> timedelta:
+    if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([wdhms])", text.strip())):
+        raise typer.BadParameter("Give a number and one of w, d, h, m (minutes) and s, as in 90d.")
+    return timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
+
+
+def _spoken(age: timedelta) -> str:
+    seconds = max(int(age.total_seconds()), 0)
+    unit = next((unit for unit in "dhm" if seconds >= _SECONDS[unit]), "s")
+    return f"{seconds // _SECONDS[unit]}{unit}"
+
+
+@app.command()
+def expire(
+    older_than: Annotated[
+        timedelta,
+        Option(parser=_age, metavar="AGE", help="Such as 90d or 12h.", show_default=False),
+    ],
+    tenant: Annotated[str | None, Option(help="The tenant to act for, if not `default`.")] = None,
+    all_tenants: Annotated[bool, Option("--all-tenants", help="Every tenant's.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list the tasks.")] = False,
+    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Erase the tasks that have ended and are older than an age, and what is remembered of them."""
+    from .display import Activity, emit, note, out, plain
+    from .session import run
+
+    if tenant and all_tenants:
+        raise typer.BadParameter("Give --tenant or --all-tenants.")
+    name = tenant or "default"
+    whose = "every tenant" if all_tenants else f"tenant {name}"
+    if not (dry_run or yes):
+        question = f"Erase the tasks of {whose} older than {_spoken(older_than)}?"
+        typer.confirm(f"{question} It cannot be undone.", abort=True, err=True)
+
+    async def preview(client: "Client") -> None:
+        found = await client.expiring(older_than, tenant=name, all_tenants=all_tenants)
+        for task in found:
+            when = f"{task.created_at.astimezone():%F %R}"
+            line = plain(f"{task.status:<10} {when}  {task.tenant}/{task.task_id}")
+            emit(task.to_bytes()) if as_json else out.print(line, soft_wrap=True)
+        note(f"Tasks of {whose} that would expire: {len(found)}.")
+
+    async def erase(client: "Client") -> None:
+        with Activity() as activity:
+            activity.say("Expiring")
+            done = await client.expire(older_than, tenant=name, all_tenants=all_tenants)
+        lines = [f"Tasks of {whose} that expired: {done.tasks}."]
+        lines += (f"Stays: {one.message}" for one in done.stays or ())
+        emit(done.to_bytes()) if as_json else out.print(plain("\n".join(lines)), soft_wrap=True)
+
+    run(preview if dry_run else erase)
 
 
 def _print(outcome: "Outcome", as_json: bool, report: str | None = None) -> None:

@@ -35,8 +35,8 @@ async def carry_out(services: Services, command: Expire, at: int) -> Erasure:
     # Delivered again later, it still takes nothing that came after it.
     before = min(command.before, datetime.fromtimestamp(at / 1000, UTC))
     cutoff = cutoff_of(command.model_copy(update={"before": before}))
-    count, scopes = await _expire(services, cutoff)
-    return await answer_when_purged(services, command.id, Erasure(hard=True, tasks=count), scopes)
+    done = Erasure(hard=True, tasks=await _expire(services, cutoff))
+    return await answer_when_purged(services, command.id, done) if done.tasks else done
 
 
 async def follow_policy(lane: Lane) -> NoReturn:
@@ -55,18 +55,15 @@ async def follow_policy(lane: Lane) -> NoReturn:
             await asyncio.sleep(1)
         now = datetime.now(UTC)
         try:
-            count, scopes = await _expire(services, cutoff)
-            if count:
+            if count := await _expire(services, cutoff):
                 log.info("expired", tasks=count)
-                await request_purge(services, scopes)
         except Exception as error:
             log.error("not expired", reason=as_known(error).message)
         await asyncio.sleep(pause)
 
 
-async def _expire(services: Services, cutoff: Cutoff) -> tuple[int, set[str]]:
-    """Returns how many tasks expired, and the owners of the scopes that they were in."""
-    scopes = set[str]()
+async def _expire(services: Services, cutoff: Cutoff) -> int:
+    """Returns how many tasks expired."""
     async with alone(services, _SUBJECT):
         aged = await aged_tasks(services.kafka, cutoff)
         subjects = [Subject("task", one.tenant, one.task_id) for one in aged]
@@ -74,18 +71,23 @@ async def _expire(services: Services, cutoff: Cutoff) -> tuple[int, set[str]]:
             batch = subjects[start : start + _BATCH]
             marks = list(filter(None, await for_each(batch, partial(_erase, services))))
             await _leave_memory(services, marks)
+            await request_purge(services, {mark.owner for mark in marks})
             await for_each(batch, partial(_leave_log, services))
-            scopes |= {mark.owner for mark in marks}
         for tenant in await services.blobs.tenants():
             if before := cutoff(tenant):
                 await _sweep(services, tenant, before.timestamp())
-    return len(aged), scopes
+    return len(aged)
 
 
 async def _erase(services: Services, task: Subject) -> Forgotten | None:
     """Returns the mark that takes the task out of its scope, if it has one."""
     await forget(services, task, "expired")
-    scope = await scope_of(services, await services.log.read(task))
+    found = await services.log.read(task)
+    subjects = [task, *await replays_of(services, task, found)]
+    # A stage that is at work on it stops, and clears up, once it sees `forgotten`.
+    while await services.leases.any_held([f"{one}/{name}" for one in subjects for name in _STAGES]):
+        await asyncio.sleep(0.1)
+    scope = await scope_of(services, found)
     return scope and Forgotten(
         tenant=task.tenant, scope=scope, id=task.id, hard=False, cause="expired"
     )
@@ -115,9 +117,6 @@ async def _leave_memory(services: Services, marks: list[Forgotten]) -> None:
 
 async def _leave_log(services: Services, task: Subject) -> None:
     """Free the id, unless somebody asked for the task to be forgotten."""
-    # A stage that is at work on it stops, and clears up, once it sees `forgotten`.
-    while await services.leases.any_held([f"{task}/{stage}" for stage in _STAGES]):
-        await asyncio.sleep(0.1)
     found = await services.log.read(task)
     for replay in await replays_of(services, task, found):
         await _leave_log(services, replay)

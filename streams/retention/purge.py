@@ -44,7 +44,7 @@ async def request_purge(
 
 
 async def answer_when_purged(
-    services: Services, command_id: str, result: Erasure, scopes: Collection[str]
+    services: Services, command_id: str, result: Erasure, scopes: Collection[str] = ()
 ) -> Erasure:
     """The embedded stack may stop with its last user, who therefore waits for the purge."""
     if services.settings.embedded:

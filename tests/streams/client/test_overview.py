@@ -1,0 +1,45 @@
+import asyncio
+import json
+import threading
+
+from citestream.streams import Client
+from citestream.streams.client import Selection
+from tests.support.pipeline import eventually, request
+
+
+async def test_tasks_are_listed_with_their_state_stage_and_error(deploy):
+    deployment, release = deploy(), threading.Event()
+    deployment.model_server.script = lambda _: release.wait(120) and None
+    deployment.worker("restore,parse,save,understand")
+
+    async def listed(client, *arguments, **options):
+        found = await client.tasks(*arguments, **options)
+        return {task.task_id: (task.status, task.stage) for task in found}
+
+    async with deployment.client() as client:
+        await client.run(request(id="paused", stopAfter="material"))
+        await client.run(request(id="lost", sources=[{"id": "s", "path": "missing.txt"}]))
+        await client.submit(request(id="slow", model="scripted"))
+        await client.submit(request(id="queued", tenant="globex"))
+        expected = {
+            "lost": ("failed", "parse"),
+            "slow": ("running", "understand"),
+            "queued": ("waiting", "deliver"),
+        }
+
+        async def has_settled():
+            return await listed(client) == expected
+
+        await eventually(has_settled)
+        assert list(await listed(client, Selection(tenant="globex"))) == ["queued"]
+        assert list(await listed(client, states=["paused"])) == ["paused"]
+
+    impatient = deployment.settings.model_copy(update={"stuck_after_seconds": 0})
+    async with Client(impatient) as client:
+        [stuck] = await client.tasks(states=["stuck"])
+    assert (stuck.task_id, stuck.reason) == ("queued", "No worker serves deliver.")
+
+    printed = await asyncio.to_thread(deployment.cli, "tasks", "--status", "failed", "--json")
+    assert json.loads(printed.stdout)["error"]["code"] == "source_not_found"
+    assert "acme/lost  document-parsing  source_not_found" in deployment.cli("tasks").stdout
+    release.set()

@@ -1,0 +1,122 @@
+import asyncio
+import json
+import threading
+from datetime import UTC, datetime, timedelta
+
+from redis import Redis
+
+from citestream.streams.client import Selection
+from tests.support.memory import compacted, quotes, rare_word, refusal, someone, traces
+from tests.support.pipeline import eventually, request
+
+NOW = timedelta(0)
+
+
+async def left_of(pipeline, tenant):
+    """What a tenant has in the blob store, on the compacted topics and in Redis's index."""
+    found = [path for path in (pipeline.blobs / tenant).rglob("*") if path.is_file()]
+    for topic in ("evidence", "media", "analyses", "observations", "memory"):
+        latest = {record.key: record.value for record in await pipeline.records(topic)}
+        found += [key for key, value in latest.items() if value and f"{tenant}/".encode() in key]
+    with Redis.from_url(pipeline.fields["redis"]) as redis:
+        for index in redis.scan_iter(f"{pipeline.settings.prefix}*:index:*"):
+            found += [field for field in redis.hkeys(index) if tenant.encode() in field]
+    return found
+
+
+async def test_expiry_leaves_nothing_and_frees_the_id(pipeline, client, tmp_path):
+    tenant, word = rare_word(), rare_word()
+    ana = someone(tenant=tenant, session="call")
+    done, failed = request(tenant=tenant), request(tenant=tenant, model="typo")
+    for sent in (done, failed, other := request()):
+        await client.run(sent)
+    tasks = await client.select(Selection(ids=[done["id"]]))
+    assert [one async for one in client.replay(tasks, "reprocess", "v2")]
+    await client.remember(text=f"apple {word}", final=False, id="draft", **ana)
+    await client.remember(text=f"Apple {word}.", id="note", **ana)
+    await client.approve((await client.propose(f"It is {word}.", "note", **ana)).id, **ana)
+    (file := tmp_path / "unsent.txt").write_text(word)
+    await client.upload(file, tenant=tenant)
+
+    assert await client.expiring(timedelta(hours=1), tenant=tenant) == []
+    listed = [(one.task_id, one.status) for one in await client.expiring(NOW, tenant=tenant)]
+    assert listed[:2] == [(done["id"], "completed"), (failed["id"], "failed")] and len(listed) == 4
+    assert (await client.expire(timedelta(hours=1), tenant=tenant)).tasks == 0
+    assert (await client.expire(NOW, tenant=tenant)).tasks == 4
+    assert await left_of(pipeline, tenant) == []
+    assert await client.select(Selection(tenant=tenant)) == []
+    assert await client.outcome(other["id"], tenant="acme")
+
+    assert (await client.run(request(id=done["id"], tenant=tenant))).status == "completed"
+    await client.remember(text="Apple pie.", id="draft", **ana)
+    assert quotes(await client.recall("apple", **ana)) == ["Apple pie."]
+
+
+async def test_expiry_spares_what_is_young_or_running_and_the_bytes_that_they_use(
+    pipeline, client, tmp_path
+):
+    tenant, release = rare_word(), threading.Event()
+    (file := tmp_path / "note.txt").write_text("The agreement lasts two years.")
+    pipeline.model_server.script = lambda _: release.wait(120) and None
+    running = asyncio.create_task(client.run(request(tenant=tenant, model="scripted")))
+    await eventually(lambda: pipeline.model_server.calls)
+    old = await client.analyze(file, tenant=tenant)
+    between = datetime.now(UTC)
+    young = await client.run(request(tenant=tenant))
+    queued = await client.prepare(file, id="queued", tenant=tenant)
+
+    assert (await client.expire(datetime.now(UTC) - between, tenant=tenant)).tasks == 1
+    release.set()
+    assert await refusal(client.outcome(old.task_id, tenant=tenant)) == "task_not_found"
+    assert await client.outcome(young.task_id, tenant=tenant) == young
+    assert [(await running).status, (await client.run(queued)).status] == ["completed"] * 2
+
+
+async def test_what_was_forgotten_expires_too_and_its_id_stays_spent(pipeline, client):
+    tenant, word = rare_word(), rare_word()
+    ana = someone(tenant=tenant)
+    for name, hard in (("plain", False), ("hard", True)):
+        await client.remember(text=f"Apple {word}.\n\nPear {word}.", id=name, **ana)
+        await client.forget(observation=f"{name}/text/0", hard=hard, **ana)
+
+    assert (await client.expire(NOW, tenant=tenant)).tasks == 2
+    assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
+    assert await client.expiring(NOW, tenant=tenant) == []
+    for name in ("plain", "hard"):
+        assert await refusal(client.remember(text="Again.", id=name, **ana)) == "forgotten"
+
+
+async def test_a_run_that_was_queued_when_its_task_expired_is_answered_and_spoils_no_other(deploy):
+    deployment = deploy()
+    deployment.worker("restore,parse,understand,deliver")
+    saver = deployment.worker("save")
+    async with deployment.client() as client:
+        await client.run((first := request()) | {"stopAfter": "material"})
+        saver.stop()
+        stale = await client.submit(first)
+        await eventually(lambda: lengths(deployment, "lane.save", 2))
+        assert (await client.expire(NOW, tenant="acme")).tasks == 1
+        fresh = await client.submit(request(id=first["id"]))
+        await eventually(lambda: lengths(deployment, "lane.save", 3))
+        deployment.worker("save")
+    assert (await deployment.answer(stale)).error.code == "expired"
+    assert (await deployment.answer(fresh)).status == "completed"
+
+
+async def lengths(deployment, topic, count):
+    return len(await deployment.records(topic)) == count
+
+
+async def test_a_standing_policy_takes_only_the_tenants_that_it_names(deploy):
+    deployment = deploy(expire_after_days={"acme": 2 / 86_400})
+    worker = deployment.worker()
+    async with deployment.client() as client:
+        kept = await client.run(request(tenant="globex"))
+        await client.run(request())
+        await eventually(lambda: worker.events("expired"))
+        assert await left_of(deployment, "acme") == []
+
+    dry = deployment.cli("expire", "--older-than", "0s", "--all-tenants", "--dry-run", "--json")
+    assert json.loads(dry.stdout)["taskId"] == kept.task_id
+    done = deployment.cli("expire", "--older-than", "0s", "--tenant", "globex", "--yes")
+    assert "that expired: 1." in done.stdout
