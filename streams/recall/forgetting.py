@@ -16,7 +16,8 @@ from ..retention.remains import scope_of
 from ..retention.remnants import holders_of, remnants
 from ..retention.sources import release
 from ..retention.turns import for_each
-from ..runtime.blobs.store import NotDeleted, refused_upload, source_folder
+from ..runtime.blobs.failures import NotDeleted
+from ..runtime.blobs.store import refused_upload, source_folder
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
 from .ingest import record

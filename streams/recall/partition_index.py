@@ -18,7 +18,7 @@ from ..embedded.home import Home
 from ..retention.erase import forget
 from ..retention.purge import request_purge
 from ..retention.turns import for_each
-from ..runtime.blobs.store import NotDeleted
+from ..runtime.blobs.failures import NotDeleted
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject

@@ -11,13 +11,14 @@ from ...schemas import steps
 from ...schemas.checkpoints import Mark
 from ...schemas.memory import Fate, Forgetting, Remains
 from .. import topics
-from ..runtime.blobs.store import NotDeleted, marker, sha256
+from ..runtime.blobs.failures import NotDeleted
+from ..runtime.blobs.store import marker, sha256
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from ..runtime.telemetry import log
 from .purge import request_purge
 from .remains import outcome_keys, survey
-from .sources import FOR_MEMORY, release
+from .sources import FOR_MEMORY, release, withhold
 from .turns import alone
 
 #: Steps that keep an id from being used again. None of them, or of the next, holds text.
@@ -44,7 +45,11 @@ async def forget(
     if fate != "withheld" and fate_of(found) not in (fate, "erased"):
         await services.log.commit(subject, steps.ERASED, Mark())
     digests = await _clear(services, subject)
-    for digest in () if fate == "withheld" else digests - set(keep):
+    if fate == "withheld":
+        if fate_of(found) == fate:
+            await withhold(services, tenant, digests)
+        return
+    for digest in digests - set(keep):
         if await blobs.size(marker(tenant, digest, kept)) == 0:
             await release(services, tenant, digest, kept)
 
@@ -93,7 +98,7 @@ async def _clear(services: Services, subject: Subject) -> set[str]:
         followers = [*await replays_of(services, subject, found), *operations_of(subject, found)]
         await gather_or_cancel(forget(services, one, fate) for one in followers)
         if fate == "withheld":
-            return set()
+            return {digest for one in remains for digest in one.digests}
         digests = await _delete(services, subject, remains, fate)
         await services.log.tombstone(
             subject, (key for key in found.records if not key.startswith(_OUTLIVING))

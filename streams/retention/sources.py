@@ -1,8 +1,11 @@
-"""Deleting a source's bytes, which tasks share, once none of them has a marker there."""
+"""A source's bytes, which tasks share: withheld or deleted once none of them stands."""
 
 import time
+from collections.abc import Iterable
 
-from ..runtime.blobs.store import NotDeleted, closing, marker, source_folder
+from ...schemas import steps
+from ..runtime.blobs.failures import NotDeleted
+from ..runtime.blobs.store import closing, marker, original_ref, source_folder
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
 from .turns import alone
@@ -18,6 +21,25 @@ async def users_of(services: Services, tenant: str, digest: str) -> set[str]:
     """The names in a source's markers."""
     markers = await services.blobs.glob(marker(tenant, digest, "*"))
     return {path.removeprefix(marker(tenant, digest, "")) for path in markers}
+
+
+async def withhold(services: Services, tenant: str, digests: Iterable[str]) -> None:
+    await services.blobs.write({_withheld(tenant, digest): b"withheld" for digest in digests})
+
+
+async def is_withheld(services: Services, tenant: str, digest: str) -> bool:
+    """Whether a task that names bytes by their hash would get them from a forgotten task alone."""
+    blobs = services.blobs
+    if await blobs.size(flag := _withheld(tenant, digest)) is None:
+        return False
+    written = await blobs.written(source_folder(tenant, digest))
+    if written.get(original_ref(tenant, digest), 0) >= written.get(flag, 0):  # Sent again since.
+        return False
+    for user in await users_of(services, tenant, digest):
+        task = Subject("task", tenant, user.removesuffix(FOR_MEMORY))
+        if steps.FORGOTTEN not in await services.log.read(task):
+            return False
+    return True
 
 
 async def release(services: Services, tenant: str, digest: str, user: str | None = None) -> None:
@@ -38,3 +60,7 @@ async def release(services: Services, tenant: str, digest: str, user: str | None
         except NotDeleted:
             await blobs.write({flag: b""})
             raise
+
+
+def _withheld(tenant: str, digest: str) -> str:
+    return f"{source_folder(tenant, digest)}/withheld"

@@ -16,6 +16,7 @@ from citestream.schemas.commands import Recall
 from citestream.schemas.evidence import Block, Document
 from citestream.schemas.memory import Asset, Episode, Observed, key_of, owner_of
 from citestream.schemas.request import Scope, Source
+from tests.support.pipeline import request
 
 SCOPE = Scope(user="ana")
 
@@ -23,6 +24,11 @@ SCOPE = Scope(user="ana")
 def someone(**more):
     """The keyword arguments of a scope that no other test uses."""
     return {"user": f"u{secrets.token_hex(4)}", "tenant": "acme"} | more
+
+
+def scoped(ana, *texts, **fields):
+    sources = [{"id": f"s{n}", "text": text} for n, text in enumerate(texts)]
+    return request(mode="ingest", sources=sources, scope={"user": ana["user"]}) | fields
 
 
 def quotes(found):

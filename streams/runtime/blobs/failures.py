@@ -5,6 +5,8 @@ import ssl
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from ....schemas.errors import CitestreamError
+
 Kind = Literal["away", "refused", "bug"]
 
 #: What a disk answers each time, until someone changes it. A full one may be freed.
@@ -35,6 +37,22 @@ _MISCONFIGURED = {
 }
 
 
+class Refusal(CitestreamError):
+    def __init__(self, error: Exception) -> None:
+        super().__init__(
+            "blobs_refused",
+            f"The blob store refuses: {cause_of(error)}. "
+            "Check CITESTREAM_BLOBS, the credentials and their permissions.",
+        )
+
+
+class NotDeleted(CitestreamError):
+    def __init__(self, path: str, error: Exception) -> None:
+        super().__init__(
+            "not_erased", f"The blob store would not delete {path}: {cause_of(error)}."
+        )
+
+
 def kind_of(error: Exception) -> Kind:
     chain = list(_chain(error))
     if any(isinstance(one, ssl.SSLCertVerificationError) for one in chain):
@@ -57,7 +75,7 @@ def is_full(error: Exception) -> bool:
 
 
 def cause_of(error: Exception) -> str:
-    return str(getattr(error, "strerror", None) or error) or type(error).__name__
+    return str(getattr(error, "strerror", None) or error).rstrip(".") or type(error).__name__
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -39,7 +39,7 @@ def copy_source(settings: Settings, tenant: str, path: str, to: Path | None) -> 
         if to and is_full(error):
             raise Outage("blobs_unavailable", f"The blob store: {cause_of(error)}") from None
         if kind_of(error) == "refused":
-            message = f"Workers may not read {path}: {cause_of(error).rstrip('.')}."
+            message = f"Workers may not read {path}: {cause_of(error)}."
             raise CitestreamError("source_unreadable", message) from None
         raise Outage("sources_unavailable", f"Copying a source: {cause_of(error)}") from None
 

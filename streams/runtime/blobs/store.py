@@ -5,6 +5,7 @@
 <tenant>/sources/<sha256>/<sha256>        the original, its evidence and its pictures
 <tenant>/sources/<sha256>/task-<id>       a marker for each task that uses it
 <tenant>/sources/<sha256>/recipe-<hash>   names evidence that may be reused
+<tenant>/sources/<sha256>/withheld        written when a task that uses it is plainly forgotten
 <tenant>/refused/<sha256>.<whose>         an upload whose request was turned away
 """
 
@@ -25,7 +26,7 @@ from ....schemas.checkpoints import Ref
 from ....schemas.errors import CitestreamError, Outage
 from ..retry import OutageRetry
 from . import local_disk, s3
-from .failures import cause_of, kind_of
+from .failures import NotDeleted, Refusal, cause_of, kind_of
 
 T = TypeVar("T")
 
@@ -33,11 +34,6 @@ T = TypeVar("T")
 _HOME = ".citestream"
 
 _RECENT, _SMALL = 512, 2**16
-
-
-class NotDeleted(CitestreamError):
-    def __init__(self, path: str, cause: str) -> None:
-        super().__init__("not_erased", f"The blob store would not delete {path}: {cause}.")
 
 
 def filesystem(url: str, setting: str) -> tuple[Any, str]:
@@ -266,7 +262,7 @@ class Blobs:
                 remove()
             except OSError as error:
                 if kind_of(error) == "refused":
-                    raise NotDeleted(path, cause_of(error).rstrip(".")) from None
+                    raise NotDeleted(path, error) from None
                 raise
 
         await self._do(checked)
@@ -330,11 +326,7 @@ class Blobs:
         away = Outage("blobs_unavailable", f"The blob store: {cause_of(error)}")
         if kind_of(error) == "away":
             return away
-        refusal = CitestreamError(
-            "blobs_refused",
-            f"The blob store refuses: {cause_of(error).rstrip('.')}. "
-            "Check CITESTREAM_BLOBS, the credentials and their permissions.",
-        )
+        refusal = Refusal(error)
         if self._refusal is None:
             return refusal
         try:
