@@ -120,7 +120,7 @@ async def _await_end(services: Services, ticket: Ticket, order: Replay) -> str:
     while (end := found.get(steps.END / ticket.as_run().id)) is None:
         if steps.REPORT in found:
             return "completed"
-        if steps.FORGOTTEN in found:
+        if steps.FORGOTTEN in found or steps.INPUT not in found:  # Or it has expired.
             return "rejected"
         if label.cancels(ticket.as_run()):
             await _cancel(services, ticket, order)

@@ -7,6 +7,7 @@ from ...processors.readers import detect, names_text
 from ...schemas.checkpoints import Original, Snapshot
 from ...schemas.errors import CitestreamError
 from ...schemas.request import Source
+from ..retention.sources import is_withheld
 from ..runtime.blobs.sources import check_size, copy_source
 from ..runtime.blobs.store import original_ref, sha256
 from .task import Task
@@ -48,8 +49,11 @@ def _copy(task: Task, source: Source, file: Path) -> Original:
 async def _adopt_upload(task: Task, source: Source) -> Original:
     assert source.sha256
     blobs, ref = task.services.blobs, original_ref(task.ticket.tenant, source.sha256)
-    await blobs.mark_used(task.ticket.tenant, source.sha256, task.ticket.id)
-    if (size := await blobs.size(ref)) is None:
+    size = None
+    if not await is_withheld(task.services, task.ticket.tenant, source.sha256):
+        await blobs.mark_used(task.ticket.tenant, source.sha256, task.ticket.id)
+        size = await blobs.size(ref)
+    if size is None:
         raise CitestreamError(
             "source_not_found",
             f"This tenant has uploaded no file with the SHA-256 of {source.label}.",
