@@ -1,7 +1,8 @@
 """Located text, and the descriptors of the bytes it came from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal, Self
 
 from pydantic import JsonValue
 from pydantic_core import to_json
@@ -92,6 +93,11 @@ class Block(Model):
     def model_post_init(self, _: object, /) -> None:
         # Each block's own set of the fields that it was given would be a third of its memory.
         object.__setattr__(self, "__pydantic_fields_set__", _NO_FIELDS)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        copy.model_post_init(None)
+        return copy
 
     @property
     def is_heading(self) -> bool:
