@@ -5,13 +5,17 @@ third network about each, and looks for lines at full size, which together cost 
 """
 
 import os
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 
 import cv2
 import numpy as np
+import onnx
 import onnxruntime
 from numpy.typing import NDArray
+
+from . import onnx_session
 
 Pixels = NDArray[np.uint8]
 #: A line's four corners, clockwise from its top left.
@@ -20,24 +24,32 @@ Quad = NDArray[np.float32]
 #: Pages are read side by side in several processes, so each takes only a few cores.
 THREADS = min(4, os.cpu_count() or 1)
 
-_RAPIDOCR = distribution("rapidocr")
-PRODUCER = f"rapidocr {_RAPIDOCR.version} PP-OCRv6"
-
 _LINE_HEIGHT = 48
+#: What the reading network makes of each step of a line, before and after it weighs the others.
+_INNER = "p2o.pd_op.pool2d.1.0", "p2o.pd_op.add.78.0"
 
 cv2.setNumThreads(1)
 
 
+@dataclass(frozen=True)
+class Letters:
+    """One reading of a line, which the network takes in steps from left to right."""
+
+    text: str
+    confidence: float
+    steps: NDArray[np.intp]
+    """The step at which each character was seen."""
+    states: NDArray[np.float32]
+    """The network's inner state, a row for each step."""
+
+
 @cache
 def _session(model: str, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 3
-    # Every input has its own shape, so there is no plan of memory worth keeping.
-    options.enable_mem_pattern = False
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    path = _RAPIDOCR.locate_file(f"rapidocr/models/PP-OCRv6_{model}_small.onnx")
-    return onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    path = distribution("rapidocr").locate_file(f"rapidocr/models/PP-OCRv6_{model}_small.onnx")
+    network = onnx.load(str(path))
+    if model == "rec":
+        network.graph.output.extend(onnx.ValueInfoProto(name=name) for name in _INNER)
+    return onnx_session.session(network.SerializeToString(), threads)
 
 
 @cache
@@ -47,9 +59,9 @@ def alphabet() -> list[str]:
     return ["", *letters.removesuffix("\n").split("\n"), " "]
 
 
-def _run(session: onnxruntime.InferenceSession, pixels: Pixels) -> NDArray[np.float32]:
+def _run(session: onnxruntime.InferenceSession, pixels: Pixels) -> list[NDArray[np.float32]]:
     batch = cv2.dnn.blobFromImage(pixels, 1 / 127.5, mean=(127.5, 127.5, 127.5), swapRB=True)
-    return np.asarray(session.run(None, {"x": batch})[0])[0]
+    return [np.asarray(output)[0] for output in session.run(None, {"x": batch})]
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -61,7 +73,7 @@ def find_lines(pixels: Pixels, scale: float) -> list[Quad]:
     """Look for lines in a copy at this scale. Their corners are in the original's pixels."""
     height, width = pixels.shape[:2]
     size = [max(1, round(side * scale / 32)) * 32 for side in (width, height)]
-    likelihood = _run(_session("det", THREADS), resized(pixels, *size))[0]
+    likelihood = _run(_session("det", THREADS), resized(pixels, *size))[0][0]
     back = np.array([width / size[0], height / size[1]], np.float32)
     count, labels = cv2.connectedComponents((likelihood > 0.3).astype(np.uint8))
     labels = np.asarray(labels)
@@ -95,21 +107,28 @@ def extent(quad: Quad) -> tuple[float, float]:
     return float(np.linalg.norm(quad[1] - quad[0])), float(np.linalg.norm(quad[3] - quad[0]))
 
 
-def read_line(pixels: Pixels, quad: Quad, stretch: float = 1.0) -> tuple[str, float]:
-    """The text and the network's confidence in it. The time taken goes with `stretch`."""
-    length, height = extent(quad)
-    # Cut out at its own size, since warping alone would skip pixels of a large line.
-    across, down = max(2, round(length)), max(2, round(height))
+def cut_out(pixels: Pixels, quad: Quad) -> Pixels:
+    """A line, level and at its own size: shrinking it in the same step would skip pixels."""
+    across, down = (max(2, round(side)) for side in extent(quad))
     target = np.array([[0, 0], [across, 0], [0, down]], np.float32)
     matrix = cv2.getAffineTransform(quad[[0, 1, 3]], target)
     line = cv2.warpAffine(
         pixels, matrix, (across, down), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
+    return np.asarray(line, np.uint8)
+
+
+def read_line(line: Pixels, stretch: float = 1.0) -> Letters:
+    """The time taken goes with `stretch`."""
+    height, length = line.shape[:2]
     width = min(4800, max(16, round(stretch * _LINE_HEIGHT * length / height / 8) * 8))
-    odds = _run(_session("rec", 1), resized(np.asarray(line, np.uint8), width, _LINE_HEIGHT))
+    odds, *inner = _run(_session("rec", 1), resized(line, width, _LINE_HEIGHT))
     best = odds.argmax(axis=1)
     # A letter lasts for as many steps as it is repeated.
     steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
     letters = alphabet()
-    text = "".join([letters[index] for index in best[steps]]).strip()
-    return text, float(odds[steps, best[steps]].mean()) if text else 0.0
+    spaced = "".join([letters[index] for index in best[steps]])
+    text = spaced.strip()
+    confidence = float(odds[steps, best[steps]].mean()) if text else 0.0
+    first = len(spaced) - len(spaced.lstrip())
+    return Letters(text, confidence, steps[first : first + len(text)], np.vstack(inner)[:, 0].T)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from ....schemas.errors import CitestreamError
+from ...inference import tesseract
 from ...plugins import Registry
 from .text_line import TextLine
 
@@ -39,7 +40,8 @@ def ocr_engine(name: str) -> OcrEngine:
 
 @cache
 def _identity() -> str:
-    return f"rapidocr {version('rapidocr')} PP-OCRv6, onnxruntime {version('onnxruntime')}"
+    ours = f"rapidocr {version('rapidocr')} PP-OCRv6", f"onnxruntime {version('onnxruntime')}"
+    return ", ".join(filter(None, [*ours, tesseract.identity()]))
 
 
 def _read(image: "Image") -> list[TextLine]:

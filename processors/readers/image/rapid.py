@@ -8,7 +8,18 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from ...inference.ocr_models import THREADS, Pixels, Quad, extent, find_lines, read_line
+from ...inference import ocr_scripts
+from ...inference.ocr_models import (
+    THREADS,
+    Letters,
+    Pixels,
+    Quad,
+    cut_out,
+    extent,
+    find_lines,
+    read_line,
+)
+from . import foreign
 from .text_line import TextLine
 
 #: Lines are first looked for in a copy of this many pixels, which is enough for a printed page.
@@ -19,45 +30,71 @@ THINNEST_LINE = 13
 LEGIBLE = 0.6
 SURE = 0.95
 
-
 _QUICK_LOOK_SIDE = 640
+#: The side of a copy in which letters as tall as the picture have the size of a heading.
+_DISTANT_SIDE = 192
+#: This many steps of the reading network, some 60 letters, settle which way up text stands.
+_ENOUGH_STEPS = 120
 
 
 @dataclass(frozen=True)
 class _Line:
     quad: Quad
-    text: str
-    confidence: float
+    letters: Letters
+    judged: foreign.Judged
+
+    @property
+    def is_long(self) -> bool:
+        length, height = extent(self.quad)
+        return length > 5 * height
 
     @property
     def is_legible(self) -> bool:
-        # Of an unknown script, only the stray digits and stops come back, with confidence.
-        length, height = extent(self.quad)
-        is_full = len(self.text) > 0.3 * length / height - 1
-        return is_full and self.confidence > (LEGIBLE if len(self.text) > 2 else 0.85)
+        # Of handwriting, only the stray digits and stops come back, with confidence.
+        (length, height), count = extent(self.quad), len(self.letters.text)
+        is_full = count > 0.3 * length / height - 1
+        return is_full and self.letters.confidence > (LEGIBLE if count > 2 else 0.85)
 
 
 def sees_text(image: Image.Image) -> bool:
-    scale = _QUICK_LOOK_SIDE / max(image.size)
-    return scale >= 1 or bool(find_lines(np.asarray(image), scale))
+    scale, pixels = _QUICK_LOOK_SIDE / max(image.size), np.asarray(image)
+    return scale >= 1 or bool(find_lines(pixels, scale) or _huge(pixels))
 
 
 def read(image: Image.Image) -> list[TextLine]:
     pixels = np.asarray(image)
     with ThreadPoolExecutor(THREADS) as pool:
-        quads = _stand_up(pixels, _find(pixels))
-        lines = list(pool.map(partial(_read, pixels), quads))
-    long = [line for line in lines if extent(line.quad)[0] > 5 * extent(line.quad)[1]]
-    lost = sum(not line.is_legible or line.confidence < 0.8 for line in long)
-    has_illegible = lost > max(1, len(long) / 5)
-    # What little is made of an unknown script is lookalike letters, not its words.
-    least = SURE if lost > max(1, len(long) / 2) else 0
-    kept = [line for line in lines if line.is_legible and line.confidence > least]
-    unread = [line for line in long if has_illegible and not line.is_legible]
-    return [
-        *(TextLine(line.quad.tolist(), line.text, line.confidence) for line in kept),
-        *(TextLine(line.quad.tolist(), "", 0, is_whole=False) for line in unread),
-    ]
+        lines = list(pool.map(partial(_read, pixels), _stand_up(pixels, _find(pixels))))
+    has_foreign = any(line.judged.foreignness > foreign.SURE for line in lines)
+    least = foreign.SUSPECT if has_foreign else foreign.SURE
+    known = [line for line in lines if line.judged.foreignness <= least]
+    others = [line for line in lines if line.judged.foreignness > least]
+    found = _legible(known)
+    again = foreign.reread([(cut_out(pixels, line.quad), line.judged) for line in others])
+    for line, words in zip(others, again, strict=True):
+        text, confidence = foreign.joined(words)
+        is_whole = bool(text) and foreign.ILLEGIBLE not in text
+        found.append(TextLine(line.quad.tolist(), text, confidence, is_whole))
+    return found
+
+
+def _legible(lines: list[_Line]) -> list[TextLine]:
+    """What is short and cannot be read is more often a mark or a texture than a word."""
+    long = [line for line in lines if line.is_long]
+    lost = [line for line in long if not line.is_legible or line.letters.confidence < 0.8]
+    # What little is made of a page of handwriting is lookalike letters, not its words.
+    least = SURE if len(lost) > max(1, len(long) / 2) else 0
+    kept = [line for line in lines if line.is_legible and line.letters.confidence > least]
+    is_a_loss = len(lost) > max(1, len(long) / 5)
+    unread = [line for line in lost if is_a_loss or (line.letters.text and not line.is_legible)]
+    return [*map(_as_read, kept), *(TextLine(line.quad.tolist(), "", 0, False) for line in unread)]
+
+
+def _as_read(line: _Line) -> TextLine:
+    letters = line.letters
+    middles = (letters.steps + 0.5) / len(letters.states)
+    edges = [0, *((middles[:-1] + middles[1:]) / 2).tolist(), 1]
+    return TextLine(line.quad.tolist(), letters.text, letters.confidence, edges=edges)
 
 
 def _find(pixels: Pixels) -> list[Quad]:
@@ -68,18 +105,37 @@ def _find(pixels: Pixels) -> list[Quad]:
         thickness = scale * float(np.quantile([min(extent(quad)) for quad in quads], 0.3))
         if thickness < THINNEST_LINE:
             closer = min(scale * 1.5 * THINNEST_LINE / thickness, math.sqrt(8 * GLANCE / area))
-            return find_lines(pixels, closer)
+            quads = find_lines(pixels, closer)
+    for title in _huge(pixels):
+        (left, top), (right, bottom) = title.min(axis=0), title.max(axis=0)
+        middles = (quad.mean(axis=0) for quad in quads)
+        apart = [not (left < x < right and top < y < bottom) for x, y in middles]
+        quads = [*(quad for quad, is_apart in zip(quads, apart, strict=True) if is_apart), title]
     return quads
+
+
+def _huge(pixels: Pixels) -> list[Quad]:
+    """Lines so tall that at any closer look the network sees only strokes, or single letters."""
+    height, width = pixels.shape[:2]
+    scale = _DISTANT_SIDE / max(height, width)
+    tall = [quad for quad in find_lines(pixels, scale) if scale * min(extent(quad)) > 28]
+    readings = (read_line(cut_out(pixels, quad)) for quad in tall)
+    return [
+        quad
+        for quad, letters in zip(tall, readings, strict=True)
+        if len(letters.text) > 1 and letters.confidence > SURE
+    ]
 
 
 def _stand_up(pixels: Pixels, quads: list[Quad]) -> list[Quad]:
     """Begin each line's corners at the top left of its text. A few lines decide for the rest."""
     sizes = [extent(quad) for quad in quads]
-    wide = [quad for quad, (x, y) in zip(quads, sizes, strict=True) if x > 2 * y]
     tall = [quad for quad, (x, y) in zip(quads, sizes, strict=True) if y > 2 * x]
+    wide = [quad for quad, (x, y) in zip(quads, sizes, strict=True) if x > y]
     across, down = _best_turn(pixels, wide, 0), _best_turn(pixels, tall, 1)
     is_sideways = sum(max(extent(quad)) for quad in tall) > sum(max(extent(quad)) for quad in wide)
-    main = down if is_sideways else across
+    # A chart's bar or its axis's title can outmeasure all its labels.
+    main = down if is_sideways and 3 * len(tall) > len(quads) else across
     stood: list[Quad] = []
     for quad, (x, y) in zip(quads, sizes, strict=True):
         # One or two letters have no long side to go by, and a narrow 1 has a misleading one.
@@ -89,22 +145,21 @@ def _stand_up(pixels: Pixels, quads: list[Quad]) -> list[Quad]:
 
 
 def _best_turn(pixels: Pixels, quads: list[Quad], turn: int) -> int:
-    """`turn` or its opposite, whichever way a sample of the lines reads better."""
+    """`turn` or its opposite. Confidence cannot tell: 90 upside down is as good an 06 as any."""
     ranked = sorted(quads, key=lambda quad: max(extent(quad)))
-    sample = ranked[len(ranked) // 2 :][:: len(ranked) // 6 + 1][:3]
-    lead = 0.0
-    for quad in sample:
-        text, confidence = read_line(pixels, np.roll(quad, -turn, axis=0))
-        if confidence > 0.98 and len(text) > 10:
-            return turn
-        lead += confidence - read_line(pixels, np.roll(quad, 2 - turn, axis=0))[1]
-    return turn if lead > -0.02 * len(sample) else turn + 2
+    odds: list[float] = []
+    for quad in [*ranked[len(ranked) // 2 :: 2], *ranked[: len(ranked) // 2]]:
+        states = read_line(cut_out(pixels, np.roll(quad, -turn, axis=0))).states
+        odds += ocr_scripts.classify(states)[: _ENOUGH_STEPS // 3, ocr_scripts.INVERTED].tolist()
+        if len(odds) >= _ENOUGH_STEPS:
+            break
+    return turn + 2 if sum(odds) > len(odds) / 2 else turn
 
 
 def _read(pixels: Pixels, quad: Quad) -> _Line:
-    line = _Line(quad, *read_line(pixels, quad))
-    if line.text and line.confidence < SURE:
+    line = cut_out(pixels, quad)
+    letters = read_line(line)
+    if letters.text and letters.confidence < SURE:
         # Narrow type packs more letters into a line than the network has steps for.
-        wider = _Line(quad, *read_line(pixels, quad, stretch=1.4))
-        return max(line, wider, key=lambda reading: reading.confidence)
-    return line
+        letters = max(letters, read_line(line, stretch=1.4), key=lambda each: each.confidence)
+    return _Line(quad, letters, foreign.judge(letters))

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from citestream.processors import readers
 from citestream.processors.readers.common.pictures import flatten, rendition
@@ -147,21 +147,6 @@ def test_ocr_finds_nothing_in_noise_or_in_a_sliver():
 
 
 @pytest.mark.parametrize(
-    "line",
-    [
-        "Арендатор обязан оплатить товар в течение месяца",
-        "임차인은 매월 말일까지 임대료를 지급하여야 한다",
-    ],
-)
-def test_a_script_that_ocr_does_not_know_is_a_gap_and_not_made_up(line):
-    page = photograph(
-        lambda page: page.insert_htmlbox((30, 10, 500, 99), f"{line}<br>" * 4), height=90
-    )
-    decoded = read_bytes(encoded(page), "a.png")
-    assert (decoded.blocks, decoded.gaps) == ([], [Gap(location="image:1", code="text_illegible")])
-
-
-@pytest.mark.parametrize(
     ("dpi", "height"), [((300, 300), 40), ((204, 98), 83), ((0, 0), 40), ((72.5, 72.5), 40)]
 )
 def test_a_tiff_that_states_its_resolution_is_read_and_a_fax_is_stretched(tmp_path, dpi, height):
@@ -181,3 +166,31 @@ def test_only_a_picture_with_sharp_detail_could_hold_text():
     assert could_hold_text(sign()) and could_hold_text(faint)
     plain = Image.linear_gradient("L"), Image.new("RGBA", (500, 90)), Image.effect_noise((9, 9), 99)
     assert not any(map(could_hold_text, plain))
+
+
+@pytest.mark.parametrize("size", [(640, 360), (1920, 1080)])
+def test_a_title_that_fills_the_picture_is_read(size):
+    picture, font = Image.new("RGB", size, "navy"), ImageFont.load_default(0.8 * size[1])
+    ImageDraw.Draw(picture).text((size[0] / 2, size[1] / 2), "Q34", "white", font, anchor="mm")
+    assert texts(ocr.recognize(picture, "image:1", "rapidocr")) == ["Q34"]
+
+
+@pytest.mark.parametrize("ticks", [(0, 30, 60, 90), (6, 66, 86, 96), (60, 80, 90, 100)])
+def test_short_labels_are_not_turned_upside_down(ticks):
+    chart = Image.new("RGB", (400, 400), "white")
+    for number, tick in enumerate(ticks):
+        at = 60, 340 - 90 * number
+        ImageDraw.Draw(chart).text(at, str(tick), 0, ImageFont.load_default(20), anchor="rm")
+    chart.paste("steelblue", (100, 120, 180, 340))
+    found = " ".join(texts(ocr.recognize(chart, "image:1", "rapidocr"))).split()
+    assert [word for word in found if word != "0"] == [str(tick) for tick in ticks[::-1] if tick]
+
+
+def test_each_character_has_its_place_in_the_line():
+    (line,) = ocr.scan(sign(), 1, "rapidocr").turns[0]
+    picture = sign()
+    digits = [box for letter, box in line.glyphs if letter.isdigit()]
+    alone = picture.crop((digits[0][0] - 6, 0, digits[-1][2] + 6, picture.height))
+    assert texts(ocr.recognize(ImageOps.expand(alone, 40, "white"), "image:1", "rapidocr")) == [
+        "30"
+    ]

@@ -1,0 +1,104 @@
+"""Words in letters that the OCR network cannot write: read by Tesseract, or marked as unread."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from statistics import fmean
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ...inference import ocr_scripts, tesseract
+from ...inference.ocr_models import Letters, Pixels
+from ...inference.tesseract import Word
+
+ILLEGIBLE = "[illegible]"
+
+#: How likely two neighbouring steps must be to show a foreign letter: in any picture, and in one
+#: that is known to hold some.
+SURE, SUSPECT = 0.97, 0.6
+#: Past this share of foreign words, the rest of a line is likely to be lookalikes too.
+_MOSTLY = 0.5
+#: Tesseract's confidence below which a word is not believed.
+_BELIEVED = 0.8
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A line's words, each with the probability that it holds a foreign letter."""
+
+    words: list[tuple[Word, float]]
+    script: str
+
+    @property
+    def foreignness(self) -> float:
+        return max(odds for _, odds in self.words)
+
+
+def judge(letters: Letters) -> Judged:
+    odds = ocr_scripts.classify(letters.states)[:, ocr_scripts.OTHER :]
+    count, foreign = len(odds), odds.sum(axis=1)
+    pairs = np.minimum(foreign, np.roll(foreign, -1))[:-1]
+    # A word reaches from space to space, since its foreign letters may have left no trace.
+    found = list(re.finditer(r"\S+", letters.text))
+    cuts = [0, *(int(letters.steps[word.end()]) for word in found[:-1]), count]
+    words = [
+        (
+            Word(text, start / count, end / count, letters.confidence),
+            pairs[start:end].max(initial=0),
+        )
+        for text, (start, end) in zip([w[0] for w in found] or [""], pairwise(cuts), strict=True)
+    ]
+    likeliest = int((odds * foreign[:, None] ** 4).sum(axis=0).argmax())
+    return Judged(words, ocr_scripts.CLASSES[ocr_scripts.OTHER + likeliest])
+
+
+def reread(lines: Sequence[tuple[Pixels, Judged]]) -> list[list[Word]]:
+    """The words of lines that hold foreign letters. One that cannot be read is `ILLEGIBLE`."""
+    second: dict[int, list[Word]] = {}
+    for script in {judged.script for _, judged in lines}:
+        numbers = [n for n, (_, judged) in enumerate(lines) if judged.script == script]
+        pictures = [_for_tesseract(lines[number][0]) for number in numbers]
+        second.update(zip(numbers, tesseract.read(pictures, script), strict=True))
+    return [_merged(judged, second[number]) for number, (_, judged) in enumerate(lines)]
+
+
+def joined(words: list[Word]) -> tuple[str, float]:
+    """A line's text and confidence. Of a line that is mostly unread, nothing is delivered."""
+    read = [word for word in words if word.text != ILLEGIBLE]
+    if _length(read) <= _length(words) * (1 - _MOSTLY):
+        return "", 0
+    runs = groupby((word.text for word in words), ILLEGIBLE.__eq__)
+    text = " ".join(ILLEGIBLE if is_unread else " ".join(run) for is_unread, run in runs)
+    return text, fmean(word.confidence for word in read)
+
+
+def _merged(judged: Judged, second: list[Word]) -> list[Word]:
+    second = [word if word.confidence >= _BELIEVED else _unread(word) for word in second]
+    if _length([word for word, odds in judged.words if odds > SUSPECT]) > _MOSTLY:
+        return second
+    merged: list[Word] = []
+    for is_foreign, group in groupby(judged.words, lambda pair: pair[1] > SUSPECT):
+        words = [word for word, _ in group]
+        if is_foreign:
+            start, end = words[0].start, words[-1].end
+            within = [word for word in second if start <= (word.start + word.end) / 2 < end]
+            words = within or [_unread(word) for word in words]
+        merged += words
+    return merged
+
+
+def _unread(word: Word) -> Word:
+    return word._replace(text=ILLEGIBLE)
+
+
+def _length(words: list[Word]) -> float:
+    return sum(word.end - word.start for word in words)
+
+
+def _for_tesseract(line: Pixels) -> Image.Image:
+    """Dark on light, at the height that it reads best."""
+    grey = ImageOps.autocontrast(Image.fromarray(line).convert("L"))
+    grey = ImageOps.invert(grey) if np.median(np.asarray(grey)) < 128 else grey
+    return grey.resize((max(1, grey.width * 56 // grey.height), 56), Image.Resampling.BICUBIC)

@@ -1,0 +1,66 @@
+import pytest
+
+from citestream.processors.inference import tesseract
+from citestream.schemas.evidence import Gap
+from tests.support.pdfs import encoded, photograph
+from tests.support.reading import read_bytes, texts
+
+GAP = [Gap(location="image:1", code="text_illegible")]
+RUSSIAN = "Арендатор обязан оплатить товар в течение месяца"
+VIETNAMESE = "Người thuê phải trả tiền điện vào đầu mỗi tháng"
+SIGNED = "The lease was signed for the tenant by Ольга Жукова on 4 March."
+
+
+def read(*lines):
+    html = "".join(f"<p>{line}</p>" for line in lines)
+    page = photograph(lambda page: page.insert_htmlbox((30, 10, 550, 99), html), height=90)
+    return read_bytes(encoded(page), "a.png")
+
+
+@pytest.fixture
+def no_tesseract(monkeypatch):
+    monkeypatch.setattr(tesseract, "models", dict)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        RUSSIAN,
+        VIETNAMESE,
+        "임차인은 매월 말일까지 임대료를 지급하여야 한다",
+        "Ο μισθωτής καταβάλλει το μίσθωμα κάθε μήνα",
+        "השוכר ישלם את דמי השכירות בכל חודש",
+        "ผู้เช่าต้องชำระค่าเช่าทุกเดือน",
+    ],
+)
+def test_letters_that_cannot_be_written_are_a_gap_and_no_garbage(no_tesseract, line):
+    decoded = read("Terms of payment", line)
+
+    assert (texts(decoded), decoded.gaps) == (["Terms of payment"], GAP)
+
+
+def test_a_foreign_name_in_an_english_line_is_marked_and_the_rest_is_kept(no_tesseract):
+    decoded = read(SIGNED)
+
+    assert texts(decoded) == ["The lease was signed for the tenant by [illegible] on 4 March."]
+    assert decoded.gaps == GAP
+
+
+@pytest.mark.parametrize(
+    "line", ["Najemca płaci czynsz w złotych każdego miesiąca", "承租人应当每月支付租金"]
+)
+def test_letters_that_can_be_written_raise_no_alarm(no_tesseract, line):
+    decoded = read(line)
+
+    assert (texts(decoded), decoded.gaps) == ([line], [])
+
+
+@pytest.mark.skipif(
+    not {"Cyrillic", "Vietnamese"} <= tesseract.models().keys(),
+    reason="needs Tesseract with its Cyrillic and Vietnamese script models",
+)
+@pytest.mark.parametrize("line", [RUSSIAN, VIETNAMESE, SIGNED])
+def test_tesseract_reads_the_scripts_that_it_has_models_for(line):
+    decoded = read(line)
+
+    assert (texts(decoded), decoded.gaps) == ([line], [])
