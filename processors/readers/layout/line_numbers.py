@@ -5,11 +5,12 @@ from itertools import groupby
 
 from .fragments import Fragment, Row
 
+_NUMBER = re.compile(r"[0-9]{1,5} *")
 _TURN = re.compile(r"[QA][.:]?(?: |$)")
 
 
 def without_line_numbers(rows: list[Row]) -> tuple[list[Row], list[Fragment]]:
-    numbered = [row for row in rows if row[0].text.strip().isdecimal() and len(row[0].text) < 7]
+    numbered = [row for row in rows if row[0].text < ":" and _NUMBER.fullmatch(row[0].text)]
     if len(numbered) < 4:
         return rows, []
     run = max((_longest_run(numbered, step) for step in (1, 5)), key=len)

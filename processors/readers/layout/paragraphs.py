@@ -13,6 +13,8 @@ from .words import unwrap
 
 _MARKER = re.compile(rf"(?:{BULLET}|{DASH}|o|{NUMBER}|[⁰¹²³⁴-⁹]+) *")
 _SECTION = re.compile(r"(?:\d{1,2}|[A-Z]|[A-Z]\w+ (?:\d[\d.]*[A-Z]?|[IVX]+)[.:]) *")
+_NOTE = re.compile(r"(?:\d{1,3}|\*+) *")
+_RUNS_ON = re.compile(r"(?:[a-z,] |.[a-z,])[a-z][a-z ,]{5}")
 _LABEL = re.compile(r"[A-Z][\w .#/-]{0,24}: ")
 
 
@@ -47,6 +49,13 @@ def attach_marker(row: Row, size: float) -> Row:
     first, second = row[:2]
     if second.table or second.left - first.right > (7 if first.bold else 4) * second.size:
         return row
+    if (
+        len(row) == 2
+        and second.size < 0.95 * size
+        and _NOTE.fullmatch(first.text)
+        and len(second.text) > 30
+    ):
+        return [merge(row)]
     is_heading = len(row) == 2 and (second.bold or second.size > 1.15 * size)
     if (len(row) == 2 and _MARKER.fullmatch(first.text) and not second.text[0].isdigit()) or (
         is_heading and _SECTION.fullmatch(first.text)
@@ -62,6 +71,14 @@ def _breaks(
     left, right = edges
     last, size = lines[-1], line.size
     pitch = (line.base - last.base) / size
+    # Most lines plainly go on with a sentence.
+    is_level = pitch <= widest and size == last.size and line.left == last.left
+    if (
+        is_level
+        and line.kind == last.kind == "paragraph"
+        and _RUNS_ON.match(last.text[-2:] + line.text[:6])
+    ):
+        return False
     # OCR can only estimate a size, from the height of the letters.
     tolerance = 0.3 if line.kind == "ocr" else 0.12 if size > 2 * body else 0.08
     if pitch > widest + 0.3 or abs(last.size - size) > tolerance * size:
@@ -69,7 +86,7 @@ def _breaks(
     if line.left > last.right or line.right < last.left or "field" in (line.kind, last.kind):
         return True
     text = line.text
-    if len(lines) == 1 and pitch < 2 and size > 1.3 * body and _MARKER.fullmatch(last.text):
+    if size > 1.3 * body and len(lines) == 1 and pitch < 2 and _MARKER.fullmatch(last.text):
         return False
     item = ITEM.match(text)
     end = last.text.rstrip("~ ")

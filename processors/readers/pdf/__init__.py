@@ -107,7 +107,7 @@ def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
                 blocks += _blocks(layer, layer.passages(), location)
                 if areas and number not in supplied:
                     gaps.append(Gap(location=location, code="picture_not_read"))
-            files += pinned(layer.page) if layer.page.first_annot else []
+            files += pinned(layer.page) if layer.has_notes else []
             hidden += [number] * layer.had_hidden
             if is_damaged(layer.page, layer.is_blank):
                 gaps.append(Gap(location=location, code="page_unreadable"))
@@ -151,5 +151,5 @@ def _blocks(layer: Layer, passages: list[Placed], location: str) -> list[Block]:
     size, producer = (layer.drawn.width, layer.drawn.height), formats.PDF.decoder
     return blocks_of(passages, location, producer, *size) + [
         Passage(text, "comment", author or None, fractions(box, *size)).block(location, producer)
-        for text, author, box in (comments(layer.page) if layer.page.first_annot else [])
+        for text, author, box in (comments(layer.page) if layer.has_notes else [])
     ]

@@ -18,10 +18,10 @@ pymupdf.TOOLS.mupdf_display_errors(False)
 pymupdf.TOOLS.unset_quad_corrections(True)
 
 _BOUNDLESS, _UNMOVED = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE), mupdf.FzMatrix()
-_SHOWN = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
+SHOWN = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 _THICKEST_RULE = 4
 #: With more, a page has a picture drawn on it, and listing its paths would take long.
-_FEW_SHAPES = 150
+_FEW_SHAPES = 100
 _TEXT = itemgetter("text")
 
 
@@ -67,6 +67,8 @@ class PageContent:
     """Filled shapes of the size of a letter."""
     shapes: int = 0
     """The number of paths that are no rectangles."""
+    has_pictures: bool = False
+    """If the trace kept them."""
 
 
 @dataclass(frozen=True)
@@ -75,19 +77,28 @@ class Trace:
 
     text: pymupdf.TextPage
     has_clips: bool
+    has_annotations: bool
+    """Form fields count too."""
 
 
-def trace(page: pymupdf.Page, flags: int = _SHOWN) -> Trace:
+def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
     """With no bounds set, text beyond the page's edge is reported too."""
     text = mupdf.FzStextPage(_BOUNDLESS)
     device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
     cookie = mupdf.FzCookie()
     # Form fields are left out: their values are read, since their looks may be stale or absent.
     mupdf.fz_run_page_contents(page.this, device, _UNMOVED, cookie)
-    mupdf.fz_run_page_annots(page.this, device, _UNMOVED, cookie)
+    has_annotations = bool(mupdf.ll_pdf_dict_gets(node_of(page), "Annots"))
+    if has_annotations:
+        mupdf.fz_run_page_annots(page.this, device, _UNMOVED, cookie)
     mupdf.fz_close_device(device)
     # A device only makes room for a stack of clips when it is given one.
-    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0)
+    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0, has_annotations)
+
+
+def node_of(page: pymupdf.Page) -> object:
+    """The page's dictionary, for the low-level calls that cost a tenth of PyMuPDF's."""
+    return mupdf.ll_pdf_page_from_fz_page(page.this.m_internal).obj
 
 
 def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
@@ -98,6 +109,9 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
     for block in _blocks(traced, chars=False):
         if block["type"] == mupdf.FZ_STEXT_BLOCK_TEXT:
             lines += block["lines"]
+            continue
+        if block["type"] == mupdf.FZ_STEXT_BLOCK_IMAGE:
+            drawn.has_pictures = True
             continue
         left, top, right, bottom = box = cast(Box, block["bbox"])
         width, height = right - left, bottom - top

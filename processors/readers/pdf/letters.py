@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
-from operator import itemgetter
 
 import pymupdf
 
@@ -17,15 +15,12 @@ _SUSPECT = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd`](?= ?\.?\d)")
 #: Each is rendered, and a font with no map at all has hundreds.
 MOST_SUSPECTS = 12
 
-_SPANS, _FONT = itemgetter("spans"), itemgetter("font")
-
 
 def respell_symbols(lines: list[TextLine]) -> bool:
     """`m` in the Symbol font is `μ`. Says whether the page has such fonts."""
-    spans = list(chain.from_iterable(map(_SPANS, lines)))
-    named = map(_SYMBOLIC.fullmatch, set(map(_FONT, spans)))
+    named = map(_SYMBOLIC.fullmatch, {span["font"] for line in lines for span in line["spans"]})
     fonts = {font[0]: font[1].lower().replace("s2", "s 2") for font in named if font}
-    for span in spans if fonts else ():
+    for span in (span for line in lines for span in line["spans"]) if fonts else ():
         if font := fonts.get(span["font"]):
             span["text"] = "".join([_shown(char, font) for char in span["text"]])
             for char, shown in zip(span.get("chars", []), span["text"], strict=False):
@@ -43,7 +38,10 @@ def _shown(char: str, font: str) -> str:
 
 
 def has_suspects(texts: list[str]) -> bool:
-    return _SUSPECT.search("\n".join(texts)) is not None
+    text = "".join(texts)
+    return ("`" in text or not text.isprintable() or "\ufffd" in text) and bool(
+        _SUSPECT.search(text)
+    )
 
 
 def respell_signs(page: pymupdf.Page, lines: list[TextLine]) -> None:

@@ -11,11 +11,11 @@ from ..layout import lay_out
 from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .cells import crossings, divided
 from .clips import cuts_text
-from .content import PageContent, Trace, content_of, list_chars, text_of, trace
+from .content import SHOWN, PageContent, Trace, content_of, list_chars, text_of, trace
 from .forms import fields
 from .hidden import doubts, remove_hidden
 from .letters import has_suspects, respell_signs, respell_symbols
-from .pictures import ShownPicture, pictures
+from .pictures import ShownPicture, may_have_pictures, pictures
 from .rendering import render
 from .strikes import mark_struck, strikes
 from .text import fragments, needs_glyphs
@@ -43,6 +43,11 @@ class Layer:
     @property
     def fragments(self) -> list[Fragment]:
         return [part for parts in self.turns.values() for part in parts]
+
+    @property
+    def has_notes(self) -> bool:
+        """Annotations other than links and form fields."""
+        return self.traced.has_annotations and bool(self.page.first_annot)
 
     @property
     def is_blank(self) -> bool:
@@ -99,8 +104,11 @@ class Layer:
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     """With `glyphs`, each fragment has the boxes of its characters."""
-    traced = trace(page)
-    drawn, shown = content_of(page, traced), pictures(page)
+    # Listing a trace encodes its pictures, so they are kept only where there should be none.
+    is_expected = may_have_pictures(page)
+    traced = trace(page, SHOWN if is_expected else SHOWN | pymupdf.TEXT_PRESERVE_IMAGES)
+    drawn = content_of(page, traced)
+    shown = pictures(page) if is_expected or drawn.has_pictures else []
     texts = list(map(text_of, drawn.lines))
     doubted, boxes, has_signs = doubts(drawn, shown), tick_boxes(drawn), has_suspects(texts)
     is_struck = bool(strikes(drawn))
@@ -129,9 +137,10 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     if is_changed or crossed or has_symbols:
         texts = list(map(text_of, drawn.lines))
     turns, illegible = fragments(drawn.lines, texts)
-    if page.first_widget or ticked:
+    has_fields = traced.has_annotations and bool(page.first_widget)
+    if has_fields or ticked:
         printed = turns.get(0, [])
-        printed = printed + fields(page, printed) if page.first_widget else printed
+        printed = printed + fields(page, printed) if has_fields else printed
         turns[0] = [*printed, *placed(ticked, printed)]
     if doubted.scanned and not is_pictured:
         shown = [one for one in shown if not any(holds(one.box, b["bbox"]) for b in drawn.lines)]

@@ -1,6 +1,5 @@
 """The pictures on a page, and which of them are worth showing to OCR."""
 
-import re
 import zlib
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple, cast
@@ -10,7 +9,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose
-from .content import area, trace
+from .content import area, node_of, trace
 
 #: The share of a page's height, at its top and at its bottom, in which letterheads stand.
 LETTERHEAD = 0.15
@@ -19,7 +18,7 @@ EMBLEM = 0.03
 #: In points: no word can be read in less.
 SMALLEST = 20, 6
 
-_INLINE = re.compile(rb"\bBI\s*/")
+_PICTURED = "XObject", "Shading", "Pattern"
 
 
 class ShownPicture(NamedTuple):
@@ -32,9 +31,7 @@ class ShownPicture(NamedTuple):
 
 
 def pictures(page: pymupdf.Page) -> list[ShownPicture]:
-    """This runs a page that may have some again, but decodes no pixels."""
-    if not _may_have_pictures(page):
-        return []
+    """This runs the page again, but decodes no pixels."""
     traced, width, height = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), *page.rect[2:]
     texts: list[Box] = []
     shown: list[ShownPicture] = []
@@ -53,14 +50,13 @@ def pictures(page: pymupdf.Page) -> list[ShownPicture]:
     return shown
 
 
-def _may_have_pictures(page: pymupdf.Page) -> bool:
-    """Pages can share their resources, so this is only a first look."""
-    node = mupdf.pdf_page_from_fz_page(page.this).obj()
-    resources = mupdf.pdf_dict_get_inheritable(node, mupdf.PDF_ENUM_NAME_Resources)
-    if mupdf.pdf_dict_len(mupdf.pdf_dict_gets(resources, "XObject")) or page.first_annot:
-        return True
-    content = page.read_contents()
-    return b"BI" in content and _INLINE.search(content) is not None
+def may_have_pictures(page: pymupdf.Page) -> bool:
+    """Other than inline ones, or gradients that MuPDF would make pictures of.
+
+    Pages can share their resources, so this is only a first look.
+    """
+    resources = mupdf.ll_pdf_dict_gets_inheritable(node_of(page), "Resources")
+    return any(mupdf.ll_pdf_dict_len(mupdf.ll_pdf_dict_gets(resources, name)) for name in _PICTURED)
 
 
 def overlaps(one: Box, other: Box) -> bool:

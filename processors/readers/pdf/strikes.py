@@ -25,19 +25,20 @@ def strikes(drawn: PageContent) -> dict[int, list[Strike]]:
     for left, top, right, bottom in level:
         y = (top + bottom) / 2
         met = [
-            (number, line["bbox"], size)
-            for base, number in bases[bisect(bases, (y + 0.8,)) : bisect(bases, (y + 12,))]
-            for line in [drawn.lines[number]]
-            if _passes(y, base, size := line["spans"][-1]["size"])
-            and line["bbox"][0] < right - 2
-            and left + 2 < line["bbox"][2]
+            (number, drawn.lines[number]["bbox"], span["size"])
+            for _, number in bases[bisect(bases, (y + 0.8,)) : bisect(bases, (y + 12,))]
+            for span in drawn.lines[number]["spans"]
+            if span["bbox"][0] < right - 2
+            and left + 2 < span["bbox"][2]
+            and _passes(y, span["origin"][1], span["size"])
+            and any(map(str.isalnum, span["text"]))
         ]
         # A chart's grid or a leader runs on past the text that it happens to cross.
         if met and (
             min(box[0] - size for _, box, size in met) < left
             and right < max(box[2] + size for _, box, size in met)
         ):
-            for number, _, _ in met:
+            for number in {number for number, _, _ in met}:
                 found.setdefault(number, []).append((left, right, y))
     return found
 

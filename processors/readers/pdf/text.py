@@ -49,8 +49,8 @@ _SYMBOLS = re.compile(r"[!\"#$%&'*+<>?@\\^`{|}~]")
 def needs_glyphs(lines: list[TextLine], texts: list[str]) -> bool:
     """Whether some line cannot be read without knowing where each of its letters stands."""
     return (
-        bool(RIGHT_TO_LEFT.search("".join(texts)))
-        or any(map(_SPACED_OUT.fullmatch, texts))
+        (not (whole := "".join(texts)).isascii() and bool(RIGHT_TO_LEFT.search(whole)))
+        or any(_SPACED_OUT.fullmatch(text) for text in texts if text[1:2] == " ")
         or any(map(_is_backward, lines))
     )
 
@@ -61,7 +61,8 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, list[tupl
     whole = "\n".join(texts)
     if len(whole) > 60 and _is_soup(whole):
         return {}, [(enclose(line["bbox"] for line in lines), len(whole))]
-    odd = _ODD.search(whole.replace("\n", ""))
+    unbroken = whole.replace("\n", "")
+    odd = None if unbroken.isascii() and unbroken.isprintable() else _ODD.search(unbroken)
     right_to_left = bool(odd) and is_right_to_left(whole)
     # Without any, the spaces at which lines broke were dropped, and Korean needs them back.
     padding = "" if " \n" in whole else " "
@@ -72,7 +73,12 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, list[tupl
         if not text or text.isspace():
             continue
         spans, box = line["spans"], line["bbox"]
-        main, is_bold, text = _styled(spans, text)
+        main = longer = spans[0]
+        is_bold = bool(main["flags"] & pymupdf.TEXT_FONT_BOLD) or _names_bold(main["font"])
+        if spans[1:]:
+            main, text = _styled(spans, text)
+            longer = spans[-1] if len(spans[-1]["text"]) > len(main["text"]) else main
+            is_bold = is_bold and all(map(_is_bold, spans))
         glyphs: Sequence[Glyph] = ()
         if "chars" in main:
             glyphs = [(char["c"], char["bbox"]) for span in spans for char in span.get("chars", [])]
@@ -105,7 +111,6 @@ def fragments(lines: list[TextLine], texts: list[str]) -> tuple[Turns, list[tupl
         if "\uac00" <= text[-1] <= "\ud7af":
             text += padding
         part = Fragment(left, right, base, size, text, box, order, is_bold, glyphs)
-        longer = spans[-1] if len(spans[-1]["text"]) > len(main["text"]) else main
         part.face = longer["font"], longer["color"]
         if is_typed and "   " in text:
             turns[turn] += _typed_cells(part)
@@ -122,23 +127,19 @@ def _typed_cells(part: Fragment) -> Iterator[Fragment]:
     yield part
 
 
-def _styled(spans: list[Span], text: str) -> tuple[Span, bool, str]:
-    """The span that sets a line's size and baseline, whether all is bold, and the line's text."""
-    bold = _is_bold(spans[0])
-    if len(spans) == 1:
-        return spans[0], bold, text
+def _styled(spans: list[Span], text: str) -> tuple[Span, str]:
+    """The span that sets a line's size and baseline, and the line's text."""
     main, sizes = spans[0], set(map(_SIZE, spans))
     if len(sizes) > 1 or main["origin"][1] != spans[-1]["origin"][1]:
         lengths = list(map(len, map(_TEXT, spans)))
         main = spans[lengths.index(max(lengths))]
-    if min(sizes) < 0.85 * max(sizes):
-        main, text = _with_superscripts(spans, main)
-    is_bold = bold and all(_is_bold(span) or len(span["text"].strip(" .:")) < 2 for span in spans)
-    return main, is_bold, text
+    return _with_superscripts(spans, main) if min(sizes) < 0.85 * max(sizes) else (main, text)
 
 
 def _is_bold(span: Span) -> bool:
-    return bool(span["flags"] & pymupdf.TEXT_FONT_BOLD) or _names_bold(span["font"])
+    """A stop or a note's mark need not be, in a bold line."""
+    is_heavy = bool(span["flags"] & pymupdf.TEXT_FONT_BOLD) or _names_bold(span["font"])
+    return is_heavy or len(span["text"].strip(" .:")) < 2
 
 
 @lru_cache(256)
@@ -200,7 +201,7 @@ def _worded(glyphs: list[Glyph], widest: float) -> str:
 
 def _with_drop_caps(parts: list[Fragment]) -> list[Fragment]:
     """A large initial begins the first of the lines that stand beside it."""
-    caps = [p for p in parts if len(p.text) < 4 and p.size > 16 and _INITIAL.fullmatch(p.text)]
+    caps = [p for p in parts if p.size > 16 and _INITIAL.fullmatch(p.text)]
     for cap in caps[:20]:
         beside = [
             line

@@ -23,7 +23,7 @@ _TICKS = "xX×✓✔✕✖✗✘√●•■"
 def tick_boxes(drawn: PageContent) -> list[Box]:
     """The small squares that stand alone, level with some words."""
     squares = [*drawn.squares, *_of_four_lines(drawn.rules)]
-    if len(squares) > MOST_BOXES:
+    if not 0 < len(squares) <= MOST_BOXES:
         return []
     distinct: list[Box] = []
     for square in squares:

@@ -21,7 +21,8 @@ def unread(layer: Layer, seen: set[Hashable]) -> list[Box]:
     drawn, parts = layer.drawn, layer.fragments
     whole = [(0.0, 0.0, drawn.width, drawn.height)]
     illegible = sum([length for _, length in layer.illegible])
-    if layer.has_pictured_text or illegible > max(20, sum([len(p.text) for p in parts]) / 20):
+    is_garbled = illegible > 20 and 20 * illegible > sum([len(part.text) for part in parts])
+    if layer.has_pictured_text or is_garbled:
         return whole
     top, bottom = MARGIN * drawn.height, (1 - MARGIN) * drawn.height
     has_body = any(part.box[3] > top and part.box[1] < bottom for part in parts)

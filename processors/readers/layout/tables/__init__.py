@@ -1,5 +1,6 @@
 """Finding a page's tables. Where the rules are unsure, a model is asked if there is one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from ..rulings import Ruling
 from .aligned import aligned
 from .runs import runs
 from .table import Table, by_column, has_amount
-from .verdicts import has_substance, is_evident, is_likely, is_possible
+from .verdicts import WORD, has_substance, is_evident, is_likely, is_possible
 
 
 def unruled(
@@ -122,16 +123,22 @@ def _may_lack_header(table: Table, parts: list[Fragment]) -> bool:
 
 
 def _may_hide_one(parts: list[Fragment], found: list[Table], across: Sequence[Ruling]) -> bool:
-    """Cells of running text pass for columns of prose, but lines drawn across them give cause."""
-    long = [ruling for ruling in across if ruling.end - ruling.start > 100]
-    if len(long) < 2:
-        return False
-    count, taken = 0, {part for table in found for part in table.parts}
-    for row in rows_of(
-        part
-        for part in parts
-        if part.base > long[0].at and len(part.text) > 3 and part not in taken
-    ):
-        spanning = sum(one.start < row[0].right and row[-1].left < one.end for one in long)
-        count += len(row) > 1 and spanning + len(row) > 4
-    return count > 2
+    """Cells of running text pass for columns of prose, but lines of one length across them give
+    cause. Two such lines round two columns are only a page's frame."""
+    alike: defaultdict[tuple[int, int], list[Ruling]] = defaultdict(list)
+    for ruling in across:
+        if ruling.end - ruling.start > 100:
+            alike[round(ruling.start / 10), round(ruling.end / 10)].append(ruling)
+    taken = {part for table in found for part in table.parts}
+    for first, *rest in [rulings for rulings in alike.values() if rulings[1:]]:
+        rows = rows_of(
+            part
+            for part in parts
+            if first.at < part.base < rest[-1].at
+            and first.start - 5 < part.left < first.end
+            and part not in taken
+            and WORD.search(part.text)
+        )
+        if sum(len(row) > 1 and len(row) + len(rest) > 3 for row in rows) > 1:
+            return True
+    return False

@@ -9,7 +9,7 @@ from .table import Table, by_column, has_amount
 #: How well the cells of a table line up, and how many of them are filled: each from 0 to 1.
 NEAT, FULL = 0.85, 0.55
 
-_WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7af]")
+WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7af]")
 _NUMBER = re.compile(r"\W*\d")
 _PAGE = re.compile(r"(?:^|… *)(?:(\d{1,4})|[ivx]{1,6})$")
 
@@ -18,7 +18,7 @@ def has_substance(table: Table) -> bool:
     """A diagram's letters, a set of equations and a table of contents line up too."""
     records = table.records
     slots = [slot for record in records for slot in record]
-    named = {slot for slot in slots if any(_WORD.search(part.text) for part in slot.parts)}
+    named = {slot for slot in slots if any(WORD.search(part.text) for part in slot.parts)}
     numbers = {slot for slot in slots if _NUMBER.match(slot.parts[0].text)}
     is_labelled = len(named) > 3 and named.issuperset(record[0] for record in records[1:])
     equations = sum(any("=" in p.text for slot in record for p in slot.parts) for record in records)
@@ -53,8 +53,11 @@ def _is_contents(table: Table) -> bool:
 
 
 def is_possible(table: Table) -> bool:
-    is_short = len(table.records) == 2 and table.headers == 1
-    return has_substance(table) and _fullness(table) > 0.4 and (is_short or _neatness(table) > 0.5)
+    if _fullness(table) <= 0.4 or not has_substance(table):
+        return False
+    if not any(WORD.search(part.text) for part in table.parts):
+        return len(table.records) > 2 and is_likely(table)
+    return _neatness(table) > 0.5 or (len(table.records) == 2 and table.headers == 1)
 
 
 def is_likely(table: Table) -> bool:
@@ -63,7 +66,7 @@ def is_likely(table: Table) -> bool:
 
 def is_evident(table: Table) -> bool:
     body = [record for record in table.records[table.headers :] if len(record) > 1]
-    labelled = sum(has_amount(record) and not all(s.is_figure for s in record) for record in body)
+    labelled = sum(has_amount(record) and not all(s.is_amount for s in record) for record in body)
     is_headed = table.headers > 0 and table.width > 2
     return (
         (
@@ -72,7 +75,7 @@ def is_evident(table: Table) -> bool:
             or (is_headed and len(body) + 2 * labelled > 2)
         )
         and _fullness(table) > FULL
-        and _neatness(table) > NEAT
+        and _neatness(table) > (0.7 if table.headers and labelled > 1 else NEAT)
     )
 
 
