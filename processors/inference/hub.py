@@ -8,7 +8,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -147,7 +147,7 @@ def _download(model: Model, progress: Path) -> dict[str, Path]:
 
 
 @contextmanager
-def _reaching_hub(model: Model) -> Iterator[None]:
+def _reaching_hub(model: Model) -> Generator[None]:
     import httpx
     from huggingface_hub.errors import EntryNotFoundError, HFValidationError
 

@@ -107,11 +107,22 @@ def _find(pixels: Pixels) -> list[Quad]:
             closer = min(scale * 1.5 * THINNEST_LINE / thickness, math.sqrt(8 * GLANCE / area))
             quads = find_lines(pixels, closer)
     for title in _huge(pixels):
-        (left, top), (right, bottom) = title.min(axis=0), title.max(axis=0)
-        middles = (quad.mean(axis=0) for quad in quads)
-        apart = [not (left < x < right and top < y < bottom) for x, y in middles]
-        quads = [*(quad for quad, is_apart in zip(quads, apart, strict=True) if is_apart), title]
+        quads = _with_title(quads, title)
     return quads
+
+
+def _with_title(quads: list[Quad], title: Quad) -> list[Quad]:
+    """It replaces its own letters. From afar, though, several small lines can look like one."""
+    (left, top), (right, bottom) = title.min(axis=0), title.max(axis=0)
+    kept: list[Quad] = []
+    covered = 0.0
+    for quad in quads:
+        x, y = quad.mean(axis=0)
+        is_inside = left < x < right and top < y < bottom
+        if not is_inside or np.ptp(quad[:, 1]) < 0.55 * (bottom - top):
+            kept.append(quad)
+            covered += math.prod(extent(quad)) if is_inside else 0
+    return quads if covered > 0.3 * math.prod(extent(title)) else [*kept, title]
 
 
 def _huge(pixels: Pixels) -> list[Quad]:
