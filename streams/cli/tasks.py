@@ -21,7 +21,8 @@ Several = Annotated[list[str] | None, Option(help="May be repeated.")]
 Time = Annotated[str | None, Option(help="An ISO date or time.")]
 Number = Annotated[int | None, Option(help="On the requests topic.")]
 
-_SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
+#: A bare `m` might mean months.
+_SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "min": 60, "s": 1}
 
 
 @app.command()
@@ -188,7 +189,7 @@ def tasks(
             continue
         why = f"{task.error.code}: {task.error.message}" if task.error else task.reason or ""
         age = _spoken(datetime.now(UTC) - task.created_at)
-        line = f" {task.stage or '':<10} {age:>4}  {task.tenant}/{task.task_id}  {task.mode}  {why}"
+        line = f" {task.stage or '':<10} {age:>5}  {task.tenant}/{task.task_id}  {task.mode}  {why}"
         state = plain(f"{task.status:<9}", COLOURS.get(task.status, "yellow"))
         out.print(state + plain(line.rstrip(), "default"), soft_wrap=True)
     if not found:
@@ -196,14 +197,14 @@ def tasks(
 
 
 def _age(text: str) -> timedelta:
-    if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([wdhms])", text.strip())):
-        raise typer.BadParameter("Give a number and one of w, d, h, m (minutes) and s, as in 90d.")
+    if not (found := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([wdhs]|min)", text.strip())):
+        raise typer.BadParameter("Give a number and one of w, d, h, min and s, as in 90d.")
     return timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
 
 
 def _spoken(age: timedelta) -> str:
     seconds = max(int(age.total_seconds()), 0)
-    unit = next((unit for unit in "dhm" if seconds >= _SECONDS[unit]), "s")
+    unit = next((unit for unit in ("d", "h", "min") if seconds >= _SECONDS[unit]), "s")
     return f"{seconds // _SECONDS[unit]}{unit}"
 
 

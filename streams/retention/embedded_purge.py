@@ -4,6 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from functools import partial
 from pathlib import Path
 
 from aiokafka import TopicPartition
@@ -48,22 +49,24 @@ async def purge_now(services: Services, scopes: Collection[str]) -> bool:
                 rolled.setdefault(place, min(later))
         return len(rolled) == len(ends)
 
-    async def clear() -> bool:
+    async def clear(awaited: Collection[AnyTopic]) -> bool:
         await _trim(admin, settings, rolled)
         for place in [place for place in rolled if _is_gone(settings, place, rolled[place])]:
             del rolled[place]
-        return not rolled
+        return not any(topic in awaited for topic, _ in rolled)
 
+    work = [topic for topic in WITH_TEXT if topic.keeping == "work"]
+    compacted = [topic for topic in WITH_TEXT if topic not in work]
     async with services.kafka.admin() as admin:
         # Left on, these limits would have the broker copy a whole topic for each new record.
         await _configure(admin, settings, WITH_TEXT, hurried=True)
         try:
             closed = await _soon(roll)
-            work = [topic for topic in WITH_TEXT if topic.keeping == "work"]
             await _configure(admin, settings, work, hurried=False)
-            return await _soon(clear) and closed
+            cleaned = await _soon(partial(clear, compacted))
         finally:
             await _configure(admin, settings, WITH_TEXT, hurried=False)
+        return await _soon(partial(clear, work)) and cleaned and closed
 
 
 async def _withdraw_replies(services: Services, scopes: Collection[str]) -> None:

@@ -22,10 +22,8 @@ from .erase import SPENT, fate_of, forget, replays_of
 from .purge import answer_when_purged, request_purge
 from .remains import scope_of
 from .sources import release
-from .turns import alone, for_each
+from .turns import EXPIRY, alone, for_each
 
-#: Held throughout, so that no other expiry frees an id that this one has chosen.
-_SUBJECT = Subject("expiry", "-", "all")
 _BATCH = 1000
 _STAGES = ("restore", "parse", "save", "understand", "deliver")
 _LONGEST_PAUSE = timedelta(hours=1)
@@ -64,7 +62,7 @@ async def follow_policy(lane: Lane) -> NoReturn:
 
 async def _expire(services: Services, cutoff: Cutoff) -> int:
     """Returns how many tasks expired."""
-    async with alone(services, _SUBJECT):
+    async with alone(services, EXPIRY):
         aged = await aged_tasks(services.kafka, cutoff)
         subjects = [Subject("task", one.tenant, one.task_id) for one in aged]
         for start in range(0, len(aged), _BATCH):

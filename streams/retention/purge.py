@@ -19,6 +19,7 @@ from ..runtime.state.checkpoint_log import Subject
 from ..runtime.telemetry import log
 from .embedded_purge import purge_now
 from .segments import WITH_TEXT, ends_of, nudge
+from .turns import is_expiring
 
 _SUBJECT = Subject("purge", "-", "broker")
 
@@ -71,6 +72,8 @@ async def purge(services: Services) -> None:
     # Every commit brings Redis's index up to date, so an idle worker need not ask Kafka.
     found = await services.log.read_to(_SUBJECT, 0)
     if not due((found if found.position else await services.log.read(_SUBJECT)).records):
+        return
+    if await is_expiring(services):  # Hurried, the broker would close a segment for each tombstone.
         return
     async with claim(services, _SUBJECT, CHORE, "purge") as work:
         if not (orders := due(work.checkpoints.records)):

@@ -14,6 +14,9 @@ from ..runtime.state.leases import Busy
 A = TypeVar("A")
 T = TypeVar("T")
 
+#: Held throughout an expiry, so that no other frees an id that it has chosen.
+EXPIRY = Subject("expiry", "-", "all")
+
 _AT_ONCE = 32
 
 
@@ -28,6 +31,10 @@ async def alone(services: Services, subject: Subject) -> AsyncGenerator[Work]:
                 on_progress.get()()
                 await asyncio.sleep(0.02)
         yield work
+
+
+async def is_expiring(services: Services) -> bool:
+    return await services.leases.any_held([f"{EXPIRY}/erase"])
 
 
 async def for_each(items: Iterable[A], work: Callable[[A], Awaitable[T]]) -> list[T]:
