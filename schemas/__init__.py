@@ -2,14 +2,16 @@
 
 from .analysis import Analysis, Citation, Finding
 from .errors import CitestreamError
-from .evidence import Block, Evidence, Gap, Media
+from .evidence import Block, Cell, Chunk, Evidence, Gap, Media
 from .outcome import Artifact, DeadLetter, Outcome, Report
-from .request import Observation, Request, Rule, Scope, Source
+from .request import Observation, Question, Request, Rule, Scope, Source
 
 __all__ = [
     "Analysis",
     "Artifact",
     "Block",
+    "Cell",
+    "Chunk",
     "Citation",
     "CitestreamError",
     "DeadLetter",
@@ -19,6 +21,7 @@ __all__ = [
     "Media",
     "Observation",
     "Outcome",
+    "Question",
     "Report",
     "Request",
     "Rule",

@@ -33,3 +33,11 @@ def labelled():
 @pytest.fixture(scope="session")
 def cases():
     return folder_in("CITESTREAM_CASES")
+
+
+@pytest.fixture(autouse=True)
+def ordinary_scheduling():
+    """Run as root, the AV1 encoder makes its thread real-time, which later children inherit."""
+    yield
+    if hasattr(os, "sched_setscheduler") and os.sched_getscheduler(0) == os.SCHED_FIFO:
+        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
