@@ -6,6 +6,7 @@ _CAUSES = {
     "cue_not_read": "a subtitle's times are damaged",
     "embedded_file_not_read": "an embedded file could not be opened",
     "formula_not_calculated": "a formula has no saved result",
+    "linked_file_not_read": "a picture or frame is only linked",
     "page_unreadable": "the page is damaged",
     "picture_not_read": "a picture may hold text",
     "sheet_not_read": "the sheet is missing from the file",
