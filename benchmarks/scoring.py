@@ -3,6 +3,8 @@
 import re
 from datetime import date
 
+from rapidfuzz import fuzz
+
 from citestream.processors.language.dates import moments
 from citestream.processors.language.figures import figures
 from citestream.processors.language.tokens import words
@@ -69,7 +71,8 @@ def is_value(kind, value, labels):
     if kind in ("name", "parties", "governing-law"):
         names = re.sub(r"\([^()]*[\"“”][^()]*\)", "", answer)
         names = re.split("[;,]" if kind == "governing-law" else ";", names)
-        return any(words(value) == words(name) for name in names)
+        # The labelled names have typing errors of their own.
+        return any(_is_name(value, name) for name in names)
     if kind.startswith("renewal"):
         return any(abs(a - b) < 6 for a in _days(value) for b in _days(answer))
     day = _date(answer)
@@ -83,6 +86,11 @@ def is_value(kind, value, labels):
     if kind == "expiry" and not terms:
         return len(_days(value)) == len(_days(labels[kind]["spans"][0])) == 1
     return kind == "expiry" and any(abs(a - b) < 40 for a in _days(value) for b in terms)
+
+
+def _is_name(value, name):
+    ours, theirs = _plain(value), _plain(name)
+    return len(ours) == len(theirs) and fuzz.ratio(" ".join(ours), " ".join(theirs)) > 92
 
 
 def _days(text):

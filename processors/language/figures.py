@@ -38,7 +38,7 @@ UNITS = {
 TIME_UNITS = ("minute", "hour", "day", "week", "month", "year")
 _UNIT = re.compile(
     r"\)?[ \xa0\u202f\n-]?"
-    r"(?:(?:business|working|calendar|consecutive|full|additional|more|further)[ -])?"
+    r"(?:(?:business|working|calendar|consecutive|full|additional|more|further)[ -]){0,2}"
     rf"(?:{'|'.join(f'({pattern})' for pattern in UNITS.values())})(?![a-zà-ÿ])",
     re.IGNORECASE,
 )

@@ -47,7 +47,7 @@ _FOREIGN_WORDS = vocabulary(
     att och som är og på er jak jest się nie yang ini apa bir bu в и на не что с по"""
 )
 _FRAMING = vocabulary(
-    "summarize summarise discuss discussion talk think say said mention tell know"
+    "summarize summarise discuss discussion talk think say said mention tell know many much"
 )
 
 
@@ -62,7 +62,7 @@ def terms(text: str) -> list[str]:
 
 
 def asked_terms(question: str) -> set[str]:
-    """A question's terms, less those that ask for an account and say nothing of what."""
+    """A question's terms, less those that say what form its answer takes and nothing of what."""
     found = set(terms(question))
     return found.difference(stems(_FRAMING)) or found
 

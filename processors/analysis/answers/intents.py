@@ -5,6 +5,7 @@ One model names the nearest kind. A second judges whether the question asks for 
 """
 
 import math
+import re
 from base64 import b64decode
 from dataclasses import dataclass
 from functools import lru_cache
@@ -23,6 +24,8 @@ DETAIL = "~"
 #: The least probability at which a clause is taken to mean yes, or no.
 SURE_OF_SENSE = 0.8
 
+#: No kind of clause is asked for like this.
+_DETAIL = re.compile(r"(?:where|why|how (?:often|many times))\b", re.IGNORECASE)
 #: "May we compete?" and "May we audit?" are alike, but a clause that forbids means no.
 _FORBIDDING = vocabulary(
     """non-compete exclusivity no-solicit-customers no-solicit-staff non-disparagement limited-use
@@ -93,7 +96,9 @@ def intent(text: str) -> Intent | None:
         return None
     senses = load("intent_senses").shares(describe_sense(text, kind))
     means = next((sense for sense in ("yes", "no") if senses[sense] > SURE_OF_SENSE), None)
-    return Intent(kind, near, load("intent_odds").probability(signs), means)
+    wants_a_figure = parse(text).wanted in ("date", "period", "amount")
+    is_detail = _DETAIL.match(text) or (wants_a_figure and signs["wants the unusual"])
+    return Intent(kind, near, 0 if is_detail else load("intent_odds").probability(signs), means)
 
 
 def direction(vector: str, length: float = 1) -> dict[str, float]:

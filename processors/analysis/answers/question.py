@@ -14,22 +14,22 @@ _POLITE = re.compile(
     r"| want) to know|tell me|show me|let me know)\b[ ,]*)*",
     re.IGNORECASE,
 )
-_AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|may|must|shall|should|will|would"
+AUXILIARY = "is|are|was|were|do|does|did|has|have|had|can|could|may|must|shall|should|will|would"
 _ASKING = re.compile(
-    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{_AUXILIARY}"
+    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{AUXILIARY}"
     r"|(?:name|list|identify|state|give|find) (?:the|all|me))\b",
     re.IGNORECASE,
 )
 _WANTED: list[tuple[Wanted, re.Pattern[str]]] = [
     (wanted, re.compile(pattern, re.IGNORECASE))
     for wanted, pattern in (
-        ("yes-no", rf"^(?:(?!wh|how)[^,]*, )?(?:{_AUXILIARY}|am|whether)(?:n['’]t)?\b(?!.*, wh)"),
+        ("yes-no", rf"^(?:(?!wh|how)[^,]*, )?(?:{AUXILIARY}|am|whether)(?:n['’]t)?\b(?!.*, wh)"),
         ("period", r"\bhow (?:long|soon|quickly|far in|much (?:\w+ )?(?:notice|time))\b"),
         ("period", r"\bhow many (?:\w+ )?(?:hours|days|weeks|months|years)\b"),
         ("amount", r"\bhow (?:much|many)\b|\bwhat (?:percent|proportion|share|amount)"),
         ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
         ("party", r"^(?:\w+ )?(?:who|whom)\b"),
-        ("explanation", rf"^(?:why|how (?:{_AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
+        ("explanation", rf"^(?:why|how (?:{AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
         ("explanation", r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of)\b"),
     )
 ]

@@ -68,7 +68,7 @@ class Excerpt:
             or self.block.header
             or self.block.kind in FURNITURE
             or self.text.endswith(("?", "？"))
-            or _CONTENTS_LINE.search(self.text[-40:])
+            or _CONTENTS_LINE.search(self.block.text[-40:])
         )
 
     @property
@@ -241,7 +241,7 @@ def _label_rows(document: Document, found: Sequence[Excerpt]) -> None:
             cells = [one for one in structure.cells(row) if one.text and one.block is row]
             names = [structure.column_headers(row, one.cell.column) for one in cells]
             excerpt.labelled = "; ".join(
-                f"{joined(name.text for name in own)}: {one.text}" if own else one.text
+                f"{joined(name.text for name in own).rstrip(':,')}: {one.text}" if own else one.text
                 for one, own in zip(cells, names, strict=True)
             )
 

@@ -11,6 +11,7 @@ from itertools import chain, groupby, islice, takewhile, zip_longest
 from ...language.markers import MARKER
 from ...language.tokens import stems, words
 from . import cues
+from .accounts import annual_results
 from .excerpts import FURNITURE, Excerpt
 
 MOST = 10
@@ -33,6 +34,8 @@ _KINDS = {
     "caption": 0.15,
 }
 _TITLE_FIELD = re.compile(r"(?:Subject|[Tt]itle): ")
+#: A copyright line, a contents line, or a form's tick box.
+_APPARATUS = re.compile(r"[©☐☒☑]|\.{4}|\. \. \.")
 _DIGIT = re.compile(r"\d")
 
 
@@ -51,6 +54,8 @@ class _Candidate:
 
 def key_points(excerpts: Sequence[Excerpt], most: int = MOST) -> list[Excerpt]:
     """One source's main points, best first. Any source with text has at least one."""
+    if results := annual_results(excerpts):
+        return results[:most]
     rows = [excerpt for excerpt in excerpts if excerpt.block.kind == "table-row"]
     candidates = _candidates(excerpts)
     sound = [candidate for candidate in candidates if candidate.fitness >= _SOUND]
@@ -169,7 +174,7 @@ def _fitness(candidate: _Candidate) -> float:
     if excerpt.spoken:
         whole = excerpt.ended and not text[0].islower()
         return fitness * 0.85 ** sum(word in cues.FILLERS for word in said) * (1 if whole else 0.6)
-    if not cues.BOILERPLATE.isdisjoint(said) or "©" in text or "...." in text or ". . ." in text:
+    if not cues.BOILERPLATE.isdisjoint(said) or _APPARATUS.search(text):
         fitness *= 0.15
     if not cues.POINTING.isdisjoint(said) or cues.CITING.search(text):
         fitness *= 0.6

@@ -10,7 +10,7 @@ from operator import mul
 
 from ...language.tokens import asked_terms, bm25, is_english, rarity, terms
 from .excerpts import Excerpt, in_english
-from .thesaurus import synonyms
+from .related import related
 
 #: How many sentences the cross-encoder reads: the cost of most questions, at any length.
 FIRST_LOOK = 10
@@ -26,7 +26,7 @@ _NEAR_LOGIT, _NEAR_COSINE = -9.0, 0.3
 _NEAR_WORDS_WEIGHT, _NEAR_COSINE_WEIGHT = 3.0, 20.0
 #: The best match of words is worth this many logits.
 _WORDS_WEIGHT = 10.0
-_SYNONYM_WEIGHT = 0.3
+_RELATED_WEIGHT = 0.3
 #: A sentence may name its subject only as "it", so its paragraph speaks for it.
 _BLOCK_WEIGHT = 0.4
 #: Talk stays on a topic for a while, so the sentences around a spoken one speak for it.
@@ -42,7 +42,7 @@ class Hit:
     match: float
     """How well its words match, as a share of the best match."""
     coverage: float
-    """The share of the question's terms that it holds, counting its context and synonyms."""
+    """The share of the question's terms that it holds, counting its context and related terms."""
     logit: float
 
     @property
@@ -92,13 +92,16 @@ class Index:
         return self.listed(question, self.look(question))
 
     def look(
-        self, question: str, second: int = SECOND_LOOK, also: Sequence[Excerpt] = ()
+        self,
+        question: str,
+        also: Sequence[Excerpt] = (),
+        sizes: tuple[int, int] = (FIRST_LOOK, SECOND_LOOK),
     ) -> list[Hit]:
-        """Have the cross-encoder read the best matches of words, and `also`."""
+        """Have the cross-encoder read `also` and the best matches of words, and more if needed."""
         matches = self.matches(question)
-        order = heapq.nlargest(FIRST_LOOK + second, range(len(matches)), key=matches.__getitem__)
+        order = heapq.nlargest(sizes[1], range(len(matches)), key=matches.__getitem__)
         given = [n for n, excerpt in enumerate(self.excerpts) if excerpt in also] if also else []
-        first = list(dict.fromkeys([*order[:FIRST_LOOK], *given]))
+        first = list(dict.fromkeys([*order[: sizes[0]], *given]))
         hits = self._read(question, matches, first)
         if not any(hit.answers for hit in hits):
             hits += self._read(question, matches, [n for n in order if n not in first])
@@ -143,13 +146,13 @@ class Index:
         in_block = dict(zip(self._blocks, bm25(asked, list(self._blocks.values())), strict=True))
         scores = [
             (own + in_context) / 2
-            + _SYNONYM_WEIGHT * similar
+            + _RELATED_WEIGHT * similar
             + _BLOCK_WEIGHT * in_block[id(e.block)]
             for e, own, in_context, similar in zip(
                 self.excerpts,
                 bm25(asked, self._own),
                 bm25(asked, self._in_context),
-                bm25(synonyms(asked), self._own),
+                bm25(related(asked), self._own),
                 strict=True,
             )
         ]
@@ -173,7 +176,7 @@ class Index:
             question,
             [self.excerpts[n].shown for n in chosen],
         )
-        meanings = [{term, *synonyms([term])} for term in asked_terms(question)]
+        meanings = [{term, *related([term])} for term in asked_terms(question)]
 
         def coverage(n: int) -> float:
             held = sum(not meaning.isdisjoint(self._in_context[n]) for meaning in meanings)

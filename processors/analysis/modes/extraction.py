@@ -1,6 +1,6 @@
 """Fill the request's JSON Schema, with a citation for each leaf.
 
-The model answers with a flat list of leaves. That one shape suits every server, whatever the
+A model answers with a flat list of leaves. That one shape suits every server, whatever the
 user's schema holds, and the leaves from the parts of a long input merge easily.
 """
 
@@ -15,9 +15,10 @@ from pydantic import JsonValue
 from pydantic.json_schema import SkipJsonSchema
 
 from ....schemas.analysis import Analysis, Citation
-from ....schemas.base import Model
+from ....schemas.base import Confidence, Model, Sparse
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
+from ....schemas.request import Request
 from ...concurrency import gather_or_cancel
 from ...language.figures import UNITS
 from ...language.measures import other_measures
@@ -25,7 +26,7 @@ from ...outline import Remark, Row, Section, Table
 from ..citing import finding
 from ..mode import Mode
 from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
-from ..prompting.shapes import Assertion
+from ..prompting.shapes import Assertion, Wording
 from ..verification.support import SupportChecker
 from ..verification.values import unsupported
 
@@ -39,6 +40,11 @@ Fill in this JSON Schema from the sources: {schema}
 Give one item for each leaf that the sources state, and none for a leaf that they do not. Keep \
 names and identifiers as they are written."""
 
+UNSURE = (
+    "With no model, a field is null unless the sources clearly give it, and lists of objects "
+    "are left empty."
+)
+
 #: A text of more words than this may be the model's own wording, such as a description.
 LONGEST_NAME = 8
 
@@ -47,7 +53,9 @@ class Field(Model):
     path: str
     """A JSON Pointer into `value`."""
     stated: bool
-    """False for a boolean or a choice from an enum, which the model judged from what it cites."""
+    """False for a boolean or a choice from an enum, which was judged from what it cites."""
+    confidence: Sparse[Confidence] = None
+    """Measured, where no language model gave the value."""
     citations: list[Citation]
 
 
@@ -65,12 +73,41 @@ class Filled(Assertion):
     def said(self) -> str:
         return _statement(self.path, self.value)
 
+    def wording(self) -> Wording:
+        return "yes-no" if isinstance(self.value, bool) else "phrase"
+
     def is_void(self) -> bool:
         return self.value is None or self.value == ""
 
 
 class Answer(Model):
     leaves: list[Filled]
+
+
+def without_model(request: Request, documents: list[Document]) -> Analysis:
+    from ..answers.fields import fill
+    from ..answers.sources import Sources
+
+    form, checker = Form(request.json_schema or {}), _sources_only(documents)
+    found = {
+        path: one
+        for path, one in fill(form, Sources(documents))
+        if _is_judged(form, path, one.value) or _is_stated(checker, path, one.value, one.citations)
+    }
+    value = form.fill({path: one.value for path, one in found.items()})
+    fields = [
+        Field(
+            path=pointer(path),
+            stated=not _is_judged(form, path, one.value),
+            confidence=one.confidence,
+            citations=one.citations,
+        )
+        for (path, _), one in zip(leaves_of(value), found.values(), strict=True)
+    ]
+    limitations = [UNSURE, *_misfits(form, value)]
+    return _analysis(Data(value=value, fields=fields)).model_copy(
+        update={"limitations": limitations}
+    )
 
 
 async def with_model(session: "Session") -> Analysis:
@@ -83,8 +120,7 @@ async def with_model(session: "Session") -> Analysis:
         finite = not isinstance(leaf.value, float) or math.isfinite(leaf.value)
         if leaf.value is None or not finite or (value := form.fitted(path, leaf.value)) is None:
             return "The value does not fit the schema."
-        judged = isinstance(value, bool) or form.is_choice(path)
-        if judged or _is_stated(checker, path, value, leaf.citations):
+        if _is_judged(form, path, value) or _is_stated(checker, path, value, leaf.citations):
             return None
         return "The value is not in what it cites."
 
@@ -101,7 +137,7 @@ async def with_model(session: "Session") -> Analysis:
     fields = [
         Field(
             path=pointer(path),
-            stated=not (isinstance(leaf, bool) or form.is_choice(path)),
+            stated=not _is_judged(form, path, leaf),
             citations=chosen[path].citations,
         )
         for path, leaf in leaves_of(value)
@@ -112,10 +148,16 @@ async def with_model(session: "Session") -> Analysis:
         f"{', '.join(json.dumps(leaf.value, ensure_ascii=False) for leaf in leaves[:5])}."
         for path, leaves in disputed.items()
     ]
-    if misfits := form.misfits(value):
-        places = ", ".join(misfits[:20])
-        limitations.append(f"What was found does not satisfy the schema at {places}.")
-    return analysis.model_copy(update={"limitations": limitations})
+    return analysis.model_copy(update={"limitations": [*limitations, *_misfits(form, value)]})
+
+
+def _is_judged(form: Form, path: Path, value: Leaf) -> bool:
+    return isinstance(value, bool) or form.is_choice(path)
+
+
+def _misfits(form: Form, value: JsonValue) -> list[str]:
+    places = ", ".join(form.misfits(value)[:20])
+    return [f"What was found does not satisfy the schema at {places}."] if places else []
 
 
 def _merged(form: Form, parts: Sequence[Sequence[Filled]]) -> dict[Path, list[Filled]]:
@@ -250,6 +292,7 @@ MODE = Mode(
     data=Data,
     needs=lambda request: None if request.json_schema else "a `schema`",
     with_model=with_model,
+    without_model=without_model,
     faults=faults,
     generated=True,
     sections=_sections,

@@ -14,7 +14,7 @@ from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import MOST, key_points, title, title_text
 from ..extractive.phrases import digest
 from ..mode import Mode
-from ..prompting.shapes import Assertion
+from ..prompting.shapes import Calculation
 from ..verification.values import unsupported
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Data(Model):
 
 
 class Answer(Model):
-    points: list[Assertion]
+    points: list[Calculation]
     subject: str
     """What the text is about, in a few words."""
     summary: str

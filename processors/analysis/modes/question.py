@@ -1,99 +1,151 @@
-"""`question`: the passages that answer the instruction, best first."""
+"""`question`: an answer with its value and its confidence, or else the closest passages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation, Finding
-from ....schemas.base import Model
+from ....schemas.base import Confidence, Model, Sparse
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...outline import Entry, Listing, Section
 from ..citing import cited_by
-from ..extractive.excerpts import excerpts
-from ..extractive.ranking import Index
 from ..mode import Mode
-from ..prompting.shapes import Assertion
 
 if TYPE_CHECKING:
+    from ..answers.consulting import Consulted
+    from ..answers.sources import Reply
     from ..prompting.session import Session
 
 NAME = "question"
-
-TASK = """\
-Answer the instruction from the text alone. If it is a statement, say whether the text bears it \
-out. Give at most 5 findings, the one that answers most directly first; include exceptions and \
-anything that contradicts it. If the text does not bear on the instruction, give no findings."""
 
 RANKED = (
     "Passages were ranked by how well they match the question. Whether they settle it was not "
     "judged, and an answer in quite other words may have been missed."
 )
+UNSUPPORTED = "The model's answer was not supported by what it cited."
+UNANSWERED = "The sources do not answer the question."
 
-MOST = 5
 
-
-class Data(Model):
+class Answered(Model):
     answer: str | None
+    value: str | None = None
+    """The short answer as the source writes it, or `yes` or `no`."""
+    confidence: Confidence | None = None
+    """Null where it is not measured, as with a language model."""
+    formula: Sparse[str] = None
     reason: str | None = None
     """Why there is no answer."""
+    read: Sparse[float] = None
+    """The share of the sources' text that a language model was shown."""
     citations: list[Citation] = []
 
 
-class Answer(Model):
-    findings: list[Assertion]
-    answer: str
-    """One to three sentences, saying nothing that the findings do not. Empty without findings."""
+class Numbered(Answered):
+    id: str
+
+
+class Data(Answered):
+    answers: Sparse[list[Numbered]] = None
+    """For a request with `questions`, in their order."""
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
-    index = Index([excerpt for document in documents for excerpt in excerpts(document)])
-    if not index.excerpts:
-        return _unanswered("The sources hold no text to answer from.")
-    hits = index.search(request.instruction or "")
-    findings = [hit.excerpt.finding() for hit in hits[:MOST]]
-    if not hits:
-        analysis = _unanswered("No passage was found that bears on the question.")
-    elif not hits[0].answers:
-        analysis = _unanswered("No passage clearly answers the question. The closest are listed.")
+    from ..answers.sources import Sources
+
+    sources = Sources(documents)
+    if request.questions:
+        replies = [sources.ask(asked.text, asked.type) for asked in request.questions]
+        findings = [reply.answer.finding for reply in replies if reply.answer]
+        analysis = _several(request, [_answered(reply) for reply in replies], findings)
     else:
-        analysis = _answered(findings[0].statement, findings, cited_by(findings[0]))
-    return analysis.model_copy(update={"findings": findings, "limitations": [RANKED]})
+        replies = [sources.ask(request.instruction or "")]
+        analysis = _single(_answered(replies[0]), replies[0].findings)
+    ranked = any(reply.answer and reply.answer.confidence is None for reply in replies)
+    return analysis.model_copy(update={"limitations": [RANKED] if ranked else []})
+
+
+def _answered(reply: "Reply") -> Answered:
+    if reply.answer is None:
+        return Answered(answer=None, reason=reply.reason)
+    found = reply.answer.finding
+    return Answered(
+        answer=found.statement,
+        value=reply.answer.value,
+        confidence=reply.answer.confidence,
+        formula=found.formula,
+        citations=cited_by(found),
+    )
 
 
 async def with_model(session: "Session") -> Analysis:
-    parts = await session.ask(TASK, Answer)
-    claims = [claim for part in parts for claim in part.answer.findings]
-    if not claims:
-        if any(part.rejected for part in parts):
-            return _unanswered("The model's answer was not supported by what it cited.")
-        return _unanswered("The sources do not answer the question.")
-    answering = [part.answer for part in parts if part.answer.findings]
-    whole = len(answering) == 1
-    claims = await session.best(claims, MOST, "the answer to the instruction", rank=not whole)
-    findings = [claim.finding() for claim in claims]
-    draft = answering[0].answer if whole else None
-    answer = await session.summarize(findings, draft, "Answer the instruction.")
-    return _answered(answer, findings, [c for claim in claims for c in claim.citations])
+    from ..answers.consulting import consult_one, consult_several
+
+    if not session.request.questions:
+        result = await consult_one(session)
+        return _single(_consulted(result), [point.finding() for point in result.points])
+    results = await consult_several(session, session.request.questions)
+    findings = [point.finding() for result in results for point in result.points]
+    return _several(session.request, list(map(_consulted, results)), findings)
 
 
-def _answered(answer: str, findings: list[Finding], citations: list[Citation]) -> Analysis:
-    data = Data(answer=answer, citations=citations).model_dump(mode="json")
-    return Analysis(summary=answer, data=data, findings=findings)
+def _consulted(result: "Consulted") -> Answered:
+    if not result.points:
+        reason = UNSUPPORTED if result.was_rejected else UNANSWERED
+        return Answered(answer=None, reason=reason, read=result.read)
+    return Answered(
+        answer=result.answer,
+        value=result.points[0].short(),
+        formula=result.points[0].arithmetic(),
+        read=result.read,
+        citations=[citation for point in result.points for citation in point.citations],
+    )
 
 
-def _unanswered(reason: str) -> Analysis:
-    return Analysis(summary=reason, data=Data(answer=None, reason=reason).model_dump(mode="json"))
+def _single(answered: Answered, findings: Sequence[Finding]) -> Analysis:
+    summary = answered.answer or answered.reason or ""
+    return Analysis(summary=summary, data=answered.model_dump(mode="json"), findings=list(findings))
+
+
+def _several(request: Request, answers: Sequence[Answered], findings: list[Finding]) -> Analysis:
+    asked = zip(request.questions or (), answers, strict=True)
+    data = Data(answer=None, answers=[Numbered(id=one.id, **dict(own)) for one, own in asked])
+    count = sum(own.answer is not None for own in answers)
+    summary = f"Questions answered: {count} of {len(answers)}."
+    return Analysis(summary=summary, data=data.model_dump(mode="json"), findings=findings)
 
 
 def _needs(request: Request) -> str | None:
-    return None if (request.instruction or "").strip() else "the question as `instruction`"
+    asks = request.questions or (request.instruction or "").strip()
+    return None if asks else "the question as `instruction`, or `questions`"
+
+
+def _totals(_: list[Document], analysis: Analysis) -> list[float]:
+    return [sum(own.answer is not None for own in Data.model_validate(analysis.data).answers or ())]
 
 
 def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
-    if entries := [Entry(found.statement, cited_by(found)) for found in analysis.findings]:
-        title = "Evidence, best first" if analysis.data["answer"] else "Closest passages"
-        yield Listing(title, entries, numbered=True)
+    data = Data.model_validate(analysis.data)
+    if data.answers is not None:
+        texts = {asked.id: asked.text for asked in report.questions or ()}
+        yield Listing("Answers", [_entry(own, texts.get(own.id, own.id)) for own in data.answers])
+        return
+    others = analysis.findings
+    if data.confidence is not None:
+        yield Listing("Answer", [_entry(data)])
+        others = others[1:]
+    if entries := [Entry(found.statement, cited_by(found)) for found in others]:
+        ranked = data.answer and data.confidence is None
+        yield Listing(
+            "Evidence, best first" if ranked else "Closest passages", entries, numbered=True
+        )
+
+
+def _entry(own: Answered, label: str = "") -> Entry:
+    text = own.answer or "Not found."
+    return Entry(
+        text, own.citations, label, value=own.value, confidence=own.confidence, formula=own.formula
+    )
 
 
 MODE = Mode(
@@ -102,6 +154,7 @@ MODE = Mode(
     needs=_needs,
     with_model=with_model,
     without_model=without_model,
+    totals=_totals,
     sections=_sections,
     headline=lambda report, _: report.instruction,
 )

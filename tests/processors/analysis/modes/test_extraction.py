@@ -3,6 +3,7 @@ import pytest
 from citestream.processors.analysis import citations, verify
 from citestream.schemas import Analysis, CitestreamError
 from tests.support.analysis import document, run
+from tests.support.samples import example
 
 INVOICE = document(
     "Invoice INV-2041 from Acme GmbH, dated 3 March 2024. Call +49 (30) 555-0199.",
@@ -145,7 +146,36 @@ async def test_an_unusable_schema_is_refused_before_any_call(server, schema):
     assert (raised.value.code, server.calls) == ("bad_schema", [])
 
 
-async def test_extraction_needs_a_model():
-    with pytest.raises(CitestreamError) as raised:
-        await run("extraction", INVOICE, schema=SCHEMA)
-    assert raised.value.code == "model_required"
+async def test_with_no_model_each_field_is_a_question_and_is_null_when_unsure():
+    fields = {
+        "parties": {"type": "array", "items": {"type": "string"}},
+        "governingLaw": {"type": "string"},
+        "term_in_years": {"type": "integer", "description": "How long does the agreement last?"},
+        "term_in_days": {"type": "integer", "description": "How long does the agreement last?"},
+        "purchasePrice": {"type": ["number", "null"]},
+    }
+    schema = {"type": "object", "properties": fields}
+    analysis = (await run("extraction", example("nda.pdf"), schema=schema)).analysis
+    parties, *others = analysis.data["value"].values()
+    assert len(parties) == 2 and "Larkspur Robotics" in parties[0]
+    assert others == ["England and Wales", 2, None, None]
+    assert all(field["confidence"] > 0.5 for field in analysis.data["fields"])
+
+
+async def test_with_no_model_values_take_the_schemas_types():
+    bill = document(
+        "Due date: 3 May 2025",
+        "Order date: 03/04/2025",
+        "Amount due: €1,480.50",
+        "Status: Paid in full",
+        "Delivery is not included in the price.",
+    )
+    fields = {
+        "due_date": {"type": "string", "format": "date"},
+        "order_date": {"type": "string", "format": "date"},
+        "amount_due": {"type": "number"},
+        "status": {"enum": ["paid", "overdue"]},
+        "delivery": {"type": "boolean", "description": "Is delivery included in the price?"},
+    }
+    analysis = (await run("extraction", bill, schema={"properties": fields})).analysis
+    assert list(analysis.data["value"].values()) == ["2025-05-03", None, 1480.5, "paid", False]

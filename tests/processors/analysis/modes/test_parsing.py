@@ -60,6 +60,24 @@ async def test_a_table_gives_its_total_under_the_names_of_its_columns():
     assert "Shop: Total; Units: 435; Revenue: 870" in await points(table)
 
 
+async def test_an_annual_report_gives_its_results_and_not_its_form():
+    filler = "\n\n".join(f"Note {n} sets out how the Registrant pays its fees." for n in range(320))
+    report = from_text(
+        "Indicate by check mark whether the Registrant is a shell company.\n\n# Business\n\n"
+        f"We make pumps for dairies.\n\n# Notes\n\n{filler}\n\n"
+        "Revenue increased 12% on demand from Asia.\n\n"
+        "| | 2024 | 2023 |\n| - | - | - |\n| Revenue | 560 | 500 |\n| Wages | 90 | 85 |\n"
+        "| Net income (loss) | 41 | (3) |\n",
+        "report.md",
+    )
+    assert await points(report) == [
+        "We make pumps for dairies.",
+        "Revenue increased 12% on demand from Asia.",
+        "Revenue; 2024: 560; 2023: 500",
+        "Net income (loss); 2024: 41; 2023: (3)",
+    ]
+
+
 async def test_a_sentence_that_runs_over_a_page_is_stated_whole():
     halves = (
         "The supplier shall deliver all remaining turbine parts within",

@@ -1,11 +1,11 @@
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 
 from benchmarks import retrieval
-from citestream.processors.inference import reranker
+from citestream.processors.inference import encoder, reranker
 from citestream.schemas.errors import CitestreamError
 from tests.support.analysis import document, run
-from tests.support.samples import example
+from tests.support.samples import example, from_text
 
 
 async def ask(question, *documents, **fields):
@@ -32,6 +32,54 @@ async def test_the_first_finding_answers(nda, question, answer):
     assert answer in analysis.data["answer"]
 
 
+async def test_an_answer_has_a_short_value_and_a_confidence(nda):
+    data = (await ask("How quickly must a leak be reported?", nda)).data
+    assert "72 hours" in data["value"] and len(data["value"]) < 50
+    assert 0.6 <= data["confidence"] < 1
+
+
+async def test_keywords_get_the_first_ranked_passage_and_no_confidence(nda):
+    analysis = await ask("governing law", nda)
+    assert (analysis.data["value"], analysis.data["confidence"]) == (None, None)
+    assert "ranked" in analysis.limitations[0]
+
+
+async def test_several_questions_are_each_answered_under_their_id():
+    table = from_text("Item,2024,2023\nRent,1200,1000\nWages,5300,5100\n", "costs.csv")
+    questions = [
+        {"id": "7", "text": "What was the percentage change in rent from 2023 to 2024?"},
+        {"id": "8", "text": "What were wages in 2021?", "type": "amount"},
+    ]
+    first, second = (await run("question", table, questions=questions)).analysis.data["answers"]
+    assert (first["id"], first["value"]) == ("7", "20%")
+    assert first["formula"] == "(1200 - 1000) / 1000 * 100"
+    assert (second["id"], second["answer"]) == ("8", None)
+
+
+async def test_a_reply_overrules_the_mail_that_it_quotes():
+    older = {"text": "The fee is 90 EUR a day. The course takes place in Ghent.", "quoted": True}
+    reply = document("That has changed: the fee is now 110 EUR a day.", older)
+    assert "110" in (await ask("What is the fee?", reply)).data["value"]
+    passed_on = document("See below.", older)
+    assert (await ask("Where does the course take place?", passed_on)).data["value"] == "Ghent"
+
+
+@pytest.mark.parametrize("asked", ["What is the refund policy?", "refund policy"])
+async def test_a_heading_a_contents_line_or_the_question_itself_is_never_the_answer(asked):
+    source = document(
+        "Refund policy ........ 4",
+        {"text": "Refund policy", "kind": "heading"},
+        {"text": "What is the refund policy?", "kind": "comment"},
+    )
+    assert (await ask(asked, source)).data["answer"] is None
+
+
+async def test_another_years_figure_is_no_answer():
+    source = document("In 2023 the day rate was £400.")
+    assert (await ask("What was the day rate in 2023?", source)).data["value"] == "£400"
+    assert (await ask("What was the day rate in 2024?", source)).data["answer"] is None
+
+
 @pytest.mark.parametrize("question", ["What is the capital of France?", "The price of bananas?"])
 async def test_an_unrelated_question_has_a_reason_and_no_answer(nda, question):
     analysis = await ask(question, nda)
@@ -43,7 +91,7 @@ async def test_an_unrelated_question_has_a_reason_and_no_answer(nda, question):
     ("question", "block"),
     [("How often are sales reported?", 1), ("Can we keep the leftovers?", 3)],
 )
-async def test_a_passage_in_other_words_is_listed_though_not_called_the_answer(question, block):
+async def test_a_passage_in_other_words_is_listed_first(question, block):
     contract = document(
         "The Author shall deliver the typescript by 30 September.",
         "Statements of account shall be rendered twice yearly.",
@@ -51,7 +99,7 @@ async def test_a_passage_in_other_words_is_listed_though_not_called_the_answer(q
         "Surplus food may not be taken away, for reasons of hygiene.",
     )
     analysis = await ask(question, contract)
-    assert (analysis.data["answer"], analysis.findings[0].block) == (None, block)
+    assert analysis.findings[0].block == block
 
 
 async def test_a_list_item_is_stated_with_the_words_that_forbid_it():
@@ -59,6 +107,7 @@ async def test_a_list_item_is_stated_with_the_words_that_forbid_it():
     analysis = await ask("May the tenant sublet a room?", terms)
     assert analysis.findings[0].quote == "(b) sublet a room."
     assert analysis.data["answer"] == "The tenant shall not: (b) sublet a room."
+    assert analysis.data["value"] == "no"
 
 
 async def test_a_question_in_the_source_leads_to_its_reply():
@@ -83,10 +132,10 @@ async def test_a_model_that_cannot_be_downloaded_is_an_error_and_no_weaker_ranki
 ):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub, "cached_assets_path", lambda *_: tmp_path)
-    monkeypatch.setattr(reranker, "_load", reranker._load.__wrapped__)
+    monkeypatch.setenv("CITESTREAM_CACHE", str(tmp_path))
+    monkeypatch.setattr(encoder, "load", encoder.load.__wrapped__)
     with pytest.raises(CitestreamError, match=r"huggingface\.co") as raised:
-        await ask("Who are the parties?", nda)
+        await ask("parties", nda)
     assert raised.value.code == "reranker_unavailable"
 
 
@@ -120,6 +169,47 @@ async def test_a_model_finds_the_one_line_of_a_long_source(server):
     analysis = await ask("How long is the lease?", source, analysts=server.analysts(context=4096))
     assert len(server.calls) > 1
     assert (analysis.data["answer"], analysis.findings[0].block) == ("5 years.", 700)
+
+
+@pytest.mark.parametrize("is_shortlisted", [True, False])
+async def test_a_model_reads_all_of_a_long_source_only_if_its_likeliest_part_does_not_answer(
+    server, is_shortlisted
+):
+    lines = [f"Crate {n} holds spare bolts for the northern depot's cranes." for n in range(1200)]
+    fact = "The lease lasts five years." if is_shortlisted else "We stay until 2025."
+    source = document("How long the lease is, nobody recalls.", *lines, fact)
+
+    def script(call):
+        claims = [{"cites": [n], "statement": t} for n, t in call.lines.items() if t == fact]
+        return {"findings": claims, "answer": fact if claims else ""}
+
+    server.script = script
+    analysis = await ask("How long is the lease?", source, analysts=server.analysts())
+    assert analysis.data["answer"] == fact
+    shown = {text for call in server.calls for text in call.lines.values()}
+    assert (len(shown) < 300) == (analysis.data["read"] < 0.25) == is_shortlisted
+
+
+async def test_a_model_answers_several_questions_in_one_call_with_values_that_it_cites(server):
+    def point(question, value):
+        return {
+            "cites": [1],
+            "statement": "The rent is £900.",
+            "question": question,
+            "value": value,
+        }
+
+    server.script = lambda call: {"findings": [point(1, "£900"), point(3, "plenty")]}
+    texts = ["What is the rent?", "Who is the agent?", "How much is due?"]
+    questions = [{"id": str(n), "text": text} for n, text in enumerate(texts)]
+    source = document("The rent is £900.")
+    analyzed = await run("question", source, questions=questions, analysts=server.analysts())
+    assert [(bool(one["answer"]), one["value"]) for one in analyzed.analysis.data["answers"]] == [
+        (True, "£900"),
+        (False, None),
+        (True, None),
+    ]
+    assert len(server.calls) == 1
 
 
 async def test_a_models_answer_without_findings_is_not_delivered(server, nda):

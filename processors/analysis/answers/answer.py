@@ -1,0 +1,20 @@
+"""An answer that one of the ways of answering puts forward."""
+
+from dataclasses import dataclass
+
+from ....schemas.analysis import Finding
+
+
+@dataclass(frozen=True)
+class Answer:
+    finding: Finding
+    """The sentence, clause or cells that answer. For a computed value it has the `formula`."""
+    confidence: float | None
+    """The measured probability that it is right. None where it was only ranked first."""
+    value: str | None = None
+    """The short answer, where there is one."""
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether it deserves a place among the closest passages, though it may not be given."""
+        return self.confidence is None or self.confidence > 0.15

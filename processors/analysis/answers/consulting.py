@@ -1,0 +1,156 @@
+"""Put questions to a language model: over the likeliest passages first, and then over all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ....schemas.base import Model
+from ....schemas.request import Question
+from ...concurrency import gather_or_cancel
+from ..prompting.session import Session
+from ..prompting.shapes import Calculation, CitableGroup
+from ..prompting.source_lines import everything
+from ..sentences import Sentence
+from .shortlist import LONG, Place, shortlists
+
+MOST = 5
+_VALUE = (
+    "A finding's `value` is the short answer as the text writes it, such as a name, date, amount "
+    "or period, or else yes or no. It is null if there is none."
+)
+ONE = f"""\
+Answer the instruction from the text alone. If it is a statement, say whether the text bears it \
+out. Give at most {MOST} findings, the one that answers most directly first; include exceptions \
+and anything that contradicts it. If the text does not bear on the instruction, give no findings. \
+{_VALUE}"""
+SEVERAL = f"""\
+Answer each numbered question from the text alone, with one finding that has its number. Give no \
+finding for a question that the text does not answer. {_VALUE}"""
+SHORTLISTED = (
+    "The model found an answer in the passages that best match its question, and did not read "
+    "the rest for it."
+)
+_PER_CALL = 8
+
+
+class Point(Calculation):
+    value: str | None = None
+
+    def short(self) -> str | None:
+        """The value, if it is yes or no, a formula's result, or in the words that it cites."""
+        value = " ".join((self.value or "").split())
+        if value.lower() in ("yes", "no"):
+            return value.lower()
+        quoted = " ".join(" ".join(citation.quote for citation in self.citations).split())
+        return value if value and (self.arithmetic() or value in quoted) else None
+
+
+class NumberedPoint(Point):
+    question: int
+
+
+class OneAnswer(Model):
+    findings: list[Point]
+    answer: str
+    """One to three sentences, saying nothing that the findings do not. Empty without findings."""
+
+
+class SeveralAnswers(Model):
+    findings: list[NumberedPoint]
+
+
+@dataclass
+class Consulted:
+    """What a model made of one question."""
+
+    points: list[Point] = field(default_factory=list[Point])
+    answer: str | None = None
+    was_rejected: bool = False
+    read: float = 1.0
+    """The share of the sources' text that it was shown."""
+
+
+async def consult_one(session: Session) -> Consulted:
+    passages, [first] = await _prepare(session, [session.request.instruction or ""])
+    likely = _within(passages, first)
+    parts = await session.ask(ONE, OneAnswer, likely) if likely else []
+    is_found = any(part.answer.findings for part in parts)
+    read = _note_share(session, likely, passages) if is_found else 1.0
+    parts += [] if is_found else await session.ask(ONE, OneAnswer, passages)
+    answering = [part.answer for part in parts if part.answer.findings]
+    if not answering:
+        return Consulted(was_rejected=any(part.rejected for part in parts))
+    whole, points = len(answering) == 1, [point for one in answering for point in one.findings]
+    points = await session.best(points, MOST, "the answer to the instruction", rank=not whole)
+    findings, draft = [point.finding() for point in points], answering[0].answer if whole else None
+    answer = await session.summarize(findings, draft, "Answer the instruction.")
+    return Consulted(points, answer, read=read)
+
+
+async def consult_several(session: Session, questions: Sequence[Question]) -> list[Consulted]:
+    passages, firsts = await _prepare(session, [question.text for question in questions])
+    results = [Consulted() for _ in questions]
+
+    async def ask(numbers: Sequence[int], shown: Sequence[CitableGroup]) -> None:
+        listed = "".join(f"\n{n + 1}. {_worded(questions[n])}" for n in numbers)
+        parts = await session.ask(SEVERAL + listed, SeveralAnswers, shown) if shown else []
+        for n in numbers:
+            points = [p for part in parts for p in part.answer.findings if p.question == n + 1]
+            rejected = [p for part in parts for p in part.rejected if isinstance(p, NumberedPoint)]
+            results[n].was_rejected |= any(point.question == n + 1 for point in rejected)
+            if points:
+                [best] = await session.best(points, 1, f"the answer to: {questions[n].text}")
+                results[n] = Consulted(
+                    [best], best.statement, read=_note_share(session, shown, passages)
+                )
+
+    await gather_or_cancel(
+        ask(batch, _within(passages, set[Place]().union(*(firsts[n] for n in batch))))
+        for batch in _batches([n for n, first in enumerate(firsts) if first])
+    )
+    left = [n for n, result in enumerate(results) if not result.points]
+    await gather_or_cancel(ask(batch, passages) for batch in _batches(left))
+    return results
+
+
+async def _prepare(
+    session: Session, texts: Sequence[str]
+) -> tuple[list[CitableGroup], list[set[Place]]]:
+    """All the passages, and for each question the blocks to read first, if the sources are long."""
+    passages = await everything(session.documents, session.sights, session.runtime)
+    if _size(passages) <= LONG or any(session.sights.values()):
+        return passages, [set() for _ in texts]
+    return passages, await session.runtime.compute(shortlists, session.documents, texts)
+
+
+def _worded(question: Question) -> str:
+    text = " ".join(question.text.split())
+    return f"{text} (type of answer: {question.type})" if question.type else text
+
+
+def _batches(numbers: list[int]) -> list[list[int]]:
+    return [numbers[start : start + _PER_CALL] for start in range(0, len(numbers), _PER_CALL)]
+
+
+def _within(passages: Sequence[CitableGroup], places: set[Place]) -> list[CitableGroup]:
+    return [
+        passage
+        for passage in passages
+        if any((line.document.id, line.block.index) in places for line in _sentences([passage]))
+    ]
+
+
+def _note_share(
+    session: Session, shown: Sequence[CitableGroup], passages: Sequence[CitableGroup]
+) -> float:
+    if len(shown) == len(passages):
+        return 1.0
+    session.limitations.add(SHORTLISTED)
+    return max(0.001, round(_size(shown) / _size(passages), 3))
+
+
+def _sentences(passages: Sequence[CitableGroup]) -> Iterator[Sentence]:
+    return (line for passage in passages for line in passage if isinstance(line, Sentence))
+
+
+def _size(passages: Sequence[CitableGroup]) -> int:
+    return sum(sentence.end - sentence.start for sentence in _sentences(passages))

@@ -1,0 +1,147 @@
+"""Answer a question that asks for a kind of clause."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...language.figures import figures
+from ...language.tokens import terms, vocabulary, words
+from ..citing import finding
+from ..extractive.excerpts import Excerpt, supported
+from .answer import Answer
+from .clauses import Clause, Clauses
+from .intents import Intent
+from .question import Question
+from .values import FORMS, pick
+
+#: A second clause of the kind is cited too, if it is this likely.
+_ALSO = 0.25
+#: The parties may be named this many sentences from the one that is found.
+_PREAMBLE = 2
+#: A third name is a party too, if it is this likely.
+_FURTHER_PARTY = 0.6
+#: A question may call any contract by these words.
+_GENERIC = vocabulary("agreement contract nda party parties document")
+_CONTRACT = re.compile(
+    r"\b(?:this|the) (?:\w+ )?(?:agreement|contract|lease|deed|nda)\b|\bthese terms\b", re.I
+)
+_MUTUAL = re.compile(
+    r"\b(?:either|neither|each|both|any|no|a|the|other) (?:of the )?part[yi]", re.I
+)
+_DEFINED = re.compile(r"(?<=\b[Tt]he )[A-Z][a-z]+|(?<=[\"“])[A-Z][a-z]+(?=[\"”])")
+_ASKER = re.compile(r"\b(?:we|i|us|our|they)\b", re.IGNORECASE)
+#: Clauses that commonly bind one side only, so that yes or no depends on who asks.
+_ONE_SIDED = vocabulary(
+    """termination-for-convenience audit non-compete no-solicit-staff no-solicit-customers
+    anti-assignment insurance liability-cap non-disparagement exclusivity"""
+)
+
+
+class Contract:
+    """One source, read as a contract."""
+
+    def __init__(self, excerpts: Sequence[Excerpt]) -> None:
+        self._excerpts = list(excerpts)
+        self._text = " ".join(excerpt.text for excerpt in excerpts)
+
+    @cached_property
+    def is_contract(self) -> bool:
+        """Whether it speaks of itself as one, as a report that mentions contracts does not."""
+        mentions = _CONTRACT.findall(self._text)
+        # An annual report may have a contract attached, so the opening counts most.
+        opening = _CONTRACT.findall(self._text[: max(8000, len(self._text) // 3)])
+        return bool(opening) and len(mentions) > len(self._excerpts) / 30
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        return Clauses(self._excerpts)
+
+    def answer(self, question: Question, intent: Intent) -> Answer | None:
+        """The likeliest clause that is about all that the question names."""
+        named = self._named(question, intent)
+        found = [c for c in self.clauses.find(intent.kind) if self._covers(c.excerpt, named)]
+        if not found:
+            return None
+        # A wording that is far from any example may have been misread.
+        doubt = min(1.0, 0.6 + intent.probability / 2)
+        best = found[0]._replace(probability=found[0].probability * doubt)
+        if intent.kind == "parties":
+            return self._parties(best)
+        likely = [best.excerpt, *(c.excerpt for c in found[1:2] if c.probability > _ALSO)]
+        if question.wanted == "yes-no":
+            sided = intent.kind in _ONE_SIDED and not _MUTUAL.search(best.excerpt.statement)
+            # "Does Texas law apply?" is not settled by there being a clause on the law.
+            unsure = bool(named) and intent.kind in FORMS
+            unsure |= sided and bool(named or _ASKER.search(question.text))
+            return _answer(likely, best.probability, None if unsure else intent.means)
+        if intent.kind in FORMS:
+            for excerpt in likely:
+                if values := pick(intent.kind, excerpt.text):
+                    return _answer([excerpt, *likely], best.probability, values[0][1])
+        return _answer(likely, best.probability, None)
+
+    def _parties(self, clause: Clause) -> Answer:
+        names: dict[str, tuple[float, str, Excerpt]] = {}
+        lines = preamble(self._excerpts, clause.excerpt)
+        found = [(p, name, line) for line in lines for p, name in pick("parties", line.text)]
+        for one in sorted(found, key=lambda one: -one[0]):
+            key = " ".join(words(one[1]))
+            is_new = not any(key in other or other in key for other in names)
+            if is_new and (len(names) < 2 or one[0] > _FURTHER_PARTY):
+                names[key] = one
+        kept = sorted(names.values(), key=lambda n: (lines.index(n[2]), n[2].text.find(n[1])))
+        # One name alone would pass for the whole list.
+        value = "; ".join(name for _, name, _ in kept) if len(kept) > 1 else None
+        cited = [line for *_, line in kept] or [clause.excerpt]
+        # Two clear names bear out a sentence that the clause finder is unsure of.
+        clarity = min(probability for probability, *_ in kept) if value else 0
+        confidence = clause.probability + clause.probability * (1 - clause.probability) * clarity
+        return _answer(cited, confidence, value, whole=True)
+
+    def _named(self, question: Question, intent: Intent) -> list[str]:
+        """The names, figures and defined terms by which a question narrows its kind."""
+        defined = [word for word in re.findall(r"\w+", question.text) if word in self._defined]
+        numbers = [question.text[f.start : f.end] for f in figures(question.text) if not f.loose]
+        return numbers + [
+            word
+            for word in (*question.names, *defined)
+            if word.lower() not in _GENERIC and not intent.is_usual(word)
+        ]
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        """What the contract calls its parties, in lower case."""
+        opening = set(_DEFINED.findall(self._text[:3000]))
+        return {name.lower() for name in opening if f"{name} shall" in self._text}
+
+    def _covers(self, excerpt: Excerpt, named: Sequence[str]) -> bool:
+        """A name in the contract's opening lines may just say which contract is meant."""
+        own = set(terms(excerpt.statement))
+        missing = [word for word in named if not own.issuperset(terms(word))]
+        if not missing:
+            return True
+        opening = set(terms(self._text[:1500]))
+        is_one_sided = not _MUTUAL.search(excerpt.statement) and own & set(
+            terms(" ".join(self._defined))
+        )
+        return all(
+            opening.issuperset(terms(word)) and not (is_one_sided and word.lower() in self._defined)
+            for word in missing
+        )
+
+
+def preamble(excerpts: Sequence[Excerpt], first: Excerpt) -> Sequence[Excerpt]:
+    start = excerpts.index(first)
+    return excerpts[max(0, start - _PREAMBLE) : start + 1 + _PREAMBLE]
+
+
+def _answer(
+    excerpts: Sequence[Excerpt], confidence: float, value: str | None, whole: bool = False
+) -> Answer:
+    """The first excerpt is stated, or with `whole` all of them. The others are cited after it."""
+    excerpts = list(dict.fromkeys(excerpts))
+    mains, rests = zip(*((main, rest) for main, *rest in (e.cite() for e in excerpts)), strict=True)
+    cited = list(mains)
+    cited += [citation for rest in rests for citation in rest if citation not in cited]
+    statement = " ".join(e.text for e in excerpts) if whole else excerpts[0].statement
+    return Answer(finding(supported(statement, cited, excerpts), cited), confidence, value)

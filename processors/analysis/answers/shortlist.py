@@ -1,0 +1,59 @@
+"""The part of long sources that a language model should read first for a question."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ....schemas.evidence import Document
+from ...structure import Structure
+from .question import is_question
+
+if TYPE_CHECKING:
+    from .sources import Sources
+
+#: Sources with fewer characters than this are read whole.
+LONG = 60_000
+_SIZE = 16_000
+_MATCHES = 200
+
+#: A source's id, and a block's index in it.
+Place = tuple[str, int]
+
+
+def shortlists(documents: Sequence[Document], questions: Sequence[str]) -> list[set[Place]]:
+    """For each question, the likeliest blocks with their headings and header rows.
+
+    Empty for an instruction that is no question, such as "Summarise the risks".
+    """
+    # The models are loaded only in the process that runs them.
+    from .sources import Sources
+
+    sources = Sources(documents)
+    blocks = {document.id: document.blocks for document in documents}
+    structures = {document.id: Structure(document.blocks) for document in documents}
+
+    def shortlist(question: str) -> set[Place]:
+        chosen: set[Place] = set()
+        size = 0
+        for source, index in _ranked(sources, question):
+            block, structure = blocks[source][index], structures[source]
+            # A table's units and dates often stand in first rows that are not marked as headers.
+            top = structure.tables.get(block.table or 0, [])[:3]
+            for needed in (block, *structure.ancestors(block), *structure.header_rows(block), *top):
+                size += 0 if (source, needed.index) in chosen else len(needed.text)
+                chosen.add((source, needed.index))
+            if size > _SIZE:
+                break
+        return chosen
+
+    return [shortlist(question) if is_question(question) else set() for question in questions]
+
+
+def _ranked(sources: "Sources", question: str) -> Iterator[Place]:
+    for found in sources.ask(question).findings:
+        yield from ((c.source_id, c.block) for c in (found, *found.also) if c.block is not None)
+    matches = sources.index.matches(question)
+    for place in heapq.nlargest(_MATCHES, range(len(matches)), key=matches.__getitem__):
+        if matches[place]:
+            pieces = sources.index.excerpts[place].pieces
+            yield from ((piece.document.id, piece.block.index) for piece in pieces)

@@ -1,0 +1,163 @@
+"""Index some sources once, and ask them any number of questions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ....schemas.analysis import Finding
+from ....schemas.evidence import Document
+from ....schemas.request import AnswerType
+from ...language.figures import figures
+from ...language.tokens import is_english
+from ..extractive.excerpts import Excerpt, excerpts, in_english
+from ..extractive.ranking import FIRST_LOOK, Hit, Index
+from . import prose, yes_no
+from .answer import Answer
+from .contracts import Contract
+from .intents import Intent, intent
+from .question import Question, is_question, parse
+from .tables.lookup import Tables
+
+#: The least confidence at which an answer is given.
+THRESHOLD = 0.6
+#: A table's answer is so likely from here that no model reads the text.
+SETTLED = 0.8
+#: A question is taken to ask for a kind of clause, or to be about one, from this probability.
+_MEANT = 0.5
+#: A clause that is less likely than this is not even listed.
+_FAINT = 0.03
+#: How many sentences the ranker reads, and how many in all when none of those answers.
+_LOOKS = (FIRST_LOOK, 40)
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Reply:
+    answer: Answer | None
+    findings: list[Finding]
+    """The answer's own first, then the closest passages."""
+    reason: str | None = None
+    """Why there is no answer."""
+
+
+class Sources:
+    """Each index is built when a question first needs it."""
+
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents = documents
+        self._excerpts = [excerpts(document) for document in documents]
+        self._all = [excerpt for own in self._excerpts for excerpt in own]
+        self._contracts = [Contract(own) for own in self._excerpts]
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self._all)
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self._documents)
+
+    @cached_property
+    def _is_english(self) -> bool:
+        return in_english(self._all)
+
+    def ask(self, text: str, wanted: AnswerType | None = None) -> Reply:
+        if not self._all:
+            return Reply(None, [], "The sources hold no text to answer from.")
+        if not (self._is_english and is_english(text) and (wanted or is_question(text))):
+            return self._rank(text)
+        best, closest = self.weigh(parse(text, wanted))
+        if best and best.confidence is not None and best.confidence >= THRESHOLD:
+            return _reply(replace(best, confidence=min(0.99, round(best.confidence, 2))), closest)
+        return _reply(None, closest, [best.finding] if best and best.is_plausible else [])
+
+    def weigh(self, question: Question) -> tuple[Answer | None, list[Excerpt]]:
+        """The likeliest answer, however unlikely, and the closest passages. Cheap ways go first."""
+        contracts = [contract for contract in self._contracts if contract.is_contract]
+        meant = intent(question.text) if contracts else None
+        clauses = self._clauses(contracts, meant)
+        tabled = self._tables.answer(question)
+        answers = [tabled]
+        if meant and meant.probability >= _MEANT:
+            found = _likeliest([contract.answer(question, meant) for contract in contracts])
+            answers.append(found and self._second_opinion(question, found, clauses))
+            # A contract that lacks the clause has only look-alikes for a reader to offer.
+            if len(contracts) == len(self._contracts) or _is_given(answers, THRESHOLD):
+                return _likeliest(answers), clauses
+        if _is_given(answers, SETTLED):
+            return _likeliest(answers), self.index.closest(question.text, _LISTED)
+        hits = self.look(question, clauses)
+        way = yes_no if question.wanted == "yes-no" else prose
+        read = way.answer(question, self.index, hits)
+        answers.append(_against(read, tabled) if read and tabled else read)
+        return _likeliest(answers), [hit.excerpt for hit in self.index.listed(question.text, hits)]
+
+    def look(self, question: Question, also: Sequence[Excerpt] = ()) -> list[Hit]:
+        return self.index.look(question.text, also, _LOOKS)
+
+    def _second_opinion(self, question: Question, found: Answer, clauses: list[Excerpt]) -> Answer:
+        """A value that the clause finder is unsure of stands if the reader marks it too."""
+        if not found.value or question.wanted == "yes-no" or _is_given([found], THRESHOLD):
+            return found
+        hits = self.look(question, clauses) if found.is_plausible else []
+        read = prose.answer(question, self.index, hits)
+        if (
+            read
+            and read.value
+            and found.value in read.value
+            and read.finding.quote == found.finding.quote
+        ):
+            doubt = (1 - (found.confidence or 0)) * (1 - (read.confidence or 0))
+            return replace(found, confidence=1 - doubt)
+        return found
+
+    def _clauses(self, contracts: Sequence[Contract], meant: Intent | None) -> list[Excerpt]:
+        if meant is None or meant.near < _MEANT:
+            return []
+        found = [clause for contract in contracts for clause in contract.clauses.find(meant.kind)]
+        found.sort(key=lambda clause: -clause.probability)
+        return [clause.excerpt for clause in found[:_LISTED] if clause.probability > _FAINT]
+
+    def _rank(self, text: str) -> Reply:
+        """For keywords, statements and other languages, which no fitted model was made for."""
+        contracts = [contract for contract in self._contracts if contract.is_contract]
+        clauses = self._clauses(contracts, intent(text)) if contracts else []
+        hits = self.index.listed(text, self.index.look(text, also=clauses))
+        first = next((hit for hit in hits if hit.answers and hit.excerpt.may_answer), None)
+        answer = first and Answer(first.excerpt.finding(), None)
+        return _reply(answer, [hit.excerpt for hit in hits])
+
+
+def _likeliest(answers: Sequence[Answer | None]) -> Answer | None:
+    return max(filter(None, answers), key=lambda answer: answer.confidence or 0, default=None)
+
+
+def _against(read: Answer, tabled: Answer) -> Answer:
+    """A figure in the text is only as likely as it is that the table's other figure is wrong."""
+    ours, theirs = ({abs(f.value) for f in figures(one.value or "")} for one in (read, tabled))
+    scaled = {figure * 1000**power for figure in theirs for power in range(4)}
+    # The text rounds what the table gives in thousands.
+    if not (ours and theirs) or any(abs(a - b) <= b / 20 for a in ours for b in scaled):
+        return read
+    return replace(read, confidence=(read.confidence or 0) * (1 - (tabled.confidence or 0)))
+
+
+def _is_given(answers: Sequence[Answer | None], least: float) -> bool:
+    return any(answer and (answer.confidence or 0) >= least for answer in answers)
+
+
+def _reply(
+    answer: Answer | None, closest: Sequence[Excerpt], first: Sequence[Finding] = ()
+) -> Reply:
+    places: dict[tuple[str, int | None, int | None], Finding] = {}
+    own = [answer.finding] if answer else first
+    for found in (*own, *(excerpt.finding() for excerpt in closest[:_LISTED])):
+        places.setdefault((found.source_id, found.block, found.start), found)
+    findings = list(places.values())[:_LISTED]
+    if answer:
+        return Reply(answer, findings)
+    if findings:
+        return Reply(
+            None, findings, "No passage clearly answers the question. The closest are listed."
+        )
+    return Reply(None, [], "No passage was found that bears on the question.")

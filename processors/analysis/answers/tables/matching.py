@@ -1,0 +1,228 @@
+"""Score how well each cell's row and column match a question, with a fitted model."""
+
+import heapq
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from ....language import ranges
+from ....language.dates import YEAR, years
+from ....language.figures import figures
+from ....language.tokens import rarity
+from ....structure import TableCell
+from ..linear import Features, load
+from ..question import Question
+from .grid import Grid, Row, label_terms, quantity, wording
+
+#: The cells of this many rows are scored.
+_ROWS = 40
+#: Terms with which a question asks for a figure, and does not narrow it.
+LIGHT = frozenset(label_terms("much many amount value company fiscal end hold carry record report"))
+_OVER_YEARS = re.compile(r"\b(?:which|what) (?:\w+ )?(?:year|period|FY)", re.IGNORECASE)
+_LIMIT = re.compile(
+    r"\b(?:(?P<under>less than|lower than|below|under)|(?:more|greater|higher) than|above|over"
+    r"|exceed(?:ed|s)?) ?[$€£]?(?P<number>\d[\d,]*(?:\.\d+)?)%? ?(?P<scale>thousand|[mb]illion)?s?",
+    re.IGNORECASE,
+)
+
+
+class Asked:
+    """A question, in the terms that labels are matched by."""
+
+    def __init__(self, question: Question, subject: frozenset[str]) -> None:
+        """`subject` has the terms that name what all the sources are about."""
+        self.question = question
+        self.limit = _LIMIT.search(question.text) if _OVER_YEARS.search(question.text) else None
+        """As in "In which year was it less than 100 million?"."""
+        text = question.text.replace(self.limit[0], " ") if self.limit else question.text
+        own_name = subject.intersection(label_terms(" ".join(question.names)))
+        self.order = [term for term in label_terms(text) if term not in own_name]
+        self.terms = frozenset(self.order)
+        self.pairs = frozenset(pairwise(self.order))
+        self.years = list(dict.fromkeys(years(text)))
+        undated = YEAR.sub(" ", text)
+        self.figures = {
+            figure: frozenset(label_terms(undated[figure.start : figure.end]))
+            for figure in figures(undated)
+            if not figure.loose
+        }
+        self._in_range: dict[str, frozenset[str]] = {}
+
+    def shared(self, label: str) -> frozenset[str]:
+        """The terms that a label accounts for: those that it has, and figures in its range."""
+        return self.terms.intersection(wording(label).terms) | self._members(label)
+
+    def lacking(self, label: str) -> frozenset[str]:
+        """The terms of a label that the question does not have."""
+        return frozenset() if self._members(label) else wording(label).required - self.terms
+
+    def _members(self, label: str) -> frozenset[str]:
+        if label not in self._in_range:
+            held = (terms for f, terms in self.figures.items() if ranges.holds(label, f))
+            self._in_range[label] = frozenset[str]().union(*held)
+        return self._in_range[label]
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A cell, as the answer to a question."""
+
+    asked: Asked
+    row: Row
+    cell: TableCell
+
+    @cached_property
+    def names(self) -> list[TableCell]:
+        """The cells of its row that the question names, or else the first."""
+        others = [cell for cell in self.row.names if cell.cell != self.cell.cell]
+        named = [
+            cell
+            for cell in others
+            if cell.cell.column == 1
+            or len(self.asked.shared(cell.text)) > len(self.asked.lacking(cell.text))
+            or (cell is others[0] and self.asked.shared(cell.text))
+            or (len(cell.text) < 12 and wording(cell.text).years.intersection(self.asked.years))
+        ]
+        # In a list of records, the first column is one field among others.
+        return [cell for cell in named if self._is_named(cell)] or named
+
+    @property
+    def headers(self) -> list[TableCell]:
+        return self.row.headers.get(self.cell.cell.column, [])
+
+    @property
+    def sections(self) -> list[TableCell]:
+        return [self.row.section] if self.row.section else []
+
+    @cached_property
+    def years(self) -> frozenset[int]:
+        corner = self.row.headers.get(1, [])
+        for labels in ([*self.names, *self.headers], self.sections, corner):
+            if found := frozenset(y for cell in labels for y in wording(cell.text).years):
+                return found
+        return frozenset()
+
+    @cached_property
+    def by_row(self) -> frozenset[str]:
+        return self._shared(self.names)
+
+    @cached_property
+    def by_column(self) -> frozenset[str]:
+        return self._shared(self.headers)
+
+    @cached_property
+    def explained(self) -> frozenset[str]:
+        """The question's terms that are in the cell's labels."""
+        keys = (h for name in self.names for h in self.row.headers.get(name.cell.column, ()))
+        return self.by_row | self.by_column | self._shared([*self.sections, *keys])
+
+    @cached_property
+    def row_lacks(self) -> list[str]:
+        """The terms of its row's names that the question does not have."""
+        lacks = [term for cell in self.names for term in sorted(self.asked.lacking(cell.text))]
+        # "Revenue" means "Total revenue".
+        return [term for term in lacks if term != "total" or not self.by_row]
+
+    @cached_property
+    def features(self) -> Features:
+        asked, grid = self.asked, self.row.grid
+        rest = asked.terms - self.explained - LIGHT
+        row_lacks = self.row_lacks
+        # What every column's header says tells none of them apart.
+        columns = [{c.text for c in above} for n, above in self.row.headers.items() if n > 1]
+        own = [h for h in self.headers if len(columns) < 2 or any(h.text not in c for c in columns)]
+        column_lacks = {t for cell in own for t in asked.lacking(cell.text) if t.isalpha()}
+        labels = [wording(cell.text).terms for cell in (*self.names, *self.headers)]
+        # The row "Cash" is not named by a question on the column "Cash and equivalents".
+        is_echo = bool(self.by_row) and self.by_row < self.by_column
+        is_total = not self.names or "total" in wording(self.names[0].text).required
+        return {
+            "row share": len(self.by_row) / max(1, len(self.by_row) + len(row_lacks)),
+            "row terms": math.log1p(len(self.by_row)),
+            "row whole": not (row_lacks or is_echo) and any(map(self._is_named, self.names)),
+            "row lacks": math.log1p(len(row_lacks)),
+            "row unnamed": not any(map(self._is_named, self.names)),
+            "column terms": math.log1p(len(self.by_column - self.by_row)),
+            "column lacks": math.log1p(len(column_lacks)),
+            "section terms": math.log1p(len(self.explained - self.by_row - self.by_column)),
+            "section lacks": any(not asked.shared(cell.text) for cell in self.sections),
+            "pairs": math.log1p(
+                len(asked.pairs & {p for terms in labels for p in pairwise(terms)})
+            ),
+            "share": len(self.explained) / max(1, len(asked.terms)),
+            "row alone": not (asked.terms - self.by_row - LIGHT),
+            "rest": math.log1p(len(rest)),
+            "title terms": math.log1p(len(rest & grid.title_terms)),
+            "lacks net": "net" in row_lacks,
+            "total": is_total,
+            "total for the table": is_total and bool(rest.intersection(grid.nearby.terms)),
+            "other years": bool(asked.years) and bool(self.years.difference(asked.years)),
+            "percent unasked": "percent" not in asked.terms
+            and any("%" in cell.text for cell in (self.cell, *self.headers)),
+            "words": quantity(self.cell.text) is None,
+            "first cell": self.cell.cell.column == 1,
+            "first cell for who": self.cell.cell.column == 1 and asked.question.wanted == "party",
+        }
+
+    @cached_property
+    def score(self) -> float:
+        return float(load("cells").logits(self.features)[0])
+
+    def _is_named(self, cell: TableCell) -> bool:
+        dated = wording(cell.text).years.intersection(self.asked.years)
+        return bool(dated or self.asked.shared(cell.text))
+
+    def _shared(self, labels: Iterable[TableCell]) -> frozenset[str]:
+        return frozenset(term for cell in labels for term in self.asked.shared(cell.text))
+
+
+class Rows:
+    """The rows of many tables, ready for any number of questions."""
+
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self._rows = [row for grid in grids for row in grid.rows]
+        self._named: dict[str, list[int]] = defaultdict(list)
+        self._under: dict[str, list[int]] = defaultdict(list)
+        for n, row in enumerate(self._rows):
+            for term in {term for cell in row.names for term in wording(cell.text).terms}:
+                self._named[term].append(n)
+            above = [row.section, *(cell for column in row.headers.values() for cell in column)]
+            terms = {term for cell in above if cell for term in wording(cell.text).terms}
+            for term in terms | row.grid.title_terms:
+                self._under[term].append(n)
+
+    def matches(self, asked: Asked) -> list[Match]:
+        """The cells of the rows that share most with the question."""
+        weights: dict[int, float] = defaultdict(float)
+        for term in sorted(asked.terms):
+            for holders, weight in ((self._named, 1.0), (self._under, 0.3)):
+                rows = holders.get(term, ())
+                worth = weight * min(3, rarity(len(rows), len(self._rows)))
+                for n in rows:
+                    weights[n] += worth
+
+        def promise(n: int) -> float:
+            row = self._rows[n]
+            lacks = len(asked.lacking(row.cells[0].text))
+            is_dated = not asked.years or not row.grid.years.isdisjoint(asked.years)
+            return weights[n] + 3 / (1 + lacks) - lacks / 2 + 10 * is_dated
+
+        sharing = heapq.nlargest(10 * _ROWS, weights, key=weights.__getitem__)
+        few = len(self._rows) <= _ROWS
+        best = range(len(self._rows)) if few else heapq.nlargest(_ROWS, sharing, key=promise)
+        return [match for n in sorted(best) for match in in_row(asked, self._rows[n])]
+
+
+def in_row(asked: Asked, row: Row) -> Iterator[Match]:
+    for cell in row.cells:
+        # The first cell names its row. It is an answer only where another cell is asked about.
+        is_field = cell.cell.column > 1 or (
+            bool(row.headers.get(1)) and any(asked.shared(c.text) for c in row.names[1:])
+        )
+        repeats = bool(own := wording(cell.text).required) and own <= asked.terms
+        if is_field and not repeats:
+            yield Match(asked, row, cell)

@@ -1,0 +1,75 @@
+import pytest
+
+from citestream.processors.analysis.answers.intents import intent
+from citestream.processors.analysis.answers.sources import Sources
+from citestream.processors.inference import reader, reranker
+from tests.support.samples import from_text
+
+CLAUSES = {
+    "opening": "This Supply Agreement is made as of May 4, 2021 by and between Aldgate Tools, "
+    'Inc., a Delaware corporation ("Supplier"), and Brightwater Retail LLC, '
+    'a Texas company ("Buyer").',
+    "term": "1. Term. This Agreement shall commence on the Effective Date and shall continue for "
+    "an initial term of three (3) years. Thereafter it shall automatically renew for successive "
+    "one (1) year terms, unless either party gives written notice of non-renewal at least sixty "
+    "(60) days prior to the end of the then-current term.",
+    "audit": "2. Records. Buyer shall have the right to audit the books and records of Supplier "
+    "during normal business hours, upon ten (10) days' prior written notice.",
+    "assignment": "3. Assignment. Neither party may assign this Agreement without the prior "
+    "written consent of the other party.",
+    "law": "4. Governing Law. This Agreement shall be governed by and construed in accordance with "
+    "the laws of the State of New York.",
+}
+
+
+def contract(without=None):
+    clauses = (text for name, text in CLAUSES.items() if name != without)
+    return Sources([from_text("\n\n".join(clauses), "contract.txt")])
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("Who are the parties?", "Aldgate Tools, Inc.; Brightwater Retail LLC"),
+        ("When was it signed?", "May 4, 2021"),
+        ("How long does the contract run?", "three (3) years"),
+        ("For how long does it renew?", "one (1) year"),
+        ("How much notice do we need to stop it renewing?", "sixty (60) days"),
+        ("Whose law applies?", "New York"),
+        ("Are there audit rights?", "yes"),
+        ("Can the contract be assigned without consent?", "no"),
+    ],
+)
+def test_a_usual_question_gets_its_value_with_no_heavy_model(question, value, monkeypatch):
+    monkeypatch.delattr(reader, "mark")
+    monkeypatch.delattr(reranker, "relevance")
+    assert contract().ask(question).answer.value == value
+
+
+def test_a_contract_that_names_no_law_gives_no_other_clause_for_it():
+    reply = contract(without="law").ask("Which law governs the agreement?")
+    assert reply.answer is None
+
+
+def test_a_detail_of_a_clause_is_read_from_it():
+    answer = contract().ask("How much notice is needed for an audit?").answer
+    assert "ten (10) days" in answer.value
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Who pays for the audit?", "Which law governs the Escrow Agreement?", "Where was it signed?"],
+)
+def test_a_question_that_is_only_near_a_kind_does_not_get_its_stock_answer(question):
+    assert contract().ask(question).answer is None
+
+
+@pytest.mark.parametrize("question", ["Does Texas law govern?", "Can we audit their books?"])
+def test_yes_is_not_said_where_it_depends_on_a_name_or_on_who_asks(question):
+    answer = contract().ask(question).answer
+    assert answer is None or answer.value != "yes"
+
+
+@pytest.mark.parametrize("text", ["What is the capital of Peru?", "Welches Recht gilt für ihn?"])
+def test_other_subjects_and_languages_have_no_kind(text):
+    assert intent(text) is None

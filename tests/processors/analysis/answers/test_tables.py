@@ -1,0 +1,112 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from citestream.processors.analysis.answers.question import parse
+from citestream.processors.analysis.answers.sources import THRESHOLD
+from citestream.processors.analysis.answers.tables.lookup import Tables
+from citestream.processors.analysis.citing import cited_by
+from citestream.processors.language.arithmetic import evaluate
+from tests.support.samples import from_text
+
+ACCOUNTS = """Balance sheet (in millions)
+
+| | December 31, | |
+| --- | --- | --- |
+| | 2024 | 2023 |
+| Cash | $1,250 | $1,000 |
+| Inventories | 310 | 420 |
+| Retained earnings | (80) | 20 |
+| Current liabilities | 640 | 590 |
+"""
+FLEET = """| Van | Driver | Mileage |
+| --- | --- | --- |
+| Alder | Ines Mota | 48,200 |
+| Birch | Karl Renn | 12,950 |
+| Cedar | Uma Bose | 30,100 |
+"""
+NOTICE = """| Length of stay | Deposit |
+| --- | --- |
+| 1 to 5 nights | £50 |
+| 6 to 15 nights | £120 |
+| Over 15 nights | £300 |
+"""
+FORM = "Invoice number: R-2291\n\nDue date: 3 May 2025\n\nAmount due: €1,480.00\n"
+CONTENTS = """Contents
+
+| Section | Page |
+| --- | --- |
+| Scope | 2 |
+| Budget | 5 |
+| Staffing | 9 |
+| Risks | 14 |
+"""
+
+
+def look_up(text, question):
+    answer = Tables([from_text(text, "table.md")]).answer(parse(question))
+    return answer if answer and answer.confidence >= THRESHOLD else None
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "value"),
+    [
+        (ACCOUNTS, "What were inventories in 2023?", "420"),
+        (ACCOUNTS, "What was cash in 2023 and 2024 respectively?", "$1,000; $1,250"),
+        (ACCOUNTS, "In which year were inventories higher?", "2023"),
+        (ACCOUNTS, "In which year was cash less than 1.1 billion?", "2023"),
+        (FLEET, "What is the mileage of Birch?", "12,950"),
+        (FLEET, "Who is the driver of Cedar?", "Uma Bose"),
+        (FLEET, "Which van has the highest mileage?", "Alder"),
+        (NOTICE, "What is the deposit for a stay of 10 nights?", "£120"),
+        (FORM, "What is the due date?", "3 May 2025"),
+    ],
+)
+def test_a_cell_is_found_by_its_row_and_column(text, question, value):
+    assert look_up(text, question).value == value
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        (ACCOUNTS, "What were inventories in 2022?"),
+        (ACCOUNTS, "What were total liabilities in 2024?"),
+        (ACCOUNTS, "What were inventories in Germany in 2024?"),
+        (ACCOUNTS, "What was the change in cash from 2022 to 2024?"),
+        (FLEET, "What is the budget of Birch?"),
+        (FLEET, "What is the mileage of Elm?"),
+        (FORM, "What is the delivery date?"),
+        (CONTENTS, "What is the budget?"),
+    ],
+)
+def test_a_year_name_or_qualifier_that_the_table_lacks_means_no_answer(text, question):
+    assert look_up(text, question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "value", "formula"),
+    [
+        ("What was the change in retained earnings from 2023 to 2024?", "-100", "(-80) - 20"),
+        ("What was the percentage change in cash in 2024?", "25%", "(1250 - 1000) / 1000 * 100"),
+        ("What was the average of inventories in 2023 and 2024?", "365", "(420 + 310) / 2"),
+    ],
+)
+def test_a_computed_value_shows_its_formula(question, value, formula):
+    answer = look_up(ACCOUNTS, question)
+    assert (answer.value, answer.finding.formula) == (value, formula)
+
+
+def test_the_row_its_headers_and_the_scale_are_cited():
+    found = look_up(ACCOUNTS, "What were inventories in 2023?").finding
+    quotes = [citation.quote for citation in cited_by(found)]
+    assert quotes == ["Inventories | 310 | 420", "December 31,", "2023", "in millions"]
+
+
+@settings(max_examples=25)
+@given(st.integers(-(10**7), 10**7), st.integers(-(10**7), 10**7))
+def test_a_difference_is_the_later_figure_less_the_earlier_as_accounts_write_them(old, new):
+    first, second = (f"({-n:,})" if n < 0 else f"{n:,}" for n in (new, old))
+    text = f"| | 2024 | 2023 |\n| - | - | - |\n| Profit | {first} | {second} |\n| Tax | 1 | 2 |\n"
+    answer = look_up(text, "What was the change in profit from 2023 to 2024?")
+    assert answer.value == f"{new - old:,}"
+    assert evaluate(answer.finding.formula)[0] == new - old

@@ -1,0 +1,125 @@
+"""Made-up lists of records, with questions in TAT-QA's form. Annual reports have few of them."""
+
+import random
+
+PEOPLE = "Ana Ruiz, Tom Beck, Li Wei, Sara Okoye, Jon Dahl, Mia Conti, Raj Nair, Eva Novak"
+PLACES = "Leeds, Porto, Graz, Lyon, Turku, Gdansk, Cork, Bari"
+#: What each list is of, and its rows' names.
+SUBJECTS = {
+    "Employee": PEOPLE,
+    "Branch": PLACES,
+    "Product": "Steel shelf, Oak desk, Desk lamp, Floor lamp, Pine chair, Wall clock, Door mat",
+    "Supplier": "Norda Ltd, Kestrel Foods, Almar GmbH, Brightway, Tolvo Oy, Hale & Sons",
+    "Project": "Atlas, Beacon, Cedar, Delta, Ember, Fjord",
+    "Plan": "Basic, Standard, Premium, Family, Student",
+    "Order": "A-1041, A-1042, B-2210, B-2214, C-3007, C-3100",
+}
+#: Each column, how it is filled, and ways to ask for it besides "What is the ... of ...?".
+FIELDS = {
+    "Price": ("£{}", ["How much does {} cost?", "How much is {}?", "What does {} cost?"]),
+    "Cost": ("${}", ["How much does {} cost?"]),
+    "Weight (kg)": ("{}", ["How much does {} weigh?"]),
+    "Units sold": ("{}", ["How many units did {} sell?"]),
+    "Stock": ("{}", ["How many of {} are in stock?"]),
+    "Hours": ("{}", ["How many hours does {} have?", "How many hours are listed for {}?"]),
+    "Amount due": ("{}.50", ["How much is due from {}?"]),
+    "Monthly fee": ("€{}", ["What monthly fee applies to {}?"]),
+    "Annual fee": ("€{}", ["How much is the annual fee for {}?"]),
+    "Score": ("{}", ["What score did {} get?", "What score does {} achieve?"]),
+    "Lead time": ("{} days", ["How long is the lead time for {}?"]),
+    "Start date": ("{} March", ["When does {} start?"]),
+    "Owner": (PEOPLE, ["Who is the owner of {}?", "Who owns {}?"]),
+    "City": (PLACES, ["In which city is {}?"]),
+    "Role": ("treasurer, site manager, lead designer, safety officer", []),
+    "Status": ("open, closed, on hold, late", ["What status does {} have?"]),
+}
+FORMS = ["What is the {0} of {1}?", "What is the {0} for {1}?", "What was {1}'s {0}?"]
+
+
+def lists(count, seed):
+    rng = random.Random(seed)
+    return [(_form if n % 4 == 0 else _list)(rng) for n in range(count)]
+
+
+def _list(rng):
+    subject = rng.choice(list(SUBJECTS))
+    absent, *names = rng.sample(SUBJECTS[subject].split(", "), 5)
+    usable = [field for field, (fill, _) in FIELDS.items() if fill != SUBJECTS[subject]]
+    lacking, *fields = rng.sample(usable, rng.randint(2, 5))
+    fields = list(dict.fromkeys(["Role", *fields] if subject == "Employee" else fields))
+    columns = {field: _column(rng, FIELDS[field][0]) for field in fields}
+
+    def ask(field, name):
+        own = FIELDS[field][1] if rng.random() < 0.5 else ()
+        return rng.choice(own).format(name) if own else rng.choice(FORMS).format(_said(field), name)
+
+    questions = [(ask(fields[0], absent), [], "cell")]
+    if lacking not in fields and {lacking, *fields}.isdisjoint(("Price", "Cost")):
+        questions.append((ask(lacking, names[0]), [], "cell"))
+    for row, name in enumerate(names[:3]):
+        field = rng.choice(fields)
+        questions.append((ask(field, name), [columns[field][row]], "cell"))
+    for field in {"City", "Role", "Status"}.intersection(fields[:1]):
+        value = columns[field][3]
+        by_value = {"City": f"is in {value}", "Role": f"is the {value}", "Status": f"is {value}"}
+        who = "Who" if subject == "Employee" else f"Which {subject.lower()}"
+        questions.append((f"{who} {by_value[field]}?", [names[3]], "cell"))
+    for field in fields[:1]:
+        if FIELDS[field][0][-2:] == "{}":
+            questions += rng.sample(_sums(rng, subject, names, field, columns[field]), 2)
+    rows = zip(names, *columns.values(), strict=True)
+    return _line([[subject, *fields], *map(list, rows)], questions)
+
+
+def _form(rng):
+    """One record, with a row for each field."""
+    fields = rng.sample([field for field in FIELDS if field != "Cost"], 7)
+    values = {field: _column(rng, FIELDS[field][0])[0] for field in fields[:5]}
+    questions = [
+        (f"What is the {_said(field)}?", [values[field]] if field in values else [], "cell")
+        for field in fields[1:]
+    ]
+    return _line(list(map(list, values.items())), questions)
+
+
+def _line(table, questions):
+    asked = [
+        {
+            "question": text,
+            "answer": answer,
+            "answer_type": "span" if isinstance(answer, list) else "arithmetic",
+            "answer_from": "table",
+            "derivation": "",
+            "operation": operation,
+        }
+        for text, answer, operation in questions
+    ]
+    return {"table": table, "paragraphs": [], "questions": asked}
+
+
+def _column(rng, fill):
+    if "{}" not in fill:
+        return rng.sample(fill.split(", "), 4)
+    return [fill.format(n) for n in rng.sample(range(2, 28 if "March" in fill else 900), 4)]
+
+
+def _sums(rng, subject, names, field, cells):
+    numbers, said = [int(cell.lstrip("£$€")) for cell in cells], _said(field)
+    most, least = (names[numbers.index(pick(numbers))] for pick in (max, min))
+    which, (one, other) = f"Which {subject.lower()} has the", names[:2]
+    return [
+        (f"{which} {rng.choice(['highest', 'largest', 'most'])} {said}?", [most], "most"),
+        (f"{which} {rng.choice(['lowest', 'smallest', 'fewest'])} {said}?", [least], "least"),
+        (f"What is the {rng.choice(['total', 'combined'])} {said}?", sum(numbers), "sum"),
+        (f"What is the average {said}?", sum(numbers) / 4, "average"),
+        (f"What is the total {said} of {one} and {other}?", sum(numbers[:2]), "sum"),
+        (
+            f"What is the difference in {said} between {one} and {other}?",
+            numbers[0] - numbers[1],
+            "difference",
+        ),
+    ]
+
+
+def _said(field):
+    return field.partition(" (")[0].lower()
