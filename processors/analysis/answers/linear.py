@@ -35,9 +35,9 @@ class Linear:
         odds = np.exp(logits - logits.max())
         return dict(zip(self.labels, (odds / odds.sum()).tolist(), strict=True))
 
-    def save(self, name: str) -> None:
+    def save(self, name: str, folder: Path = WEIGHTS) -> None:
         np.savez_compressed(
-            WEIGHTS / f"{name}.npz",
+            folder / f"{name}.npz",
             labels=_packed(self.labels),
             features=_packed(list(self.rows)),
             weights=self.weights.astype(np.float16),
@@ -47,8 +47,8 @@ class Linear:
 
 
 @cache
-def load(name: str) -> Linear:
-    with np.load(WEIGHTS / f"{name}.npz") as stored:
+def load(name: str, folder: Path = WEIGHTS) -> Linear:
+    with np.load(folder / f"{name}.npz") as stored:
         labels, features = (stored[key].tobytes().decode() for key in ("labels", "features"))
         rows = {feature: row for row, feature in enumerate(features.split("\n"))}
         return Linear(
