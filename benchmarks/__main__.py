@@ -10,6 +10,7 @@ WITH_PEERS = ["reading", "pdf", "memory"]
 NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     *("ocr", "speech", "frames", "retrieval", "comparison", "tokens"),
+    *("layout", "answers", "claims"),
     *WITH_PEERS,
 ]
 

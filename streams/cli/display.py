@@ -14,7 +14,9 @@ from rich.console import Console
 from rich.status import Status
 from rich.text import Text
 
+from ...processors.analysis.citing import finding as with_citations
 from ...processors.analysis.mode import MODES
+from ...processors.analysis.modes import question
 from ...processors.inference.hub import downloads
 from ...processors.reports.formatting import cited_place
 from ...schemas.analysis import Analysis, Finding
@@ -26,6 +28,8 @@ err = Console(highlight=False, stderr=True)
 
 #: A source could otherwise send the terminal its own commands.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+_CLOSEST = 3
 
 COLOURS = {"completed": "green", "paused": "yellow", "cancelled": "yellow", "running": "cyan"}
 
@@ -136,11 +140,11 @@ def show_outcome(outcome: Outcome, report: str | None = None) -> None:
         show_error(outcome.error.code, outcome.error.message)
     if analysis := outcome.analysis:
         out.print()
-        paragraph(_lead(analysis), "bold")
-        out.print()
         names = {source.id: source.name for source in outcome.sources}
-        for number, finding in enumerate(analysis.findings, 1):
-            _show_finding(f"{number:>2}. ", finding, names)
+        if outcome.mode == question.NAME:
+            _show_answers(outcome, analysis, names)
+        else:
+            _show_findings(_lead(analysis), analysis.findings, names)
         _show_remarks(outcome.mode, analysis)
         for limitation in analysis.limitations:
             paragraph(limitation, "yellow", "Note: ")
@@ -148,6 +152,40 @@ def show_outcome(outcome: Outcome, report: str | None = None) -> None:
             paragraph(f"{rejected.statement} ({rejected.reason})", "yellow", "Rejected: ")
     if report := report or report_address(outcome):
         out.print(Text.assemble(("Report: ", "cyan"), plain(report)), soft_wrap=True)
+
+
+def _show_answers(outcome: Outcome, analysis: Analysis, names: dict[str, str]) -> None:
+    """A measured answer is shown alone. The other passages are in the report."""
+    data = question.Data.model_validate(analysis.data)
+    if data.answers is not None:
+        texts = {asked.id: asked.text for asked in outcome.questions or ()}
+        for one in data.answers:
+            paragraph(texts.get(one.id, one.id), "cyan")
+            _show_answer(one, names)
+    elif data.confidence is not None:
+        _show_answer(data, names)
+    else:
+        shown = analysis.findings if data.answer else analysis.findings[:_CLOSEST]
+        _show_findings(_lead(analysis), shown, names)
+
+
+def _show_answer(one: question.Answered, names: dict[str, str]) -> None:
+    value = plain(one.value or "" if one.answer else "Not found.", "bold")
+    confidence = "" if one.confidence is None else f"confidence {one.confidence:.2f}"
+    out.print(Text("  ").join(filter(None, [value, plain(confidence, "dim")])), soft_wrap=True)
+    if one.answer:
+        cited = with_citations(one.answer, one.citations)
+        _show_finding("    ", cited.model_copy(update={"formula": one.formula}), names)
+    else:
+        out.print()
+
+
+def _show_findings(lead: str, findings: list[Finding], names: dict[str, str]) -> None:
+    if all(lead != one.statement for one in findings[:1]):
+        paragraph(lead, "bold")
+        out.print()
+    for number, one in enumerate(findings, 1):
+        _show_finding(f"{number:>2}. ", one, names)
 
 
 def _show_finding(label: str, finding: Finding, names: dict[str, str]) -> None:

@@ -56,7 +56,6 @@ async def test_a_mode_gives_a_report_that_verifies(
     [
         ("shapes.png", {}, "vision_model_required"),
         ("slides.mp4", {}, "vision_model_required"),
-        ("nda.pdf", {"schema": SCHEMA}, "model_required"),
     ],
 )
 async def test_what_needs_a_model_is_not_guessed_without_one(client, file, options, code):

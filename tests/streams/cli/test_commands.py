@@ -1,6 +1,7 @@
 """The command line, as a person uses it."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -187,3 +188,11 @@ def test_check_gives_each_statement_of_a_draft_its_verdict(pipeline, tmp_path):
     result = pipeline.cli("check", EXAMPLES / "nda.pdf", "--claims", draft, "--json")
     claims = json.loads(result.stdout)["analysis"]["data"]["claims"]
     assert [claim["verdict"] for claim in claims] == ["supported", "unsupported"]
+
+
+def test_an_answer_is_printed_once_with_its_value_and_confidence(pipeline):
+    asked = "--instruction", "Which law governs it?"
+    printed = pipeline.cli("analyze", EXAMPLES / "nda.pdf", *asked)
+    _, answer, *_ = printed.stdout.split("\n\n")
+    assert re.match(r"England and Wales  confidence [01]\.\d\d\n +“", answer)
+    assert printed.stdout.count("“") == 1
