@@ -188,7 +188,7 @@ class Item(Model):
     """An observation, as recalled."""
 
     citation: Cited
-    kind: BlockKind
+    kind: BlockKind | str
     speaker: Sparse[str] = None
     producer: str
     confidence: Confidence

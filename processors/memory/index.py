@@ -24,7 +24,7 @@ from .query_terms import held
 M = TypeVar("M", bound=Model)
 
 #: Part of an index file's name. Raise it when the tables or the terms change.
-FORMAT = 1
+FORMAT = 2
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;

@@ -250,6 +250,7 @@ async def test_the_embedded_stack_holds_no_trace_once_the_command_returns(tmp_pa
         replies = {one.key: one.value for one in await all_replies(client)}
     assert {path.split("/")[0] for path in traces(home, word)} == {"blobs", "index", "kafka"}
 
+    (home / "index" / "0-0-1.sqlite").write_text(f"An index in an earlier format holds {word}.")
     assert "Erased. Tasks: 2" in cli("forget", "--user", "ana", "--all", "--hard", "--yes")
     assert traces(home, word) == []
     async with Client(Settings(home=home)) as client:

@@ -114,7 +114,11 @@ async def test_a_standing_policy_takes_only_the_tenants_that_it_names(deploy):
         kept = await client.run(request(tenant="globex"))
         await client.run(request())
         await eventually(lambda: worker.events("expired"))
-        assert await left_of(deployment, "acme") == []
+
+        async def is_gone():
+            return not await left_of(deployment, "acme")
+
+        await eventually(is_gone)
 
     dry = deployment.cli("expire", "--older-than", "0s", "--all-tenants", "--dry-run", "--json")
     assert json.loads(dry.stdout)["taskId"] == kept.task_id
