@@ -102,18 +102,24 @@ def _original(document: Document, citation: Citation) -> Citation | None:
 def _unsupported(
     mode: Mode, checker: SupportChecker, documents: Sequence[Document], analysis: Analysis
 ) -> Iterator[str]:
-    formulas = {places(cited_by(f)): f.formula for f in analysis.findings if f.formula}
-    stated = [([f.statement], cited_by(f), f.formula) for f in analysis.findings]
-    for item, cited in items(list(analysis.data.values())):
-        own = item.get("formula")
-        formula = own if isinstance(own, str) else formulas.get(places(cited))
-        stated.append((_texts(item), cited, formula))
-    for texts, cited, formula in stated:
+    def fault(texts: list[str], cited: list[Citation], formula: str | None, free: bool) -> str:
         place = f" at {cited[0].location} of {cited[0].source_id}" if cited else ""
         if formula and checker.formula_fault(formula, cited):
-            yield f"The evidence{place} does not give the figures of {formula}."
-        elif missing := checker.lacking(texts, cited, formula=formula):
-            yield f"The evidence{place} does not give {'; '.join(missing)}."
+            return f"The evidence{place} does not give the figures of {formula}."
+        missing = checker.lacking(texts, cited, formula=formula, columns=free)
+        return f"The evidence{place} does not give {'; '.join(missing)}." if missing else ""
+
+    formulas: dict[object, list[str | None]] = {}
+    for found in analysis.findings:
+        cited = cited_by(found)
+        formulas.setdefault(places(cited), []).append(found.formula)
+        # Only a model's free wording can put a figure under the wrong column.
+        yield from filter(None, [fault([found.statement], cited, found.formula, bool(found.check))])
+    for item, cited in items(list(analysis.data.values())):
+        own = item.get("formula")
+        tried = [own] if isinstance(own, str) else formulas.get(places(cited), [None])
+        faults = [fault(_texts(item), cited, formula, False) for formula in dict.fromkeys(tried)]
+        yield from faults[:1] if all(faults) else ()
     if analysis.data.get("formula") not in (None, *(f.formula for f in analysis.findings)):
         yield "No finding has the answer's formula."
     counts = [len(value) for value in analysis.data.values() if isinstance(value, list)]

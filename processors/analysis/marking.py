@@ -18,7 +18,7 @@ def with_support(analysis: Analysis, examined: Sequence[Examined]) -> Analysis:
         claim = one.claim
         if one.stands:
             standing.setdefault(places(claim.citations), []).append(one)
-        elif one.standing == "unconfirmed":
+        elif one.fate == "unconfirmed":
             found = finding(claim.said(), claim.citations, "unconfirmed", claim.arithmetic())
             doubted.setdefault(found.statement, found.model_copy(update={"check": one.check}))
     findings = [_marked(f, standing.get(places(cited_by(f)), [])) for f in analysis.findings]
@@ -40,7 +40,7 @@ def _marked(found: Finding, citing_the_same: list[Examined]) -> Finding:
         return found
     behind = [one for one in citing_the_same if one.claim.statement.rstrip(".") in found.statement]
     closest = max(behind, key=lambda one: one.claim.said() in found.statement, default=None)
-    checked = found.formula or (closest and closest.standing == "confirmed")
+    checked = found.formula or (closest and closest.fate == "confirmed")
     support = found.support or ("confirmed" if checked else "quoted")
     check = found.check or (closest and closest.check)
     return found.model_copy(update={"support": support, "check": check})

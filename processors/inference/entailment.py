@@ -10,6 +10,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from . import hub
+from .onnx_session import session
 
 MODEL = hub.Model(
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
@@ -33,17 +34,12 @@ def entailment(premise: str, hypothesis: str) -> Entailment:
 
 class _Reader:
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
-
         self._config = json.loads((folder / "config.json").read_bytes())
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(self._config["max_position_embeddings"])
         self._words = np.load(folder / "words.npy", mmap_mode="r")
-        options = onnxruntime.SessionOptions()
-        # One thread, because the worker already runs one process for each core.
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options)
+        self._session = session(folder / "model.onnx")
 
     def read(self, premise: str, hypothesis: str) -> Entailment:
         ids = self._tokenizer.encode(premise, hypothesis).ids

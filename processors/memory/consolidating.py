@@ -96,7 +96,7 @@ async def consolidate(
             statement=one.claim.statement, reason="What it cites does not clearly bear it out."
         )
         for one in session.examined
-        if one.standing == "unconfirmed"
+        if one.fate == "unconfirmed"
     ]
     return list(revisions.values()), session.rejected + unconfirmed
 

@@ -27,16 +27,18 @@ if TYPE_CHECKING:
 
 NAME = "claim-check"
 
-Verdict = Literal["supported", "contradicted", "unsupported"]
+ClaimVerdict = Literal["supported", "contradicted", "unsupported"]
 
 #: Of a text that is too long to read whole, how many of the best sentences are read with a claim.
 BEST = 3
+#: How many more are ranked when the best matches of words say nothing of it.
+MORE = 40
 UNREAD = "Without a language model, only English claims about English text can be checked."
 
 
 class CheckedClaim(Model):
     text: str
-    verdict: Verdict
+    verdict: ClaimVerdict
     confidence: float | None
     """How likely the verdict is to be right. Null where a language model gave it, or nothing."""
     citations: list[Citation]
@@ -97,9 +99,8 @@ def seek(request: Request, documents: list[Document]) -> list[Sought]:
 
 def _bearing(claim: str, index: Index) -> list[Excerpt]:
     """The sentences that speak most of a claim, and those that hold the rest of its words."""
-    near = list(
-        dict.fromkeys([*(hit.excerpt for hit in index.search(claim)), *index.closest(claim, 10)])
-    )
+    hits = index.listed(claim, index.look(claim, second=MORE))
+    near = list(dict.fromkeys([*(hit.excerpt for hit in hits), *index.closest(claim, 10)]))
     rest = covering(claim, [excerpt.statement for excerpt in near])
     return list(dict.fromkeys([*near[:BEST], *(near[n] for n in rest)]))
 
@@ -134,7 +135,7 @@ def _decided(sought: Sought, weight: Weight) -> CheckedClaim:
     return _claim(sought, "unsupported", max(0.5, 1 - weight.score))
 
 
-def _claim(sought: Sought, verdict: Verdict, confidence: float | None) -> CheckedClaim:
+def _claim(sought: Sought, verdict: ClaimVerdict, confidence: float | None) -> CheckedClaim:
     if verdict == "supported" and sought.lacking:
         verdict = "unsupported"
     return CheckedClaim(

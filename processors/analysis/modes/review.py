@@ -16,9 +16,11 @@ from ..citing import finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import Index
-from ..extractive.rules import Examination, Result, Verdict, rules_of
 from ..mode import Mode
 from ..prompting.shapes import Assertion, Part
+from ..review.mechanical import Examination
+from ..review.verdict import RuleResult
+from ..review.written import rules_of
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
@@ -35,6 +37,9 @@ on a rule, list it under `unaddressed`. Do not guess."""
 #: Characters of rules in one prompt, so that a small context keeps room for the text.
 RULES_A_CALL = 1500
 MOST_CITED = 20
+BY_LOCAL_MODELS = (
+    "Rules with no mechanical test were decided by local models, where those were sure."
+)
 UNREAD = "Part of the material was not read, so the rule cannot be decided."
 LABELS = {
     "violation": "Violation",
@@ -81,7 +86,7 @@ class Answer(Model):
 
 @dataclass(frozen=True)
 class Ruling:
-    result: Result
+    result: RuleResult
     explanation: str
     citations: list[Citation]
 
@@ -91,7 +96,7 @@ class Tested:
     """All that is known without a model."""
 
     rulings: dict[str, Ruling]
-    """By name, for every rule. One with no test needs review, and cites the nearest passages."""
+    """By name, for every rule. One that needs review cites the nearest passages."""
     untested: dict[str, str]
     """The words of the rules that have no test."""
     complete: bool
@@ -99,7 +104,7 @@ class Tested:
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
     tested = run_tests(request, documents)
-    limitations = ["Without a model, only rules with a mechanical test are decided."]
+    limitations = [BY_LOCAL_MODELS] if tested.untested else []
     if request.rules and request.instruction:
         limitations.append("The listed rules were checked. The instruction was not.")
     return _analysis(tested, {}, limitations)
@@ -110,31 +115,31 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
     everything = [excerpt for outline in outlines for excerpt in outline]
     complete = all(outlines) and not any(document.gaps for document in documents)
     examination, index = Examination(everything), Index(everything)
+    rules = rules_of(request)
+    verdicts = {name: v for name, rule in rules.items() if (v := examination.decide(rule))}
+    untested = {name: rule.text for name, rule in rules.items() if name not in verdicts}
+    if untested:
+        from ..review.plain import PlainRules
+
+        decide = PlainRules(everything, index).decide
+        verdicts |= {name: decide(text) for name, text in untested.items()}
     rulings: dict[str, Ruling] = {}
-    untested: dict[str, str] = {}
-    for name, rule in rules_of(request).items():
-        verdict = examination.decide(rule)
-        if verdict is None:
-            untested[name] = rule.text
-            verdict = Verdict("needs-review", "It takes a person or a model to judge this rule.")
+    for name in rules:
+        verdict = verdicts[name]
         evidence = verdict.evidence
         if verdict.result == "needs-review" and not evidence:
-            evidence = index.closest(rule.text, 3)
+            evidence = index.closest(rules[name].text, 3)
         rulings[name] = Ruling(verdict.result, verdict.explanation, _cite(evidence[:MOST_CITED]))
     return Tested(rulings, untested, complete)
 
 
 async def with_model(session: "Session") -> Analysis:
-
     tested = await session.runtime.compute(run_tests, session.request, session.documents)
 
     async def judge(names: list[str]) -> dict[str, Ruling]:
         listed = "\n".join(f"Rule {n}: {tested.untested[name]}" for n, name in enumerate(names, 1))
         parts = await session.ask(TASK.format(rules=listed), Answer)
-        return {
-            name: _ruling(n, parts, tested.rulings[name].citations)
-            for n, name in enumerate(names, 1)
-        }
+        return {name: _ruling(n, parts, tested.rulings[name]) for n, name in enumerate(names, 1)}
 
     batches = await gather_or_cancel([judge(names) for names in _batches(tested.untested)])
     return _analysis(tested, {name: r for batch in batches for name, r in batch.items()}, [])
@@ -154,7 +159,7 @@ def _batches(rules: dict[str, str]) -> list[list[str]]:
     return batches
 
 
-def _ruling(rule: int, parts: Sequence[Part[Answer]], nearest: list[Citation]) -> Ruling:
+def _ruling(rule: int, parts: Sequence[Part[Answer]], local: Ruling) -> Ruling:
     claims = [[claim for claim in part.answer.verdicts if claim.rule == rule] for part in parts]
     silences = [{u.kind for u in part.answer.unaddressed if u.rule == rule} for part in parts]
     judged = [claim for own in claims for claim in own]
@@ -162,11 +167,11 @@ def _ruling(rule: int, parts: Sequence[Part[Answer]], nearest: list[Citation]) -
     kinds = {kind for own in silences for kind in own}
     failed = any(isinstance(c, Judged) and c.rule == rule for part in parts for c in part.rejected)
 
-    def ruled(result: Result, explanation: str) -> Ruling:
+    def ruled(result: RuleResult, explanation: str) -> Ruling:
         shown = sorted(judged, key=lambda claim: claim.verdict != "broken")[:3]
         cited = [citation for claim in shown for citation in claim.citations]
         said = dict.fromkeys([explanation, *(claim.statement for claim in shown)])
-        fallback = nearest if result == "needs-review" else []
+        fallback = local.citations if result == "needs-review" else []
         return Ruling(result, " ".join(filter(None, said)), cited or fallback)
 
     if {"broken", "met"} <= verdicts:
@@ -179,6 +184,10 @@ def _ruling(rule: int, parts: Sequence[Part[Answer]], nearest: list[Citation]) -
         return ruled("needs-review", "")
     if not all(own or silence for own, silence in zip(claims, silences, strict=True)):
         return ruled("needs-review", "The model did not check the whole text against the rule.")
+    if (verdicts or kinds == {"forbids"}) and local.result in ("violation", "missing"):
+        return ruled(
+            "needs-review", f"The model passed it, but a local check did not. {local.explanation}"
+        )
     if verdicts:
         return ruled("passed", "")
     if kinds == {"requires"}:
@@ -211,7 +220,8 @@ def _analysis(tested: Tested, judged: dict[str, Ruling], limitations: list[str])
         explanation, cited = ruling.explanation, ruling.citations
         if cited:
             statement = f"{LABELS[ruling.result]} ({name.rstrip('.')}): {explanation}"
-            findings.append(finding(statement, cited))
+            support = "unconfirmed" if ruling.result == "needs-review" else "confirmed"
+            findings.append(finding(statement, cited, support))
         if ruling.result == "passed":
             passed.append(Passed(rule=name, explanation=explanation, citations=cited))
         else:

@@ -10,7 +10,7 @@ from pydantic import create_model
 from ....schemas.base import Model
 from ...concurrency import gather_or_cancel
 from ...inference.llm import answer_room
-from ..verification.context import Context
+from ..verification.surroundings import Surroundings
 from .calls import Caller, too_small
 from .examining import Examined
 from .prompts import Prompt, compose, inert, pack, tokens
@@ -52,7 +52,7 @@ class Asking(Generic[A]):
     task: str
     instruction: str | None
     shape: type[A]
-    context: Context
+    context: Surroundings
     examine: Callable[[list[Assertion]], Awaitable[list[Examined]]]
     call: Caller
 

@@ -20,7 +20,7 @@ Vet = Callable[[Any], str | None]
 #: What to call each of the sources that a claim cites, where it matters which one says a thing.
 Labels = Callable[[set[str]], Mapping[str, str]]
 #: `doubtful` lasts only until the judge is heard. `unchecked` is for what cites a picture.
-Standing = Literal["quoted", "confirmed", "doubtful", "unconfirmed", "rejected", "unchecked"]
+Fate = Literal["quoted", "confirmed", "doubtful", "unconfirmed", "rejected", "unchecked"]
 
 #: Statements in one step. More than this are shared among the worker's processes.
 BATCH = 16
@@ -33,7 +33,7 @@ FAULTS = {
 @dataclass(frozen=True)
 class Examined:
     claim: Assertion
-    standing: Standing
+    fate: Fate
     fault: str | None = None
     """What the model is asked to mend."""
     case: Case | None = None
@@ -41,7 +41,7 @@ class Examined:
 
     @property
     def stands(self) -> bool:
-        return self.standing in ("quoted", "confirmed", "unchecked")
+        return self.fate in ("quoted", "confirmed", "unchecked")
 
 
 @dataclass(frozen=True)
@@ -94,17 +94,17 @@ def _unfounded(claim: Assertion) -> str | None:
 
 
 def _weighed(one: Examined, weight: Weight) -> Examined:
-    standing = standing_of(weight, one.claim.wording())
+    fate = fate_of(weight, one.claim.wording())
     fault = one.fault
-    if standing == "rejected":
+    if fate == "rejected":
         fault = fault or FAULTS[weight.verdict]
     elif fault:
         # A date or count that the text does not give is never confirmed, whatever a model says.
-        standing = "rejected" if weight.verdict == "unread" else "unconfirmed"
-    return replace(one, standing=standing, fault=fault, check=weight.check())
+        fate = "rejected" if weight.verdict == "unread" else "unconfirmed"
+    return replace(one, fate=fate, fault=fault, check=weight.check())
 
 
-def standing_of(weight: Weight, wording: Wording = "sentence") -> Standing:
+def fate_of(weight: Weight, wording: Wording = "sentence") -> Fate:
     match weight.verdict, wording:
         case "supported", _:
             return "confirmed"

@@ -13,7 +13,7 @@ from ..verification.meaning import Case
 from .calls import Caller
 from .prompts import Prompt, inert, instructed, tokens
 
-Verdict = Literal["supported", "contradicted", "unclear"]
+Opinion = Literal["supported", "contradicted", "unclear"]
 
 TASK = """\
 Judge each statement by the text given with it, and by nothing else that you know. It is \
@@ -27,7 +27,7 @@ MOST = 25
 
 
 class Judgement(NamedTuple):
-    verdict: Verdict
+    verdict: Opinion
     judge: str
 
 
@@ -60,5 +60,5 @@ def _prompt(cases: Sequence[Case]) -> Prompt:
 
 @lru_cache(maxsize=MOST)
 def _verdicts(count: int) -> type[Model]:
-    fields: dict[str, Any] = {f"statement{n + 1}": (Verdict, ...) for n in range(count)}
+    fields: dict[str, Any] = {f"statement{n + 1}": (Opinion, ...) for n in range(count)}
     return create_model("Verdicts", __base__=Model, **fields)

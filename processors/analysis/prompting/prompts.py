@@ -9,7 +9,7 @@ from typing import Any
 
 from ....schemas.base import Model
 from ..sentences import Sentence
-from ..verification.context import Context
+from ..verification.surroundings import Surroundings
 from .shapes import Citable, CitableGroup, Clip, Sight
 
 GROUND_RULES = """\
@@ -50,7 +50,7 @@ def compose(
     task: str,
     shape: type[Model],
     passages: Sequence[CitableGroup],
-    context: Context,
+    context: Surroundings,
     after: str = "",
 ) -> Prompt:
     """`after` follows the sources, where a model heeds it best."""
@@ -92,7 +92,7 @@ def inert(text: str) -> str:
     return re.sub(r"<(?! ?[\d=$])|\[(?=/?[A-Z_]{4,}\])", "‹", " ".join(text.split()))
 
 
-def _reminders(line: Sentence, previous: Sentence | None, context: Context) -> list[str]:
+def _reminders(line: Sentence, previous: Sentence | None, context: Surroundings) -> list[str]:
     """The headings and table headers of a line, unless the line before it showed them."""
     source = line.document.id
     shown: set[int] = set()
@@ -163,7 +163,7 @@ def tokens(line: str | Citable) -> int:
 
 
 def pack(
-    passages: Sequence[CitableGroup], budget: int, context: Context
+    passages: Sequence[CitableGroup], budget: int, context: Surroundings
 ) -> list[list[CitableGroup]]:
     """Group passages, in order, into as few even parts as fit `budget` tokens each."""
     sized: list[tuple[CitableGroup, int]] = []
@@ -194,7 +194,7 @@ def pack(
     return parts
 
 
-def _reminding(line: str | Citable, previous: Sentence | None, context: Context) -> int:
+def _reminding(line: str | Citable, previous: Sentence | None, context: Surroundings) -> int:
     return (
         sum(map(tokens, _reminders(line, previous, context))) if isinstance(line, Sentence) else 0
     )

@@ -11,6 +11,7 @@ from ....schemas.config import Analysts, Endpoint
 from ....schemas.evidence import Document
 from ....schemas.request import Request
 from ...language.sentences import split
+from ...language.tokens import terms
 from ..citing import cited_by
 from ..runtime import AnalysisRuntime
 from ..verification.derived import unrounded
@@ -18,7 +19,7 @@ from ..verification.meaning import Case, Weight
 from ..verification.support import SupportChecker
 from .asking import Asking, Draft, listed_claims
 from .calls import ModelReply, call, name_of
-from .examining import FAULTS, Examined, Examiner, Labels, Standing, Vet, standing_of, weigh
+from .examining import FAULTS, Examined, Examiner, Fate, Labels, Vet, fate_of, weigh
 from .judging import Judgement, judge
 from .prompts import Prompt, tokens
 from .shapes import A, Assertion, CitableGroup, Clip, Part, Sight
@@ -30,7 +31,7 @@ C = TypeVar("C", bound=Assertion)
 
 #: Tokens. No server cuts a prompt this small.
 SURELY_FITS = 2000
-_RULED: dict[str, Standing] = {
+_RULED: dict[str, Fate] = {
     "supported": "confirmed",
     "contradicted": "rejected",
     "unclear": "unconfirmed",
@@ -91,7 +92,7 @@ class Session:
         context, instruction = self.checker.context, self.request.instruction
         asking = Asking(task, instruction, shape, context, examine, self._call)
         drafts = await asking.in_parts(passages, self._endpoint(visual).context)
-        doubts = [one for d in drafts for _, one in d.claims if one.standing == "doubtful"]
+        doubts = [one for d in drafts for _, one in d.claims if one.fate == "doubtful"]
         judgements = iter(await self.judge([one.case for one in doubts if one.case]))
         return [self._part(draft, judgements) for draft in drafts]
 
@@ -105,10 +106,10 @@ class Session:
         kept: dict[str, list[Assertion]] = {field: [] for field in listed_claims(draft.answer)}
         removed: list[Assertion] = []
         for field, one in draft.claims:
-            one = _judged(one, next(judgements)) if one.standing == "doubtful" else one
+            one = _judged(one, next(judgements)) if one.fate == "doubtful" else one
             self.examined.append(one)
             (kept[field] if one.stands else removed).append(one.claim)
-            if one.standing == "rejected":
+            if one.fate == "rejected":
                 self.rejected.append(Rejected(statement=one.claim.said(), reason=one.fault or ""))
         return Part(draft.passages, draft.answer.model_copy(update=kept), removed)
 
@@ -163,8 +164,12 @@ class Session:
         return "; ".join(found.statement.rstrip(".") for found in findings[:3]) + "."
 
     def supports(self, text: str, findings: Sequence[Finding]) -> bool:
-        """Whether the findings give the figures and dates in a label, such as a subject."""
-        return not self.checker.lacking_in_summary(text, findings)
+        """Whether the findings give the values, and most words, of a label such as a subject."""
+        cited = [citation for found in findings for citation in cited_by(found)]
+        known = [*(found.statement for found in findings), *self.checker.evidence(cited)]
+        own = set(terms(text))
+        new = own.difference(terms(" ".join(known)))
+        return len(new) <= len(own) / 2 and not self.checker.lacking_in_summary(text, findings)
 
     async def _fault(self, summary: str, findings: Sequence[Finding]) -> str | None:
         """Why the findings do not bear a summary out, if they do not."""
@@ -179,13 +184,13 @@ class Session:
         sentences = [rest[start:end] for start, end in split(rest)]
         new = [text for text in sentences if not any(_is_sentence_of(text, s) for s in stated)]
         cases = [Case(unrounded(text, stated), stated) for text in new]
-        standings = list(map(standing_of, await self.weigh(cases)))
-        doubts = [c for c, standing in zip(cases, standings, strict=True) if standing == "doubtful"]
+        fates = list(map(fate_of, await self.weigh(cases)))
+        doubts = [c for c, fate in zip(cases, fates, strict=True) if fate == "doubtful"]
         if reply:
             doubts.append(
                 Case(f"The answer to “{self.request.instruction}” is: {reply[0]}", stated)
             )
-        if {"confirmed", "doubtful"}.issuperset(standings) and all(
+        if {"confirmed", "doubtful"}.issuperset(fates) and all(
             judgement.verdict == "supported" for judgement in await self.judge(doubts)
         ):
             return None
@@ -226,7 +231,7 @@ class Session:
 def _judged(one: Examined, judgement: Judgement) -> Examined:
     check = (one.check or Check()).model_copy(update={"judge": judgement.judge})
     fault = FAULTS.get(judgement.verdict)
-    return replace(one, standing=_RULED[judgement.verdict], fault=fault, check=check)
+    return replace(one, fate=_RULED[judgement.verdict], fault=fault, check=check)
 
 
 def _is_sentence_of(sentence: str, text: str) -> bool:

@@ -8,7 +8,7 @@ from decimal import Decimal
 from ....schemas.analysis import Citation
 from ...language.figures import Figure, figures
 from ...language.tokens import terms
-from .context import Context
+from .surroundings import Surroundings
 
 _SCALES = (1, 10**3, 10**6, 10**9)
 #: What follows a figure and says where it belongs, as in "120 units in 2024" or "120 (2024)".
@@ -29,7 +29,7 @@ class _Cell:
 _Taken = dict[Figure, list[_Cell]]
 
 
-def misplaced(statement: str, cited: Sequence[Citation], context: Context) -> list[str]:
+def misplaced(statement: str, cited: Sequence[Citation], context: Surroundings) -> list[str]:
     """The figures that stand under another column, such as "120 (it stands under 2024)"."""
     rows = [row for citation in cited if len(row := _row(citation, context)) > 1]
     stated = figures(statement) if rows else []
@@ -48,7 +48,7 @@ def misplaced(statement: str, cited: Sequence[Citation], context: Context) -> li
     ]
 
 
-def _row(citation: Citation, context: Context) -> list[_Cell]:
+def _row(citation: Citation, context: Surroundings) -> list[_Cell]:
     """The cells that hold one figure under a header, after the one that labels the row."""
     block = context.block(citation)
     if not block.cells or block.header:

@@ -22,7 +22,7 @@ WEIGHTS = Path(__file__).with_suffix(".json")
 MOST_WORDS = 260
 
 #: `unlikely` is more than a judge may overrule. `unread` is for a language other than English.
-Verdict = Literal["supported", "doubtful", "unlikely", "contradicted", "unrelated", "unread"]
+Bearing = Literal["supported", "doubtful", "unlikely", "contradicted", "unrelated", "unread"]
 Signals = Mapping[str, float]
 
 _WORST_FIRST = "contradicted", "unrelated", "unlikely", "doubtful", "supported"
@@ -41,7 +41,7 @@ class Case:
 
 
 class Weight(Model):
-    verdict: Verdict
+    verdict: Bearing
     score: float = 0.0
     """How likely the passages are to bear the statement out."""
     against: float = 0.0

@@ -10,8 +10,8 @@ from ....schemas.request import Question, Rule, alternatives
 from ...language.figures import figures
 from ..citing import cited_by
 from .columns import misplaced
-from .context import Context
 from .derived import formula_fault, results, unrounded
+from .surroundings import Surroundings
 from .values import unsupported
 
 _PLACE = re.compile(r"\b(page|paragraph|line|slide|image|seconds)[: ](\d[\d.-]*\d|\d)\b", re.I)
@@ -28,7 +28,7 @@ class SupportChecker:
         rules: Sequence[Rule] | None,
         questions: Sequence[Question] | None = None,
     ) -> None:
-        self.context = Context(documents)
+        self.context = Surroundings(documents)
         self._asked = [instruction or "", *(words for r in rules or () for words in _words(r))]
         self._asked += [question.text for question in questions or ()]
         names = {name for document in documents for name in (document.id, document.name)}
@@ -46,10 +46,12 @@ class SupportChecker:
         terms: Iterable[str] = (),
         formula: str | None = None,
         firm: bool = False,
+        columns: bool = True,
     ) -> list[str]:
         """The values in `texts`, and the `terms`, that `cited` does not support.
 
         With a formula, its result is supported too. `firm` is as in `values.unsupported`.
+        `columns` holds a row's figures to the columns that a text names.
         """
         if any(citation.sha256 for citation in cited):
             return []  # What a picture shows cannot be checked against text.
@@ -59,7 +61,9 @@ class SupportChecker:
         for text in texts:
             text = text.replace(formula, " ; ") if formula else text
             missing += self._check(text, cited, evidence, ours, firm)
-            missing += misplaced(text, cited, self.context) if text not in evidence else []
+            missing += (
+                misplaced(text, cited, self.context) if columns and text not in evidence else []
+            )
         return list(dict.fromkeys(missing + unsupported("", evidence, terms)))
 
     def lacking_in_summary(
@@ -80,12 +84,12 @@ class SupportChecker:
         return [*(citation.quote for citation in cited), *dict.fromkeys(around), *self._asked]
 
     def _around(self, citation: Citation) -> list[str]:
-        block, above = self.context.block(citation), self.context.surroundings(citation)
+        block, above = self.context.block(citation), self.context.words_above(citation)
         if block.table is None:
             return [*above, block.speaker or ""]
         # In one text, so that "in millions" above a table scales its cells.
         headers = self.context.structure(citation.source_id).header_rows(block)
-        scaled = [*above, *(header.text for header in headers), self.context.wording(citation)]
+        scaled = [*above, *(header.text for header in headers), self.context.spelled_out(citation)]
         return [" ; ".join(scaled)]
 
     def _check(

@@ -26,13 +26,13 @@ async def test_each_example_rule_gets_its_verdict():
     assert results(analysis) == {
         "notice": "violation",
         "data-protection": "missing",
-        "advisers": "needs-review",
+        "advisers": "passed",
         "governing-law": "passed",
         "no-renewal": "passed",
     }
     for item in analysis.data["issues"] + analysis.data["passed"]:
         assert bool(item["citations"]) == (item["rule"] not in ("data-protection", "no-renewal"))
-    assert "professional advisers" in str(analysis.data["issues"][-1]["citations"])
+    assert "professional advisers" in str(analysis.data["passed"][-1]["citations"])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,15 @@ async def test_phrases_are_found_as_a_reader_would(blocks, phrase, required, for
         ("Give notice of less than 30 days.", {"min": 30}, "needs-review"),
         ("Give notice of more than 30 days.", {"max": 30}, "needs-review"),
         ("Give notice of not less than 30 days.", {"min": 30}, "passed"),
+        ("Give notice of up to 60 days.", {"min": 30}, "needs-review"),
+        ("Give notice of at least 60 days.", {"min": 30}, "passed"),
+        ("Give notice of at least 60 days.", {"max": 90}, "needs-review"),
+        ("A notice holds for 2 years, and then indefinitely.", {"max": 3}, "needs-review"),
+        (
+            "A notice holds for 2 years. A notice of default holds in perpetuity.",
+            {"max": 3},
+            "needs-review",
+        ),
         ("Rent is due in 30 days.", {"min": 30}, "missing"),
     ],
 )
@@ -206,3 +215,10 @@ async def test_a_long_source_is_judged_from_all_its_parts(server, last, expected
     source = document(*(f"Crate {n} holds spare bolts." for n in range(900)), "Rent is 500 pounds.")
     assert await result(source, server.analysts(context=4096)) == expected
     assert len(server.calls) > 1
+
+
+async def test_a_models_pass_needs_review_where_the_local_check_disagrees(server):
+    renewing = "This Agreement shall automatically renew for successive terms of one year."
+    server.script = lambda call: silence("forbids")
+    rule = "The contract must not renew automatically."
+    assert await result(document(renewing), server.analysts(), text=rule) == "needs-review"

@@ -204,3 +204,9 @@ async def test_every_part_of_a_long_table_is_shown_with_its_heading_and_headers(
     reading = [call.text for call in server.calls if "points" in call.fields]
     assert len(reading) > 2
     assert all(text.count("Depot | Crates") == text.count("Stock") == 1 for text in reading)
+
+
+async def test_a_subject_that_the_findings_do_not_speak_of_is_not_the_title(server):
+    script = stating(FAITHFUL)
+    server.script = lambda call: script(call) | {"subject": "The treasurer's arrest"}
+    assert (await parse(server, BAN)).data["subject"] == "doc.txt"

@@ -15,7 +15,7 @@ LONGEST = 300
 _MOST_ITEMS = 40
 
 
-class Context:
+class Surroundings:
     """Make one for a task's sources."""
 
     def __init__(self, documents: Sequence[Document]) -> None:
@@ -38,14 +38,14 @@ class Context:
         distinct = {one.index: one for one in found if one.index < block.index}
         return [distinct[index] for index in sorted(distinct)]
 
-    def surroundings(self, citation: Citation) -> list[str]:
-        """The words that a quote stands under. A row's headers are in `wording`."""
+    def words_above(self, citation: Citation) -> list[str]:
+        """The words that a quote stands under. A row's headers are in `spelled_out`."""
         block = self.block(citation)
         above = (one for one in self.above(citation.source_id, block) if one.table is None)
         texts = [*(_brief(one) for one in above), _opening(block, citation.start or 0)]
         return [text for text in texts if text]
 
-    def wording(self, citation: Citation) -> str:
+    def spelled_out(self, citation: Citation) -> str:
         """A quote with its speaker, or a row with each cell after its column's name."""
         block, structure = self.block(citation), self.structure(citation.source_id)
         if block.cells and not block.header and structure.header_rows(block):
@@ -86,10 +86,10 @@ class Context:
         passages: list[str] = []
         told: set[str] = set()
         for citation in ordered:
-            above = [text for text in self.surroundings(citation) if text not in told]
+            above = [text for text in self.words_above(citation) if text not in told]
             told.update([*above, _unmarked(citation.quote)])
             label = [f"{labels[citation.source_id]}:"] if citation.source_id in labels else []
-            words = " ".join([*label, *above, self.wording(citation)])
+            words = " ".join([*label, *above, self.spelled_out(citation)])
             passages.append(" ".join(words.split()))
         return list(dict.fromkeys(passages))
 

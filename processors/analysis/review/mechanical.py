@@ -1,42 +1,23 @@
-"""Rules as users write them, and the tests that decide one without judgement."""
+"""The tests that decide a rule without judgement: `required`, `forbidden` and `bound`."""
 
 import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate, chain
-from typing import Literal
 
 from rapidfuzz import fuzz
 
-from ....schemas.request import Bound, Request, Rule, alternatives
+from ....schemas.request import Bound, Rule, alternatives
 from ...language.dates import moments
 from ...language.figures import Figure, figures
-from ...language.sentences import split
+from ...language.markers import MARKER
 from ...language.tokens import MARKS, UNSPACED, terms
-from .excerpts import MARKER, Excerpt
+from ..extractive.excerpts import Excerpt
+from .verdict import RuleResult, RuleVerdict
 
-Result = Literal["passed", "missing", "violation", "needs-review"]
-
-_PREAMBLE = re.compile(
-    r".*[:：]|(?:please )?(?:review|check)(?: (?:this|the|these)(?: \w+){0,2})?\W*", re.IGNORECASE
-)
-#: "It must not contain:" is no preamble, but the start of each rule that is listed after it.
-_LEAD_IN = re.compile(
-    r"(?!.*\b(?:rules?|checks?|requirements?|criteria)\W*$)"
-    r".*\b(?:must|shall|should|not|no|none|never|forbid\w*|prohibit\w*)\b[^\"“]*?[:：]",
-    re.IGNORECASE,
-)
-_MODAL = re.compile(r"\b(?:must|shall|should)\b", re.IGNORECASE)
-_QUOTING = re.compile(
-    r"(?:(?:the|this) \w+ |it )?(?:must|shall|should)(?P<not> not| never)? "
-    r"(?:contain|include|mention|say|use|state)(?: the (?:words?|phrase|term))? "
-    r"[\"“'‘](?P<phrase>(?:[^\"“”'‘’]|(?<=\w)['’](?=\w))+)[\"”'’]\W*",
-    re.IGNORECASE,
-)
 _TOKEN = re.compile(
     rf"[{UNSPACED}]|\d+(?:[.,]\d+)+|(?:(?![{UNSPACED}])[\w{MARKS}])+|[^\s,\"'‘’“”()\xad-]"
 )
@@ -48,6 +29,20 @@ _STRICT = re.compile(
     r"\b(?P<not>not? (?:be )?)?"
     r"(?:(?P<more>(?:more|longer|greater) than|over|above|in excess of)"
     r"|(?:less|fewer|shorter) than|under|below) \W?$",
+    re.IGNORECASE,
+)
+#: Words that leave a term or an amount open, whatever figure stands beside them.
+_OPEN_ABOVE = re.compile(
+    r"\b(?:indefinite(?:ly)?|perpetu(?:al|ally|ity)|for ?ever|evergreen|unlimited|uncapped"
+    r"|without (?:any )?(?:limit|limitation) (?:in|of|as to) (?:time|amount)|no (?:time )?limit"
+    r"|thereafter|successive|renew(?:s|ed)?|(?:for )?(?:as|so) long as|until terminated"
+    r"|or (?:more|longer)|at least|(?:not?|nor) (?:less|fewer) than|minimum of"
+    r"|whichever is (?:the )?(?:later|longer|greater|higher)|(?:later|longer|greater|higher) of)\b",
+    re.IGNORECASE,
+)
+_OPEN_BELOW = re.compile(
+    r"\b(?:up to|or (?:less|fewer|sooner)|with immediate effect|immediately"
+    r"|whichever is (?:the )?(?:earlier|shorter|less|lower)|(?:earlier|shorter|lesser|lower) of)\b",
     re.IGNORECASE,
 )
 _HAIR = Decimal("1e-6")
@@ -63,53 +58,13 @@ _DAYS = {
 }
 
 
-@dataclass(frozen=True)
-class Verdict:
-    result: Result
-    explanation: str
-    evidence: Sequence[Excerpt] = ()
-
-
-def rules_of(request: Request) -> dict[str, Rule]:
-    """Rules by name: the id of a listed rule, or else each sentence of the instruction."""
-    if request.rules:
-        return {rule.id: rule for rule in request.rules}
-    instruction = (request.instruction or "").strip()
-    # A line break ends a rule, unless the line was only wrapped.
-    lines = re.split(r"\s*\n(?![ \t]*[a-z]{2})\s*|[;；]\s*", instruction)
-    clauses = [" ".join(line[start:end].split()) for line in lines for start, end in split(line)]
-    return {text: _written(text) for text in [*_whole(clauses)] or [instruction]}
-
-
-def _whole(clauses: Sequence[str]) -> Iterator[str]:
-    """Each rule, with the lead-in without which it may say the opposite."""
-    lead = ""
-    for clause in clauses:
-        marker = MARKER.match(clause)
-        text = clause[marker.end() :] if marker else clause
-        opening = _LEAD_IN.match(text)
-        if opening or _PREAMBLE.fullmatch(text):
-            lead = opening[0] if opening else ""
-            text = text[len(lead) :].strip() if opening else ""
-        elif _MODAL.search(text):
-            lead = ""
-        if text:
-            yield f"{lead[:-1]} {text}" if lead else text
-
-
-def _written(text: str) -> Rule:
-    quoting = _QUOTING.fullmatch(text)
-    test = {"forbidden" if quoting["not"] else "required": quoting["phrase"]} if quoting else {}
-    return Rule.model_validate({"id": "written", "text": text, **test})
-
-
 class Examination:
     """The text under review."""
 
     def __init__(self, excerpts: Sequence[Excerpt]) -> None:
         self.excerpts = excerpts
 
-    def decide(self, rule: Rule) -> Verdict | None:
+    def decide(self, rule: Rule) -> RuleVerdict | None:
         """The worst verdict of the rule's tests, or None if it has none."""
         verdicts = [
             *([self._required(alternatives(rule.required))] if rule.required else []),
@@ -119,28 +74,30 @@ class Examination:
         order = "violation", "missing", "needs-review", "passed"
         return min(verdicts, key=lambda verdict: order.index(verdict.result), default=None)
 
-    def _required(self, phrases: list[str]) -> Verdict:
+    def _required(self, phrases: list[str]) -> RuleVerdict:
         return self._present(phrases, "passed") or self._absent(phrases, "missing")
 
-    def _forbidden(self, phrases: list[str]) -> Verdict:
+    def _forbidden(self, phrases: list[str]) -> RuleVerdict:
         return self._present(phrases, "violation") or self._absent(phrases, "passed")
 
-    def _present(self, phrases: list[str], result: Result) -> Verdict | None:
+    def _present(self, phrases: list[str], result: RuleResult) -> RuleVerdict | None:
         found = {phrase: held for phrase in phrases if (held := self._holding(phrase))}
         said = " ".join(f"“{phrase}” appears." for phrase in found)
-        return Verdict(result, said, [*dict.fromkeys(chain(*found.values()))]) if found else None
+        return (
+            RuleVerdict(result, said, [*dict.fromkeys(chain(*found.values()))]) if found else None
+        )
 
-    def _absent(self, phrases: list[str], result: Result) -> Verdict:
+    def _absent(self, phrases: list[str], result: RuleResult) -> RuleVerdict:
         for phrase in phrases:
             if alike := self._resembling(phrase):
                 said = f"“{phrase}” does not appear, but like words do."
-                return Verdict("needs-review", said, alike)
+                return RuleVerdict("needs-review", said, alike)
         listed = ", ".join(f"“{phrase}”" for phrase in phrases)
         if len(phrases) > 1:
-            return Verdict(result, f"None of {listed} appears in the text.")
-        return Verdict(result, f"{listed} appears nowhere in the text.")
+            return RuleVerdict(result, f"None of {listed} appears in the text.")
+        return RuleVerdict(result, f"{listed} appears nowhere in the text.")
 
-    def _bounded(self, bound: Bound) -> Verdict:
+    def _bounded(self, bound: Bound) -> RuleVerdict:
         found = self._holding(bound.near)
         if not found:
             return self._absent([bound.near], "missing")
@@ -153,16 +110,20 @@ class Examination:
         limits = _limits(bound)
         if not measured:
             what = f"in {bound.unit} " if bound.unit else ""
-            return Verdict("needs-review", f"No figure {what}stands near “{bound.near}”.", found)
+            return RuleVerdict(
+                "needs-review", f"No figure {what}stands near “{bound.near}”.", found
+            )
         within = {e: {inside for _, inside in measures} for e, measures in measured.items()}
         if broken := [e for e in measured if within[e] == {False}]:
             said = measured[broken[0]][0][0]
-            return Verdict("violation", f"The text says {said}; the rule asks {limits}.", broken)
+            return RuleVerdict(
+                "violation", f"The text says {said}; the rule asks {limits}.", broken
+            )
         if unclear := [excerpt for excerpt in around if _casts_doubt(excerpt, bound)]:
             explanation = f"Not every figure near “{bound.near}” is clearly {limits}."
-            return Verdict("needs-review", explanation, unclear)
+            return RuleVerdict("needs-review", explanation, unclear)
         said = next(iter(measured.values()))[0][0]
-        return Verdict("passed", f"The text says {said}, which is {limits}.", list(measured))
+        return RuleVerdict("passed", f"The text says {said}, which is {limits}.", list(measured))
 
     @cached_property
     def _spellings(self) -> list[tuple[str, list[int]]]:
@@ -218,11 +179,13 @@ def _exact(limit: float) -> Decimal:
 
 
 def _casts_doubt(excerpt: Excerpt, bound: Bound) -> bool:
-    """Whether it has a figure out of bounds or in another currency, or sets the thing aside."""
+    """Whether it has a figure out of bounds or in another currency, leaves it open or waives it."""
     unit = _unit(bound.unit)
     waived = rf"\b(?:without|no|unlimited) (?:\w+ ){{0,2}}{re.escape(_plain(bound.near, ' '))}\b"
     return (
         not all(inside for _, inside in _measures(excerpt, bound))
+        or (bound.max is not None and bool(_OPEN_ABOVE.search(excerpt.text)))
+        or (bound.min is not None and bool(_OPEN_BELOW.search(excerpt.text)))
         or bool(re.search(waived, _plain(excerpt.text, " ")))
         or (
             unit in _CURRENCIES

@@ -1,0 +1,1 @@
+"""Decide a review's rules with no language model."""
