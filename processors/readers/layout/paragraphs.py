@@ -28,8 +28,10 @@ def passages(rows: list[Row], size: float, foot: float) -> Iterator[Placed]:
     widest = min(2.5, max(1.5, 1.2 * pitches[len(pitches) // 4]))
     lines: list[Fragment] = []
     for index, row in enumerate(rows):
-        is_apart = bool(row[0].table) or (len(row) > 1 and is_gapped(rows, index))
-        line = row[0] if len(row) == 1 or is_apart else merge(row)
+        line = row[0]
+        is_apart = line.table
+        if len(row) > 1 and not (is_apart := is_gapped(rows, index)):
+            line = merge(row)
         if lines and (is_apart or _breaks(lines, line, size, widest, (left, right))):
             yield _passage(lines, size, foot)
             lines = []
@@ -72,7 +74,7 @@ def _breaks(
     last, size = lines[-1], line.size
     pitch = (line.base - last.base) / size
     # Most lines plainly go on with a sentence.
-    is_level = pitch <= widest and size == last.size and line.left == last.left
+    is_level = pitch <= widest and size == last.size and -1 < line.left - last.left < 1
     if (
         is_level
         and line.kind == last.kind == "paragraph"

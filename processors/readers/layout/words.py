@@ -13,7 +13,7 @@ BREAK = "\u00ad"
 
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1780-\u17ff\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 #: The end of a line at which more than a space may be needed.
-_JOINT = re.compile(r"\n(?<![a-z,.]\n)(?<![a-z,.] \n)")
+_JOINT = re.compile(r"\n(?:(?<![a-z,.]\n)(?<![a-z,.] \n)|[^ -~])")
 _HANGUL = re.compile(r"[\uac00-\ud7af]")
 _WORD = re.compile(r"[^\W\d_]*")
 _PUNCTUATION = "\"'“”‘’„«»()[].,;:!?"
@@ -35,7 +35,7 @@ def unwrap(lines: Sequence[Fragment]) -> str:
         return _single_spaced(lines[0].text.replace(BREAK, "-"))
     texts = [line.text for line in lines]
     plain = "\n".join(texts)
-    if plain.isascii() and not _JOINT.search(plain):
+    if BREAK not in plain and not _JOINT.search(plain):
         return _single_spaced(plain.replace("\n", " "))
     for index, text in enumerate(texts):
         # What is struck through over a line's end is marked once.

@@ -7,8 +7,8 @@ import pymupdf
 from pymupdf import mupdf
 
 from ....schemas.evidence import Box
-from ..layout.fragments import Fragment
-from .content import as_shown
+from ..layout.fragments import Fragment, holds
+from .content import TextLine, as_shown
 
 _UNSEEN = mupdf.PDF_ANNOT_IS_HIDDEN | mupdf.PDF_ANNOT_IS_NO_VIEW | mupdf.PDF_ANNOT_IS_INVISIBLE
 _TICKED = (mupdf.PDF_WIDGET_TYPE_CHECKBOX, mupdf.PDF_WIDGET_TYPE_RADIOBUTTON)
@@ -63,15 +63,47 @@ def _value(widget: pymupdf.Widget, field: mupdf.PdfObj) -> str:
 
 
 def comments(page: pymupdf.Page) -> list[tuple[str, str, Box]]:
-    """The text, author and place of each note. Text typed onto the page is read as its own."""
+    """The text, author and place of each note."""
     return [
         (text, annotation.info["title"], box)
         for annotation in page.annots()
-        if annotation.type[0] != mupdf.PDF_ANNOT_FREE_TEXT
+        if not _is_typed_in(annotation)
         and not annotation.flags & _UNSEEN
-        and (text := " ".join(annotation.info["content"].split()))
+        and (text := " ".join(_said(annotation).split()))
         and (box := _box(page, annotation.rect))
     ]
+
+
+def without_comments(page: pymupdf.Page, lines: list[TextLine]) -> list[TextLine]:
+    """A note that is written on the page is no part of its text. Notes are drawn last."""
+    notes = [
+        (as_shown(page, note.rect), _is_written(note) and not _is_typed_in(note))
+        for note in page.annots()
+        if not note.flags & _UNSEEN and (_is_written(note) or note.type[0] == mupdf.PDF_ANNOT_STAMP)
+    ]
+    end = len(lines)
+    while end and any(holds(box, lines[end - 1]["bbox"]) for box, _ in notes):
+        end -= 1
+    written = [box for box, is_comment in notes if is_comment]
+    return lines[:end] + [
+        one for one in lines[end:] if not any(holds(b, one["bbox"]) for b in written)
+    ]
+
+
+def _is_written(annotation: pymupdf.Annot) -> bool:
+    return annotation.type[0] == mupdf.PDF_ANNOT_FREE_TEXT
+
+
+def _is_typed_in(annotation: pymupdf.Annot) -> bool:
+    """With the typewriter tool, people fill in forms that have no fields."""
+    intent = mupdf.pdf_dict_gets(mupdf.pdf_annot_obj(annotation.this), "IT")
+    return mupdf.pdf_to_name(intent).lower() == "freetexttypewriter"
+
+
+def _said(annotation: pymupdf.Annot) -> str:
+    return annotation.info["content"] or (
+        str(annotation.get_text()) if _is_written(annotation) else ""
+    )
 
 
 def _box(page: pymupdf.Page, rect: pymupdf.Rect | None) -> Box | None:

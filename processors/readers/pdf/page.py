@@ -12,7 +12,7 @@ from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .cells import crossings, divided
 from .clips import cuts_text
 from .content import SHOWN, PageContent, Trace, content_of, list_chars, text_of, trace
-from .forms import fields
+from .forms import fields, without_comments
 from .hidden import doubts, remove_hidden
 from .letters import has_suspects, respell_signs, respell_symbols
 from .pictures import ShownPicture, may_have_pictures, pictures
@@ -126,6 +126,8 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
         remove_hidden(page, drawn, doubted) if doubted.every else (False, False)
     )
     had_hidden = had_hidden or cuts_text(page, traced, drawn)
+    if traced.has_annotations:
+        drawn.lines = without_comments(page, drawn.lines)
     if crossed := crossings(drawn):
         drawn.lines = divided(drawn, traced, crossed)
     has_symbols = respell_symbols(drawn.lines)
@@ -134,7 +136,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False) -> Layer:
     ticked = read_ticks(page, drawn, boxes) if boxes else {}
     if is_struck:
         mark_struck(drawn, strikes(drawn))
-    if is_changed or crossed or has_symbols:
+    if is_changed or crossed or has_symbols or traced.has_annotations:
         texts = list(map(text_of, drawn.lines))
     turns, illegible = fragments(drawn.lines, texts)
     has_fields = traced.has_annotations and bool(page.first_widget)

@@ -64,22 +64,19 @@ def _side_by_side(table: Table, across: Sequence[Ruling], lens: Lens | None) -> 
         (min(slot.parts[0].left for slot in after), max(slot.parts[0].right for slot in before))
         for before, after in pairwise(columns)
     ]
-    for at in range(2, len(columns) - 1):
-        if (
-            are_amounts[at - 1]
-            and not are_amounts[at]
-            and not are_amounts[0]
-            and any(are_amounts[at:])
-        ):
-            left, right = gaps[at - 1]
-            others = max(a - b for place, (a, b) in enumerate(gaps, 1) if place != at)
-            if left - right > (1 if len(columns[0]) != len(columns[at]) else 1.5) * others:
-                sides = [
-                    [p for p in table.parts if (p.left < (left + right) / 2) == s]
-                    for s in (True, False)
-                ]
-                return [aligned(rows_of(side), across, lens)._replace(parts=side) for side in sides]
-    return [table]
+    widths = [left - right for left, right in gaps]
+    at = widths.index(max(widths)) + 1 if len(columns) > 3 else 0
+    if at < 2 or are_amounts[0] or are_amounts[at - 1 : at + 1] != [True, False]:
+        return [table]
+    is_even = len(columns[0]) == len(columns[at])
+    if not any(are_amounts[at:]) or (is_even and max(widths) < 1.5 * sorted(widths)[-2]):
+        return [table]
+    middle = sum(gaps[at - 1]) / 2
+    sides = (
+        [p for p in table.parts if p.left < middle],
+        [p for p in table.parts if p.left >= middle],
+    )
+    return [aligned(rows_of(side), across, lens)._replace(parts=side) for side in sides]
 
 
 def _with_zone(

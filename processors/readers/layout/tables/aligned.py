@@ -9,7 +9,7 @@ from ..fragments import Fragment, Lens, Row
 from ..rulings import Ruling, is_ruled
 from .headers import header_lines, stacked
 from .places import Column, columns_of, parted, slots_of, with_signs
-from .table import Record, Slot, Table, compacted
+from .table import Record, Slot, Table, compacted, has_amount
 
 #: In font sizes: lines that are further apart than this are not one cell's.
 WIDEST_LEADING = 1.9
@@ -99,7 +99,9 @@ def _belongs(
         return False
     if gap < tight or gap < 0.9 * first.size:
         return True
-    if any(over.is_figure for over, _ in pairs):
+    if any(over.is_figure for over, _ in pairs) or (
+        has_amount(line) and has_amount([*record.values()])
+    ):
         return False
     wrapped = [_wraps(over.parts[-1], slot.parts[0], columns[slot.column]) for over, slot in pairs]
     if line[0].column:

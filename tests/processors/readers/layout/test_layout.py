@@ -1,11 +1,13 @@
 """Reading order, paragraphs and headings, as they come out of PDFs."""
 
+from itertools import pairwise
+
 import pymupdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citestream.processors.readers.layout import lay_out
+from citestream.processors.readers.layout import blocks_of, finish, lay_out
 from citestream.processors.readers.layout.fragments import Fragment
 from tests.support.pdfs import COUNCIL, HARBOUR, read, says, table, together, wrap, write
 from tests.support.reading import texts
@@ -284,3 +286,34 @@ def test_no_word_is_lost_or_repeated_wherever_it_stands(places, rules):
     ]
     words = " ".join(passage.text for passage in lay_out({0: parts}, lines, 600, 800))
     assert [words.count(f"word{n} ") for n in range(len(parts))] == [1] * len(parts)
+
+
+cell_texts = st.sampled_from(["", "", "Net sales", "and more", "2024", "$", "1,204", "(7)", "-"])
+table_lines = st.tuples(
+    st.lists(st.tuples(cell_texts, st.sampled_from([20, 50, 130])), min_size=4, max_size=4),
+    st.sampled_from([7, 12, 18]),
+    st.booleans(),
+)
+
+
+@given(st.lists(st.lists(table_lines, max_size=10), max_size=2), st.lists(rules, max_size=10))
+def test_any_grid_of_cells_keeps_its_figures_and_has_no_cell_over_another(pages, rules):
+    boxes = [
+        (40, 88 + b * 18, 450, 88 + b * 18) if is_level else (45 + a * 100, 88, 45 + a * 100, 240)
+        for a, b, is_level in rules
+    ]
+    drafts, figures = [], 0
+    for number, lines in enumerate(pages, 1):
+        parts, y = [], 90
+        for cells, step, bold in lines:
+            y += step
+            for place, (text, width) in enumerate(cells):
+                box = (50 + 100 * place, y - 8, 50 + 100 * place + width, y + 2)
+                parts += [Fragment(box[0], box[2], y, 10, text, box, bold=bold)] * bool(text)
+        figures += sum(part.text == "1,204" for part in parts)
+        drafts += blocks_of(lay_out({0: parts}, boxes, 600, 800), f"page:{number}", "", 600, 800)
+    blocks = finish(drafts)
+    assert sum(block.text.count("1,204") for block in blocks) == figures
+    assert all(block.text for block in blocks)
+    for block in blocks:
+        assert all(a.column + a.columns <= b.column for a, b in pairwise(block.cells or ()))

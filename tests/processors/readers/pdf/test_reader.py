@@ -78,7 +78,9 @@ def test_form_values_stand_by_their_labels_and_comments_name_their_author():
             field(page, pymupdf.PDF_WIDGET_TYPE_CHECKBOX, label, ticked, (60, y - 10, 72, y + 2))
             write(page, 76, y, label)
         field(page, pymupdf.PDF_WIDGET_TYPE_TEXT, "Rent", "900", (60, 300, 250, 316))
-        page.add_freetext_annot((60, 400, 300, 420), "Typed on the page.")
+        typed = page.add_freetext_annot((60, 400, 300, 420), "Typed on the page.")
+        page.parent.xref_set_key(typed.xref, "IT", "/FreeTextTypeWriter")
+        page.add_freetext_annot((60, 500, 300, 520), "We could go to 800.")
         page.add_text_annot((400, 400), "Too low?").set_info(title="Bo")
 
     decoded = read(paint)
@@ -88,8 +90,10 @@ def test_form_values_stand_by_their_labels_and_comments_name_their_author():
         "☐ Smoking",
         "Rent: 900",
         "Typed on the page.",
+        "We could go to 800.",
         "Too low?",
     ]
+    assert [block.kind for block in decoded.blocks[-3:]] == ["paragraph", "comment", "comment"]
     assert (decoded.blocks[0].kind, decoded.blocks[-1].speaker) == ("field", "Bo")
 
 
