@@ -12,7 +12,7 @@ from ...schemas.request import Request
 from ..runtime.deliveries import Delivery, dead_letter
 from ..runtime.lanes import Agent, Pace, agent, usual_pace
 from ..runtime.lifecycle import carry_through
-from ..runtime.runner import claim
+from ..runtime.runner import Interrupted, claim
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
 from ..settings import Settings
@@ -54,6 +54,8 @@ async def _handle(stage: str, body: Body, services: Services, delivery: Delivery
         return await _fail_unread(stage, services, delivery, explain(invalid))
 
     async def unless_stopped(task: Task) -> None:
+        if task.work.is_forgotten:  # A try may have failed because its checkpoints were erased.
+            raise Interrupted
         binding = task.checkpoints.get(steps.INPUT)
         if binding is None or ticket.bound not in (None, binding.at):
             error = CitestreamError("expired", "The task expired while this run was queued.")
