@@ -31,8 +31,6 @@ ClaimVerdict = Literal["supported", "contradicted", "unsupported"]
 
 #: Of a text that is too long to read whole, how many of the best sentences are read with a claim.
 BEST = 3
-#: How many more are ranked when the best matches of words say nothing of it.
-MORE = 40
 UNREAD = "Without a language model, only English claims about English text can be checked."
 
 
@@ -99,7 +97,7 @@ def seek(request: Request, documents: list[Document]) -> list[Sought]:
 
 def _bearing(claim: str, index: Index) -> list[Excerpt]:
     """The sentences that speak most of a claim, and those that hold the rest of its words."""
-    hits = index.listed(claim, index.look(claim, second=MORE))
+    hits = index.search(claim)
     near = list(dict.fromkeys([*(hit.excerpt for hit in hits), *index.closest(claim, 10)]))
     rest = covering(claim, [excerpt.statement for excerpt in near])
     return list(dict.fromkeys([*near[:BEST], *(near[n] for n in rest)]))

@@ -210,3 +210,30 @@ async def test_a_subject_that_the_findings_do_not_speak_of_is_not_the_title(serv
     script = stating(FAITHFUL)
     server.script = lambda call: script(call) | {"subject": "The treasurer's arrest"}
     assert (await parse(server, BAN)).data["subject"] == "doc.txt"
+
+
+@pytest.mark.parametrize(
+    ("statement", "formula", "expected"),
+    [
+        ("Revenue grew by 20%.", "(120 - 100) / 100 * 100", "confirmed"),
+        ("Revenue grew by 25%.", "(120 - 100) / 100 * 100", "rejected"),
+        ("Revenue grew by 25%.", "(125 - 100) / 100 * 100", "rejected"),
+        ("Revenue grew by 20%.", None, "rejected"),
+        ("The treasurer was arrested for theft.", "120 - 100", "rejected"),
+    ],
+)
+async def test_a_computed_figure_needs_its_formula(server, statement, formula, expected):
+    assert await fate(server, statement, *YEARS, formula=formula) == expected
+
+
+async def test_two_sums_over_one_row_keep_their_own_formulas_and_the_judge_sees_them(server):
+    sums = {"Revenue grew by 20%.": "(120 - 100) / 100 * 100", "It was 220 in all.": "120 + 100"}
+    points = [{"statement": said, "formula": how, "cites": [2]} for said, how in sums.items()]
+    server.script = lambda call: {
+        "points": points,
+        "subject": "Revenue",
+        "summary": "Revenue grew by 20%.",
+    }
+    analysis = await parse(server, *YEARS)
+    assert {found.statement: found.formula for found in analysis.findings} == sums
+    assert all(formula in server.judged[0].text for formula in sums.values())
