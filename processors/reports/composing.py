@@ -1,18 +1,16 @@
 """A verified report becomes an outline, and the outline becomes files."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ...schemas.analysis import Analysis
-from ...schemas.evidence import Document, Gap
+from ...schemas.evidence import Document
 from ...schemas.outcome import Report
 from ..analysis.checking import CHECKER, check_quotes, verify
 from ..analysis.mode import Mode, mode_named
-from ..gaps import explain
 from ..outline import Amendments, Transcript
 from .exhibits import exhibits
-from .formatting import place, source_names
+from .formatting import listed, source_names, unread_parts
 from .html import page
 from .locating import located
 from .markdown import markdown
@@ -22,7 +20,6 @@ from .tracked import redline_docx
 from .transcripts import spoken, transcripts
 
 _LONGEST_TITLE = 200
-_MOST_GAPS = 50
 
 
 def render(
@@ -69,12 +66,12 @@ def compose(
 def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outline:
     analysis = report.analysis or Analysis(summary="")
     names = source_names(report.sources)
-    listed = _listed(list(names.values()), 3)
+    sources = listed(list(names.values()), 3)
     headline = mode.headline(report, analysis)
-    title = headline if headline and len(headline) <= _LONGEST_TITLE else listed
+    title = headline if headline and len(headline) <= _LONGEST_TITLE else sources
     analyst = "without a model" if report.analyst == "extractive" else f"by {report.analyst}"
     done = "Read" if mode.evidence_only else f"Analysed {analyst}"
-    byline = [] if all(name in title for name in names.values()) else [listed]
+    byline = [] if all(name in title for name in names.values()) else [sources]
     byline.append(f"{done} on {report.created_at.date()}")
     transcribed = [
         Transcript("Transcript" if len(names) == 1 else f"Transcript of {names[d.id]}", blocks)
@@ -89,21 +86,10 @@ def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outli
         instruction="" if report.instruction == title else report.instruction or "",
         summary=analysis.summary,
         sections=[*sections(mode, report, analysis), *transcribed],
-        gaps=list(_gaps(report.gaps, names)),
+        gaps=[
+            f"{names.get(source, source)}: {words}." for source, words in unread_parts(report.gaps)
+        ],
         limitations=[line for line in analysis.limitations if not line.startswith(unread)],
         rejected=analysis.rejected,
         names=names,
     )
-
-
-def _gaps(gaps: Sequence[Gap], names: Mapping[str, str]) -> Iterator[str]:
-    places: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for gap in gaps:
-        places[gap.source_id, gap.code].append(place(gap.location))
-    for (source, code), where in places.items():
-        yield f"{names.get(source, source)}: {_listed(where, _MOST_GAPS)} ({explain(code)})."
-
-
-def _listed(items: Sequence[str], most: int) -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more

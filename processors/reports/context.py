@@ -92,7 +92,11 @@ class Context:
 
 
 def context(
-    document: Document, structure: Structure, citation: Citation, covered: Container[int]
+    document: Document,
+    structure: Structure,
+    citation: Citation,
+    covered: Container[int] = (),
+    enough: int = _ENOUGH,
 ) -> Context:
     """`covered` blocks are painted over on their page, and so are no one's neighbours."""
     if citation.block is None:
@@ -103,7 +107,7 @@ def context(
     at, own = citation.block, flow(block)
     sides = document.blocks[max(0, at - _REACH) : at][::-1], document.blocks[at + 1 : at + _REACH]
     before, after = (
-        _nearest(_in_flow([b for b in side if b.index not in covered], own, block))
+        _nearest(_in_flow([b for b in side if b.index not in covered], own, block), enough)
         for side in sides
     )
     shown = [
@@ -121,10 +125,10 @@ def _in_flow(side: list[Block], own: Flow | None, block: Block) -> Iterator[Bloc
     return takewhile(lambda other: own and flow(other) == own, flowing)
 
 
-def _nearest(blocks: Iterable[Block]) -> list[Block]:
+def _nearest(blocks: Iterable[Block], enough: int = _ENOUGH) -> list[Block]:
     taken: list[Block] = []
     for block in islice(blocks, _NEIGHBOURS):
-        if sum(len(one.text) for one in taken) < _ENOUGH:
+        if sum(len(one.text) for one in taken) < enough:
             taken.append(block)
     return taken
 

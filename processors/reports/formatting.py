@@ -1,21 +1,28 @@
 """Text, places, times and names, as a report prints them."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from ...schemas.analysis import Citation
-from ...schemas.evidence import Block
+from ...schemas.evidence import Block, Gap
 from ...schemas.outcome import SourceSummary
+from ..gaps import explain
 
 #: Between where a file lay and a place in it, as in `attachment:a.pdf > page:1`.
 _INSIDE = re.compile(r" > (?=[a-z]+:)")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_MOST_GAPS = 50
 
 
 def one_line(text: str) -> str:
     """With no line break, and no control character for a terminal to act on."""
     return _CONTROLS.sub("\ufffd", " ".join(text.split()))
+
+
+def percent(confidence: float) -> str:
+    """Nothing that is measured is certain."""
+    return f"{min(round(confidence * 100), 99)}%"
 
 
 def clock(ms: int) -> str:
@@ -65,3 +72,17 @@ def source_names(sources: Sequence[SourceSummary]) -> dict[str, str]:
     """A name for each source id. Two versions of one file are told apart by their ids."""
     uses = Counter(source.name for source in sources)
     return {s.id: s.name if uses[s.name] == 1 else f"{s.name} ({s.id})" for s in sources}
+
+
+def unread_parts(gaps: Sequence[Gap]) -> Iterator[tuple[str, str]]:
+    """A source's id, and such words as "page 2, page 3 (the page is damaged)"."""
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for gap in gaps:
+        places[gap.source_id, gap.code].append(place(gap.location))
+    for (source, code), where in places.items():
+        yield source, f"{listed(where, _MOST_GAPS)} ({explain(code)})"
+
+
+def listed(items: Sequence[str], most: int) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

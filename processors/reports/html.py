@@ -1,7 +1,6 @@
 """The outline and its exhibits as one HTML file that loads nothing."""
 
 import base64
-import hashlib
 import platform
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -29,7 +28,7 @@ from .outline import (
     verdict,
 )
 from .redline import sides
-from .templates import ASSETS, template
+from .templates import inlined, template
 from .versions import generator
 
 
@@ -69,22 +68,9 @@ def drawn_by() -> str:
 
 
 def _constants() -> dict[str, Any]:
-    style, script = ((ASSETS / name).read_text("utf-8") for name in ("report.css", "report.js"))
     helpers = (adds_to, cited_place, clock, contents, draw, head, key, legend, qualities)
-    return {
-        helper.__name__: helper for helper in (*helpers, sides, speaker, tail, uri, verdict)
-    } | {
-        "style": Markup(style),
-        "script": Markup(script),
-        "policy": "default-src 'none'; img-src data:; media-src data:; base-uri 'none'; "
-        f"form-action 'none'; style-src {_allowed(style)}; script-src {_allowed(script)}",
-        "promise": PROMISE,
-        "why_rejected": WHY_REJECTED,
-    }
-
-
-def _allowed(code: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()}'"
+    named = {one.__name__: one for one in (*helpers, sides, speaker, tail, uri, verdict)}
+    return named | inlined("report") | {"promise": PROMISE, "why_rejected": WHY_REJECTED}
 
 
 def uri(media_type: str, data: bytes) -> Markup:

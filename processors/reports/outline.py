@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...schemas.analysis import Citation, Rejected, Support
 from ..outline import Amendment, Chart, Qualified, Section, Transcript
+from .formatting import percent
 
 SUPPORT: dict[Support, tuple[str, str]] = {
     "quoted": ("Quoted", "the source's own words"),
@@ -49,7 +50,7 @@ def qualities(item: Qualified) -> Iterator[str]:
     if item.support:
         yield SUPPORT[item.support][0]
     if item.confidence is not None:
-        yield f"Confidence {min(round(item.confidence * 100), 99)}%"
+        yield f"Confidence {percent(item.confidence)}"
     if item.formula:
         yield f"Computed as {item.formula}"
 

@@ -48,11 +48,17 @@ def demo(out: Out = None) -> None:
 
 @app.command()
 def analyze(
-    files: Files,
+    paths: Annotated[
+        list[Path], Argument(exists=True, metavar="FILE_OR_FOLDER...", show_default=False)
+    ],
     mode: Annotated[
         str | None, Option(help="Such as question or meeting-notes. Chosen for you if left out.")
     ] = None,
     instruction: Annotated[str | None, Option(help="A question, or what to look for.")] = None,
+    questions: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="Questions: one a line, or as CSV or JSON."),
+    ] = None,
     rules: Annotated[JsonFile, Option(help="A JSON list of rules to review against.")] = None,
     schema: Annotated[JsonFile, Option(help="A JSON Schema to fill.")] = None,
     use: Annotated[Use | None, Option(help="Use only a picture's or video's text.")] = None,
@@ -66,16 +72,32 @@ def analyze(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Analyse files, and print the findings with their citations."""
+    """Analyse files, and print the findings with their citations.
+
+    --questions on several files, or --rules or --schema on a folder, makes a grid: a row a file.
+    """
+    from ...processors.reports.grid.questions import read_questions
+    from ..client.folders import files_in
     from .session import read_json, read_text
 
-    if each and id and len(files) > 1:
-        raise typer.BadParameter("--each makes several tasks, and --id names one.")
+    if questions and instruction:
+        raise typer.BadParameter("Give --questions or --instruction, not both.")
+    ours = [path for path in (questions, rules, schema, transcript, out) if path]
+    files = files_in(paths, ours)
+    if any(path.is_dir() for path in paths):
+        from ..client.grid_plan import MODES
+
+        is_grid = bool(questions or rules or schema) and mode in (None, *MODES)
+    else:
+        is_grid = bool(questions and (each or files[1:] or rules or schema)) and not mode
+    if id and (is_grid or (each and files[1:])):
+        raise typer.BadParameter("Each file gets a task of its own, and --id names one.")
     options: Options = {
         "id": id,
         "tenant": tenant,
         "mode": mode,
         "instruction": instruction,
+        "questions": read_questions(questions) if questions else None,
         "rules": read_json(rules) if rules else None,
         "schema": read_json(schema) if schema else None,
         "use": "text" if use else None,
@@ -84,6 +106,10 @@ def analyze(
         "model": model,
         "priority": priority and priority.value,
     }
+    if is_grid:
+        from .grid import review
+
+        raise typer.Exit(0 if review(paths, options, ours, out, as_json) else 1)
     groups = [[file] for file in files] if each else [files]
     _analyze([(group, options) for group in groups], model, out, as_json)
 

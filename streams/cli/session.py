@@ -5,7 +5,7 @@ import json
 import signal
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Generator, Sequence
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from ...schemas.errors import CitestreamError
 from ...schemas.outcome import Outcome
 from ...schemas.request import Request
 from ..client import Client
+from ..client.cancelling import cancelling
 from ..client.composing import Options, known_endpoints
 from ..embedded import use_stack
 from ..settings import Settings
@@ -74,24 +75,13 @@ async def check_models(settings: Settings, requested: str | None) -> None:
 
 async def complete(client: Client, request: Request, activity: Activity) -> Outcome:
     """Run a request with its progress shown, and cancel it if the user gives up."""
-    async with _cancelling(client) as on_sent:
+    async with cancelling(client, _note_cancelled) as on_sent:
         with activity.follow(request.id) as on_progress:
             return await client.run(request, on_progress, on_sent)
 
 
-@asynccontextmanager
-async def _cancelling(client: Client) -> AsyncGenerator[Callable[[Request, str], None]]:
-    """If the user gives up, cancel the last run that was sent, and no one else's."""
-    sent: list[tuple[Request, str]] = []
-    try:
-        yield lambda request, run: sent.append((request, run))
-    except asyncio.CancelledError:
-        for request, run in sent[-1:]:
-            with suppress(TimeoutError, CitestreamError):
-                async with asyncio.timeout(5):
-                    await client.cancel(request.id, tenant=request.tenant, run=run)
-                note(f"Cancelled {request.id}. The same command resumes it.")
-        raise
+def _note_cancelled(request: Request) -> None:
+    note(f"Cancelled {request.id}. The same command resumes it.")
 
 
 @asynccontextmanager
@@ -109,7 +99,7 @@ async def in_order(
                 if not options.get("mode"):
                     note(f"{names}: mode {request.mode}")
 
-            async with _cancelling(client) as on_sent:
+            async with cancelling(client, _note_cancelled) as on_sent:
                 with activity.follow(names) as on_progress:
                     return await client.analyze(
                         *files,

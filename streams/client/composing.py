@@ -13,9 +13,20 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from ...processors.analysis.mode import check_request
 from ...processors.analysis.modes.default import default_mode
 from ...processors.readers import detect
+from ...processors.reports.grid.questions import questions_of
 from ...schemas.config import Endpoint
 from ...schemas.errors import CitestreamError, explain
-from ...schemas.request import EXTRACTIVE, Origin, Priority, Request, Rule, Scope, Source, StopAfter
+from ...schemas.request import (
+    EXTRACTIVE,
+    Origin,
+    Priority,
+    Question,
+    Request,
+    Rule,
+    Scope,
+    Source,
+    StopAfter,
+)
 from ..settings import Settings
 
 M = TypeVar("M", bound=BaseModel)
@@ -31,6 +42,7 @@ class Options(TypedDict, total=False):
     mode: str | None
     instruction: str | None
     rules: Sequence[Rule | dict[str, Any]] | None
+    questions: Sequence[Question | str | dict[str, Any]] | None
     claims: Sequence[str] | None
     schema: dict[str, JsonValue] | None
     language: str | None
@@ -68,6 +80,8 @@ def compose(
     for_sources = {name: given.pop(name) for name in ("use", "transcript") if name in given}
     if "transcript" in for_sources and len(sources) != 1:
         raise CitestreamError("invalid_request", "A transcript goes with a single recording.")
+    if "questions" in given:
+        given["questions"] = questions_of(given["questions"])
     if settings.model not in (None, EXTRACTIVE):
         # Workers that have another default must not quietly analyse with that.
         given.setdefault("model", settings.model)

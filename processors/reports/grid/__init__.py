@@ -1,0 +1,1 @@
+"""The same questions over many files, read as a table."""

@@ -1,0 +1,123 @@
+"""The cells that a task's result gives: one for each question, rule or field of a schema."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pydantic import JsonValue
+
+from ....schemas.analysis import Citation
+from ....schemas.evidence import Document
+from ....schemas.outcome import Report
+from ....schemas.request import Question, Rule
+from ...analysis.modes import extraction, question, review
+from ...analysis.prompting.form import Form, Leaf, Path, leaves_of, pointer
+from ...structure import Structure
+from ..context import context
+from ..formatting import unread_parts
+from .table import NOT_FOUND, Cell, Quote, State
+
+#: An answer is marked as doubtful below this confidence.
+SURE = 0.8
+#: Characters of context on each side of a quote. A grid holds thousands of quotes.
+_AROUND = 200
+
+_NOT_IN_WHAT_WAS_READ = Cell("not found in what was read", "doubtful", "Not all of it was read.")
+_STATES: dict[str, State] = {"passed": "found", "needs-review": "doubtful"}
+
+
+def fields_of(schema: dict[str, JsonValue]) -> dict[Path, str]:
+    """A schema's columns, with their headings. A list is one column."""
+
+    def below(value: JsonValue, path: Path) -> Iterator[Path]:
+        if not (value and isinstance(value, dict)):
+            yield path
+            return
+        for name, child in value.items():
+            yield from below(child, (*path, name))
+
+    return {
+        path: " › ".join(map(str, path)) or "value" for path in below(Form(schema).fill({}), ())
+    }
+
+
+class Result:
+    """A completed task on one file."""
+
+    def __init__(self, report: Report, document: Document) -> None:
+        assert report.analysis
+        self._data, self._analyst = report.analysis.data, report.analyst
+        self._document, self._structure = document, Structure(document.blocks)
+        unread = "; ".join(words for _, words in unread_parts(document.gaps))
+        empty = "" if document.blocks else "No text was found in the file."
+        self.note = f"Not read: {unread}." if unread else empty
+        self._absent = _NOT_IN_WHAT_WAS_READ if self.note else NOT_FOUND
+
+    def answers(self, questions: Sequence[Question]) -> list[Cell]:
+        answers = {one.id: one for one in question.Data.model_validate(self._data).answers or ()}
+        return [self._answer(answers[asked.id]) for asked in questions]
+
+    def verdicts(self, rules: Sequence[Rule]) -> list[Cell]:
+        data = review.Data.model_validate(self._data)
+        rulings = [*((i, i.type) for i in data.issues), *((p, "passed") for p in data.passed)]
+        cells = {
+            ruling.rule: Cell(
+                review.LABELS[result].lower(),
+                _STATES.get(result, "adverse"),
+                ruling.explanation,
+                quotes=self._quotes(ruling.citations),
+            )
+            for ruling, result in rulings
+        }
+        return [cells[rule.id] for rule in rules]
+
+    def values(self, paths: Sequence[Path]) -> list[Cell]:
+        data = extraction.Data.model_validate(self._data)
+        fields = {field.path: field for field in data.fields}
+        leaves = [(path, leaf, fields[pointer(path)]) for path, leaf in leaves_of(data.value)]
+        return [
+            self._value(
+                [(at[len(path) :], *rest) for at, *rest in leaves if at[: len(path)] == path]
+            )
+            for path in paths
+        ]
+
+    def _answer(self, own: question.Answered) -> Cell:
+        if own.answer is None:
+            unsupported = own.reason == question.UNSUPPORTED
+            doubted = replace(self._absent, state="doubtful", remark=question.UNSUPPORTED)
+            return doubted if unsupported else self._absent
+        remark = f"Computed as {own.formula}" if own.formula else ""
+        cell = self._found(own.value or own.answer, own.confidence, own.citations, remark)
+        if own.confidence is None and self._analyst == "extractive":
+            return replace(cell, state="doubtful", remark="The closest passage. It may not answer.")
+        return cell
+
+    def _value(self, leaves: Sequence[tuple[Path, Leaf, extraction.Field]]) -> Cell:
+        if not leaves:
+            return self._absent
+        items: dict[Path, list[str]] = {}
+        for path, leaf, _ in leaves:
+            shown = ("yes" if leaf else "no") if isinstance(leaf, bool) else str(leaf)
+            label = f"{path[-1]}: " if path and isinstance(path[-1], str) else ""
+            items.setdefault(path[:1], []).append(label + shown)
+        fields = [field for *_, field in leaves]
+        return self._found(
+            "; ".join(", ".join(parts) for parts in items.values()),
+            min(
+                (field.confidence for field in fields if field.confidence is not None), default=None
+            ),
+            [citation for field in fields for citation in field.citations],
+        )
+
+    def _found(
+        self, text: str, confidence: float | None, citations: Sequence[Citation], remark: str = ""
+    ) -> Cell:
+        state = "doubtful" if confidence is not None and confidence < SURE else "found"
+        return Cell(text, state, remark, confidence, self._quotes(citations))
+
+    def _quotes(self, citations: Sequence[Citation]) -> list[Quote]:
+        distinct = {(one.location, one.block, one.start, one.end): one for one in citations}
+        return [
+            Quote(one, context(self._document, self._structure, one, enough=_AROUND))
+            for one in distinct.values()
+        ]
