@@ -21,7 +21,7 @@ _FLAGS = [
     *["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"],
     *["--disable-background-networking", "--disable-component-update"],
 ]
-_KEYS = {"Tab": "\ue004", "Enter": "\ue007", "Escape": "\ue00c"}
+_KEYS = {"Tab": "\ue004", "ArrowDown": "\ue015", "Enter": "\ue007", "Escape": "\ue00c"}
 _HELPERS = """
 const all = (selector) => [...document.querySelectorAll(selector)];
 const one = (selector) => document.querySelector(selector);

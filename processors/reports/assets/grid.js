@@ -89,7 +89,7 @@ function show() {
   one(".bar h2").textContent = cell.parentElement.querySelector("bdi").textContent;
   one(".asked").textContent = headings[cell.cellIndex].textContent;
   one(".value").textContent = link.textContent;
-  one(".quotes").replaceChildren(one(location.hash).content.cloneNode(true));
+  one(".quotes").replaceChildren(one(`${link.hash}-quotes`).content.cloneNode(true));
   link.scrollIntoView({ block: "nearest", inline: "nearest" });
   one(".stage").scrollTo(0, 0);
   viewer.querySelector("mark")?.scrollIntoView({ block: "nearest", inline: "nearest" });

@@ -95,6 +95,8 @@ def _listed(text: str) -> list[object]:
 
 def _tabled(text: str) -> Iterator[dict[str, str]]:
     """A question holds commas, so the separator is the one that sets a header or a type apart."""
+    if text.count('"') % 2:
+        raise ValueError("A quotation mark is never closed. Close it, or remove it.")
     rows = max((_rows(text, separator) for separator in "\t;,|"), key=_known_cells)
     at = next((n for n, (_, cells) in enumerate(rows) if "text" in _named(cells)), None)
     names = ["text", "type"] if at is None else _named(rows[at][1])

@@ -2,6 +2,7 @@ from functools import cache
 
 import pytest
 
+from tests.support import browsers
 from tests.support.sample_reports import SAMPLES
 
 
@@ -9,3 +10,9 @@ from tests.support.sample_reports import SAMPLES
 def sample(tmp_path_factory):
     """The report of this name, rendered once."""
     return cache(lambda name: SAMPLES[name](tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request, tmp_path_factory):
+    with getattr(browsers, request.param)(tmp_path_factory.mktemp(request.param)) as tab:
+        yield tab

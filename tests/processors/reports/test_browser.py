@@ -7,19 +7,12 @@ import pytest
 from PIL import Image
 
 from citestream.processors.analysis.citing import cite, finding
-from tests.support import browsers
 from tests.support.analysis import document
 from tests.support.browsers import LAPTOP, PHONE
 from tests.support.reporting import analysed, quoting
 from tests.support.sample_reports import SAMPLES, contract, prices, scan
 
 both_sizes = pytest.mark.parametrize("size", [LAPTOP, PHONE], ids=["laptop", "phone"])
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def tab(request, tmp_path_factory):
-    with getattr(browsers, request.param)(tmp_path_factory.mktemp(request.param)) as tab:
-        yield tab
 
 
 @pytest.fixture
