@@ -23,7 +23,7 @@ def files_in(paths: Iterable[Path], leave_out: Collection[Path] = ()) -> list[Pa
     """Each file once, in order. A folder that cannot be entered stands for itself, and so fails."""
     left_out = {path.resolve() for path in leave_out}
     found = (file for path in paths for file in _walk(path, left_out))
-    if files := list({absolute(file): file for file in found}.values()):
+    if files := list(dict.fromkeys(map(absolute, found))):
         return files
     raise CitestreamError("invalid_request", "There is no file to analyse in that folder.")
 

@@ -161,7 +161,7 @@ def _named(paths: Sequence[Path], leave_out: Collection[Path]) -> tuple[str, dic
             raise CitestreamError("source_unreadable", f"{path}: No such file or folder.")
     files = files_in(paths, leave_out)
     root = Path(os.path.commonpath([absolute(p if p.is_dir() else p.parent) for p in paths]))
-    names = (absolute(file).relative_to(root).as_posix() for file in files)
+    names = (file.relative_to(root).as_posix() for file in files)
     return _printable(root.name), dict(zip(map(_printable, names), files, strict=True))
 
 
