@@ -20,6 +20,7 @@ Written = Question | str | Mapping[str, object]
 _TYPES = get_args(AnswerType)
 _FIELDS = {"question": "text", "questions": "text", "text": "text", "id": "id", "type": "type"}
 _MARKER = re.compile(r"(?:[-*•–]|\(?[Qq]?\d{1,3}(?:\.\d+)*[.):]|\(?[a-z]\))\s+")
+_COMMENT = re.compile("#(?! of )")
 _MOST_BYTES = 2**20
 
 
@@ -64,6 +65,8 @@ def _question(number: int, written: object) -> Question:
             value = _type(str(value)) if name == "type" else " ".join(str(value).split())
         if value not in (None, ""):
             fields[name] = value
+    if "text" not in fields:
+        raise ValueError(f"Question {number} has no text.")
     try:
         return Question.model_validate(fields)
     except ValidationError as error:
@@ -78,7 +81,7 @@ def _type(written: str) -> str:
 def _lines(text: str) -> Iterator[str]:
     for line in map(str.strip, text.split("\n")):
         marker = _MARKER.match(line)
-        if any(map(str.isalnum, line)) and not line.startswith("#"):
+        if any(map(str.isalnum, line)) and not _COMMENT.match(line):
             yield line[marker.end() if marker else 0 :]
 
 
@@ -98,23 +101,30 @@ def _tabled(text: str) -> Iterator[dict[str, str]]:
     if text.count('"') % 2:
         raise ValueError("A quotation mark is never closed. Close it, or remove it.")
     rows = max((_rows(text, separator) for separator in "\t;,|"), key=_known_cells)
-    at = next((n for n, (_, cells) in enumerate(rows) if "text" in _named(cells)), None)
+    at = next((n for n, (_, cells) in enumerate(rows) if _is_header(cells)), None)
     names = ["text", "type"] if at is None else _named(rows[at][1])
-    if names.count("text") > 1:
-        raise ValueError("Two columns are headed `question` or `text`. Rename one.")
+    if names.count("text") != 1:
+        raise ValueError("Exactly one column must be headed `question`.")
     for line, cells in rows if at is None else rows[at + 1 :]:
         if any(cells[len(names) :]):
             raise ValueError(
                 f"Line {line} has more cells than there are columns. Head the columns "
                 "`question`, `type` and `id`, and put quotation marks around a question."
             )
-        if any(cells) and _named(cells) != names:
+        if any(cells) and not _is_header(cells):
             yield {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
 
 def _rows(text: str, separator: str) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     return [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """`text` is a type too, so beside a question it makes no header."""
+    filled = [cell.lower() for cell in cells if cell]
+    known = [name for name in filled if name in _FIELDS]
+    return filled == ["text"] or len(known) > 1 or any(n.startswith("question") for n in known)
 
 
 def _named(cells: Sequence[str]) -> list[str]:

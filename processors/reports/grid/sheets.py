@@ -11,6 +11,7 @@ from openpyxl import Workbook
 from openpyxl.cell import Cell as SheetCell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.page import PageMargins
 from openpyxl.worksheet.worksheet import Worksheet
 
 from ..context import head
@@ -56,7 +57,7 @@ def workbook(grid: Grid) -> bytes:
     book.properties.creator, book.properties.title = "Citestream", _text(grid.title)
     answers = book.create_sheet("Grid")
     _fill(answers, list(_values(grid)), widest=44, most_lines=8)
-    answers.print_title_cols = "A:A"
+    answers.print_title_cols, answers.page_setup.scale = "A:A", 55
     for title, lines in (("Quotes", _quotes(grid)), ("Key", _key(grid))):
         sheet = book.create_sheet(title)
         _fill(sheet, list(lines), widest=80, most_lines=27)
@@ -110,6 +111,7 @@ def _fill(
         sheet.row_dimensions[number].height = min(max(map(len, wrapped)), most_lines) * _LINE + 6
     sheet.freeze_panes, sheet.auto_filter.ref = "B2", sheet.dimensions
     sheet.print_title_rows, sheet.page_setup.orientation = "1:1", "landscape"
+    sheet.page_margins = PageMargins(0.4, 0.4, 0.5, 0.5)
     sheet.sheet_view.showGridLines = False
 
 
@@ -142,5 +144,5 @@ def _look(style: str) -> tuple[Font, PatternFill, Border, Alignment]:
         Font("Calibri", 11, color=ink, bold=style == "heading", italic=style == "absent"),
         PatternFill("solid", fgColor=ground) if ground else PatternFill(),
         Border(right=rule, bottom=rule),
-        Alignment("left", "top", wrap_text=True),
+        Alignment("left", "top", wrap_text=True, indent=1),
     )

@@ -49,15 +49,21 @@ def test_a_table_or_json_gives_types(tmp_path, name, content):
         ("q.csv", "question,type\nWho?,colour", "Question 1: type"),
         ("q.csv", f"question,type\n{FIRST},text", "Line 2 has more cells"),
         ("q.csv", 'question,type\n"Who?,party\nWhen?,date\n', "quotation mark"),
+        ("q.csv", "id,type\nlaw,text", "headed `question`"),
         ("q.json", "[{", "not JSON"),
         ("q.json", '[{"text": "Who?", "tpye": "party"}]', "tpye"),
         ("q.docx", (EXAMPLES / "nda-v2.docx").read_bytes(), "plain text"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_understood_is_refused_with_its_cause(tmp_path, name, content, cause):
     with pytest.raises(CitestreamError, match=cause):
         read(tmp_path, name, content)
+
+
+def test_the_type_text_is_not_taken_for_a_header(tmp_path):
+    found = read(tmp_path, "q.csv", "Who?,party\nWhich law?,text\nWhen?,date")
+    assert [one.text for one in found] == ["Who?", "Which law?", "When?"]
 
 
 def test_the_due_diligence_set_reads():
