@@ -104,7 +104,7 @@ def analyze(
         "transcript": read_text(transcript) if transcript else None,
         "language": language,
         "model": model,
-        "priority": priority and priority.value,
+        "priority": priority.value if priority else None,
     }
     if is_grid:
         from .grid import review

@@ -73,13 +73,14 @@ class Result:
     def values(self, paths: Sequence[Path]) -> list[Cell]:
         data = extraction.Data.model_validate(self._data)
         fields = {field.path: field for field in data.fields}
-        leaves = [(path, leaf, fields[pointer(path)]) for path, leaf in leaves_of(data.value)]
-        return [
-            self._value(
-                [(at[len(path) :], *rest) for at, *rest in leaves if at[: len(path)] == path]
-            )
-            for path in paths
-        ]
+        columns: dict[Path, list[tuple[Path, Leaf, extraction.Field]]] = {
+            path: [] for path in paths
+        }
+        for at, leaf in leaves_of(data.value):
+            for path in paths:
+                if at[: len(path)] == path:
+                    columns[path].append((at[len(path) :], leaf, fields[pointer(at)]))
+        return [self._value(leaves) for leaves in columns.values()]
 
     def _answer(self, own: question.Answered) -> Cell:
         if own.answer is None:

@@ -9,6 +9,7 @@ from functools import cache
 
 from openpyxl import Workbook
 from openpyxl.cell import Cell as SheetCell
+from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.page import PageMargins
@@ -123,7 +124,7 @@ def _width(texts: Sequence[str], widest: int) -> int:
 
 
 def _cell(sheet: Worksheet, text: str, style: str) -> SheetCell:
-    cell = SheetCell(sheet, value=_text(text) or None)
+    cell = WriteOnlyCell(sheet, value=_text(text) or None)
     if text:
         cell.data_type = "s"
     cell.font, cell.fill, cell.border, cell.alignment = _look(style)
