@@ -98,7 +98,8 @@ def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
 
 def node_of(page: pymupdf.Page) -> object:
     """The page's dictionary, for the low-level calls that cost a tenth of PyMuPDF's."""
-    return mupdf.ll_pdf_page_from_fz_page(page.this.m_internal).obj
+    own = cast(mupdf.FzPage, page.this)
+    return mupdf.ll_pdf_page_from_fz_page(own.m_internal).obj
 
 
 def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
