@@ -9,6 +9,7 @@ from benchmarks.peers import corpus
 WITH_PEERS = ["reading", "pdf", "memory"]
 NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
+    "fairness",
     *("ocr", "speech", "frames", "retrieval", "comparison", "tokens"),
     *("layout", "answers", "claims"),
     *WITH_PEERS,

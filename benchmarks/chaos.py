@@ -1,5 +1,7 @@
 """Mixed requests through 3 workers and 3 brokers, while they and Redis are killed.
 
+Requests have mixed priorities, and one tenant's tasks are expired meanwhile.
+
 python -m benchmarks.chaos [REQUESTS] [SEED]
 """
 
@@ -12,6 +14,7 @@ import sys
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 
 import redis
 
@@ -20,6 +23,7 @@ from tests.support.pipeline import eventually
 from tests.support.services import KafkaCluster
 
 FAULTS = ["worker", "flush", "broker", "worker", "redis"]
+EXPIRING = "t2"
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Result:
     differing: list
     """Keys whose copies differ."""
     copies: int
+    expired: int
     calls: int
     repeated: list
     unexplained: list
@@ -45,11 +50,13 @@ def mixed_requests(deployment, count, rng):
     made = []
     for number in range(count):
         name, kind = f"chaos-{number}", rng.random()
-        if made and kind < 0.05:
-            made.append(rng.choice(made))
+        # A request that is sent again after it expired is a new task, so those are not repeated.
+        if kind < 0.05 and (kept := [one for one in made if one[0]["tenant"] != EXPIRING]):
+            made.append(rng.choice(kept))
             continue
         text = f"This is {name} speaking. " + " ".join(prose(rng.randrange(2, 30), rng.random()))
         asked = {"id": name, "tenant": f"t{number % 3}", "mode": "document-parsing"}
+        asked["priority"] = rng.choice(["interactive", "normal", "bulk"])
         source, status = {"text": text}, "completed"
         if kind < 0.10:
             source, status = {"path": "absent.pdf"}, "failed"
@@ -102,6 +109,11 @@ async def run(count, seed, pause=12.0, per_second=15):
                 await asyncio.sleep(pause * rng.uniform(0.5, 1))
                 await asyncio.to_thread(strike, FAULTS[faults.total() % len(FAULTS)])
 
+        async def expire(client):
+            while True:
+                await asyncio.sleep(pause)
+                await client.expire(timedelta(seconds=60), tenant=EXPIRING)
+
         async def send(client, number, asked):
             await asyncio.sleep(number / per_second)
             return await client.submit(asked)
@@ -109,7 +121,9 @@ async def run(count, seed, pause=12.0, per_second=15):
         began = time.monotonic()
         async with deployment.client(patience=300) as client:
             sending = asyncio.gather(*(send(client, n, one[0]) for n, one in enumerate(requests)))
+            expiring = asyncio.create_task(expire(client))
             await wreak(sending)
+            assert expiring.cancel(), expiring.exception()
             expected = dict(zip(await sending, (one[1] for one in requests), strict=True))
 
             async def settled():
@@ -122,7 +136,7 @@ async def run(count, seed, pause=12.0, per_second=15):
         seconds, records = time.monotonic() - began, await deployment.records("analyses")
 
     answers, versions = defaultdict(set), defaultdict(set)
-    for record in records:
+    for record in filter(lambda record: record.value, records):
         answers[dict(record.headers)["run"].decode()].add(json.loads(record.value)["status"])
         versions[record.key].add(record.value)
     repeated = {name: spans for name, spans in calls.items() if len(spans) > 1}
@@ -133,6 +147,7 @@ async def run(count, seed, pause=12.0, per_second=15):
         wrong=[name for name, end in expected.items() if answers.get(name, {end}) != {end}],
         differing=[key for key, values in versions.items() if len(values) > 1],
         copies=len(records),
+        expired=len({record.key for record in records if not record.value}),
         calls=sum(map(len, calls.values())),
         repeated=list(repeated),
         # A call is in flight until its answer is in the log, which an outage can hold up.
@@ -154,6 +169,7 @@ if __name__ == "__main__":
     row("Faults", ", ".join(f"{name} {n}" for name, n in result.faults.items()))
     row("Lost, or ended wrongly", f"{len(result.lost)}, {len(result.wrong)}")
     row("Outcomes whose copies differ", f"{len(result.differing)} in {result.copies} records")
+    row("Outcomes expired", str(result.expired))
     row("Model calls repeated", f"{len(result.repeated)} of {result.calls}")
     row("Of those, not in flight at a kill", str(len(result.unexplained)))
     sys.exit(bool(result.lost or result.wrong or result.differing or result.unexplained))

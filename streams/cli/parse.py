@@ -63,6 +63,8 @@ def parse(
                 await _print(client, outcome, chosen, is_one_of_many=len(files) > 1)
                 for limitation in outcome.analysis.limitations:
                     note(limitation)
+                if codes := sorted({gap.code for gap in outcome.gaps}):
+                    note(f"{outcome.sources[0].name}: gaps {', '.join(codes)}")
         return failed
 
     if run(command):

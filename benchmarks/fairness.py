@@ -1,0 +1,68 @@
+"""How long one tenant's small task waits behind another's load: python -m benchmarks.fairness"""
+
+import asyncio
+import statistics
+
+import pymupdf
+
+from benchmarks.stage import complete, deployed, header, pdf, prose, row, timed
+from tests.support.pipeline import request
+
+
+def note(deployment, tenant):
+    return request(tenant=tenant, sources=[{"id": "s", "text": prose(1)[0]}])
+
+
+def scan(deployment, tenant, pages=1):
+    with pymupdf.open(stream=pdf(pages)) as printed, pymupdf.open() as scanned:
+        for page in printed:
+            scanned.new_page().insert_image(page.rect, pixmap=page.get_pixmap(dpi=150))
+        path = deployment.source(f"{request()['id']}.pdf", scanned.tobytes(deflate=True), tenant)
+    return request(tenant=tenant, mode="ingest", sources=[{"id": "s", "path": path.name}])
+
+
+def comparison(deployment, tenant):
+    sentences = prose(100_000)
+    versions = [sentences, [one for n, one in enumerate(sentences) if n % 50]]
+    names = [f"{request()['id']}.txt" for _ in versions]
+    for name, version in zip(names, versions, strict=True):
+        deployment.source(name, "\n\n".join(version), tenant)
+    sources = [{"id": f"v{n}", "path": name} for n, name in enumerate(names)]
+    return request(tenant=tenant, mode="document-comparison", sources=sources)
+
+
+LOADS = {
+    "2,000 one-line tasks": (lambda d: [note(d, "busy") for _ in range(2000)], note),
+    "Nine scans of 10 pages": (lambda d: [scan(d, "busy", 10) for _ in range(9)], scan),
+    "Two comparisons of 100,000 lines": (lambda d: [comparison(d, "busy") for _ in "ab"], note),
+}
+
+
+async def measure(deployment, client, load, small):
+    async def waits(count):
+        probes = [small(deployment, "other") for _ in range(count)]
+        seconds = []
+        for probe in probes:
+            seconds.append((await timed(complete(client, probe)))[0])
+            await asyncio.sleep(1)
+        return seconds
+
+    idle = min(await waits(3))
+    await asyncio.gather(*map(client.submit, load(deployment)))
+    loaded = await waits(6)
+    assert any(lane.lag for lane in (await client.status()).lanes.values()), "the load ran out"
+    return idle, statistics.median(loaded), max(loaded)
+
+
+async def main():
+    header("Behind another tenant's", "Idle", "Median", "Worst of six")
+    for name, (load, small) in LOADS.items():
+        with deployed() as deployment:
+            deployment.worker()
+            async with deployment.client() as client:
+                seconds = await measure(deployment, client, load, small)
+        row(name, *(f"{one:.2f} s" for one in seconds))
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
