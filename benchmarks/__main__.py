@@ -11,7 +11,7 @@ NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     "fairness",
     *("ocr", "speech", "frames", "retrieval", "comparison", "tokens"),
-    *("layout", "answers", "claims"),
+    *("layout", "answers", "claims", "grid"),
     *WITH_PEERS,
 ]
 
