@@ -54,7 +54,7 @@ class Tables:
         operation = max(shares, key=shares.__getitem__)
         cells = _operands(operation, best)
         found = result(operation, cells) if cells else None
-        if found is None or not self._has_all_named(cells):
+        if found is None or not self._has_all_named(cells) or self._asks_elsewhere(best):
             return None
         return Reading(found, _signs(operation, shares[operation], best, cells, matches), agreement)
 
@@ -66,6 +66,11 @@ class Tables:
             for match in self.rows.matches(asked)
             if not asked.years or (match.years or match.row.grid.years).intersection(asked.years)
         ]
+
+    def _asks_elsewhere(self, best: Match) -> bool:
+        """Whether the question names this table's row, but another table's column."""
+        is_unnamed = best.features["column lacks"] and not (best.by_column or best.years)
+        return bool(is_unnamed) and not self.rows.column_terms.isdisjoint(_rest([best]))
 
     def _has_all_named(self, cells: Sequence[Match]) -> bool:
         """A name may be that of the source's subject. A figure must be in the labels."""

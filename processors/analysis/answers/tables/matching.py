@@ -195,6 +195,11 @@ class Rows:
             for term in terms | row.grid.title_terms:
                 self._under[term].append(n)
 
+    @cached_property
+    def column_terms(self) -> set[str]:
+        cells = (cell for row in self._rows for column in row.headers.values() for cell in column)
+        return {term for cell in cells for term in wording(cell.text).terms}
+
     def matches(self, asked: Asked) -> list[Match]:
         """The cells of the rows that share most with the question."""
         weights: dict[int, float] = defaultdict(float)

@@ -75,6 +75,7 @@ def test_a_cell_is_found_by_its_row_and_column(text, question, value):
         (ACCOUNTS, "What was the change in cash from 2022 to 2024?"),
         (FLEET, "What is the budget of Birch?"),
         (FLEET, "What is the mileage of Elm?"),
+        (f"{FLEET}\n{NOTICE}", "How much deposit does Birch have?"),
         (FORM, "What is the delivery date?"),
         (CONTENTS, "What is the budget?"),
     ],
