@@ -9,8 +9,10 @@ from ....schemas.evidence import Document
 from ....schemas.request import AnswerType
 from ...language.figures import figures
 from ...language.tokens import is_english
+from ..citing import cited_by
 from ..extractive.excerpts import Excerpt, excerpts, in_english
 from ..extractive.ranking import FIRST_LOOK, Hit, Index
+from ..verification.support import SupportChecker
 from . import prose, yes_no
 from .answer import Answer
 from .contracts import Contract
@@ -19,7 +21,7 @@ from .question import Question, is_question, parse
 from .tables.lookup import Tables
 
 #: The least confidence at which an answer is given.
-THRESHOLD = 0.6
+THRESHOLD = 0.55
 #: A table's answer is so likely from here that no model reads the text.
 SETTLED = 0.8
 #: A question is taken to ask for a kind of clause, or to be about one, from this probability.
@@ -58,6 +60,10 @@ class Sources:
         return Tables(self._documents)
 
     @cached_property
+    def _checker(self) -> SupportChecker:
+        return SupportChecker(self._documents, instruction=None, rules=None)
+
+    @cached_property
     def _is_english(self) -> bool:
         return in_english(self._all)
 
@@ -67,6 +73,7 @@ class Sources:
         if not (self._is_english and is_english(text) and (wanted or is_question(text))):
             return self._rank(text)
         best, closest = self.weigh(parse(text, wanted))
+        best = best if best and self._is_supported(best) else None
         if best and best.confidence is not None and best.confidence >= THRESHOLD:
             return _reply(replace(best, confidence=min(0.99, round(best.confidence, 2))), closest)
         return _reply(None, closest, [best.finding] if best and best.is_plausible else [])
@@ -94,6 +101,14 @@ class Sources:
 
     def look(self, question: Question, also: Sequence[Excerpt] = ()) -> list[Hit]:
         return self.index.look(question.text, also, _LOOKS)
+
+    def _is_supported(self, answer: Answer) -> bool:
+        """A value that is cut from the middle of a figure would fail the whole task's check."""
+        found, cited = answer.finding, cited_by(answer.finding)
+        if found.formula and self._checker.formula_fault(found.formula, cited):
+            return False
+        texts = [found.statement, answer.value or ""]
+        return not self._checker.lacking(texts, cited, formula=found.formula)
 
     def _second_opinion(self, question: Question, found: Answer, clauses: list[Excerpt]) -> Answer:
         """A value that the clause finder is unsure of stands if the reader marks it too."""

@@ -24,6 +24,8 @@ _PAIRED = {
 _NAMES = {"growth": "Percentage change", "share": "Percentage", "limit": "Matching"}
 #: A computed value over more cells than this could not be checked by eye.
 _MOST_CELLS = 40
+#: A smaller result comes of dividing the wrong cells.
+_SMALLEST = Decimal("0.0001")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,9 @@ def result(operation: str, cells: Sequence[Match]) -> Result | None:
         return _extreme(operation, cells, numbers)
     formula = _formula(operation, [f"({n:f})" if n < 0 else f"{n:f}" for n in numbers])
     worked = evaluate(formula) if formula and len(cells) <= _MOST_CELLS else None
-    return worked and Result(operation, cells, _written(operation, worked[0], texts), formula)
+    if worked is None or 0 < abs(worked[0]) < _SMALLEST:
+        return None
+    return Result(operation, cells, _written(operation, worked[0], texts), formula)
 
 
 def _have_one_unit(texts: Sequence[str]) -> bool:

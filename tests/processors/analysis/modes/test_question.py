@@ -35,7 +35,7 @@ async def test_the_first_finding_answers(nda, question, answer):
 async def test_an_answer_has_a_short_value_and_a_confidence(nda):
     data = (await ask("How quickly must a leak be reported?", nda)).data
     assert "72 hours" in data["value"] and len(data["value"]) < 50
-    assert 0.6 <= data["confidence"] < 1
+    assert 0.55 <= data["confidence"] < 1
 
 
 async def test_keywords_get_the_first_ranked_passage_and_no_confidence(nda):
@@ -54,6 +54,12 @@ async def test_several_questions_are_each_answered_under_their_id():
     assert (first["id"], first["value"]) == ("7", "20%")
     assert first["formula"] == "(1200 - 1000) / 1000 * 100"
     assert (second["id"], second["answer"]) == ("8", None)
+
+
+async def test_a_ratio_too_small_to_state_does_not_fail_the_task():
+    table = from_text("Item,2024\nFees,0.01\nAssets,987654321\n", "sums.csv")
+    analysis = await ask("What is the ratio of fees to assets in 2024?", table)
+    assert analysis.data["value"] is None
 
 
 async def test_a_reply_overrules_the_mail_that_it_quotes():
