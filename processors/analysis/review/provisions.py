@@ -31,9 +31,9 @@ _STATES = re.compile(
     r"|(?:check|ensure|verify|confirm|make sure)) that ",
     re.IGNORECASE,
 )
-_MAY = re.compile(
-    r"\b(?:must|should|has to|needs to) be (?:allowed|able|permitted|free|entitled) to\b"
-)
+_MUST_BE = r"\b(?:must|should|has to|needs to) be"
+_MAY = re.compile(rf"{_MUST_BE} (?:allowed|able|permitted|free|entitled) to\b")
+_IS = re.compile(rf"{_MUST_BE}(?= (?:allowed|permitted|possible|prohibited|forbidden)\b)")
 _DENIAL = re.compile(
     r"\b(?:not?|never|neither|nothing|nobody|cannot|forbid\w*|prohibit\w*|barred|refrain\w*)\b"
     r"|n['’]t",
@@ -117,7 +117,7 @@ def demand(text: str) -> Demand | None:
 
 def statement(text: str) -> str:
     """A rule as what a document would say: "It must state that we may audit" as "We may audit"."""
-    said = _MAY.sub("may", _STATES.sub("", text.strip()))
+    said = _IS.sub("is", _MAY.sub("may", _STATES.sub("", text.strip())))
     return said[:1].upper() + said[1:]
 
 
