@@ -55,6 +55,8 @@ class Grids(Parsing):
         """
         from .grid_plan import Plan  # It loads three modes, which other clients can do without.
 
+        if options.get("id"):
+            raise CitestreamError("invalid_request", "A grid has a task for each file, so no `id`.")
         folder = None if out is None else Path(out)
         ours = [Path(p) for p in (*leave_out, out, questions) if isinstance(p, str | os.PathLike)]
         if isinstance(questions, str | os.PathLike):
@@ -143,7 +145,7 @@ class Grids(Parsing):
         try:
             status = path.stat()
             if stat.S_ISDIR(status.st_mode) and not path.is_symlink():
-                next(path.iterdir(), None)
+                next(path.iterdir(), None)  # Raises the reason why it could not be entered.
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(0, "It is a link to a folder, or no regular file")
             check_size(self.settings, status.st_size)

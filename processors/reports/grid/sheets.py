@@ -83,7 +83,7 @@ def _quotes(grid: Grid) -> Iterator[list[Styled]]:
             cited = [(one.citation.quote, cited_place(one.citation)) for one in cell.quotes]
             confidence = "" if cell.confidence is None else percent(cell.confidence)
             for quote, place in cited or ([("", "")] if cell.remark else []):
-                texts = row.name, column, head(cell.text, 80), quote, place, confidence, cell.remark
+                texts = row.name, column, head(cell.text, 36), quote, place, confidence, cell.remark
                 yield [(text, cell.state if n == 2 else "found") for n, text in enumerate(texts)]
 
 

@@ -1,17 +1,19 @@
 """A grid over a folder, from the client and from the command line."""
 
-import asyncio
 import csv
 import json
 import os
 import secrets
+import signal
+import subprocess
 import threading
 
 import pytest
 
 from citestream.schemas import Outcome
 from citestream.schemas.errors import CitestreamError
-from tests.support.pipeline import EXAMPLES, eventually
+from tests.support.pipeline import CLI, EXAMPLES
+from tests.support.services import wait_until
 
 LAW, NOTICE, RENT = "Which law governs?", "How much notice ends it?", "What is the rent?"
 
@@ -99,20 +101,33 @@ async def test_rules_and_a_schema_are_columns_too(client, deal):
     assert "Norway" in grid.rows[0].cells[3].text
 
 
-async def test_a_grid_that_is_cut_short_keeps_its_finished_rows(pipeline, client, deal, tmp_path):
-    server, release, rows = pipeline.model_server, threading.Event(), []
-    server.script = lambda call: ("Spain" in call.text and release.wait(100) and None) or None
-    asked = {"questions": [LAW, NOTICE], "model": "scripted", "out": tmp_path / "review"}
-    running = asyncio.create_task(client.grid(deal, on_row=lambda *row: rows.append(row), **asked))
-    await eventually(lambda: rows and any("Spain" in call.text for call in server.calls))
-    running.cancel()
-    await asyncio.wait([running])
-    release.set()
+def test_ctrl_c_keeps_the_finished_rows(pipeline, deal, tmp_path):
+    server, release, log = pipeline.model_server, threading.Event(), tmp_path / "log"
+
+    def hold_one_file(call):
+        if "Spain" in call.text:
+            release.wait(200)
+
+    server.script = hold_one_file
+    (tmp_path / "q.txt").write_text(f"{LAW}\n{NOTICE}")
+    command = ["analyze", deal, "--questions", tmp_path / "q.txt", "--model", "scripted"]
+    command += ["--out", tmp_path / "review"]
+    with log.open("w") as file:
+        process = subprocess.Popen([*CLI, *command], env=pipeline.environment(), stderr=file)
+    try:
+        wait_until(lambda: "[1/2]" in log.read_text())
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == 130
+    finally:
+        process.kill()
+        release.set()
+    asked = [call.text for call in server.calls if "Norway" in call.text]
+    assert LAW in asked[0] and NOTICE in asked[0]
 
     server.calls.clear()
-    grid = await client.grid(deal, **asked)
-    assert not any(row.failed for row in grid.rows)
+    assert pipeline.cli(*command).returncode == 0
     assert not any("Norway" in call.text for call in server.calls)
+    assert len(table(tmp_path / "review")) == 3
 
 
 async def test_a_workbook_that_was_edited_is_kept(client, deal):
@@ -124,7 +139,8 @@ async def test_a_workbook_that_was_edited_is_kept(client, deal):
 
 
 @pytest.mark.parametrize(
-    "asked", [{}, {"questions": []}, {"rules": [{"id": "a"}]}, {"schema": {"type": 3}}]
+    "asked",
+    [{}, {"questions": [LAW], "id": "a"}, {"rules": [{"id": "a"}]}, {"schema": {"type": 3}}],
 )
 async def test_a_bad_request_is_refused_before_any_work(client, deal, tmp_path, asked):
     with pytest.raises(CitestreamError):
