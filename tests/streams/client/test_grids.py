@@ -92,6 +92,16 @@ async def test_running_again_does_only_the_new_work(client, deal, tmp_path):
     assert await new_work(LAW, RENT) == [[LAW, RENT]]
 
 
+async def test_a_forgotten_answer_is_not_served_again(client, deal, tmp_path):
+    before, after, out = [], [], tmp_path / "review"
+    await client.grid(deal / "north", questions=[LAW], out=out, on_outcome=before.append)
+    await client.forget(task_id=before[0].task_id, tenant="default", hard=True)
+    grid = await client.grid(deal / "north", questions=[LAW], out=out, on_outcome=after.append)
+    assert after[0].task_id != before[0].task_id
+    assert not grid.rows[0].failed
+    assert "Norway" not in (out / ".grid.json").read_text()
+
+
 async def test_rules_and_a_schema_are_columns_too(client, deal):
     rules = json.loads((EXAMPLES / "rules.json").read_text())[:3]
     schema = {"properties": {"governingLaw": {"type": "string"}}}
