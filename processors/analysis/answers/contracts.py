@@ -12,7 +12,7 @@ from .answer import Answer
 from .clauses import Clause, Clauses
 from .intents import Intent
 from .question import Question
-from .values import FORMS, pick
+from .values import FORMS, only_figure, pick
 
 #: A second clause of the kind is cited too, if it is this likely.
 _ALSO = 0.25
@@ -78,7 +78,7 @@ class Contract:
             for excerpt in likely:
                 if values := pick(intent.kind, excerpt.text):
                     return _answer([excerpt, *likely], best.probability, values[0][1])
-        return _answer(likely, best.probability, None)
+        return _answer(likely, best.probability, only_figure(intent.kind, best.excerpt.text))
 
     def _parties(self, clause: Clause) -> Answer:
         names: dict[str, tuple[float, str, Excerpt]] = {}

@@ -20,18 +20,15 @@ _ASKING = re.compile(
     r"|(?:name|list|identify|state|give|find) (?:the|all|me))\b",
     re.IGNORECASE,
 )
-_WANTED: list[tuple[Wanted, re.Pattern[str]]] = [
-    (wanted, re.compile(pattern, re.IGNORECASE))
-    for wanted, pattern in (
-        ("yes-no", rf"^(?:(?!wh|how)[^,]*, )?(?:{AUXILIARY}|am|whether)(?:n['’]t)?\b(?!.*, wh)"),
-        ("period", r"\bhow (?:long|soon|quickly|far in|much (?:\w+ )?(?:notice|time))\b"),
-        ("period", r"\bhow many (?:\w+ )?(?:hours|days|weeks|months|years)\b"),
-        ("amount", r"\bhow (?:much|many)\b|\bwhat (?:percent|proportion|share|amount)"),
-        ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
-        ("party", r"^(?:\w+ )?(?:who|whom)\b"),
-        ("explanation", rf"^(?:why|how (?:{AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
-        ("explanation", r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of)\b"),
-    )
+_WANTED: list[tuple[Wanted, str]] = [
+    ("yes-no", rf"^(?:(?!wh|how)[^,]*, )?(?:{AUXILIARY}|am|whether)(?:n['’]t)?\b(?!.*, wh)"),
+    ("period", r"\bhow (?:long|soon|quickly|far in|much (?:\w+ )?(?:notice|time))\b"),
+    ("period", r"\bhow many (?:\w+ )?(?:hours|days|weeks|months|years)\b"),
+    ("amount", r"\bhow (?:much|many)\b|\bwhat (?:percent|proportion|share|amount)"),
+    ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
+    ("party", r"^(?:\w+ )?(?:who|whom)\b"),
+    ("explanation", rf"^(?:why|how (?:{AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
+    ("explanation", r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of)\b"),
 ]
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w&-]+")
 
@@ -52,7 +49,8 @@ def is_question(text: str) -> bool:
 
 def parse(text: str, wanted: Wanted | None = None) -> Question:
     text = " ".join(_direct(text).split())
-    guessed: Wanted = next((kind for kind, form in _WANTED if form.search(text)), "text")
+    fitting: list[Wanted] = [kind for kind, form in _WANTED if re.search(form, text, re.IGNORECASE)]
+    guessed = fitting[0] if fitting else "text"
     names = [name for name in _NAME.findall(text) if name.lower() not in STOP_WORDS and terms(name)]
     # In A Question Typed Like This, Or In Capitals, they mark no name.
     shouted = not any(map(str.islower, text.split()))

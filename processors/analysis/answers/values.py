@@ -20,7 +20,23 @@ FORMS = {
     "renewal-notice": ("period",),
 }
 
+_MONEY = ("$", "€", "£", "¥")
+_UNITS = {"liability-cap": _MONEY, "liquidated-damages": _MONEY, "warranty-duration": TIME_UNITS}
+#: "The greater of £1,000 and the fees" is not £1,000, and nor is "£1,000 per day".
+_ALTERNATIVE = re.compile(
+    r"\b(?:greater|lesser|higher|lower|earlier|later|per|plus|each day)\b", re.I
+)
+#: No name runs on past "Ltd and".
+_COMPANY_AND = re.compile(
+    r"\b(?:ltd|limited|inc|llc|llp|plc|gmbh|corp|corporation)\.?,? and\b", re.I
+)
+_BETWEEN = re.compile(
+    r"\bbetween ({name})(?: \([^()]*\))?,? and ({name})".format(
+        name=r"[A-Z][\w&'’-]*(?: [A-Z&][\w&'’-]*)+"
+    )
+)
 _POSSIBLE = 0.1
+_PLAINLY_NAMED = 0.8
 #: Periods that have no figure.
 _UNCOUNTED = re.compile(
     r"\b(?:(year|month)[- ]to[- ]\1|\w+(?: \(\w+\))? anniversary"
@@ -51,9 +67,17 @@ def pick(kind: str, text: str) -> list[tuple[float, str]]:
             span.end <= t.start or t.end <= span.start for t in taken
         ):
             taken[span] = probability
+    if kind == "parties" and len(taken) < 2 and (plain := _BETWEEN.search(text)):
+        return [(_PLAINLY_NAMED, name) for name in plain.groups()]
     if not taken and "period" in FORMS[kind]:
         return [(_POSSIBLE, found[0]) for found in _UNCOUNTED.finditer(text)]
     return [(probability, _written(kind, text, span)) for span, probability in taken.items()]
+
+
+def only_figure(kind: str, text: str) -> str | None:
+    """For kinds whose values CUAD does not label: the clause's one amount, or its one period."""
+    found = {text[slice(*extent(text, f))] for f in figures(text) if f.unit in _UNITS.get(kind, ())}
+    return found.pop() if len(found) == 1 and not _ALTERNATIVE.search(text) else None
 
 
 def candidates(kind: str, text: str) -> Iterator[tuple[Span, Features]]:
@@ -97,7 +121,11 @@ def _names(text: str) -> Iterator[Span]:
             lower = 0
             for last in tokens[first : first + _LONGEST_NAME]:
                 lower += last[0].islower()
-                if lower > 2 or last[0] in '"“”:;':
+                if (
+                    lower > 2
+                    or last[0] in '"“”:;'
+                    or _COMPANY_AND.search(text, token.start(), last.end())
+                ):
                     break
                 if last[0][0].isalpha() and (not last[0].islower() or len(last[0]) == 3):
                     yield Span(token.start(), last.end(), "name")

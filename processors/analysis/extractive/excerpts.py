@@ -13,6 +13,8 @@ from ...language.tokens import UNSPACED, is_english, terms
 from ...structure import Structure
 from ..citing import finding
 from ..sentences import Sentence, sentences
+from ..verification.columns import misplaced
+from ..verification.surroundings import Surroundings
 from ..verification.values import unsupported
 
 FURNITURE = ("header", "footer")
@@ -107,6 +109,11 @@ class Excerpt:
 
     def finding(self) -> Finding:
         cited = self.cite()
+        # A year in a row's own name can make its labelled figures read as another column's.
+        if self.labelled and misplaced(
+            self.labelled, cited, Surroundings([self.pieces[0].document])
+        ):
+            return finding(cited[0].quote, cited)
         return finding(supported(self.statement, cited, [self, self.lead]), cited)
 
 

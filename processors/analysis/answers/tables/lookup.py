@@ -148,7 +148,7 @@ def _operands(operation: str, best: Match) -> list[Match]:
     if len(beside := operands.named_beside(best)) > 1:
         return _in_order(operation, beside) if len(asked) < 2 else []
     # A column of changes is for two years, and may name neither.
-    if operation == "cell" and (len(asked) < 2 or best.years in (set(), set(asked))):
+    if operation == "cell" and (len(asked) < 2 or not best.years or best.years == frozenset(asked)):
         return [best]
     years = operands.asked_years(best, list(series), fill=operation in ("sum", "average"))
     if operation in ("difference", "growth"):

@@ -51,6 +51,21 @@ def test_a_contract_that_names_no_law_gives_no_other_clause_for_it():
     assert reply.answer is None
 
 
+def test_a_plain_preamble_gives_its_parties():
+    text = "This Agreement is made on 3 March 2021 between Heron Works Ltd and Alder Foods Ltd."
+    answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
+    assert answer.value == "Heron Works Ltd; Alder Foods Ltd"
+
+
+@pytest.mark.parametrize(
+    ("cap", "value"), [("$250,000", "$250,000"), ("the greater of $9,000 and the fees", None)]
+)
+def test_a_cap_has_a_value_only_where_it_is_one_amount(cap, value):
+    clause = f"In no event shall either party's total liability under this Agreement exceed {cap}."
+    sources = Sources([from_text("\n\n".join([*CLAUSES.values(), clause]), "contract.txt")])
+    assert sources.ask("What is the liability cap?").answer.value == value
+
+
 def test_a_detail_of_a_clause_is_read_from_it():
     answer = contract().ask("How much notice is needed for an audit?").answer
     assert "ten (10) days" in answer.value

@@ -60,6 +60,11 @@ async def test_a_table_gives_its_total_under_the_names_of_its_columns():
     assert "Shop: Total; Units: 435; Revenue: 870" in await points(table)
 
 
+async def test_a_row_whose_name_holds_years_is_still_a_point():
+    row = "Dividend for the year ended 30 June 2018 (2017: 12 cents),13327,12534"
+    assert "13327" in " ".join(await points(from_text(f"Item,2019,2018\n{row}\n", "paid.csv")))
+
+
 async def test_an_annual_report_gives_its_results_and_not_its_form():
     filler = "\n\n".join(f"Note {n} sets out how the Registrant pays its fees." for n in range(320))
     report = from_text(
