@@ -42,12 +42,13 @@ def made_up(folder, count):
         ("Writable", WRITABLE * 8),
     ]:
         found = Counter(map(outcome, filter(None, map(press.line, locales))))
-        print(f"| {name} | {found['right']} | {found['gap']} | {found['silent']} |", flush=True)
+        if found:
+            print(f"| {name} | {found['right']} | {found['gap']} | {found['silent']} |", flush=True)
 
 
 def real(step):
     lines = marked = pages = gaps = 0
-    for path in sorted(Path(os.environ["CITESTREAM_BENCHMARKS"], "dpbench").glob("*.pdf"))[::step]:
+    for path in sorted(Path(os.environ["CITESTREAM_BENCHMARKS"], "dpbench").glob("*.pdf"))[1::step]:
         found = rapid.read(pymupdf.open(path)[0].get_pixmap(dpi=150).pil_image())
         lines, pages = lines + len(found), pages + 1
         marked += sum(not line.text or foreign.ILLEGIBLE in line.text for line in found)
@@ -57,4 +58,4 @@ def real(step):
 
 if __name__ == "__main__":
     made_up(sys.argv[1] if sys.argv[1:] else "/usr/share/fonts", 30)
-    real(4)
+    real(8)

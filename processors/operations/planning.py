@@ -86,7 +86,8 @@ def _facts(analysis: Analysis) -> str:
 
     facts = {
         "summary": analysis.summary,
-        "data": uncited(analysis.data),
+        # What a meeting withdrew or reversed must never be acted on.
+        "data": uncited({k: v for k, v in analysis.data.items() if k != "superseded"}),
         "findings": [finding.statement for finding in analysis.findings],
         "limitations": analysis.limitations,
     }

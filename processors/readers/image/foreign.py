@@ -17,7 +17,9 @@ ILLEGIBLE = "[illegible]"
 
 #: How likely two neighbouring steps must be to show a foreign letter: in any picture, and in one
 #: that is known to hold some.
-SURE, SUSPECT = 0.97, 0.6
+_SURE, SUSPECT = 0.97, 0.6
+#: The tips of the next line can look like the dot under a letter such as ṣ.
+_SURE_OF_A_DOT, _STEPS_OF_A_LETTER = 0.997, 4
 #: Past this share of foreign words, the rest of a line is likely to be lookalikes too.
 _MOSTLY = 0.5
 #: Tesseract's confidence below which a word is not believed.
@@ -30,10 +32,18 @@ class Judged:
 
     words: list[tuple[Word, float]]
     script: str
+    foreign_steps: int
 
     @property
     def foreignness(self) -> float:
         return max(odds for _, odds in self.words)
+
+    @property
+    def is_surely_foreign(self) -> bool:
+        is_a_dot = (
+            self.script not in ocr_scripts.SCRIPTS and self.foreign_steps <= _STEPS_OF_A_LETTER
+        )
+        return self.foreignness > (_SURE_OF_A_DOT if is_a_dot else _SURE)
 
 
 def judge(letters: Letters) -> Judged:
@@ -51,7 +61,9 @@ def judge(letters: Letters) -> Judged:
         for text, (start, end) in zip([w[0] for w in found] or [""], pairwise(cuts), strict=True)
     ]
     likeliest = int((odds * foreign[:, None] ** 4).sum(axis=0).argmax())
-    return Judged(words, ocr_scripts.CLASSES[ocr_scripts.OTHER + likeliest])
+    return Judged(
+        words, ocr_scripts.CLASSES[ocr_scripts.OTHER + likeliest], int((foreign > SUSPECT).sum())
+    )
 
 
 def reread(lines: Sequence[tuple[Pixels, Judged]]) -> list[list[Word]]:

@@ -65,8 +65,8 @@ def read(image: Image.Image) -> list[TextLine]:
     pixels = np.asarray(image)
     with ThreadPoolExecutor(THREADS) as pool:
         lines = list(pool.map(partial(_read, pixels), _stand_up(pixels, _find(pixels))))
-    has_foreign = any(line.judged.foreignness > foreign.SURE for line in lines)
-    least = foreign.SUSPECT if has_foreign else foreign.SURE
+    has_foreign = any(line.judged.is_surely_foreign for line in lines)
+    least = foreign.SUSPECT if has_foreign else math.inf
     known = [line for line in lines if line.judged.foreignness <= least]
     others = [line for line in lines if line.judged.foreignness > least]
     found = _legible(known)

@@ -205,6 +205,10 @@ async def test_every_mode_sends_a_schema_that_all_servers_take(server, mode):
     other = document("Notice is 60 days.", id="other")
     schema = {"properties": {"days": {"type": "integer", "maximum": 99}}}
     asked = {"instruction": "Notice must be given.", "schema": schema}
+    # Only a claim that the local check cannot read is sure to reach a model.
+    asked |= (
+        {"claims": ["Die Frist für die Kündigung ist 30 Tage."]} if mode == "claim-check" else {}
+    )
     analyzed = await run(mode, DOC, other, analysts=server.analysts(), **asked)
 
     def check(node):
