@@ -25,7 +25,8 @@ async def follow_up(client, recording, model=None):
     notes = await client.analyze(recording, mode="meeting-notes", tenant="acme")
     if notes.status != "completed":
         sys.exit(notes.error.message if notes.error else notes.status)
-    actions = notes.analysis.data["actions"]
+    # What was withdrawn is in `superseded`, not here. A doubtful action is not worth a mail.
+    actions = [one for one in notes.analysis.data["actions"] if one.get("confidence", 1) >= 0.5]
     text = "\n".join(f"- {one['owner']}: {one['task']} (due: {one['due']})" for one in actions)
 
     # A real controller derives its ids from the task's, so that running it again repeats nothing.

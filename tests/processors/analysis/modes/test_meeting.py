@@ -160,3 +160,35 @@ async def test_a_model_takes_notes_from_every_part_of_a_long_meeting(server):
     assert [item["citations"][0]["block"] for item in analysis.data["decisions"]] == [
         *range(0, 1000, 200)
     ]
+
+
+def noting(call, **wanted):
+    """A model's notes: under each field, the lines that hold its words."""
+    found = {field: [] for field in call.fields}
+    for field, words in wanted.items():
+        more = {"owner": NOBODY, "due": NEVER} if field == "actions" else {}
+        lines = call.lines.items()
+        found[field] = [{"cites": [n], "statement": t, **more} for n, t in lines if words in t]
+    return found
+
+
+async def test_a_later_part_of_a_long_meeting_overturns_what_a_model_noted_earlier(server):
+    def script(call):
+        if "overturned" in call.fields:
+            return {"overturned": [{"pair": n} for n, t in call.lines.items() if "Hull" in t]}
+        return noting(call, decisions="depot") if "decisions" in call.fields else None
+
+    server.script = script
+    filler = [f"Ann: We saw crate {n}." for n in range(600)]
+    turns = ["Ann: The depot goes to Leeds.", *filler, "Bob: The depot goes to Hull."]
+    data = (await notes(talk(*turns), analysts=server.analysts(context=4096))).data
+    assert ["Hull" in item["text"] for item in data["decisions"]] == [True]
+    assert [[c["block"] for c in item["citations"]] for item in data["superseded"]] == [[0, 601]]
+
+
+async def test_a_model_that_misses_a_withdrawal_does_not_list_the_action(server):
+    server.script = lambda call: noting(call, actions="I'll") if "actions" in call.fields else None
+    turns = ["Bob: I'll order the marquee.", "Ann: No, forget that.", "Cy: I'll hire a band."]
+    analysis = await notes(talk(*turns), analysts=server.analysts())
+    assert ["band" in task for _, task, _ in actions(analysis)] == [True]
+    assert ["marquee" in item["text"] for item in analysis.data["superseded"]] == [True]

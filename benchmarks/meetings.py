@@ -1,0 +1,119 @@
+"""Meeting notes with no model, on labelled meetings: python -m benchmarks.meetings [train]
+
+AMI is read from CITESTREAM_BENCHMARKS. The meetings in talks/ are model-written and model-labelled.
+"""
+
+import json
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.labelled import folder
+from citestream.processors.analysis.modes.meeting import take_notes
+from citestream.schemas.evidence import Document
+from tests.support.samples import from_file, from_text
+
+TALKS = Path(__file__).with_name("talks")
+#: After a sentence of talks/train.txt, the letters of its acts. ^ is where its task starts.
+MARKS = re.compile(r"#[A-Z]+|\^")
+
+
+class Talk(NamedTuple):
+    title: str
+    marked: list[str]
+    expected: list[list[str]]
+    """Each item's kind, an action's owner, and words that its text must hold."""
+
+    def document(self) -> Document:
+        return from_text(MARKS.sub("", "\n".join(self.marked)), "talk.txt")
+
+
+def talks(part):
+    for text in (TALKS / f"{part}.txt").read_text().strip().split("\n\n"):
+        title, *lines = text.splitlines()
+        expected = [line[2:].split(" | ") for line in lines if line.startswith("= ")]
+        yield Talk(title[2:], [line for line in lines if not line.startswith("= ")], expected)
+
+
+def ami(part):
+    """Each meeting, with the start times of its labelled cues. Every third series is `test`."""
+    paths = sorted((folder() / "ami").glob("*.vtt"))
+    held_back = sorted({path.stem[:-1] for path in paths})[::3]
+    for path in paths:
+        if (path.stem[:-1] in held_back) == (part == "test"):
+            document = from_file(path, path.stem)
+            cues = re.findall(r"(\d+):(\d+):([\d.]+) --> .*\n<v ([^>]*)>", path.read_text())
+            keys = [
+                (round((int(h) * 3600 + int(m) * 60 + float(s)) * 1000), who)
+                for h, m, s, who in cues
+            ]
+            labels = {"actions": set(), "decisions": set()}
+            for item in json.loads(path.with_suffix(".json").read_text()):
+                labels.get(item["kind"], set()).update(keys[n] for n in item["cues"])
+            yield document, labels
+
+
+def cue(block):
+    return block.start_ms, block.speaker
+
+
+def score_ami(meetings):
+    counts = Counter()
+    for document, labels in meetings:
+        notes = take_notes([document])
+        for kind, labelled in labels.items():
+            if labelled:
+                cited = {
+                    cue(document.blocks[c.block]) for n in getattr(notes, kind) for c in n.citations
+                }
+                counts.update(
+                    {(kind, "right"): len(cited & labelled), (kind, "listed"): len(cited)}
+                )
+                counts[kind, "labelled"] += len(labelled)
+    report("AMI", counts)
+
+
+def score_talks(part):
+    counts = Counter()
+    for talk in talks(part):
+        notes = take_notes([talk.document()])
+        found = {
+            "action": [(action.owner, action.task) for action in notes.actions],
+            "decision": [("", note.text) for note in notes.decisions],
+            "superseded": [("", note.text) for note in notes.superseded],
+        }
+        for kind, listed in found.items():
+            counts[kind, "listed"] += len(listed)
+        for kind, *owner, words in talk.expected:
+            counts[kind, "labelled"] += 1
+            fitting = [
+                (who, text)
+                for who, text in found[kind]
+                if who.lower() == "".join(owner).lower() and words.lower() in text.lower()
+            ]
+            if fitting:
+                counts[kind, "right"] += 1
+                found[kind].remove(fitting[0])
+            elif part != "test":
+                print(f"{talk.title}: missed {kind} {owner} {words}")
+        if part != "test" and any(found.values()):
+            print(f"{talk.title}: wrong {found}")
+    report(f"Talks ({part})", counts)
+
+
+def report(name, counts):
+    for kind in dict.fromkeys(kind for kind, _ in counts):
+        right, listed, labelled = (counts[kind, n] for n in ("right", "listed", "labelled"))
+        print(
+            f"{name}, {kind}: {right} right of {listed} listed ({right / max(1, listed):.0%}) "
+            f"and of {labelled} labelled ({right / labelled:.0%}); "
+            f"F1 {200 * right / (listed + labelled):.0f}"
+        )
+
+
+if __name__ == "__main__":
+    part = sys.argv[1] if sys.argv[1:] else "test"
+    score_talks(part)
+    score_ami(ami(part))

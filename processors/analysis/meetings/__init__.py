@@ -1,0 +1,1 @@
+"""Meeting notes: what each utterance does, and what stands when the talk is over."""

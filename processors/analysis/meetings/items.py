@@ -1,0 +1,79 @@
+"""An action, a decision or a question, as it stands at one moment of a meeting."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...language.dates import MONTHS, WEEKDAYS
+from ...language.numerals import ORDINALS
+from ...language.tokens import terms, words
+from ..extractive.excerpts import Excerpt
+from .utterances import Utterance
+
+Kind = Literal["action", "decision", "question"]
+#: `raised` is asked for, proposed or asked, and waits for a reply.
+State = Literal["raised", "stands", "declined", "superseded"]
+
+_ENDING = frozenset(terms("drop cancel terminate end stop close kill cut remove reject abandon"))
+_NEGATING = {"not", "t", "no", "never", "against", "without"}
+_KEEPING = frozenset(terms("keep stay stick retain renew continue extend approve accept"))
+_AMOUNT = r"[£$€]\d[\d,.]*|\d[\d.]* ?(?:%|percent)"
+_DATES = frozenset(terms(" ".join((*MONTHS, *WEEKDAYS, *ORDINALS))))
+
+
+@dataclass(eq=False)
+class Item:
+    kind: Kind
+    state: State
+    text: str
+    subject: frozenset[str]
+    confidence: float
+    said: list[Utterance]
+    """Where it was raised, and then each utterance that shaped it."""
+    owner: str | None = None
+    due: str | None = None
+    undone_by: list[Utterance] = field(default_factory=list[Utterance])
+
+    @property
+    def turn(self) -> int:
+        """When it was last spoken of."""
+        return max(said.turn for said in (*self.said, *self.undone_by))
+
+    @property
+    def evidence(self) -> list[Excerpt]:
+        return list(dict.fromkeys(said.excerpt for said in (*self.said, *self.undone_by)))
+
+    def likeness(self, subject: frozenset[str]) -> float:
+        """The share of the shorter subject that the other has too."""
+        return len(self.subject & subject) / max(1, min(len(self.subject), len(subject)))
+
+    def is_repeated_by(self, later: "Item") -> bool:
+        """Whether one says all that the other does, as a recap would."""
+        shared = len(self.subject & later.subject)
+        enough = shared > 1 or self.subject == later.subject or later.turn - self.turn <= 3
+        return enough and self.likeness(later.subject) == 1 and not self.is_reversed_by(later)
+
+    def is_reversed_by(self, later: "Item") -> bool:
+        """Whether they have one subject, and the opposite sense or another date or amount."""
+        mine, theirs = (item.subject - _ENDING - _KEEPING for item in (self, later))
+        if not mine & theirs:
+            return False
+        if _is_against(self) != _is_against(later):
+            return len(mine & theirs) >= 0.75 * min(len(mine), len(theirs)) and (
+                len(mine & theirs) > 1 or mine == theirs
+            )
+        old, new = mine - theirs, theirs - mine
+        return bool(old and new and old <= _values(self) and new <= _values(later))
+
+
+def _is_against(item: Item) -> bool:
+    opening = words(item.said[0].text.removesuffix(item.text).rpartition(",")[2])[-4:]
+    negated = not _NEGATING.isdisjoint([*opening, *words(item.text)[:2]])
+    return negated != (not _ENDING.isdisjoint(item.subject))
+
+
+def _values(item: Item) -> frozenset[str]:
+    """Its date and its amounts. Another name or plain number may well be another matter."""
+    dates = item.subject & _DATES
+    figures = re.findall(r"\d+" if dates else _AMOUNT, item.text)
+    return dates.union(terms(" ".join(figures)))

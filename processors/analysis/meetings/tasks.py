@@ -1,0 +1,125 @@
+"""The task, the deadline and the person that an utterance names."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from ...language.tokens import STOP_WORDS, vocabulary, words
+from .deadlines import fronted_due, split_due
+from .utterances import Utterance, subject_of
+from .wording import NAME, WHEN, Word
+
+LONGEST_TASK = 600
+
+_FILLER = re.compile(r",? \b(?:u[mh]|erm?)\b,?", re.IGNORECASE)
+_TAG = re.compile(
+    r"(?:[\s,;.!?]+|\b(?:and|but|then|please|as well|too)|, (?:okay|ok|yeah|right|thanks|I think"
+    r"|you know|(?:would|will|could|can) you|if that['’]s \w+))$",
+    re.IGNORECASE,
+)
+#: What follows a task that opens its sentence: "The audit is with Ann".
+_HANDED = re.compile(
+    r" (?:(?:is|are|goes|sits|will be) (?:\w+ )?(?:on|to|with|by) (?P<owner>[^,.]+)"
+    r"|is (?:mine|yours))"
+)
+_ROLE = re.compile(
+    r"(?:^|, |\b(?:so|and|then|but|get|have|ask|asked|can|could) )"
+    r"(?P<role>(?:(?:the|our) )?[\w-]+(?: [\w-]+){0,2}?)"
+    r"(?:['’]\w+| (?:will|is|are|to|can|has|have"
+    r"|should|must|needs?|owns?|takes?|agreed)\b| (?:handles|leads)\b|\s*$)",
+    re.IGNORECASE,
+)
+_PRONOUN = re.compile(
+    r"(?:\w+ ){1,4}?(?:it|them|him|(?:that|this|those|her)(?: one)?"
+    r"(?=$|,| (?:up|out|over|and|to|for)\b))"
+    r"(?!\w)"
+)
+_NOBODY = (STOP_WORDS - {"the", "our"}) | vocabulary(
+    """someone somebody anyone anybody everyone everybody nobody one people okay ok yes yeah no well
+    right now um uh oh sorry thanks great good fine cool alright actually anyway maybe please let
+    give put make else next first today tomorrow look"""
+)
+
+
+def task_of(said: Utterance) -> tuple[str, str | None]:
+    """The task in the speaker's words, and its deadline."""
+    start = said.words[said.task_start].start
+    opening, task = said.text[:start], said.text[start : start + LONGEST_TASK]
+    if called := _called_last(said):
+        task = said.text[start : called.start][:LONGEST_TASK]
+    task, due = split_due(_trimmed(_FILLER.sub("", task)))
+    if not opening.strip() and (handed := _HANDED.search(task)):
+        task = task[: handed.start()]
+    return _trimmed(task), due or fronted_due(opening)
+
+
+def points_back(task: str) -> bool:
+    """Whether it says "it" or "them" for its subject."""
+    return len(subject_of(task)) <= 3 and bool(_PRONOUN.match(task))
+
+
+def due_of(said: Utterance) -> str | None:
+    return split_due(_trimmed(said.text))[1]
+
+
+def addressee(said: Utterance, before: int | None = None) -> str | None:
+    """Who is named before the task, or called by name at the end."""
+    opening = said.words[:before]
+    if named := _names(said, opening):
+        return named
+    if called := _called_last(said):
+        return said.text[called.start : called.end]
+    # Nothing tells a name that opens a sentence from another word, but for the comma.
+    first = said.text[: opening[0].end] if len(opening) > 1 and opening[1].stem == "," else ""
+    return first if first.istitle() and _may_own(first) and opening[0].shape[0] == "-" else None
+
+
+def assignee(said: Utterance) -> str | None:
+    """The person, team or role that is said to have the task."""
+    opening = said.text[: said.words[said.task_start].start]
+    if named := addressee(said, said.task_start):
+        return named
+    if (handed := _HANDED.search(said.text)) and handed["owner"] and len(opening.split()) < 3:
+        owner = split_due(handed["owner"])[0]
+        return owner if _may_own(owner) else None
+    for at in (0, *(space.start() for space in re.finditer(r",|(?<= )\w", opening))):
+        if (role := _ROLE.match(opening, at)) and _may_own(role["role"]):
+            return re.sub(r"^(?:the|our) ", "", role["role"], flags=re.IGNORECASE)
+    return None
+
+
+def speaker_called(name: str, speakers: Collection[str]) -> str | None:
+    """The one speaker whose label holds this name."""
+    called = set(words(name))
+    fitting = [speaker for speaker in speakers if called <= set(words(speaker))]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _names(said: Utterance, opening: Sequence[Word]) -> str | None:
+    """The last name, with any that "and" joins to it."""
+    places = [n for n, word in enumerate(opening) if word.stem == NAME]
+    if not places:
+        return None
+    first = last = places[-1]
+    while first - 2 in places and opening[first - 1].stem == "and":
+        first -= 2
+    # The capital of a sentence's first word shows nothing, unless a name follows it.
+    is_second = first == 1 or (first == 2 and opening[1].stem == "and")
+    if is_second and opening[0].shape[0] == "-" and _may_own(said.text[: opening[0].end]):
+        first = 0
+    number = re.match(r" \d+\b", said.text[opening[last].end :])
+    return said.text[opening[first].start : opening[last].end] + (number[0] if number else "")
+
+
+def _called_last(said: Utterance) -> Word | None:
+    ending = [word for word in said.words[-4:] if word.stem not in ("?", "please", WHEN)]
+    return ending[-1] if [word.stem for word in ending[-2:]] == [",", NAME] else None
+
+
+def _may_own(name: str) -> bool:
+    return name == "IT" or (_NOBODY.isdisjoint(words(name)) and name.lower() not in ("the", "our"))
+
+
+def _trimmed(task: str) -> str:
+    while tag := _TAG.search(task, max(0, len(task) - 24)):
+        task = task[: tag.start()]
+    return task

@@ -1,0 +1,143 @@
+"""The clauses of a talk, each with what a fitted model takes it to do."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+
+from ...language.tokens import terms, vocabulary
+from ..answers.linear import Linear, load, sigmoid
+from ..extractive.excerpts import Excerpt
+from .deadlines import DUE
+from .wording import Word, around, gist, grams, name_parts, read, sense
+
+WEIGHTS = Path(__file__).with_name("weights")
+#: An act is taken to be done from this probability on.
+LIKELY = 0.3
+
+_SUBJECT = r"(?:I|we|[A-Z][^\W\d_]+|the(?: \w+){1,2})"
+_WILL = r"(?: ?['’]ll| will| can| owns?|(?: ?['’](?:m|s|re)| am| is| are) (?:going to|gonna))"
+_UNDERTAKING = re.compile(rf"\b(?:{_SUBJECT}{_WILL}|(?:[A-Z]\w+,? )?(?i:can|could) you)\b")
+_JOINT = re.compile(r"(?:[,;]| and| but| so)(?: (?:and|but|then|so|also|um|uh),?)* $")
+_SUPPOSING = re.compile(r"\b(?:if|unless|whether|suppose)\b", re.IGNORECASE)
+#: Words of talk that name no subject, so that two utterances which share them share nothing.
+_EMPTY = frozenset(
+    terms(
+        """okay ok yeah yes no not um uh oh well right actually really let going gonna go get got
+        need want think make take put thing one now then sure please thanks sorry good great fine
+        decided agreed instead maybe like way won didn"""
+    )
+) | vocabulary("don")
+
+
+class Act(StrEnum):
+    COMMITS = "commits"
+    REQUESTS = "requests"
+    ASSIGNS = "assigns"
+    NEEDS = "needs"
+    """Names work, and nobody to do it."""
+    TAKES = "takes"
+    """Commits to work that was named before. `PASSES` requests it, and `GIVES` assigns it."""
+    PASSES = "passes"
+    GIVES = "gives"
+    AGREES = "agrees"
+    DECLINES = "declines"
+    PROPOSES = "proposes"
+    DECIDES = "decides"
+    SETTLES = "settles"
+    """Decides what was proposed before."""
+    WITHDRAWS = "withdraws"
+    SPECIFIES = "specifies"
+    """Says what it withdraws, so that this need not be the last thing said."""
+    ASKS = "asks"
+    DEFERS = "defers"
+    """Leaves the question before it unanswered."""
+    LEAVES_OPEN = "leaves-open"
+
+
+@dataclass(eq=False)
+class Utterance:
+    excerpt: Excerpt
+    text: str
+    words: list[Word]
+    odds: dict[Act, float]
+    """The probability of each act. It may do several, or none."""
+    turn: int
+
+    @property
+    def speaker(self) -> str | None:
+        return self.excerpt.block.speaker
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        return subject_of(self.text)
+
+    @cached_property
+    def context(self) -> frozenset[str]:
+        """The subject of its whole sentence."""
+        return subject_of(self.excerpt.text)
+
+    @cached_property
+    def task_start(self) -> int:
+        """The word with which its task, or what it decides, begins."""
+        starts = model("task_start")
+        odds = [starts.probability(around(self.words, at)) for at in range(len(self.words))]
+        best = max(odds)
+        return next(at for at, own in enumerate(odds) if own >= (best / 3 if at else best))
+
+    @cached_property
+    def substance(self) -> float:
+        """The probability that its task is work or a choice, and not talk about the meeting."""
+        task = self.words[self.task_start :]
+        meant = sense(self.text[task[0].start :])
+        return model("substance" if meant else "substance_words").probability(gist(task) | meant)
+
+    def chance(self, *acts: Act) -> float:
+        """The probability that it does one of these acts, which exclude each other."""
+        return min(1.0, sum(self.odds[act] for act in acts))
+
+    def does(self, *acts: Act) -> Act | None:
+        """The likeliest of these acts, if it does any."""
+        return max(acts, key=self.odds.__getitem__) if self.chance(*acts) >= LIKELY else None
+
+
+def model(name: str) -> Linear:
+    return load(name, WEIGHTS)
+
+
+def subject_of(text: str) -> frozenset[str]:
+    return frozenset(terms(text)) - _EMPTY
+
+
+def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
+    names = name_parts({said.block.speaker or "" for said in talk})
+    acts = model("acts")
+    labels = [Act(label) for label in acts.labels]
+    found: list[Utterance] = []
+    turn = 0
+    for before, said in pairwise([None, *talk]):
+        # With no labels, any sentence may be another's.
+        turn += not (before and said.block.speaker and said.block.speaker == before.block.speaker)
+        for text in clauses(said.text):
+            if words := read(text, names):
+                odds = sigmoid(acts.logits(grams(words))).tolist()
+                found.append(
+                    Utterance(said, text, words, dict(zip(labels, odds, strict=True)), turn)
+                )
+    return found
+
+
+def clauses(sentence: str) -> Iterator[str]:
+    """The sentence, cut before each clause that may set a task."""
+    start = 0
+    if not _SUPPOSING.search(sentence):
+        for part in _UNDERTAKING.finditer(sentence):
+            joint = _JOINT.search(sentence, max(start, part.start() - 30), part.start())
+            # "By Friday," and "Ann and" belong to what follows them.
+            if joint and len(subject_of(DUE.sub("", sentence[start : joint.start()]))) > 1:
+                yield sentence[start : joint.start()]
+                start = part.start()
+    yield sentence[start:]

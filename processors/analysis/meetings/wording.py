@@ -1,0 +1,126 @@
+"""An utterance as the fitted models see it: its words, with names and deadlines masked."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from ...inference import embedding
+from ...language.dates import MONTHS, WEEKDAYS
+from ...language.tokens import STOP_WORDS, vocabulary, word_stems
+from ..answers.intents import direction
+from .deadlines import DUE
+
+NAME, WHEN = "NAME", "WHEN"
+
+_TOKEN = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:ll|m|re|ve|d|s)\b|\w+|[?,]", re.IGNORECASE)
+_FILLERS = vocabulary("um uh er erm ah mm hmm uhm eh")
+_SPELLED_OUT = {
+    "n't": "not",
+    "'ll": "will",
+    "wo": "will",
+    "ca": "can",
+    "'m": "am",
+    "'re": "are",
+    "'ve": "have",
+    "'d": "would",
+    "'s": "is",
+    "ok": "okay",
+}
+_GRAMMAR = STOP_WORDS | vocabulary(
+    """not no let us going gonna need please maybe someone somebody anyone one instead yes yeah okay
+    sorry think want now off down back ? ,"""
+)
+_MODALS = vocabulary("will can could going gonna let should need")
+_NO_NAMES = _GRAMMAR | {*MONTHS, *WEEKDAYS}
+
+
+class Word(NamedTuple):
+    stem: str
+    shape: str
+    """Its stem if it is grammar. Otherwise only its ending, which tells nothing of the topic."""
+    start: int
+    end: int
+
+
+def name_parts(speakers: Iterable[str]) -> frozenset[str]:
+    """The words by which the speakers may be called."""
+    parts = (part for speaker in speakers for part in re.findall(r"[^\W\d_]{2,}", speaker))
+    return frozenset(part.lower() for part in parts)
+
+
+def read(text: str, names: frozenset[str]) -> list[Word]:
+    """Without fillers and stammers. A name or a deadline is one word, however long."""
+    deadlines = [due.span() for due in DUE.finditer(text)]
+    found: list[Word] = []
+    for token in _TOKEN.finditer(text):
+        word = token[0].lower().replace("’", "'")
+        word = _SPELLED_OUT.get(word, word)
+        if word in _FILLERS or (word == "," and not found):
+            continue
+        if deadlines and any(start <= token.start() < end for start, end in deadlines):
+            stem = shape = WHEN
+        elif _is_name(token[0], word, names, opens=not found):
+            stem = shape = NAME
+        elif word in _GRAMMAR:
+            stem = shape = word
+        else:
+            stem = "".join(word_stems(word))
+            shape = "-ing" if word.endswith("ing") else "-ed" if word.endswith("ed") else "-"
+        if found and found[-1].stem == stem:
+            found[-1] = found[-1]._replace(end=token.end())
+        else:
+            found.append(Word(stem, shape, *token.span()))
+    return found
+
+
+def _is_name(written: str, word: str, names: frozenset[str], opens: bool) -> bool:
+    if word in _NO_NAMES:
+        # "Will" and "May" may be speakers, and "IT" a team.
+        return written[0].isupper() and (word in names or (written == "IT" and not opens))
+    return word in names or (written[0].isupper() and not opens)
+
+
+def grams(words: Sequence[Word]) -> dict[str, float]:
+    """Runs of words and of their shapes, and each word with the grammar that leads up to it."""
+    stems = ["<", *(word.stem for word in words if word.stem != ","), ">"]
+    shapes = ["<", *(word.shape for word in words), ">"]
+    found = [*_runs("w", stems, (1, 2, 3)), *_runs("s", shapes, (2, 3, 4))]
+    subjects = sum(word.shape.startswith("-") for word in words)
+    return dict.fromkeys([*found, f"subjects {min(subjects, 6)}"], 1.0)
+
+
+def around(words: Sequence[Word], at: int) -> dict[str, float]:
+    """What tells whether a task starts at this word."""
+    near = range(at - 3, at + 3)
+    stems = [words[n].stem if 0 <= n < len(words) else "|" for n in near]
+    shapes = [words[n].shape if 0 <= n < len(words) else "|" for n in near]
+    spans = ((2, 3), (3, 4), (4, 5), (1, 3), (2, 4), (3, 5), (0, 3), (1, 4), (2, 5), (3, 6))
+    found = [f"w{a}{b} {' '.join(stems[a:b])}" for a, b in spans[:7]]
+    found += [f"s{a}{b} {' '.join(shapes[a:b])}" for a, b in spans]
+    # A task follows the first "will" or "can" closely, and seldom one further back.
+    found += [f"after {word.stem}" for word in words[: max(0, at - 2)] if word.stem in _MODALS]
+    return dict.fromkeys(found, 1.0)
+
+
+def gist(task: Sequence[Word]) -> dict[str, float]:
+    """What tells work from chatter: a task's verb, its first clause, and any deadline."""
+    clause = [*takewhile(lambda word: word.stem not in (",", "?", "because", "so"), task)][:9]
+    stems, shapes = [word.stem for word in clause], [word.shape for word in clause]
+    found = [*_runs("w", ["<", *stems, ">"], (1, 2, 3)), *_runs("s", ["<", *shapes, ">"], (2, 3))]
+    found += [f"verb {' '.join([*stems[:1], *shapes[1:n]])}" for n in (1, 2, 3)]
+    found += [f"subjects {min(3, sum(shape.startswith('-') for shape in shapes))}"]
+    return dict.fromkeys(found + ["due"] * any(word.stem == WHEN for word in task), 1.0)
+
+
+def sense(task: str) -> dict[str, float]:
+    """The embedding of a task's first clause. Empty where there is no embedding model."""
+    clause = DUE.sub("", task).partition(",")[0].strip(" .?") or task
+    embedded = embedding.embed(f"I will {' '.join(clause.split()[:12])}")
+    return direction(embedded, 4) if embedded else {}
+
+
+def _runs(kind: str, items: Sequence[str], lengths: Iterable[int]) -> Iterator[str]:
+    for length in lengths:
+        for at in range(len(items) - length + 1):
+            yield f"{kind} {' '.join(items[at : at + length])}"

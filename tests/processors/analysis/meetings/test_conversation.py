@@ -1,0 +1,135 @@
+import random
+
+import pytest
+
+from citestream.processors.analysis.meetings import wording
+from tests.support.analysis import document, run
+
+
+async def notes(*turns):
+    pairs = (turn.split(": ", 1) for turn in turns)
+    talk = document(*({"speaker": who, "text": text, "kind": "speech"} for who, text in pairs))
+    return (await run("meeting-notes", talk)).analysis
+
+
+def actions(analysis):
+    return [(item["owner"], item["task"], item["due"]) for item in analysis.data["actions"]]
+
+
+def blocks(item):
+    return sorted({citation["block"] for citation in item["citations"]})
+
+
+async def test_a_declined_request_belongs_to_whoever_takes_it_with_their_deadline():
+    analysis = await notes(
+        "Ann: Bob, could you repaint the stairwell?",
+        "Bob: I'm afraid I'm away.",
+        "Cy: Leave it with me. It'll be finished by Thursday.",
+    )
+    assert actions(analysis) == [("Cy", "repaint the stairwell", "Thursday")]
+    assert blocks(analysis.data["actions"][0]) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("said", "owner", "task"),
+    [
+        ("Dara owns the fire drill.", "Dara", "the fire drill"),
+        ("The fire drill is with Dara.", "Dara", "The fire drill"),
+        ("The night porter will test the alarms.", "night porter", "test the alarms"),
+        ("Bob and Dara will count the stock.", "Bob and Dara", "count the stock"),
+        ("Could you count the stock, Dara?", "Dara", "count the stock"),
+    ],
+)
+async def test_work_that_is_assigned_by_name_or_role_has_that_owner(said, owner, task):
+    assert actions(await notes(f"Ann: {said}")) == [(owner, task, "unspecified")]
+
+
+async def test_a_first_name_stands_for_the_speaker_and_a_numbered_speaker_answers_to_a_name():
+    named = await notes("Ann Lee: Bob, can you count the stock?", "Bob Roy: Sure.")
+    numbered = await notes("Speaker 1: Bob, can you count the stock?", "Speaker 2: Sure.")
+    refused = await notes("Speaker 1: Bob, can you count the stock?", "Speaker 2: No, sorry.")
+    assert [[a[0] for a in actions(n)] for n in (named, numbered, refused)] == [
+        ["Bob Roy"],
+        ["Bob"],
+        [],
+    ]
+
+
+async def test_it_is_explained_by_what_was_just_said():
+    analysis = await notes("Ann: Does the lease cover parking?", "Bob: Not sure. I'll find out.")
+    assert actions(analysis) == [("Bob", "find out: Does the lease cover parking?", "unspecified")]
+
+
+@pytest.mark.parametrize("between", [0, 40])
+async def test_a_withdrawn_action_cites_both_moments_and_is_no_finding(between):
+    analysis = await notes(
+        "Bob: I'll order the marquee tomorrow.",
+        *(f"{'AC'[n % 2]}y: The lawn is dry." for n in range(between)),
+        "Cy: I'll hire a band.",
+        "Ann: Bob, there's no need to order the marquee.",
+    )
+    assert [task for _, task, _ in actions(analysis)] == ["hire a band"]
+    (gone,) = analysis.data["superseded"]
+    assert blocks(gone) == [0, between + 2]
+    assert not any("marquee" in found.statement for found in analysis.findings)
+
+
+async def test_a_withdrawal_takes_back_one_thing_and_only_what_it_names():
+    analysis = await notes(
+        "Cy: I'll hire a band.",
+        "Ann: Don't bother with the parking permits.",
+        "Bob: I'll order the marquee.",
+        "Ann: Actually, forget that.",
+        "Bob: Then I won't bother.",
+    )
+    assert [task for _, task, _ in actions(analysis)] == ["hire a band"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "standing"),
+    [
+        ("close the Leeds depot", "keep the Leeds depot", 1),
+        ("open the depot in June", "open the depot in August", 1),
+        ("open the depot in June", "paint the depot green", 2),
+    ],
+)
+async def test_a_later_decision_ends_only_one_that_it_reverses(first, second, standing):
+    data = (await notes(f"Ann: We've agreed to {first}.", f"Bob: We've decided to {second}.")).data
+    assert (len(data["decisions"]), len(data["superseded"])) == (standing, 2 - standing)
+    assert second in data["decisions"][-1]["text"]
+
+
+@pytest.mark.parametrize(("reply", "decided"), [("Good idea.", 1), ("I disagree.", 0), ("Hm.", 0)])
+async def test_a_proposal_is_a_decision_once_another_agrees(reply, decided):
+    analysis = await notes("Ann: I suggest we lease the bigger van.", f"Bob: {reply}")
+    assert len(analysis.data["decisions"]) == decided
+
+
+async def test_a_recap_lists_nothing_twice():
+    analysis = await notes(
+        "Bob: I'll order the marquee.", "Ann: To recap, Bob will order the marquee by Monday."
+    )
+    assert actions(analysis) == [("Bob", "order the marquee", "Monday")]
+
+
+@pytest.mark.parametrize("embeds", [True, False])
+async def test_chatter_is_no_action_with_the_embedding_model_or_without(embeds, monkeypatch):
+    if not embeds:
+        monkeypatch.setattr(wording.embedding, "embed", lambda text: None)
+    analysis = await notes(
+        "Ann: I'll pull up the agenda. Can you hear me at the back?",
+        "Bob: I'll be brief. I'll order the marquee.",
+    )
+    assert [task for _, task, _ in actions(analysis)] == ["order the marquee"]
+
+
+async def test_any_jumble_of_talk_gives_notes_that_verify():
+    rng = random.Random(0)
+    pieces = "I'll|we agreed to|Bob,|can you|send it|by 3 May|no|forget that|12 vans|?|.|um|it|,"
+    for _ in range(30):
+        turns = [
+            f"{rng.choice(['Ann', 'Speaker 2'])}: {' '.join(rng.choices(pieces.split('|'), k=k))}"
+            for k in rng.choices(range(1, 7), k=12)
+        ]
+        data = (await notes(*turns)).data
+        assert all(item["task"] and 0 < item["confidence"] <= 1 for item in data["actions"])

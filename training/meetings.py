@@ -1,0 +1,217 @@
+"""Fit the models that tell what an utterance does, and where its task starts.
+
+python -m training.meetings
+"""
+
+import random
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.meetings import ami, cue, talks
+from citestream.processors.analysis.meetings.utterances import WEIGHTS, Act, clauses
+from citestream.processors.analysis.meetings.wording import (
+    around,
+    gist,
+    grams,
+    name_parts,
+    read,
+    sense,
+)
+from citestream.processors.language.tokens import STOP_WORDS
+from training.fitting import SEED, linear, logistic, matrix
+
+ACTS = dict(zip("CRANTHGYXPDSWVQUO", Act, strict=True))
+#: How often a frame is filled, if it has slots and if not.
+FILLINGS, REPEATS = 16, 6
+OVERHEARD, ASIDES = 6000, 250
+_WORDED = re.compile(
+    r"\b(?:(?:I|we)(?:'ll| will| can|'m going|'m gonna|'re going|'re gonna)|(?:can|could) you|let's"
+    r"|we (?:should|need|have to)|decided|agree|don't know)\b",
+    re.IGNORECASE,
+)
+#: In AMI, what people say that they will do is nearly always done there and then.
+_ASIDE = re.compile(
+    r"\b(?:I(?:'ll| will| can|'m going to|'m gonna)|[Ll]et me) (?:just |uh |um )*(\w+ \w.*)"
+)
+_SLOT = re.compile(r"\{(\w+)\}")
+
+
+class Example(NamedTuple):
+    marked: str
+    acts: str
+    names: frozenset[str]
+
+    @property
+    def words(self):
+        return read(self.marked.replace("^", ""), self.names)
+
+
+def sections(name):
+    text = Path(__file__).with_name(name).read_text()
+    for section in text.split("\n# ")[1:]:
+        title, *lines = section.strip().splitlines()
+        yield title, [entry for line in lines for entry in line.split(" | ")]
+
+
+def gerund(phrase):
+    verb, _, rest = phrase.partition(" ")
+    if re.fullmatch(r"[^aeiou]*[aeiou][bgmnpt]", verb):
+        verb += verb[-1]
+    return f"{re.sub(r'(?<=[^e])e$', '', verb)}ing {rest}".strip()
+
+
+def blurred(text, rng):
+    """With made-up words, so that the model learns the frame and not what filled it."""
+
+    def blur(word):
+        is_kept = word[0] in STOP_WORDS or rng.random() < 0.3
+        return word[0] if is_kept else "".join(rng.choices("bcfhjklmpqrvwxz", k=6))
+
+    return re.sub(r"\b[a-z]{3,}\b(?!')", blur, text)
+
+
+def filled(frame, phrases, rng):
+    """One way to say it, with the openings, fillers and lost punctuation of real talk."""
+
+    def phrase(slot):
+        kind = rng.choice(["work", "work", "chatter"]) if slot[1] == "do" else slot[1]
+        text = rng.choice(phrases[kind])
+        if kind not in ("name", "due", "working", "choosing") and rng.random() < 0.4:
+            text = blurred(text, rng)
+        if kind in ("work", "working") and "{due}" not in frame and rng.random() < 0.25:
+            text += f" {rng.choice(phrases['due'])}"
+        return text
+
+    text = _SLOT.sub(phrase, frame)
+    if rng.random() < 0.35:
+        kept = re.match(r"\^?(?:I\b|\{name\})", frame)
+        text = text if kept else re.sub(r"\w", lambda first: first[0].lower(), text, count=1)
+        text = f"{rng.choice(phrases['before'])} {text}"
+    if rng.random() < 0.1 and len(text.split()) > 2:
+        text = f"{text[:-1]} {rng.choice(phrases['after'])}{text[-1]}".replace(" ,", ",")
+    elif rng.random() < 0.25 and len(text.split()) > 2:
+        joint = rng.choice([",", ",", " because", ", since", " and", ", so"])
+        text = f"{text[:-1]}{joint} {blurred(rng.choice(phrases['fact']), rng)}{text[-1]}"
+    text = re.sub(r"\w", lambda first: first[0].upper(), text, count=1)
+    return re.sub(r"[,.?]", "", text) if rng.random() < 0.12 else text
+
+
+def written(phrases, rng):
+    phrases = phrases | {
+        "working": [*map(gerund, phrases["work"])],
+        "choosing": [*map(gerund, phrases["choice"])],
+    }
+    names = name_parts(phrases["name"])
+    for acts, frames in sections("meetings_utterances.txt"):
+        for frame in frames:
+            names_it = acts == "W" and re.search(r"\{(?:work|job|option|cho)", frame)
+            times = FILLINGS * (2 if "{do}" in frame else 1) if "{" in frame else REPEATS
+            for _ in range(times):
+                # Not all who are named are there.
+                known = names if rng.random() < 0.75 else frozenset()
+                yield Example(filled(frame, phrases, rng), acts + "V" * bool(names_it), known)
+
+
+def spoken():
+    for talk in talks("train"):
+        turns = [line.split(": ", 1) for line in talk.marked]
+        names = name_parts(speaker for speaker, _ in turns)
+        for _, turn in turns:
+            for sentence in re.split(r"(?<=[.?!]) (?=[A-Z])|(?<=#[A-Z]) |(?<=#[A-Z]{2}) ", turn):
+                text, _, acts = sentence.partition("#")
+                parts = list(clauses(text))
+                for n, part in enumerate(parts):
+                    own = acts[n] if len(acts) == len(parts) > 1 else acts
+                    yield from [Example(part, own, names)] * 4
+
+
+def classifier(strength, weight):
+    """A quick logistic regression, in which each positive example counts `weight` times."""
+    return LogisticRegression(
+        C=strength,
+        class_weight={True: weight},
+        solver="liblinear",
+        dual=True,
+        tol=0.02,
+        random_state=SEED,
+    )
+
+
+def fit_acts(examples, plain):
+    """AMI adds no word to those of the written examples, so its topic cannot be learnt."""
+    features = [grams(example.words) for example in examples]
+    known = {name for own in features for name in own}
+    features += [
+        {name: 1.0 for name in grams(example.words) if name in known or name.startswith("s ")}
+        for example in plain
+    ]
+    rows, names = matrix(features, least=3)
+    fitted = []
+    for letter in ACTS:
+        # Real talk is full of yes and no, so it is no example against those.
+        own = examples if letter in "YXU" else [*examples, *plain]
+        fitted.append(classifier(0.5, 2).fit(rows[: len(own)], [letter in one.acts for one in own]))
+    weights = np.vstack([one.coef_ for one in fitted]).T
+    return linear(ACTS.values(), names, weights, [one.intercept_[0] for one in fitted], 0.04)
+
+
+def fit_task_start(examples):
+    features, starts = [], []
+    for example in examples:
+        if "^" in example.marked:
+            words, start = example.words, example.marked.index("^")
+            features += [around(words, at) for at in range(len(words))]
+            starts += [word.start <= start < word.end for word in words]
+    return logistic(features, starts, least=4, smallest=0.04)
+
+
+def overheard(meetings, rng):
+    """Real talk that nobody minuted. What is not worded as an act is taken to be none."""
+    found = []
+    for document, labels in meetings:
+        names = name_parts(block.speaker or "" for block in document.blocks)
+        minuted = labels["actions"] | labels["decisions"]
+        for block in document.blocks:
+            if cue(block) not in minuted and len(block.text.split()) > 6:
+                found.append(Example(block.text, "", names))
+    plain = [example for example in found if not _WORDED.search(example.marked)]
+    asides = [task[1] for example in found if (task := _ASIDE.search(example.marked))]
+    return rng.sample(plain, OVERHEARD), rng.sample(asides, ASIDES)
+
+
+def fit_substance(phrases, asides, rng):
+    """Work and choices against chatter, with the embedding and without."""
+    features, senses, labels = [], [], []
+    kinds = {kind: phrases[kind] for kind in ("work", "job", "choice", "option", "chatter")}
+    verbs = {text.split()[0] for text in phrases["work"] if text.split()[1] == "the"}
+    verbs -= {text.split()[0] for text in phrases["chatter"]}
+    kinds["brief"] = [f"{verb} {rng.choice(['it', 'them', 'that'])}" for verb in sorted(verbs)]
+    for kind, texts in (kinds | {"aside": asides}).items():
+        is_chatter = kind in ("chatter", "aside")
+        for text in texts:
+            meant = sense(text)
+            for _ in range(1 if kind == "aside" else 6):
+                said = blurred(text, rng) if rng.random() < 0.2 else text
+                if rng.random() < (0.03 if is_chatter else 0.3):
+                    said += f" {rng.choice(phrases['due'])}"
+                features.append(gist(read(said, frozenset())))
+                senses.append(meant)
+                labels.append(not is_chatter)
+    both = [words | meant for words, meant in zip(features, senses, strict=True)]
+    return (logistic(own, labels, strength=0.3, least=4) for own in (both, features))
+
+
+if __name__ == "__main__":
+    rng, phrases = random.Random(SEED), dict(sections("meetings_phrases.txt"))
+    examples = [*written(phrases, rng), *spoken()]
+    meetings = list(ami("train"))
+    plain, asides = overheard(meetings, rng)
+    fit_acts(examples, plain).save("acts", WEIGHTS)
+    fit_task_start(examples[::3]).save("task_start", WEIGHTS)
+    with_sense, without = fit_substance(phrases, asides, rng)
+    with_sense.save("substance", WEIGHTS)
+    without.save("substance_words", WEIGHTS)
