@@ -84,14 +84,15 @@ def seek(request: Request, documents: list[Document]) -> list[Sought]:
         pieces = [[piece.cite() for piece in excerpt.pieces] for excerpt in read]
         passages = checker.context.passages([c for cited in pieces for c in cited], {})
         wordings = [" ".join(checker.context.passages(cited, {})) for cited in pieces]
-        cited = [citation for n in covering(claim, wordings) for citation in read[n].cite()]
-        lacking = bool(cited and checker.lacking([claim], cited, firm=True))
-        if lacking:
-            # The figure may stand in other words, which share no term with the claim.
-            cited += [citation for own in pieces for citation in own]
-            lacking = bool(checker.lacking([claim], cited, firm=True))
+        best = covering(claim, wordings, least=2)
+        cited = [citation for n in best for citation in read[n].cite()]
+        lacking = checker.lacking([claim], cited, firm=True)
+        # A figure may stand in other words, which share no term with the claim.
+        for more in pieces if lacking else ():
+            if len(still := checker.lacking([claim], cited + more, firm=True)) < len(lacking):
+                cited, lacking = cited + more, still
         case = Case(unrounded(" ".join(claim.split()), passages), passages)
-        sought.append(Sought(claim, case, _distinct(cited), lacking))
+        sought.append(Sought(claim, case, _distinct(cited), bool(lacking)))
     return sought
 
 

@@ -15,7 +15,7 @@ from ...language.tokens import terms
 from ..citing import cited_by
 from ..runtime import AnalysisRuntime
 from ..verification.derived import unrounded
-from ..verification.meaning import Case, Weight
+from ..verification.meaning import Case, Weight, covering
 from ..verification.support import SupportChecker
 from .asking import Asking, Draft, listed_claims
 from .calls import ModelReply, call, name_of
@@ -183,7 +183,10 @@ class Session:
         rest = summary[reply.end() :] if reply else summary
         sentences = [rest[start:end] for start, end in split(rest)]
         new = [text for text in sentences if not any(_is_sentence_of(text, s) for s in stated)]
-        cases = [Case(unrounded(text, stated), stated) for text in new]
+        cases = [
+            Case(unrounded(text, stated), [stated[n] for n in sorted(covering(text, stated))])
+            for text in new
+        ]
         fates = list(map(fate_of, await self.weigh(cases)))
         doubts = [c for c, fate in zip(cases, fates, strict=True) if fate == "doubtful"]
         if reply:

@@ -131,13 +131,16 @@ def signals(statement: str, passages: Sequence[str]) -> Signals:
     }
 
 
-def covering(statement: str, passages: Sequence[str]) -> list[int]:
-    """The places of the few passages that hold the statement's words. There is always one."""
+def covering(statement: str, passages: Sequence[str], least: int = 1) -> list[int]:
+    """The places of the few passages that hold the statement's words.
+
+    After the first, each must add `least` of them.
+    """
     wanted, held = set(terms(statement)), [set(terms(passage)) for passage in passages]
     chosen: list[int] = []
     while held:
         best = max(range(len(held)), key=lambda n: (len(held[n] & wanted), -len(held[n])))
-        if chosen and not held[best] & wanted:
+        if chosen and len(held[best] & wanted) < least:
             break
         chosen.append(best)
         wanted -= held[best]

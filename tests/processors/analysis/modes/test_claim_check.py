@@ -31,7 +31,7 @@ async def test_each_claim_gets_its_verdict_and_evidence_from_a_whole_document():
     assert "thirty (30) days" in ended["citations"][0]["quote"]
     assert "shall not reverse engineer" in reversed_["citations"][0]["quote"]
     assert "£250,000" in capped["citations"][0]["quote"]
-    assert founded["citations"] == []
+    assert [len(claim["citations"]) for claim in (ended, capped, founded)] == [1, 1, 0]
     assert all(0.5 <= claim["confidence"] <= 1 for claim in analysis.data["claims"])
     assert analysis.summary == "4 claims checked: 2 contradicted, 1 supported, 1 unsupported."
 
