@@ -28,6 +28,8 @@ SETTLED = 0.8
 _MEANT = 0.5
 #: A clause that is less likely than this is not even listed.
 _FAINT = 0.03
+#: A clause that is this likely goes before the ranker's passages.
+_LIKELY = 0.4
 #: How many sentences the ranker reads, and how many in all when none of those answers.
 _LOOKS = (FIRST_LOOK, 40)
 _LISTED = 5
@@ -126,21 +128,25 @@ class Sources:
             return replace(found, confidence=1 - doubt)
         return found
 
-    def _clauses(self, contracts: Sequence[Contract], meant: Intent | None) -> list[Excerpt]:
+    def _clauses(
+        self, contracts: Sequence[Contract], meant: Intent | None, least: float = _FAINT
+    ) -> list[Excerpt]:
         if meant is None or meant.near < _MEANT:
             return []
         found = [clause for contract in contracts for clause in contract.clauses.find(meant.kind)]
         found.sort(key=lambda clause: -clause.probability)
-        return [clause.excerpt for clause in found[:_LISTED] if clause.probability > _FAINT]
+        return [clause.excerpt for clause in found[:_LISTED] if clause.probability > least]
 
     def _rank(self, text: str) -> Reply:
         """For keywords, statements and other languages, which no fitted model was made for."""
         contracts = [contract for contract in self._contracts if contract.is_contract]
-        clauses = self._clauses(contracts, intent(text)) if contracts else []
-        hits = self.index.listed(text, self.index.look(text, also=clauses))
-        first = next((hit for hit in hits if hit.answers and hit.excerpt.may_answer), None)
-        answer = first and Answer(first.excerpt.finding(), None)
-        return _reply(answer, [hit.excerpt for hit in hits])
+        clauses = self._clauses(contracts, intent(text), _LIKELY)[:2] if contracts else []
+        hits = self.index.search(text)
+        ranked = [hit.excerpt for hit in hits if hit.answers and hit.excerpt.may_answer]
+        # The words of a statement choose better than its kind does, if they too find the clause.
+        leading = [*(e for e in ranked[:1] if e in clauses), *clauses[:1], *ranked[:1], *clauses]
+        answer = Answer(leading[0].finding(), None) if ranked else None
+        return _reply(answer, list(dict.fromkeys([*leading, *(hit.excerpt for hit in hits)])))
 
 
 def _likeliest(answers: Sequence[Answer | None]) -> Answer | None:
