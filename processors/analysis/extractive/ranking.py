@@ -146,8 +146,7 @@ class Index:
         in_block = dict(zip(self._blocks, bm25(asked, list(self._blocks.values())), strict=True))
         scores = [
             (own + in_context) / 2
-            + _RELATED_WEIGHT * similar
-            + _BLOCK_WEIGHT * in_block[id(e.block)]
+            + (0 if e.spoken else _RELATED_WEIGHT * similar + _BLOCK_WEIGHT * in_block[id(e.block)])
             for e, own, in_context, similar in zip(
                 self.excerpts,
                 bm25(asked, self._own),
