@@ -108,7 +108,7 @@ def written(phrases, rng):
     names = name_parts(phrases["name"])
     for acts, frames in sections("meetings_utterances.txt"):
         for frame in frames:
-            names_it = acts == "W" and re.search(r"\{(?:work|job|option|cho)", frame)
+            names_it = acts.endswith("W") and re.search(r"\{(?:work|job|option|cho)", frame)
             times = FILLINGS * (2 if "{do}" in frame else 1) if "{" in frame else REPEATS
             for _ in range(times):
                 # Not all who are named are there.

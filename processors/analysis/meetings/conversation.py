@@ -1,15 +1,24 @@
 """Follow a talk from utterance to utterance, and keep track of what stands."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from .items import Item, Kind
 from .minutes import listed
+from .references import (
+    REACH,
+    REPLY,
+    explained,
+    is_another,
+    is_reported,
+    just_called,
+    may_take,
+    only_asks,
+)
+from .salience import salience
 from .tasks import addressee, assignee, due_of, points_back, speaker_called, task_of
 from .utterances import Act, Utterance, subject_of
 
-#: How many turns back "it" and "that" may point, and how many a plain yes or no may.
-REACH, REPLY = 4, 2
 #: How many of the latest items are compared with a new one, which keeps the work linear.
 REMEMBERED = 300
 #: What is left of the confidence in work that nobody took, or whose subject had to be guessed.
@@ -18,8 +27,15 @@ UNCONFIRMED = 0.6
 #: Below this probability of substance, an utterance is chatter. With a deadline, half will do.
 SUBSTANTIAL = 0.4
 
-#: What has less confidence than this is left out.
-LISTED = 0.4
+#: Above this confidence, a task's wording is enough by itself.
+SURE = 0.8
+#: What is left of a lower one in a long talk, where much only sounds like a task or a decision.
+LOOSE = 0.5
+#: What has less confidence than this is left out, unless it is salient.
+LISTED = 0.45
+
+#: From this salience on, an utterance sets a task in whatever words.
+SALIENT = 0.4
 
 _NEW_WORK = (Act.COMMITS, Act.REQUESTS, Act.ASSIGNS, Act.NEEDS)
 _OLD_WORK = (Act.TAKES, Act.PASSES, Act.GIVES)
@@ -31,21 +47,40 @@ def follow(talk: Sequence[Utterance]) -> list[Item]:
     for n, said in enumerate(talk):
         conversation.hear(said, talk[max(0, n - 3) : n])
     for item in conversation.items:
-        if (
-            item.state == "raised"
-            and item.kind == "action"
-            and (item.owner or item.due or _is_needed(item))
-        ):
+        if item.kind == "decision" and conversation.salience:
+            item.confidence *= 1 if item.confidence > SURE else LOOSE
+        elif item.kind == "action":
+            _conclude(item, conversation.salience)
+        elif item.kind == "question" and item.state == "raised" and item.said[0] is talk[-1]:
             item.state = "stands"
-            item.confidence *= 1 if item.owner else UNCONFIRMED
-        elif item.state == "raised" and item.kind == "question" and item.said[0] is talk[-1]:
-            item.state = "stands"
-    return [item for item in conversation.items if item.confidence >= LISTED]
+    return [
+        item
+        for item in conversation.items
+        if item.confidence >= LISTED or conversation.salience.get(item.said[0], 0) >= SALIENT
+    ]
+
+
+def _conclude(action: Item, saliences: Mapping[Utterance, float]) -> None:
+    """Work that was set, and that nobody refused, stands."""
+    salient = max(saliences.get(said, 0) for said in action.said)
+    if action.state == "raised" and (action.owner or salient >= SALIENT):
+        action.state = "stands"
+    elif action.state == "raised" and (action.due or _is_needed(action)):
+        action.state = "stands"
+        action.confidence *= UNCONFIRMED
+    if saliences and salient < SALIENT / 2 and action.confidence < SURE and not action.due:
+        action.confidence *= LOOSE
+
+
+def _is_needed(item: Item) -> bool:
+    """Whether work that nobody took was said to be needed, and not merely asked for."""
+    return not item.said[0].text.endswith("?") and item.confidence > SURE
 
 
 class _Conversation:
     def __init__(self, talk: Sequence[Utterance]) -> None:
         self.speakers = {said.speaker for said in talk if said.speaker}
+        self.salience = salience(talk)
         self.items: list[Item] = []
 
     def hear(self, said: Utterance, before: Sequence[Utterance]) -> None:
@@ -57,18 +92,23 @@ class _Conversation:
         match reply:
             case Act.WITHDRAWS:
                 self._withdraw(said)
+            case Act.DECLINES if said.does(Act.WITHDRAWS) and self._named(said, "action"):
+                self._withdraw(said)
             case Act.DECLINES:
                 self._decline(said)
             case Act.AGREES | Act.SETTLES:
                 self._agree(said)
             case Act.DEFERS:
-                self._defer(said)
+                self._defer(said, before)
             case _:
                 pass
         act = said.does(
             *_NEW_WORK, *_OLD_WORK, Act.PROPOSES, Act.DECIDES, Act.ASKS, Act.LEAVES_OPEN
         )
-        if not reply and _only_asks(said, act):
+        is_work = act in (*_NEW_WORK, *_OLD_WORK) or reply is Act.WITHDRAWS
+        if not is_work and self.salience.get(said, 0) >= SALIENT:
+            act = Act.ASSIGNS
+        if not reply and only_asks(said, act):
             self._add_question(said, Act.ASKS, before)
         elif act is None:
             self._add_deadline(said)
@@ -87,17 +127,20 @@ class _Conversation:
 
     def _add_work(self, said: Utterance, act: Act, before: Sequence[Utterance]) -> None:
         task, due = task_of(said)
-        if not (subject := subject_of(task)) or said.substance < SUBSTANTIAL / (1 + bool(due)):
+        subject, salient = subject_of(task), self.salience.get(said, 0)
+        if not subject or (salient < SALIENT and said.substance < SUBSTANTIAL / (1 + bool(due))):
             return
         state = "stands" if act is Act.COMMITS else "raised"
-        confidence = said.chance(*_NEW_WORK, *_OLD_WORK) * said.substance
+        confidence = max(salient, said.chance(*_NEW_WORK, *_OLD_WORK) * said.substance)
         new = Item("action", state, task, subject, confidence, [said], due=due)
         if act is Act.COMMITS:
-            new.owner = None if _is_reported(said) else said.speaker
+            new.owner = None if is_reported(said) else said.speaker
         elif act is Act.ASSIGNS:
             new.owner = self._known(assignee(said))
+            # Whoever is meant may still be plain to a reader.
+            new.text = task if new.owner or said.does(Act.ASSIGNS) else said.text
         elif act is Act.REQUESTS:
-            called = addressee(said, said.task_start) or _just_called(said, before)
+            called = addressee(said, said.task_start) or just_called(said, before)
             new.owner = self._known(called)
         for old in self._latest("action"):
             answers = old.state != "stands" and said.turn - old.turn <= REPLY and act is Act.COMMITS
@@ -119,11 +162,11 @@ class _Conversation:
                 old.said.append(said)
                 old.due, old.confidence = due or old.due, max(confidence, old.confidence)
                 return
-        self.items.append(_explained(new, before) if points_back(task) else new)
+        self.items.append(explained(new, before) if points_back(task) else new)
 
     def _take(self, said: Utterance, before: Sequence[Utterance]) -> None:
         item = self._meant(said, "action", "question")
-        if item and item.kind == "action" and _may_take(said, item):
+        if item and item.kind == "action" and may_take(said, item):
             if not self._is_addressed(said, item) or not item.owner:
                 self._reassign(item, said, said.speaker)
             self._confirm(item, said)
@@ -134,7 +177,7 @@ class _Conversation:
             confidence = said.chance(Act.TAKES, Act.COMMITS)
             confidence *= 1 if item and item.kind == "question" else UNCONFIRMED
             new = Item("action", "stands", task, subject, confidence, [said], said.speaker, due)
-            if len(_explained(new, before).said) > 1:
+            if len(explained(new, before).said) > 1:
                 self.items.append(new)
 
     def _add_deadline(self, said: Utterance) -> None:
@@ -176,7 +219,7 @@ class _Conversation:
         if item is None or item.state != "raised":
             return
         if item.kind == "decision":
-            if settles or (said.turn != item.turn and _is_another(said, item)):
+            if settles or (said.turn != item.turn and is_another(said, item)):
                 self._confirm(item, said)
                 self._overturn(item)
         elif item.owner:
@@ -194,10 +237,10 @@ class _Conversation:
         if item is None or item.kind == "question" or item.state in ("declined", "superseded"):
             return
         if item.kind == "decision":
-            if not item.said[0].does(Act.DECIDES) and _is_another(said, item):
+            if not item.said[0].does(Act.DECIDES) and is_another(said, item):
                 item.state = "declined"
             return
-        is_asked = self._is_addressed(said, item) if item.owner else _is_another(said, item)
+        is_asked = self._is_addressed(said, item) if item.owner else is_another(said, item)
         # "Sure. Oh, no, I can't" refuses as well, but "I'll do it. No, really" does not.
         if is_asked and (item.state == "raised" or not item.said[0].does(Act.COMMITS)):
             item.state, item.owner = "declined", None
@@ -205,13 +248,25 @@ class _Conversation:
 
     def _withdraw(self, said: Utterance) -> None:
         item = self._named(said, "action", "decision")
-        if item is None and not said.does(Act.SPECIFIES):
+        if item is None and said.odds[Act.WITHDRAWS] > 0.5 and not said.does(Act.SPECIFIES):
             item = next(self._recent(said, REACH, "action", "decision"), None)
-        if item and item.state != "declined" and not item.undone_by:
+        if item is None or item.state == "declined" or item.undone_by:
+            return
+        if item.kind == "action" and item.owner == said.speaker and said.does(Act.DECLINES):
+            # Its owner backs out, and another may yet take it.
+            self._reassign(item, said, None)
+            item.state = "declined"
+            item.said.append(said)
+        else:
             was_taken_up = item.state == "stands" or item.owner
             item.state, item.undone_by = "superseded" if was_taken_up else "declined", [said]
 
-    def _defer(self, said: Utterance) -> None:
+    def _defer(self, said: Utterance, before: Sequence[Utterance]) -> None:
+        # "Who pays?" may sound like a call for volunteers, until nobody knows.
+        noted = [item.said[0] for item in self._recent(said, 1, "question")]
+        for asked in before[-1:]:
+            if asked.text.endswith("?") and asked not in noted and not addressee(asked, 2):
+                self._add_question(asked, Act.ASKS, ())
         item = next(self._recent(said, 1, "question", "decision"), None)
         if item and item.state == "raised":
             item.state = "stands" if item.kind == "question" else "declined"
@@ -219,10 +274,14 @@ class _Conversation:
 
     def _add_decision(self, said: Utterance, act: Act) -> None:
         text = said.text[said.words[said.task_start].start :]
-        if not (subject := subject_of(text)) or said.substance < SUBSTANTIAL:
+        # What "was decided", or replaces a decision, is no chatter, whatever it is about.
+        is_recorded = any(word.shape == "-ed" for word in said.words[: said.task_start])
+        is_meant = act is Act.DECIDES and (is_recorded or said.does(Act.WITHDRAWS))
+        substance = max(said.substance, SURE) if is_meant else said.substance
+        if not (subject := subject_of(text)) or substance < SUBSTANTIAL:
             return
         state = "stands" if act is Act.DECIDES else "raised"
-        confidence = said.chance(Act.PROPOSES, Act.DECIDES) * said.substance
+        confidence = said.chance(Act.PROPOSES, Act.DECIDES) * substance
         new = Item("decision", state, text, subject, confidence, [said])
         live = (old for old in self._latest("decision") if old.state in ("raised", "stands"))
         if old := next((old for old in live if old.is_repeated_by(new)), None):
@@ -276,6 +335,7 @@ class _Conversation:
             enough = (
                 likeness >= 0.5 if shared > 1 else shared and likeness >= (0.3 if is_near else 1)
             )
+            likeness += not said.context.isdisjoint(subject_of(item.owner or ""))
             return shared + likeness if enough or (is_near and shared > 1) else 0
 
         best = max(self._latest(*kinds), key=fit, default=None)
@@ -300,51 +360,3 @@ class _Conversation:
         is_nameless = not said.speaker or said.speaker[-1].isdigit()
         asked = item.said[-1]
         return is_nameless and (said.turn == asked.turn + 1 or asked.turn == said.turn)
-
-
-def _only_asks(said: Utterance, act: Act | None) -> bool:
-    """Whether it is a question that is not clearly a request or a proposal."""
-    is_plain = act is None or said.odds[Act.ASKS] > said.odds[act] / 2
-    return is_plain and said.text.endswith("?") and len(said.subject) > 1
-
-
-def _may_take(said: Utterance, item: Item) -> bool:
-    """Work that has an owner is meant only if it is named, or nothing else is."""
-    if item.state != "stands":
-        return item.state != "superseded"
-    is_bare = len(subject_of(task_of(said)[0])) <= 1 or item.owner == said.speaker
-    return bool(item.subject & said.context) or (is_bare and said.turn - item.turn <= 1)
-
-
-def _explained(item: Item, before: Sequence[Utterance]) -> Item:
-    """In "I'll look into it", "it" is the question or the trouble that was just mentioned."""
-    said = item.said[0]
-    replies = (Act.DECLINES, Act.DEFERS, Act.AGREES)
-    near = (one for one in before[::-1] if said.turn - one.turn <= REPLY and not one.does(*replies))
-    if about := next((one for one in near if len(one.subject) > 1), None):
-        item.text, item.subject = f"{item.text}: {about.text}", item.subject | about.subject
-        item.said.append(about)
-    return item
-
-
-def _is_needed(item: Item) -> bool:
-    """Whether work that nobody took was said to be needed, and not merely asked for."""
-    return not item.said[0].text.endswith("?") and item.confidence > 0.8
-
-
-def _is_another(said: Utterance, item: Item) -> bool:
-    return not said.speaker or said.speaker != item.said[0].speaker
-
-
-def _is_reported(said: Utterance) -> bool:
-    """Whether its "I" may be somebody else: "Bob said I will"."""
-    stems = [word.stem for word in said.words[: said.task_start]]
-    return any(
-        stem in ("said", "say", "wrote") and "i" not in stems[:n] for n, stem in enumerate(stems)
-    )
-
-
-def _just_called(said: Utterance, before: Sequence[Utterance]) -> str | None:
-    """The name in "Ann? Could you…"."""
-    is_call = before and before[-1].turn == said.turn and len(before[-1].words) <= 2
-    return addressee(before[-1]) if is_call else None

@@ -30,7 +30,7 @@ def listed(said: Utterance) -> Item | None:
         title, text = above.text.lstrip("0123456789. "), said.text
     else:
         return None
-    kind = next((k for k, name in _KINDS.items() if re.match(rf"(?:{name})\b", title, re.I)), None)
+    kind = _kind(title)
     if kind is None:
         return None
     item = Item(kind, "stands", text, said.subject, 1.0, [said])
@@ -45,3 +45,10 @@ def listed(said: Utterance) -> Item | None:
         if not item.owner and said.does(Act.ASSIGNS) and (owner := assignee(said)):
             item.owner, (item.text, item.due) = owner, task_of(said)
     return item
+
+
+def _kind(title: str) -> Kind | None:
+    for kind, names in _KINDS.items():
+        if re.match(rf"(?:{names})\b", title, re.IGNORECASE):
+            return kind
+    return None

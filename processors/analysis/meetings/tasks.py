@@ -33,9 +33,11 @@ _PRONOUN = re.compile(
     r"(?=$|,| (?:up|out|over|and|to|for)\b))"
     r"(?!\w)"
 )
-_NOBODY = (STOP_WORDS - {"the", "our"}) | vocabulary(
+_WITHIN_ROLES = vocabulary("the our of from in")
+_NOBODY = (STOP_WORDS - _WITHIN_ROLES) | vocabulary(
     """someone somebody anyone anybody everyone everybody nobody one people okay ok yes yeah no well
     right now um uh oh sorry thanks great good fine cool alright actually anyway maybe please let
+    yep yup exactly anyhow basically finally lastly
     give put make else next first today tomorrow look"""
 )
 
@@ -116,7 +118,11 @@ def _called_last(said: Utterance) -> Word | None:
 
 
 def _may_own(name: str) -> bool:
-    return name == "IT" or (_NOBODY.isdisjoint(words(name)) and name.lower() not in ("the", "our"))
+    parts = words(name)
+    is_whole = (
+        bool(parts) and parts[-1] not in _WITHIN_ROLES and parts[0] not in ("of", "from", "in")
+    )
+    return name == "IT" or (is_whole and _NOBODY.isdisjoint(parts))
 
 
 def _trimmed(task: str) -> str:

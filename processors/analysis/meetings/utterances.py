@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 
 from ...language.tokens import terms, vocabulary
@@ -117,10 +116,11 @@ def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
     acts = model("acts")
     labels = [Act(label) for label in acts.labels]
     found: list[Utterance] = []
-    turn = 0
-    for before, said in pairwise([None, *talk]):
+    turn, speaker = 0, None
+    for said in talk:
         # With no labels, any sentence may be another's.
-        turn += not (before and said.block.speaker and said.block.speaker == before.block.speaker)
+        turn += not speaker or said.block.speaker != speaker
+        speaker = said.block.speaker
         for text in clauses(said.text):
             if words := read(text, names):
                 odds = sigmoid(acts.logits(grams(words))).tolist()

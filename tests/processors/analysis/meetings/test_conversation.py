@@ -133,3 +133,20 @@ async def test_any_jumble_of_talk_gives_notes_that_verify():
         ]
         data = (await notes(*turns)).data
         assert all(item["task"] and 0 < item["confidence"] <= 1 for item in data["actions"])
+
+
+async def test_work_that_its_owner_gives_up_passes_to_another():
+    analysis = await notes(
+        "Bob: I'll order the marquee.",
+        "Ann: The lawn is dry.",
+        "Bob: Sorry, I can't order the marquee after all. Cy, can you take it?",
+        "Cy: Sure.",
+    )
+    assert actions(analysis) == [("Cy", "order the marquee", "unspecified")]
+    assert [blocks(gone) for gone in analysis.data["superseded"]] == [[0, 2]]
+
+
+async def test_a_plain_promise_is_kept_in_the_middle_of_a_long_meeting():
+    filler = [f"{'AC'[n % 2]}y: The lawn was dry in week {n}." for n in range(80)]
+    analysis = await notes(*filler, "Bob: I'll send the invoice to the caterer.", *filler)
+    assert actions(analysis) == [("Bob", "send the invoice to the caterer", "unspecified")]
