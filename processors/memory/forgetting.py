@@ -30,7 +30,7 @@ def covered(memory: Memory, command: Forget, at: int, admitted: Collection[str])
         sql = "SELECT id FROM records WHERE owner = ? AND type = 'episode' AND received <= ?"
         tasks = {name for (name,) in memory.index.query(sql, memory.owner, at)}
         return Covered([mark.model_copy(update={"until_ms": at})], tasks, set())
-    paths = _targets(memory, command)
+    paths = _targets(memory, command, at)
     paths += sorted(set(admitted) - set(map(task_of, paths)))
     keys = [f"{memory.owner}/asset/{asset_of(path)}" for path in paths]
     assets = [one for key in keys for one in memory.index.entries(Asset, "key = ?", key)]
@@ -48,11 +48,11 @@ def census(memory: Memory, hard: bool) -> tuple[int, int]:
     return observations, sum(not claims.is_lost(memory, one, gone) for one in latest)
 
 
-def _targets(memory: Memory, command: Forget) -> list[str]:
+def _targets(memory: Memory, command: Forget, at: int) -> list[str]:
     query = memory.index.query
     if command.digest:
-        sql = "SELECT id FROM records WHERE owner = ? AND type = 'asset' AND "
-        found = query(sql + "json_extract(body, '$.sha256') = ?", memory.owner, command.digest)
+        sql = "SELECT id FROM records WHERE owner = ? AND type = 'asset' AND received <= ? AND "
+        found = query(sql + "json_extract(body, '$.sha256') = ?", memory.owner, at, command.digest)
         return [name for (name,) in found]
     path = command.observation or command.source or command.task_id or ""
     kind = "observation" if command.observation else "asset" if command.source else "episode"

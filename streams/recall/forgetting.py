@@ -86,7 +86,8 @@ class ForgetRun:
             subject = Subject("operation", tenant, command.operation_id)
             return set(), [subject] if (await services.log.read(subject)).records else []
         if command.digest:
-            tasks = await holders_of(services, tenant, command.digest)
+            # Delivered again later, it still takes nothing that came after it.
+            tasks = await holders_of(services, tenant, command.digest, until=self.at)
         elif command.task_id:
             found = await services.log.read(Subject("task", tenant, command.task_id))
             scope = await scope_of(services, found)

@@ -1,5 +1,6 @@
 """Looking for what an erasure has left, so that its answer can name that and say why."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
@@ -18,17 +19,23 @@ from .turns import for_each
 _MOST_NAMED = 10
 
 
-async def holders_of(services: Services, tenant: str, digest: str) -> dict[str, Scope | None]:
-    """The tasks that use some bytes, with their scopes. A replay counts as its original."""
+async def holders_of(
+    services: Services, tenant: str, digest: str, until: float = math.inf
+) -> dict[str, Scope | None]:
+    """The tasks that use some bytes and reached Kafka by `until`, with their scopes.
 
-    async def holder(user: str) -> tuple[str, Scope | None]:
+    A replay counts as its original.
+    """
+
+    async def holder(user: str) -> tuple[str, Scope | None] | None:
         name = user.removesuffix(FOR_MEMORY)
         found = await services.log.read(Subject("task", tenant, name))
         if (binding := found.get(steps.INPUT)) and binding.replay_of:
             return await holder(binding.replay_of)
-        return name, await scope_of(services, found)
+        return None if binding and binding.at > until else (name, await scope_of(services, found))
 
-    return dict(await for_each(sorted(await users_of(services, tenant, digest)), holder))
+    users = sorted(await users_of(services, tenant, digest))
+    return dict(filter(None, await for_each(users, holder)))
 
 
 async def remnants(

@@ -1,10 +1,12 @@
 """No copy of what was forgotten is served, and none that stays goes unnamed."""
 
 import hashlib
+import time
 
 import pytest
 
-from citestream.schemas.memory import Forgotten, key_of
+from citestream.schemas.commands import Forget
+from citestream.schemas.memory import Forgotten, key_of, owner_of
 from citestream.schemas.request import Scope
 from citestream.streams import topics
 from citestream.streams.client import Selection
@@ -162,3 +164,21 @@ async def test_a_hash_takes_tasks_with_no_scope_too_and_names_other_namespaces(
     done = await client.forget(source=digest, hard=True, namespace="work", **ana)
     assert "shared_bytes" not in [one.code for one in done.stays]
     assert not traces(pipeline.blobs, word) and not await compacted(pipeline, word)
+
+
+async def test_a_forget_that_is_delivered_again_spares_the_same_bytes_sent_since(
+    client, word, tmp_path
+):
+    (file := tmp_path / "note.txt").write_text(f"Apple {word}.")
+    ana = someone()
+    digest = (await client.remember(file, **ana)).sources[0].sha256
+    await client.forget(source=digest, hard=True, **ana)
+    at = int(time.time() * 1000)
+    later = [await client.remember(file, **ana), await client.analyze(file, tenant="acme")]
+
+    order = Forget(tenant="acme", scope=Scope(user=ana["user"]), source=digest, hard=True)
+    owner = owner_of(order.tenant, order.scope)
+    async with client._expecting(topics.REPLIES, order.id) as replies:
+        await client._kafka.send(topics.MEMORY_COMMANDS, owner, owner, order, at=str(at))
+        await client._next(replies)
+    assert [await client.outcome(one.task_id, tenant="acme") for one in later] == later
