@@ -35,7 +35,7 @@ async def survey(services: Services, subject: Subject, found: Checkpoints) -> Re
         at=binding.at if binding else None,
         replay_of=binding.replay_of if binding else None,
         digests=sorted(digests),
-        unknown_digests=snapshot is None and any(one.path for one in sources),
+        unknown_digests=any(one.path for one in sources) and not _first_run_took_snapshot(found),
         context=material.sources if material else [],
         keys=keys,
     )
@@ -55,6 +55,12 @@ def outcome_keys(subject: Subject, found: Checkpoints) -> list[str]:
     family = steps.END if subject.kind == "task" else steps.OPERATION_END
     ends = [f"{subject.owner}/{run}" for run, _ in found.ends(family)]
     return [subject.owner, *ends] if steps.REPORT in found else ends
+
+
+def _first_run_took_snapshot(found: Checkpoints) -> bool:
+    """A run that ended without one may have kept what its paths held then."""
+    names = (key.partition("/")[0] for key in found.records)
+    return next((one for one in names if one in (steps.SNAPSHOT, steps.END)), "") == steps.SNAPSHOT
 
 
 async def _request(services: Services, binding: Binding | None) -> Request | None:

@@ -182,3 +182,19 @@ async def test_a_forget_that_is_delivered_again_spares_the_same_bytes_sent_since
         await client._kafka.send(topics.MEMORY_COMMANDS, owner, owner, order, at=str(at))
         await client._next(replies)
     assert [await client.outcome(one.task_id, tenant="acme") for one in later] == later
+
+
+async def test_the_bytes_that_a_failed_run_kept_go_though_a_later_run_read_others(
+    pipeline, client, word
+):
+    tenant = rare_word()
+    sources = [{"id": "a", "path": "changed.txt"}, {"id": "b", "path": "late.txt"}]
+    sent = request(tenant=tenant, sources=sources)
+    pipeline.source("changed.txt", f"Apple {word}.", tenant)
+    assert (await client.run(sent)).error.code == "source_not_found"
+    for source in sources:
+        pipeline.source(source["path"], "Pear.", tenant)
+    assert (await client.run(sent)).status == "completed"
+
+    await client.forget(task_id=sent["id"], tenant=tenant, hard=True)
+    assert not traces(pipeline.blobs, word)
