@@ -9,7 +9,7 @@ from aiokafka import TopicPartition
 from aiokafka.admin import RecordsToDelete
 
 from ...processors.concurrency import gather_or_cancel
-from ...schemas.errors import CitestreamError
+from ...schemas.errors import as_known
 from .. import topics
 from ..embedded.home import Home
 from ..runtime.kafka.admin import group
@@ -44,8 +44,8 @@ async def tend(services: Services, served: list[AnyTopic]) -> NoReturn:
             if topics.MEMORY_COMMANDS in served:
                 with suppress(Busy):
                     await purge(services)
-        except CitestreamError as error:
-            log.warning("not trimmed", reason=error.message)
+        except Exception as error:  # If this loop ended, hard forgets would wait for ever.
+            log.warning("not trimmed", reason=as_known(error).message)
         await asyncio.sleep(_POLL if settings.embedded else min(pause, 10))
 
 
