@@ -25,6 +25,7 @@ _FORMULA = re.compile(r"(?![-+]\d[\d.,]*%?$)[-=+@－＝＋＠]")
 _NOT_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 #: Excel reads `_x000D_` as the character of that number.
 _ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")
+_DOUBT = " (?)"
 _LONGEST_CELL = 30_000
 #: Points. Excel's rows hold 27 such lines at most.
 _LINE = 14
@@ -46,7 +47,7 @@ Styled = tuple[str, str]
 def values_csv(grid: Grid) -> bytes:
     file = io.StringIO()
     for line in _values(grid):
-        texts = (one_line(text) for text, _ in line)
+        texts = (one_line(text) + _DOUBT * (style == "doubtful") for text, style in line)
         safe = [f"'{text}" if _FORMULA.match(text) else text for text in texts]
         csv.writer(file, quoting=csv.QUOTE_ALL).writerow(safe)
     return file.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to see UTF-8.
@@ -129,7 +130,7 @@ def _cell(sheet: Worksheet, text: str, style: str) -> SheetCell:
         cell.data_type = "s"
     cell.font, cell.fill, cell.border, cell.alignment = _look(style)
     # The question mark shows on paper too, and is no part of the value.
-    cell.number_format = '@" (?)"' if style == "doubtful" else "@"
+    cell.number_format = f'@"{_DOUBT}"' if style == "doubtful" else "@"
     return cell
 
 

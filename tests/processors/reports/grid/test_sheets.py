@@ -37,7 +37,9 @@ def test_the_workbook_has_the_values_and_then_the_quotes():
         ["b.pdf", "not reviewed", "not reviewed", "It is damaged."],
     ]
     answers, quotes, _ = opened(grid)
-    assert [[text or "" for text in line] for line in answers.values] == values == lines(grid)
+    assert [[text or "" for text in line] for line in answers.values] == values
+    values[1][1] += " (?)"  # A CSV file has no colour to show doubt with.
+    assert lines(grid) == values
     assert ["?" in answers[name].number_format for name in ("B2", "C2")] == [True, False]
     assert list(quotes.values)[1:] == [
         ("a.pdf", "How long?", "two years", "It lasts two years.", "paragraph 2", "70%", None)
