@@ -23,19 +23,18 @@ class Move:
 def moves(
     pairs: Sequence[tuple[Unit, Unit]], outlines: Sequence[Sequence[Excerpt]], lens: Lens
 ) -> list[Move]:
-    """`pairs` are in the old version's order. Sentences that moved together are one move."""
+    """`pairs` are in the old version's order. All that went the same way is one move.
+
+    So a heading that is deleted or added gives one move, however much stood under it.
+    """
     versions = _Versions(pairs, outlines, lens)
-    found: list[Move] = []
-    last = None
+    found: dict[tuple[int, ...], Move] = {}
     for before, after in pairs:
-        route = versions.route(before[0], after[0])
-        if route and route == last:
-            found[-1].before.extend(before)
-            found[-1].after.extend(after)
-        elif route:
-            found.append(Move([*before], [*after], *route))
-        last = route
-    return found
+        if route := versions.route(before[0], after[0]):
+            move = found.setdefault(tuple(map(id, route)), Move([], [], *route))
+            move.before.extend(before)
+            move.after.extend(after)
+    return list(found.values())
 
 
 def place(sentence: Sentence) -> _Place:

@@ -308,6 +308,15 @@ async def test_a_move_to_under_another_heading_is_a_difference(before, after, mo
     assert [statement for statement in statements if "moved from" in statement] == moved
 
 
+@pytest.mark.parametrize(("heading", "count"), [("", 2), ("# Prices and charges;", 1)])
+async def test_one_changed_heading_does_not_give_a_move_for_each_part_under_it(heading, count):
+    parts = ";".join(f"## {name};{name} is extra." for name in ("Tax", "Freight", "Duty"))
+    text = "# Delivery;It ships.;{}It is due monthly.;" + parts
+    versions = text.format("# Payment;"), text.format(heading)
+    for before, after in (versions, versions[::-1]):
+        assert len((await compared(before, after)).findings) == count
+
+
 async def test_an_addition_has_its_place_in_the_version_that_lacks_it():
     analysis = await compared(
         "Rent is due monthly.;Pets are not allowed.;The garden is shared.",
