@@ -6,6 +6,7 @@ and stored without compression, so that the same versions give the same bytes on
 
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, groupby, zip_longest
@@ -27,6 +28,8 @@ from .templates import template
 #: How alike, of 100, an edited paragraph is to its original, and how far ahead that is sought.
 _ALIKE, _REACH = 55, 30
 
+_APART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
+
 _PARTS = {
     "[Content_Types].xml": "types",
     "_rels/.rels": "package",
@@ -44,6 +47,12 @@ class _Paragraph(NamedTuple):
     is_heading: bool
 
 
+class _Part(NamedTuple):
+    name: str
+    """Of the sheet or attachment. The body has none."""
+    paragraphs: tuple[_Paragraph, ...]
+
+
 @dataclass(frozen=True)
 class _Tracked:
     cells: list[list[tuple[str, Tracking]]]
@@ -58,7 +67,8 @@ class _Tracked:
 
 def redline_docx(report: Report, before: Document, after: Document) -> bytes:
     lens = Lens.between(before, after)
-    tracked = _tracked(_paragraphs(before), _paragraphs(after), lens)
+    old, new = _compared(_parts(before), _parts(after))
+    tracked = _tracked(old, new, lens)
     groups = [list(group) for _, group in groupby(tracked, lambda one: one.is_row)]
     date = report.created_at.strftime("%Y-%m-%dT%H:%M:%SZ")
     file = io.BytesIO()
@@ -73,10 +83,25 @@ def redline_docx(report: Report, before: Document, after: Document) -> bytes:
     return file.getvalue()
 
 
-def _paragraphs(document: Document) -> list[_Paragraph]:
-    """The body and its footnotes. Comments, notes and page furniture stay out."""
+def _parts(document: Document) -> list[_Part]:
+    """Comments, notes and page furniture stay out."""
     blocks = (block for block in document.blocks if flow(block) or block.kind == "footnote")
-    return [_Paragraph(_cells(block), bool(block.cells), block.is_heading) for block in blocks]
+    return [
+        _Part(name, tuple(_Paragraph(_cells(b), bool(b.cells), b.is_heading) for b in own))
+        for name, own in groupby(blocks, lambda block: _APART.findall(block.location)[0])
+    ]
+
+
+def _compared(old: list[_Part], new: list[_Part]) -> Iterator[list[_Paragraph]]:
+    """Each version's paragraphs. An untouched sheet or attachment is no one's context."""
+    was, now = (Counter(part.paragraphs for part in parts if part.name) for parts in (old, new))
+    for parts in (old, new):
+        yield [
+            paragraph
+            for name, paragraphs in parts
+            if not name or was[paragraphs] != now[paragraphs]
+            for paragraph in paragraphs
+        ]
 
 
 def _cells(block: Block) -> tuple[str, ...]:

@@ -2,13 +2,14 @@ import io
 from zipfile import ZipFile
 
 import docx
+import openpyxl
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
 from citestream.processors.reports.tracked import redline_docx
 from tests.support.analysis import document
-from tests.support.reporting import report_of
+from tests.support.reporting import report_of, source
 from tests.support.samples import from_text
 
 W = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
@@ -67,3 +68,20 @@ def test_a_table_stays_a_table_with_its_rows_and_cells_tracked():
 def test_comments_stay_out():
     new = document("Rent is 900.", {"text": "We would take 700.", "kind": "comment"})
     assert resolved(redline(document("Rent is 500."), new), "del") == ["Rent is 900."]
+
+
+def test_sheets_and_attachments_that_did_not_change_stay_out(tmp_path):
+    def versions(price):
+        book = openpyxl.Workbook()
+        book.active.append(["Crate", price])
+        book.create_sheet("Salaries").append(["Okafor", 182000])
+        book.save(tmp_path / "a.xlsx")
+        with ZipFile(tmp_path / "a.zip", "w") as archive:
+            archive.writestr("price.txt", f"A crate costs {price} euros.")
+            archive.writestr("pay.txt", "Okafor earns 182000.")
+        return [source(tmp_path / name)[0] for name in ("a.xlsx", "a.zip")]
+
+    for old, new in zip(versions(5), versions(9), strict=True):
+        tracked = redline(old, new)
+        assert [text.strip() for text in texts(tracked, "//w:del | //w:ins")] == ["5", "9"]
+        assert "Okafor" not in texts(tracked, "//w:body")[0]
