@@ -185,11 +185,17 @@ def _ball(left):
     return drawn
 
 
+_OPENINGS = {
+    "image/png": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+    "video/mp4": b"\0\0\0\x18ftypmp42\0\0\0\0mp42isom",
+}
+
+
 def _pictured(folder, name, media_type, images, *blocks):
-    """A source with these pictures, by time. Reports never open such a source's own bytes."""
+    """A source with these pictures, by time. Its own bytes only begin as their type does."""
     made = [rendition(i, "image:1" if ms is None else seconds(ms), ms) for ms, i in images.items()]
     paths = {}
-    for content in [name.encode(), *(data for _, data in made)]:
+    for content in [_OPENINGS[media_type] + name.encode(), *(data for _, data in made)]:
         digest = hashlib.sha256(content).hexdigest()
         paths[digest] = folder / digest
         paths[digest].write_bytes(content)

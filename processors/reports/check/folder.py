@@ -21,7 +21,7 @@ from ...analysis import citations
 from ...analysis.checking import CHECKER, check_quotes, verify
 from ...analysis.mode import MODES
 from ..versions import generator, plugin_of
-from .faults import altered
+from .faults import Note, altered
 from .rereading import reread
 from .rerendering import check_boxes, rerender, writer
 
@@ -43,11 +43,20 @@ class Checked:
     """Sources whose evidence was read again from the original, and found the same."""
     notes: tuple[str, ...]
     """What could not be checked, and why."""
+    is_doubted: bool
+    """Whether a note gives cause to look: see `Note.is_doubt`."""
 
     @property
     def verdict(self) -> str:
+        return "partly verified" if self.is_doubted else "verified"
+
+    @property
+    def extent(self) -> str:
         """Whoever alters a folder can make it claim a reason for a note, so a note qualifies it."""
-        return "partly verified" if self.notes else "verified"
+        return (
+            f"{self.citations} citations, {self.files} files and {self.originals} originals "
+            f"({self.reread} read again){', except as noted' if self.notes else ''}"
+        )
 
 
 def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
@@ -66,40 +75,51 @@ def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
     same: set[str] = set()
     for document in documents:
         if why := reread(document, files[document.sha256], cited):
-            notes.append(
-                f"The evidence of {document.name} was not compared with its original: {why}."
-            )
+            text = f"The evidence of {document.name} was not compared in full with its original"
+            notes.append(Note(f"{text}: {why.text}.", why.is_doubt))
         else:
             same.add(document.id)
     if written_by != generator(report.mode) or report.mode not in MODES:
-        notes.append(
+        text = (
             f"{written_by} wrote this folder, and this is {generator(report.mode)}. So report.md, "
             "report.html and the other files for people were checked by their hashes only."
         )
+        notes.append(Note(text))
     else:
         check_boxes(report.analysis, documents, files, same)
-        notes += rerender(report, documents, files, saved)
-    return Checked(len(saved), len(cited), len(files), len(same), tuple(notes))
+        notes += map(Note, rerender(report, documents, files, saved))
+    texts, is_doubted = tuple(note.text for note in notes), any(note.is_doubt for note in notes)
+    return Checked(len(saved), len(cited), len(files), len(same), texts, is_doubted)
 
 
 def _check_analysis(
     report: Report, analysis: Analysis, documents: list[Document], written_by: str
-) -> list[str]:
-    """Quotes are always checked, and support only by the rules that it was first held to."""
-    mode, why = report.mode or "", None
-    if report.checker != CHECKER:
-        why = f"version {report.checker or 1} of the rules judged that, and this is {CHECKER}"
-    elif mode not in MODES or plugin_of(written_by) != plugin_of(generator(mode)):
-        why = f"the version of mode {mode} that wrote them is not installed"
+) -> list[Note]:
+    """Quotes must always hold. Statements that fail rules newer than theirs are only in doubt."""
+    mode, doubt = report.mode or "", None
     try:
-        if why:
-            check_quotes(documents, analysis)
-            return [f"The statements were not checked against their quotes again: {why}."]
-        verify(mode, documents, analysis, report.instruction, report.rules, report.questions)
+        if mode not in MODES or plugin_of(written_by) != plugin_of(generator(mode)):
+            doubt = f"the version of mode {mode} that wrote them is not installed"
+        else:
+            verify(mode, documents, analysis, report.instruction, report.rules, report.questions)
     except CitestreamError as error:
-        message = f"report.json and evidence.jsonl disagree. {error}"
-        raise CitestreamError("report_altered", message) from error
-    return []
+        if report.checker == CHECKER:
+            raise _disagreement(error) from error
+        doubt = (
+            f"they were written for version {report.checker or 1} of the rules, and do not all "
+            f"meet version {CHECKER}"
+        )
+    if not doubt:
+        return []
+    try:
+        check_quotes(documents, analysis)
+    except CitestreamError as error:
+        raise _disagreement(error) from error
+    return [Note(f"The statements were not confirmed against their quotes: {doubt}.", True)]
+
+
+def _disagreement(error: CitestreamError) -> CitestreamError:
+    return CitestreamError("report_altered", f"report.json and evidence.jsonl disagree. {error}")
 
 
 def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:

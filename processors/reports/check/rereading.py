@@ -7,45 +7,52 @@ from pathlib import Path
 from ....schemas.analysis import Citation
 from ....schemas.config import Limits, Speech
 from ....schemas.errors import CitestreamError
-from ....schemas.evidence import Box, Decoded, Document
+from ....schemas.evidence import Block, Box, Decoded, Document
 from ... import readers
 from ...readers.contract import Job, Piece, Reading
 from ...readers.supplied import PRODUCER as SUPPLIED
-from .faults import altered
+from .faults import Note, altered
 
 MAX_REREAD_BYTES = 64 * 2**20
 
 #: Processors round differently. This is less than the width of a letter.
 _BOX_TOLERANCE = 0.002
 
+_WRITTEN = ("text", "page")
 _UNREPEATABLE = "speech recognition and OCR do not repeat exactly"
 
 
-def reread(document: Document, path: Path, cited: Sequence[Citation]) -> str | None:
+def reread(document: Document, path: Path, cited: Sequence[Citation]) -> Note | None:
     """Compare the evidence with a fresh reading, or say why that cannot be done."""
     try:
         reader = readers.reader_of(document.media_type)
     except CitestreamError:
-        return f"no installed reader takes {document.media_type}"
-    if reader.medium not in ("text", "page"):
-        return _UNREPEATABLE
-    if any(block.producer == SUPPLIED for block in document.blocks):
-        return "some of its text was supplied with the request"
+        return Note(f"no installed reader takes {document.media_type}", True)
+    if reader.medium not in _WRITTEN:
+        if _is_picture_or_recording(document, path):
+            return Note(_UNREPEATABLE)
+        return Note(f"it does not seem to be {document.media_type}", True)
+    is_supplied = any(block.producer == SUPPLIED for block in document.blocks)
+    if is_supplied and not reader.page_count:
+        raise altered("evidence.jsonl", f"no text can be supplied for {document.name}")
     if path.stat().st_size > MAX_REREAD_BYTES:
-        return f"it is larger than {MAX_REREAD_BYTES >> 20} MiB"
+        return Note(f"it is larger than {MAX_REREAD_BYTES >> 20} MiB")
     job = Job(path, document.media_type, Limits(), Speech(cache=Path()), charset=document.charset)
     is_same_reader = document.recipe == readers.recipe(job)
     try:
         fresh, is_whole = _quick_reading(job)
     except CitestreamError as error:
         if error.code == "limit_exceeded":
-            return "it is beyond the default limits"
-        if not is_same_reader:
-            return f"another version of its reader read it, and this one cannot ({error.code})"
-        raise altered("evidence.jsonl", f"{document.name} gives none ({error.code})") from error
-    if not (is_whole and is_same_reader):
+            return Note("it is beyond the default limits")
+        if is_same_reader:
+            how = f"{document.name} gives none ({error.code})"
+            raise altered("evidence.jsonl", how) from error
+        why = f"another version of its reader read it, and this one cannot ({error.code})"
+        return Note(why, True)
+    if is_supplied or not (is_whole and is_same_reader):
         why = "another version of its reader read it" if is_whole else _UNREPEATABLE
-        return why + _found(document, cited, fresh)
+        why = "some of its text was supplied with the request" if is_supplied else why
+        return _sought(why, document, cited, fresh, is_whole)
     for ours, theirs in zip_longest(fresh.blocks, document.blocks):
         same = ours and theirs and ours.model_copy(update={"box": theirs.box}) == theirs
         if not (same and agree(ours.box and [ours.box], theirs.box and [theirs.box])):
@@ -56,19 +63,35 @@ def reread(document: Document, path: Path, cited: Sequence[Citation]) -> str | N
     return None
 
 
-def _found(document: Document, cited: Sequence[Citation], fresh: Decoded) -> str:
+def _is_picture_or_recording(document: Document, path: Path) -> bool:
+    """Or a text that is called a picture would never be read again."""
+    try:
+        found = readers.detect(path, document.name, document.media_type)
+    except CitestreamError:
+        return False
+    return readers.reader_of(found).medium not in _WRITTEN
+
+
+def _sought(
+    why: str, document: Document, cited: Sequence[Citation], fresh: Decoded, is_whole: bool
+) -> Note:
     """A quote that is absent proves no alteration, since the reader may have been mended."""
 
     def letters(text: str) -> str:
         return "".join(filter(str.isalnum, text))
 
+    def repeats(block: Block) -> bool:
+        return block.producer != SUPPLIED and (is_whole or block.kind not in ("ocr", "speech"))
+
     own = (c for c in cited if c.source_id == document.id and c.block is not None)
-    kinds = {c.quote: document.blocks[c.block or 0].kind for c in own}
-    quotes = [quote for quote, kind in kinds.items() if kind not in ("ocr", "speech")]
+    blocks = {c.quote: document.blocks[c.block or 0] for c in own}
+    quotes = [quote for quote, block in blocks.items() if repeats(block)]
     whole = letters("".join(block.text for block in fresh.blocks))
     if absent := [quote for quote in quotes if letters(quote) not in whole]:
-        return f". A new reading lacks {len(absent)} of its quotes, such as “{absent[0][:200]}”"
-    return f". A new reading holds {len(quotes)} of its {len(kinds)} quotes" if quotes else ""
+        lack = f"lacks {len(absent)} of its quotes, such as “{absent[0][:200]}”"
+        return Note(f"{why}. A new reading {lack}", True)
+    held = f". A new reading holds {len(quotes)} of its {len(blocks)} quotes"
+    return Note(why + held if quotes else why)
 
 
 def _quick_reading(job: Job) -> tuple[Decoded, bool]:

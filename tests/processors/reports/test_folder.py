@@ -47,6 +47,7 @@ def test_an_untouched_folder_passes(sample, name, tmp_path):
     made = sample(name)
     checked = verify_folder(made.save(tmp_path))
     assert (checked.files, checked.originals) == (len(made.files), len(made.documents))
+    assert checked.verdict == "verified"
     assert checked.citations >= len(made.report.analysis.findings)
     texts = sum(d.media_type.startswith("application/") for d in made.documents)
     assert (checked.reread, len(checked.notes)) == (texts, len(made.documents) - texts)
@@ -167,9 +168,9 @@ def as_written_by_an_older_version(folder):
 
 def test_another_versions_folder_passes_and_says_what_was_not_checked(terms, tmp_path):
     checked = verify_folder(as_written_by_an_older_version(terms.save(tmp_path)))
-    support, evidence, files = checked.notes
-    assert checked.verdict == "partly verified"
-    assert "statements were not checked" in support and "by their hashes only" in files
+    evidence, files = checked.notes
+    assert checked.verdict == "verified" and checked.extent.endswith("except as noted")
+    assert "by their hashes only" in files
     assert "holds 2 of its 2 quotes" in evidence
 
 
@@ -192,7 +193,23 @@ def test_quotes_are_checked_whichever_version_wrote_them(terms, tmp_path):
     assert "is not real" in refusal(folder)
     replace(folder / "evidence.jsonl", "400 euros", "900 euros")
     rehash(folder)
-    assert "lacks 1 of its quotes, such as “The fee is 900" in verify_folder(folder).notes[1]
+    checked = verify_folder(folder)
+    assert checked.verdict == "partly verified"
+    assert "lacks 1 of its quotes, such as “The fee is 900" in checked.notes[0]
+
+
+def test_a_changed_quote_is_not_verified_by_a_claim_that_it_cannot_be_read_again(terms, tmp_path):
+    [read] = terms.documents
+
+    def forged(name, block, **fields):
+        first = read.blocks[0].model_copy(update={"text": "The fee is 900 euros."} | block)
+        document = read.model_copy(update={"blocks": [first]} | fields)
+        return quoting([document], terms.paths).save(tmp_path / name)
+
+    scanned = forged("scanned", {"kind": "ocr"}, recipe=None)
+    pictured = forged("pictured", {}, media_type="image/png")
+    assert {verify_folder(folder).verdict for folder in (scanned, pictured)} == {"partly verified"}
+    assert refusal(forged("supplied", {"producer": "supplied"})).startswith("report_altered")
 
 
 def test_evidence_from_an_older_reader_in_a_new_report_is_no_alteration(terms, tmp_path):
