@@ -19,7 +19,7 @@ _END = re.compile(
        | \n(?=[ \t]*(?:\n|[-*•]\s))""",
     re.VERBOSE,
 )
-_LAST_WORD = re.compile(r"[\w.]+\Z")
+_LAST_WORD = re.compile(r"(?:[\w.]|(?<=[^\W\d])['’](?=\w))+\Z")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]|[^\W\d]")
 _NUMBERING = re.compile(
     r"\W*(?:(?:section|article|clause|part|schedule|figure|fig\.|table|step|item)\s+)?"

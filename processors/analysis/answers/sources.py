@@ -32,6 +32,8 @@ _FAINT = 0.03
 _LIKELY = 0.4
 #: How many sentences the ranker reads, and how many in all when none of those answers.
 _LOOKS = (FIRST_LOOK, 40)
+#: A contract of so few sentences is seldom worded as the clause finders know, so it is read too.
+_BRIEF = 30
 _LISTED = 5
 
 
@@ -91,7 +93,8 @@ class Sources:
             found = _likeliest([contract.answer(question, meant) for contract in contracts])
             answers.append(found and self._second_opinion(question, found, clauses))
             # A contract that lacks the clause has only look-alikes for a reader to offer.
-            if len(contracts) == len(self._contracts) or _is_given(answers, THRESHOLD):
+            is_final = len(contracts) == len(self._contracts) and len(self._all) > _BRIEF
+            if is_final or _is_given(answers, THRESHOLD):
                 return _likeliest(answers), clauses
         if _is_given(answers, SETTLED):
             return _likeliest(answers), self.index.closest(question.text, _LISTED)

@@ -62,3 +62,7 @@ def test_a_citation_of_speech_has_the_times_of_its_words():
     doc = document({"text": "Hi. Send now.", "start_ms": 1000, "end_ms": 5900, "words": words})
     citation = cite(doc, doc.blocks[0], 4, 13)
     assert (citation.start_ms, citation.end_ms) == (5000, 5900)
+
+
+def test_the_last_letter_of_a_contraction_is_no_initial():
+    assert len(split("I can't. Bob can.")) == 2

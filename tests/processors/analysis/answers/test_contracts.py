@@ -51,6 +51,11 @@ def test_a_contract_that_names_no_law_gives_no_other_clause_for_it():
     assert reply.answer is None
 
 
+def test_a_brief_contract_in_plain_words_is_read():
+    source = from_text("Fees are due monthly. The agreement lasts two years.", "note.txt")
+    assert Sources([source]).ask("How long does the agreement last?").answer.value == "two years"
+
+
 def test_a_plain_preamble_gives_its_parties():
     text = "This Agreement is made on 3 March 2021 between Heron Works Ltd and Alder Foods Ltd."
     answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
