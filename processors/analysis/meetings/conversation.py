@@ -13,7 +13,9 @@ from .references import (
     is_reported,
     just_called,
     may_take,
+    only_amends,
     only_asks,
+    verb_of,
 )
 from .salience import salience
 from .tasks import addressee, assignee, due_of, points_back, speaker_called, task_of
@@ -89,6 +91,8 @@ class _Conversation:
             self.items.append(item)
             return
         reply = said.does(Act.WITHDRAWS, Act.DECLINES, Act.AGREES, Act.SETTLES, Act.DEFERS)
+        if reply is Act.WITHDRAWS and only_amends(said):
+            reply = None
         match reply:
             case Act.WITHDRAWS:
                 self._withdraw(said)
@@ -335,6 +339,9 @@ class _Conversation:
             enough = (
                 likeness >= 0.5 if shared > 1 else shared and likeness >= (0.3 if is_near else 1)
             )
+            # Two things may well both be sent.
+            if item.kind == "action" and item.subject & said.context <= verb_of(item):
+                return 0
             likeness += not said.context.isdisjoint(subject_of(item.owner or ""))
             return shared + likeness if enough or (is_near and shared > 1) else 0
 

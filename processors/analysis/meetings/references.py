@@ -51,3 +51,16 @@ def just_called(said: Utterance, before: Sequence[Utterance]) -> str | None:
     """The name in "Ann? Could you…"."""
     is_call = before and before[-1].turn == said.turn and len(before[-1].words) <= 2
     return addressee(before[-1]) if is_call else None
+
+
+def only_amends(said: Utterance) -> bool:
+    """Whether it changes how a task is done, as "post it instead" does, and does not end it."""
+    replaces = said.does(Act.DECIDES, Act.PROPOSES, Act.COMMITS)
+    stems = {word.stem for word in said.words}
+    return (
+        "instead" in stems and "not" not in stems and not (replaces and stems & {"i", "we", "let"})
+    )
+
+
+def verb_of(action: Item) -> frozenset[str]:
+    return subject_of(action.text.partition(" ")[0])

@@ -150,3 +150,10 @@ async def test_a_plain_promise_is_kept_in_the_middle_of_a_long_meeting():
     filler = [f"{'AC'[n % 2]}y: The lawn was dry in week {n}." for n in range(80)]
     analysis = await notes(*filler, "Bob: I'll send the invoice to the caterer.", *filler)
     assert actions(analysis) == [("Bob", "send the invoice to the caterer", "unspecified")]
+
+
+@pytest.mark.parametrize("later", ["Send them by post instead.", "Don't send the brochure."])
+async def test_a_change_of_means_or_a_shared_verb_withdraws_nothing(later):
+    analysis = await notes("Bob: I'll send the invoices.", f"Ann: {later}")
+    assert actions(analysis)[0][:2] == ("Bob", "send the invoices")
+    assert analysis.data["superseded"] == []
