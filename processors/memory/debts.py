@@ -57,8 +57,9 @@ def debts(index: Index, put_off: Collection[Remembered] = ()) -> Debts:
             owed.erased.add(owner)
         else:
             index.shaken.discard((owner, name))
-    for owner in () if owed else index.expiring - {owner for owner, _ in put_off}:
-        if not (marks := _spent_marks(index, owner)):
+    for owner in () if owed else list(index.expiring):
+        unerased = {task for whose, task in put_off if whose == owner}
+        if not (marks := _spent_marks(index, owner, unerased)) and not unerased:
             index.expiring.discard(owner)
         owed.tombstone += marks
     return owed
@@ -122,9 +123,9 @@ def _strike(memory: Memory, history: claims.History, owed: Debts) -> bool:
     return bool(blanked)
 
 
-def _spent_marks(index: Index, owner: str) -> list[str]:
+def _spent_marks(index: Index, owner: str, unerased: Collection[str]) -> list[str]:
     """The keys of an expired task's marks. Its own goes last: whoever expires it waits for that."""
     marks = index.entries(Forgotten, "owner = ? AND type = 'forgotten'", owner)
-    expired = {one.id: one for one in marks if one.cause == "expired"}
+    expired = {one.id: one for one in marks if one.cause == "expired" and one.id not in unerased}
     others = [one for one in marks if one.cause != "expired" and task_of(one.id) in expired]
     return [key_of(one) for one in others or expired.values()]

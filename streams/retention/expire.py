@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Awaitable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NoReturn
@@ -11,6 +12,7 @@ from ...schemas.commands import Expire
 from ...schemas.errors import as_known
 from ...schemas.memory import Erasure, Forgotten, key_of
 from .. import topics
+from ..runtime.blobs.failures import NotDeleted
 from ..runtime.blobs.store import marker, source_folder
 from ..runtime.lanes import Lane
 from ..runtime.runner import on_progress
@@ -27,6 +29,16 @@ from .turns import EXPIRY, alone, for_each
 _BATCH = 1000
 _STAGES = ("restore", "parse", "save", "understand", "deliver")
 _LONGEST_PAUSE = timedelta(hours=1)
+
+
+class _Refusals(dict[object, NotDeleted]):
+    """What the blob store would not delete. It holds up nothing else, and is tried next time."""
+
+    async def note(self, what: object, deleting: Awaitable[None]) -> None:
+        try:
+            await deleting
+        except NotDeleted as error:
+            self[what] = error
 
 
 async def carry_out(services: Services, command: Expire, at: int) -> Erasure:
@@ -62,29 +74,35 @@ async def follow_policy(lane: Lane) -> NoReturn:
 
 async def _expire(services: Services, cutoff: Cutoff) -> int:
     """Returns how many tasks expired."""
+    refused = _Refusals()
     async with alone(services, EXPIRY):
         aged = await aged_tasks(services.kafka, cutoff)
         subjects = [Subject("task", one.tenant, one.task_id) for one in aged]
         for start in range(0, len(aged), _BATCH):
             batch = subjects[start : start + _BATCH]
-            marks = list(filter(None, await for_each(batch, partial(_erase, services))))
+            marks = list(filter(None, await for_each(batch, partial(_erase, services, refused))))
             await _leave_memory(services, marks)
             await request_purge(services, {mark.owner for mark in marks})
-            await for_each(batch, partial(_leave_log, services))
+            erased = [task for task in batch if task not in refused]
+            await for_each(erased, partial(_leave_log, services))
         for tenant in await services.blobs.tenants():
             if before := cutoff(tenant):
-                await _sweep(services, tenant, before.timestamp())
+                await _sweep(services, refused, tenant, before.timestamp())
+    if refused:
+        raise next(iter(refused.values()))
     return len(aged)
 
 
-async def _erase(services: Services, task: Subject) -> Forgotten | None:
+async def _erase(services: Services, refused: _Refusals, task: Subject) -> Forgotten | None:
     """Returns the mark that takes the task out of its scope, if it has one."""
-    await forget(services, task, "expired")
+    await refused.note(task, forget(services, task, "expired"))
     found = await services.log.read(task)
     subjects = [task, *await replays_of(services, task, found)]
     # A stage that is at work on it stops, and clears up, once it sees `forgotten`.
     while await services.leases.any_held([f"{one}/{name}" for one in subjects for name in _STAGES]):
         await asyncio.sleep(0.1)
+    if task in refused and fate_of(found) != "expired":
+        return None  # Its index may owe this erasure too, and would keep the mark until it is done.
     scope = await scope_of(services, found)
     return scope and Forgotten(
         tenant=task.tenant, scope=scope, id=task.id, hard=False, cause="expired"
@@ -126,12 +144,13 @@ async def _leave_log(services: Services, task: Subject) -> None:
         await services.log.tombstone(task, (k for k in keys if freed or not k.startswith(SPENT)))
 
 
-async def _sweep(services: Services, tenant: str, before: float) -> None:
+async def _sweep(services: Services, refused: _Refusals, tenant: str, before: float) -> None:
     """Delete the sources that no task uses and nobody has sent since, and what uploads left."""
     blobs = services.blobs
     for folder in ("uploads", "refused"):
         written = await blobs.written(f"{tenant}/{folder}")
-        await for_each((path for path, at in written.items() if at < before), blobs.delete)
+        old = [path for path, at in written.items() if at < before]
+        await for_each(old, lambda path: refused.note(path, blobs.delete(path)))
 
     async def unused(folder: str) -> set[str]:
         digests, used = set[str](), set[str]()
@@ -145,6 +164,6 @@ async def _sweep(services: Services, tenant: str, before: float) -> None:
 
     async def delete(digest: str) -> None:
         if await unused(source_folder(tenant, digest)):  # The first look may be long ago.
-            await release(services, tenant, digest)
+            await refused.note(digest, release(services, tenant, digest))
 
     await for_each(await unused(f"{tenant}/sources"), delete)

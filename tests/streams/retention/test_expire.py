@@ -1,11 +1,18 @@
 import asyncio
 import json
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from redis import Redis
 
+from citestream.schemas.commands import Expire
 from citestream.streams.client import Selection
+from citestream.streams.retention.expire import carry_out
+from citestream.streams.runtime.blobs.failures import NotDeleted
+from citestream.streams.runtime.retry import OutageRetry
+from citestream.streams.runtime.services import Pools, open_services
 from tests.support.memory import compacted, quotes, rare_word, refusal, someone, traces
 from tests.support.pipeline import eventually, request
 
@@ -84,6 +91,31 @@ async def test_what_was_forgotten_expires_too_and_its_id_stays_spent(pipeline, c
     assert await client.expiring(NOW, tenant=tenant) == []
     for name in ("plain", "hard"):
         assert await refusal(client.remember(text="Again.", id=name, **ana)) == "forgotten"
+
+
+async def test_what_the_store_will_not_delete_holds_up_nothing_else(pipeline, client, monkeypatch):
+    tenant, words, settings = rare_word(), [rare_word() for _ in range(3)], pipeline.settings
+    ana = someone(tenant=tenant)
+    held, read, _ = [await client.remember(text=f"Apple {word}.", **ana) for word in words]
+    locked = f"/tasks/{held.task_id}/", f"/sources/{read.sources[0].sha256}/"
+
+    async with open_services(settings, OutageRetry(60), Pools.of(settings)) as services:
+        delete = services.blobs.delete
+
+        async def refusing(path):
+            if path.endswith(locked):
+                raise NotDeleted(path, PermissionError())
+            await delete(path)
+
+        monkeypatch.setattr(services.blobs, "delete", refusing)
+        order = Expire(tenant=tenant, before=datetime.now(UTC))
+        with pytest.raises(NotDeleted):
+            await carry_out(services, order, int(time.time() * 1000))
+    assert [bool(traces(pipeline.blobs, word)) for word in words] == [True, True, False]
+    assert quotes(await client.recall("apple", **ana)) == []
+
+    assert (await client.expire(NOW, tenant=tenant)).tasks == 1
+    assert await left_of(pipeline, tenant) == []
 
 
 async def test_a_run_that_was_queued_when_its_task_expired_is_answered_and_spoils_no_other(deploy):
