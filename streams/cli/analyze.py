@@ -184,9 +184,6 @@ def verify(
 
     checked = verify_folder(folder, originals or ())
     colour = "green" if checked.verdict == "verified" else "yellow"
-    out.print(
-        f"[bold {colour}]{checked.verdict}[/] {checked.citations} citations, "
-        f"{checked.files} files and {checked.originals} originals ({checked.reread} read again)"
-    )
+    out.print(f"[bold {colour}]{checked.verdict}[/] {checked.extent}")
     for line in checked.notes:
         note(line)
