@@ -26,6 +26,7 @@ from ...common.items import (
     Enclosed,
     Item,
     Passage,
+    Unread,
     collect,
     content_key,
     numbered,
@@ -38,6 +39,7 @@ from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import DOC
+from .doc_symbols import LOST, respelled
 from .outlines import entries, inlines, refusals
 
 #: An element of office-oxide's JSON.
@@ -55,7 +57,8 @@ def read(job: Job, piece: Piece | None) -> Reading:
     data = file_bytes(job)
     with refusals():
         labels = deque(_labels(anydoc.to_document(data, "doc").blocks))
-    document, sections = _Document(labels), _sections(data)
+    data, has_lost = respelled(data)
+    document, sections = _Document(labels, has_lost), _sections(data)
     body = [item for section in sections for item in document.items(section["elements"])]
     items = with_bold_titles(body, document.bold)
     items += dict.fromkeys(
@@ -101,8 +104,8 @@ def _labels(blocks: Sequence[anydoc.Block]) -> Iterator[tuple[str, str, int | No
 
 
 class _Document:
-    def __init__(self, labels: deque[tuple[str, str, int | None]]) -> None:
-        self._labels = labels
+    def __init__(self, labels: deque[tuple[str, str, int | None]], has_lost: bool) -> None:
+        self._labels, self._has_lost = labels, has_lost
         self.bold: set[Passage] = set()
 
     def items(self, nodes: list[Node], is_shaded: bool = False, depth: int = 0) -> Iterator[Item]:
@@ -169,6 +172,8 @@ class _Document:
             run for run in runs if not _is_blended(run, "" if is_shaded or is_banner else WHITE)
         ]
         text = "".join(map(_shown, seen)).strip().replace("~~~~", "")
+        is_illegible = self._has_lost and LOST in text
+        text = text.replace(LOST, "\ufffd") if is_illegible else text
         level = node.get("level")
         if text and (level or depth):
             label, depth = self._label(text, depth)
@@ -178,6 +183,8 @@ class _Document:
         if all(run.get("bold") for run in worded):
             self.bold.add(passage)
         yield from [passage, HIDDEN_TEXT] if len(seen) < len(runs) else [passage]
+        if is_illegible:
+            yield Unread("text_illegible")
 
     def _label(self, text: str, depth: int) -> tuple[str, int]:
         """No number is better than another clause's."""

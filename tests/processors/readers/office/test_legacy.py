@@ -1,9 +1,11 @@
-"""RTF, and Word and Excel 97-2003. No library writes `.doc`, so LibreOffice saved two samples."""
+"""RTF, and Word and Excel 97-2003. No library writes `.doc`, so LibreOffice saved the samples."""
 
 import io
 from datetime import date
 from pathlib import Path
+from struct import pack, unpack_from
 
+import olefile
 import pytest
 import xlwt
 
@@ -58,6 +60,34 @@ def test_a_doc_has_its_changes_accepted_its_tables_and_its_pictures():
 def test_a_doc_has_the_numbers_that_word_shows():
     items = [b.text for b in read_file(HERE / "clauses.doc").blocks if b.kind == "list-item"]
     assert items == ["3. Three", "3.1 Three one", "3.2 Three two", "(a) Letter a", "4. Four"]
+
+
+def test_a_docs_letters_in_the_symbol_font_are_those_shown():
+    decoded = read_file(HERE / "dose.doc")
+    assert (texts(decoded), decoded.gaps) == (["Give 50 μg daily.", "Plain."], [])
+
+
+@pytest.mark.parametrize(
+    ("letter", "shown", "gaps"), [("m", "µ", []), ("W", "\ufffd", ["text_illegible"])]
+)
+def test_a_symbol_stored_in_one_byte_is_shown_or_a_gap(letter, shown, gaps):
+    """Word stores Western text at a byte a character. The sample has two, so it is rewritten."""
+    file = io.BytesIO((HERE / "dose.doc").read_bytes())
+    with olefile.OleFileIO(file) as container:
+        text, table = (container.openstream(name).read() for name in ("WordDocument", "1Table"))
+        words = "Give 50 mg daily.\rPlain.\r"
+        start = text.index(words.encode("utf-16-le"))
+        piece = unpack_from("<I", text, 0x1A2)[0] + 15
+        narrow = words.replace("m", letter).encode().ljust(2 * len(words), b"\0")
+        rest = text[start + len(narrow) :]
+        for place in range(1, len(words) + 1):
+            rest = rest.replace(pack("<I", start + 2 * place), pack("<I", start + place))
+        container.write_stream("WordDocument", text[:start] + narrow + rest)
+        place = pack("<I", 2 * start | 1 << 30)
+        container.write_stream("1Table", table[:piece] + place + table[piece + 4 :])
+        decoded = read_bytes(file.getvalue(), "a.doc")
+    assert texts(decoded) == [f"Give 50 {shown}g daily.", "Plain."]
+    assert [gap.code for gap in decoded.gaps] == gaps
 
 
 def test_an_xls_reads_as_its_cells_show():
