@@ -22,8 +22,9 @@ from .damage import is_damaged
 from .document import damaged, is_cut_short, opened, page_count
 from .forms import comments
 from .page import Layer, text_layer
+from .pictures import overlaps
 from .quotes import locate, printed_lines
-from .unread import unread
+from .unread import is_in_line, unread
 
 __all__ = ["arrange", "extract", "locate", "page_count", "printed_lines", "read"]
 
@@ -134,10 +135,15 @@ def _scan(job: Job, document: pymupdf.Document, number: int) -> Reading:
     location = f"page:{number}"
     try:
         layer = text_layer(document[number - 1])
-        passages, seen = read_scan(layer, unread(layer, set()), job.ocr_engine)
+        areas = unread(layer, set())
+        passages, seen = read_scan(layer, areas, job.ocr_engine)
     except _PAGE_FAULTS:
         return Reading(gaps=[Gap(location=location, code="page_unreadable")])
-    gaps = [Gap(location=location, code="text_illegible")] if seen.has_illegible else []
+    found = [part.box for parts in seen.turns.values() for part in parts]
+    is_illegible = seen.has_illegible or any(
+        is_in_line(layer, box) and not any(overlaps(box, other) for other in found) for box in areas
+    )
+    gaps = [Gap(location=location, code="text_illegible")] if is_illegible else []
     if is_damaged(layer.page, is_blank=not passages):
         gaps = [Gap(location=location, code="page_unreadable")]
     blocks = [

@@ -17,6 +17,8 @@ LETTERHEAD = 0.15
 EMBLEM = 0.03
 #: In points: no word can be read in less.
 SMALLEST = 20, 6
+#: In points: the side of the largest icon.
+ICON = 30
 
 _PICTURED = "XObject", "Shading", "Pattern"
 
@@ -79,11 +81,14 @@ def is_in_letterhead(box: Box, height: float) -> bool:
     return box[3] < LETTERHEAD * height or box[1] > (1 - LETTERHEAD) * height
 
 
-def is_ornament(box: Box, width: float, height: float) -> bool:
-    """A rule, a bullet, an icon or a logo. A pasted line of text is small too, but long."""
+def is_ornament(box: Box) -> bool:
+    """A rule, a bullet or an icon."""
     across, down = box[2] - box[0], box[3] - box[1]
     if max(across, down) < SMALLEST[0] or min(across, down) < SMALLEST[1]:
         return True
-    if area(box) > EMBLEM * width * height:
-        return False
-    return across < (6 if is_in_letterhead(box, height) else 1.5) * down
+    return across < 1.5 * down and down < ICON
+
+
+def is_emblem(box: Box, width: float, height: float) -> bool:
+    """Of a logo's size and shape. A pasted line of text is small too, but long."""
+    return area(box) < EMBLEM * width * height and box[2] - box[0] < 6 * (box[3] - box[1])

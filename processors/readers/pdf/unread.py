@@ -9,11 +9,21 @@ from ..layout.fragments import enclose, holds
 from ..layout.margins import MARGIN
 from .content import area
 from .page import Layer
-from .pictures import ShownPicture, is_in_letterhead, is_ornament, joined, overlaps
+from .pictures import (
+    SMALLEST,
+    ShownPicture,
+    is_emblem,
+    is_in_letterhead,
+    is_ornament,
+    joined,
+    overlaps,
+)
 from .rendering import render
 
 #: A picture of fewer pixels is looked at in the quick lane, which may spare it the slow one.
 QUICK_PIXELS = 100_000
+#: In points: a page's body seldom comes nearer to its top or its bottom.
+EDGE = 54
 
 
 def unread(layer: Layer, seen: set[Hashable]) -> list[Box]:
@@ -37,14 +47,39 @@ def unread(layer: Layer, seen: set[Hashable]) -> list[Box]:
     return garbled + [
         box
         for box in boxes
-        if not is_ornament(box, drawn.width, drawn.height) and _may_hold_text(layer, box)
+        if (is_in_line(layer, box) or not (is_ornament(box) or _is_logo(layer, box)))
+        and _may_hold_text(layer, box)
     ]
 
 
+def is_in_line(layer: Layer, box: Box) -> bool:
+    """Whether a picture has a word's height and follows other words, as no bullet does."""
+    left, top, right, bottom = box
+    return right - left > 4 and any(
+        SMALLEST[1] < bottom - top < 2.5 * part.size
+        and top < (part.box[1] + part.box[3]) / 2 < bottom
+        and part.box[0] + part.size < left < part.box[2] + part.size
+        for part in layer.fragments
+    )
+
+
+def _is_logo(layer: Layer, box: Box) -> bool:
+    """It reaches into the top margin, above all text, or into the bottom one."""
+    width, height = layer.drawn.width, layer.drawn.height
+    if not (is_in_letterhead(box, height) and is_emblem(box, width, height)):
+        return False
+    if box[1] < height / 2:
+        return box[1] < EDGE and all(p.box[3] > box[1] for p in layer.fragments)
+    return box[3] > height - EDGE
+
+
 def _is_paper(layer: Layer, picture: ShownPicture) -> bool:
-    """A letterhead or a background, which is read on the first page that has it."""
-    upon = sum(holds(picture.box, part.box) for part in layer.fragments)
-    return is_in_letterhead(picture.box, layer.drawn.height) or 2 * upon > len(layer.fragments)
+    """A letterhead, a logo or a background, which is read on the first page that has it."""
+    box, width, height = picture.box, layer.drawn.width, layer.drawn.height
+    if is_emblem(box, width, height) and not is_in_line(layer, box):
+        return True
+    upon = sum(holds(box, part.box) for part in layer.fragments)
+    return is_in_letterhead(box, height) or 2 * upon > len(layer.fragments)
 
 
 def _outlined(specks: Sequence[Box]) -> Iterator[Box]:
@@ -64,7 +99,11 @@ def _outlined(specks: Sequence[Box]) -> Iterator[Box]:
 
 
 def _may_hold_text(layer: Layer, box: Box) -> bool:
-    upon = [part.box for part in layer.fragments if holds(box, part.box)]
+    upon = [
+        part.box
+        for part in layer.fragments
+        if holds(box, part.box) and area(part.box) < 3 * area(box)
+    ]
     # A panel or a banner that the page's own text is set on.
     if upon and (
         sum(map(area, upon)) > area(box) / 4 or (box[3] - box[1] < 40 and not layer.had_hidden)
@@ -73,4 +112,5 @@ def _may_hold_text(layer: Layer, box: Box) -> bool:
     if sum(one.pixels for one in layer.pictures if overlaps(one.box, box)) > QUICK_PIXELS:
         return True
     inside = box[0] + 1, box[1] + 1, box[2] - 1, box[3] - 1
-    return could_hold_text(render(layer.page, inside, text=False).image)
+    scale = 8 if box[2] - box[0] < SMALLEST[0] else 1.5
+    return could_hold_text(render(layer.page, inside, scale, text=False).image)

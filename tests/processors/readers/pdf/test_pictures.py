@@ -15,6 +15,7 @@ from tests.support.pdfs import (
     says,
     table,
     together,
+    write,
 )
 from tests.support.reading import job_for, texts
 
@@ -90,3 +91,33 @@ def test_logos_and_plain_fills_need_no_ocr(tmp_path):
 def test_a_letterhead_is_read_on_its_first_page_only(tmp_path):
     page = together(pasted(says("Northwind Trading", 30), top=10), says(HARBOUR))
     assert slow_pages(tmp_path, page, page, page) == [1]
+
+
+def snippet(words, x, y, across, down):
+    """A picture of just these lines, with its top left corner at `x` and `y`."""
+    image = photograph(lambda page: write(page, 1, 11, words), dpi=288, height=down)
+    picture = encoded(image.crop((0, 0, 4 * across, 4 * down)))
+    return lambda page: page.insert_image((x, y, x + across, y + down), stream=picture)
+
+
+@pytest.mark.parametrize(
+    ("words", "place"),
+    [(["Fee due", "4,750"], (60, 300, 50, 40)), (["Fee 4,750"], (60, 100, 60, 15))],
+    ids=["squarish", "near the top"],
+)
+def test_a_small_picture_of_words_is_read(words, place):
+    decoded = read(together(says(HARBOUR), snippet(words, *place)))
+    assert "4,750" in " ".join(texts(decoded))
+
+
+@pytest.mark.parametrize(("figure", "across"), [("30", 15), ("5", 9)])
+def test_a_figure_pasted_into_a_line_is_read_or_a_gap(figure, across):
+    decoded = read(
+        together(
+            says("Pay within"),
+            snippet(figure, 112, 139, across, 14),
+            lambda page: write(page, 115 + across, 150, "days of the invoice."),
+        )
+    )
+    is_read = f"within {figure} days" in " ".join(texts(decoded))
+    assert decoded.gaps == ([] if is_read else [Gap(location="page:1", code="text_illegible")])
