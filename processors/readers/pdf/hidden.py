@@ -17,7 +17,7 @@ from ..layout.fragments import enclose, holds
 from .content import PageContent, Span, TextLine, part_of, without
 from .pictures import ShownPicture, overlaps
 from .rendering import CONTRAST, is_flat, render
-from .scan_layer import is_barred, is_blank, scan_lines
+from .scan_layer import is_barred, is_blank, is_misplaced, scan_lines
 
 WHITE = 0xFFFFFF
 #: Opacity, of 255, and height, in points, below which text cannot be read.
@@ -134,8 +134,9 @@ def remove_hidden(page: pymupdf.Page, drawn: PageContent, doubted: Doubts) -> tu
                     pictured = not any(holds(other, box) or holds(box, other) for other in painted)
     # A layer that fits its scan so badly cannot be checked against it, so the scan is read anew.
     is_astray = len(set(map(id, on_paper)) - set(map(id, hidden))) > max(2, scanned / 4)
+    is_astray = is_astray or is_misplaced((_words(drawn.lines[n]) for n in doubted.scanned), shown)
     gone = {id(char) for word in hidden + on_paper for char in word.get("chars", [])}
-    if gone:
+    if gone or is_astray:
         drawn.lines = [
             rest
             for number, line in enumerate(drawn.lines)

@@ -1,31 +1,55 @@
 """The unseen text that OCR software puts with a scan. It counts where the scan shows words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from statistics import fmean
 
-from PIL import Image
+from PIL import Image, ImageStat
 
 from ..layout.fragments import holds
-from .content import PageContent, area, text_of
+from .content import PageContent, Span, area, text_of
 from .pictures import ShownPicture
-from .rendering import is_flat
+from .rendering import Rendering, is_flat
 
 #: Of 255: ink that is darker than this can be a bar.
 DARK = 90
+#: Fewer spaces cannot tell whether a layer fits its scan.
+FEWEST_SPACES = 15
 
 
 def scan_lines(drawn: PageContent, shown: Sequence[ShownPicture], unpainted: set[int]) -> set[int]:
-    """The numbers of its lines. They have no paint, or else the scan is drawn over them."""
+    """The numbers of its lines, which have no paint.
+
+    Painted text under a picture is none of them: the picture may be of a later draft.
+    """
     whole = drawn.width * drawn.height
     if sum(area(picture.box) for picture in shown) < whole / 5:
         return set()
     lines = list(enumerate(drawn.lines))
     upon = {n for n, line in lines if any(holds(one.box, line["bbox"]) for one in shown)}
-    if sum(area(picture.box) for picture in shown if picture.is_over_text) > 0.7 * whole:
-        return upon
     lengths = {number: len(text_of(drawn.lines[number])) for number in upon}
     unseen = upon & unpainted
     is_scan = sum(lengths[n] for n in unseen) > 2 * sum(lengths[n] for n in upon - unseen)
     return unseen if is_scan else set()
+
+
+def is_misplaced(lines: Iterable[Iterable[Span]], shown: Rendering) -> bool:
+    """Whether the words' places look no different from the spaces between them, as they do on a
+    photograph or on a picture of other words."""
+    steps: list[float] = []
+    spreads: list[float] = []
+    for words in lines:
+        for before, after in pairwise(word["bbox"] for word in words):
+            if after[0] - before[2] > 1:
+                left, top, right, bottom = before
+                top, bottom = 0.8 * top + 0.2 * bottom, 0.2 * top + 0.8 * bottom
+                word, space = (
+                    ImageStat.Stat(shown.patch((start, top, end, bottom), 0).convert("L"))
+                    for start, end in ((left, right), (right + 0.4, after[0] - 0.4))
+                )
+                steps.append(space.mean[0] - word.mean[0])
+                spreads.append(word.stddev[0])
+    return len(steps) >= FEWEST_SPACES and abs(fmean(steps)) < 0.15 * fmean(spreads)
 
 
 def is_blank(patch: Image.Image) -> bool:

@@ -171,3 +171,15 @@ def test_the_note_gives_ranges_of_pages():
     hiding = together(plain, covered)
     decoded = read(hiding, plain, hiding, hiding, hiding)
     assert decoded.notes == ["Hidden text on pages 1, 3-5 was left out."]
+
+
+def test_a_picture_of_a_later_draft_hides_the_text_under_it():
+    decoded = read(
+        together(says("The fee is 4,750 a year."), scanned(says("The fee is 9,250 a year.")))
+    )
+    assert (texts(decoded), decoded.notes) == (["The fee is 9,250 a year."], HIDDEN)
+
+
+def test_a_layer_that_lies_on_other_words_gives_way_to_ocr():
+    decoded = read(together(scanned(says(COUNCIL)), says(HARBOUR, render_mode=3)))
+    assert texts(decoded) == [COUNCIL]
