@@ -6,6 +6,7 @@ from typing import IO
 import pymupdf
 from pymupdf import mupdf
 
+from ..common.encoding import check_size
 from ..contract import Enclosure, Job
 from .document import opened
 
@@ -48,4 +49,5 @@ def extract(job: Job, key: str, target: IO[bytes]) -> None:
         stream = mupdf.pdf_open_stream_number(own, int(key))
         buffer = bytearray(_CHUNK)
         while count := mupdf.fz_read(stream, mupdf.python_mutable_buffer_data(buffer), _CHUNK):
+            check_size(target.tell() + count, job)
             target.write(buffer[:count])

@@ -1,4 +1,5 @@
 import gc
+import io
 import json
 import random
 from contextlib import suppress
@@ -10,7 +11,7 @@ from PIL import Image
 
 from benchmarks.reading import plain
 from citestream.processors import readers
-from citestream.processors.readers.pdf import locate, printed_lines
+from citestream.processors.readers.pdf import extract, locate, printed_lines
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Gap
@@ -180,6 +181,17 @@ def test_attached_files_are_read():
         ("attachment:terms.txt > line:1", "Pay within 30 days."),
         ("attachment:note.txt > line:1", "Deliver by May."),
     }
+
+
+def test_an_attachment_that_understates_its_size_stops_at_the_limit(tmp_path):
+    with pymupdf.open(stream=pdf(says(HARBOUR))) as document:
+        stream = document.embfile_add("zeros", bytes(1_000_000))
+        document.xref_set_key(stream, "Params/Size", "10")
+        path = saved(tmp_path, document.tobytes(deflate=True))
+    job, out = job_for(path, limits=Limits(max_unpacked_bytes=100_000)), io.BytesIO()
+    with pytest.raises(CitestreamError, match="limit"):
+        extract(job, str(stream), out)
+    assert out.tell() <= 100_000
 
 
 def test_a_blocks_lines_count_its_letters(tmp_path):
