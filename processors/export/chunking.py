@@ -12,6 +12,8 @@ from .writing import written
 CHUNK_CHARACTERS = 2_000
 
 _RUNNING = ("header", "footer")
+#: Not an invoice's number, an amount or a date: headers that differ in those are each kept.
+_PAGE_NUMBER = re.compile(r"(?<!\d)(?<!\d[-.,])\d{1,3}(?![-.,]?\d)")
 
 
 def chunks(blocks: Sequence[Block], size: int = CHUNK_CHARACTERS) -> Iterator[Chunk]:
@@ -35,7 +37,7 @@ def _parts(blocks: Sequence[Block], size: int) -> Iterator[Block]:
     running: set[str] = set()
     for block in blocks:
         if block.kind in _RUNNING:
-            if (words := re.sub(r"\d+", "", block.text)) in running:
+            if (words := _PAGE_NUMBER.sub("", block.text)) in running:
                 continue
             running.add(words)
         if len(block.text) <= size or block.cells or block.kind in ("table-row", "code"):

@@ -84,3 +84,13 @@ def test_long_prose_is_cut_between_sentences_and_loses_nothing():
     found = [chunk.text for chunk in export.chunks(blocks(text, "a.txt"))]
     assert " ".join(found) == text
     assert all(len(part) <= 2000 and part.endswith(".") for part in found)
+
+
+def test_running_headers_are_repeats_only_if_they_differ_in_the_page_number():
+    heads = ["Invoice 4471, page 1", "Invoice 4471, page 2", "Invoice 4472, page 3"]
+    running = [
+        Block(index=n, location=f"page:{n + 1}", text=text, kind="header", producer="test")
+        for n, text in enumerate(heads)
+    ]
+    [chunk] = export.chunks(running)
+    assert chunk.text.split("\n\n") == heads[::2]
