@@ -39,7 +39,8 @@ def table(rows: Sequence[Sequence[DocumentCell]], headers: int = 0) -> Iterator[
         )
         for place, cells in without_empty_rows(grid).items()
     ]
-    titles = list(takewhile(lambda row: _is_title(row, filled), filled[:-1]))
+    used = sorted({cell.column for row in filled for cell in row.cells})
+    titles = list(takewhile(lambda row: _is_title(row, used), filled[:-1]))
     body = filled[len(titles) :]
     marked = sum(row.number < headers for row in body)
     found = {row.number: Passage(row.cells[0].text, "caption") for row in titles}
@@ -69,13 +70,12 @@ def row_passage(row: Row, used: Sequence[int], identity: int, is_header: bool) -
     return Passage(text, "table-row", table=identity, header=is_header, cells=placed)
 
 
-def _is_title(row: Row, rows: Sequence[Row]) -> bool:
+def _is_title(row: Row, used: Sequence[int]) -> bool:
     """One cell, merged over all the columns of the rows below."""
     if len(row.cells) > 1:
         return False
     [title] = row.cells
-    columns = {cell.column for one in rows for cell in one.cells}
-    return len(columns) > 1 and columns <= {*range(title.column, title.column + title.columns)}
+    return title.column == used[0] < used[-1] < title.column + title.columns
 
 
 def _text(cell: DocumentCell) -> str:
