@@ -11,7 +11,7 @@ from ..rulings import Ruling
 from .aligned import aligned
 from .runs import runs
 from .table import Table, by_column, has_amount
-from .verdicts import WORD, has_substance, is_evident, is_likely, is_possible
+from .verdicts import WORD, has_substance, is_evident, is_likely, is_possible, is_worth_asking
 
 
 def unruled(
@@ -32,7 +32,7 @@ def unruled(
     parts = [part for rows in regions for row in rows for part in row if not part.table]
     bold = [part for part in parts if part.bold]
     if lens and (
-        doubted
+        any(map(is_worth_asking, doubted))
         or any(_may_lack_header(table, parts) for table in found)
         or any(
             table.width > 2 and not table.headers and _may_lack_header(table, bold)
@@ -136,6 +136,8 @@ def _may_hide_one(parts: list[Fragment], found: list[Table], across: Sequence[Ru
             and part not in taken
             and WORD.search(part.text)
         )
+        # The bars of long fractions are such lines too.
+        rows = [row for row in rows if not any("=" in part.text for part in row)]
         if sum(len(row) > 1 and len(row) + len(rest) > 3 for row in rows) > 1:
             return True
     return False

@@ -11,6 +11,7 @@ NEAT, FULL = 0.85, 0.55
 
 WORD = re.compile(r"[^\W\d_]{3}|[\u2e80-\ud7af]")
 _NUMBER = re.compile(r"\W*\d")
+_INDEXED = re.compile(r"[^\W\d], \d{1,4}$")
 _PAGE = re.compile(r"(?:^|… *)(?:(\d{1,4})|[ivx]{1,6})$")
 
 
@@ -62,6 +63,14 @@ def is_possible(table: Table) -> bool:
 
 def is_likely(table: Table) -> bool:
     return _fullness(table) > 0.7 and _neatness(table) > NEAT
+
+
+def is_worth_asking(table: Table) -> bool:
+    """A model will make no table of an index, or of the stray letters of a figure or a formula."""
+    texts = [slot.parts[-1].text.strip() for record in table.records for slot in record]
+    if 2 * sum(bool(_INDEXED.search(text)) for text in texts) > len(texts):
+        return is_likely(table)
+    return 2 * sum(len(text) > 1 for text in texts) > len(texts) or is_likely(table)
 
 
 def is_evident(table: Table) -> bool:

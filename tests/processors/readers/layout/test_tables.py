@@ -7,6 +7,7 @@ import pytest
 
 from citestream.processors import readers
 from citestream.processors.readers.contract import Piece
+from citestream.processors.readers.pdf.page import Layer
 from citestream.processors.structure import Structure
 from tests.support.pdfs import HARBOUR, read, says, table, together, write
 from tests.support.reading import job_for, texts
@@ -314,3 +315,13 @@ def test_the_main_statements_of_real_filings_have_every_figure_under_its_year(la
             if (year := re.search(r"20\d\d", header)) and re.search(r"\d", text):
                 found.setdefault(year[0], []).append(text.lstrip("$"))
         assert found == figures_by_year(pymupdf.open(job.path).pages(start - 1, end))
+
+
+def test_an_index_is_not_shown_to_the_model(monkeypatch):
+    def paint(page):
+        for row in range(12):
+            write(page, 60 + 20 * (row % 3), 100 + 14 * row, f"berths, {row + 3}")
+            write(page, 300 + 20 * (row % 4 > 2), 100 + 14 * row, f"cranes, {40 - row}")
+
+    monkeypatch.setattr(Layer, "tables", lambda _: pytest.fail("The model was asked."))
+    assert not any(block.table for block in read(paint).blocks)
