@@ -45,7 +45,7 @@ def respelled(data: bytes) -> tuple[bytes, bool]:
                 has_lost = has_lost or LOST in shown
             if len(encoded := shown.encode(codec)) == end - start:
                 text[start:end] = encoded
-        if text == stored:
+        if bytes(text) == stored:
             return data, False
         container.write_stream("WordDocument", bytes(text))
         return file.getvalue(), has_lost
