@@ -32,7 +32,8 @@ _TOKEN = re.compile(
 
 
 def restated(rtf: str) -> str:
-    rtf = _ITALIC.sub(lambda word: word[0] if word[0] == "\\\\" else r"\i0", rtf)
+    # Italics become a word that does nothing, since `\i0` would end a stretch of hidden text.
+    rtf = _ITALIC.sub(lambda word: word[0] if word[0] == "\\\\" else r"\expnd0", rtf)
     rtf = _UNSEEN.sub(lambda word: word[0] if word[1] is None else rf"\i{word[1]}", rtf)
     rtf = _SYMBOL_FIELD.sub(lambda field: _spelled(as_shown(chr(int(field[1])), field[2])), rtf)
     for number, font in _FONT.findall(rtf):

@@ -111,6 +111,11 @@ def test_an_xls_reads_as_its_cells_show():
     assert (decoded.blocks[2].location, len(decoded.notes), decoded.gaps) == ("sheet:Q3!3", 4, [])
 
 
+@pytest.mark.parametrize("unseen", [r"\deleted\i 30 ", r"\v 3\i 0 \i0 or so "])
+def test_italics_do_not_bring_back_hidden_or_deleted_rtf(unseen):
+    assert texts(rtf(rf"Pay in {{{unseen}}}{{\i 60}} days")) == ["Pay in 60 days"]
+
+
 def test_rtf_that_is_cut_short_is_refused():
     with pytest.raises(CitestreamError, match="cut short"):
         read_bytes(r"{\rtf1 Pay {\b now}", "a.rtf")
