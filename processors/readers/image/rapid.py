@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -101,7 +102,9 @@ def _find(pixels: Pixels) -> list[Quad]:
     area = pixels.shape[0] * pixels.shape[1]
     scale = min(2, math.sqrt(max(GLANCE, area / 8) / area))
     quads = find_lines(pixels, scale)
-    if len(quads) > 4:
+    if len(quads) <= 4 and scale < 1:
+        quads = _find_in_ink(pixels) or quads
+    elif len(quads) > 4:
         thickness = scale * float(np.quantile([min(extent(quad)) for quad in quads], 0.3))
         if thickness < THINNEST_LINE:
             closer = min(scale * 1.5 * THINNEST_LINE / thickness, math.sqrt(8 * GLANCE / area))
@@ -109,6 +112,16 @@ def _find(pixels: Pixels) -> list[Quad]:
     for title in _huge(pixels):
         quads = _with_title(quads, title)
     return quads
+
+
+def _find_in_ink(pixels: Pixels) -> list[Quad]:
+    """A word or two alone on white are missed from afar, or found only in part."""
+    left, top, width, height = cv2.boundingRect((pixels[..., 1] < 250).astype(np.uint8))
+    if not 0 < width * height < GLANCE or min(width, height) > 200:
+        return []
+    x, y = max(0, left - 64), max(0, top - 64)
+    around = np.ascontiguousarray(pixels[y : top + height + 64, x : left + width + 64])
+    return [quad + np.array([x, y], np.float32) for quad in find_lines(around, 1)]
 
 
 def _with_title(quads: list[Quad], title: Quad) -> list[Quad]:

@@ -141,7 +141,9 @@ def _scan(job: Job, document: pymupdf.Document, number: int) -> Reading:
         return Reading(gaps=[Gap(location=location, code="page_unreadable")])
     found = [part.box for parts in seen.turns.values() for part in parts]
     is_illegible = seen.has_illegible or any(
-        is_in_line(layer, box) and not any(overlaps(box, other) for other in found) for box in areas
+        2 * sum(one[2] - one[0] for one in found if overlaps(box, one)) < box[2] - box[0]
+        for box in areas
+        if is_in_line(layer, box)
     )
     gaps = [Gap(location=location, code="text_illegible")] if is_illegible else []
     if is_damaged(layer.page, is_blank=not passages):

@@ -110,8 +110,8 @@ def test_a_small_picture_of_words_is_read(words, place):
     assert "4,750" in " ".join(texts(decoded))
 
 
-@pytest.mark.parametrize(("figure", "across"), [("30", 15), ("5", 9)])
-def test_a_figure_pasted_into_a_line_is_read_or_a_gap(figure, across):
+@pytest.mark.parametrize(("figure", "across"), [("30", 15), ("4,750", 31), ("5", 9)])
+def test_a_figure_pasted_into_a_line_is_read_but_a_lone_digit_is_a_gap(figure, across):
     decoded = read(
         together(
             says("Pay within"),
@@ -120,4 +120,5 @@ def test_a_figure_pasted_into_a_line_is_read_or_a_gap(figure, across):
         )
     )
     is_read = f"within {figure} days" in " ".join(texts(decoded))
+    assert is_read == (len(figure) > 1), texts(decoded)
     assert decoded.gaps == ([] if is_read else [Gap(location="page:1", code="text_illegible")])
