@@ -29,7 +29,7 @@ def test_the_published_contract_is_the_generated_one():
 def test_every_setting_is_documented():
     names = {f"CITESTREAM_{name.upper()}" for name in Settings.model_fields}
     internal = {"CITESTREAM_EMBEDDED", "CITESTREAM_MODELS", "CITESTREAM_TOOLS"}
-    assert not {name for name in names - internal if f"`{name}`" not in MANUAL}
+    assert not {name for name in names - internal if not re.search(f"{name}[`=]", MANUAL)}
 
 
 def test_every_error_code_is_documented():
