@@ -11,7 +11,7 @@ NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     "fairness",
     *("ocr", "speech", "frames", "retrieval", "comparison", "tokens"),
-    *("layout", "answers", "claims", "grid"),
+    *("layout", "answers", "claims", "review", "meetings", "grid"),
     *WITH_PEERS,
 ]
 
