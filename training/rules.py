@@ -16,7 +16,7 @@ from benchmarks.labelled import contracts, ndas
 from citestream.processors.analysis.answers.clauses import Clause, describe, standings
 from citestream.processors.analysis.answers.linear import load
 from citestream.processors.analysis.extractive.excerpts import excerpts
-from citestream.processors.analysis.extractive.ranking import Index
+from citestream.processors.analysis.extractive.ranking import ExcerptIndex
 from citestream.processors.analysis.review import plain, provisions
 from citestream.processors.language.tokens import terms
 from tests.support.analysis import document
@@ -54,7 +54,7 @@ class Found(NamedTuple):
     provision: provisions.Provision
     clauses: list[Clause]
     state: str
-    index: Index | None
+    index: ExcerptIndex | None
 
 
 def examples(path):
@@ -112,7 +112,7 @@ def unseen_clauses():
     for group, (source, labelled) in enumerate([*contracts("train"), *ndas("train")]):
         outline = excerpts(source)
         scored, own = [excerpt for excerpt, _ in describe(outline)], logits[groups == group]
-        index = Index(outline) if group < READ or group >= len(contracts("train")) else None
+        index = ExcerptIndex(outline) if group < READ or group >= len(contracts("train")) else None
         for finder in (finder for finder in known if finder in labelled):
             best = standings(finder, own[:, clauses.KINDS.index(finder)], plain.POOL)
             found = [Clause(scored[place], odds.probability(standing)) for place, standing in best]
@@ -133,7 +133,7 @@ def denials(rows):
         outline = excerpts(document(row.text))
         for probability in (0.5, 0.95):
             found = [Clause(outline[0], probability)]
-            yield Found(provisions.provisions()[row.key], found, "opposite", Index(outline))
+            yield Found(provisions.provisions()[row.key], found, "opposite", ExcerptIndex(outline))
 
 
 def presence_of(one):

@@ -55,7 +55,7 @@ class Mode:
 
     sections: Callable[[Report, Analysis], Iterable[Section]] = _nothing
     """How a report lays out `data`. Findings that these do not show are listed after them."""
-    headline: Callable[[Report, Analysis], str | None] = lambda *_: None
+    headline: Callable[[Report, Analysis], str | None] = lambda _report, _analysis: None
     """The report's heading, in place of the sources' names."""
     shows_transcript: bool = False
     """Whether the report holds all that was said."""

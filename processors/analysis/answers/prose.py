@@ -12,7 +12,7 @@ from ...language.dates import moments, years
 from ...language.figures import figures
 from ...language.tokens import terms, words
 from ..extractive.excerpts import Excerpt
-from ..extractive.ranking import Hit, Index
+from ..extractive.ranking import ExcerptIndex, Hit
 from . import spans
 from .answer import Answer
 from .linear import Features, load
@@ -56,7 +56,7 @@ class _Marked(NamedTuple):
     """Its sentence, after the one before."""
 
 
-def answer(question: Question, index: Index, hits: Sequence[Hit]) -> Answer | None:
+def answer(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Answer | None:
     return likeliest(readings(question, index, hits), "prose_odds")
 
 
@@ -68,7 +68,7 @@ def likeliest(found: Iterator[Reading], model: str) -> Answer | None:
     return Answer(best.excerpt.finding(), confidence, best.value)
 
 
-def readings(question: Question, index: Index, hits: Sequence[Hit]) -> Iterator[Reading]:
+def readings(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[Reading]:
     """The likeliest words; those with the rest of their sentence; and the sentence alone."""
     marked: list[_Marked] = []
     for passage in _passages(index, candidates(hits)):
@@ -112,13 +112,13 @@ def _entailment_signs(question: Question, marked: _Marked) -> Features:
     }
 
 
-def _is_businesslike(index: Index, place: int) -> bool:
+def _is_businesslike(index: ExcerptIndex, place: int) -> bool:
     """Questions on a contract, policy or mail use its words less than those on an article do."""
     nearby = index.excerpts[max(0, place - 20) : place + 20]
     return sum(bool(e.heading or _BUSINESSLIKE.search(e.text)) for e in nearby) > len(nearby) / 6
 
 
-def _passages(index: Index, hits: Sequence[Hit]) -> Iterator[_Passage]:
+def _passages(index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[_Passage]:
     """The best sentences, each among its neighbours and after its heading."""
     seen: set[int] = set()
     left = _PASSAGES
@@ -139,7 +139,7 @@ def _passages(index: Index, hits: Sequence[Hit]) -> Iterator[_Passage]:
         yield _Passage(text.rstrip(), parts)
 
 
-def _read(question: Question, index: Index, passage: _Passage) -> list[_Marked]:
+def _read(question: Question, index: ExcerptIndex, passage: _Passage) -> list[_Marked]:
     [marked] = reader.mark(question.text, [passage.text])
     found = [
         (span, n)

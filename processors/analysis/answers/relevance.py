@@ -9,7 +9,7 @@ from ...language import ranges
 from ...language.dates import YEAR, years
 from ...language.figures import figures
 from ...language.tokens import terms, words
-from ..extractive.ranking import Hit, Index
+from ..extractive.ranking import ExcerptIndex, Hit
 from .linear import Features
 from .question import Question
 
@@ -35,7 +35,7 @@ def candidates(hits: Sequence[Hit]) -> list[Hit]:
     return sorted(worthy, key=promise, reverse=True)
 
 
-def lacks_qualifier(question: Question, index: Index, place: int, passage: str) -> bool:
+def lacks_qualifier(question: Question, index: ExcerptIndex, place: int, passage: str) -> bool:
     """Whether the question names a year, figure or name that the evidence is not about."""
     asked, stated = set(years(question.text)), set(years(passage))
     if asked and stated and asked.isdisjoint(stated):
@@ -45,7 +45,7 @@ def lacks_qualifier(question: Question, index: Index, place: int, passage: str) 
 
 
 def relevance(
-    question: Question, index: Index, hits: Sequence[Hit], place: int, passage: str
+    question: Question, index: ExcerptIndex, hits: Sequence[Hit], place: int, passage: str
 ) -> Features:
     excerpt = index.excerpts[place]
     hit = next((h for h in hits if h.place == place), None) or index.score(question.text, place)

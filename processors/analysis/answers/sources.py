@@ -11,7 +11,7 @@ from ...language.figures import figures
 from ...language.tokens import is_english
 from ..citing import cited_by
 from ..extractive.excerpts import Excerpt, excerpts, in_english
-from ..extractive.ranking import FIRST_LOOK, Hit, Index
+from ..extractive.ranking import FIRST_LOOK, ExcerptIndex, Hit
 from ..verification.support import SupportChecker
 from . import prose, yes_no
 from .answer import Answer
@@ -56,8 +56,8 @@ class Sources:
         self._contracts = [Contract(own) for own in self._excerpts]
 
     @cached_property
-    def index(self) -> Index:
-        return Index(self._all)
+    def index(self) -> ExcerptIndex:
+        return ExcerptIndex(self._all)
 
     @cached_property
     def _tables(self) -> Tables:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...inference.entailment import entailment
-from ..extractive.ranking import Hit, Index
+from ..extractive.ranking import ExcerptIndex, Hit
 from .answer import Answer
 from .prose import Reading, likeliest
 from .question import Question
@@ -16,11 +16,11 @@ _SENTENCES = 2
 _DECISIVE = 0.8
 
 
-def answer(question: Question, index: Index, hits: Sequence[Hit]) -> Answer | None:
+def answer(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Answer | None:
     return likeliest(readings(question, index, hits), "yes_no_odds")
 
 
-def readings(question: Question, index: Index, hits: Sequence[Hit]) -> Iterator[Reading]:
+def readings(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[Reading]:
     for hit in [hit for hit in candidates(hits) if hit.excerpt.may_answer][:_SENTENCES]:
         sentence = hit.excerpt.shown
         if lacks_qualifier(question, index, hit.place, sentence):

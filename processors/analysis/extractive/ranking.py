@@ -56,7 +56,7 @@ class Hit:
         )
 
 
-class Index:
+class ExcerptIndex:
     """Excerpts, ready for any number of questions."""
 
     def __init__(self, excerpts: Sequence[Excerpt]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ....schemas.analysis import Citation
 from ....schemas.base import Model
 from ...language.tokens import words
-from ..prompting.shapes import Assertion, Wording
+from ..prompting.shapes import Assertion, StatementForm
 from .notes import UNSPECIFIED, Action, Note, Notes
 from .utterances import subject_of
 
@@ -50,7 +50,7 @@ class Assigned(Assertion):
 
 
 class Withdrawn(Assertion):
-    def wording(self) -> Wording:
+    def wording(self) -> StatementForm:
         """Its lines say a thing and then the opposite, which the entailment model would refuse."""
         return "phrase"
 

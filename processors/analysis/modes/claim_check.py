@@ -16,7 +16,7 @@ from ...outline import Entry, Listing, Remark, Section
 from ..citing import finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
-from ..extractive.ranking import Index
+from ..extractive.ranking import ExcerptIndex
 from ..mode import Mode
 from ..verification.derived import unrounded
 from ..verification.meaning import MOST_WORDS, Case, Weight, covering, weigh
@@ -76,7 +76,7 @@ def claims_in(text: str) -> list[str]:
 def seek(request: Request, documents: list[Document]) -> list[Sought]:
     everything = [excerpt for document in documents for excerpt in excerpts(document)]
     short = sum(len(excerpt.text.split()) for excerpt in everything) <= MOST_WORDS
-    index = None if short else Index(everything)
+    index = None if short else ExcerptIndex(everything)
     checker = SupportChecker(documents, instruction=None, rules=None)
     sought: list[Sought] = []
     for claim in request.claims or ():
@@ -96,7 +96,7 @@ def seek(request: Request, documents: list[Document]) -> list[Sought]:
     return sought
 
 
-def _bearing(claim: str, index: Index) -> list[Excerpt]:
+def _bearing(claim: str, index: ExcerptIndex) -> list[Excerpt]:
     """The sentences that speak most of a claim, and those that hold the rest of its words."""
     hits = index.search(claim)
     near = list(dict.fromkeys([*(hit.excerpt for hit in hits), *index.closest(claim, 10)]))

@@ -26,7 +26,7 @@ from ...outline import Remark, Row, Section, Table
 from ..citing import finding
 from ..mode import Mode
 from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
-from ..prompting.shapes import Assertion, Wording
+from ..prompting.shapes import Assertion, StatementForm
 from ..verification.support import SupportChecker
 from ..verification.values import unsupported
 
@@ -73,7 +73,7 @@ class Filled(Assertion):
     def said(self) -> str:
         return _statement(self.path, self.value)
 
-    def wording(self) -> Wording:
+    def wording(self) -> StatementForm:
         return "yes-no" if isinstance(self.value, bool) else "phrase"
 
     def is_void(self) -> bool:

@@ -15,7 +15,7 @@ from ...outline import Entry, Listing, Remark, Section
 from ..citing import finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
-from ..extractive.ranking import Index
+from ..extractive.ranking import ExcerptIndex
 from ..mode import Mode
 from ..prompting.shapes import Assertion, Part
 from ..review.mechanical import Examination
@@ -114,7 +114,7 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
     outlines = [excerpts(document) for document in documents]
     everything = [excerpt for outline in outlines for excerpt in outline]
     complete = all(outlines) and not any(document.gaps for document in documents)
-    examination, index = Examination(everything), Index(everything)
+    examination, index = Examination(everything), ExcerptIndex(everything)
     rules = rules_of(request)
     verdicts = {name: v for name, rule in rules.items() if (v := examination.decide(rule))}
     untested = {name: rule.text for name, rule in rules.items() if name not in verdicts}

@@ -13,7 +13,7 @@ from ..runtime import AnalysisRuntime
 from ..verification.derived import unrounded
 from ..verification.meaning import Case, Weight, weigh_all
 from ..verification.support import SupportChecker
-from .shapes import Assertion, Wording
+from .shapes import Assertion, StatementForm
 
 #: Says what is wrong with a claim whose citations are filled in, or nothing.
 Vet = Callable[[Any], str | None]
@@ -104,7 +104,7 @@ def _weighed(one: Examined, weight: Weight) -> Examined:
     return replace(one, fate=fate, fault=fault, check=weight.check())
 
 
-def fate_of(weight: Weight, wording: Wording = "sentence") -> Fate:
+def fate_of(weight: Weight, wording: StatementForm = "sentence") -> Fate:
     match weight.verdict, wording:
         case "supported", _:
             return "confirmed"

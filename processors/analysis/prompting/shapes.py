@@ -16,7 +16,7 @@ from ..sentences import Sentence
 #: How far the entailment model is trusted with a claim. It may confirm any. It may reject a
 #: `sentence` and, as contradicted, a `yes-no` field. A `phrase`, such as a question or a field and
 #: its value, it reads too poorly to refuse.
-Wording = Literal["sentence", "yes-no", "phrase"]
+StatementForm = Literal["sentence", "yes-no", "phrase"]
 
 
 class Assertion(Model):
@@ -49,7 +49,7 @@ class Assertion(Model):
         """What the cited text has to bear out."""
         return self.said()
 
-    def wording(self) -> Wording:
+    def wording(self) -> StatementForm:
         is_question = self.statement.rstrip().endswith(("?", "？"))
         return "sentence" if self.statement and not is_question else "phrase"
 

@@ -14,7 +14,7 @@ from ..answers.clauses import Clause, Clauses
 from ..answers.intents import direction
 from ..answers.linear import Features
 from ..extractive.excerpts import Excerpt
-from ..extractive.ranking import Index
+from ..extractive.ranking import ExcerptIndex
 from ..verification.meaning import Case, weigh
 from ..verification.values import unsupported
 from .provisions import Demand, Provision, demand, fitted, provisions, statement
@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
 class PlainRules:
     """The text under review, for rules that have no mechanical test."""
 
-    def __init__(self, excerpts: Sequence[Excerpt], index: Index) -> None:
+    def __init__(self, excerpts: Sequence[Excerpt], index: ExcerptIndex) -> None:
         self._excerpts = excerpts
         self._index = index
 
@@ -125,7 +125,9 @@ def _absent(
     return RuleVerdict("passed", said) if is_sure else None
 
 
-def candidates(provision: Provision, found: Sequence[Clause], index: Index) -> list[Candidate]:
+def candidates(
+    provision: Provision, found: Sequence[Clause], index: ExcerptIndex
+) -> list[Candidate]:
     """The finder's best two sentences, and the one that is nearest to the provision in meaning.
 
     A finder knows a clause's usual wordings. The embedding may see it in others.

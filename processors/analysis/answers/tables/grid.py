@@ -38,7 +38,7 @@ _NEARBY = 3
 
 
 @dataclass(frozen=True)
-class Wording:
+class LabelTerms:
     terms: tuple[str, ...]
     """In order, and without years."""
     required: frozenset[str]
@@ -47,11 +47,11 @@ class Wording:
 
 
 @lru_cache(maxsize=2**14)
-def wording(text: str) -> Wording:
+def wording(text: str) -> LabelTerms:
     plain = _NOTE.sub(" ", text)
     found = label_terms(plain)
     required = label_terms(_ASIDE.sub(" ", plain)) or found
-    return Wording(tuple(found), frozenset(required), frozenset(years(plain)))
+    return LabelTerms(tuple(found), frozenset(required), frozenset(years(plain)))
 
 
 def label_terms(text: str) -> list[str]:
@@ -119,7 +119,7 @@ class Grid:
         return frozenset(label_terms(self.title))
 
     @cached_property
-    def nearby(self) -> Wording:
+    def nearby(self) -> LabelTerms:
         """All the text around it."""
         return wording(" ".join([self.title, *(b.text for b in (*self._before, *self._after))]))
 
@@ -132,7 +132,7 @@ class Grid:
         return self.nearby.years.union(*(label.years for label in self._labels))
 
     @cached_property
-    def _labels(self) -> list[Wording]:
+    def _labels(self) -> list[LabelTerms]:
         cells = (cell for row in self.rows for cell in (*row.names, row.section) if cell)
         headers = {id(row.headers): row.headers for row in self.rows}.values()
         tops = (cell for columns in headers for column in columns.values() for cell in column)
