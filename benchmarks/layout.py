@@ -48,10 +48,10 @@ def milliseconds(read, paths):
 
 
 def compare_times(paths):
-    ours = milliseconds(without_ocr, paths)
-    import pymupdf4llm
+    import pymupdf4llm  # First: once we have imported its layout package, it loads no model.
 
     theirs = milliseconds(lambda path: pymupdf4llm.to_markdown(path, use_ocr=False), paths)
+    ours = milliseconds(without_ocr, paths)
     print("| Reader | CPU ms a page |\n| --- | --- |")
     print(f"| Citestream | {ours:.0f} |\n| PyMuPDF4LLM | {theirs:.0f} |")
 

@@ -71,7 +71,6 @@ async def items_read(deployment, file, **options):
     "options",
     [
         {"mode": "document-parsing"},
-        {"mode": "question", "instruction": "Where are crates delivered?"},
         {"mode": "document-review", "rules": RULES},
         {"mode": "extraction", "schema": SCHEMA},
     ],
@@ -79,6 +78,17 @@ async def items_read(deployment, file, **options):
 )
 async def test_every_page_of_500_reaches_the_model(cramped, long_pdf, options):
     assert await items_read(cramped, long_pdf, **options) == set(range(PAGES * 3))
+
+
+async def test_a_question_reads_every_page_only_if_the_likeliest_do_not_answer(
+    cramped, long_pdf, monkeypatch
+):
+    answered = await items_read(cramped, long_pdf, instruction="Where are crates delivered?")
+    assert 0 < len(answered) < PAGES
+
+    monkeypatch.setattr(cramped.model_server, "script", lambda _: {"findings": [], "answer": ""})
+    unanswered = await items_read(cramped, long_pdf, instruction="Who insures the crates?")
+    assert unanswered == set(range(PAGES * 3))
 
 
 @pytest.mark.parametrize("mode", ["meeting-notes", "audio-transcription"])
