@@ -12,10 +12,7 @@ from ..citing import finding
 from ..extractive.excerpts import excerpts, in_english
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
-from ..meetings import dictation
-from ..meetings.conversation import follow
-from ..meetings.notes import Note, Notes, written
-from ..meetings.utterances import utterances
+from ..meetings.notes import Note, Notes
 from ..mode import Mode
 
 if TYPE_CHECKING:
@@ -26,6 +23,10 @@ UNLABELLED = "{name} does not say who is speaking, so “I will” has no known 
 
 def take_notes(documents: Sequence[Document]) -> Notes:
     """By the fitted models, which read only English."""
+    from ..meetings.conversation import follow
+    from ..meetings.utterances import utterances
+    from ..meetings.writing import written
+
     talks = filter(in_english, map(excerpts, documents))
     return written([item for talk in talks for item in follow(utterances(talk))])
 
@@ -50,6 +51,8 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
 
 
 async def with_model(session: "Session") -> Analysis:
+    from ..meetings import dictation
+
     followed = await session.runtime.compute(take_notes, session.documents)
     data = await dictation.take_notes(session, followed.superseded)
     findings = _findings(data)
