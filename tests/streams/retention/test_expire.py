@@ -68,11 +68,11 @@ async def test_expiry_spares_what_is_young_or_running_and_the_bytes_that_they_us
     running = asyncio.create_task(client.run(request(tenant=tenant, model="scripted")))
     await eventually(lambda: pipeline.model_server.calls)
     old = await client.analyze(file, tenant=tenant)
-    between = datetime.now(UTC)
     young = await client.run(request(tenant=tenant))
     queued = await client.prepare(file, id="queued", tenant=tenant)
 
-    assert (await client.expire(datetime.now(UTC) - between, tenant=tenant)).tasks == 1
+    [sent] = await client.select(Selection(ids=[young.task_id]))
+    assert (await client._ask(Expire(tenant=tenant, before=sent.at)))["tasks"] == 1
     release.set()
     assert await refusal(client.outcome(old.task_id, tenant=tenant)) == "task_not_found"
     assert await client.outcome(young.task_id, tenant=tenant) == young
