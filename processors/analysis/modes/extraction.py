@@ -79,8 +79,6 @@ class Filled(Assertion):
 
     def wording(self) -> StatementForm:
         """A discount of 50 that is printed as -50 or (50) would read as a contradiction."""
-        if isinstance(self.value, bool):
-            return "yes-no"
         is_signed = any(re.search(r"[-−(]\W?\d", cited.quote) for cited in self.citations)
         return "phrase" if is_signed and type(self.value) in (int, float) else "field"
 
