@@ -20,7 +20,10 @@ pymupdf.TOOLS.unset_quad_corrections(True)
 _BOUNDLESS, _UNMOVED = mupdf.FzRect(mupdf.FzRect.Fixed_INFINITE), mupdf.FzMatrix()
 SHOWN = mupdf.FZ_STEXT_CLIP | mupdf.FZ_STEXT_COLLECT_VECTORS | mupdf.FZ_STEXT_LAZY_VECTORS
 _VECTOR = mupdf.FZ_STEXT_BLOCK_VECTOR
+BLACK, WHITE = 0, 0xFFFFFF
 _THICKEST_RULE = 4
+#: Of 255: at a higher opacity, nothing can be read through a shape.
+_SHEER = 235
 #: With more, a page has a picture drawn on it, and listing its paths would take long.
 _FEW_SHAPES = 100
 _TEXT = itemgetter("text")
@@ -62,6 +65,8 @@ class PageContent:
     """Each opaque rectangle, its colour, and how many lines were drawn before it."""
     blots: list[tuple[Box, int]] = field(default_factory=list[tuple[Box, int]])
     """The bounds of each other shape that could cover a word, and the same count."""
+    grounds: list[tuple[Box, int | None]] = field(default_factory=list[tuple[Box, int | None]])
+    """The bounds of each shape, no fill, that a word could stand on, and its colour if known."""
     squares: list[Box] = field(default_factory=list[Box])
     """Outlines of the size of a tick box."""
     specks: list[Box] = field(default_factory=list[Box])
@@ -115,10 +120,12 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
             lines += block.get("lines", ())
             drawn.has_pictures |= kind == mupdf.FZ_STEXT_BLOCK_IMAGE
             continue
+        if not block["alpha"]:
+            continue
         left, top, right, bottom = box = block["bbox"]
         width, height = right - left, bottom - top
         is_thin = width < _THICKEST_RULE or height < _THICKEST_RULE
-        if _is_dot(width, height) and not block["stroked"] and block["color"] != 0xFFFFFF:
+        if _is_dot(width, height) and not block["stroked"] and block["color"] != WHITE:
             drawn.dots.append(box)
         # A browser draws a border as a thin trapezium.
         if is_thin and (block["isrect"] or (width + height > 24 and not block["stroked"])):
@@ -132,13 +139,18 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
             has_paths = (
                 has_paths or block["stroked"] or width > 60 or height > 60 or is_tick_sized(box)
             )
-            if not block["stroked"] and block["alpha"] == 255 and height > 3:
-                if width < 20 and height < 20:
-                    drawn.specks.append(box)
-                elif lines:
-                    drawn.blots.append((box, len(lines)))
+            if block["stroked"] or height <= 3:
+                continue
+            is_opaque = block["alpha"] > _SHEER
+            if width < 20 and height < 20:
+                drawn.specks += [box] * is_opaque
+                continue
+            drawn.grounds.append((box, block["color"] if is_opaque else None))
+            if lines and is_opaque:
+                drawn.blots.append((box, len(lines)))
         elif not block["stroked"]:
-            if block["alpha"] < 255:
+            if block["alpha"] <= _SHEER:
+                drawn.grounds.append((box, None))
                 continue
             paint = block["color"], len(lines)
             if fills and fills[-1][1:] == paint and (longer := _extended(fills[-1][0], box)):
@@ -150,7 +162,8 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
         else:
             rules += [(left, top, right, top), (left, bottom, right, bottom)]
             rules += [(left, top, left, bottom), (right, top, right, bottom)]
-            has_paths = has_paths or height < 50
+            # A straight stroke of a broad pen is reported as such a frame too.
+            has_paths = True
     if has_paths and drawn.shapes <= _FEW_SHAPES:
         _add_paths(page, drawn)
     return drawn
@@ -193,6 +206,7 @@ def _add_paths(page: pymupdf.Page, drawn: PageContent) -> None:
             left, top, right, bottom = as_shown(page, path["rect"])
             box = left - pen / 2, top - pen / 2, right + pen / 2, bottom + pen / 2
             drawn.blots.append((box, len(drawn.lines)))
+            drawn.grounds.append((box, None))
         elif len(items) == 1 and items[0][0] == "re":
             continue
         elif is_tick_sized(path["rect"]):

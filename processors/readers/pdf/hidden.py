@@ -3,7 +3,6 @@
 Rendering is the only sure test and is slow, so it is kept for lines that give cause for doubt.
 """
 
-from bisect import bisect
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby
 from operator import itemgetter
@@ -14,17 +13,15 @@ from PIL import Image, ImageChops
 from pymupdf import mupdf
 
 from ..layout.fragments import enclose, holds
-from .content import PageContent, Span, TextLine, part_of, without
-from .pictures import ShownPicture, overlaps
+from .content import WHITE, PageContent, Span, TextLine, part_of, without
+from .grounds import MOST_SHAPES, meets, on_like_ground, on_or_under_fills
+from .pictures import ShownPicture
 from .rendering import CONTRAST, is_flat, render
 from .scan_layer import is_barred, is_blank, is_misplaced, scan_lines
 
-BLACK, WHITE = 0, 0xFFFFFF
 #: Opacity, of 255, and height, in points, below which text cannot be read.
 FAINTEST = 20
 SMALLEST = 1.5
-#: With more shapes over a page, it is quicker to doubt every line than to find those under them.
-MOST_COVERS = 300
 
 _SPANS, _SIZE, _COLOUR, _ALPHA = map(itemgetter, ["spans", "size", "color", "alpha"])
 
@@ -39,7 +36,7 @@ class Doubts(NamedTuple):
     """Those of a scan's text layer."""
 
 
-def doubts(drawn: PageContent, pictures: Sequence[ShownPicture]) -> Doubts:
+def doubts(page: pymupdf.Page, drawn: PageContent, pictures: Sequence[ShownPicture]) -> Doubts:
     lines, width, height = drawn.lines, drawn.width, drawn.height
     doubted: set[int] = set()
     for number, line in enumerate(lines):
@@ -54,7 +51,8 @@ def doubts(drawn: PageContent, pictures: Sequence[ShownPicture]) -> Doubts:
         ):
             doubted.add(number)
     spans = list(chain.from_iterable(map(_SPANS, lines)))
-    doubted |= _camouflaged_or_covered(drawn, set(map(_COLOUR, spans)))
+    palette = set(map(_COLOUR, spans))
+    doubted |= on_or_under_fills(drawn, palette)
     unseen: set[int] = set()
     if min(map(_ALPHA, spans), default=255) < FAINTEST:
         alphas = [list(map(_ALPHA, line["spans"])) or [255] for line in lines]
@@ -63,43 +61,17 @@ def doubts(drawn: PageContent, pictures: Sequence[ShownPicture]) -> Doubts:
     covers = [*drawn.blots, *((one.box, len(lines)) for one in pictures if one.is_over_text)]
     covered = {
         number
-        for box, before in covers[:MOST_COVERS]
+        for box, before in covers[:MOST_SHAPES]
         for number, line in enumerate(lines[:before])
-        if box[1] < (line["bbox"][1] + line["bbox"][3]) / 2 < box[3] and overlaps(box, line["bbox"])
+        if meets(box, line)
     }
-    if covers[MOST_COVERS:]:
+    if covers[MOST_SHAPES:]:
         covered = set(range(len(lines)))
     scanned = scan_lines(drawn, pictures, unseen) if pictures else set[int]()
+    if (pictures or drawn.grounds) and len(doubted | covered | scanned) < len(lines):
+        doubted |= on_like_ground(page, drawn, [one.box for one in pictures], palette)
     every = {n for n in doubted | covered | scanned if any(map(_has_ink, lines[n]["spans"]))}
     return Doubts(every, covered - scanned, scanned & every)
-
-
-def _camouflaged_or_covered(drawn: PageContent, palette: set[int]) -> set[int]:
-    lines = drawn.lines
-
-    def uses(number: int, colours: set[int]) -> bool:
-        return not colours.isdisjoint(map(_COLOUR, lines[number]["spans"]))
-
-    if palette == {BLACK} and not drawn.fills:
-        return set()
-    pale = {colour for colour in palette if _is_alike(colour, WHITE)}
-    on_white = (
-        {number for number in range(len(lines)) if uses(number, pale)} if pale else set[int]()
-    )
-    if not drawn.fills:
-        return on_white
-    found: set[int] = set()
-    middles = sorted([((line["bbox"][1] + line["bbox"][3]) / 2, n) for n, line in enumerate(lines)])
-    for box, ground, before in drawn.fills:
-        alike = {colour for colour in palette if _is_alike(colour, ground)}
-        for _, number in middles[bisect(middles, (box[1], 0)) : bisect(middles, (box[3], 0))]:
-            left, _, right, _ = lines[number]["bbox"]
-            if left + 2 < box[2] and box[0] < right - 2:
-                if number < before or (alike and uses(number, alike)):
-                    found.add(number)
-                elif box[0] - 2 <= left and right <= box[2] + 2:
-                    on_white.discard(number)
-    return found | on_white
 
 
 def _has_ink(span: Span) -> bool:
@@ -212,16 +184,12 @@ def _is_overtyped(drawn: PageContent, number: int, word: Span) -> bool:
 def _is_mostly(patch: Image.Image, colour: int) -> bool:
     """Whether the ground has the text's own colour, so that what shows there is something else."""
     counts = patch.histogram()
-    alike = [
-        sum(counts[256 * band + max(0, value - 3) : 256 * band + min(256, value + 4)])
-        for band, value in enumerate(colour.to_bytes(3))
-    ]
-    return min(alike) > 0.5 * patch.width * patch.height
 
+    def share(within: int) -> float:
+        return min(
+            sum(counts[256 * band + max(0, at - within) : 256 * band + min(256, at + within + 1)])
+            for band, at in enumerate(colour.to_bytes(3))
+        ) / (patch.width * patch.height)
 
-def _is_alike(one: int, other: int) -> bool:
-    return (
-        abs((one >> 16) - (other >> 16)) < CONTRAST
-        and abs((one >> 8 & 255) - (other >> 8 & 255)) < CONTRAST
-        and abs((one & 255) - (other & 255)) < CONTRAST
-    )
+    # A photograph's grain spreads its colour.
+    return share(3) > 0.5 or share(CONTRAST) > 0.75

@@ -13,9 +13,9 @@ from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .balloons import without_balloons
 from .cells import crossings, divided
 from .clips import cuts_text
-from .content import SHOWN, PageContent, Trace, content_of, list_chars, texts_of, trace
+from .content import SHOWN, WHITE, PageContent, Trace, content_of, list_chars, texts_of, trace
 from .forms import comments, fields, without_comments
-from .hidden import FAINTEST, WHITE, doubts, remove_hidden
+from .hidden import FAINTEST, doubts, remove_hidden
 from .letters import has_suspects, respell_signs, respell_symbols
 from .pictures import ShownPicture, may_have_pictures, pictures
 from .rendering import render
@@ -123,7 +123,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = T
     shown = pictures(page) if is_expected or drawn.has_pictures else []
     texts = texts_of(drawn.lines)
     unusual = unusual_letters(whole := "".join(texts))
-    doubted, boxes = doubts(drawn, shown), tick_boxes(drawn)
+    doubted, boxes = doubts(page, drawn, shown), tick_boxes(drawn)
     is_struck, has_signs = bool(strikes(drawn)), has_suspects(whole, unusual)
     is_changed = (
         glyphs

@@ -1,6 +1,6 @@
 """Part of a page as pixels, to see what shows in a word's place."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pymupdf
 from PIL import Image, ImageStat
@@ -28,22 +28,34 @@ class Rendering(NamedTuple):
         top, bottom = (min(max(0, at * scale - y), image.height - 1) for at in edges[1::2])
         return image.crop((int(left), int(top), int(right) + 1, int(bottom) + 1))
 
+    def shows(self, colour: int, box: Box) -> bool:
+        """Whether a part of the box may have this colour."""
+        bands = cast(list[tuple[int, int]], self.patch(box).getextrema())
+        return all(
+            low - CONTRAST < value < high + CONTRAST
+            for value, (low, high) in zip(colour.to_bytes(3), bands, strict=True)
+        )
+
 
 def render(page: pymupdf.Page, around: Box, scale: float = 1.5, text: bool = True) -> Rendering:
     """A page that is larger than a poster is rendered smaller than is asked."""
-    clip = pymupdf.Rect(around) & page.rect
-    clip = pymupdf.Rect(0, 0, 1, 1) if clip.is_empty else clip
-    scale *= min(1, 1600 / max(clip.width, clip.height))
+    sheet = mupdf.fz_bound_page(page.this)
+    clip = mupdf.fz_intersect_rect(mupdf.FzRect(*around), sheet)
+    clip = mupdf.FzRect(0, 0, 1, 1) if mupdf.fz_is_empty_rect(clip) else clip
+    scale *= min(1, 1600 / max(clip.x1 - clip.x0, clip.y1 - clip.y0))
     matrix = mupdf.fz_scale(scale, scale)
-    pixmap = pymupdf.Pixmap(pymupdf.csRGB, (clip * scale).irect, False)
-    pixmap.clear_with(255)
-    device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap.this)
+    area = mupdf.fz_round_rect(mupdf.fz_transform_rect(clip, matrix))
+    # PyMuPDF's own pixmap has separations, for which MuPDF draws slowly, in a printer's colours.
+    pixmap = mupdf.fz_new_pixmap_with_bbox(mupdf.fz_device_rgb(), area, mupdf.FzSeparations(), 0)
+    mupdf.fz_clear_pixmap_with_value(pixmap, 255)
+    device = mupdf.fz_new_draw_device(mupdf.FzMatrix(), pixmap)
     if not text:
         device.m_internal.fill_text = device.m_internal.stroke_text = None
     mupdf.fz_run_page(page.this, device, matrix, mupdf.FzCookie())
     mupdf.fz_close_device(device)
-    image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
-    return Rendering(image, scale, pixmap.x, pixmap.y)
+    size = area.x1 - area.x0, area.y1 - area.y0
+    image = Image.frombytes("RGB", size, mupdf.fz_pixmap_samples_memoryview(pixmap))
+    return Rendering(image, scale, area.x0, area.y0)
 
 
 def is_flat(patch: Image.Image) -> bool:
