@@ -13,7 +13,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Box, Document, PrintedLine
@@ -23,6 +23,7 @@ from .context import flow
 from .images import Image
 
 if TYPE_CHECKING:
+    import PIL.Image
     import pymupdf
 
 MAX_PAGES = 40
@@ -226,9 +227,19 @@ def _image(
     for box in covers:
         drawn.paste("lightgrey", _padded(box, drawn.size))
     drawn = drawn.rotate(-turn, expand=True) if turn else drawn
-    file = io.BytesIO()
-    drawn.save(file, "JPEG", quality=65)
-    return Image(anchor, "image/jpeg", file.getvalue(), *drawn.size, turn)
+    return Image(anchor, *_encoded(drawn), *drawn.size, turn)
+
+
+def _encoded(drawn: "PIL.Image.Image") -> tuple[str, bytes]:
+    """A page with no colour is sharper in sixteen greys than as a JPEG, and half the size."""
+    file, colours = io.BytesIO(), drawn.getcolors()
+    if colours is None or any(len(set(cast(tuple[int, ...], rgb))) > 1 for _, rgb in colours):
+        drawn.save(file, "JPEG", quality=65)
+        return "image/jpeg", file.getvalue()
+    greys = drawn.getchannel(0).point([round(level / 17) for level in range(256)])
+    greys.putpalette([17 * step for step in range(16) for _ in "rgb"])
+    greys.save(file, "PNG", compress_level=1)
+    return "image/png", file.getvalue()
 
 
 def _padded(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:

@@ -78,7 +78,7 @@ def inks(made):
     """For each page that the report holds, whether it has any red, and any black."""
     for image in LexborHTMLParser(made.html).css("image"):
         drawn = Image.open(io.BytesIO(base64.b64decode(image.attrs["href"].partition(",")[2])))
-        colours = [colour for _, colour in drawn.getcolors(2**24)]
+        colours = [colour for _, colour in drawn.convert("RGB").getcolors(2**24)]
         yield any(r > g + 60 for r, g, _ in colours), any(max(one) < 90 for one in colours)
 
 

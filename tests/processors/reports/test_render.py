@@ -96,6 +96,15 @@ def test_a_highlight_covers_just_the_quoted_words(tmp_path, rotation):
     assert int(image["width"]) / int(image["height"]) == pytest.approx(595 / 842, abs=0.01)
 
 
+@pytest.mark.parametrize(("ink", "kind"), [((0, 0, 0), "png"), ((0, 0, 0.6), "jpeg")])
+def test_a_page_is_drawn_in_greys_only_if_it_has_no_colour(tmp_path, ink, kind):
+    with pymupdf.open() as pdf:
+        pdf.new_page().insert_text((72, 100), "The fee is due in May.", color=ink)
+        pdf.save(tmp_path / "a.pdf")
+    read, paths = source(tmp_path / "a.pdf")
+    assert f'href="data:image/{kind};' in quoting([read], paths).html
+
+
 def test_a_small_report_holds_no_style_or_script_that_it_cannot_use(sample):
     small = quoting([document("The fee is due in May.")]).html
     assert ".drawing" not in small and "currentTime" not in small
