@@ -14,13 +14,6 @@ from ..tasks.evidence import digest_of, drop_context, evidence_file, task_eviden
 from ..tasks.stages import task_agent
 from ..tasks.task import Task
 
-#: What gives way, in this order, when an outcome is too big for the broker. The report has it all.
-_SHEDDING = (
-    {"analysis": None},
-    {"instruction": None, "rules": None, "questions": None},
-    {"gaps": []},
-)
-
 
 @task_agent(
     "deliver",
@@ -58,10 +51,19 @@ async def _report(task: Task) -> bytes:
 
     outcome = Outcome(**dict(report), run=task.ticket.run, artifacts=list(artifacts.values()))
     outcomes.count(outcome)
+    return _fitted(outcome, artifacts["report.json"], services.settings.max_event_bytes)
+
+
+def _fitted(outcome: Outcome, whole: Artifact, most_bytes: int) -> bytes:
+    """Parts give way, in this order, to fit the broker. A gap stays, to show that there are any."""
     data = outcome.to_bytes()
-    for shed in _SHEDDING:
-        if len(data) > services.settings.max_event_bytes:
-            outcome = outcome.model_copy(update=shed | {"analysis_ref": artifacts["report.json"]})
+    for shed in (
+        {"analysis": None},
+        {"instruction": None, "rules": None, "questions": None},
+        {"gaps": outcome.gaps[:1]},
+    ):
+        if len(data) > most_bytes:
+            outcome = outcome.model_copy(update=shed | {"analysis_ref": whole})
             data = outcome.to_bytes()
     return data
 
