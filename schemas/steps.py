@@ -46,6 +46,8 @@ REPORT = Step("report", Stored)
 
 # What happens to a run. Each is a family, by run.
 END = Step("end", Ended)
+RESUMED = Step("resumed", Mark)
+"""The run took up a task that had ended short."""
 TRY = Step("try", Mark)
 CANCEL = Step("cancel", Mark)
 PINNED = Step("pinned", Mark)

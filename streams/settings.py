@@ -1,11 +1,8 @@
 """Every setting, from `CITESTREAM_*` variables and then from `citestream.toml`."""
 
 import json
-import math
 import os
-import sys
 import tomllib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -29,22 +26,11 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from ..processors.concurrency import cores
 from ..schemas.base import Id
 from ..schemas.config import Analysts, Endpoint, Limits, Speech
 from ..schemas.errors import CitestreamError, explain
 from ..schemas.request import EXTRACTIVE
-
-CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def _cores() -> int:
-    if sys.platform != "linux":
-        return os.cpu_count() or 2
-    cores = len(os.sched_getaffinity(0))
-    with suppress(OSError, ValueError):  # No container, or one whose quota is `max`.
-        quota, period = map(int, CPU_QUOTA.read_text().split())
-        return min(cores, math.ceil(quota / period))
-    return cores
 
 
 class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVariableOverride]
@@ -86,7 +72,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     context_seconds: PositiveInt = 3600
 
     # Work
-    processes: PositiveInt = Field(default_factory=_cores)
+    processes: PositiveInt = Field(default_factory=cores)
     pool_environment: list[str] = []
     """Further variables for the processes that read and analyse, such as a plugin's."""
     parse_timeout: PositiveFloat = 60

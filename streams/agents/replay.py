@@ -19,11 +19,12 @@ from ...schemas.errors import CitestreamError, explain
 from ...schemas.outcome import Outcome
 from ...schemas.request import Request
 from .. import topics
+from ..retention.erase import erase
 from ..runtime.deliveries import Delivery
 from ..runtime.kafka.client import Kafka
 from ..runtime.lanes import Pace, agent
 from ..runtime.replies import answer
-from ..runtime.runner import on_progress
+from ..runtime.runner import claim, on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from ..tasks.admission import bind
@@ -57,10 +58,7 @@ async def replay(services: Services, delivery: Delivery) -> None:
 async def _replay(services: Services, delivery: Delivery, order: Replay) -> JsonValue:
     subject = Subject("task", order.tenant, order.task_id)
     original = await services.log.read(subject)
-    binding = original.get(steps.INPUT)
-    # Delivered again later, it leaves alone a task that has been given the id since.
-    if binding is None or binding.at > delivery.at or steps.FORGOTTEN in original:
-        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+    await _require(services, subject, original, delivery.at)
     task_id = f"{order.task_id}.{order.label}" if order.action == "reprocess" else order.task_id
     ticket = Ticket(
         tenant=order.tenant, id=task_id, run=f"r{delivery.run.name}", at=delivery.at, replay=True
@@ -74,7 +72,7 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
         await _cancel(services, ticket, order)
         status = "cancelled"
     elif order.action == "republish":
-        status = await _republish(services, ticket, original)
+        status = await _republish(services, ticket)
     else:
         answers = await _Answers.from_now(services.kafka, ticket)
         if order.action == "retry":
@@ -85,7 +83,26 @@ async def _replay(services: Services, delivery: Delivery, order: Replay) -> Json
     return {"taskId": task_id, "status": status}
 
 
-async def _republish(services: Services, ticket: Ticket, found: Checkpoints) -> str:
+async def _require(services: Services, subject: Subject, found: Checkpoints, at: int) -> None:
+    """Delivered again later, an order leaves alone a task that has been given the id since."""
+    binding = found.get(steps.INPUT)
+    if steps.FORGOTTEN in found:  # An earlier try may have published after the forget.
+        await erase(services, subject)
+    if binding is None or binding.at > at or steps.FORGOTTEN in found:
+        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+
+
+async def _republish(services: Services, ticket: Ticket) -> str:
+    subject = subject_of(ticket)
+    # Expiry waits for this lease before it drops the records that an eraser needs.
+    async with claim(services, subject, ticket.as_run(), "restore") as work:
+        await _require(services, subject, work.checkpoints, ticket.at)
+        status = await _publish_last(services, ticket, work.checkpoints)
+        await _require(services, subject, await services.log.read(subject), ticket.at)
+    return status
+
+
+async def _publish_last(services: Services, ticket: Ticket, found: Checkpoints) -> str:
     if report := found.get(steps.REPORT):
         await publish(services, ticket, await services.blobs.get(report.ref), completed=True)
         return "completed"
@@ -111,8 +128,7 @@ async def _reprocess(
     # Forgetting the original follows this record to the replay.
     if (link := steps.REPLAY / order.label) not in original:
         original = await services.log.commit(subject, link, Mark())
-    if steps.FORGOTTEN in original:
-        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+    await _require(services, subject, original, ticket.at)
 
     async def inherit(task: Task) -> None:
         await bind(task, order.task_id, order.reparse)

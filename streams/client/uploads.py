@@ -38,7 +38,7 @@ class Uploads(Connection):
                 sources.append(Source(id=source_id, sha256=digest, name=name))
             yield sources
             for digest, scratch in copies.items():
-                await self._blobs.put_file(original_ref(tenant, digest), scratch)
+                await self._blobs.write({original_ref(tenant, digest): scratch})
 
     def _copy(self, path: Path, scratch: Path) -> str:
         try:

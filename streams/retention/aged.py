@@ -42,6 +42,6 @@ def _as_aged(history: History, cutoff: Cutoff) -> AgedTask | None:
     status = "forgotten" if steps.FORGOTTEN in found else status
     first = first_sent(found) or history.moved
     at, before = datetime.fromtimestamp(first / 1000, UTC), cutoff(tenant)
-    if not (status and before and at < before):
+    if not (status and before and max(first, history.bound) < before.timestamp() * 1000):
         return None
     return AgedTask(tenant=tenant, task_id=name, status=status, created_at=at)

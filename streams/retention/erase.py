@@ -57,9 +57,10 @@ async def forget(
 
 async def erase(services: Services, subject: Subject) -> None:
     """Clear up after a stage or a duplicate that came too late. Its run is answered regardless."""
-    # The `restore` lane may be the caller, so there is no waiting for it.
-    if await _has_bytes(services, subject):
-        await mark_queued(services, subject.tenant, patience=0)
+    found = await services.log.read(subject)
+    if fate_of(found) != "withheld" and await _has_bytes(services, subject, found):
+        # The `restore` lane may be the caller, so there is no waiting for it.
+        await mark_queued(services, subject.tenant, wait=0)
     try:
         await _clear(services, subject)
     except NotDeleted as error:
@@ -80,8 +81,8 @@ def operations_of(task: Subject, found: Checkpoints) -> list[Subject]:
     return [Subject("operation", task.tenant, name) for name in found.under(steps.OPERATION)]
 
 
-async def _has_bytes(services: Services, subject: Subject) -> bool:
-    remains = (await services.log.read(subject)).under(steps.REMAINS).values()
+async def _has_bytes(services: Services, subject: Subject, found: Checkpoints) -> bool:
+    remains = found.under(steps.REMAINS).values()
     refs = [original_ref(subject.tenant, digest) for one in remains for digest in one.digests]
     return any([await services.blobs.size(ref) is not None for ref in refs])
 

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Awaitable
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from ...schemas import steps
 from ...schemas.commands import Expire
-from ...schemas.errors import as_known
+from ...schemas.errors import CitestreamError, as_known
 from ...schemas.memory import Erasure, Forgotten, key_of
 from .. import topics
-from ..runtime.blobs.failures import NotDeleted
 from ..runtime.blobs.layout import marker, source_folder
 from ..runtime.lanes import Lane
 from ..runtime.runner import on_progress
@@ -28,19 +27,22 @@ from .remains import scope_of
 from .sources import release
 from .turns import EXPIRY, alone, for_each
 
+T = TypeVar("T")
+
 _BATCH = 1000
 _STAGES = ("restore", "parse", "save", "understand", "deliver")
 _LONGEST_PAUSE = timedelta(hours=1)
 
 
-class _Refusals(dict[object, NotDeleted]):
-    """What the blob store would not delete. It holds up nothing else, and is tried next time."""
+class _Failures(dict[object, CitestreamError]):
+    """What could not be read or deleted. It holds up nothing else, and is tried next time."""
 
-    async def note(self, what: object, deleting: Awaitable[None]) -> None:
+    async def note(self, what: object, erasing: Awaitable[T]) -> T | None:
         try:
-            await deleting
-        except NotDeleted as error:
-            self[what] = error
+            return await erasing
+        except CitestreamError as error:
+            self.setdefault(what, error)
+            return None
 
 
 async def carry_out(services: Services, command: Expire, at: int) -> Erasure:
@@ -79,37 +81,37 @@ async def follow_policy(lane: Lane) -> NoReturn:
 
 async def _expire(services: Services, cutoff: Cutoff, at: int) -> int:
     """Returns how many tasks expired. A request from after `at` may take one's id."""
-    refused = _Refusals()
+    failed = _Failures()
     async with alone(services, EXPIRY):
         found = await aged_tasks(services.kafka, cutoff)
         if aged := [Subject("task", one.tenant, one.task_id) for one in found]:
             await mark_freed(services, EXPIRY, at)
         for start in range(0, len(aged), _BATCH):
             batch = aged[start : start + _BATCH]
-            marks = list(filter(None, await for_each(batch, partial(_erase, services, refused))))
+            marks = list(filter(None, await for_each(batch, partial(_erase, services, failed))))
             await _leave_memory(services, marks)
             await request_purge(services, {mark.owner for mark in marks})
-            erased = [task for task in batch if task not in refused]
+            erased = [task for task in batch if task not in failed]
             await for_each(erased, partial(_leave_log, services, at))
         for tenant in await services.blobs.tenants():
             if before := cutoff(tenant):
-                await _sweep(services, refused, tenant, before.timestamp())
-    if refused:
-        raise next(iter(refused.values()))
+                await _sweep(services, failed, tenant, before.timestamp())
+    if failed:
+        raise next(iter(failed.values()))
     return len(aged)
 
 
-async def _erase(services: Services, refused: _Refusals, task: Subject) -> Forgotten | None:
+async def _erase(services: Services, failed: _Failures, task: Subject) -> Forgotten | None:
     """Returns the mark that takes the task out of its scope, if it has one."""
-    await refused.note(task, forget(services, task, "expired"))
+    await failed.note(task, forget(services, task, "expired"))
     found = await services.log.read(task)
     subjects = [task, *await replays_of(services, task, found)]
     # A stage that is at work on it stops, and clears up, once it sees `forgotten`.
     while await services.leases.any_held([f"{one}/{name}" for one in subjects for name in _STAGES]):
         await asyncio.sleep(0.1)
-    if task in refused and fate_of(found) != "expired":
+    if task in failed and fate_of(found) != "expired":
         return None  # Its index may owe this erasure too, and would keep the mark until it is done.
-    scope = await scope_of(services, found)
+    scope = await failed.note(task, scope_of(services, found))
     return scope and Forgotten(
         tenant=task.tenant, scope=scope, id=task.id, hard=False, cause="expired"
     )
@@ -152,13 +154,13 @@ async def _leave_log(services: Services, at: int, task: Subject) -> None:
         await services.log.tombstone(task, (k for k in keys if freed or not k.startswith(SPENT)))
 
 
-async def _sweep(services: Services, refused: _Refusals, tenant: str, before: float) -> None:
+async def _sweep(services: Services, failed: _Failures, tenant: str, before: float) -> None:
     """Delete the sources that no task uses and nobody has sent since, and what uploads left."""
     blobs = services.blobs
     for folder in ("uploads", "refused"):
         written = await blobs.written(f"{tenant}/{folder}")
         old = [path for path, at in written.items() if at < before]
-        await for_each(old, lambda path: refused.note(path, blobs.delete(path)))
+        await for_each(old, lambda path: failed.note(path, blobs.delete(path)))
 
     async def unused(folder: str) -> set[str]:
         digests, used = set[str](), set[str]()
@@ -172,7 +174,7 @@ async def _sweep(services: Services, refused: _Refusals, tenant: str, before: fl
 
     async def delete(digest: str) -> None:
         if await unused(source_folder(tenant, digest)):  # The first look may be long ago.
-            await refused.note(digest, release(services, tenant, digest))
+            await failed.note(digest, release(services, tenant, digest))
 
     if digests := await unused(f"{tenant}/sources"):
         await mark_queued(services, tenant)

@@ -19,6 +19,8 @@ class History:
     """Without its pieces, calls and checks."""
     moved: int
     """When its last record was written, in milliseconds since 1970."""
+    bound: int
+    """When a worker bound its id, or 0. Unlike its request's time, no sender can set this."""
 
 
 def first_sent(found: Checkpoints) -> int | None:
@@ -32,6 +34,7 @@ async def histories(kafka: Kafka) -> AsyncGenerator[History]:
     for partition in range(await kafka.partitions(topics.CHECKPOINTS)):
         tasks: dict[Subject, dict[str, bytes]] = {}
         moved: dict[Subject, int] = {}
+        bound: dict[Subject, int] = {}
         async for records in kafka.scan(topics.CHECKPOINTS, partition):
             for record in records:
                 if not (record.key and record.key.startswith(b"task/")):
@@ -41,8 +44,11 @@ async def histories(kafka: Kafka) -> AsyncGenerator[History]:
                     tasks.get(subject, {}).pop(key, None)
                     continue
                 moved[subject] = record.timestamp
+                if key.startswith(f"{steps.INPUT}/"):
+                    bound[subject] = record.timestamp
                 if not key.startswith(_PIECES):
                     tasks.setdefault(subject, {})[key] = record.value
         for subject, found in tasks.items():
             if found:
-                yield History(subject, Checkpoints(found.items()), moved[subject])
+                times = moved[subject], bound.get(subject, 0)
+                yield History(subject, Checkpoints(found.items()), *times)

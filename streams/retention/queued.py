@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ...schemas import steps
 from ...schemas.request import Request
 from .. import topics
+from ..runtime.backlog import Place
 from ..runtime.blobs.layout import original_ref
 from ..runtime.deliveries import json_in
 from ..runtime.kafka.admin import group
@@ -23,19 +24,19 @@ from .sources import is_withheld
 from .turns import for_each
 
 
-async def mark_queued(services: Services, tenant: str, patience: float = 60) -> None:
+async def mark_queued(services: Services, tenant: str, wait: float = 60) -> None:
     """Mark the uploads of the tenant's tasks that wait for their snapshot, as that will.
 
-    A request may yet be refused, so it gets `patience` seconds to be bound first.
+    A request may yet be refused, so it gets `wait` seconds to be bound first.
     """
     # In the order in which a task passes the two topics, so that none slips through.
-    sent: dict[str, Record] = {}
+    sent: dict[str, Place] = {}
     async for record in _unfinished(services, topics.REQUESTS):
         with suppress(ValidationError):
             request = Request.model_validate_json(json_in(record.value or b""))
             if request.tenant == tenant and uploads_of(request):
-                sent[request.id] = record
-    await _await_admission(services, tenant, sent, time.monotonic() + patience)
+                sent[request.id] = record.partition, record.offset
+    await _await_admission(services, tenant, sent, time.monotonic() + wait)
     names = set(sent)
     async for record in _unfinished(services, topics.PARSE):
         whose, _, name = (record.key or b"").decode(errors="replace").partition("/")
@@ -56,11 +57,11 @@ async def mark_queued(services: Services, tenant: str, patience: float = 60) -> 
 
 
 async def _await_admission(
-    services: Services, tenant: str, sent: dict[str, Record], deadline: float
+    services: Services, tenant: str, sent: dict[str, Place], deadline: float
 ) -> None:
     committed: dict[int, int] = {}
-    for name, record in sent.items():
-        while record.offset >= committed.get(record.partition, 0) and time.monotonic() < deadline:
+    for name, (partition, offset) in sent.items():
+        while offset >= committed.get(partition, 0) and time.monotonic() < deadline:
             found = await services.log.read(Subject("task", tenant, name))
             if steps.INPUT in found or steps.FORGOTTEN in found:
                 break

@@ -39,12 +39,12 @@ async def is_expiring(services: Services) -> bool:
 
 async def for_each(items: Iterable[A], work: Callable[[A], Awaitable[T]]) -> list[T]:
     """Side by side, so that they share round trips to Kafka and Redis."""
-    turns = asyncio.Semaphore(_AT_ONCE)
+    waiting, results = enumerate(items), dict[int, T]()
 
-    async def in_turn(item: A) -> T:
-        async with turns:
-            result = await work(item)
-        on_progress.get()()
-        return result
+    async def take_turns() -> None:
+        for number, item in waiting:
+            results[number] = await work(item)
+            on_progress.get()()
 
-    return await gather_or_cancel(map(in_turn, items))
+    await gather_or_cancel(take_turns() for _ in range(_AT_ONCE))
+    return [results[number] for number in range(len(results))]

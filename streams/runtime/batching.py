@@ -20,6 +20,8 @@ A = TypeVar("A")
 _CROWD = 8
 _PAUSE_PER_RECORD = 0.0003
 _LONGEST_PAUSE = 0.04
+#: How long a question that needs no answer waits for another to share a round trip with.
+_LINGER = 0.02
 
 
 class Beat:
@@ -61,18 +63,35 @@ class Batcher(Generic[Q, A]):
         self._ask = ask
         self._waiting: list[tuple[Q, asyncio.Future[A]]] = []
         self._sender: asyncio.Task[None] | None = None
+        self._lingering: asyncio.TimerHandle | None = None
 
     def __call__(self, question: Q) -> asyncio.Future[A]:
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting.append((question, answer))
-        if self._sender is None or self._sender.done():
-            self._sender = asyncio.create_task(self._send())
+        answer = self._add(question)
+        self._start()
         return answer
+
+    def post(self, question: Q) -> None:
+        """Ask before any later question, and ignore the answer."""
+        self._add(question).add_done_callback(lambda answer: answer.exception())
+        if self._lingering is None:
+            self._lingering = asyncio.get_running_loop().call_later(_LINGER, self._start)
 
     async def finish(self, seconds: float) -> None:
         """Give the questions that nobody waits for time to go out."""
-        if self._sender:
-            await asyncio.wait([self._sender], timeout=seconds)
+        await asyncio.wait([self._start()], timeout=seconds)
+
+    def _add(self, question: Q) -> asyncio.Future[A]:
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting.append((question, answer))
+        return answer
+
+    def _start(self) -> asyncio.Task[None]:
+        if self._lingering:
+            self._lingering.cancel()
+            self._lingering = None
+        if self._sender is None or self._sender.done():
+            self._sender = asyncio.create_task(self._send())
+        return self._sender
 
     async def _send(self) -> None:
         while batch := [pair for pair in self._waiting if not pair[1].done()]:

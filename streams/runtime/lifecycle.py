@@ -67,7 +67,8 @@ async def _to_an_end(running: Running, body: Callable[[], Awaitable[None]]) -> N
     # A run that has ended stays ended, so that replaying a topic resumes nothing.
     if not await _has_ended(running):
         try:
-            return await body()
+            with running.work.fenced():
+                return await body()
         except Interrupted:
             status = "cancelled"
         except CitestreamError as caught:

@@ -14,6 +14,7 @@ from ...schemas.checkpoints import Mark, Run, Stored
 from ...schemas.errors import CitestreamError, RetryableError, as_known
 from ...schemas.progress import Progress
 from ...schemas.steps import Step
+from .kafka.client import fence
 from .retry import Waits
 from .services import Services
 from .state.checkpoint_log import Checkpoints, Subject
@@ -119,6 +120,15 @@ class Work:
             await self.refresh()
         if self._has_expired:
             raise Interrupted
+
+    @contextmanager
+    def fenced(self) -> Generator[None]:
+        """Meanwhile no record is written without `confirm`, however long it has waited to go."""
+        outer = fence.set(self.confirm)
+        try:
+            yield
+        finally:
+            fence.reset(outer)
 
     @asynccontextmanager
     async def unless(self, stopped: Callable[[Checkpoints], bool]) -> AsyncGenerator[None]:

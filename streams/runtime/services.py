@@ -1,10 +1,11 @@
 """Everything that a worker holds open."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from ...schemas.config import Endpoint
 from ...schemas.errors import Outage
@@ -22,6 +23,8 @@ from .state.identity import establish
 from .state.leases import Leases
 from .state.redis import Cache
 from .telemetry import RETRIES, log
+
+T = TypeVar("T")
 
 _JOBS = "citestream.processors.jobs"
 _PDF = "citestream.processors.readers.pdf"
@@ -75,6 +78,11 @@ class Services:
     beat: Beat = field(default_factory=Beat)
     side_loop: SideLoop = field(default_factory=SideLoop)
     _slots: dict[tuple[str, ...], Slots] = field(default_factory=dict)
+
+    async def copying(self, read: Callable[[], T]) -> T:
+        """Read a source in a thread. One tenant's slow disk must not take all the threads."""
+        async with self._slots.setdefault(("copies",), Slots(4, spare=2)).hold():
+            return await asyncio.to_thread(read)
 
     def model_slots(self, endpoint: Endpoint) -> Slots:
         """For its calls."""

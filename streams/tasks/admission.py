@@ -1,6 +1,5 @@
 """What a request must pass before any work is done on it."""
 
-import asyncio
 from functools import partial
 
 from pydantic_core import to_json
@@ -43,8 +42,7 @@ async def admit(task: Task) -> bool:
         await bind(task)
         return True
     await _note_refusal(task)
-    error = CitestreamError("expired", "The task expired while this run was queued.")
-    await task.turn_away("rejected", error)
+    await task.reject_expired()
     return False
 
 
@@ -84,7 +82,7 @@ async def check_pinned(task: Task) -> None:
         for path, digest in pinned:
             read = partial(copy_source, task.services.settings, task.ticket.tenant, path, None)
             try:
-                found, _ = await asyncio.to_thread(read)
+                found, _ = await task.services.copying(read)
             except CitestreamError as error:
                 if error.code == "source_not_found":  # The snapshot stands in for it.
                     continue

@@ -142,7 +142,7 @@ class Decoding:
     async def _handed_over(self, part: Data | Piece) -> str | Piece | _Kept:
         if isinstance(part, Path):
             ref = f"{self._task.work.subject.folder}/{await digest_of(part)}"
-            await self._blobs.put_file(ref, part)
+            await self._blobs.write({ref: part})
             return _Kept(ref=ref)
         return part.decode() if isinstance(part, bytes) else part
 

@@ -3,7 +3,7 @@
 from ...processors.analysis import needs_model
 from ...processors.memory.describing import is_described
 from ...schemas import steps
-from ...schemas.checkpoints import Ticket
+from ...schemas.checkpoints import Mark, Ticket
 from ...schemas.errors import CitestreamError
 from .. import topics
 from ..runtime.runner import Interrupted
@@ -17,9 +17,12 @@ async def resume(task: Task) -> None:
     done = task.checkpoints
     if steps.REPORT in done:
         await task.publish_completed()
-    elif task.is_stopped(done):
+        return
+    if task.is_stopped(done):
         raise Interrupted
-    elif steps.ANALYSIS in done:
+    if done.last_end():
+        await task.work.commit(steps.RESUMED / task.work.run.id, Mark())
+    if steps.ANALYSIS in done:
         await deliver_or_pause(task)
     elif (await task.request()).asks_scope:
         await forward_to_scope(task)

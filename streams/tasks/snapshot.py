@@ -45,9 +45,9 @@ async def _keep_file(task: Task, source: Source, path: str) -> Original:
         return Original(sha256=digest, bytes=size, media_type=media_type)
 
     async with blobs.scratch(task.work.subject.folder) as file:
-        original = await asyncio.to_thread(copy, file)
+        original = await task.services.copying(lambda: copy(file))
         await blobs.mark_used(tenant, original.sha256, task.ticket.id)
-        await blobs.put_file(original_ref(tenant, original.sha256), file)
+        await blobs.write({original_ref(tenant, original.sha256): file})
     return original
 
 

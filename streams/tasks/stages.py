@@ -58,8 +58,7 @@ async def handle_ticket(stage: str, body: Body, services: Services, delivery: De
             raise Interrupted
         binding = task.checkpoints.get(steps.INPUT)
         if binding is None or ticket.bound not in (None, binding.at):
-            error = CitestreamError("expired", "The task expired while this run was queued.")
-            await task.turn_away("rejected", error)
+            await task.reject_expired()
             return
         async with task.work.unless(task.is_stopped):
             await body(task)

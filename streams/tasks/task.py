@@ -110,6 +110,10 @@ class Task:
     async def turn_away(self, status: Status, error: CitestreamError) -> None:
         await outcomes.turn_away(self.services, self.ticket, status, error, self.work.stage)
 
+    async def reject_expired(self) -> None:
+        error = CitestreamError("expired", "The task expired while this run was queued.")
+        await self.turn_away("rejected", error)
+
     async def erase(self) -> None:
         if self._request and self.work.stage == "restore":  # It came under a forgotten id.
             await note_refusal(self.services.blobs, self._request.to_bytes())

@@ -73,6 +73,6 @@ def test_a_kubernetes_service_link_is_not_taken_for_a_port(monkeypatch):
 @pytest.mark.parametrize(("quota", "processes"), [("250000 100000", 3), ("max 100000", 16)])
 def test_a_containers_cpu_quota_bounds_the_processes(monkeypatch, tmp_path, quota, processes):
     (file := tmp_path / "cpu.max").write_text(quota)
-    monkeypatch.setattr("citestream.streams.settings.CPU_QUOTA", file)
+    monkeypatch.setattr("citestream.processors.concurrency.CPU_QUOTA", file)
     monkeypatch.setattr("os.sched_getaffinity", lambda _: set(range(16)))
     assert Settings.load().processes == processes

@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -23,8 +24,10 @@ _SMALL = 2**19
 class LocalDisk(Backend):
     def __init__(self, fs: Any, root: str) -> None:
         super().__init__(fs, root)
-        self._writes = Batcher(self._write_together)
-        self._errands = Batcher[Callable[[], Any], Any](partial(asyncio.to_thread, _each))
+        # Threads of their own, so that no tenant's large files hold up everyone's small ones.
+        self._threads = ThreadPoolExecutor(2, "blobs")
+        self._writes = Batcher(partial(self._in_own_thread, self._write_together))
+        self._errands = Batcher[Callable[[], Any], Any](partial(self._in_own_thread, _each))
 
     def uri(self, path: str) -> str:
         return f"file://{quote(os.fsencode(self.full(path)))}"
@@ -68,17 +71,21 @@ class LocalDisk(Backend):
 
     async def write(self, write: Write) -> None:
         files = {self.full(path): content for path, content in write.files.items()}
+        write = write._replace(files=files)
         try:
             if sum(map(_length, files.values())) <= _SMALL:
                 await on_the_beat()
-                await self._writes(write._replace(files=files))
-            elif error := (await self._write_together([write._replace(files=files)]))[0]:
+                await self._writes(write)
+            elif error := (await asyncio.to_thread(self._write_together, [write]))[0]:
                 raise error
         except Conflict as conflict:
             raise Conflict(self.relative(conflict.args[0])) from None
 
-    async def _write_together(self, writes: list[Write]) -> list[Exception | None]:
-        return await asyncio.to_thread(durable.write_together, writes, self.require)
+    def _write_together(self, writes: list[Write]) -> list[Exception | None]:
+        return durable.write_together(writes, self.require)
+
+    async def _in_own_thread(self, work: Callable[[list[Any]], T], batch: list[Any]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work, batch)
 
 
 def _length(content: Content) -> int:

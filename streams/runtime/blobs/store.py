@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from ....processors.concurrency import uninterrupted
 from ....schemas.checkpoints import Ref
 from ....schemas.errors import CitestreamError, Outage
 from ..retry import OutageRetry
@@ -77,14 +78,15 @@ class Blobs:
 
     async def write(self, files: Mapping[str, Content]) -> None:
         """A `Path` is a file from `scratch`, and is moved."""
-        await self._guarded(lambda: self._backend.write(Write(files)))
+        await self._write(Write(files))
 
     async def create(self, files: Mapping[str, Content]) -> None:
         """Write the files that are missing. One that is there must hold the same bytes."""
-        await self._guarded(lambda: self._backend.write(Write(files, replace=False)))
+        await self._write(Write(files, replace=False))
 
-    async def put_file(self, ref: Ref, file: Path) -> None:
-        await self.write({ref: file})
+    async def _write(self, write: Write) -> None:
+        """A write that landed after its caller was cancelled could outlast a forget."""
+        await self._guarded(lambda: uninterrupted(self._backend.write(write)))
 
     async def get(self, ref: Ref, digest: str | None = None) -> bytes:
         """Bytes that match their hash, which is the end of `ref` unless given."""
@@ -177,7 +179,6 @@ class Blobs:
                     raise NotDeleted(path, error) from None
                 raise
 
-        await self.write({})  # A write whose caller was cancelled may be in the batch under way.
         await self._do(remove)
 
     @asynccontextmanager

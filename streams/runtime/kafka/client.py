@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Sequence
 from contextlib import asynccontextmanager, contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -31,6 +32,9 @@ Record = ConsumerRecord[bytes, bytes]
 
 #: After this long without an answer, a call is given up and made again.
 _TIMEOUT = 10.0
+
+#: Awaited at the last moment before each try to write a record. It raises to stop the write.
+fence: ContextVar[Callable[[], Awaitable[None]] | None] = ContextVar("fence", default=None)
 
 
 def connection(settings: Settings) -> dict[str, Any]:
@@ -222,6 +226,8 @@ class Kafka:
             pairs += current_trace.get()
         await on_the_beat()
         async with turn:
+            if confirm := fence.get():
+                await confirm()
             with kafka_errors(self._settings):
                 return await self._produce(topic, partition, key and key.encode(), data, pairs)
 

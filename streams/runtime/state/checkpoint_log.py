@@ -98,9 +98,17 @@ class Checkpoints:
         return any(order.at >= run.at and order.run in (None, run.name) for order in orders)
 
     def last_end(self) -> tuple[str, Ended] | None:
-        """A task's last run to end short. A rejected run was not its own, so it does not count."""
-        ends = reversed(self.ends(steps.END))
-        return next(((run, end) for run, end in ends if end.status != "rejected"), None)
+        """How a task stands that ended short, unless a run has resumed it since.
+
+        A rejected run was not its own, so it does not count.
+        """
+        for name in reversed(self._winners):
+            family, _, run = name.partition("/")
+            if family == steps.RESUMED:
+                break
+            if family == steps.END and (end := self[steps.END / run]).status != "rejected":
+                return run.partition("/")[0], end
+        return None
 
 
 def split_key(key: bytes) -> tuple[Subject, str]:
@@ -117,8 +125,8 @@ class CheckpointLog:
         self._turns: defaultdict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._ends: dict[int, tuple[int, float]] = {}
         """Where each partition last ended, and until when that counts as recent."""
-        self._known: OrderedDict[bytes, tuple[str, bytes]] = OrderedDict()
-        """Records that were seen lately, by their place."""
+        self._known: OrderedDict[tuple[int, bytes], tuple[str, bytes]] = OrderedDict()
+        """Records that were seen lately, by their partition and place."""
 
     async def read(self, subject: Subject) -> Checkpoints:
         """Every record that the broker has acknowledged: a miss here can be believed."""
@@ -162,7 +170,7 @@ class CheckpointLog:
             return Written(sent.offset, key.encode(), data)
 
         own = await self._retry(write)
-        self._remember(line_of(own))
+        self._remember(partition, line_of(own))
         # Mostly the index stands just before our record, and there is nothing to fetch. Records
         # that were written together are acknowledged in their order, and reach Redis in it.
         end = own.offset + 1
@@ -194,20 +202,22 @@ class CheckpointLog:
         records: list[tuple[str, bytes]] = []
         for line in found.lines:
             if b"\t" in line:
-                records.append(self._remember(line))
-            elif record := self._known.get(line) or await self._read_again(partition, line):
+                records.append(self._remember(partition, line))
+            elif record := await self._known_or_read(partition, line):
                 records.append(record)
         return Checkpoints(records, found.position)
 
-    async def _read_again(self, partition: int, place: bytes) -> tuple[str, bytes] | None:
+    async def _known_or_read(self, partition: int, place: bytes) -> tuple[str, bytes] | None:
         """None for a record that was deleted since. Its neighbours are likely to be wanted next."""
+        if record := self._known.get((partition, place)):
+            return record
         async with self._turns[partition]:
-            if place not in self._known:
+            if (partition, place) not in self._known:
                 records, _ = await self._fetch(partition, offset_of(place), _NEIGHBOURS)
                 for record in records:
                     if record.value is not None:
-                        self._remember(line_of(record))
-            return self._known.get(place)
+                        self._remember(partition, line_of(record))
+            return self._known.get((partition, place))
 
     async def _fetch(
         self, partition: int, start: int, most: int | None = None
@@ -216,8 +226,8 @@ class CheckpointLog:
         keyed = (one for one in records if has_subject(one.key))
         return [Written(one.offset, one.key or b"", one.value) for one in keyed], end
 
-    def _remember(self, line: bytes) -> tuple[str, bytes]:
-        if (record := self._known.get(place := place_of(line))) is None:
+    def _remember(self, partition: int, line: bytes) -> tuple[str, bytes]:
+        if (record := self._known.get(place := (partition, place_of(line)))) is None:
             record = self._known[place] = record_of(line)
             if len(self._known) > _KNOWN:
                 self._known.popitem(last=False)

@@ -91,7 +91,7 @@ class Cache:
 
     def post(self, *command: Argument) -> None:
         """Carry out a command, before any later one, if Redis can. Nothing waits for it."""
-        self._send(command).add_done_callback(lambda reply: reply.cancelled() or reply.exception())
+        self._send.post(command)
 
     async def script(self, source: str, keys: Sequence[str], *arguments: Argument) -> Any:
         return await self.run("EVAL", source, len(keys), *keys, *arguments)
@@ -108,9 +108,8 @@ class Cache:
                     except ResponseError as error:
                         replies.append(error)
             if any(isinstance(reply, ResponseError) for reply in replies):
-                await (
-                    self._disconnect()
-                )  # It may be a replica now, and its address the new primary's.
+                # It may be a replica now, and its address the new primary's.
+                await self._disconnect()
         except BaseException:
             # Replies that are still to come would be taken for those of the next commands.
             await self._disconnect()

@@ -5,13 +5,16 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from redis import Redis
 
 from citestream.schemas.commands import Expire
+from citestream.streams import topics
 from citestream.streams.client import Selection
 from citestream.streams.retention.expire import carry_out
 from citestream.streams.retention.freed import FREED
 from citestream.streams.runtime.blobs.failures import NotDeleted
+from citestream.streams.runtime.kafka.admin import topic_config
 from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import split_key
@@ -125,6 +128,21 @@ async def test_what_the_store_will_not_delete_holds_up_nothing_else(pipeline, cl
     assert await left_of(pipeline, tenant) == []
 
 
+async def test_a_task_that_cannot_be_read_holds_up_no_other(pipeline, client):
+    tenant, word = rare_word(), rare_word()
+    unreadable = await client.run(request(tenant=tenant))
+    await client.run(request(tenant=tenant, sources=[{"id": "s", "text": f"Apple {word}."}]))
+    folder = pipeline.blobs / tenant / "tasks" / unreadable.task_id
+    moved = folder.rename(pipeline.folder / tenant)
+    folder.touch()
+    assert await refusal(client.expire(NOW, tenant=tenant)) == "blobs_refused"
+    assert not traces(pipeline.blobs, word)
+
+    folder.unlink()
+    moved.rename(folder)
+    assert (await client.expire(NOW, tenant=tenant)).tasks == 1
+
+
 async def test_a_run_that_was_queued_when_its_task_expired_is_answered_and_spoils_no_other(deploy):
     deployment = deploy()
     deployment.worker("restore,parse,understand,deliver")
@@ -132,14 +150,47 @@ async def test_a_run_that_was_queued_when_its_task_expired_is_answered_and_spoil
     async with deployment.client() as client:
         await client.run((first := request()) | {"stopAfter": "material"})
         saver.stop()
-        stale = await client.submit(first)
-        await eventually(lambda: lengths(deployment, "lane.save", 2))
+        [handed_on] = await deployment.records("lane.save")
+        await deployment.produce(json.loads(handed_on.value) | {"run": "stale"}, "lane.save")
         assert (await client.expire(NOW, tenant="acme")).tasks == 1
         fresh = await client.submit(request(id=first["id"]))
         await eventually(lambda: lengths(deployment, "lane.save", 3))
         deployment.worker("save")
-    assert (await deployment.answer(stale)).error.code == "expired"
+    assert (await deployment.answer("stale")).error.code == "expired"
     assert (await deployment.answer(fresh)).status == "completed"
+
+
+async def test_a_task_that_is_taken_up_again_is_waiting_and_does_not_expire(deploy):
+    deployment, sent = deploy(), request()
+    deployment.worker("restore,parse,save,understand")
+    async with deployment.client() as client:
+        assert (await client.run(sent | {"stopAfter": "material"})).status == "paused"
+        await client.submit(sent)
+        await eventually(lambda: deployment.records("lane.deliver"))
+        [listed] = await client.tasks(Selection(tenant="acme"))
+        assert listed.status in ("running", "waiting")
+        assert await client.expiring(NOW, tenant="acme") == []
+
+
+async def test_a_senders_own_timestamp_does_not_age_its_task(deploy):
+    deployment = deploy()
+    deployment.worker()
+    async with deployment.client() as client:
+        topic = f"{deployment.settings.prefix}requests"
+        async with client._kafka.admin() as admin:
+            config = topic_config(deployment.settings, topics.REQUESTS)
+            config["message.timestamp.type"] = "CreateTime"
+            await admin.alter_configs([ConfigResource(ConfigResourceType.TOPIC, topic, config)])
+
+        async def is_taken_as_old():
+            async with deployment.producer() as producer:
+                data = json.dumps(request()).encode()
+                sent = await producer.send_and_wait(topic, data, timestamp_ms=10**12)
+            await deployment.answer(f"{sent.partition}-{sent.offset}")
+            return any(one.at.year == 2001 for one in await client.select(Selection(tenant="acme")))
+
+        await eventually(is_taken_as_old)
+        assert await client.expiring(timedelta(days=1), tenant="acme") == []
 
 
 async def lengths(deployment, topic, count):

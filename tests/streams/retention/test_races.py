@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import sys
 import threading
 import time
 from datetime import UTC, datetime, timedelta
@@ -19,7 +20,10 @@ from citestream.streams.retention.freed import drop_marks
 from citestream.streams.retention.trim import trim
 from citestream.streams.runtime.deliveries import Delivery
 from citestream.streams.runtime.retry import OutageRetry
+from citestream.streams.runtime.runner import CHORE, Interrupted, Work
 from citestream.streams.runtime.services import Pools, open_services
+from citestream.streams.runtime.state.checkpoint_log import Subject
+from citestream.streams.tasks.outcomes import publish
 from tests.support.memory import rare_word, refusal, someone, traces
 from tests.support.pipeline import eventually, request
 
@@ -123,6 +127,36 @@ async def test_a_worker_that_stood_still_writes_nothing_under_an_id_that_was_reu
         assert (await deployment.checkpoints(old["id"])).records == before
         assert not traces(deployment.blobs, word)
         assert "two years" in repr((await client.run(new)).analysis)
+
+
+async def test_a_record_that_waited_through_its_tasks_expiry_is_not_sent(pipeline, client, word):
+    sent = request(tenant=rare_word())
+    await client.run(sent)
+    subject = Subject("task", sent["tenant"], sent["id"])
+    async with opened(pipeline) as services:
+        work = Work(services, subject, CHORE, "deliver", await services.log.read(subject))
+        await client.expire(NOW, tenant=subject.tenant)
+        work._looked = 0
+        with work.fenced(), pytest.raises(Interrupted):
+            await services.kafka.send(topics.ANALYSES, subject.owner, subject.owner, word.encode())
+    assert (await pipeline.records("analyses", subject.owner))[-1].value is None
+
+
+async def test_a_forget_that_overtakes_a_republish_has_the_last_word(pipeline, client, monkeypatch):
+    tenant, name = rare_word(), rare_word()
+    await client.run(request(tenant=tenant, id=name))
+
+    async def overtaken(*arguments, **options):
+        await client.forget(task_id=name, tenant=tenant, hard=True)
+        await publish(*arguments, **options)
+
+    await client._ask(
+        Replay(tenant=tenant, task_id=name, action="republish", label="v2"), topic=topics.REPLAYS
+    )
+    monkeypatch.setitem(vars(sys.modules["citestream.streams.agents.replay"]), "publish", overtaken)
+    await deliver_again(pipeline, replay, name)
+    *_, late, last = await pipeline.records("analyses", f"{tenant}/{name}")
+    assert late.value and last.value is None
 
 
 async def test_erasing_spares_the_upload_of_a_queued_task(deploy, file, word):

@@ -12,6 +12,7 @@ from citestream.streams.runtime.batching import Batcher, Beat, on_the_beat
 from citestream.streams.runtime.blobs import durable
 from citestream.streams.runtime.blobs.backend import Conflict, Write
 from citestream.streams.runtime.slots import Share
+from tests.support.pipeline import eventually
 
 
 async def test_a_crowd_shares_one_call_and_another_tenant_waits_for_no_beat(monkeypatch):
@@ -76,3 +77,18 @@ def test_bytes_are_flushed_before_they_are_named_and_names_before_the_end(
     assert isinstance(refused, NotADirectoryError)
     assert not any(others)
     assert named_at_flush == ([0, 0, 2, 2] if count == 2 else [0, 20])
+
+
+async def test_what_is_posted_goes_with_the_next_question_or_else_alone():
+    calls = []
+
+    async def echo(questions):
+        calls.append(questions)
+        return questions
+
+    ask = Batcher(echo)
+    ask.post("release")
+    await ask("take")
+    ask.post("last")
+    await eventually(lambda: calls[1:])
+    assert calls == [["release", "take"], ["last"]]

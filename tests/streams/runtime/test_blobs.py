@@ -1,6 +1,8 @@
 """The blob store waits only for what can mend, and says "deleted" only of what is gone."""
 
+import asyncio
 import errno
+import threading
 
 import pytest
 
@@ -56,6 +58,20 @@ async def test_only_an_outage_is_waited_for(tmp_path, monkeypatch, error, raised
     with pytest.raises(raised, match=error.args[-1]) as caught:
         await store(tmp_path, 0 if raised is Outage else None).put("acme", b"text")
     assert getattr(caught.value, "code", None) == code
+
+
+async def test_a_write_that_is_cancelled_cannot_land_later(monkeypatch):
+    blobs, began, go = store(f"memory://{rare_word()}"), threading.Event(), threading.Event()
+    upload = blobs._backend._upload
+    monkeypatch.setattr(blobs._backend, "_upload", lambda *a: (began.set(), go.wait(), upload(*a)))
+    writing = asyncio.create_task(blobs.write({"acme/a": b"text"}))
+    await asyncio.to_thread(began.wait)
+    writing.cancel()
+    ended, _ = await asyncio.wait([writing], timeout=0.01)
+    go.set()
+    await asyncio.wait([writing])
+    assert not ended and writing.cancelled()
+    assert await blobs.find("acme/a") == b"text"
 
 
 async def test_a_path_that_is_refused_fails_its_task_and_stops_no_worker(tmp_path):
