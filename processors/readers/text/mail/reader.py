@@ -20,6 +20,9 @@ from . import quotes
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _WRAPPED = re.compile(r"=(?:[ \t]+\r?\n|[ \t]*\r(?!\n))")
+_EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
+_PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=[\r\n])")
+_ENCODING = "Content-Transfer-Encoding"
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
@@ -48,6 +51,9 @@ def _parsed(job: Job) -> Message:
     data = file_bytes(job)
     if data.startswith(UNICODE_MARKS):  # Saved again by a text editor.
         data = decode(data).encode()
+    if not _EMPTY_LINE.search(data.strip()):
+        # Every line is padded, so the one that ends the headers would pass for a part of them.
+        data = _PADDING.sub(b"", data)
     message = message_from_bytes(data.lstrip(), policy=policy.default)
     if not any(name in message for name in (*_HEADERS, "Content-Type")):
         raise CitestreamError(
@@ -115,10 +121,12 @@ def _attachment(part: Message, key: str) -> Enclosed:
 
 
 def _payload(part: Message) -> bytes:
+    # Python decodes nothing if a space or a comment follows the encoding's name.
+    if named := re.search(r"[\w-]+", str(part.get(_ENCODING, "")).lower()):
+        part.replace_header(_ENCODING, named[0])
     encoded = str(part.get_payload())
-    is_printable = str(part.get("Content-Transfer-Encoding")).lower() == "quoted-printable"
     # Python knows the `=` of a wrapped line only straight before a line feed.
-    if is_printable and encoded.isascii():
+    if part.get(_ENCODING) == "quoted-printable" and encoded.isascii():
         return quopri.decodestring(_WRAPPED.sub("=\n", encoded).encode())
     return cast(bytes | None, part.get_payload(decode=True)) or b""
 

@@ -140,3 +140,23 @@ def test_an_outlook_file_is_read_like_any_mail():
 def test_a_wrapped_word_is_whole_however_its_line_ends(wrap):
     data = f"Subject: a\nContent-Transfer-Encoding: quoted-printable\n\nPay 1{wrap}40 now."
     assert texts(read_bytes(data, "a.eml"))[1] == "Pay 140 now."
+
+
+def with_attachment():
+    message = mail("Total: €30.\n\nThanks", cte="quoted-printable")
+    message.add_attachment(b"It lasts two years. " * 9, "text", "plain", filename="a.txt")
+    return bytes(message)
+
+
+@pytest.mark.parametrize("line_end", [b" \n", b" \t \r\n", b" \r"])
+def test_spaces_at_the_end_of_every_line_change_nothing(line_end):
+    padded = read_bytes(with_attachment().replace(b"\n", line_end), "a.eml")
+    assert texts(padded) == texts(read_bytes(with_attachment(), "a.eml"))
+    assert padded.blocks[-1].location == "attachment:a.txt > line:1"
+
+
+@pytest.mark.parametrize("after", [b" ", b";", b" (as ever)", b"\n "])
+def test_an_encoding_is_known_whatever_follows_its_name(after):
+    data = with_attachment().replace(b"base64", b"Base64" + after)
+    data = data.replace(b"printable", b"printable" + after)
+    assert texts(read_bytes(data, "a.eml")) == texts(read_bytes(with_attachment(), "a.eml"))
