@@ -1,6 +1,7 @@
 """Looking at a place again and again, and sending each file that has come to rest."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -12,11 +13,13 @@ from ..client.composing import Options
 from ..client.relaying import chunks_of
 from ..runtime.blobs.checksums import file_sha256
 from ..runtime.retry import OutageRetry
-from .ends import check_whole
+from .ends import looks_finished
 from .places import Place, reading, survey
 from .versions import Version, Versions, place_of
 
 _AT_ONCE = 8
+#: A file that may lack its end must rest for this many looks, in case its copy has only paused.
+_LONG_REST = 12
 _SOURCE = "file"
 #: The faults of one file. Any other would meet every file, and stops the feed.
 _UNFIT = {
@@ -52,6 +55,8 @@ class Feed:
         self._places: set[str] = set()
         self._taken: dict[str, str] = {}
         """The stamp at which each file was last dealt with."""
+        self._resting: dict[tuple[str, str], float] = {}
+        """Until when each file, at a stamp, is given the time to go on."""
         self._in_hand: set[str] = set()
         self.problems: dict[str, str] = {}
         """Why each file that was left out is so."""
@@ -68,7 +73,7 @@ class Feed:
                     ready, moving = await self._retry(self._look)
                     self._in_hand |= ready.keys()
                     for name, stamp in ready.items():
-                        sending.create_task(self._take(name, stamp))
+                        sending.create_task(self._take(name, stamp, _LONG_REST * every))
                     if once and not (moving or self._in_hand):
                         return
                     await asyncio.sleep(every)
@@ -85,6 +90,7 @@ class Feed:
         self._places = set(map(place_of, listed))
         self._taken = {name: stamp for name, stamp in self._taken.items() if name in listed}
         self.problems = {name: text for name, text in self.problems.items() if name in listed}
+        self._resting = {at: due for at, due in self._resting.items() if at in listed.items()}
         news = {
             name: stamp
             for name, stamp in listed.items()
@@ -92,17 +98,21 @@ class Feed:
             and self._taken.get(name) != stamp
             and not self._versions.has(name, stamp)
         }
-        still = {name: stamp for name, stamp in news.items() if before.get(name) == stamp}
+        still = {
+            name: stamp
+            for name, stamp in news.items()
+            if before.get(name) == stamp and self._resting.get((name, stamp), 0) <= time.monotonic()
+        }
         moving = len(still) < len(news)
         for name in await asyncio.to_thread(self._place.being_written, still) if still else ():
             self._leave_out(name, "A program still has it open for writing.")
             del still[name]
         return still, moving
 
-    async def _take(self, name: str, stamp: str) -> None:
+    async def _take(self, name: str, stamp: str, rest: float) -> None:
         async with self._slots:
             try:
-                if await self._retry(lambda: self._copy_and_send(name, stamp)):
+                if await self._retry(lambda: self._copy_and_send(name, stamp, rest)):
                     self._taken[name] = stamp
                 self.problems.pop(name, None)
             except CitestreamError as error:
@@ -112,8 +122,8 @@ class Feed:
                 self._leave_out(name, error.message)
         self._in_hand.remove(name)
 
-    async def _copy_and_send(self, name: str, stamp: str) -> bool:
-        """False if the file changed or went while it was copied. A later look will tell."""
+    async def _copy_and_send(self, name: str, stamp: str, rest: float) -> bool:
+        """False if the file changed, went or must rest for longer. A later look will tell."""
         async with AsyncExitStack() as exits:
             with reading(name):
                 try:
@@ -123,9 +133,14 @@ class Feed:
                         copy = await exits.enter_async_context(held)
                     if await asyncio.to_thread(self._place.stamp, name) != stamp:
                         return False
+                    rest -= await asyncio.to_thread(self._place.rested, name)
                 except FileNotFoundError:
                     return False
-            await asyncio.to_thread(check_whole, copy)
+            is_finished = await asyncio.to_thread(looks_finished, copy)
+            if not is_finished and rest > 0 and (name, stamp) not in self._resting:
+                self._resting[name, stamp] = time.monotonic() + rest
+                self._on_notice(f"Waiting {rest:.0f} s, in case {name} is not finished.")
+                return False
             if found := await self._version(name, stamp, copy):
                 # The version is spoken for now, so an outage is waited out with this very copy.
                 await self._retry(lambda: self._run(name, copy, *found))

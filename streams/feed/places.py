@@ -1,7 +1,9 @@
 """Where files arrive: a folder or a bucket. A file has a name, and a stamp that changes with it."""
 
+import math
 import os
 import stat
+import time
 from collections.abc import Collection, Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -31,6 +33,10 @@ class Place(Protocol):
     def open(self, name: str) -> BinaryIO: ...
 
     def being_written(self, names: Collection[str]) -> set[str]: ...
+
+    def rested(self, name: str) -> float:
+        """The seconds since it was last written to."""
+        ...
 
 
 def place_at(address: str, settings: Settings) -> Place:
@@ -94,6 +100,9 @@ class Folder:
         }
         return {name for name in names if str(self._root / name) in written}
 
+    def rested(self, name: str) -> float:
+        return max(0, time.time() - (self._root / name).lstat().st_mtime)
+
 
 class Bucket:
     def __init__(self, url: str, left_out: Collection[str] = ()) -> None:
@@ -126,6 +135,9 @@ class Bucket:
     def being_written(self, names: Collection[str]) -> set[str]:
         """An object appears whole."""
         return set()
+
+    def rested(self, name: str) -> float:
+        return math.inf
 
 
 def _stamp(status: os.stat_result) -> str:

@@ -1,14 +1,16 @@
 import wave
 from io import BytesIO
 
+import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from citestream.schemas import CitestreamError
-from citestream.streams.feed.ends import check_whole
+from citestream.streams.feed.ends import looks_finished
 from tests.support.pipeline import EXAMPLES
+from tests.support.recordings import add_sound, tone
 
 
 def picture(kind):
@@ -27,9 +29,16 @@ def sound():
     return buffer.getvalue()
 
 
+def encoded(form, codec, **options):
+    with av.open(buffer := BytesIO(), "w", form, container_options=options) as media:
+        add_sound(media, codec, tone(3))()
+    return buffer.getvalue()
+
+
 FILES = {name: (EXAMPLES / name).read_bytes() for name in ("nda.pdf", "nda-v2.docx", "slides.mp4")}
 FILES |= {"a.png": picture("PNG"), "a.webp": picture("WEBP"), "a.wav": sound()}
 FILES |= {"a.jpg": with_thumbnail(picture("JPEG"))}
+FILES |= {"a.mp3": encoded("mp3", "libmp3lame"), "a.opus": encoded("ogg", "libopus")}
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +48,7 @@ def is_whole(tmp_path_factory):
     def check(name, content):
         (folder / name).write_bytes(content)
         try:
-            check_whole(folder / name)
+            looks_finished(folder / name)
         except CitestreamError:
             return False
         return True
@@ -70,3 +79,23 @@ def test_text_passes_unless_its_end_is_still_zeros(is_whole):
     text = b"The fee is 100 euros. " * 500
     assert is_whole("a.txt", text)
     assert not is_whole("a.txt", text + bytes(5000))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_finished"),
+    [
+        *((name, content, True) for name, content in FILES.items()),
+        ("a.txt", b"The fee is 100 euros.", True),
+        ("a.txt", "He said: “Pay.”".encode(), True),
+        ("a.csv", "item,fee\r\ntea,100\r\n".encode("utf-16"), True),
+        ("a.txt", b"The fee is 10", False),
+        ("a.csv", b"tea,100\n" * 512, False),
+        ("a.mp3", encoded("mp3", "libmp3lame", write_xing="0"), False),
+        ("a.flac", encoded("flac", "flac"), False),
+        ("a.wav", b"RIFF\xff\xff\xff\xff" + FILES["a.wav"][8:], False),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_file_looks_finished_only_if_its_end_says_so(tmp_path, name, content, is_finished):
+    (tmp_path / name).write_bytes(content)
+    assert looks_finished(tmp_path / name) is is_finished

@@ -11,6 +11,7 @@ import s3fs
 
 from citestream.schemas import CitestreamError
 from citestream.streams import Client, Selection
+from citestream.streams.feed import feeding
 from citestream.streams.feed.feeding import Feed
 from citestream.streams.feed.places import Folder, place_at, survey
 from citestream.streams.retention import freed
@@ -151,6 +152,26 @@ async def test_a_copy_whose_writer_cannot_be_seen_is_not_sent_without_its_end(fe
         await eventually(lambda: fed.outcomes)
     assert "end is missing" in fed.notices[0]
     assert fed.versions == [("nda.pdf", 1)]
+
+
+async def test_text_that_breaks_off_is_given_the_time_to_go_on(fed, inbox, monkeypatch):
+    monkeypatch.setattr(feeding, "_LONG_REST", 10**6)
+    (inbox / "a.txt").write_text("The fee is 10")
+    async with fed.watching():
+        await eventually(lambda: fed.notices)
+        (inbox / "a.txt").write_text("The fee is 100 euros.")
+        await eventually(lambda: fed.outcomes)
+    assert "in case a.txt is not finished" in fed.notices[0]
+    assert fed.versions == [("a.txt", 1)]
+
+
+async def test_the_finished_file_replaces_a_part_that_rested_for_long_enough(fed, inbox):
+    (inbox / "a.txt").write_text("The fee is 10")
+    assert await fed.once() == [("a.txt", 1)]
+    with (inbox / "a.txt").open("a") as file:
+        file.write("0 euros")
+    assert await fed.once() == [("a.txt", 2)]
+    assert await fed.recalled("fee") == [("a.txt", "The fee is 100 euros")]
 
 
 async def test_a_copy_that_has_stalled_is_not_sent_until_it_ends(fed, inbox):
