@@ -148,7 +148,7 @@ class Grids(Parsing):
                 next(path.iterdir(), None)  # Raises the reason why it could not be entered.
             if not stat.S_ISREG(status.st_mode):
                 raise OSError(0, "It is a link to a folder, or no regular file")
-            check_size(self.settings, status.st_size)
+            check_size(self.settings, status.st_size, path.name)
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:

@@ -12,6 +12,7 @@ import pytest
 
 from citestream.schemas import Outcome
 from citestream.schemas.errors import CitestreamError
+from citestream.streams import Client
 from tests.support.pipeline import CLI, EXAMPLES
 from tests.support.services import wait_until
 
@@ -159,6 +160,15 @@ def test_ctrl_c_keeps_the_finished_rows(pipeline, deal, tmp_path):
     assert pipeline.cli(*command).returncode == 0
     assert not any("Norway" in call.text for call in server.calls)
     assert len(table(tmp_path / "review")) == 3
+
+
+async def test_a_file_too_large_for_its_format_is_a_row_and_is_not_copied(pipeline, deal):
+    (deal / "long.md").write_text("word " * 200)
+    outcomes = []
+    async with Client(pipeline.settings.model_copy(update={"max_unpacked_bytes": 500})) as client:
+        grid = await client.grid(deal, questions=[LAW], on_outcome=outcomes.append)
+    assert ["max_unpacked_bytes" in row.note for row in grid.rows] == [True, False, False]
+    assert [one.status for one in outcomes] == ["completed"] * 2
 
 
 async def test_a_workbook_that_was_edited_is_kept(client, deal):

@@ -13,6 +13,7 @@ import pytest
 
 from citestream.schemas import Outcome, Request
 from citestream.schemas.commands import ScopeCommand
+from citestream.streams import Client
 from citestream.streams.client import following
 from citestream.streams.http import server
 from citestream.streams.http.memory import COMMANDS
@@ -290,6 +291,22 @@ async def test_an_upload_is_written_as_it_comes_and_refused_past_the_limit(pipel
         assert "CITESTREAM_MAX_FILE_BYTES" in response.text
     assert partial_bytes() == 0
     assert (await acme.post("/uploads?name=big.txt", content=bytes(LIMIT))).status_code == 201
+
+
+async def test_an_upload_too_large_for_its_format_is_refused_as_it_comes(pipeline):
+    async def body():
+        yield b"word " * 200
+
+    settings = pipeline.settings.model_copy(update={"max_unpacked_bytes": 500})
+    async with (
+        Client(settings) as client,
+        serving_here(client) as url,
+        calling(url, "acme") as acme,
+    ):
+        for content in body(), b"word " * 200:
+            response = await acme.post("/analyze?name=long.md", content=content)
+            assert refusal(response) == (413, "limit_exceeded")
+            assert "max_unpacked_bytes" in response.text
 
 
 async def test_an_upload_that_breaks_off_leaves_nothing(pipeline, acme):
