@@ -22,7 +22,7 @@ from .rulings import Ruling, rulings_of
 from .tables import unruled
 from .tables.continued import numbered
 from .tables.ruled import ruled
-from .tables.table import Table, stand_in
+from .tables.table import Table, is_figure, stand_in
 from .words import mend, unwrap
 
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -205,8 +205,16 @@ def _edge_rows(rows: list[Row], edge: float, margin: float, size: float) -> int:
         if abs(base - edge) > margin:
             break
         if abs(rows[count][0].base - base) > 2 * max(size, rows[count - 1][0].size):
-            return 0 if len(rows[count]) == len(rows[count - 1]) > 2 else count
+            return 0 if _are_of_a_table(rows[count - 1], rows[count]) else count
     return 0
+
+
+def _are_of_a_table(row: Row, other: Row) -> bool:
+    last, next_last = row[-1], other[-1]
+    is_in_line = is_figure(last.text) and is_figure(next_last.text)
+    is_in_line = is_in_line and abs(last.right - next_last.right) < last.size / 2
+    is_in_line = is_in_line and abs(last.base - next_last.base) < 3 * last.size
+    return len(row) == len(other) > (1 if is_in_line else 2)
 
 
 def _join_columns(columns: list[list[Placed]], size: float) -> list[Placed]:

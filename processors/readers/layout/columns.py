@@ -135,10 +135,13 @@ def _has_values(run: list[Row], x: float) -> bool:
         for label, value in pairwise(row)
         if label.left < x <= value.left
     ]
-    values = sum(
-        0 < value.order - label.order < 3 and is_figure(value.text) for label, value in firsts
-    )
-    return values > max(1, len(firsts) / 2)
+    valued = [
+        label
+        for label, value in firsts
+        if 0 < value.order - label.order < 3 and is_figure(value.text)
+    ]
+    # However tall their header, rows of figures are not prose.
+    return len(valued) > max(1, len(firsts) / 2) or sum(is_figure(p.text) for p in valued) > 1
 
 
 def _long_lines(lines: list[Fragment]) -> int:

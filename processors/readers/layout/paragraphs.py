@@ -13,6 +13,8 @@ from .words import unwrap
 
 _SECTION = re.compile(r"(?:\d{1,2}|[A-Z]|[A-Z]\w+ (?:\d[\d.]*[A-Z]?|[IVX]+)[.:]) *")
 _NOTE = re.compile(r"(?:\d{1,3}|\*+) *")
+#: The number of a clause that was put in between two others.
+_INSERTED = re.compile(r"\d+(?:\.\d+)*[A-Z] *")
 _RUNS_ON = re.compile(r"(?:[a-z,] |.[a-z,])[a-z][a-z ,]{5}")
 _LABEL = re.compile(r"[A-Z][\w .#/-]{0,24}: ")
 
@@ -57,6 +59,8 @@ def attach_marker(row: Row, size: float) -> Row:
         and _NOTE.fullmatch(first.text)
         and len(second.text) > 30
     ):
+        return [merge(row)]
+    if len(row) == 2 and len(second.text) > 60 and _INSERTED.fullmatch(first.text):
         return [merge(row)]
     is_heading = len(row) == 2 and (second.bold or second.size > 1.15 * size)
     if (len(row) == 2 and MARKER.fullmatch(first.text) and not second.text[0].isdigit()) or (

@@ -1,6 +1,6 @@
 """One page's text layer."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -75,11 +75,16 @@ class Layer:
     def is_figure(self, box: Box) -> bool:
         """The model is asked only if there are pictures, curves or bars of many lengths there."""
         drawn = self.drawn
+        bands: defaultdict[tuple[float, float, int], list[Box]] = defaultdict(list)
+        for fill, colour, _ in drawn.fills:
+            if colour != WHITE and holds(box, fill):
+                bands[fill[1], fill[3], colour].append(fill)
         bars = Counter(
             (round(bar[2] - bar[0]), round(bar[3] - bar[1]))
-            for bar, colour, _ in drawn.fills
-            # A table's stripes run its whole width.
-            if holds(box, bar) and colour != WHITE and bar[2] - bar[0] < 0.9 * (box[2] - box[0])
+            for band in bands.values()
+            # A table's stripes run its whole width, often cell by cell.
+            if sum(bar[2] - bar[0] for bar in band) < 0.9 * (box[2] - box[0])
+            for bar in band
         )
         shapes = [*drawn.specks, *(blot for blot, _ in drawn.blots)]
         return (

@@ -9,9 +9,18 @@ from ..fragments import Fragment, Lens, Row, holds, rows_of
 from ..kinds import CAPTION
 from ..rulings import Ruling, between
 from .aligned import aligned
+from .overhead import overhead
 from .runs import runs
 from .table import Table, by_column, has_amount
-from .verdicts import WORD, has_substance, is_evident, is_likely, is_possible, is_worth_asking
+from .verdicts import (
+    WORD,
+    has_substance,
+    has_underlined_names,
+    is_evident,
+    is_likely,
+    is_possible,
+    is_worth_asking,
+)
 
 
 def unruled(
@@ -25,11 +34,24 @@ def unruled(
     for table in (table for whole in wholes for table in _side_by_side(whole, across, lens)):
         if len(table.records) == 1:
             lone += [table] * (has_amount(table.records[0]) or table.headers)
-        elif is_possible(table):
-            (found if is_evident(table) else doubted).append(table)
+        elif not is_possible(table):
+            continue
+        elif is_evident(table):
+            found.append(table)
+        elif is_likely(table) and has_underlined_names(table, across):
+            found.append(table._replace(headers=table.headers or 1))
+        else:
+            doubted.append(table)
     if not (found or doubted or lone or across[1:]):
         return []
     parts = [part for rows in regions for row in rows for part in row if not part.table]
+    for table in [one for one in found if has_amount(one.records[-1])]:
+        taken = {part for one in found for part in one.parts}
+        if head := overhead(table, [part for part in parts if part not in taken]):
+            grown = _with_zone(found, head + table.parts, across, lens)
+            found = grown if _names(grown) >= _names(found) else found
+    taken = {part for table in found for part in table.parts}
+    doubted = [table for table in doubted if taken.isdisjoint(table.parts)]
     bold = [part for part in parts if part.bold]
     doubted = [table for table in doubted if not _is_stray(table, parts, across)]
     if lens and (
@@ -55,6 +77,12 @@ def unruled(
     found += [table for table in doubted if is_likely(table) and taken.isdisjoint(table.parts)]
     found = [table for table in found if not (lens and lens.is_figure(table.box))]
     return found + [table for table in lone if taken.isdisjoint(table.parts)]
+
+
+def _names(tables: list[Table]) -> int:
+    """How many header cells name one column each."""
+    heads = (record for table in tables for record in table.records[: table.headers])
+    return sum(slot.columns == 1 for record in heads for slot in record)
 
 
 def _side_by_side(table: Table, across: Sequence[Ruling], lens: Lens | None) -> list[Table]:
@@ -95,7 +123,7 @@ def _is_stray(table: Table, parts: list[Fragment], across: Sequence[Ruling]) -> 
 
 
 def _with_zone(
-    found: list[Table], inside: list[Fragment], across: Sequence[Ruling], lens: Lens
+    found: list[Table], inside: list[Fragment], across: Sequence[Ruling], lens: Lens | None
 ) -> list[Table]:
     """What the rules are sure of stands, unless the model sees it as part of one larger table."""
     rows = rows_of(inside)
@@ -140,7 +168,10 @@ def _may_hide_one(parts: list[Fragment], found: list[Table], across: Sequence[Ru
     alike: defaultdict[tuple[int, int], list[Ruling]] = defaultdict(list)
     for ruling in across:
         if ruling.end - ruling.start > 100:
-            alike[round(ruling.start / 10), round(ruling.end / 10)].append(ruling)
+            like = alike[round(ruling.start / 10), round(ruling.end / 10)]
+            # Lines with no text between them are one double line.
+            if not like or any(like[-1].at < part.base < ruling.at for part in parts):
+                like.append(ruling)
     taken = {part for table in found for part in table.parts}
     for first, *rest in [rulings for rulings in alike.values() if rulings[1:]]:
         rows = rows_of(

@@ -93,6 +93,9 @@ def _goes_on(lines: Sequence[Record], count: int, across: Sequence[Ruling], tigh
         return is_alike or (is_tight and not is_bold and not is_ruled_off)
     if count >= amounts:
         return is_alike
+    # Plain names over rows that are all bold.
+    if is_stub and not above.bold and all(s.is_bold for one in lines[count:] for s in one):
+        return False
     return not (is_stub and has_stub) or is_tight or is_alike or count + 1 == amounts
 
 

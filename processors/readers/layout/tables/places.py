@@ -15,6 +15,7 @@ _CLOSING = re.compile(r"[)%]+ *")
 #: Where a figure ends and the next column's currency sign, or the next figure, begins.
 _NEXT_FIGURE = re.compile(r"(?<=[\d)%—–]) +(?=[$€£¥₹])|(?<=[.,]\d\d) +(?=[-(]?\d+[.,]\d)")
 _FIGURE_FIRST = re.compile(r"\S*\d\S* +(?=[^\W\d])")
+_UNIT = re.compile(r"\([^\W\d_]+ [^)]*\) *")
 _LEFT, _RIGHT = attrgetter("left"), attrgetter("right")
 
 
@@ -72,6 +73,9 @@ def columns_of(rows: Sequence[Row]) -> list[Column]:
     columns: list[Column] = []
     found: list[tuple[Fragment, set[int]]] = []
     for number, row in enumerate(rows):
+        # A unit, such as `(In millions)`, is often centred between two columns.
+        if len(row) == 1 and _UNIT.fullmatch(row[0].text) and row[0].left > rows[-1][0].right:
+            continue
         # A cell that is centred on its row can stand between the lines of its neighbours.
         is_between = number > 0 and row[0].base - rows[number - 1][0].base < 0.8 * row[0].size
         found += [(part, {number, number - is_between}) for part in row]

@@ -52,6 +52,8 @@ def ruled(
         else:
             records = compacted(_records(squares, grid, across, down, size))
             table = Table(records, count_headers(records), inside)
+        if _is_part_of_rows(table, fragments):
+            continue
         if _is_filled(table) and has_substance(table) and not (lens and lens.is_figure(table.box)):
             taken = set(inside)
             fragments = [part for part in fragments if part not in taken]
@@ -177,6 +179,22 @@ def _runs_on(above: list[Fragment], below: list[Fragment], is_boxed: bool) -> bo
     last, first = max(above, key=_BASE), min(below, key=_BASE)
     reach = 4 if is_boxed else 2 if first.text[0].islower() else 1.35
     return first.base - last.base < reach * first.size and not is_figure(last.text)
+
+
+def _is_part_of_rows(table: Table, fragments: list[Fragment]) -> bool:
+    """Lines may box in only some columns of figures, and leave out those to their left."""
+    body = table.records[table.headers :]
+    if not all(slot.is_figure for record in body for slot in record):
+        return False
+    firsts = [record[0].parts[0] for record in body]
+    return bool(firsts) and all(
+        any(
+            abs(part.base - first.base) < first.size / 2 and part.right < first.left
+            for part in fragments
+            if is_amount(part.text)
+        )
+        for first in firsts
+    )
 
 
 def _is_filled(table: Table) -> bool:

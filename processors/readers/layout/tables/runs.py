@@ -13,13 +13,16 @@ FURTHEST = 3.5
 MOST_LABELS = 5
 
 _DIGIT = re.compile(r"\d")
+_HINT = re.compile(r"\([^\W\d_][^\d)]{3,}")
 
 
 def runs(rows: list[Row]) -> list[list[Row]]:
     """The stretches of one region that may be tables, with the lone lines in and round them."""
     groups: list[list[int]] = []
-    for index in [n for n, row in enumerate(rows) if len(row) > 1 and is_gapped(rows, n)]:
-        if any(part.table for part in rows[index]):
+    gapped = [n for n, row in enumerate(rows) if len(row) > 1 and is_gapped(rows, n)]
+    entries = _form_entries(rows) if gapped else set[int]()
+    for index in gapped:
+        if index in entries or any(part.table for part in rows[index]):
             continue
         if groups and _goes_on(rows, groups[-1], index):
             groups[-1].append(index)
@@ -46,6 +49,19 @@ def runs(rows: list[Row]) -> list[list[Row]]:
     return found[::-1]
 
 
+def _form_entries(rows: list[Row]) -> set[int]:
+    """A form sets entries side by side, each over a line in brackets that says what it is."""
+    hints = [
+        index
+        for index, row in enumerate(rows)
+        if row[0].text[:1] == "("
+        and all(_HINT.match(part.text) for part in row)
+        and len({hint for part in row for hint in _HINT.findall(part.text)}) > 1
+    ]
+    close = [(first, second) for first, second in pairwise(hints) if 1 < second - first < 6]
+    return {index for first, second in close for index in range(first - 1, second + 1)}
+
+
 def _has_amount(row: Row) -> bool:
     return any(is_amount(part.text) for part in row[1:])
 
@@ -59,12 +75,20 @@ def _goes_on(rows: list[Row], group: list[int], index: int) -> bool:
         return False
     stub, values = min(last[0].right, row[0].right), max(last[-1].left, row[-1].left)
     labels = [line for line in stretch[1:-1] if line[0].left < stub]
-    if len(labels) > MOST_LABELS or any(
+    # Beside many columns, a label has little room and can wrap over many lines.
+    is_wrapped = min(len(last), len(row)) > 5 and all(
+        line[-1].right < last[1].left for line in labels
+    )
+    if len(labels) > MOST_LABELS * (3 if is_wrapped else 1) or any(
         line[-1].right > values
         or line[0].size > (1.15 if line[0].bold else 1.3) * size
         or CAPTION.match(line[0].text)
         for line in labels
     ):
+        return False
+    # Text that runs on under several columns ends their table, if the next has only one.
+    is_narrower = len(last) > 4 and (len(row) == 2 or (len(row) == 3 and len(row[1].text) < 3))
+    if is_narrower and any(line[-1].right > last[2].right for line in labels):
         return False
     gap = row[0].base - stretch[-2][0].base
     if group[1:] and _is_set_apart(rows, group[-1], index):
@@ -101,7 +125,7 @@ def _heads(row: Row, below: Row, values: tuple[float, float]) -> bool:
         first.left > values[0] - 3 * first.size
         and row[-1].right < values[1] + 4 * first.size
         and not any(is_amount(part.text) and len(part.text) > 3 for part in row)
-        and below[0].base - first.base < 2.3 * first.size
+        and below[0].base - first.base < 2.3 * max(first.size, below[0].size)
         and first.size < 1.15 * below[0].size
         and not any(part.table for part in row)
         and not CAPTION.match(first.text)

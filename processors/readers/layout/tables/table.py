@@ -1,6 +1,7 @@
 """A table as layout finds it, and its rows as passages."""
 
 import re
+import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,10 @@ _FIGURE = re.compile(
     r"\W*(?:[A-Z]{1,3}[$ ])?\W*\d[\d\W]*(?:[Ee][-+−]?\d+|[KMB]|[a-zµμ]{1,2}|CR|DR)?\W*"
     r"|[-–—$€£% ]+|[nN]/?[aAmM] *"
 )
-_YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?(?: ?\(\d\))?[\s*⁰¹²³⁴-⁹]*")
+#: With the day before it, where a date is wrapped.
+_YEAR = re.compile(
+    r"(?:FY ?|[23]\d, )?(?:19|20)\d\d(?: ?[-–/] ?(?:19|20)?\d\d)?(?: ?\(\d\))?[\s*⁰¹²³⁴-⁹]*"
+)
 _TEXT = attrgetter("text")
 
 
@@ -114,10 +118,20 @@ def _guides(table: Table) -> Iterator[Placed]:
             yield Placed(Passage("", "table-row", table=0, cells=cells), parts)
 
 
+def _cell_text(slot: Slot, table: Table) -> str:
+    """A small figure passes for a note's mark if a large space follows it. Its column tells."""
+    text = unwrap(slot.parts)
+    if text.isdigit() and not text.isdecimal():
+        others = (one for row in table.records for one in row if one.column == slot.column)
+        if slot.column and sum(one.is_figure for one in others) > 1:
+            return unicodedata.normalize("NFKC", text)
+    return text
+
+
 def _rows(table: Table) -> Iterator[Placed]:
     for number, record in enumerate(table.records):
         text, cells = join_row(
-            GridCell(unwrap(slot.parts), slot.column + 1, slot.columns, slot.rows)
+            GridCell(_cell_text(slot, table), slot.column + 1, slot.columns, slot.rows)
             for slot in record
         )
         passage = Passage(text, "table-row", table=0, header=number < table.headers, cells=cells)

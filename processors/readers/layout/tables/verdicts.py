@@ -1,11 +1,13 @@
 """Whether text that stands in rows and columns is a table."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
 from ..kinds import MARKER
-from .table import Table, by_column, has_amount
+from ..rulings import Ruling, between
+from .table import Slot, Table, by_column, has_amount
 
 #: How well the cells of a table line up, and how many of them are filled: each from 0 to 1.
 NEAT, FULL = 0.85, 0.55
@@ -69,15 +71,39 @@ def is_possible(table: Table) -> bool:
         return False
     if not any(WORD.search(part.text) for part in table.parts):
         return len(table.records) > 2 and is_likely(table)
+    if len(table.records) == 2 and not table.headers and _has_ticks(table):
+        return False
     return _neatness(table) > 0.5 or (len(table.records) == 2 and table.headers == 1)
+
+
+def _has_ticks(table: Table) -> bool:
+    return all(any(slot.parts[0].text[0] in "☐☒" for slot in record) for record in table.records)
 
 
 def is_likely(table: Table) -> bool:
     return _fullness(table) > 0.7 and _neatness(table) > NEAT
 
 
+def has_underlined_names(table: Table, across: Sequence[Ruling]) -> bool:
+    """Whether each cell of the first row, and none of the second, has a line of its own width."""
+
+    def is_underlined(slot: Slot) -> bool:
+        part = slot.parts[-1]
+        return any(
+            abs(ruling.start - part.left) + abs(ruling.end - part.right) < part.size
+            for ruling in between(across, part.base, part.base + part.size / 2)
+        )
+
+    first, second, *_ = table.records
+    is_named = len(first) == table.width and all(map(is_underlined, first))
+    return is_named and not any(map(is_underlined, second))
+
+
 def is_worth_asking(table: Table) -> bool:
     """A model will make no table of an index, or of the stray letters of a figure or a formula."""
+    # A header alone, whose rows are on the next page.
+    if table.width > 3 and not table.records[3:] and all(part.bold for part in table.parts):
+        return False
     texts = [slot.parts[-1].text.strip() for record in table.records for slot in record]
     if 2 * sum(bool(_INDEXED.search(text)) for text in texts) > len(texts):
         return is_likely(table)
@@ -93,9 +119,14 @@ def is_evident(table: Table) -> bool:
     is_exact = table.parts[0].kind != "ocr"
     if _fullness(table) <= FULL:
         return False
-    if labelled > 2 or (labelled and is_headed and is_wide and _fullness(table) > 0.8):
+    is_full = _fullness(table) > 0.8 or any(
+        is_exact and len(record) == table.width and WORD.search(record[0].parts[0].text)
+        for record in body
+    )
+    if labelled > 2 or (labelled and is_headed and is_wide and is_full):
         return is_exact or _neatness(table) > 0.7
-    if labelled > 1 and is_wide:
+    is_numeric = len(body) > 1 and all(sum(s.is_amount for s in record) > 5 for record in body)
+    if (labelled > 1 or (labelled and is_numeric)) and is_wide:
         return _neatness(table) > (0.7 if is_headed else NEAT)
     if is_headed and is_wide and len(body) + 2 * labelled + is_exact > 2:
         return _neatness(table) > NEAT
