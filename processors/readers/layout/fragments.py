@@ -94,6 +94,10 @@ def holds(box: Box, inner: Box) -> bool:
     return box[0] <= x <= box[2] and box[1] <= y <= box[3]
 
 
+def overlaps(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
+
+
 def upright(box: Box, turn: int) -> Box:
     """The box as it stands when text at this turn is read."""
     left, top, right, bottom = box

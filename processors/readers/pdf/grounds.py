@@ -7,9 +7,8 @@ from operator import itemgetter
 import pymupdf
 
 from ....schemas.evidence import Box
-from ..layout.fragments import enclose
+from ..layout.fragments import enclose, overlaps
 from .content import BLACK, WHITE, PageContent, TextLine
-from .pictures import overlaps
 from .rendering import CONTRAST, render
 
 #: With more shapes on a page, it is quicker to doubt every line than to find those that they meet.

@@ -8,7 +8,7 @@ import pymupdf
 
 from ....schemas.evidence import Box
 from ..layout import lay_out
-from ..layout.bullets import bullets
+from ..layout.bullets import bullets, ticks
 from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .balloons import without_balloons
 from .cells import crossings, divided
@@ -22,7 +22,7 @@ from .rendering import render
 from .scan_layer import even_out
 from .strikes import mark_struck, strikes
 from .text import fragments, needs_glyphs, unusual_letters
-from .ticks import placed, read_ticks, tick_boxes
+from .ticks import read_ticks, tick_boxes
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = T
     if has_fields or ticked:
         printed = turns.get(0, [])
         printed = printed + fields(page, printed) if has_fields else printed
-        turns[0] = [*printed, *placed(ticked, printed)]
+        turns[0] = [*printed, *ticks(ticked, printed)]
     notes = comments(page) if traced.has_annotations else []
     if 0 in turns and (drawn.shapes or drawn.fills or drawn.dots):
         printed, balloons = without_balloons(turns[0], drawn.width)

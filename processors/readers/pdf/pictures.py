@@ -8,7 +8,7 @@ import pymupdf
 from pymupdf import mupdf
 
 from ....schemas.evidence import Box
-from ..layout.fragments import enclose
+from ..layout.fragments import enclose, overlaps
 from .content import area, node_of, trace
 
 #: The share of a page's height, at its top and at its bottom, in which letterheads stand.
@@ -56,10 +56,6 @@ def may_have_pictures(page: pymupdf.Page) -> bool:
     resources = mupdf.ll_pdf_dict_gets_inheritable(node_of(page), "Resources")
     kinds = filter(None, [mupdf.ll_pdf_dict_gets(resources, name) for name in _PICTURED])
     return any(map(mupdf.ll_pdf_dict_len, kinds))
-
-
-def overlaps(one: Box, other: Box) -> bool:
-    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]
 
 
 def joined(boxes: Iterable[Box]) -> list[Box]:

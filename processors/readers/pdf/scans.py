@@ -11,11 +11,11 @@ from PIL import Image, ImageDraw, ImageOps
 from ....schemas.evidence import Box
 from ..image import ocr
 from ..image.glance import MOST_PIXELS
-from ..layout.fragments import SLANTED, Fragment, Placed
+from ..layout.fragments import SLANTED, Fragment, Placed, overlaps
 from .claims import checked
 from .content import area
 from .page import Layer
-from .pictures import is_emblem, overlaps
+from .pictures import is_emblem
 from .unread import is_in_line, is_logo
 
 DOTS_PER_INCH = 200

@@ -8,9 +8,8 @@ from PIL import ImageStat
 from pymupdf import mupdf
 
 from ....schemas.evidence import Box
-from ..layout.fragments import Fragment, enclose, holds
+from ..layout.fragments import enclose, holds, overlaps
 from .content import Char, PageContent, TextLine, as_shown, is_tick_sized, text_of, without
-from .pictures import overlaps
 from .rendering import is_flat, render
 
 #: With more, they are a pattern or a plot.
@@ -68,8 +67,8 @@ def _of_four_lines(rules: Sequence[Box]) -> Iterator[Box]:
                 yield whole
 
 
-def read_ticks(page: pymupdf.Page, drawn: PageContent, boxes: Sequence[Box]) -> dict[Box, bool]:
-    """Whether each box is ticked. Typed ticks are taken out of the lines, which list characters."""
+def read_ticks(page: pymupdf.Page, drawn: PageContent, boxes: Sequence[Box]) -> dict[Box, str]:
+    """Each box as its character. Typed ticks are taken out of the lines, which list characters."""
     chars = [
         char for line in drawn.lines for span in line["spans"] for char in span.get("chars", [])
     ]
@@ -99,20 +98,4 @@ def read_ticks(page: pymupdf.Page, drawn: PageContent, boxes: Sequence[Box]) -> 
             else [line]
         )
     ]
-    return ticked
-
-
-def placed(ticked: dict[Box, bool], printed: Sequence[Fragment]) -> Iterator[Fragment]:
-    """Each box, touching the label that is nearest to it."""
-    for box, is_ticked in ticked.items():
-        left, top, right, bottom = box
-        beside = [part for part in printed if top - 2 < part.base - part.size / 3 < bottom + 2]
-        if not beside or any(part.kind == "field" and overlaps(part.box, box) for part in beside):
-            continue
-        label = min(beside, key=lambda part: max(part.left - right, 1.2 * (left - part.right)))
-        if 0 < label.left - right < 2 * label.size:
-            right = label.left - 0.3 * label.size
-        elif 0 < left - label.right < 2 * label.size:
-            left = label.right + 0.3 * label.size
-        text = "☒" if is_ticked else "☐"
-        yield Fragment(left, right, label.base, label.size, text, box, glyphs=[(text, box)])
+    return {box: "☒" if is_ticked else "☐" for box, is_ticked in ticked.items()}

@@ -5,16 +5,10 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from ....schemas.evidence import Box
 from ..image.glance import could_hold_text, is_blot
-from ..layout.fragments import enclose, holds
+from ..layout.fragments import enclose, holds, overlaps
 from ..layout.margins import MARGIN
 from .page import Layer
-from .pictures import (
-    ShownPicture,
-    is_emblem,
-    is_in_letterhead,
-    joined,
-    overlaps,
-)
+from .pictures import ShownPicture, is_emblem, is_in_letterhead, joined
 from .rendering import render
 
 #: A picture of fewer pixels is looked at in the quick lane, which may spare it the slow one.
