@@ -12,7 +12,7 @@ from ..runtime.lanes import Pace
 from ..tasks import outcomes
 from ..tasks.evidence import digest_of, drop_context, evidence_file, task_evidence
 from ..tasks.stages import task_agent
-from ..tasks.task import Task
+from ..tasks.task import Task, is_brief
 
 
 @task_agent(
@@ -39,7 +39,7 @@ async def _report(task: Task) -> bytes:
     async with task_evidence(task, cached=False) as sources:
         async with services.blobs.files(task.media_refs(sources)) as files:
             call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
-            report, rendered = await services.pools.reports.run(call)
+            report, rendered = await services.pools.reports.run(call, is_brief=is_brief(request))
         await remember_findings(task, report)
 
         async with evidence_file(task, sources) as evidence:

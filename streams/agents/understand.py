@@ -3,13 +3,14 @@
 from functools import partial
 
 from ...processors import jobs
+from ...processors.analysis.mode import mode_named
 from ...schemas import steps
 from .. import topics
 from ..runtime.lanes import Pace
 from ..tasks.evidence import task_evidence
 from ..tasks.routing import analyst_topic, deliver_or_pause
 from ..tasks.stages import task_agent
-from ..tasks.task import Task
+from ..tasks.task import Task, is_brief
 
 
 @task_agent(
@@ -28,7 +29,8 @@ async def understand(task: Task) -> None:
         analysts, most = settings.analysts(request.model), settings.max_context_bytes
         async with task_evidence(task) as sources:
             call = partial(jobs.analyze_locally, request, sources, analysts, most)
-            return await task.services.pools.analysis.run(call)
+            brief = is_brief(request) and mode_named(request.mode).evidence_only
+            return await task.services.pools.analysis.run(call, is_brief=brief)
 
     if steps.ANALYSIS not in task.checkpoints:
         await task.work.blob_step(steps.ANALYSIS, analyze)

@@ -56,6 +56,17 @@ async def on_the_beat() -> None:
         await joined[0].wait(joined[1])
 
 
+def each(calls: list[Callable[[], A]]) -> list[A | Exception]:
+    """Make a batch of calls, so that one's failure is not another's."""
+    results: list[A | Exception] = []
+    for call in calls:
+        try:
+            results.append(call())
+        except Exception as error:
+            results.append(error)
+    return results
+
+
 class Batcher(Generic[Q, A]):
     """Questions that arrive during a round trip share the next one, so none waits on a timer."""
 

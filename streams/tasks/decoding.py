@@ -22,7 +22,7 @@ from ...schemas.request import Request, Source
 from ..runtime.blobs.layout import original_ref, source_folder
 from ..runtime.telemetry import log
 from .evidence import digest_of
-from .task import Task
+from .task import Task, is_brief
 
 #: A large file is given longer than the parse timeout: a second for each of these.
 _BYTES_PER_SECOND = 100_000
@@ -182,7 +182,7 @@ class Decoding:
         allowance = self._original.bytes / _BYTES_PER_SECOND
         async with self._turns:
             call = partial(jobs.read_piece, job, piece, self._spill())
-            read = await pool.run(call, allowance)
+            read = await pool.run(call, allowance, not piece and is_brief(self._request))
         log.info("parsed", source=self._source.id, piece=piece and piece.name)
         if read.pixels:
             await self._blobs.write({f"{self._folder}/{k}": v for k, v in read.pixels.items()})

@@ -21,6 +21,14 @@ from ..runtime.state.checkpoint_log import Checkpoints
 from ..topics import Topic
 from . import outcomes
 
+_BRIEF_CHARACTERS = 2000
+
+
+def is_brief(request: Request) -> bool:
+    """Whether it holds only a note or a turn, which takes a millisecond to read or to report on."""
+    texts = [source.text for source in request.sources]
+    return all(texts) and sum(len(text or "") for text in texts) <= _BRIEF_CHARACTERS
+
 
 @dataclass
 class Task:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from ....schemas.errors import Outage
-from ..batching import Batcher, on_the_beat
+from ..batching import Batcher, each, on_the_beat
 from . import durable
 from .backend import HOME, Backend, Conflict, Content, Write
 
@@ -27,7 +27,7 @@ class LocalDisk(Backend):
         # Threads of their own, so that no tenant's large files hold up everyone's small ones.
         self._threads = ThreadPoolExecutor(2, "blobs")
         self._writes = Batcher(partial(self._in_own_thread, self._write_together))
-        self._errands = Batcher[Callable[[], Any], Any](partial(self._in_own_thread, _each))
+        self._errands = Batcher[Callable[[], Any], Any](partial(self._in_own_thread, each))
 
     def uri(self, path: str) -> str:
         return f"file://{quote(os.fsencode(self.full(path)))}"
@@ -92,13 +92,3 @@ def _length(content: Content) -> int:
     with suppress(FileNotFoundError):  # An earlier try has moved it.
         return content.stat().st_size if isinstance(content, Path) else len(content)
     return 0
-
-
-def _each(works: list[Callable[[], T]]) -> list[T | Exception]:
-    results: list[T | Exception] = []
-    for work in works:
-        try:
-            results.append(work())
-        except Exception as error:
-            results.append(error)
-    return results

@@ -7,9 +7,14 @@ import os
 import pickle
 import signal
 import sys
+from collections.abc import Callable
 from importlib import import_module
+from typing import TypeVar
 
 from ....schemas.errors import CitestreamError, as_known, debug_log
+from ..batching import each
+
+T = TypeVar("T")
 
 _PR_SET_PDEATHSIG = 1
 
@@ -20,6 +25,16 @@ def prepare(*modules: str) -> None:
     gc.freeze()
     # Evidence is many small objects and no cycles, so frequent collections are all cost.
     gc.set_threshold(100_000, 10, 10)
+
+
+def run_each(calls: list[Callable[[], T]]) -> list[T | Exception]:
+    return [_reported(one) if isinstance(one, Exception) else one for one in each(calls)]
+
+
+def _reported(error: Exception) -> CitestreamError:
+    if isinstance(error, CitestreamError) and error.__cause__:
+        debug_log.info(error.code, exc_info=error.__cause__)
+    return as_known(error)
 
 
 def serve(niceness: int, *modules: str) -> None:
@@ -45,10 +60,7 @@ def serve(niceness: int, *modules: str) -> None:
             work, args, kwargs = pickle.load(calls)
             answer = pickle.dumps((work(*args, **kwargs), None))
         except Exception as error:
-            if isinstance(error, CitestreamError) and error.__cause__:
-                debug_log.info(error.code, exc_info=error.__cause__)
-            known = as_known(error)
-            answer = pickle.dumps((None, known))
+            answer = pickle.dumps((None, _reported(error)))
         answers.write(len(answer).to_bytes(8) + answer)
         answers.flush()
 

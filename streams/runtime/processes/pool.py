@@ -9,13 +9,15 @@ from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import psutil
 
 from ....schemas.errors import RetryableError
-from ..slots import Slots
+from ..batching import Batcher
+from ..slots import Share, Slots, current_share
+from .child import run_each
 
 T = TypeVar("T")
 
@@ -49,6 +51,7 @@ class Pool:
         self._limits = WeakKeyDictionary[Process, float]()
         self._measured = WeakKeyDictionary[Process, float]()
         self._last_long_wait = -math.inf
+        self._batchers = WeakValueDictionary[Share, Batcher[Callable[[], Any], Any]]()
 
     @property
     def is_queueing(self) -> bool:
@@ -65,8 +68,15 @@ class Pool:
             _kill(process)
             await process.wait()
 
-    async def run(self, call: Callable[[], T], allowance: float = 0) -> T:
-        """Run a `functools.partial`. `allowance` adds to the time limit; cancelling kills."""
+    async def run(self, call: Callable[[], T], allowance: float = 0, is_brief: bool = False) -> T:
+        """Run a `functools.partial`. `allowance` adds to the time limit; cancelling kills.
+
+        A brief call takes less time than waking a process does, so a share's go together.
+        """
+        if is_brief:
+            together = self._batchers.setdefault(current_share.get(), Batcher(self._run_together))
+            with suppress(RetryableError):  # Another call may be to blame, so it is tried alone.
+                return await together(call)
         assert isinstance(call, partial)
         message = pickle.dumps((call.func, call.args, call.keywords))
         asked = time.monotonic()
@@ -86,6 +96,9 @@ class Pool:
         if error:
             raise error
         return result
+
+    async def _run_together(self, calls: list[Callable[[], T]]) -> list[T | Exception]:
+        return await self.run(partial(run_each, calls))
 
     async def _put_back(self, process: Process) -> None:
         """A process that has grown is replaced: libraries seldom give memory back."""

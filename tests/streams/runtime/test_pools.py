@@ -1,3 +1,4 @@
+import asyncio
 import os
 from functools import partial
 
@@ -41,5 +42,23 @@ async def test_a_process_that_has_grown_is_replaced(monkeypatch):
         first, second = [await pool.run(pid) for _ in range(2)]
         await pool.run(partial(exec, "import sys; sys.leaked = b'x' * 2**27", {}))
         assert first == second != await pool.run(pid)
+    finally:
+        await pool.close()
+
+
+@pytest.mark.parametrize(
+    ("bad", "code"), [(partial(int, "x"), "internal_error"), (partial(os._exit, 1), "process_died")]
+)
+async def test_brief_calls_go_together_and_one_that_fails_takes_no_other(bad, code):
+    pool = Pools.of(Settings(processes=2)).slow
+
+    def together(*calls):
+        running = (pool.run(call, is_brief=True) for call in calls)
+        return asyncio.gather(*running, return_exceptions=True)
+
+    try:
+        assert len(set(await together(*[partial(os.getpid)] * 4))) == 1
+        first, failure, last = await together(partial(abs, -1), bad, partial(abs, -2))
+        assert (first, failure.code, last) == (1, code, 2)
     finally:
         await pool.close()
