@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import GetPydanticSchema, JsonValue, PlainSerializer
@@ -104,6 +105,11 @@ class Block(Model):
         fields = self.__dict__ | dict(update or ())
         return _block(type(self), deepcopy(fields) if deep else fields)
 
+    @classmethod
+    def model_construct(cls, _fields_set: set[str] | None = None, **values: Any) -> Self:
+        # Pydantic's way takes longer than validation.
+        return _block(cls, _defaults(cls) | values)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _block, (type(self), self.__dict__)
 
@@ -114,6 +120,11 @@ class Block(Model):
 
 
 B = TypeVar("B", bound=Block)
+
+
+@cache
+def _defaults(kind: type[Block]) -> dict[str, Any]:
+    return {name: field.default for name, field in kind.model_fields.items()}
 
 
 def _block(kind: type[B], fields: dict[str, Any]) -> B:

@@ -26,7 +26,7 @@ from .tables.table import Table, is_figure, stand_in
 from .words import mend, unwrap
 
 RIGHT_TO_LEFT = re.compile(r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
-_KIND, _SIZE, _TEXT = map(attrgetter, ["kind", "size", "text"])
+_BOX, _KIND, _SIZE, _TEXT = map(attrgetter, ["box", "kind", "size", "text"])
 
 
 def lay_out(
@@ -148,7 +148,7 @@ def block_of(placed: Placed, location: str, producer: str, width: float, height:
     if passage.kind == "heading" and kind != "field":
         extra["level"] = prominence(parts[0])
     box = box_of(placed, width, height)
-    return Block(
+    return Block.model_construct(
         location=location, text=passage.text, kind=kind, producer=producer, box=box, **extra
     )
 
@@ -162,7 +162,7 @@ def lines_of(placed: Placed, width: float, height: float) -> list[PrintedLine]:
 
 def box_of(placed: Placed, width: float, height: float) -> Box:
     parts = placed.parts
-    box = parts[0].box if len(parts) == 1 else enclose([part.box for part in parts])
+    box = parts[0].box if len(parts) == 1 else enclose(map(_BOX, parts))
     return fractions(box, width, height)
 
 

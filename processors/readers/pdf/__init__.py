@@ -19,7 +19,7 @@ from ..layout import finish as arrange
 from ..layout.fragments import Placed
 from .attachments import attached, extract, pinned
 from .damage import is_damaged
-from .document import damaged, is_cut_short, opened, page_count
+from .document import damaged, entry, is_cut_short, opened, page_count
 from .page import Layer, text_layer
 from .quotes import locate, printed_lines
 from .unread import is_logo, unread
@@ -62,7 +62,7 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
             f"The PDF has {count:,} pages and the limit is {limit:,}. "
             "Split it, or raise CITESTREAM_MAX_PAGES.",
         )
-    if document.xref_get_key(document.pdf_catalog(), "NeedsRendering")[1] == "true":
+    if mupdf.ll_pdf_to_bool(entry(document, "NeedsRendering")):
         raise CitestreamError(
             "unsupported_type",
             "The PDF is a dynamic XFA form, whose pages only Adobe Reader can show. "

@@ -8,13 +8,13 @@ from pymupdf import mupdf
 
 from ..contract import Enclosure, Job
 from ..sizes import check_size
-from .document import opened
+from .document import entry, opened
 
 _CHUNK = 1 << 16
 
 
 def attached(document: pymupdf.Document) -> Iterator[Enclosure]:
-    if document.xref_get_key(document.pdf_catalog(), "Names/EmbeddedFiles")[0] != "null":
+    if entry(document, "Names/EmbeddedFiles"):
         own = mupdf.pdf_document_from_fz_document(document.this)
         files = mupdf.pdf_load_name_tree(own, mupdf.PDF_ENUM_NAME_EmbeddedFiles)
         for index in range(mupdf.pdf_dict_len(files)):

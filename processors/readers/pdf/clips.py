@@ -6,7 +6,7 @@ from itertools import islice
 import pymupdf
 from pymupdf import mupdf
 
-from .content import PageContent, Trace, trace
+from .content import PageContent, Trace
 
 #: With more, it is quicker to run the page again than to see what each of them applies to.
 MOST_CLIPS = 100
@@ -20,7 +20,7 @@ def cuts_text(page: pymupdf.Page, traced: Trace, drawn: PageContent) -> bool:
     """Only a second run, with clips ignored, can tell. That is kept for pages that give cause."""
     if not traced.has_clips or not (_is_cropped(page, drawn) or _may_clip_text(page, drawn)):
         return False
-    return _length(trace(page, flags=0)) > _length(traced)
+    return _length(traced.unclipped) > _length(traced)
 
 
 def _is_cropped(page: pymupdf.Page, drawn: PageContent) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, NotRequired, TypedDict, cast
@@ -86,7 +87,13 @@ class Trace:
     text: pymupdf.TextPage
     has_clips: bool
     has_annotations: bool
-    """Form fields count too."""
+    """Form fields count too, but not links."""
+    page: pymupdf.Page
+
+    @cached_property
+    def unclipped(self) -> "Trace":
+        """Another run, which has pictures, and the text that clips cut away."""
+        return trace(self.page, mupdf.FZ_STEXT_PRESERVE_IMAGES)
 
 
 def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
@@ -96,18 +103,18 @@ def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
     cookie = mupdf.FzCookie()
     # Form fields are left out: their values are read, since their looks may be stale or absent.
     mupdf.fz_run_page_contents(page.this, device, _UNMOVED, cookie)
-    has_annotations = bool(mupdf.ll_pdf_dict_gets(node_of(page), "Annots"))
+    own = low_level(page)
+    has_annotations = bool(own.annots or own.widgets)
     if has_annotations:
         mupdf.fz_run_page_annots(page.this, device, _UNMOVED, cookie)
     mupdf.fz_close_device(device)
     # A device only makes room for a stack of clips when it is given one.
-    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0, has_annotations)
+    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0, has_annotations, page)
 
 
-def node_of(page: pymupdf.Page) -> object:
-    """The page's dictionary, for the low-level calls that cost a tenth of PyMuPDF's."""
-    own = cast(mupdf.FzPage, page.this)
-    return mupdf.ll_pdf_page_from_fz_page(own.m_internal).obj
+def low_level(page: pymupdf.Page) -> mupdf.pdf_page:
+    """The page for the calls that cost a tenth of PyMuPDF's."""
+    return mupdf.ll_pdf_page_from_fz_page(cast(mupdf.FzPage, page.this).m_internal)
 
 
 def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
@@ -125,7 +132,12 @@ def content_of(page: pymupdf.Page, traced: Trace) -> PageContent:
         left, top, right, bottom = box = block["bbox"]
         width, height = right - left, bottom - top
         is_thin = width < _THICKEST_RULE or height < _THICKEST_RULE
-        if _is_dot(width, height) and not block["stroked"] and block["color"] != WHITE:
+        if (
+            width < 6
+            and _is_dot(width, height)
+            and not block["stroked"]
+            and block["color"] != WHITE
+        ):
             drawn.dots.append(box)
         # A browser draws a border as a thin trapezium.
         if is_thin and (block["isrect"] or (width + height > 24 and not block["stroked"])):

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 
 import pymupdf
 from pymupdf import mupdf
@@ -24,9 +25,11 @@ def opened(path: Path) -> Generator[pymupdf.Document]:
                     "password_protected",
                     "The PDF needs a password. Save a copy without one, and send that.",
                 )
-            if not document.is_pdf or not document.page_count:
+            if not _low_level(document) or not document.page_count:
                 raise damaged()
-            _ignore_tags(document)
+            # Layout goes by what is drawn, and looking up tags would take a third of the time.
+            if entry(document, "StructTreeRoot"):
+                mupdf.ll_pdf_dict_dels(entry(document, ""), "StructTreeRoot")
             yield document
     except pymupdf.FileDataError:
         raise damaged() from None
@@ -35,12 +38,14 @@ def opened(path: Path) -> Generator[pymupdf.Document]:
         pymupdf.TOOLS.reset_mupdf_warnings()
 
 
-def _ignore_tags(document: pymupdf.Document) -> None:
-    """Layout goes by what is drawn, and MuPDF would spend a third of its time looking up tags."""
-    trailer = mupdf.pdf_trailer(mupdf.pdf_document_from_fz_document(document.this))
-    catalog = mupdf.pdf_dict_gets(trailer, "Root")
-    if mupdf.pdf_is_dict(mupdf.pdf_dict_gets(catalog, "StructTreeRoot")):
-        mupdf.pdf_dict_dels(catalog, "StructTreeRoot")
+def _low_level(document: pymupdf.Document) -> mupdf.pdf_document | None:
+    """For the calls that cost a tenth of PyMuPDF's. None if it is no PDF."""
+    return mupdf.ll_pdf_document_from_fz_document(cast(mupdf.FzDocument, document.this).m_internal)
+
+
+def entry(document: pymupdf.Document, path: str) -> object:
+    """What the document's catalogue has at this path, or None."""
+    return mupdf.ll_pdf_dict_getp(mupdf.ll_pdf_trailer(_low_level(document)), f"Root/{path}")
 
 
 def damaged() -> CitestreamError:

@@ -1,5 +1,6 @@
 """One page's text layer."""
 
+from bisect import bisect, bisect_left
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,13 +105,19 @@ class Layer:
     def words(self, part: Fragment) -> list[tuple[float, float]]:
         if part.left < 0:
             return []
-        found = sorted((box[0], box[2]) for box in self._words if holds(part.box, box))
+        words, (_, top, _, bottom) = self._words, part.box
+        level = words[bisect_left(words, top, key=_middle) : bisect(words, bottom, key=_middle)]
+        found = sorted((box[0], box[2]) for box in level if holds(part.box, box))
         found = [word for word in found if part.left < sum(word) / 2 < part.right]
         return found if len(found) == len(part.text.split()) else []
 
     @cached_property
     def _words(self) -> list[Box]:
-        return [word[:4] for word in self.traced.text.extractWORDS()]
+        return sorted([word[:4] for word in self.traced.text.extractWORDS()], key=_middle)
+
+
+def _middle(box: Box) -> float:
+    return (box[1] + box[3]) / 2
 
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = True) -> Layer:
@@ -125,7 +132,7 @@ def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = T
     if traced.has_clips and not expects_clips:
         traced = trace(page, flags)
     drawn = content_of(page, traced)
-    shown = pictures(page) if is_expected or drawn.has_pictures else []
+    shown = pictures(page, traced) if is_expected or drawn.has_pictures else []
     texts = texts_of(drawn.lines)
     unusual = unusual_letters(whole := "".join(texts))
     doubted, boxes = doubts(page, drawn, shown), tick_boxes(drawn)

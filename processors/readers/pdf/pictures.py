@@ -9,7 +9,7 @@ from pymupdf import mupdf
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose, overlaps
-from .content import area, node_of, trace
+from .content import Trace, area, low_level
 
 #: The share of a page's height, at its top and at its bottom, in which letterheads stand.
 LETTERHEAD = 0.15
@@ -28,12 +28,12 @@ class ShownPicture(NamedTuple):
     """The same for the same picture in the same place on another page."""
 
 
-def pictures(page: pymupdf.Page) -> list[ShownPicture]:
+def pictures(page: pymupdf.Page, traced: Trace) -> list[ShownPicture]:
     """This runs the page again, but decodes no pixels."""
-    traced, width, height = trace(page, mupdf.FZ_STEXT_PRESERVE_IMAGES), *page.rect[2:]
+    width, height = page.rect[2:]
     texts: list[Box] = []
     shown: list[ShownPicture] = []
-    for block in cast(Iterable[mupdf.FzStextBlock], traced.text.this):
+    for block in cast(Iterable[mupdf.FzStextBlock], traced.unclipped.text.this):
         edges = block.m_internal.bbox
         box = max(edges.x0, 0), max(edges.y0, 0), min(edges.x1, width), min(edges.y1, height)
         if block.m_internal.type == mupdf.FZ_STEXT_BLOCK_TEXT:
@@ -53,7 +53,7 @@ def may_have_pictures(page: pymupdf.Page) -> bool:
 
     Pages can share their resources, so this is only a first look.
     """
-    resources = mupdf.ll_pdf_dict_gets_inheritable(node_of(page), "Resources")
+    resources = mupdf.ll_pdf_dict_gets_inheritable(low_level(page).obj, "Resources")
     kinds = filter(None, [mupdf.ll_pdf_dict_gets(resources, name) for name in _PICTURED])
     return any(map(mupdf.ll_pdf_dict_len, kinds))
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from ....language.markers import ends_clause
@@ -39,7 +40,7 @@ def unruled(
         elif is_evident(table):
             found.append(table)
         elif is_likely(table) and has_underlined_names(table, across):
-            found.append(table._replace(headers=table.headers or 1))
+            found.append(replace(table, headers=table.headers or 1))
         else:
             doubted.append(table)
     if not (found or doubted or lone or across[1:]):
@@ -107,7 +108,7 @@ def _side_by_side(table: Table, across: Sequence[Ruling], lens: Lens | None) -> 
         [p for p in table.parts if p.left < middle],
         [p for p in table.parts if p.left >= middle],
     )
-    return [aligned(rows_of(side), across, lens)._replace(parts=side) for side in sides]
+    return [replace(aligned(rows_of(side), across, lens), parts=side) for side in sides]
 
 
 def _is_stray(table: Table, parts: list[Fragment], across: Sequence[Ruling]) -> bool:
@@ -136,7 +137,7 @@ def _with_zone(
     met = [table for table in found if not zone.isdisjoint(table.parts)]
     if not inside or any(not zone.issuperset(table.parts) for table in met):
         return found
-    table = aligned(rows_of(inside), across, lens)._replace(parts=inside)
+    table = replace(aligned(rows_of(inside), across, lens), parts=inside)
     headed = [one for one in met if one.headers]
     if headed and (len(headed) > 1 or 2 * len(headed[0].parts) > len(inside)):
         # All that it may add then is more of the header.

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from operator import attrgetter
 
@@ -31,21 +31,29 @@ class Column:
 def with_signs(row: Row) -> Row:
     """Accounts set a currency sign at its column's left edge, far from its figure."""
     joined: Row = []
-    for part in (piece for whole in row for piece in _figures(whole)):
-        last = joined[-1].text.rstrip() if joined else ""
-        if (_CURRENCY.fullmatch(last) and is_figure(part.text) and part.text[0] not in "$€£") or (
-            _CLOSING.fullmatch(part.text)
-            and last[-1:].isdigit()
-            and part.left - joined[-1].right < 2 * part.size
-        ):
-            joined[-1] = merge([replace(joined[-1], text=last), part], "")
-        else:
-            joined.append(part)
+    last = ""
+    for whole in row:
+        for part in _figures(whole) if " " in whole.text and is_figure(whole.text) else (whole,):
+            text = part.text
+            if last and (
+                (_CURRENCY.fullmatch(last) and is_figure(text) and text[0] not in "$€£")
+                or (
+                    text[0] in ")%"
+                    and _CLOSING.fullmatch(text)
+                    and last[-1].isdigit()
+                    and part.left - joined[-1].right < 2 * part.size
+                )
+            ):
+                joined[-1] = merge([joined[-1], part], "")
+                text = joined[-1].text = last + text
+            else:
+                joined.append(part)
+            last = text.rstrip()
     return joined
 
 
 def _figures(part: Fragment) -> Iterator[Fragment]:
-    while " " in part.text and (gap := _NEXT_FIGURE.search(part.text)) and is_figure(part.text):
+    while (gap := _NEXT_FIGURE.search(part.text)) and is_figure(part.text):
         first, part = cut(part, gap.end())
         yield first
     yield part

@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
@@ -48,7 +49,7 @@ def ruled(
         if _holds_several(squares):
             is_exact = all(len(row) == 1 for parts in squares.values() for row in rows_of(parts))
             edges = grid.xs if is_exact else ()
-            table = aligned(rows_of(inside), across, lens, edges)._replace(parts=inside)
+            table = replace(aligned(rows_of(inside), across, lens, edges), parts=inside)
         else:
             records = compacted(_records(squares, grid, across, down, size))
             table = Table(records, count_headers(records), inside)

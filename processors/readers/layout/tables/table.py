@@ -6,9 +6,8 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from operator import attrgetter
-from typing import NamedTuple
 
 from .....schemas.evidence import Box, Cell
 from ...common.items import Passage
@@ -42,11 +41,17 @@ class Slot:
 
     @property
     def is_figure(self) -> bool:
-        return all(map(is_figure, map(_TEXT, self.parts)))
+        parts = self.parts
+        return is_figure(parts[0].text) and (
+            len(parts) == 1 or all(map(is_figure, map(_TEXT, parts)))
+        )
 
     @property
     def is_amount(self) -> bool:
-        return all(map(is_amount, map(_TEXT, self.parts)))
+        parts = self.parts
+        return is_amount(parts[0].text) and (
+            len(parts) == 1 or all(map(is_amount, map(_TEXT, parts)))
+        )
 
     @property
     def is_bold(self) -> bool:
@@ -57,18 +62,19 @@ class Slot:
 Record = list[Slot]
 
 
-class Table(NamedTuple):
+@dataclass(eq=False)
+class Table:
     records: list[Record]
     headers: int
     """How many of the first records are evidently header rows."""
     parts: list[Fragment]
     """The fragments that it was made of, before any were cut or joined."""
 
-    @property
+    @cached_property
     def width(self) -> int:
         return max([record[-1].end for record in self.records])
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return enclose([part.box for part in self.parts])
 
