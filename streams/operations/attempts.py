@@ -144,8 +144,9 @@ class Action:
                 return
             raise Unknown(
                 unclear.code,
-                f"{unclear.message} It may have taken effect, and the receiver cannot say: "
-                f"{error.message} Check by hand, then run `citestream operate resolve`.",
+                f"{unclear.message.rstrip('.')}. It may have taken effect, "
+                f"and the receiver cannot say: {error.message.rstrip('.')}. "
+                "Check by hand, then run `citestream operate resolve`.",
             ) from None
         if done:
             await self._done(number, done, "lookup")

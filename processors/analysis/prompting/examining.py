@@ -114,7 +114,7 @@ def fate_of(weight: Weight, wording: StatementForm = "sentence") -> Fate:
     match weight.verdict, wording:
         case "supported", _:
             return "confirmed"
-        case ("contradicted", "sentence" | "field" | "yes-no") | ("unrelated", "sentence"):
+        case ("contradicted", "sentence" | "field") | ("unrelated", "sentence"):
             return "rejected"
         case "unlikely", "sentence":
             return "unconfirmed"

@@ -16,7 +16,7 @@ from ..sentences import Sentence
 #: How far the entailment model is trusted with a claim. It may confirm any. It may reject a
 #: `sentence` and, as contradicted, a `field` with its value. A `phrase`, such as a question, it
 #: reads too poorly to refuse.
-StatementForm = Literal["sentence", "field", "yes-no", "phrase"]
+StatementForm = Literal["sentence", "field", "phrase"]
 
 
 class Assertion(Model):
