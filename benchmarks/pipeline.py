@@ -73,15 +73,15 @@ async def latency(deployment, client):
 
 
 async def documents(deployment, client):
-    for pages, count in (10, 200), (200, 24):
-        paths, requests = pdfs(deployment, count + 4, pages)
-        await rate(client, requests[:4])
-        ours = await rate(client, requests[4:], in_flight=16)
+    for pages, warming, count in (10, 32, 200), (200, 4, 24):
+        paths, requests = pdfs(deployment, warming + count, pages)
+        await rate(client, requests[:warming], in_flight=16)
+        ours = await rate(client, requests[warming:], in_flight=16)
         options = repeat(deployment.settings.limits), repeat(deployment.settings.speech)
         with processes() as pool:
-            list(pool.map(direct, paths[:4], *options))
+            list(pool.map(direct, paths[:warming], *options))
             began = time.perf_counter()
-            each = statistics.median(pool.map(direct, paths[4:], *options))
+            each = statistics.median(pool.map(direct, paths[warming:], *options))
             bare = count / (time.perf_counter() - began)
         row(
             f"{pages}-page PDFs ({each * 1000:.0f} ms each)",
