@@ -15,6 +15,10 @@ class _Pages(pymupdf.Document):
     def init_doc(self) -> None:
         """Bookmarks and metadata are not read, and every piece would load them again."""
 
+    def __contains__(self, loc: object) -> bool:
+        """PyMuPDF would count the pages anew for each one that it loads. MuPDF checks too."""
+        return True
+
 
 @contextmanager
 def opened(path: Path) -> Generator[pymupdf.Document]:
