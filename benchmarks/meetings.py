@@ -6,11 +6,14 @@ AMI is read from CITESTREAM_BENCHMARKS. The meetings in talks/ are model-written
 import json
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.labelled import folder
+from citestream.processors.analysis.meetings.notes import FIRM
 from citestream.processors.analysis.modes.meeting import take_notes
 from citestream.schemas.evidence import Document
 from tests.support.samples import from_file, from_text
@@ -60,24 +63,39 @@ def cue(block):
 
 
 def score_ami(meetings):
-    counts = Counter()
+    counts, judged = Counter(), defaultdict(list)
     for document, labels in meetings:
         notes = take_notes([document])
         for kind, labelled in labels.items():
             if labelled:
-                cited = {
-                    cue(document.blocks[c.block]) for n in getattr(notes, kind) for c in n.citations
-                }
+                cited = set()
+                for note in getattr(notes, kind):
+                    own = {cue(document.blocks[c.block]) for c in note.citations}
+                    judged[kind].append((note.confidence, bool(own & labelled)))
+                    cited |= own
                 counts.update(
                     {(kind, "right"): len(cited & labelled), (kind, "listed"): len(cited)}
                 )
                 counts[kind, "labelled"] += len(labelled)
     report("AMI", counts)
+    for kind, items in judged.items():
+        for low, high in pairwise((0, 0.2, FIRM, 0.8, 1.01)):
+            if band := [item for item in items if low <= item[0] < high]:
+                stated, minuted = map(fmean, zip(*band, strict=True))
+                print(f"  {len(band)} {kind} at about {stated:.2f}: {minuted:.0%} were minuted")
 
 
-def score_talks(part):
+def joined(short):
+    """Eight at a time, as long meetings, in which loosely put items are looked for too."""
+    for at in range(0, len(short), 8):
+        own = short[at : at + 8]
+        lines = [line for talk in own for line in talk.marked]
+        yield Talk(f"From {own[0].title}", lines, [item for talk in own for item in talk.expected])
+
+
+def score_talks(name, written, shows_errors=False):
     counts = Counter()
-    for talk in talks(part):
+    for talk in written:
         notes = take_notes([talk.document()])
         found = {
             "action": [(action.owner, action.task) for action in notes.actions],
@@ -96,11 +114,11 @@ def score_talks(part):
             if fitting:
                 counts[kind, "right"] += 1
                 found[kind].remove(fitting[0])
-            elif part != "test":
+            elif shows_errors:
                 print(f"{talk.title}: missed {kind} {owner} {words}")
-        if part != "test" and any(found.values()):
+        if shows_errors and any(found.values()):
             print(f"{talk.title}: wrong {found}")
-    report(f"Talks ({part})", counts)
+    report(name, counts)
 
 
 def report(name, counts):
@@ -115,5 +133,7 @@ def report(name, counts):
 
 if __name__ == "__main__":
     part = sys.argv[1] if sys.argv[1:] else "test"
-    score_talks(part)
+    short = list(talks(part))
+    score_talks("Talks", short, shows_errors=part != "test")
+    score_talks("Talks, joined", joined(short))
     score_ami(ami(part))

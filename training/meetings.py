@@ -40,7 +40,7 @@ _WORDED = re.compile(
 _ASIDE = re.compile(
     r"\b(?:I(?:'ll| will| can|'m going to|'m gonna)|[Ll]et me) (?:just |uh |um )*(\w+ \w.*)"
 )
-_SLOT = re.compile(r"\{(\w+)\}")
+SLOT = re.compile(r"\{(\w+)\}")
 
 
 class Example(NamedTuple):
@@ -89,7 +89,7 @@ def filled(frame, phrases, rng):
             text += f" {rng.choice(phrases['due'])}"
         return text
 
-    text = _SLOT.sub(phrase, frame)
+    text = SLOT.sub(phrase, frame)
     if rng.random() < 0.35:
         kept = re.match(r"\^?(?:I\b|\{name\})", frame)
         text = text if kept else re.sub(r"\w", lambda first: first[0].lower(), text, count=1)
@@ -167,7 +167,7 @@ def fit_task_start(examples):
     for example in examples:
         if "^" in example.marked:
             words, start = example.words, example.marked.index("^")
-            features += [around(words, at) for at in range(len(words))]
+            features += around(words)
             starts += [word.start <= start < word.end for word in words]
     return logistic(features, starts, least=4, smallest=0.04)
 

@@ -32,8 +32,8 @@ def add(ledger: Ledger, said: Utterance, act: Act) -> None:
     """New work, unless it repeats or answers some that is known."""
     task, due = task_of(said)
     subject = subject_of(task)
-    last = ledger.last(said, REPLY, "action")
-    if act is Act.COMMITS and points_back(task) and last and _is_about_own(said, last):
+    last = act is Act.COMMITS and points_back(task) and ledger.last(said, REPLY, "action")
+    if last and _is_about_own(said, last):
         last.confirm(said, due)
         return
     is_chatter = said.salience < SALIENT and said.substance < SUBSTANTIAL / (1 + bool(due))
@@ -43,12 +43,14 @@ def add(ledger: Ledger, said: Utterance, act: Act) -> None:
     state = "stands" if act is Act.COMMITS else "raised"
     owner = _owner(ledger, said, act)
     if owner and owner not in ledger.speakers and is_thing(said, owner):
-        return
+        if said.salience < SALIENT:
+            return
+        owner = None
     # Whoever is meant may still be plain to a reader.
     text = said.text if act is Act.ASSIGNS and not (owner or said.does(act)) else task
     new = Item("action", state, text, subject, confidence, [said], owner, due)
     if not any(_continues(ledger, old, new, act) for old in ledger.latest("action")):
-        ledger.items.append(_explained(new) if points_back(task) else new)
+        ledger.items.append(_explained(new) if points_back(task) and said.does(act) else new)
 
 
 def take(ledger: Ledger, said: Utterance) -> None:
@@ -102,6 +104,9 @@ def add_deadline(ledger: Ledger, said: Utterance) -> None:
 
 
 def accept(ledger: Ledger, said: Utterance, item: Item) -> None:
+    # In loose talk listeners say "yeah" all the time, which adds nothing to work that is minuted.
+    if item.salience >= SALIENT and item.owner and not (said.subject or due_of(said)):
+        return
     # Agreeing that something needs doing is not taking it on.
     was_asked = any(one.does(Act.REQUESTS, Act.PASSES) for one in item.said)
     if not item.owner and was_asked and said.turn == item.turn + 1:
@@ -148,7 +153,7 @@ def _owner(ledger: Ledger, said: Utterance, act: Act) -> str | None:
 def _continues(ledger: Ledger, old: Item, new: Item, act: Act) -> bool:
     """Whether the new work is the old, which then takes in what was said."""
     (said,) = new.said
-    is_reply = old.state != "stands" and said.turn - old.turn <= REPLY and act is Act.COMMITS
+    is_reply = act is Act.COMMITS and old.state != "stands" and said.turn - old.turn <= REPLY
     answers = is_reply and old.likeness(new.subject) >= 0.5
     if old.state == "superseded" or not (answers or old.is_repeated_by(new)):
         return False

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ...language.tokens import vocabulary
 from . import actions, decisions
 from .actions import NEW_WORK, OLD_WORK
+from .emerging import emerging
 from .items import SURE, UNCONFIRMED, Item
 from .ledger import REACH, REPLY, Ledger
 from .minutes import listed
@@ -21,8 +22,8 @@ _NODS = vocabulary("yeah yep okay right ,")
 def follow(talk: Sequence[Utterance]) -> list[Item]:
     """All that was raised, in order, each in the state in which the talk left it."""
     is_long = len(talk) >= SHORTEST
-    for said, salience in saliences(talk) if is_long else ():
-        said.salience = salience
+    for said, minuted in zip(talk, saliences(talk).tolist(), strict=True) if is_long else ():
+        said.salience, said.decisive = minuted if said.subject else (0, 0)
     ledger = Ledger({said.speaker for said in talk if said.speaker})
     for said in talk:
         if item := listed(said):
@@ -36,7 +37,8 @@ def follow(talk: Sequence[Utterance]) -> list[Item]:
             item.state = "stands"
         if is_long and _is_loose(item):
             item.confidence *= LOOSE
-    return [item for item in ledger.items if item.confidence >= LISTED or item.salience >= SALIENT]
+    sure = [item for item in ledger.items if item.confidence >= LISTED or item.salience >= SALIENT]
+    return sure + emerging(talk, [item for item in sure if item.state != "raised"])
 
 
 def _conclude(action: Item) -> None:

@@ -1,13 +1,13 @@
 """Notes by a language model. It reads a long meeting in parts, which are then reconciled."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Citation
 from ....schemas.base import Model
 from ...language.tokens import words
 from ..prompting.shapes import Assertion, StatementForm
-from .notes import UNSPECIFIED, Action, Note, Notes
+from .notes import UNSPECIFIED, Action, Note, Noted, Notes
 from .utterances import subject_of
 
 if TYPE_CHECKING:
@@ -71,9 +71,6 @@ class Overturned(Model):
 
 class Reconciled(Model):
     overturned: list[Overturned]
-
-
-Noted = TypeVar("Noted", Note, Action)
 
 
 async def take_notes(session: "Session", undone: Sequence[Note]) -> Notes:

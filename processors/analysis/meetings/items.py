@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal
 
 from ...language.dates import MONTHS, WEEKDAYS
@@ -21,6 +22,7 @@ UNCONFIRMED = 0.6
 #: Below this probability of substance, an utterance is chatter. With a deadline, half will do.
 SUBSTANTIAL = 0.4
 
+_TURN = attrgetter("turn")
 _ENDING = frozenset(terms("drop cancel terminate end stop close kill cut remove reject abandon"))
 _NEGATING = {"not", "t", "no", "never", "against", "without"}
 _KEEPING = frozenset(terms("keep stay stick retain renew continue extend approve accept"))
@@ -44,7 +46,7 @@ class Item:
     @property
     def turn(self) -> int:
         """When it was last spoken of."""
-        return max(said.turn for said in (*self.said, *self.undone_by))
+        return max(map(_TURN, self.said + self.undone_by))
 
     @property
     def evidence(self) -> list[Excerpt]:
@@ -71,9 +73,11 @@ class Item:
 
     def is_repeated_by(self, later: "Item") -> bool:
         """Whether one says all that the other does, as a recap would."""
+        if not (self.subject <= later.subject or later.subject <= self.subject):
+            return False
         shared = len(self.subject & later.subject)
         enough = shared > 1 or self.subject == later.subject or later.turn - self.turn <= 3
-        return enough and self.likeness(later.subject) == 1 and not self.is_reversed_by(later)
+        return shared > 0 and enough and not self.is_reversed_by(later)
 
     def is_reversed_by(self, later: "Item") -> bool:
         """Whether they have one subject, and the opposite sense or another date or amount."""

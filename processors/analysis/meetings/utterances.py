@@ -1,10 +1,12 @@
 """The clauses of a talk, each with what a fitted model takes it to do."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+
+import numpy as np
 
 from ...language.tokens import terms, vocabulary
 from ..answers.linear import Linear, load, sigmoid
@@ -14,6 +16,7 @@ from .wording import WEIGHTS, Word, around, gist, grams, name_parts, proper_name
 
 #: An act is taken to be done from this probability on.
 LIKELY = 0.3
+_PLAIN = 0.05
 
 _SUBJECT = r"(?:I|we|[A-Z][^\W\d_]+|the(?: \w+){1,2})"
 _WILL = r"(?: ?['’]ll| will| can| owns?|(?: ?['’](?:m|s|re)| am| is| are) (?:going to|gonna))"
@@ -67,6 +70,8 @@ class Utterance:
     """The last three."""
     salience: float = 0
     """In a long talk, the probability that it would be minuted as an action."""
+    decisive: float = 0
+    """The same, as a decision."""
 
     @property
     def speaker(self) -> str | None:
@@ -84,8 +89,7 @@ class Utterance:
     @cached_property
     def task_start(self) -> int:
         """The word with which its task, or what it decides, begins."""
-        starts = model("task_start")
-        odds = [starts.probability(around(self.words, at)) for at in range(len(self.words))]
+        odds = sigmoid(_logits(model("task_start"), around(self.words)))[:, 0].tolist()
         best = max(odds)
         return next(at for at, own in enumerate(odds) if own >= (best / 3 if at else best))
 
@@ -93,8 +97,11 @@ class Utterance:
     def substance(self) -> float:
         """The probability that its task is work or a choice, and not talk about the meeting."""
         task = self.words[self.task_start :]
-        meant = sense(self.text[task[0].start :])
-        return model("substance" if meant else "substance_words").probability(gist(task) | meant)
+        worded = gist(task)
+        by_words = model("substance_words").probability(worded)
+        # The embedding is costly, and seldom overrules words that leave no doubt.
+        meant = _PLAIN < by_words < 1 - _PLAIN and sense(self.text[task[0].start :])
+        return model("substance").probability(worded | meant) if meant else by_words
 
     def chance(self, *acts: Act) -> float:
         """The probability that it does one of these acts, which exclude each other."""
@@ -109,6 +116,13 @@ def model(name: str) -> Linear:
     return load(name, WEIGHTS)
 
 
+def _logits(fitted: Linear, examples: Iterable[Iterable[str]]) -> np.ndarray:
+    """A row for each example, whose features are either there or not."""
+    rows = ([row for row in map(fitted.rows.get, names) if row is not None] for names in examples)
+    sums = [fitted.weights.take(own, axis=0).sum(axis=0) for own in rows]
+    return np.reshape(sums, (-1, len(fitted.labels))) + fitted.bias
+
+
 def subject_of(text: str) -> frozenset[str]:
     return frozenset(terms(text)) - _EMPTY
 
@@ -116,8 +130,6 @@ def subject_of(text: str) -> frozenset[str]:
 def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
     names = name_parts({said.block.speaker or "" for said in talk})
     names |= proper_names([said.text for said in talk])
-    acts = model("acts")
-    labels = [Act(label) for label in acts.labels]
     found: list[Utterance] = []
     turn, speaker = 0, None
     for said in talk:
@@ -126,8 +138,12 @@ def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
         speaker = said.block.speaker
         for text in clauses(said.text):
             if words := read(text, names):
-                odds = dict(zip(labels, sigmoid(acts.logits(grams(words))).tolist(), strict=True))
-                found.append(Utterance(said, text, words, odds, turn, found[-3:]))
+                found.append(Utterance(said, text, words, {}, turn, found[-3:]))
+    acts = model("acts")
+    labels = [Act(label) for label in acts.labels]
+    odds = sigmoid(_logits(acts, (grams(one.words) for one in found)))
+    for one, own in zip(found, odds.tolist(), strict=True):
+        one.odds.update(zip(labels, own, strict=True))
     return found
 
 

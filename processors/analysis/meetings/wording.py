@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from itertools import takewhile
+from functools import cache, lru_cache
+from itertools import chain, islice, repeat, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +35,8 @@ _GRAMMAR = STOP_WORDS | vocabulary(
     sorry think want now off down back ? ,"""
 )
 _MODALS = vocabulary("will can could going gonna let should need")
+#: Runs of words by a task's first, which is at 3.
+_NEAR = ((2, 3), (3, 4), (4, 5), (1, 3), (2, 4), (3, 5), (0, 3), (1, 4), (2, 5), (3, 6))
 _NO_NAMES = _GRAMMAR | {*MONTHS, *WEEKDAYS}
 
 
@@ -74,10 +76,8 @@ def read(text: str, names: frozenset[str]) -> list[Word]:
             stem = shape = WHEN
         elif _is_name(token[0], word, names, opens=not found):
             stem = shape = NAME
-        elif word in _GRAMMAR:
-            stem = shape = word
         else:
-            stem, shape = "".join(word_stems(word)), _shape(word)
+            stem, shape = _forms(word)
         if found and found[-1].stem == stem:
             found[-1] = found[-1]._replace(end=token.end())
         else:
@@ -91,10 +91,13 @@ def verbs() -> frozenset[str]:
     return vocabulary((WEIGHTS / "verbs.txt").read_text())
 
 
-def _shape(word: str) -> str:
-    if word in verbs():
-        return "-verb"
-    return "-ing" if word.endswith("ing") else "-ed" if word.endswith("ed") else "-"
+@lru_cache(maxsize=2**14)
+def _forms(word: str) -> tuple[str, str]:
+    """Its stem and its shape."""
+    if word in _GRAMMAR:
+        return word, word
+    ending = "ing" if word.endswith("ing") else "ed" if word.endswith("ed") else ""
+    return "".join(word_stems(word)), "-verb" if word in verbs() else f"-{ending}"
 
 
 def _is_owned(rest: str) -> bool:
@@ -121,17 +124,23 @@ def grams(words: Sequence[Word]) -> dict[str, float]:
     return dict.fromkeys([*found, f"s {opening} |", f"subjects {min(subjects, 6)}"], 1.0)
 
 
-def around(words: Sequence[Word], at: int) -> dict[str, float]:
-    """What tells whether a task starts at this word."""
-    near = range(at - 3, at + 3)
-    stems = [words[n].stem if 0 <= n < len(words) else "|" for n in near]
-    shapes = [words[n].shape if 0 <= n < len(words) else "|" for n in near]
-    spans = ((2, 3), (3, 4), (4, 5), (1, 3), (2, 4), (3, 5), (0, 3), (1, 4), (2, 5), (3, 6))
-    found = [f"w{a}{b} {' '.join(stems[a:b])}" for a, b in spans[:7]]
-    found += [f"s{a}{b} {' '.join(shapes[a:b])}" for a, b in spans]
-    # A task follows the first "will" or "can" closely, and seldom one further back.
-    found += [f"after {word.stem}" for word in words[: max(0, at - 2)] if word.stem in _MODALS]
-    return dict.fromkeys(found, 1.0)
+def around(words: Sequence[Word]) -> Iterator[dict[str, float]]:
+    """For each word, what tells whether a task starts there."""
+    views = {
+        "w": (["|"] * 3 + [word.stem for word in words] + ["|"] * 2, _NEAR[:7]),
+        "s": (["|"] * 3 + [word.shape for word in words] + ["|"] * 2, _NEAR),
+    }
+    columns = [
+        islice(_runs(f"{kind}{a}{b}", items[a:], [b - a]), len(words))
+        for kind, (items, spans) in views.items()
+        for a, b in spans
+    ]
+    passed: dict[str, float] = {}
+    for at, near in enumerate(zip(*columns, strict=True)):
+        # A task follows the first "will" or "can" closely, and seldom one further back.
+        if at > 2 and words[at - 3].stem in _MODALS:
+            passed[f"after {words[at - 3].stem}"] = 1.0
+        yield dict.fromkeys(near, 1.0) | passed
 
 
 def gist(task: Sequence[Word]) -> dict[str, float]:
@@ -160,6 +169,5 @@ def _embedded(text: str) -> dict[str, float]:
 
 
 def _runs(kind: str, items: Sequence[str], lengths: Iterable[int]) -> Iterator[str]:
-    for length in lengths:
-        for at in range(len(items) - length + 1):
-            yield f"{kind} {' '.join(items[at : at + length])}"
+    runs = (zip(repeat(kind), *(items[at:] for at in range(length))) for length in lengths)
+    return map(" ".join, chain.from_iterable(runs))

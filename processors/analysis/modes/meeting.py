@@ -7,17 +7,21 @@ from ....schemas.analysis import Analysis, Finding
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
 from ....schemas.request import Request
-from ...outline import Entry, Listing, Row, Section, Table
+from ...outline import Entry, Listing, Remark, Row, Section, Table
 from ..citing import finding
 from ..extractive.excerpts import excerpts, in_english
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
-from ..meetings.notes import Note, Notes
+from ..meetings.notes import Action, Note, Notes, firm, possible
 from ..mode import Mode
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
 
+OUTRIGHT = (
+    "Without a model, only what was said outright is a finding. "
+    "More may have been decided or taken on in loose talk."
+)
 UNLABELLED = "{name} does not say who is speaking, so “I will” has no known owner."
 
 
@@ -33,7 +37,7 @@ def take_notes(documents: Sequence[Document]) -> Notes:
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
     data = take_notes(documents)
-    limitations = ["Without a model, only what was said outright is noted."]
+    limitations = [OUTRIGHT]
     limitations += [
         f"{document.name} is not in English, so its decisions, actions and open questions "
         "can be found only with a model."
@@ -61,10 +65,10 @@ async def with_model(session: "Session") -> Analysis:
 
 
 def _findings(data: Notes) -> list[Finding]:
-    """Memory and operations act on findings, so what is superseded is none."""
+    """Memory and operations act on findings, so what is superseded or only possible is none."""
     return [
-        *(finding(f"Decision: {note.text}", note.citations) for note in data.decisions),
-        *(finding(f"Action: {action.text}", action.citations) for action in data.actions),
+        *(finding(f"Decision: {note.text}", note.citations) for note in firm(data.decisions)),
+        *(finding(f"Action: {one.text}", one.citations) for one in firm(data.actions)),
         *(finding(f"Open question: {note.text}", note.citations) for note in data.open_questions),
     ]
 
@@ -81,17 +85,29 @@ def _analysis(
         for document in documents
         if document.blocks and not any(block.speaker for block in document.blocks)
     ]
-    counted = (
-        f"Found {count(len(data.decisions), 'decision')}, {count(len(data.actions), 'action')} "
-        f"and {count(len(data.open_questions), 'open question')}."
-    )
     heard = any(document.blocks for document in documents)
     return Analysis(
-        summary=summary or (counted if heard else "No speech or text was found."),
+        summary=summary or (_counted(data) if heard else "No speech or text was found."),
         data=data.model_dump(mode="json"),
         findings=findings,
         limitations=limitations + unlabelled,
     )
+
+
+def _counted(data: Notes) -> str:
+    doubtful = len(possible(data.decisions)) + len(possible(data.actions))
+    return (
+        f"Found {count(len(firm(data.decisions)), 'decision')}, "
+        f"{count(len(firm(data.actions)), 'action')} "
+        f"and {count(len(data.open_questions), 'open question')}."
+    ) + (f" Also listed, but in doubt: {doubtful}." if doubtful else "")
+
+
+def _remarks(analysis: Analysis) -> Iterator[Remark]:
+    data = Notes.model_validate(analysis.data)
+    for kind, notes in (("decision", possible(data.decisions)), ("action", possible(data.actions))):
+        for note in notes:
+            yield Remark(f"Possible {kind} (confidence {note.confidence:.2f}): {note.text}")
 
 
 def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
@@ -99,13 +115,18 @@ def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
         entries = [Entry(n.text, n.citations, confidence=n.confidence) for n in notes]
         return Listing(title, entries, none, numbered=True)
 
+    def tabled(title: str, tasks: list[Action]) -> Table:
+        rows = [Row([a.task, a.owner, a.due], a.citations, confidence=a.confidence) for a in tasks]
+        return Table(title, ["Task", "Owner", "Due"], rows, none)
+
     data, none = Notes.model_validate(analysis.data), "None found."
-    actions = [
-        Row([a.task, a.owner, a.due], a.citations, confidence=a.confidence) for a in data.actions
-    ]
-    yield listed("Decisions", data.decisions)
-    yield Table("Actions", ["Task", "Owner", "Due"], actions, none)
+    yield listed("Decisions", firm(data.decisions))
+    yield tabled("Actions", firm(data.actions))
     yield listed("Open questions", data.open_questions)
+    if decisions := possible(data.decisions):
+        yield listed("Possible decisions: to be checked", decisions)
+    if actions := possible(data.actions):
+        yield tabled("Possible actions: to be checked", actions)
     if data.superseded:
         yield listed("Superseded: not to be acted on", data.superseded)
 
@@ -117,4 +138,5 @@ MODE = Mode(
     without_model=without_model,
     sound_only=True,
     sections=_sections,
+    remarks=_remarks,
 )
