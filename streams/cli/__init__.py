@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from . import analyze, memory, operate, parse, replay, serve, tasks, ways_in
+from . import analyze, claims, forget, memory, operate, parse, replay, serve, tasks, ways_in
 from .options import Commands
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in (analyze, parse, serve, tasks, replay, memory, operate, ways_in):
+for _module in (analyze, parse, serve, tasks, replay, memory, claims, forget, operate, ways_in):
     app.add_typer(_module.app)
 
 
