@@ -1,24 +1,33 @@
-"""How many of the turns that answer a question are among the first ten recalled.
+"""How many of the turns that answer a question are among the first ten recalled, and how often
+`coverage` and `ask` are right.
 
     CITESTREAM_CORPUS=corpus python -m benchmarks.conversations
 
 Each turn is an episode of its own. To make a conversation longer and its questions harder, the
-other one's sessions are added to it under the same two names. The meetings are QMSum's, whose
+other friends' sessions are added to it under the same two names. The meetings are QMSum's, whose
 labels are long stretches, so there a query counts if any labelled turn is among the ten.
 """
 
+import asyncio
 import json
 import re
 import statistics
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from benchmarks.peers import corpus
+from citestream.processors.inference.embedding import embed
 from citestream.schemas.request import Scope
-from tests.support.memory import indexed, recalled, turn
+from tests.support.memory import answered, indexed, recalled, turn
 
 FOLDER = Path(__file__).with_name("conversations")
-PEOPLE = {"tune": ("Nora", "Felix"), "test": ("Priya", "Owen")}
+FRIENDS = ("bakery", "carpentry", "games", "band", "coaching")
+FITTED = ("bakery", "carpentry", "games", "assistant", "notes")
+HELD_OUT = ("band", "coaching", "jottings")
+FITTED_MEETINGS = ("Bed016", "ES2004c", "TS3004a")
+
+_embed = cache(embed)
 
 
 def read(name):
@@ -28,32 +37,47 @@ def read(name):
         if line.startswith("#"):
             day = datetime.fromisoformat(line[2:]).replace(tzinfo=UTC)
         elif line.startswith("?"):
-            labels, question = line[2:].split(" | ")
+            labels, question = line[1:].split(" | ")
             questions.append((question, labels.split()))
         else:
             turns.append((day, *re.fullmatch(r"(.*?)(?: \{(\w+)\})?", line).groups()))
     return turns, questions
 
 
-def conversation(name):
-    """An index, and each question with the tasks that answer it."""
+def lengthened(name):
+    """Its turns, among those of the other friends."""
+    turns = read(name)[0]
+    ours = _speakers(turns)
+    for other in (one for one in FRIENDS if one != name and name in FRIENDS):
+        theirs = read(other)[0]
+        names = dict(zip(_speakers(theirs), ours, strict=True))
+        for day, text, _ in theirs:
+            turns.append((day, re.sub("|".join(names), lambda n, by=names: by[n[0]], text), None))
+    return sorted(turns, key=lambda one: one[0])
+
+
+def _speakers(turns):
+    return [text.partition(":")[0] for _, text, _ in turns[:2]]
+
+
+def conversation(name, long=True):
+    """An index, and each question with the tasks that answer it.
+
+    Other friends may answer what these two leave open, so a long one has no such questions.
+    """
     turns, questions = read(name)
-    [other] = PEOPLE.keys() - {name}
-    for day, text, _ in read(other)[0]:
-        for theirs, ours in zip(PEOPLE[other], PEOPLE[name], strict=True):
-            text = text.replace(theirs, ours)
-        turns.append((day, text, None))
     tasks, records = {}, []
-    for n, (day, text, label) in enumerate(sorted(turns, key=lambda one: one[0])):
+    for n, (day, text, label) in enumerate(lengthened(name) if long else turns):
         tasks[label] = f"t{n}"
         scope = Scope(user="ana", session=f"{day:%F}")
-        records += turn(f"t{n}", text, n, scope, captured_at=day)
-    return indexed(records), [(text, {tasks[one] for one in own}) for text, own in questions]
+        records += turn(f"t{n}", text, n, scope, captured_at=day, vector=_embed)
+    asked = [(text, {tasks[one] for one in own}) for text, own in questions if own or not long]
+    return indexed(records), asked
 
 
 def meeting(path):
     scope, lines = Scope(user="ana", session="meeting"), enumerate(path.read_text().splitlines(), 1)
-    records = [one for n, text in lines for one in turn(f"t{n}", text, n, scope)]
+    records = [one for n, text in lines for one in turn(f"t{n}", text, n, scope, vector=_embed)]
     queries = json.loads(path.with_suffix(".labels.json").read_bytes())["queries"]
     return indexed(records), [
         (one["query"], {f"t{n}" for first, last in one["lines"] for n in range(first, last + 1)})
@@ -72,18 +96,46 @@ def shares(index, questions):
         ]
 
 
+def verdicts(index, questions):
+    """For each question: if it has an answer, is `supported`, and had its answer recalled."""
+    for question, wanted in questions:
+        found = recalled(index, question, meaning=True)
+        turns = (one for item in found.observations for one in (item, *(item.neighbours or ())))
+        is_there = any(one.citation.task_id in wanted for one in turns)
+        yield bool(wanted), found.coverage == "supported", is_there
+
+
+def answers(index, questions):
+    """For each question: if it has an answer, `ask` gives one, and that cites an answering turn."""
+    for question, wanted in questions:
+        cited = asyncio.run(answered(index, question)).data["citations"]
+        yield bool(wanted), bool(cited), any(one["sourceId"] in wanted for one in cited)
+
+
 def show(name, rows):
     columns = " | ".join(f"{statistics.mean(column):.0%}" for column in zip(*rows, strict=True))
     print(f"| {name} | {len(rows)} | {columns} |", flush=True)
 
 
 def main():
+    groups = {"Fitted on": FITTED, "Held out": HELD_OUT}
     print("| Data | Questions | Among the first ten | With their neighbours |")
     print("| --- | --- | --- | --- |")
-    for name in PEOPLE:
-        show(f"{name}.txt", list(shares(*conversation(name))))
-    meetings = map(meeting, sorted(corpus().glob("meeting/*.txt")))
-    show("QMSum", [[share > 0 for share in row] for one in meetings for row in shares(*one)])
+    for title, names in groups.items():
+        show(title, [row for name in names for row in shares(*conversation(name))])
+    paths = sorted(corpus().glob("meeting/*.txt"))
+    meetings = (meeting(path) for path in paths if path.stem not in FITTED_MEETINGS)
+    show(
+        "QMSum, held out",
+        [[share > 0 for share in row] for one in meetings for row in shares(*one)],
+    )
+    print("\n| Held out | Given, with an answer | Given, with none | Right, of those given |")
+    print("| --- | --- | --- | --- |")
+    for title, judge in (("`supported`", verdicts), ("`ask`", answers)):
+        rows = [row for name in HELD_OUT for row in judge(*conversation(name, long=False))]
+        columns = [[given for has, given, _ in rows if has is kind] for kind in (True, False)]
+        columns.append([is_right for _, given, is_right in rows if given])
+        print(f"| {title} |", " | ".join(f"{sum(one)} of {len(one)}" for one in columns), "|")
 
 
 if __name__ == "__main__":

@@ -33,6 +33,8 @@ class Gathered(Request):
     groups: list[list[str]]
     """The sources' ids, best first. A document is a group; a conversation's turns are one."""
     updates: list[Update] = []
+    follows: dict[str, str] = {}
+    """For a source that is a turn, the id of the turn just before it."""
     limitations: list[str] = []
 
     @property

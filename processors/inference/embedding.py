@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MODEL = "Xenova/all-MiniLM-L6-v2"
 DIMENSIONS = 384
 
-_MODEL = hub.Model(
+FILES = hub.Model(
     MODEL,
     "751bff37182d3f1213fa05d7196b954e230abad9",
     ("tokenizer.json", "onnx/model_quantized.onnx"),
@@ -54,7 +54,7 @@ def embed(text: str) -> str | None:
 
 @cache
 def _load() -> "tuple[Tokenizer, InferenceSession]":
-    folder = hub.folder(_MODEL)
+    folder = hub.folder(FILES)
     from tokenizers import Tokenizer
 
     from .onnx_session import session

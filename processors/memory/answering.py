@@ -30,10 +30,14 @@ async def analyze(
     async def ask(ids: Sequence[str]) -> Analyzed:
         sources = [one for one in request.sources if one.id in ids]
         part = request.model_copy(update={"sources": sources, "instruction": question})
-        found = await analysis.analyze(part, [by_id[one.id] for one in sources], analysts, runtime)
-        return found.model_copy(
-            update={"analysis": _current(found.analysis, request.updates, by_id)}
-        )
+        own = [by_id[one.id] for one in sources]
+        found = await analysis.analyze(part, own, analysts, runtime)
+        made = found.analysis
+        if not analysts.text and not request.follows.keys().isdisjoint(ids):
+            from .talk import reconsidered  # It loads the reader, which few tasks need.
+
+            made = reconsidered(made, question, own, request.follows)
+        return found.model_copy(update={"analysis": _current(made, request.updates, by_id)})
 
     async def try_asking(ids: Sequence[str]) -> Analyzed | CitestreamError:
         try:

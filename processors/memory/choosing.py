@@ -1,7 +1,7 @@
 """Which of a scope's sources a question is put to."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import accumulate
 
@@ -13,8 +13,9 @@ from . import claims, currency, listing, parties
 from .currency import Statement
 from .entries import asset_of, moment, task_of
 from .index import resting_on
+from .query import Query
 from .quoting import best_span
-from .search import Hit, Query, holders, search, word_matches
+from .search import Hit, holders, search, word_matches
 from .view import TURN_SIZE, Memory
 
 #: How many sources are read: for a question that asks which ones, and for any other.
@@ -36,6 +37,8 @@ class Choice:
     """Statements, each with the latest that has taken its place."""
     unknown: str | None = None
     """A party whose document is asked for, and was not found."""
+    follows: dict[str, str] = field(default_factory=dict[str, str])
+    """For a turn's asset, that of the turn just before it."""
 
     def within(self, sizes: dict[str, int], most: int) -> "Choice":
         """The first groups that an analyst can hold."""
@@ -72,7 +75,15 @@ def choose(memory: Memory, query: Query, within: Within | None) -> Choice:
     paths = [*said[:_TURNS], *around, *(one.observed.id for pair in updates for one in pair)]
     if talk := _in_order(memory, set(map(asset_of, paths)) & allowed - taken):
         groups.insert(0 if said and said[0] == hits[0].id and not named else len(groups), talk)
-    return Choice(question, groups, len(documents[MOST_READ:]), updates)
+    follows = {path: before for path in talk if (before := _before(memory, path)) in talk}
+    return Choice(question, groups, len(documents[MOST_READ:]), updates, follows=follows)
+
+
+def _before(memory: Memory, asset: str) -> str:
+    """The asset of the turn before an asset's first, or nothing."""
+    first = memory.observations(asset)[:1]
+    beside = dict(memory.neighbours(first[0].id)) if first else {}
+    return asset_of(beside["before"].id) if "before" in beside else ""
 
 
 def _meeting(memory: Memory, within: Within) -> set[str]:

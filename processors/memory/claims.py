@@ -96,6 +96,9 @@ def overruled(memory: Memory, history: History) -> dict[str, Span]:
 
 def matching(memory: Memory, wanted: Iterable[str], most: int) -> list[History]:
     """The claims that hold most of some terms, in any version."""
+    sql = "SELECT 1 FROM records WHERE owner = ? AND type = 'claim' LIMIT 1"
+    if not memory.index.query(sql, memory.owner):  # Most scopes have none, so spare the look-ups.
+        return []
     rows = Counter[int]()
     for term in sorted(wanted):
         rows.update(memory.index.holders(memory.owner, "claim", term).tolist())

@@ -1,18 +1,28 @@
 """Whether what was recalled answers the query."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 from ...schemas.errors import CitestreamError
-from ...schemas.evidence import Block, Document
+from ...schemas.evidence import Block
 from ...schemas.memory import Coverage, Item, Recollection
 from ..analysis.answers.question import is_question
 from ..language.tokens import UNSPACED, is_english
+from . import turns
+from .passages import Asking, Passage
 from .query_terms import asked, held
+from .quoting import best_span
 from .rendering import markdown
 from .view import CONFIDENT
 
-#: This many of the best claims and observations are read for an answer.
-_READ = 2
+#: So many of the best passages are looked at for an answer, each cut to about so many characters.
+_READ, _LENGTH = 5, 240
+#: The reader takes most of recall's time, so it reads two at most, and only with these chances.
+_WORTH_READING = (0.1, 0.3)
+#: The probability from which a passage is taken to answer.
+_LIKELY = 0.6
 
 
 def judged(found: Recollection, query: str) -> Recollection:
@@ -23,67 +33,82 @@ def judged(found: Recollection, query: str) -> Recollection:
 
 def _coverage(found: Recollection, query: str) -> Coverage:
     """`supported` takes one sure and current thing that answers, and no conflict."""
-    wanted = asked(query)
-    claims = [[f"{c.subject}: {c.statement}" if c.subject else c.statement] for c in found.claims]
-    items = [texts for item in found.observations if (texts := _sure(item))]
     if any(claim.conflicts_with for claim in found.claims):
         return "partial"
-    # The decision leans on shared words too, so the models read only what has a chance.
-    likely = [texts for texts in claims + items if _holds_most(wanted, texts)][:_READ]
-    # It was not fitted on keywords or other languages, so there the words have to do.
-    is_fitted = is_question(query) and is_english(" ".join([query, *map(" ".join, likely)]))
-    if likely and (not is_fitted or _answer(query, likely)):
+    if _is_answered(found, query):
         return "supported"
+    wanted = asked(query)
     heard = any(not wanted.isdisjoint(held(one.citation.quote)) for one in found.partials)
-    return "partial" if claims or found.observations or heard or found.omitted else "none"
+    return "partial" if found.claims or found.observations or heard or found.omitted else "none"
 
 
-def _answer(question: str, passages: list[list[str]]) -> bool:
-    """The calibrated decision by which mode `question` gives an answer, or keeps silent."""
-    from ..analysis.answers.sources import Sources
-
-    documents = [
-        Document(
-            id=str(number),
-            name="",
-            sha256="",
-            media_type="text/plain",
-            decoder="memory",
-            blocks=[
-                Block(index=n, location=f"line:{n + 1}", text=text, producer="memory")
-                for n, text in enumerate(texts)
-            ],
-        )
-        for number, texts in enumerate(passages)
-    ]
-    try:
-        return Sources(documents).ask(question).answer is not None
-    except CitestreamError:  # Without its models nothing can be vouched for, but recall goes on.
-        return False
+def _is_answered(found: Recollection, query: str) -> bool:
+    best = list(to_read(found, query).values()) if is_question(query) else []
+    if best and is_english(" ".join([query, *(one.text for one in best)])):
+        try:
+            readings = Asking(query, speakers(found)).readings(best, _WORTH_READING)
+            return any(one.probability >= _LIKELY for one in readings)
+        except CitestreamError:  # Without its model nothing can be vouched for, but recall goes on.
+            return False
+    # The model was not fitted on keywords or other languages, so there the words have to do.
+    wanted = asked(query)
+    return any(_holds_most(wanted, one) for _, one in _sure(found))
 
 
-def _holds_most(wanted: set[str], texts: list[str]) -> bool:
+def to_read(found: Recollection, query: str) -> dict[str, Passage]:
+    """The best few passages, by the ids of their claims and observations."""
+    wanted = asked(query)
+
+    def cut(one: Passage) -> Passage:
+        block = Block(location="", text=one.text, producer="memory")
+        return replace(one, text=one.text[slice(*best_span(block, wanted, _LENGTH))])
+
+    return {name: cut(one) for name, one in islice(_sure(found), _READ)}
+
+
+def speakers(found: Recollection) -> set[str]:
+    items = (one for item in found.observations for one in (item, *(item.neighbours or ())))
+    return {name for one in items if (name := _spoken(one)[0])}
+
+
+def _holds_most(wanted: set[str], passage: Passage) -> bool:
     # Where words are not spaced, some pairs of characters straddle two words, and match nothing.
     needed = sum(0.4 if re.match(f"[{UNSPACED}]", term) else 0.51 for term in wanted)
-    return len(wanted.intersection(held(" ".join(texts)))) >= needed > 0
+    text = f"{passage.prompt} {passage.speaker or ''} {passage.text}"
+    return len(wanted.intersection(held(text))) >= needed > 0
 
 
-def _sure(item: Item) -> list[str]:
-    """What an item says, with its moment and any reply, less what is uncertain or outdated."""
-    is_asking = item.citation.quote.endswith("?")
-    replies = [one for one in item.neighbours or () if is_asking and one.turn == "after"]
-    return [
-        _words(one)
-        for one in (item, *item.moment, *replies)
-        if one.confidence >= CONFIDENT and not (one.superseded_by or one.outdated_by)
-    ]
+def _sure(found: Recollection) -> Iterator[tuple[str, Passage]]:
+    """What was recalled, best first, less what is uncertain or outdated."""
+    for claim in found.claims:
+        yield claim.id, Passage(f"{claim.subject}: " * bool(claim.subject) + claim.statement)
+    seen: set[str] = set()
+    for item in found.observations:
+        beside = {one.turn: one for one in item.neighbours or ()}
+        pairs = [(beside.get("before"), item)]
+        if item.citation.quote.endswith("?") and "after" in beside:
+            # A turn that only asks was found for its reply's sake.
+            is_own = turns.traits(item.citation.quote) & turns.Trait.OWN
+            pairs[bool(is_own) :] = [(item, beside["after"])]
+        for before, one in pairs:
+            name = one.citation.observation_id
+            texts = [_spoken(part)[1] for part in (one, *one.moment) if _is_sure(part)]
+            if texts and name not in seen:
+                seen.add(name)
+                led = _spoken(before)[1] if before else ""
+                yield name, Passage(" ".join(texts), _spoken(one)[0], led)
 
 
-def _words(item: Item) -> str:
+def _is_sure(item: Item) -> bool:
+    return item.confidence >= CONFIDENT and not (item.superseded_by or item.outdated_by)
+
+
+def _spoken(item: Item) -> tuple[str | None, str]:
+    """Who speaks, and what they say. A row's cells are given their columns' names."""
     quote = item.citation.quote
-    if item.headers:
-        names, cells = item.headers[-1].quote.split(" | "), quote.split(" | ")
-        if len(names) != len(cells):
-            return f"{item.headers[-1].quote}: {quote}"
-        return "; ".join(map(": ".join, zip(names, cells, strict=True)))
-    return f"{item.speaker}: {quote}" if item.speaker and item.speaker not in quote else quote
+    if not item.headers:
+        return turns.spoken(Block(location="", text=quote, speaker=item.speaker, producer="memory"))
+    names, cells = item.headers[-1].quote.split(" | "), quote.split(" | ")
+    if len(names) != len(cells):
+        return None, f"{item.headers[-1].quote}: {quote}"
+    return None, "; ".join(map(": ".join, zip(names, cells, strict=True)))

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,10 @@ from ..language.tokens import is_english
 from . import conflicts, turns
 from .changes import ENDING, may_announce
 from .index import CHANGE
+from .query import Query, cosines, decoded
 from .query_terms import held
 from .quoting import best_span
-from .search import Hit, Query, agreement, cosines, decoded, top
+from .search import Hit, agreement, top
 from .view import Memory
 
 #: This many of the best hits are checked.
@@ -82,14 +84,14 @@ def _later(memory: Memory, earlier: Statement, hits: list[Observed]) -> Statemen
     if not _is_note(memory, earlier.observed) or not _states_something(text) or _PAST.search(text):
         return None
 
-    def statements(others: list[Observed]) -> list[Statement]:
+    def statements(others: Iterable[Observed]) -> Iterator[Statement]:
         found = (
             Statement(other, span)
             for other in others
             if _may_overrule(memory, other, earlier.observed)
             for span in split(other.block.text, other.block.kind)
         )
-        return [one for one in found if _states_something(one.text)]
+        return (one for one in found if _states_something(one.text))
 
     found = [one for one in statements(hits) if conflicts.disagree(text, one.text)]
     if is_english(text):
@@ -97,7 +99,7 @@ def _later(memory: Memory, earlier: Statement, hits: list[Observed]) -> Statemen
     return max(found, key=lambda one: turns.place(one.observed), default=None)
 
 
-def _announcements(memory: Memory, earlier: Observed) -> list[Observed]:
+def _announcements(memory: Memory, earlier: Observed) -> Iterable[Observed]:
     """The later observations that speak of a change and are nearest in meaning."""
     index, live = memory.index, memory.index.live(memory.owner)
     sql = "SELECT vector FROM records WHERE key = ?"
@@ -115,11 +117,11 @@ def _announcements(memory: Memory, earlier: Observed) -> list[Observed]:
     )
     near = cosines(wanted, [vector for _, vector in found])
     ids = [found[n][0] for n in np.argsort(-near, kind="stable") if near[n] >= _NEAR]
-    return list(filter(None, map(memory.observation, ids)))
+    return filter(None, map(memory.observation, ids))
 
 
-def _announced(earlier: Statement, others: list[Statement]) -> list[Statement]:
-    told = [one for one in others if may_announce(one.text)][:_READ]
+def _announced(earlier: Statement, others: Iterable[Statement]) -> list[Statement]:
+    told = list(islice((one for one in others if may_announce(one.text)), _READ))
     near = _cosines(decoded(embed(earlier.text)) if told else None, [one.text for one in told])
     return [
         one

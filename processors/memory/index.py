@@ -62,9 +62,10 @@ CREATE INDEX IF NOT EXISTS by_session ON records (
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (tokens, content = '', detail = none);
 """
 
-_NEIGHBOUR = (
-    "(SELECT {0} FROM records WHERE owner = r.owner AND thread = r.thread AND state = 0 "
-    "AND thread IS NOT NULL AND place {1} r.place ORDER BY place {2} LIMIT 1)"
+_NEIGHBOURS = (
+    "(SELECT json_group_array({0}) FROM (SELECT {0} FROM records WHERE owner = r.owner AND "
+    "thread = r.thread AND state = 0 AND thread IS NOT NULL AND place {2} r.place "
+    "ORDER BY place {3} LIMIT {1}))"
 )
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Entry)
@@ -104,9 +105,13 @@ def under(path: str) -> tuple[str, str]:
     return f"{path}/", f"{path}0"
 
 
-def beside(column: str) -> str:
-    """SQL for a column of the turn before the record `r`, and of the turn after it."""
-    return f"{_NEIGHBOUR.format(column, '<', 'DESC')}, {_NEIGHBOUR.format(column, '>', 'ASC')}"
+def beside(column: str, most: int) -> str:
+    """SQL for two JSON lists: a column of the turns before the record `r`, and of those after it.
+
+    Each begins with the nearest.
+    """
+    sides = ("<", "DESC"), (">", "ASC")
+    return ", ".join(_NEIGHBOURS.format(column, most, *side) for side in sides)
 
 
 def resting_on(path: str) -> str:

@@ -11,10 +11,11 @@ from ..language.sentences import Span
 from . import claims, currency, moments, partials
 from .entries import moment
 from .index import UNEMBEDDED, resting_on
+from .query import Query
 from .query_terms import held
 from .quoting import LONGEST, best_span
 from .rendering import Room
-from .search import Hit, Query, search
+from .search import Hit, search
 from .view import Memory
 
 _MOST_CLAIMS = 200
@@ -152,10 +153,12 @@ class _Items:
     def _with_neighbours(self, item: Item) -> Item:
         if self.room.is_full:
             return item
-        beside = self.memory.neighbours(item.citation.observation_id)
-        turns = {s: self._item(one, LONGEST).model_copy(update={"turn": s}) for s, one in beside}
+        taken: list[Item] = []
         # The reply is worth more than what led up to a turn.
-        taken = [turns[s] for s in ("after", "before") if s in turns and self.room.take(turns[s])]
+        for side, one in self.memory.neighbours(item.citation.observation_id)[::-1]:
+            if len(one.block.text) > LONGEST or self.room.may_hold(one.id, one.block.text):
+                turn = self._item(one, LONGEST).model_copy(update={"turn": side})
+                taken += [turn] if self.room.take(turn) else []
         return item.model_copy(update={"neighbours": taken[::-1] or None})
 
     def _forms(self, observed: Observed, company: list[Observed]) -> Iterator[Item]:

@@ -72,6 +72,10 @@ class Room:
     def is_full(self) -> bool:
         return self._left < _SHORTEST
 
+    def may_hold(self, path: str, text: str) -> bool:
+        """False if an observation's words alone are too many, which saves making its item."""
+        return path in self._items or tokens(f"{text} {path}") < self._left
+
     def take(self, *things: Claim | Item | Working, share: float = 1) -> bool:
         """Make room for all of these, if they fit in a share of what is left."""
         new = {one.citation.observation_id for one in things if isinstance(one, Item)}

@@ -1,7 +1,9 @@
 """One scope's view of an index: its evidence, with citations, and its episodes."""
 
+import json
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from ...schemas.commands import PAGE
 from ...schemas.evidence import Block, Document
@@ -58,13 +60,14 @@ class Memory:
 
     def neighbours(self, path: str) -> list[tuple[Side, Observed]]:
         """The current turns before and after an observation, if it is a turn itself."""
-        sql = f"SELECT {beside('id')} FROM records r WHERE key = ?"
+        sql = f"SELECT {beside('id', 1)} FROM records r WHERE key = ?"
         [(before, after)] = self.index.query(sql, f"{self.owner}/observation/{path}")
-        paths: dict[Side, str | None] = {"before": before, "after": after}
+        paths: dict[Side, str] = {"before": before, "after": after}
         return [
             (side, found)
-            for side, one in paths.items()
-            if one and asset_of(one) not in self._retired and (found := self.observation(one))
+            for side, listed in paths.items()
+            for one in json.loads(listed)
+            if asset_of(one) not in self._retired and (found := self.observation(one))
         ]
 
     def is_turn(self, path: str) -> bool:
@@ -100,8 +103,9 @@ class Memory:
         lineage = self._lineage(asset, block)
         document = _BARE.model_copy(update={"id": asset.id.partition("/")[2], "blocks": lineage})
         citation = cite(document, lineage[-1], start, end)
+        fields: dict[str, Any] = vars(citation) | {"block": block.index}
         return Cited(
-            **dict(citation.model_copy(update={"block": block.index})),
+            **fields,
             observation_id=path,
             task_id=task_of(path),
             name=asset.name,
@@ -136,6 +140,8 @@ class Memory:
 
         They are looked up and not stored with it, so that a heading can be forgotten.
         """
+        if block.parent is None:
+            return [block]
         blocks = [block]
         while (parent := blocks[0].parent) is not None and parent < blocks[0].index:
             if (above := self.observation(f"{asset.id}/{parent}")) is None:

@@ -8,7 +8,7 @@ from ...processors.memory import entries
 from ...processors.memory.choosing import Choice, choose
 from ...processors.memory.currency import Statement
 from ...processors.memory.index import Index
-from ...processors.memory.search import Query
+from ...processors.memory.query import Query
 from ...processors.memory.view import Memory
 from ...schemas import steps
 from ...schemas.checkpoints import Material, Original, Ref, Snapshot
@@ -105,6 +105,7 @@ async def _gathered(partition: PartitionIndex, task: Task) -> bytes:
         "evidence": [ref for _, ref in stored],
         "groups": [list(map(_id, group)) for group in choice.groups],
         "updates": [Update(earlier=_place(a), later=_place(b)) for a, b in choice.updates],
+        "follows": {_id(turn): _id(before) for turn, before in choice.follows.items()},
         "limitations": limitations,
     }
     return Gathered.model_validate(dict(request) | fields).to_bytes()

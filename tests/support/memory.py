@@ -7,18 +7,22 @@ import pytest
 from redis import Redis
 
 from citestream.processors.inference.embedding import embed
+from citestream.processors.memory.answering import analyze
 from citestream.processors.memory.choosing import choose
 from citestream.processors.memory.coverage import judged
-from citestream.processors.memory.entries import captured
+from citestream.processors.memory.entries import captured, task_of
 from citestream.processors.memory.index import Index
+from citestream.processors.memory.query import Query
 from citestream.processors.memory.recalling import recall
-from citestream.processors.memory.search import Query
 from citestream.processors.memory.view import Memory
 from citestream.schemas import CitestreamError
 from citestream.schemas.commands import Recall
+from citestream.schemas.config import Analysts
 from citestream.schemas.evidence import Block, Document
+from citestream.schemas.gathered import Gathered
 from citestream.schemas.memory import Asset, Episode, Observed, key_of, owner_of
 from citestream.schemas.request import Scope, Source
+from tests.support import analysis
 from tests.support.pipeline import request
 
 SCOPE = Scope(user="ana")
@@ -113,17 +117,48 @@ def turn(task, text, at, scope=CHAT, origin="user", captured_at=None, vector=emb
     return [episode, asset, *(one.model_copy(update={"vector": vector(text)}) for one in said)]
 
 
-def filed(task, document, **source):
-    """The records that remembering makes of a document, with no embeddings."""
+def talk(*texts, start=0, **fields):
+    """The records of successive turns."""
+    return [one for n, text in enumerate(texts, start) for one in turn(f"t{n}", text, n, **fields)]
+
+
+def filed(task, document, vector=None, **source):
+    """The records that remembering makes of a document, with no embeddings by default."""
     episode = noted(task)[0]
     source = Source(id="s", name=document.name, text="-", **source)
     asset, observations = captured(episode, source, document)
+    if vector:
+        observations = [o.model_copy(update={"vector": vector(o.block.text)}) for o in observations]
     return [episode, asset, *observations]
 
 
 def chosen(index, question, within=None, meaning=False):
     query = Query.of(question, embed(question) if meaning else None)
     return choose(Memory(index, owner_of("acme", SCOPE)), query, within)
+
+
+async def answered(index, question):
+    """The analysis of a question to a scope, each of whose tasks has one source."""
+    choice, memory = chosen(index, question, meaning=True), Memory(index, owner_of("acme", SCOPE))
+    documents = [
+        analysis.document(*(one.block.text for one in memory.observations(path)), id=task_of(path))
+        for group in choice.groups
+        for path in group
+    ]
+    gathered = Gathered(
+        id="q",
+        mode="question",
+        instruction=question,
+        scope=SCOPE,
+        sources=[Source(id=one.id, sha256="0" * 64) for one in documents],
+        asked="",
+        question=choice.question,
+        originals=[],
+        evidence=[],
+        groups=[list(map(task_of, group)) for group in choice.groups],
+        follows={task_of(a): task_of(b) for a, b in choice.follows.items()},
+    )
+    return (await analyze(gathered, documents, Analysts(), analysis.LocalRuntime())).analysis
 
 
 def captured_from(blocks):
@@ -150,7 +185,12 @@ def indexed(records, index=None):
     return index
 
 
-def recalled(index, query, budget=2000, scope=SCOPE, meaning=False):
+def found_for(index, query, budget=2000, scope=SCOPE, meaning=False):
+    """What is recalled, before its coverage is judged."""
     command = Recall(tenant="acme", scope=scope, query=query, budget=budget)
     memory = Memory(index, owner_of("acme", scope))
-    return judged(recall(memory, command, embed(query) if meaning else None, []), query)
+    return recall(memory, command, embed(query) if meaning else None, [])
+
+
+def recalled(index, query, *limits, **options):
+    return judged(found_for(index, query, *limits, **options), query)

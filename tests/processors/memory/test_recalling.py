@@ -26,21 +26,6 @@ def forgotten(path, hard=False, until=None):
 
 
 @pytest.mark.parametrize(
-    ("query", "coverage"),
-    [
-        ("When is the launch?", "supported"),
-        ("launch date", "supported"),
-        ("launch budget", "partial"),
-        ("penguins", "none"),
-        ('" OR * NEAR( -', "none"),
-    ],
-)
-def test_coverage_says_how_much_of_the_query_is_held(query, coverage):
-    index = indexed(noted("t", "The launch is on 3 March.", "Lunch is at noon."))
-    assert recalled(index, query).coverage == coverage
-
-
-@pytest.mark.parametrize(
     ("query", "answer"),
     [
         ("发布日期是什么时候", "产品发布日期定在三月十二日。"),
@@ -60,14 +45,6 @@ def test_meaning_finds_what_shares_no_word():
     index = indexed(noted("t", *texts, vector=embed))
     assert quotes(recalled(index, "which nuts must be avoided", meaning=True)) == texts[:1]
     assert recalled(index, "quarterly tax filing", meaning=True).coverage == "none"
-
-
-def test_a_passage_that_only_shares_a_questions_words_does_not_support_it():
-    question = "What is my passport number?"
-    index = indexed(noted("t", "Employees must give their passport number to HR before a trip."))
-    assert recalled(index, question).coverage == "partial"
-    indexed(noted("u", "My passport number is X1234567."), index)
-    assert recalled(index, question).coverage == "supported"
 
 
 def test_a_repeated_paragraph_takes_one_place():

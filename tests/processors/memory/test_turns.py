@@ -2,13 +2,9 @@ from datetime import UTC, datetime
 
 from citestream.schemas.memory import Forgotten
 from citestream.schemas.request import Scope
-from tests.support.memory import CHAT, indexed, quotes, recalled, turn
+from tests.support.memory import CHAT, indexed, quotes, recalled, talk, turn
 
 ASKED, REPLY = "What is your favourite database?", "Oh, the elephant one, by a mile."
-
-
-def talk(*texts, start=0, **fields):
-    return [one for n, text in enumerate(texts, start) for one in turn(f"t{n}", text, n, **fields)]
 
 
 def beside(item):
@@ -45,6 +41,18 @@ def test_a_question_about_someone_finds_their_own_reply():
     )
     assert "Biscuit" in quotes(recalled(index, "What is Ana's dog called?", meaning=True))[0]
     assert "Rex" in quotes(recalled(index, "What is Ben's dog called?", meaning=True))[0]
+
+
+def test_a_turn_gains_by_the_talk_around_it():
+    sailing = (
+        "Ana: We sailed the yacht to the island.",
+        "Ben: Lovely harbour!",
+        "Ana: It broke down.",
+    )
+    office = ("Ana: I got a printer.", "Ben: How dull!", "Ana: It broke down again.")
+    records = talk(*sailing) + talk(*office, start=3, scope=Scope(user="ana", session="other"))
+    found = quotes(recalled(indexed(records), "What broke on Ana's boat?", meaning=True))
+    assert sailing[2] in found and office[2] not in found[: found.index(sailing[2])]
 
 
 def test_a_question_about_a_month_finds_what_was_said_then():

@@ -128,6 +128,44 @@ async def test_the_later_statement_is_recalled_first_and_answers(client):
     assert await client.claims(**ana) == []
 
 
+async def test_a_reply_comes_with_its_question_and_answers_it(client):
+    ana, question = someone(), "What is my favourite database?"
+    for text in ("What is your favourite database?", "Postgres.", "Thanks."):
+        await client.remember(text=text, session="chat", **ana)
+    found = await client.recall(question, **ana)
+    assert found.coverage == "supported"
+    reply = found.observations[0]
+    assert reply.citation.quote == "Postgres."
+    assert reply.neighbours[0].citation.quote == "What is your favourite database?"
+    assert data(await client.ask(question, **ana))["value"] == "Postgres"
+
+
+async def test_what_was_never_stated_is_neither_supported_nor_answered(client):
+    ana, question = someone(), "What is my passport number?"
+    await file(client, "handbook.txt", "Give your passport number to HR before a trip.", ana)
+    assert (await client.recall(question, **ana)).coverage == "partial"
+    assert data(await client.ask(question, **ana))["answer"] is None
+
+
+async def test_a_repeated_paragraph_takes_one_place(client):
+    ana, footer = someone(), "The launch plan is confidential."
+    for n in range(4):
+        await file(client, f"{n}.txt", f"Part {n}.\n\n{footer}", ana)
+    assert quotes(await client.recall("launch plan", **ana)).count(footer) == 1
+
+
+async def test_claims_conflict_by_their_meaning(client):
+    ana, owners = someone(), ["Ana owns the launch.", "Ben owns the launch."]
+    apart = ["Invoice 101 is paid.", "Invoice 102 is paid."]
+    apart += ["The employer pays 5%.", "The employee pays 3%."]
+    kept = await client.remember(text=" ".join(owners + apart), **ana)
+    for statement in owners + apart:
+        await client.approve((await client.propose(statement, kept.task_id, **ana)).id, **ana)
+    claims = await client.claims(**ana)
+    assert len(claims) == 6
+    assert sorted(one.statement for one in claims if one.conflicts_with) == owners
+
+
 async def test_a_remembered_sentence_is_corrected_in_one_step(client):
     ana = someone()
     task = await file(

@@ -300,6 +300,15 @@ async def test_five_partials_are_kept_until_the_final_fragment(pipeline, client)
     await eventually(only_the_other_is_left)
 
 
+async def test_a_final_note_leaves_the_partials_that_it_does_not_complete(client):
+    ana = someone(agent="voice", session="call")
+    for text in ("the rocket leaves on", "buy more oat"):
+        await client.remember(text=text, final=False, **ana)
+    await client.remember(text="The rocket leaves on Friday.", **ana)
+    found = await client.recall("rocket", **ana)
+    assert [one.citation.quote for one in found.partials] == ["buy more oat"]
+
+
 async def test_evidence_whose_asset_fails_its_checksum_is_not_recalled(client):
     ana = someone()
     text = f"The launch is for {ana['user']}."

@@ -1,0 +1,75 @@
+import pytest
+
+from tests.support.memory import indexed, noted, recalled, talk
+
+FRIENDS = (
+    "Ana: How was your weekend, Ben?",
+    "Ben: Great! I bought a red kayak on Saturday.",
+    "Ana: Lovely. What is your dog called?",
+    "Ben: Biscuit! He came along.",
+    "Ana: I work as a surveyor, so I am outdoors all week anyway.",
+)
+
+
+@pytest.mark.parametrize(
+    ("query", "coverage"),
+    [
+        ("When is the launch?", "supported"),
+        ("launch date", "supported"),
+        ("launch budget", "partial"),
+        ("penguins", "none"),
+        ('" OR * NEAR( -', "none"),
+        ("What is it?", "none"),
+    ],
+)
+def test_coverage_says_how_much_of_the_query_is_held(query, coverage):
+    index = indexed(noted("t", "The launch is on 3 March.", "Lunch is at noon."))
+    assert recalled(index, query).coverage == coverage
+
+
+@pytest.mark.parametrize(
+    ("question", "look_alike", "answer"),
+    [
+        (
+            "What is my passport number?",
+            "Employees must give their passport number to HR before a trip.",
+            "My passport number is X1234567.",
+        ),
+        (
+            "When was invoice 101 paid?",
+            "Invoice 102 was paid in May.",
+            "Invoice 101 was paid in June.",
+        ),
+        ("Where does my aunt live?", "My uncle lives in Bath.", "My aunt lives in York."),
+    ],
+)
+def test_a_passage_that_only_shares_a_questions_words_does_not_support_it(
+    question, look_alike, answer
+):
+    index = indexed(noted("t", look_alike))
+    assert recalled(index, question).coverage == "partial"
+    assert recalled(indexed(noted("u", answer), index), question).coverage == "supported"
+
+
+@pytest.mark.parametrize(
+    ("question", "coverage"),
+    [
+        ("What did Ben buy?", "supported"),
+        ("What is Ben's dog called?", "supported"),
+        ("What does Ana work as?", "supported"),
+        ("What did Ana buy?", "partial"),
+        ("What is Ana's dog called?", "partial"),
+        ("How much did Ben's kayak cost?", "partial"),
+    ],
+)
+def test_a_turn_supports_a_question_about_its_own_speaker(question, coverage):
+    assert recalled(indexed(talk(*FRIENDS)), question, meaning=True).coverage == coverage
+
+
+def test_a_question_that_was_remembered_supports_nothing_until_its_reply_is():
+    index, question = (
+        indexed(talk("What is your favourite database?")),
+        "What is my favourite database?",
+    )
+    assert recalled(index, question).coverage == "partial"
+    assert recalled(indexed(talk("Postgres.", start=1), index), question).coverage == "supported"

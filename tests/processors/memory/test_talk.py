@@ -1,0 +1,28 @@
+from citestream.schemas.request import Scope
+from tests.support.memory import answered, indexed, talk
+
+ASKED, QUESTION = "What is your favourite database?", "What is my favourite database?"
+
+
+async def test_a_bare_reply_answers_the_question_before_it():
+    found = await answered(indexed(talk("Hello.", ASKED, "Postgres.", "Thanks.")), QUESTION)
+    assert (found.data["answer"], found.data["value"]) == ("Postgres.", "Postgres")
+    assert found.findings[0].source_id == "t2"
+
+
+async def test_a_turn_of_another_session_is_no_reply():
+    other = talk(
+        "Postgres.", "That database is down.", start=1, scope=Scope(user="ana", session="b")
+    )
+    assert (await answered(indexed(talk(ASKED) + other), QUESTION)).data["answer"] is None
+
+
+async def test_one_speaker_may_tell_of_another():
+    index = indexed(talk("Ana: Who sends the report?", "Ben: Ana sends the report on Friday."))
+    assert "Friday" in (await answered(index, "When does Ana send the report?")).data["answer"]
+
+
+async def test_nobody_is_answered_for_by_what_another_said_of_themselves():
+    index = indexed(talk("Ana: Hello, Ben.", "Ben: Hi, Ana! My dog is called Rex.", "Ana: Nice."))
+    assert "Rex" in (await answered(index, "What is Ben's dog called?")).data["answer"]
+    assert (await answered(index, "What is Ana's dog called?")).data["answer"] is None
