@@ -15,7 +15,10 @@ _MOST_LISTED = 200
 
 def open_readable(folders: Sequence[Path], name: str, closed: Collection[Path]) -> BinaryIO:
     """`folders` and `closed` are resolved. A relative name is looked for in each folder in turn."""
-    places = [] if "\0" in name else [folder / os.path.expanduser(name) for folder in folders]  # noqa: PTH111
+    given = Path(os.path.expanduser(name.replace("\0", "")))  # noqa: PTH111
+    # People also name a file as they see it from outside: `examples/nda.pdf`.
+    roots = [*folders, *(one.parent for one in folders if given.parts[:1] == (one.name,))]
+    places = [] if "\0" in name else [root / given for root in roots]
     inside = [
         (folder, real.relative_to(folder).parts)
         for real in map(Path, map(os.path.realpath, places))

@@ -39,6 +39,11 @@ def test_a_file_in_any_readable_folder_opens(root, name):
     assert read(root, name) == "open"
 
 
+def test_a_name_may_begin_with_its_folders_and_still_cannot_leave_it(root):
+    assert read(root, "docs/sub/b.txt") == read(root, "more/c.txt") == "open"
+    assert read(root, "docs/../secret.txt") == read(root, "docs/out") == "source_not_found"
+
+
 @pytest.mark.parametrize(
     "name",
     [
