@@ -4,7 +4,6 @@ They are run directly. RapidOCR's own pipeline pads every line to the longest of
 third network about each, and looks for lines at full size, which together cost more than reading.
 """
 
-import os
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
@@ -15,6 +14,7 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
+from ..concurrency import cores
 from . import onnx_session
 
 Pixels = NDArray[np.uint8]
@@ -22,7 +22,7 @@ Pixels = NDArray[np.uint8]
 Quad = NDArray[np.float32]
 
 #: Pages are read side by side in several processes, so each takes only a few cores.
-THREADS = min(4, os.cpu_count() or 1)
+THREADS = min(4, cores())
 
 _LINE_HEIGHT = 48
 #: What the reading network makes of each step of a line, before and after it weighs the others.
