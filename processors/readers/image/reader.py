@@ -135,7 +135,9 @@ def _begin(job: Job, image: Image.Image) -> Reading:
     if not reading.pictures:
         raise _damaged()
     if image.format not in (*_PAGED, "MPO") and getattr(image, "is_animated", False):
-        return reading.model_copy(update={"notes": ["Only the animation's first frame was read."]})
+        notes = ["Only the animation's first frame was read."]
+        gaps = [Gap(location="image:1", code="picture_not_read")]
+        return reading.model_copy(update={"notes": notes, "gaps": gaps})
     return reading
 
 
@@ -183,4 +185,9 @@ def _check_size(image: Image.Image, limits: Limits) -> None:
 def _text(job: Job, image: Image.Image, number: int) -> Reading:
     from . import ocr
 
-    return ocr.read_page(_page(image, number), f"image:{number}", job.ocr_engine)
+    image.seek(number - 1)
+    notes = [f"Image {number} was shrunk for OCR, which may miss small print."] * (
+        _excess(image) > 1
+    )
+    reading = ocr.read_page(_page(image, number), f"image:{number}", job.ocr_engine)
+    return reading.model_copy(update={"notes": notes})

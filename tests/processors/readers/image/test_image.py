@@ -93,7 +93,9 @@ def test_a_tiff_page_that_is_cut_off_is_a_gap(tmp_path):
 
 def test_an_animation_says_that_only_its_first_frame_was_read(tmp_path):
     data = encoded(sign(), "GIF", save_all=True, append_images=[sign("Later")])
-    assert first_reading(tmp_path, data).notes == ["Only the animation's first frame was read."]
+    reading = first_reading(tmp_path, data)
+    assert reading.notes == ["Only the animation's first frame was read."]
+    assert reading.gaps == [Gap(location="image:1", code="picture_not_read")]
 
 
 @pytest.mark.parametrize(
@@ -238,3 +240,8 @@ def test_a_huge_picture_is_shrunk_and_still_turned_upright(tmp_path, monkeypatch
 def test_a_picture_too_large_for_a_readers_memory_is_refused(tmp_path):
     with pytest.raises(CitestreamError, match="CITESTREAM_MAX_READER_MEMORY"):
         first_reading(tmp_path, encoded(sign()), limits=Limits(max_reader_memory=100_000))
+
+
+def test_a_picture_that_was_shrunk_for_ocr_says_so(monkeypatch):
+    monkeypatch.setattr(image, "MOST_PIXELS", 20_000)
+    assert "shrunk for OCR" in read_bytes(encoded(sign()), "a.png").notes[0]
