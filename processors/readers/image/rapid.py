@@ -58,8 +58,13 @@ class _Line:
 
 
 def sees_text(image: Image.Image) -> bool:
-    scale, pixels = _QUICK_LOOK_SIDE / max(image.size), np.asarray(image)
-    return scale >= 1 or bool(find_lines(pixels, scale) or _huge(pixels))
+    """A leaf or a glint can pass for a short line, but holds no letters."""
+    pixels = np.asarray(image)
+    return any(
+        max(extent(quad)) > 2.5 * min(extent(quad))
+        or len(read_line(cut_out(pixels, quad)).text) > 1
+        for quad in find_lines(pixels, min(2, _QUICK_LOOK_SIDE / max(image.size)))
+    ) or bool(_huge(pixels))
 
 
 def read(image: Image.Image) -> list[TextLine]:

@@ -1,12 +1,14 @@
 """A span of video as pictures, within its share of the cap, and as the text that it shows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 
 from av import VideoFrame, VideoStream
 from av.video.reformatter import VideoReformatter
+from PIL import Image
 
-from ....schemas.evidence import Block, Picture, seconds
+from ....schemas.evidence import Block, seconds
 from ..audio.tracks import gaps, last_ms, open_media
 from ..common.pictures import rendition
 from ..contract import Job, Piece, Reading
@@ -15,13 +17,11 @@ from .scenes import Pick, picks
 from .slides import cleared
 from .still import pixel_aspect, upright
 from .text import Screen
-from .views import views
+from .views import View, views
 
 # Percentages of the length, in the order that they are kept under a tiny cap.
 _FLOOR = (50, 10, 90)
 _EVEN_MS = 30_000
-# Text is read from more frames than are kept as pictures, but from no more than one in this time.
-_OCR_MS = 5_000
 # A span is entered early and left late, so that a cut on its edge is seen from both sides.
 _CONTEXT_MS = 1_000
 _LONGEST_SIDE = 1920
@@ -49,29 +49,40 @@ def frames(job: Job, piece: Piece) -> Reading:
     own = (
         p for p in found if piece.start <= p.ms < piece.end and (reads_text or p.reason != "glance")
     )
-    room = max(2 * share, (piece.end - piece.start) // _OCR_MS)
-    shots, is_whole = _longest(own, room, piece.end)
+    screen = Screen(job.ocr_engine, piece.start) if reads_text else None
+    draw = _drawing(job, piece)
+    blocks: list[Block] = []
+    shots: list[Shot] = []
+    is_whole = True
+    for pick, after in pairwise(chain(own, [None])):
+        assert pick is not None
+        view = replace(pick.view, frame=_shrunk(pick.view.frame))
+        lines = screen.read(view, draw, after.ms if after else piece.end) if screen else []
+        blocks += lines
+        if pick.reason != "glance" or any(line.text for line in lines):
+            is_whole &= _keep(shots, Shot(replace(pick, view=view), piece.end), share)
     if floor and not shots:
         damaged += [*range(piece.start, piece.end, _CONTEXT_MS)]
-    screen = Screen(job.ocr_engine)
-    blocks, pictures = _read(job, piece, shots, screen if reads_text else None)
     blocks += [cleared(length)] if reads_text and piece.end >= length else []
-    kept = sorted(pictures, key=lambda ms: _worth(pictures[ms][0]), reverse=True)[:share]
+    kept = sorted(shots, key=_worth, reverse=True)[:share]
+    chosen = sorted((shot.pick.view for shot in kept), key=lambda view: view.ms)
+    pictures = [rendition(draw(view), seconds(view.ms), view.ms) for view in chosen]
     notes = [
         f"The video changes more often than the limit of {cap} frames allows, so its briefest "
-        "shots were left out. CITESTREAM_MAX_FRAMES raises the limit."
+        "shots have no picture. CITESTREAM_MAX_FRAMES raises the limit."
     ]
     return Reading(
         blocks=blocks,
-        pictures=[pictures[ms][1] for ms in sorted(kept)],
-        pixels={pictures[ms][1].sha256: pictures[ms][2] for ms in kept},
+        pictures=[picture for picture, _ in pictures],
+        pixels={picture.sha256: data for picture, data in pictures},
         gaps=[
             *gaps(
                 [ms for ms in damaged if piece.start <= ms < piece.end], "undecodable_video", 15_000
             ),
-            *gaps(screen.illegible, "text_illegible", 60_000),
+            *gaps(screen.illegible if screen else [], "text_illegible", 60_000),
+            *gaps(screen.skipped if screen else [], "picture_not_read", 15_000),
         ],
-        notes=[] if is_whole and len(kept) == len(pictures) else notes,
+        notes=[] if is_whole and len(kept) == len(shots) else notes,
     )
 
 
@@ -79,44 +90,29 @@ def _worth(shot: Shot) -> tuple[bool, bool, int]:
     return shot.pick.reason == "floor", shot.pick.reason == "change", shot.until - shot.pick.ms
 
 
-def _longest(found: Iterable[Pick], room: int, end: int) -> tuple[list[Shot], bool]:
-    """The `room` shots that last longest, and whether those are all the changes."""
-    shots: list[Shot] = []
-    is_whole = True
-    for pick in found:
-        if pick.reason == "change":
-            for shot in shots:
-                shot.until = min(shot.until, pick.ms)
-        view = replace(pick.view, frame=_shrunk(pick.view.frame))
-        shots.append(Shot(replace(pick, view=view), end))
-        if len(shots) > max(room, 1):
-            at = min(range(len(shots) - 1), key=lambda index: _worth(shots[index]))
-            dropped = shots.pop(at)
-            # Passing its time on spreads the shots that remain.
-            if at:
-                shots[at - 1].until = dropped.until
-            is_whole &= dropped.pick.reason == "glance"
-    return shots, is_whole
+def _keep(shots: list[Shot], new: Shot, room: int) -> bool:
+    """Adds a shot, whose length is not yet known. False if the briefest other had to go for it."""
+    if new.pick.reason == "change":
+        for shot in shots:
+            shot.until = min(shot.until, new.pick.ms)
+    shots[:] = [*(shot for shot in shots if shot.pick.view.ms != new.pick.view.ms), new]
+    if len(shots) <= room + 1:
+        return True
+    at = min(range(len(shots) - 1), key=lambda index: _worth(shots[index]))
+    dropped = shots.pop(at)
+    # Passing its time on spreads the shots that remain.
+    if at:
+        shots[at - 1].until = dropped.until
+    return False
 
 
-def _read(
-    job: Job, piece: Piece, shots: list[Shot], screen: Screen | None
-) -> tuple[list[Block], dict[int, tuple[Shot, Picture, bytes]]]:
+def _drawing(job: Job, piece: Piece) -> Callable[[View], Image.Image]:
     with open_media(job.path) as media:
         track = media.streams[piece.track]
         assert isinstance(track, VideoStream)
         aspect = pixel_aspect(track)
-    blocks: list[Block] = []
-    pictures: dict[int, tuple[Shot, Picture, bytes]] = {}
     scaler = VideoReformatter()
-    for shot in shots:
-        view = shot.pick.view
-        image = upright(view.frame, aspect, scaler)
-        lines = screen.read(view, image) if screen else []
-        blocks += lines
-        if any(line.text for line in lines) or shot.pick.reason != "glance":
-            pictures[view.ms] = shot, *rendition(image, seconds(view.ms), view.ms)
-    return blocks, pictures
+    return lambda view: upright(view.frame, aspect, scaler)
 
 
 def _shrunk(frame: VideoFrame) -> VideoFrame:

@@ -13,18 +13,19 @@ from numpy.typing import NDArray
 from .thumbnails import (
     FAINT,
     NOTICEABLE,
-    RECOLOURED,
     SHAPE,
     Mask,
     Thumbnail,
+    akin,
     around,
     changed,
     distance,
-    recoloured,
 )
 
 #: Frames this close are compared as neighbours.
 NEIGHBOUR_MS = 300
+#: No more time than this passes unseen while anything changes. Keyframes often come every 2 s.
+LOOK_MS = 2_100
 
 _STILL_MS = 600
 _SPIKE = 2.5
@@ -58,7 +59,7 @@ class Plan:
     early: Flags
     """Keyframes ahead of the usual interval, where the encoder saw a cut."""
     searches: dict[int, Thumbnail | None]
-    """Keyframes that a cut must follow, each with the next keyframe: look until it is like that."""
+    """Keyframes that a cut may follow, each with the next keyframe: look until it is like that."""
 
 
 def plan(listing: Listing, also: list[int]) -> Plan:
@@ -85,16 +86,14 @@ def plan(listing: Listing, also: list[int]) -> Plan:
         if sizes[first] < 1500 + listing.pixels / 400:
             # Flat colour costs so few bytes that a change to another does not show in them.
             watched[group] = True
-        elif other is not None and early[after]:
-            # This encoder gives a cut a keyframe, except just after another.
-            suspect[group] |= (over_either[group] > _SPIKE) & (age < 1000)
-        elif one is None or other is None or recoloured(one, other) > RECOLOURED:
+        elif one is None or other is None or not akin(one, other):
             searches |= {first: other} if moves[group].any() else {}
         elif moves[group].any() and _writes(one, other, restless):
             searches[first] = None
         elif distance(one, other) > 30 or age.max() > 4000:
             # A cut to like colours, or away and back, costs nearly as much as a keyframe.
             suspect[group] |= (over_either[group] > 1.5) & (sizes[group] > sizes[first] / 2)
+    watched[_looks(listing)] = True
     for time in also:
         watched |= times == times[times <= time].max(initial=times.min())
 
@@ -102,6 +101,25 @@ def plan(listing: Listing, also: list[int]) -> Plan:
     suspects = np.sort(times[suspect])
     near = np.searchsorted(suspects, times - 150) < np.searchsorted(suspects, times, "right")
     return Plan(watched, _needed(keys, watched | near), still, early, searches)
+
+
+def _looks(listing: Listing) -> list[int]:
+    """Frames between distant keyframes: a caption or a changed figure need cause no spike."""
+    order = np.argsort(listing.times, kind="stable")
+    times, sizes, keys = listing.times[order], listing.sizes[order], listing.keys[order]
+    # A frame in which nothing changes costs an encoder always the same few bytes.
+    stirs = ~keys & (sizes > min(2 * sizes.min() + 16, np.median(sizes[keys]) / 200))
+    following = np.append(times[1:], times[-1] + LOOK_MS)
+    looks: list[int] = []
+    seen, is_stirred = times[0], False
+    for number, time, is_key, stir, then in zip(order, times, keys, stirs, following, strict=True):
+        is_stirred |= stir
+        if is_key or (is_stirred and then > seen + LOOK_MS):
+            looks += [] if is_key else [int(number)]
+            seen, is_stirred = time, False
+        elif not is_stirred:
+            seen = time
+    return looks
 
 
 def _usual(intervals: Numbers) -> float:

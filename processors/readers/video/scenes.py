@@ -7,21 +7,26 @@ from typing import Literal
 
 import numpy as np
 
-from .packets import NEIGHBOUR_MS
+from .packets import LOOK_MS, NEIGHBOUR_MS
 from .thumbnails import (
     NOTICEABLE,
     RECOLOURED,
+    SLIGHT,
+    akin,
     around,
     changed,
     differs,
     distance,
     identical,
+    likeness,
     recoloured,
 )
 from .views import View
 
-_GLANCE_MS = 4_000
+_GLANCE_MS = 1_000
 _SHARPEN_MS = 110
+#: The fall in likeness, from one frame to the next, that marks a cut.
+_BREAK = 0.25
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,10 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
                 yield waiting
             waiting = None
             if not (shown and glanced) or _is_new(recent, view, after, shown, interval):
-                if glanced and _merits_a_glance(recent[-1], glanced, _GLANCE_MS // 2):
+                if glanced and _merits_a_glance(recent[-1], glanced, _GLANCE_MS):
                     yield Pick(recent[-1].ms, recent[-1], "glance")
                 waiting, shown, glanced = Pick(view.ms, view, "change"), view, view
-            elif _merits_a_glance(view, glanced, 1_000 if view.still else _GLANCE_MS):
+            elif _merits_a_glance(view, glanced, _wait(view, after)):
                 glanced = view
                 yield Pick(view.ms, view, "glance")
         while floor and (after is None or floor[0] < after.ms):
@@ -61,6 +66,14 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
         recent = [*recent[-3:], view] if recent and _adjoins(recent[-1], view) else [view]
     if waiting:
         yield waiting
+
+
+def _wait(view: View, after: View | None) -> int:
+    """How long after the last look this view is due, so that the next would not come too late."""
+    if after is None:
+        return _GLANCE_MS
+    wait = LOOK_MS + 1 - (after.ms - view.ms)
+    return min(wait, _GLANCE_MS) if view.still or identical(view.small, after.small) else wait
 
 
 def _merits_a_glance(view: View, last: View, wait: int) -> bool:
@@ -79,17 +92,24 @@ def _is_new(recent: list[View], view: View, after: View | None, shown: View, int
     if view.frame.key_frame and recoloured(view.small, shown.small) > 1.25 * RECOLOURED:
         return distance(view.small, shown.small) > 15
     if not _adjoins(recent[-1], view):
-        return False
+        return not akin(recent[-1].small, view.small)
     return _is_cut(recent, view) or (view.ms - shown.ms >= 1_000 and _is_slide(recent, view, after))
 
 
 def _is_cut(recent: list[View], view: View) -> bool:
-    """A step far larger than the movement before it."""
+    """A step far larger than the movement before it, or to other outlines."""
     step = distance(recent[-1].small, view.small)
-    if step < 10:
+    if step < SLIGHT:
         return False
     steps = [distance(one.small, other.small) for one, other in pairwise(recent)] or [10]
-    return step > min(28 + steps[-1], 10 + 2 * max(steps))
+    return step > min(28 + steps[-1], 10 + 2 * max(steps)) or _breaks_off(recent, view)
+
+
+def _breaks_off(recent: list[View], view: View) -> bool:
+    """Outlines that followed from frame to frame no longer do, however fast the camera moved."""
+    now = likeness(recent[-1].small, view.small)
+    before = (likeness(one.small, other.small) for one, other in pairwise(recent))
+    return now < 1 - _BREAK and now < min(before, default=0.8) - _BREAK
 
 
 def _is_slide(recent: list[View], view: View, after: View | None) -> bool:

@@ -1,6 +1,6 @@
 """The text in a video's frames, with OCR spared wherever it could show nothing new."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PIL import Image
@@ -13,25 +13,46 @@ from .slides import cleared, wording
 from .thumbnails import FAINT, SHAPE, Mask, Thumbnail, around, changed
 from .views import View
 
+#: OCR's work is counted in lines, and finding them is worth a few. A span may use so many at once,
+#: and so many more for each second, so that a screen that never rests cannot run for hours.
+_FINDING, _AT_ONCE, _A_SECOND = 8, 800, 12
+#: The characters in a line.
+_LINE = 60
+
 
 class Screen:
     """Follows the frames of one span, in order."""
 
-    def __init__(self, engine: str) -> None:
+    def __init__(self, engine: str, start: int) -> None:
         self._engine = engine
         self._last: Thumbnail | None = None
         self._known: set[str] | None = None
         self.illegible: list[int] = []
         """The times of frames with text that could not be read."""
+        self.skipped: list[int] = []
+        """And of those that were not read, because the text changed too fast."""
+        self._paid_until = float(start)
         self._restless: Mask = np.zeros(SHAPE, np.bool_)
         """Where the picture changed and its text did not, such as a speaker beside a slide."""
 
-    def read(self, view: View, image: Image.Image) -> list[Block]:
-        """All the frame's text if that has changed, and else nothing."""
+    def read(self, view: View, draw: Callable[[View], Image.Image], until: int) -> list[Block]:
+        """All the frame's text if that has changed, and else nothing. It shows `until` then."""
         moved = ~self._restless if self._last is None else changed(self._last, view.small, FAINT)
-        if not (moved & ~self._restless).any():
+        if not moved.any():
             return []
-        reading = _recognize(view, image, self._engine)
+        image = draw(view)
+        if not ((moved & ~self._restless).any() or self._has_new_text(moved, view, image)):
+            return []
+        # A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look.
+        if not (view.still or ocr_engine(self._engine).sees_text(image)):
+            reading = Reading()
+        elif self._paid_until > until + 1000 * _AT_ONCE / _A_SECOND:
+            self.skipped.append(view.ms)
+            return []
+        else:
+            reading = ocr.recognize(image, seconds(view.ms), self._engine)
+            work = _FINDING + sum(len(line.text) for line in reading.blocks) / _LINE
+            self._paid_until = max(self._paid_until, view.ms) + 1000 * work / _A_SECOND
         lines = reading.blocks
         self.illegible += [view.ms] if reading.gaps else []
         now = set(map(wording, lines))
@@ -42,12 +63,15 @@ class Screen:
         timed = [line.model_copy(update={"start_ms": view.ms}) for line in lines]
         return (timed or [cleared(view.ms)]) if has_changed else []
 
-
-def _recognize(view: View, image: Image.Image, engine: str) -> Reading:
-    """A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look."""
-    if view.still or ocr_engine(engine).sees_text(image):
-        return ocr.recognize(image, seconds(view.ms), engine)
-    return Reading()
+    def _has_new_text(self, moved: Mask, view: View, image: Image.Image) -> bool:
+        """In the small part that keeps changing, such as a name under the speaker."""
+        upright = np.rot90(around(moved), view.frame.rotation // 90)
+        rows, columns = np.nonzero(upright)
+        edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+        part = image.crop(tuple((edges / (upright.shape[::-1] * 2) * (image.size * 2)).tolist()))
+        texts = (line.text.casefold().split() for line in ocr_engine(self._engine).read(part))
+        known = "\n".join(self._known or ())
+        return any(len(text) > 1 and text not in known for text in map("".join, texts))
 
 
 def _under(lines: Sequence[Block], rotation: int) -> Mask:

@@ -1,6 +1,7 @@
 """Frames made small enough to compare cheaply, and the ways in which two can differ."""
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.lib.stride_tricks import sliding_window_view
@@ -18,10 +19,14 @@ NOTICEABLE = 0.0015
 RECOLOURED = 0.4
 #: Levels, out of 255, that a thumbnail's pixel moves by when a figure on a slide changes.
 FAINT = 10
+#: A distance that grain or a step of a fade can cause.
+SLIGHT = 4
 
-# And levels that compression alone does not move it by.
+# Levels that compression alone does not move a pixel by.
 _NOISE = 20
 _TILE = 8
+# The likeness of two moments of a quiet shot.
+_AKIN = 0.6
 
 
 def thumbnail(frame: av.VideoFrame, scaler: VideoReformatter) -> Thumbnail:
@@ -52,6 +57,19 @@ def recoloured(one: Thumbnail, other: Thumbnail) -> float:
     return float(np.abs(_colours(one) - _colours(other)).sum() / 2)
 
 
+def likeness(one: Thumbnail, other: Thumbnail) -> float:
+    """How well the outlines match, up to 1, where the camera may have moved by a sixth."""
+    middle = _outlines(other)[8:-8, 13:-13]
+    return float(cv2.matchTemplate(_outlines(one), middle, cv2.TM_CCOEFF_NORMED).max())
+
+
+def akin(one: Thumbnail, other: Thumbnail) -> bool:
+    """Whether both surely show one shot."""
+    if recoloured(one, other) > RECOLOURED * 0.75:
+        return False
+    return distance(one, other) < SLIGHT or likeness(one, other) > _AKIN
+
+
 def around(mask: Mask) -> Mask:
     """The tiles that the mask touches, and their neighbours."""
     tiles = np.pad(mask.reshape(len(mask) // _TILE, _TILE, -1, _TILE).any(axis=(1, 3)), 1)
@@ -61,6 +79,11 @@ def around(mask: Mask) -> Mask:
 
 def _difference(one: Thumbnail, other: Thumbnail) -> Thumbnail:
     return np.maximum(one, other) - np.minimum(one, other)
+
+
+def _outlines(small: Thumbnail) -> NDArray[np.float32]:
+    grey = cv2.pyrDown(small[0].astype(np.float32))
+    return np.asarray(grey - cv2.blur(grey, (7, 7)), np.float32)
 
 
 def _colours(small: Thumbnail) -> NDArray[np.float64]:

@@ -12,7 +12,7 @@ from av.video.reformatter import VideoReformatter
 
 from ..audio.tracks import Timed, packets
 from .packets import Listing, plan
-from .thumbnails import RECOLOURED, Thumbnail, recoloured, thumbnail
+from .thumbnails import Thumbnail, akin, thumbnail
 
 # Where every frame is a keyframe, one in this time is enough.
 _KEYFRAME_MS = 200
@@ -70,7 +70,7 @@ def views(
             flags = bool(wanted.still[at]), bool(wanted.early[at])
             yield View(max(0, int(times[at])), int(until[at]), frame, small, *flags)
             goal = wanted.searches[search] if search is not None and at > search else None
-            if goal is not None and recoloured(small, goal) < RECOLOURED * 0.75:
+            if goal is not None and akin(small, goal):
                 # The cut is found. One more packet brings out the frames still in the decoder.
                 search, wanted.needed[number + 1 : number + 2] = None, True
 

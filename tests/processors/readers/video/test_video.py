@@ -5,12 +5,13 @@ from fractions import Fraction
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from citestream.processors import readers
 from citestream.processors.readers.audio.reader import JOINED, NO_AUDIO
 from citestream.processors.readers.audio.samples import sound
-from citestream.processors.readers.image import ocr
+from citestream.processors.readers.image import ocr, rapid
+from citestream.processors.readers.video import text as screen_text
 from citestream.processors.readers.video.reader import NO_VIDEO
 from citestream.processors.readers.video.still import still
 from citestream.schemas.config import Limits
@@ -111,6 +112,22 @@ def test_cuts_between_moving_shots_are_found_and_movement_is_no_cut(tmp_path, op
     assert len(times) <= len(cuts) + 4
 
 
+@pytest.mark.parametrize("options", [{}, {"g": "25"}, {"g": "50"}, {"sc_threshold": "40"}])
+def test_cuts_between_fast_shots_in_the_same_colours_are_found(tmp_path, options):
+    cuts, frames = [], []
+    for seed, count in enumerate([40, 63, 31, 56, 37, 70]):
+        leaves = np.random.default_rng(seed).integers(70, 130, (16, 80), np.uint8)
+        scene = Image.fromarray(leaves).resize((960, 192), Image.BICUBIC).convert("RGB")
+        cuts.append(len(frames) * 40)
+        frames += [scene.crop((9 * step, 0, 9 * step + 320, 192)) for step in range(count)]
+    timed = [(number / 25, frame) for number, frame in enumerate(frames)]
+
+    times = list(look(write_video(tmp_path / "a.mp4", timed, options=options)))
+
+    assert_shows(times, cuts)
+    assert len(times) <= len(cuts) + 4
+
+
 @pytest.fixture
 def ocr_calls(monkeypatch):
     calls, recognize = [], ocr.recognize
@@ -141,7 +158,7 @@ def test_unchanged_frames_cost_no_ocr_and_text_is_kept_once(tmp_path, ocr_calls)
 
     decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots), options={"g": "20"}))
 
-    assert len(ocr_calls) == 3
+    assert len(ocr_calls) <= 4  # A keyframe may sharpen a slide.
     assert [(block.start_ms // 1000, block.text) for block in decoded.blocks] == [
         (0, "Payment terms"),
         (6, "Pay within 30 days"),
@@ -355,3 +372,59 @@ def test_a_still_is_the_frame_that_is_on_screen(tmp_path, name):
     path = write_video(tmp_path / name, FLAG, codec="libx264" if name == "a.mp4" else "mpeg4")
 
     assert "".join(hue(still(path, ms)) for ms in (0, 2_999, 3_000, 9_990)) == "RRGB"
+
+
+def captioned(image, text, place=(20, 150)):
+    ImageDraw.Draw(image).text(
+        place, text, "white", ImageFont.load_default(20), stroke_width=1, stroke_fill="black"
+    )
+    return image
+
+
+@pytest.mark.parametrize("start", [1.2, 5.5, 12.6])
+def test_a_brief_caption_on_a_moving_shot_is_read_between_distant_keyframes(tmp_path, start):
+    scene, frames = landscape(1), []
+    for step in range(500):
+        x = abs(3 * step % 600 - 300)
+        frame = scene.crop((x, 0, x + 320, 192))
+        is_shown = start <= step / 25 < start + 2.2
+        frames.append((step / 25, captioned(frame, "Fee: 450 euros") if is_shown else frame))
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", frames, options={"g": "100"}))
+
+    assert (texts(decoded), decoded.gaps) == (["Fee: 450 euros"], [])
+
+
+def test_a_name_that_shows_on_the_speakers_picture_is_read(tmp_path):
+    scene, frames = landscape(0), []
+    for time, image in held((slide("Agenda"), 19), step=0.08):
+        frame, step = image.copy(), round(time * 25)
+        frame.paste(scene.crop((step, 0, step + 120, 90)), (510, 260))
+        frames.append((time, captioned(frame, "Ann Lee", (530, 300)) if 12 < time < 15 else frame))
+
+    assert texts(read_file(write_video(tmp_path / "a.mp4", frames)))[1] == "Ann Lee"
+
+
+def test_the_quick_look_tells_small_frames_with_text_from_those_without():
+    scene = landscape(2).resize((640, 360))
+
+    assert not rapid.sees_text(scene)
+    assert rapid.sees_text(captioned(scene, "Ann"))
+
+
+def test_every_slide_is_read_beyond_the_cap_on_pictures(tmp_path):
+    titles = [f"Item {number}" for number in range(11, 19)]
+    path = write_video(tmp_path / "a.mp4", held(*((slide(title), 1.4) for title in titles)))
+
+    decoded = read_file(path, limits=Limits(max_frames=1))
+
+    assert (texts(decoded), decoded.gaps, len(decoded.pictures)) == (titles, [], 1)
+
+
+def test_text_that_changes_too_fast_to_read_is_a_gap(tmp_path, monkeypatch):
+    monkeypatch.setattr(screen_text, "_FINDING", 1000)
+    shots = [(slide("One"), 2), (slide("Two"), 2), (slide("Three"), 2)]
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots)))
+
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["One"], ["picture_not_read"])
