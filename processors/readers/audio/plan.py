@@ -18,6 +18,7 @@ from ..contract import Job, Piece, Reading
 from .samples import mix, sound
 from .speakers import finding
 from .speakers.talkers import TALKERS, Talker
+from .speech import faint
 from .speech.engines import speech_engine
 from .speech.regions import pause, voices
 from .speech.voice import Spoken
@@ -60,10 +61,8 @@ def transcribe(job: Job, piece: Piece) -> Reading:
     untold: set[str] = set()
     spoken: Counter[str | None] = Counter()
     talkers: list[Talker] = []
-    for voice in voices(decoded.channels):
-        if not voice.regions:
-            continue
-        heard = list(engine.hear(job.speech, voice, language))
+    for found in voices(decoded.channels):
+        voice, heard = faint.hear(engine, job.speech, found, language)
         notes |= {each.note for each in heard if each.note}
         for each in heard:
             if each.parts is None:
@@ -72,6 +71,7 @@ def transcribe(job: Job, piece: Piece) -> Reading:
             elif each.parts:
                 spoken[each.language] += sum(part.end - part.start for part in each.parts)
         parts = [part for each in heard for part in each.parts or [] if part.text.strip()]
+        parts.sort(key=lambda part: part.start)
         groups = _sentences(parts) if engine.times_words else ([part] for part in parts)
         blocks += [_block(job, group, piece.start, voice.speaker) for group in groups]
         if parts and (files := speaker_files.files(job.speech)):

@@ -1,12 +1,14 @@
 """Where there is speech, in which channel, and where it can be cut. Times are milliseconds."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 
 from ..samples import PER_MS, Samples, mix
+from . import faint
 from .voice import Span, Voice
 
 _DETECTOR = VadOptions(
@@ -20,9 +22,15 @@ def voices(channels: Samples) -> list[Voice]:
     """Calls are recorded a party to a channel, and mixing them loses what is said at once."""
     mixed = mix(channels)
     is_one_signal = _power(mixed) >= 0.9 * np.mean([_power(channel) for channel in channels])
-    if not is_one_signal and (separate := _separate(channels)):
-        return separate
-    return [_voice(mixed)]
+    found = (not is_one_signal and _separate(channels)) or [_voice(mixed)]
+    # One channel's speech is often faintly heard in the other.
+    known = [span for voice in found for span in voice.regions]
+    for number, voice in enumerate(found):
+        spans = faint.find(voice.samples, known)
+        known += spans
+        parts = [part for span in spans for part in _shortened(voice.samples, *span)]
+        found[number] = replace(voice, faint=parts)
+    return found
 
 
 def pause(samples: Samples) -> int:

@@ -1,6 +1,6 @@
 """What a speech engine is given, and what it gives back. Times are milliseconds into the voice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ class Voice:
     regions: list[Span]
     """Where a detector found speech."""
     speaker: str | None = None
+    faint: list[Span] = field(default_factory=list[Span])
+    """Where there may be more, too quiet or too far off to be sure of."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ WINDOW_MS = 30_000
 # Speech on both sides of a longer pause is never one block.
 BREAK_MS = 2500
 # Soft starts and endings lie outside what the detector calls speech.
-_MARGIN_MS = 300
+MARGIN_MS = 300
 _LEVEL, _FLOOR = 0.04, 0.002
 
 
@@ -80,7 +80,7 @@ class Window:
 def with_margins(spans: list[Span], length: int) -> list[Region]:
     middles = [0, *((before[1] + after[0]) // 2 for before, after in pairwise(spans)), length]
     return [
-        Region((start, end), (max(low, start - _MARGIN_MS), min(high, end + _MARGIN_MS)))
+        Region((start, end), (max(low, start - MARGIN_MS), min(high, end + MARGIN_MS)))
         for (start, end), (low, high) in zip(spans, pairwise(middles), strict=False)
     ]
 
