@@ -25,7 +25,11 @@ _UNSETTLED: tuple[State, ...] = ("running", "waiting", "stuck", "failed")
 
 #: The first step that a task lacks tells its stage, and the lanes in which it may be queued.
 _STAGES = (
-    (steps.MATERIAL, "parse", (topics.PARSE, topics.PARSE_SLOW, topics.SAVE)),
+    (
+        steps.MATERIAL,
+        "parse",
+        (topics.PARSE, topics.PARSE_SLOW, topics.SAVE, topics.MEMORY_COMMANDS),
+    ),
     (steps.ANALYSIS, "understand", (topics.UNDERSTAND, topics.UNDERSTAND_MODEL)),
     (steps.REPORT, "deliver", (topics.DELIVER,)),
 )

@@ -43,3 +43,17 @@ async def test_tasks_are_listed_with_their_state_stage_and_error(deploy):
     assert json.loads(printed.stdout)["error"]["code"] == "source_not_found"
     assert "acme/lost  document-parsing  source_not_found" in deployment.cli("tasks").stdout
     release.set()
+
+
+async def test_a_question_to_memory_is_stuck_when_no_worker_serves_memory(deploy):
+    deployment = deploy()
+    deployment.worker("restore,parse,save")
+    question = {"mode": "question", "instruction": "When?", "sources": [], "scope": {"user": "ana"}}
+
+    async with Client(deployment.settings.model_copy(update={"stuck_after_seconds": 0})) as client:
+        await client.submit(request(**question))
+
+        async def is_stuck():
+            return [task.reason for task in await client.tasks()] == ["No worker serves memory."]
+
+        await eventually(is_stuck)
