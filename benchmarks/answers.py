@@ -64,6 +64,8 @@ OTHERS = [
     "Does a strike excuse a delay?",
     "Who signed for the company?",
 ]
+#: A value is right, null or wrong.
+_FATES = (True, None, False)
 
 
 class Case(NamedTuple):
@@ -158,11 +160,11 @@ def measure(name, sets, every):
     )
     measured = [(one["confidence"], right) for _, one, right in given if one["confidence"]]
     valued = [
-        bool(one["value"]) and case.has_value(one["value"])
+        one["value"] and case.has_value(one["value"])
         for case, one, right in given
         if right and case.has_value
     ]
-    values = f"{statistics.mean(valued):.0%}" if valued else ""
+    values = ", ".join(f"{valued.count(one) / len(valued):.0%}" for one in _FATES if valued)
     print(
         f"| {name} | {len(results)} | {precision:.1%} | {recall:.1%} "
         f"| {calibration_error(measured):.3f} | {values} |",
@@ -213,7 +215,9 @@ def main():
     arguments = parser.parse_args()
     if arguments.time:
         return times()
-    print("| Set | Questions | Precision | Recall | Calibration error | Right value |")
+    print(
+        "| Set | Questions | Precision | Recall | Calibration error | Values right, null, wrong |"
+    )
     print("| --- | --- | --- | --- | --- | --- |")
     for name in arguments.sets or sets:
         measure(name, sets[name](arguments.part), arguments.every)

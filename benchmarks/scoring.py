@@ -10,6 +10,9 @@ from citestream.processors.language.figures import figures
 from citestream.processors.language.tokens import words
 
 _DAYS = {"day": 1, "week": 7, "month": 30.4, "year": 365}
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
+_ENDLESS = re.compile("perpetu|indefinite|until.* terminated", re.IGNORECASE)
+_REGION = re.compile(r"(?:state|commonwealth|province) of ", re.IGNORECASE)
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 
 
@@ -82,8 +85,13 @@ def is_value(kind, value, labels):
     if kind in ("name", "parties", "governing-law"):
         names = re.sub(r"\([^()]*[\"“”][^()]*\)", "", answer)
         names = re.split("[;,]" if kind == "governing-law" else ";", names)
+        if kind == "governing-law":
+            # "England; Wales" is the label for "England and Wales".
+            names = [_REGION.sub("", name) for name in (*names, " and ".join(names))]
         # The labelled names have typing errors of their own.
         return any(_is_name(value, name) for name in names)
+    if "perpetual" in answer.lower() and _ENDLESS.search(value):
+        return True
     if kind.startswith("renewal"):
         return any(abs(a - b) < 6 for a in _days(value) for b in _days(answer))
     day = _date(answer)
@@ -105,6 +113,12 @@ def _is_name(value, name):
 
 
 def _days(text):
+    """The periods in a text. "The third anniversary" is three years, and "year to year" one."""
+    if ordinal := re.match(r"(\w+).* anniversary", text.lower()):
+        counts = [n for n, name in enumerate(_ORDINALS, 1) if name == ordinal[1]]
+        return [365 * int(n) for n in counts or re.findall(r"\d+", text)]
+    if unit := re.search(r"(year|annual|month)(?:.to.\1|ly)?$", text.lower()):
+        text = text if figures(text) else f"1 {unit[1].replace('annual', 'year')}"
     return [float(f.value) * _DAYS[f.unit] for f in figures(text) if f.unit in _DAYS]
 
 

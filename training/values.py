@@ -28,8 +28,13 @@ def examples():
                 for span, features in candidates(kind, excerpt.text)
             ]
             # With no match, the answer was written in other words, and teaches nothing.
-            if any(right for _, right in own) or kind == "expiry":
+            if any(right for _, right in own) or (kind == "expiry" and _is_known(labels[kind])):
                 yield from ((features, right, group) for features, right in own)
+
+
+def _is_known(label):
+    """CUAD leaves a blank in a date of expiry that it could not work out."""
+    return "[" not in (label["answer"] or "")
 
 
 def main():

@@ -13,14 +13,16 @@ from .clauses import Clause, Clauses
 from .intents import Intent
 from .lists import items_under
 from .question import Question
-from .values import BLANK, FORMS, only_figure, pick
+from .values import BLANK, FORMS, LIKELY, only_figure, pick
 
 #: A second clause of the kind is cited too, if it is this likely.
 _ALSO = 0.25
+#: A clause is given from this probability.
+_THRESHOLD = 0.6
 #: The parties may be named this many sentences from the one that is found.
 _PREAMBLE = 2
 #: A third name is a party too, if it is this likely.
-_FURTHER_PARTY = 0.6
+_FURTHER_PARTY = 0.7
 #: A form that leaves these blank does not give them.
 _DATES = ("agreement-date", "effective-date")
 #: A question may call any contract by these words.
@@ -30,6 +32,10 @@ _CONTRACT = re.compile(
 )
 _MUTUAL = re.compile(
     r"\b(?:either|neither|each|both|any|no|a|the|other) (?:of the )?part[yi]", re.I
+)
+#: "The two sides" are those of any contract, so the figure narrows nothing.
+_COUNTED_PARTIES = re.compile(
+    r"\b(?:one|two|2|third|3rd)[ -](?:of the |\w+ )?(?:part[yi]|side|compan|entit|firm)", re.I
 )
 _DEFINED = re.compile(r"(?<=\b[Tt]he )[A-Z][a-z]+|(?<=[\"“])[A-Z][a-z]+(?=[\"”])")
 _ASKER = re.compile(r"\b(?:we|i|us|our|they)\b", re.IGNORECASE)
@@ -98,17 +104,18 @@ class Contract:
                 names[key] = one
         kept = sorted(names.values(), key=lambda n: (lines.index(n[2]), n[2].text.find(n[1])))
         # One name alone would pass for the whole list.
-        value = "; ".join(name for _, name, _ in kept) if len(kept) > 1 else None
+        clarity = min(probability for probability, *_ in kept) if len(kept) > 1 else 0
+        value = "; ".join(name for _, name, _ in kept) if clarity > LIKELY else None
         cited = [line for *_, line in kept] or [clause.excerpt]
         # Two clear names bear out a sentence that the clause finder is unsure of.
-        clarity = min(probability for probability, *_ in kept) if value else 0
         confidence = clause.probability + clause.probability * (1 - clause.probability) * clarity
         return _answer(cited, confidence if kept else confidence / 2, value, whole=True)
 
     def _named(self, question: Question, intent: Intent) -> list[str]:
         """The names, figures and defined terms by which a question narrows its kind."""
         defined = [word for word in re.findall(r"\w+", question.text) if word in self._defined]
-        numbers = [question.text[f.start : f.end] for f in figures(question.text) if not f.loose]
+        text = _COUNTED_PARTIES.sub("", question.text)
+        numbers = [text[figure.start : figure.end] for figure in figures(text) if not figure.loose]
         return numbers + [
             word
             for word in (*question.names, *defined)
@@ -151,4 +158,5 @@ def _answer(
     cited = list(mains)
     cited += [citation for rest in rests for citation in rest if citation not in cited]
     statement = " ".join(e.text for e in excerpts) if whole else excerpts[0].statement
-    return Answer(finding(supported(statement, cited, excerpts), cited), confidence, value)
+    found = finding(supported(statement, cited, excerpts), cited)
+    return Answer(found, confidence, value, _THRESHOLD)

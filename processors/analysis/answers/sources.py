@@ -9,7 +9,7 @@ from ....schemas.analysis import Finding
 from ....schemas.evidence import Document
 from ....schemas.request import AnswerType
 from ...language.figures import figures
-from ...language.tokens import is_english
+from ...language.tokens import is_english, terms
 from ..citing import cited_by
 from ..extractive.excerpts import Excerpt, excerpts, in_english
 from ..extractive.ranking import FIRST_LOOK, ExcerptIndex, Hit
@@ -175,7 +175,10 @@ class Sources:
     ) -> Answer:
         """The reader finds a name in a clause, and bears out a value that is in doubt."""
         if not found.value and found.is_given and _wants_a_name(question, kind):
-            return replace(found, value=prose.value_in(question, found.finding.statement))
+            name = prose.value_in(question, found.finding.statement) or ""
+            # Where the name is withheld, the reader marks "the laws of [***]".
+            is_named = "[" not in name and set(terms(name)) - question.terms - set(terms(kind))
+            return replace(found, value=name if is_named else None)
         if not found.value or question.wanted == "yes-no" or found.is_given:
             return found
         hits = self.look(question, clauses) if found.is_plausible else []

@@ -1,5 +1,6 @@
 import pytest
 
+from citestream.processors.analysis.answers import values
 from citestream.processors.analysis.answers.intents import intent
 from citestream.processors.analysis.answers.sources import Sources
 from citestream.processors.inference import reader, reranker
@@ -31,6 +32,7 @@ def contract(without=None):
     ("question", "value"),
     [
         ("Who are the parties?", "Aldgate Tools, Inc.; Brightwater Retail LLC"),
+        ("Name the two parties.", "Aldgate Tools, Inc.; Brightwater Retail LLC"),
         ("When was it signed?", "May 4, 2021"),
         ("How long does the contract run?", "three (3) years"),
         ("For how long does it renew?", "one (1) year"),
@@ -60,6 +62,28 @@ def test_a_plain_preamble_gives_its_parties():
     text = "This Agreement is made on 3 March 2021 between Heron Works Ltd and Alder Foods Ltd."
     answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
     assert answer.value == "Heron Works Ltd; Alder Foods Ltd"
+
+
+def test_a_name_is_not_cut_at_its_initials_or_in_its_brackets():
+    text = "It is between J. K. Marsh (Hull) Ltd and others."
+    names = {text[span.start : span.end] for span, _ in values.candidates("parties", text)}
+    assert "J. K. Marsh (Hull) Ltd" in names
+    assert names.isdisjoint({"J. K", "Marsh (Hull) Ltd", "J. K. Marsh (Hull", "It"})
+
+
+def test_a_law_that_is_withheld_has_no_value():
+    clauses = "\n\n".join(CLAUSES.values()).replace("the State of New York", "[***]")
+    assert (
+        Sources([from_text(clauses, "contract.txt")]).ask("Whose law applies?").answer.value is None
+    )
+
+
+def test_a_renewal_with_no_figure_has_its_words_as_the_value():
+    clauses = "\n\n".join(CLAUSES.values()).replace(
+        "for successive one (1) year terms", "from year to year"
+    )
+    answer = Sources([from_text(clauses, "contract.txt")]).ask("For how long does it renew?").answer
+    assert answer.value == "year to year"
 
 
 @pytest.mark.parametrize(
