@@ -12,6 +12,7 @@ from ....schemas.analysis import Citation
 from ....schemas.evidence import Block, Document
 from ...language.markers import MARKER
 from ...language.tokens import UNSPACED
+from ..answers.main_terms import main_terms
 from ..citing import cite
 from ..extractive.excerpts import FURNITURE, Excerpt, excerpts, joined, supported
 from ..extractive.keypoints import key_points
@@ -127,7 +128,7 @@ def _common(
     def pairs(excerpt: Excerpt) -> list[tuple[Unit, Unit] | None]:
         return [kept.get((piece.block.index, piece.start)) for piece in excerpt.pieces]
 
-    points = key_points([e for e in outline if all(pairs(e))], _MOST_COMMON)
+    points = key_points([e for e in outline if all(pairs(e))], _MOST_COMMON, main_terms)
     common: list[tuple[str, list[Citation]]] = []
     for point in sorted(points, key=lambda point: (point.block.index, point.pieces[0].start)):
         if point.lead is None:

@@ -34,22 +34,15 @@ _FACETS = {
     ),
     "request": (0.7, "please, could you, can you, deadline, bitte, veuillez, por favor"),
     "risk": (0.5, "main risk, biggest risk, key risk, delayed, postponed, cancelled, blocked"),
-    "parties": (
-        1.2,
-        """and between, entered into, is between, made between, agreement between, is made,
-        geschlossen zwischen, conclu entre, celebrado entre""",
-    ),
+    # In English, a fitted model finds a contract's main terms.
+    "parties": (1.2, "geschlossen zwischen, conclu entre, celebrado entre"),
     "purpose": (0.6, "purpose of, purpose is, the purpose, wish to, wishes to, zweck, pour objet"),
     "duty": (
         0.7,
         """not disclose, in confidence, strict confidence, strictest confidence, shall keep,
         must keep, shall deliver, shall provide, shall supply, shall perform, verpflichtet sich""",
     ),
-    "term": (
-        1.2,
-        """term of, period of, in force, in effect, shall expire, will expire, expires, lasts,
-        shall commence, years from, years after, months from, laufzeit, une durée, duración""",
-    ),
+    "term": (1.2, "laufzeit, une durée, duración"),
     "payment": (
         1.0,
         """shall pay, will pay, must pay, to pay, payable, purchase price, rent is, fee of,
@@ -57,16 +50,11 @@ _FACETS = {
     ),
     "termination": (
         0.9,
-        """may terminate, may end, be terminated, may cancel, kündigen, gekündigt, résilier,
-        rescindir""",
+        "may terminate, may end, may cancel, kündigen, gekündigt, résilier, rescindir",
     ),
-    "return": (0.6, "or destroy, or return, shall return, will return, promptly return"),
-    "liability": (0.7, "liability is, total liability, aggregate liability, be liable, haftung"),
-    "law": (
-        1.2,
-        """governed by, laws of, exclusive jurisdiction, governing law, gerichtsstand, régi par,
-        se regirá""",
-    ),
+    "return": (0.6, ""),
+    "liability": (0.7, "haftung"),
+    "law": (1.2, "gerichtsstand, régi par, se regirá"),
     "routine": (
         0.0,
         """this section, as follows, described below,

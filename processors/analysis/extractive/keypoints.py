@@ -4,7 +4,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, takewhile, zip_longest
 
@@ -21,6 +21,8 @@ _SHORTLIST = 300
 _SOUND = 0.3
 #: Past the third point, one that scores less than this share of the best is padding.
 _PADDING = 0.3
+#: What a contract's main term gains, beside the weight of its facet.
+_MAIN_TERM = 0.3
 
 _KINDS = {
     "paragraph": 1.0,
@@ -38,6 +40,9 @@ _TITLE_FIELD = re.compile(r"(?:Subject|[Tt]itle): ")
 _APPARATUS = re.compile(r"[©☐☒☑]|\.{4}|\. \. \.")
 _DIGIT = re.compile(r"\d")
 
+#: Finds a contract's main terms, each with its facet.
+Finder = Callable[[Sequence[Excerpt]], dict[Excerpt, str]]
+
 
 @dataclass(slots=True, eq=False)
 class _Candidate:
@@ -52,12 +57,14 @@ class _Candidate:
     facets: frozenset[str] = frozenset()
 
 
-def key_points(excerpts: Sequence[Excerpt], most: int = MOST) -> list[Excerpt]:
+def key_points(
+    excerpts: Sequence[Excerpt], most: int = MOST, find: Finder | None = None
+) -> list[Excerpt]:
     """One source's main points, best first. Any source with text has at least one."""
     if results := annual_results(excerpts):
         return results[:most]
     rows = [excerpt for excerpt in excerpts if excerpt.block.kind == "table-row"]
-    candidates = _candidates(excerpts)
+    candidates = _candidates(excerpts, find)
     sound = [candidate for candidate in candidates if candidate.fitness >= _SOUND]
     wanted = min(most, max(3, round(1.5 * math.sqrt(len(sound)))))
     named = title(excerpts)
@@ -106,7 +113,7 @@ def _telling_rows(rows: Sequence[Excerpt]) -> Iterator[Excerpt]:
     return iter(dict.fromkeys(row for turn in zip_longest(*picks) for row in turn if row))
 
 
-def _candidates(excerpts: Sequence[Excerpt]) -> list[_Candidate]:
+def _candidates(excerpts: Sequence[Excerpt], find: Finder | None) -> list[_Candidate]:
     found: list[_Candidate] = []
     seen: set[str] = set()
     section, annexed, in_section, in_source = "body", False, 0, 0
@@ -132,15 +139,22 @@ def _candidates(excerpts: Sequence[Excerpt]) -> list[_Candidate]:
             in_section += 1
             in_source += excerpt.ended
         found.append(candidate)
-    _mark_facets([candidate for candidate in found if candidate.fitness >= _SOUND])
+    _mark_facets([candidate for candidate in found if candidate.fitness >= _SOUND], excerpts, find)
     return found
 
 
-def _mark_facets(candidates: Sequence[_Candidate]) -> None:
+def _mark_facets(
+    candidates: Sequence[_Candidate], excerpts: Sequence[Excerpt], find: Finder | None
+) -> None:
     legal = sum(not cues.CONTRACT_WORDS.isdisjoint(candidate.words) for candidate in candidates)
-    excluded = cues.EXPOSITORY if legal > len(candidates) / 6 else cues.CONTRACTUAL
+    is_contract = legal > len(candidates) / 6
+    excluded = cues.EXPOSITORY if is_contract else cues.CONTRACTUAL
+    clauses = find(excerpts) if find and is_contract else {}
     for candidate in candidates:
-        if facets := cues.facets(candidate.words) - excluded:
+        if candidate.excerpt in clauses:
+            candidate.facets = frozenset([clauses[candidate.excerpt]])
+            candidate.standing += _MAIN_TERM
+        elif facets := cues.facets(candidate.words) - excluded:
             if not _has_figure(candidate):
                 facets -= cues.NUMERIC
             if candidate.place > 15:

@@ -10,6 +10,7 @@ from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...outline import Entry, Listing, Section
 from ..answers.long_tables import LONG, Shortened, has_long_table
+from ..answers.main_terms import main_terms
 from ..citing import cited_by, finding
 from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import MOST, key_points, title, title_text
@@ -57,7 +58,7 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
     short = Shortened(documents, "total") if has_long_table(documents) else None
     for document in short.documents if short else documents:
         if outline := excerpts(document):
-            points = key_points(outline, _share(documents))
+            points = key_points(outline, _share(documents), main_terms)
             named = title(outline)
             subjects.append(title_text(named) if named else document.name)
             own = [point.finding() for point in points]

@@ -23,6 +23,18 @@ async def test_a_contract_gives_its_parties_term_notice_and_law():
     assert len(analysis.data["keyPoints"]) == len(analysis.findings)
 
 
+async def test_a_contracts_term_and_law_go_before_clauses_that_only_sound_like_them():
+    wanted = [
+        "This Agreement shall commence on the Effective Date and terminate on June 30, 2031.",
+        "The validity of this Agreement shall be construed under Ohio law.",
+    ]
+    others = [
+        f"The Seller shall obey the laws of the {place} and store goods for a period of 9 days."
+        for place in ("port", "depot", "market", "airfield", "railway", "harbour")
+    ]
+    assert set(wanted) <= set(await points(document(*others, *wanted)))
+
+
 async def test_a_paper_gives_its_claim_result_and_conclusion(corpus):
     analysis = (await run(MODE, from_file(corpus / "pdf/two-column-paper.pdf"))).analysis
     said = " ".join(found.statement for found in analysis.findings)

@@ -1,0 +1,32 @@
+"""The clauses of a contract that its key points should hold."""
+
+from collections.abc import Sequence
+
+from ..extractive.excerpts import Excerpt, in_english
+
+#: Each kind of clause, and its facet among the key points.
+_FACETS = {
+    "parties": "parties",
+    "expiry": "term",
+    "termination-for-convenience": "termination",
+    "return-or-destroy": "return",
+    "liability-cap": "liability",
+    "governing-law": "law",
+}
+#: A key point claims no kind, so a clause need not be as likely as an answer.
+_POSSIBLE = 0.25
+
+
+def main_terms(excerpts: Sequence[Excerpt]) -> dict[Excerpt, str]:
+    """The likeliest clause of each kind, with its facet. The finders know only English."""
+    if not in_english(excerpts):
+        return {}
+    from .clauses import Clauses  # It imports numpy, which other sources do without.
+
+    clauses = Clauses(excerpts)
+    return {
+        clause.excerpt: facet
+        for kind, facet in _FACETS.items()
+        for clause in clauses.find(kind, 1)
+        if clause.probability > _POSSIBLE
+    }
