@@ -1,9 +1,10 @@
 """One page's text layer."""
 
-from bisect import bisect, bisect_left
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 
 import pymupdf
 
@@ -24,6 +25,8 @@ from .scan_layer import even_out
 from .strikes import mark_struck, strikes
 from .text import fragments, needs_glyphs, unusual_letters
 from .ticks import read_ticks, tick_boxes
+
+_BOTTOM = itemgetter(3)
 
 
 @dataclass(frozen=True)
@@ -105,19 +108,17 @@ class Layer:
     def words(self, part: Fragment) -> list[tuple[float, float]]:
         if part.left < 0:
             return []
-        words, (_, top, _, bottom) = self._words, part.box
-        level = words[bisect_left(words, top, key=_middle) : bisect(words, bottom, key=_middle)]
+        # A large space can raise a line's box over the words above, so its baseline must tell.
+        words, high, low = self._words, part.base - part.size / 3, part.box[3] + 1
+        level = words[bisect(words, high, key=_BOTTOM) : bisect(words, low, key=_BOTTOM)]
         found = sorted((box[0], box[2]) for box in level if holds(part.box, box))
         found = [word for word in found if part.left < sum(word) / 2 < part.right]
         return found if len(found) == len(part.text.split()) else []
 
     @cached_property
     def _words(self) -> list[Box]:
-        return sorted([word[:4] for word in self.traced.text.extractWORDS()], key=_middle)
-
-
-def _middle(box: Box) -> float:
-    return (box[1] + box[3]) / 2
+        """Each has its text and its numbers after the box."""
+        return sorted(self.traced.text.extractWORDS(), key=_BOTTOM)
 
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = True) -> Layer:

@@ -129,3 +129,16 @@ def test_a_clause_numbered_with_a_letter_keeps_its_text():
         write(page, 100, 150, wrap(HARBOUR, 95), size=9)
 
     assert texts(read(paint)) == [f"10.7A {HARBOUR}"]
+
+
+def test_a_large_space_does_not_join_two_close_cells_under_a_wrapped_line():
+    def paint(page):
+        end = 60 + pymupdf.get_text_length("Aldwick Harbour", fontsize=6)
+        rows = [("Leith", "Scotland", "120"), ("Hull", "England", "170"), ("Cork", "Ireland", "21")]
+        table(page, [60, end + 4, 200], 150, rows, step=14, size=6)
+        write(page, 60, 192, "The quays of", size=6)
+        write(page, 60, 198, "Aldwick Harbour", size=6)
+        write(page, end, 198, " ", size=14)
+        table(page, [end + 4, 200], 198, [("Wales", "95")], size=6)
+
+    assert texts(read(paint))[-1].endswith("Aldwick Harbour | Wales | 95")
