@@ -4,9 +4,11 @@ The gap between two columns looks like a gap in a table. What tells them apart i
 hold running prose, and that they are usually drawn one after the other.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from ...language.markers import BULLETS
 from .fragments import Fragment, Row, rows_of
@@ -16,6 +18,8 @@ from .tables.table import is_figure
 #: Lengths in this module are in font sizes.
 NARROWEST_COLUMN = 6
 NARROWEST_PROSE = 9
+
+_LEFT = attrgetter("left")
 
 
 def regions(rows: list[Row], rules: Sequence[Ruling], size: float) -> Iterator[list[Row]]:
@@ -50,7 +54,7 @@ def _gutters(rows: list[Row], size: float) -> list[float]:
     step = size / 3
     edges = [round(part.left / step) - 1.5 for part in lines if part.left > first]
     edges += [round(part.right / step) + 1.5 for part in lines if part.right < last]
-    return [edge * step for edge, count in Counter(edges).most_common(8) if count > 1]
+    return [edge * step for edge, count in Counter(edges).most_common()[:8] if count > 1]
 
 
 def _clear_runs(
@@ -108,9 +112,11 @@ def _belongs_outside(rows: list[Row], index: int, outer: int, inner: int, x: flo
 
 def _divides(run: list[Row], x: float) -> bool:
     """Whether the gap at `x` lies between columns of text, and not between columns of a table."""
-    before = [[part for part in row if part.left < x][-1] for row in run if row[0].left < x]
-    after = [next(part for part in row if part.left >= x) for row in run if row[-1].left >= x]
-    if not before or not after or _has_values(run, x):
+    cuts = [(row, bisect_left(row, x, key=_LEFT)) for row in run]
+    before = [row[at - 1] for row, at in cuts if at]
+    after = [row[at] for row, at in cuts if at < len(row)]
+    pairs = [(row[at - 1], row[at]) for row, at in cuts if 0 < at < len(row)]
+    if not before or not after or _have_values(pairs):
         return False
     sides = (before, after)
     flows = sorted(_flow(side) for side in sides)
@@ -127,14 +133,8 @@ def _divides(run: list[Row], x: float) -> bool:
     return flows[1] >= 4 or (max(map(len, run)) <= 3 and all(map(_is_wordy, sides)))
 
 
-def _has_values(run: list[Row], x: float) -> bool:
+def _have_values(firsts: list[tuple[Fragment, Fragment]]) -> bool:
     """Whether labels, which may wrap as prose does, are each followed by their row's figures."""
-    firsts = [
-        (label, value)
-        for row in run
-        for label, value in pairwise(row)
-        if label.left < x <= value.left
-    ]
     valued = [
         label
         for label, value in firsts

@@ -1,7 +1,7 @@
 """Which paragraphs are headings, and their levels."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from ....schemas.evidence import Block
@@ -62,7 +62,7 @@ def with_headings(found: list[Placed], size: float, span: tuple[float, float]) -
 
 def _text_type(found: Sequence[Placed], size: float) -> tuple[float, Hashable]:
     """The size and face of the page's sentences, which its notes and labels may outnumber."""
-    lengths = Counter[tuple[float, Hashable]]()
+    lengths: defaultdict[tuple[float, Hashable], int] = defaultdict(int)
     for passage, lines in found:
         is_prose = len(passage.text) > 200 or (
             len(passage.text) > 60 and ends_sentence(passage.text)
@@ -70,10 +70,7 @@ def _text_type(found: Sequence[Placed], size: float) -> tuple[float, Hashable]:
         if is_prose and passage.kind in ("paragraph", "list-item") and lines[0].kind != "ocr":
             line = lines[len(lines) // 2]
             lengths[line.size, line.face] += len(passage.text)
-    if not lengths:
-        return size, None
-    ((usual, face), _), *_ = lengths.most_common(1)
-    return usual, face
+    return max(lengths, key=lengths.__getitem__, default=(size, None))
 
 
 def _stands_out(placed: Placed, scale: float, face: Hashable) -> bool:

@@ -69,7 +69,7 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
             "Print it to PDF there, and send that.",
         )
     notes: list[str] = []
-    if document.is_repaired and is_cut_short(job.path):
+    if is_cut_short(document, job.path):
         notes.append("The PDF's end is missing. What was left of it was read.")
     files = list(attached(document))
     if count <= WHOLE:
@@ -77,7 +77,7 @@ def _begin(job: Job, document: pymupdf.Document) -> Reading:
         if sum(gap.code == "page_unreadable" for gap in whole.gaps) == count and not whole.blocks:
             raise damaged()
         added = {"notes": notes + whole.notes, "enclosures": whole.enclosures + files}
-        return whole.model_copy(update=added)
+        return whole.model_copy(update=added) if notes or files else whole
     length = math.ceil(count / (2 * math.ceil(count / (2 * LONGEST_PIECE))))
     more = [
         Piece(kind="pages", start=start, end=min(start + length - 1, count))

@@ -12,8 +12,16 @@ from ....schemas.errors import CitestreamError
 
 
 class _Pages(pymupdf.Document):
-    def init_doc(self) -> None:
-        """Bookmarks and metadata are not read, and every piece would load them again."""
+    def __init__(self, path: Path) -> None:
+        """PyMuPDF would try every other format, and load bookmarks and metadata for each piece."""
+        try:
+            own = mupdf.PdfDocument(str(path))
+        except mupdf.FzErrorBase:
+            path.stat()  # A file that is missing is not damaged.
+            raise damaged() from None
+        super().__init__(own)
+        self.this, self.this_is_pdf, self._name = own.super(), False, str(path)
+        self.page_count2 = pymupdf.extra.page_count_fz
 
     def __contains__(self, loc: object) -> bool:
         """PyMuPDF would count the pages anew for each one that it loads. MuPDF checks too."""
@@ -23,27 +31,25 @@ class _Pages(pymupdf.Document):
 @contextmanager
 def opened(path: Path) -> Generator[pymupdf.Document]:
     try:
-        with _Pages(path, filetype="pdf") as document:
+        with _Pages(path) as document:
             if document.needs_pass:
                 raise CitestreamError(
                     "password_protected",
                     "The PDF needs a password. Save a copy without one, and send that.",
                 )
-            if not _low_level(document) or not document.page_count:
+            if not document.page_count:
                 raise damaged()
             # Layout goes by what is drawn, and looking up tags would take a third of the time.
             if entry(document, "StructTreeRoot"):
                 mupdf.ll_pdf_dict_dels(entry(document, ""), "StructTreeRoot")
             yield document
-    except pymupdf.FileDataError:
-        raise damaged() from None
     finally:
         # PyMuPDF would keep every warning for the life of the process.
         pymupdf.TOOLS.reset_mupdf_warnings()
 
 
-def _low_level(document: pymupdf.Document) -> mupdf.pdf_document | None:
-    """For the calls that cost a tenth of PyMuPDF's. None if it is no PDF."""
+def _low_level(document: pymupdf.Document) -> mupdf.pdf_document:
+    """For the calls that cost a tenth of PyMuPDF's."""
     return mupdf.ll_pdf_document_from_fz_document(cast(mupdf.FzDocument, document.this).m_internal)
 
 
@@ -59,7 +65,9 @@ def damaged() -> CitestreamError:
     )
 
 
-def is_cut_short(path: Path) -> bool:
+def is_cut_short(document: pymupdf.Document, path: Path) -> bool:
+    if not mupdf.ll_pdf_was_repaired(_low_level(document)):
+        return False
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2048))
         return b"%%EOF" not in file.read()

@@ -327,3 +327,21 @@ def test_a_heading_under_two_columns_follows_them_both():
         write(page, 60, 255, "They are audited.")
 
     assert texts(read(paint)) == [HARBOUR, COUNCIL, "Accounts", "They are audited."]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [("Name of the employee:", "Role at the port:"), *[("Ann of the quay", "Head of pay")] * 3],
+        [(f"{n}.5 tonnes of coarse gravel", f"{n}.1 metres below the quay") for n in range(3)],
+    ],
+    ids=["names that end with colons", "figures that look like clause numbers"],
+)
+def test_a_scanned_table_of_phrases_keeps_its_rows(rows):
+    parts = [
+        Fragment(x, x + 5 * len(text), y, 11, text, (x, y - 9, x + 5 * len(text), y), kind="ocr")
+        for y, row in zip(range(150, 800, 14), rows, strict=False)
+        for x, text in zip((60, 320), row, strict=True)
+    ]
+    found = [placed.text for placed in lay_out({0: parts}, [], 600, 800) if placed.text]
+    assert found == [" | ".join(row) for row in rows]

@@ -11,7 +11,7 @@ from PIL import Image
 
 from benchmarks.reading import plain
 from citestream.processors import readers
-from citestream.processors.readers.pdf import extract, locate, printed_lines
+from citestream.processors.readers.pdf import extract, locate, page_count, printed_lines
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.evidence import Gap
@@ -226,6 +226,11 @@ def test_bad_input_is_refused_with_its_cause(data, code, capfd):
         read_bytes(data, "a.pdf", limits=Limits(max_pages=3))
     assert refusal.value.code == code
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_file_that_is_gone_is_not_called_damaged(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        page_count(tmp_path / "a.pdf")
 
 
 def test_a_file_cut_short_never_loses_a_page_silently():
