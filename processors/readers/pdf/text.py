@@ -248,8 +248,9 @@ def _with_superscripts(spans: list[Span], main: Span) -> tuple[Span, str]:
     small, high = 0.85 * main["size"], main["origin"][1] - 0.15 * main["size"]
     text = ""
     for span in spans:
-        piece = span["text"]
-        if span["size"] < small and (span["origin"][1] < high or (not text and piece.isdigit())):
+        piece, base = span["text"], span["origin"][1]
+        is_first_mark = not text and piece.isdigit() and base < main["origin"][1] + 1
+        if span["size"] < small and (base < high or is_first_mark):
             # Searching and checking read ² as 2, so a space must keep it from the figure.
             if piece[0].isdigit() and text[-2:].isdigit() and text[-3:].lstrip(" ×·(") != "10":
                 text += " "

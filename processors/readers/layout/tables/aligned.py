@@ -56,6 +56,27 @@ def _tight(lines: list[Record]) -> float:
     return min(0.87 * median_high(steps or [0.0]), 1.15 * min(leadings, default=0.0))
 
 
+def _lowest_row(lines: list[Record]) -> float:
+    """A low one of the steps from a row of amounts to the next label, if there are several."""
+    steps = [
+        _base(line) - _base(above)
+        for above, line in pairwise(lines)
+        if not above[0].column and not line[0].column and has_amount(above)
+    ]
+    return sorted(steps)[len(steps) // 4] if steps[2:] else 0
+
+
+def _is_open(record: dict[int, Slot], line: Record) -> bool:
+    """Whether a row may still lack its figures, which can stand beside its cells' last lines."""
+    pairs = [(over.parts[-1], slot.parts[0]) for slot in line if (over := record.get(slot.column))]
+    return (
+        bool(pairs)
+        and not has_amount([*record.values()])
+        and all(slot.columns == 1 for slot in record.values())
+        and all(a.bold == b.bold and not a.text.rstrip().endswith(":") for a, b in pairs)
+    )
+
+
 def _is_lower(part: Fragment) -> bool:
     return part.text[0].islower()
 
@@ -64,10 +85,11 @@ def _records(
     lines: list[Record], columns: Sequence[Column], across: Sequence[Ruling], tight: float
 ) -> list[Record]:
     records: list[dict[int, Slot]] = []
-    last = 0.0
+    last, lowest = 0.0, _lowest_row(lines)
     for line in lines:
         base = _base(line)
-        if records and _belongs(records[-1], line, last, columns, across, tight):
+        close = max(tight, 0.8 * lowest) if records and _is_open(records[-1], line) else tight
+        if records and _belongs(records[-1], line, last, columns, across, close):
             for slot in line:
                 if over := records[-1].get(slot.column):
                     over.parts += slot.parts

@@ -173,12 +173,16 @@ def _widen(
 
 
 def _shares(names: Record, named: set[int]) -> dict[Slot, list[int]]:
-    """The columns of each name, if several stand evenly over two or three times as many."""
+    """The columns of each name, if several stand evenly over several times as many."""
     columns = sorted(named - {0})
     each, rest = divmod(len(columns), len(names)) if len(names) > 1 else (0, 0)
     shares = {slot: columns[at * each : (at + 1) * each] for at, slot in enumerate(names)}
-    is_even = each > 1 and not rest and all(slot.column in own for slot, own in shares.items())
-    return shares if is_even else {}
+    if each < 2 or rest or any(slot.column not in own for slot, own in shares.items()):
+        return {}
+    # Groups' names all stand over their first columns, or all about their middles.
+    are_flush = all(slot.column == own[0] for slot, own in shares.items())
+    are_central = all(s.column - 1 <= (own[0] + own[-1]) / 2 <= s.end for s, own in shares.items())
+    return shares if are_flush or are_central else {}
 
 
 def _is_astride(slot: Slot, column: Column, count: int) -> bool:

@@ -142,3 +142,39 @@ def test_a_large_space_does_not_join_two_close_cells_under_a_wrapped_line():
         table(page, [end + 4, 200], 198, [("Wales", "95")], size=6)
 
     assert texts(read(paint))[-1].endswith("Aldwick Harbour | Wales | 95")
+
+
+def test_a_small_figure_below_a_large_space_keeps_its_currency_sign():
+    def paint(page):
+        table(page, [60, 170, -200], 150, [(port, "$", n) for port, n, _ in SHIPS[:2]], 12, size=6)
+        table(page, [60, 170, -200], 174, [("Dover", "$", "210")], size=6)
+        write(page, 200, 172.5, " ", size=9)
+        table(page, [-300], 150, [row[2:] for row in SHIPS], step=12, size=6)
+
+    assert texts(read(paint))[-1] == "Dover | $210 | 88,020"
+
+
+def test_a_narrow_label_whose_last_line_has_the_figures_is_one_cell():
+    labels = [["Leith"], ["Old", "North", "Quay"], ["Hull"], ["New", "Dock"], ["Port", "Ellen"]]
+
+    def paint(page):
+        y = 150
+        for first, *rest in labels:
+            write(page, 60, y, first, size=7)
+            y = write(page, 66, y + 8.75, rest, size=7) - 8.75
+            y = table(page, [-200, -300], y, [("120", "40,300")], step=14, size=7)
+
+    assert texts(read(paint)) == [f"{' '.join(lines)} | 120 | 40,300" for lines in labels]
+
+
+def test_the_top_lines_of_two_tall_names_are_no_groups_of_columns():
+    names = ["Port", "Ships", "Crews", "Berths", "landed", "Cranes", "Tugs", "Sheds", "paid"]
+    xs = [60, *range(-150, -550, -50)]
+
+    def paint(page):
+        table(page, xs[4::4], 140, [("Cargo", "Dues")], size=8, **BOLD)
+        table(page, xs, 150, [names], size=8, **BOLD)
+        table(page, xs, 164, [(port, *[ships] * 8) for port, ships, _ in SHIPS], 14, size=8)
+
+    [([header], _)] = tables(read(paint))
+    assert header[3:6] + header[-1:] == ["Berths", "Cargo landed", "Cranes", "Dues paid"]
