@@ -62,6 +62,7 @@ class Asking:
     def __init__(self, question: str, speakers: set[str]) -> None:
         wanted = asked(question)
         self._question, self._speakers = parse(question), speakers
+        self.is_yes_no = self._question.wanted == "yes-no"
         self._named = {one for one in speakers if wanted.intersection(held(one)[:1])}
         self._subject = sorted(wanted.difference(*map(held, self._named)) or wanted)
 
@@ -113,7 +114,7 @@ class Asking:
             "only repeats": set(terms(value)) <= self._question.terms,
         }
         is_whole = re.search(rf"(?<!\S){re.escape(value)}\W*(?!\S)", passage.text)
-        return signs, value if value and is_whole and self._question.wanted != "yes-no" else None
+        return signs, value if value and is_whole and not self.is_yes_no else None
 
 
 def _told(passage: Passage, question: Question, is_named: bool) -> str:

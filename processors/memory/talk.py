@@ -16,18 +16,21 @@ from .quoting import LONGEST
 _WORTH_READING = (0.03,) * 4
 #: An answer names its turn, so it has to be surer than `coverage`.
 _LIKELY = 0.7
+#: The analyst was fitted on documents and can be sure of small talk, so its answer needs this too.
+_PLAUSIBLE = 0.35
 
 
 def reconsidered(
     found: Analysis, question: str, documents: Sequence[Document], follows: Mapping[str, str]
 ) -> Analysis:
-    """With no answer, or one from the wrong mouth, each turn is read as a reply to the last."""
+    """With no answer, or an implausible one, each turn is read as a reply to the last."""
     said = list(_turns(documents, follows))
     if not (is_question(question) and is_english(" ".join([question, *(p.text for p, _ in said)]))):
         return found
     asking = Asking(question, {one.speaker for one, _ in said if one.speaker})
     cited = {(one.source_id, one.block) for one in Answered.model_validate(found.data).citations}
-    if any((at.source_id, at.block) in cited and not asking.is_anothers(one) for one, at in said):
+    own = [one for one, at in said if (at.source_id, at.block) in cited]
+    if any(_is_plausible(asking, one) for one in own):
         return found
     readings = asking.readings((one for one, _ in said if len(one.text) <= LONGEST), _WORTH_READING)
     best = max(readings, key=lambda one: one.probability, default=None)
@@ -42,6 +45,14 @@ def reconsidered(
         return found
     summary = given.answer or given.reason
     return found.model_copy(update={"summary": summary, "data": given.model_dump(mode="json")})
+
+
+def _is_plausible(asking: Asking, passage: Passage) -> bool:
+    if asking.is_anothers(passage):
+        return False
+    readings = asking.readings([passage], [0])
+    # The reader looks for words that answer, which a yes or a no does not have.
+    return asking.is_yes_no or any(one.probability >= _PLAUSIBLE for one in readings)
 
 
 def _turns(

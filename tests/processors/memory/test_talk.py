@@ -26,3 +26,14 @@ async def test_nobody_is_answered_for_by_what_another_said_of_themselves():
     index = indexed(talk("Ana: Hello, Ben.", "Ben: Hi, Ana! My dog is called Rex.", "Ana: Nice."))
     assert "Rex" in (await answered(index, "What is Ben's dog called?")).data["answer"]
     assert (await answered(index, "What is Ana's dog called?")).data["answer"] is None
+
+
+async def test_small_talk_answers_nothing():
+    index = indexed(
+        talk(
+            "Ana: I have been writing every morning, and the novel is nearly done.",
+            "Ben: I run the kitchen at a cafe now.",
+            "Ana: I need to come and try it. Good luck with the team!",
+        )
+    )
+    assert (await answered(index, "Where does Ana work?")).data["answer"] is None
