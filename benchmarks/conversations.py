@@ -22,9 +22,9 @@ from citestream.schemas.request import Scope
 from tests.support.memory import answered, indexed, recalled, turn
 
 FOLDER = Path(__file__).with_name("conversations")
-FRIENDS = ("bakery", "carpentry", "games", "band", "coaching")
-FITTED = ("bakery", "carpentry", "games", "assistant", "notes")
-HELD_OUT = ("band", "coaching", "jottings")
+FRIENDS = ("bakery", "carpentry", "games", "band", "coaching", "pottery", "farming")
+FITTED = ("bakery", "carpentry", "games", "band", "coaching", "assistant", "notes", "jottings")
+HELD_OUT = ("pottery", "farming")
 FITTED_MEETINGS = ("Bed016", "ES2004c", "TS3004a")
 
 _embed = cache(embed)
@@ -47,17 +47,28 @@ def read(name):
 def lengthened(name):
     """Its turns, among those of the other friends."""
     turns = read(name)[0]
-    ours = _speakers(turns)
     for other in (one for one in FRIENDS if one != name and name in FRIENDS):
-        theirs = read(other)[0]
-        names = dict(zip(_speakers(theirs), ours, strict=True))
-        for day, text, _ in theirs:
-            turns.append((day, re.sub("|".join(names), lambda n, by=names: by[n[0]], text), None))
+        names = dict(zip(_speakers(other), _speakers(name), strict=True))
+        turns += [(day, _renamed(text, names), None) for day, text, _ in read(other)[0]]
     return sorted(turns, key=lambda one: one[0])
 
 
-def _speakers(turns):
-    return [text.partition(":")[0] for _, text, _ in turns[:2]]
+def misattributed(name, questions):
+    """Those that one turn answers, asked about the wrong friend."""
+    one, other = _speakers(name)
+    return [
+        (_renamed(text, {one: other, other: one}), wanted)
+        for text, wanted in questions
+        if name in FRIENDS and len(wanted) == 1 and (one in text) != (other in text)
+    ]
+
+
+def _speakers(name):
+    return [text.partition(":")[0] for _, text, _ in read(name)[0][:2]]
+
+
+def _renamed(text, names):
+    return re.sub("|".join(names), lambda name: names[name[0]], text)
 
 
 def conversation(name, long=True):
@@ -118,11 +129,13 @@ def show(name, rows):
 
 
 def main():
-    groups = {"Fitted on": FITTED, "Held out": HELD_OUT}
+    held_out = {name: conversation(name) for name in HELD_OUT}
     print("| Data | Questions | Among the first ten | With their neighbours |")
     print("| --- | --- | --- | --- |")
-    for title, names in groups.items():
-        show(title, [row for name in names for row in shares(*conversation(name))])
+    show("Fitted on", [row for name in FITTED for row in shares(*conversation(name))])
+    show("Held out", [row for one in held_out.values() for row in shares(*one)])
+    wrong = [(index, misattributed(name, own)) for name, (index, own) in held_out.items()]
+    show("Held out, about the wrong friend", [row for one in wrong for row in shares(*one)])
     paths = sorted(corpus().glob("meeting/*.txt"))
     meetings = (meeting(path) for path in paths if path.stem not in FITTED_MEETINGS)
     show(

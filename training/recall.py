@@ -6,7 +6,7 @@ CITESTREAM_CORPUS=corpus python -m training.recall
 import numpy as np
 from scipy.optimize import minimize
 
-from benchmarks.conversations import FITTED, FITTED_MEETINGS, conversation, meeting
+from benchmarks.conversations import FITTED, FITTED_MEETINGS, conversation, meeting, misattributed
 from benchmarks.peers import corpus
 from citestream.processors.inference.embedding import embed
 from citestream.processors.memory import ranking, search
@@ -17,6 +17,8 @@ from training.fitting import linear
 
 OWNER = "acme/ana/default"
 PENALTY = 0.02
+#: People forget who said what, so one question in so many is asked about the wrong friend too.
+MISTAKEN = 4
 
 
 def choices(index, questions):
@@ -50,10 +52,15 @@ def fit(examples):
     return linear(["right"], names, np.array(weights)[:, None] / sharpness, [0.0])
 
 
+def with_mistakes(name):
+    index, questions = conversation(name)
+    return index, questions + misattributed(name, questions)[::MISTAKEN]
+
+
 def main():
     # QMSum's labels are people's, which keeps the fit from following one model's habits.
     meetings = (meeting(corpus() / "meeting" / f"{name}.txt") for name in FITTED_MEETINGS)
-    talks = [*map(conversation, FITTED), *meetings]
+    talks = [*map(with_mistakes, FITTED), *meetings]
     fit([one for talk in talks for one in choices(*talk)]).save("ranking", WEIGHTS)
 
 

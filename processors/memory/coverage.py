@@ -20,7 +20,7 @@ from .view import CONFIDENT
 #: So many of the best passages are looked at for an answer, each cut to about so many characters.
 _READ, _LENGTH = 5, 240
 #: The reader takes most of recall's time, so it reads two at most, and only with these chances.
-_WORTH_READING = (0.1, 0.3)
+_WORTH_READING = (0.2, 0.3)
 #: The probability from which a passage is taken to answer.
 _LIKELY = 0.6
 

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
@@ -36,11 +37,12 @@ _LONGEST_CHAIN = 5
 _PAST = re.compile(r"\b(?:did|was|were|had|used to|before|previously|ever|first)\b", re.IGNORECASE)
 
 
-class Statement(NamedTuple):
+@dataclass(frozen=True)
+class Statement:
     observed: Observed
     span: Span
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Without a speaker's label, which would make any two of theirs seem alike."""
         block, (start, end) = self.observed.block, self.span
@@ -107,8 +109,7 @@ def _announcements(memory: Memory, earlier: Observed) -> Iterable[Observed]:
     if not own:
         return []
     wanted = np.frombuffer(own, np.int8)
-    places = np.searchsorted(live.rows, index.holders(memory.owner, "observation", CHANGE))
-    places = places[~live.within(live.retired)[places]]
+    places = np.flatnonzero(index.holding(memory.owner, CHANGE) & ~live.within(live.retired))
     rows = live.rows[places[top(agreement(live, wanted, places), _LOOKED_AT)]]
     found = index.query(
         "SELECT id, vector FROM records WHERE row IN (SELECT value FROM json_each(?)) AND at >= ?",

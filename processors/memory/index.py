@@ -40,6 +40,9 @@ FORMAT = 4
 #: Terms that no word can be: of what may announce a change, and of English with no embedding.
 CHANGE, UNEMBEDDED = "~change", "~unembedded"
 
+#: A term in this share of a scope, such as a speaker's name, is kept in memory once asked for.
+_COMMON = 0.04
+
 _SCHEMA = """
 PRAGMA secure_delete = ON;
 PRAGMA journal_mode = TRUNCATE;
@@ -92,12 +95,14 @@ class Live:
     numbers: dict[str, int] = field(default_factory=dict[str, int])
     retired: dict[str, str] = field(default_factory=dict[str, str])
     """The assets that a later version has replaced, each with that version's id."""
+    common: dict[str, np.ndarray] = field(default_factory=dict[str, np.ndarray])
+    """For terms that are slow to look up, which observations held them when last asked."""
 
     def within(self, assets: Iterable[str]) -> np.ndarray:
         """For each observation, whether it is of one of these assets."""
         chosen = np.zeros(len(self.numbers), bool)
         chosen[[self.numbers[one] for one in assets if one in self.numbers]] = True
-        return chosen[self.assets]
+        return chosen[self.assets] if chosen.any() else np.zeros(len(self.rows), bool)
 
 
 def under(path: str) -> tuple[str, str]:
@@ -196,11 +201,22 @@ class Index:
         found = self.query("SELECT state FROM records WHERE key = ?", f"{owner}/{kind}/{path}")
         return State(found[0][0]) if found else State.DOOMED
 
-    def holders(self, owner: str, kind: str, term: str) -> np.ndarray:
+    def holders(self, owner: str, kind: str, term: str, after: int = 0) -> np.ndarray:
         """The rows of the live observations or assets, or of the claims, that hold a term."""
-        sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
-        [(rows,)] = self.query(sql, _tokens(owner, kind, [term]))
+        sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ? AND rowid > ?"
+        [(rows,)] = self.query(sql, _tokens(owner, kind, [term]), after)
         return np.fromstring(rows or "", np.int64, sep=",")
+
+    def holding(self, owner: str, term: str) -> np.ndarray:
+        """For each live observation, whether it holds a term."""
+        live = self.live(owner)
+        mask, after = np.zeros(len(live.rows), bool), 0
+        if (known := live.common.get(term)) is not None:
+            mask[: len(known)], after = known, int(live.rows[len(known) - 1])
+        mask[live.rows.searchsorted(self.holders(owner, "observation", term, after))] = True
+        if np.count_nonzero(mask) > len(mask) * _COMMON:
+            live.common[term] = mask
+        return mask
 
     def is_held(self, owner: str, term: str) -> bool:
         sql = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"

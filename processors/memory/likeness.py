@@ -24,9 +24,10 @@ def likeness(wanted: Sequence[str], texts: Sequence[Sequence[str]]) -> np.ndarra
     ours, theirs = (
         vectors[chosen].astype(np.float32) for chosen in ([rows.get(t, 0) for t in wanted], known)
     )
-    cosines = np.einsum("ij,kj->ik", theirs, ours)[places] / 127**2
+    cosines = np.einsum("ij,kj->ik", ours, theirs).take(places, axis=1)
     starts = np.cumsum([0, *(len(text) + 1 for text in texts[:-1])])
-    return np.clip((np.maximum.reduceat(cosines, starts) - _UNLIKE) / (_SAME - _UNLIKE), 0, 1)
+    closest = np.maximum.reduceat(cosines, starts, axis=1).T / 127**2
+    return np.clip((closest - _UNLIKE) / (_SAME - _UNLIKE), 0, 1)
 
 
 @cache

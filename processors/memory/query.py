@@ -23,7 +23,7 @@ class Query:
         return cls(text, asked(text), decoded(vector))
 
     def put_to(self, speakers: set[str]) -> Self:
-        """People say "my dog" where a question says "Ana's dog", so it is given both meanings."""
+        """People say "my dog" where a question says "Ana's dog", so it takes that meaning."""
         names = {one.partition(" ")[0] for one in speakers}
 
         def pronoun(word: re.Match[str]) -> str:
@@ -32,7 +32,7 @@ class Query:
         own = re.sub(r"(\w+)(['’]s\b)?", pronoun, self.text)
         if self.vector is None or own == self.text or (other := decoded(embed(own))) is None:
             return self
-        return replace(self, vector=((self.vector.astype(int) + other) // 2).astype(np.int8))
+        return replace(self, vector=other)
 
 
 def decoded(vector: str | None) -> np.ndarray | None:

@@ -5,7 +5,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
@@ -139,9 +139,10 @@ def _in_context(found: Candidates, own: Signs) -> Signs:
     return {
         "nearby": _shares(found.nearby),
         "reply": lent[REACH - 1] * is_reply,
-        "before": lent[REACH - 1] * ~asks[REACH - 1],
         "two before": lent[REACH - 2],
         "after": lent[REACH + 1],
+        # A question about someone seldom has the words that they used.
+        "topic": topic[REACH] * bool(found.named),
         "topic before": topic[:REACH].sum(axis=0),
         "topic after": topic[REACH + 1 :].sum(axis=0),
         "like": like @ shares,
@@ -198,7 +199,8 @@ def _is_at(ms: int, when: When) -> bool:
     if when.month and when.day:
         day = datetime(when.year or at.year, when.month, 1, tzinfo=at.tzinfo)
         return -1 <= (at - day).days - when.day + 1 <= _TOLD_WITHIN
-    return when.year in (None, at.year) and when.month in (None, at.month)
+    days = at, at - timedelta(_TOLD_WITHIN)
+    return any(when.year in (None, one.year) and when.month in (None, one.month) for one in days)
 
 
 def _shares(scores: np.ndarray) -> np.ndarray:

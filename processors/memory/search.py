@@ -37,10 +37,12 @@ def search(index: Index, owner: str, query: Query, among: np.ndarray | None = No
     scores = ranking.score(signs)
     # Once talk is known to be on the subject, the turns in it need less of their own.
     is_talk = found.is_turn & (signs["nearby"] > 0)
-    is_unlike = signs["meaning"] < np.where(is_talk, _TURN_ALIKE, _ALIKE)
-    is_reply = signs["speaker"] & (signs["reply"] > 0)
-    scores[(signs["words"] == 0) & is_unlike & ~is_reply] = 0
-    return _ranked(found.rows, scores)
+    bears = (signs["words"] > 0) | (signs["meaning"] >= np.where(is_talk, _TURN_ALIKE, _ALIKE))
+    bears |= found.is_named & (signs["then"] > 0)
+    # What answers a question about someone may show no likeness but to the talk around it.
+    if found.named and (bears & found.is_turn).any():
+        bears |= found.is_turn
+    return _ranked(found.rows, scores * bears)
 
 
 def candidates(
@@ -77,11 +79,7 @@ def candidates(
 
 def holders(index: Index, owner: str, wanted: Iterable[str]) -> dict[str, np.ndarray]:
     """For each term, which of the live observations hold it."""
-    rows = index.live(owner).rows
-    held = {term: np.zeros(len(rows), bool) for term in sorted(wanted)}
-    for term, mask in held.items():
-        mask[rows.searchsorted(index.holders(owner, "observation", term))] = True
-    return held
+    return {term: index.holding(owner, term) for term in sorted(wanted)}
 
 
 def word_matches(live: Live, held: dict[str, np.ndarray]) -> np.ndarray:
@@ -113,11 +111,11 @@ def _ranked(rows: list[Row], scores: np.ndarray) -> list[Hit]:
     """A passage that is repeated has one place, which its latest copy takes."""
     least = max(_WEAKEST * scores.max(), 1e-9)
     latest = {one.wording: one.id for one in sorted(rows, key=lambda one: one.at)}
-    hits: dict[int, Hit] = {}
-    for n in np.argsort(scores, kind="stable")[::-1]:
-        if scores[n] >= least:
-            hits.setdefault(rows[n].wording, Hit(latest[rows[n].wording], float(scores[n])))
-    return list(hits.values())
+    order = np.argsort(scores, kind="stable")[::-1][: np.count_nonzero(scores >= least)]
+    best: dict[int, float] = {}
+    for n, score in zip(order.tolist(), scores[order].tolist(), strict=True):
+        best.setdefault(rows[n].wording, score)
+    return [Hit(latest[wording], score) for wording, score in best.items()]
 
 
 def top(scores: np.ndarray, most: int = _CANDIDATES) -> np.ndarray:

@@ -40,6 +40,7 @@ class Memory:
     damaged: frozenset[str] = frozenset()
     """The hashes of the assets and pictures that failed their checksum."""
     _assets: dict[str, tuple[Asset | None, bool]] = field(default_factory=dict)
+    _observations: dict[str, Observed | None] = field(default_factory=dict)
 
     def asset(self, path: str) -> Asset | None:
         """The live asset that `path` is, or lies under."""
@@ -47,7 +48,9 @@ class Memory:
 
     def observation(self, path: str) -> Observed | None:
         """A live observation whose bytes are not known to be damaged."""
-        found, asset = self.index.get(Observed, self.owner, path), self.asset(path)
+        if path not in self._observations:
+            self._observations[path] = self.index.get(Observed, self.owner, path)
+        found, asset = self._observations[path], self.asset(path)
         if found and asset and not self.damaged & {asset.sha256, found.picture}:
             return found
         return None

@@ -184,6 +184,6 @@ def _name(asset: Asset) -> str:
 
 
 def _place(statement: Statement) -> Place:
-    observed, (start, end) = statement
+    observed, (start, end) = statement.observed, statement.span
     source = _id(entries.asset_of(observed.id))
     return Place(source_id=source, block=observed.block.index, start=start, end=end)

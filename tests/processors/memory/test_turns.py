@@ -55,6 +55,25 @@ def test_a_turn_gains_by_the_talk_around_it():
     assert sailing[2] in found and office[2] not in found[: found.index(sailing[2])]
 
 
+def test_a_question_about_the_wrong_speaker_still_finds_the_turn():
+    chatter = [f"Ana: I watered plant number {n}." for n in range(12)]
+    index = indexed(talk("Ben: I sold my kayak to a dentist.", *chatter))
+    assert "kayak" in quotes(recalled(index, "Who bought Ana's kayak?", meaning=True))[0]
+
+
+def test_a_speakers_name_alone_recalls_nothing():
+    index = indexed(talk("Ana: I watered the roses.", "Ben: Lovely weather for it."))
+    assert recalled(index, "What is Ana's tax code?", meaning=True).coverage == "none"
+
+
+def test_a_months_last_days_are_told_of_in_the_next():
+    records = []
+    for month, day, place in ((3, 20, "Rome"), (7, 2, "Oslo"), (7, 25, "Bern")):
+        said = f"Ana: We visited {place} last week."
+        records += turn(place, said, day, captured_at=datetime(2024, month, day, tzinfo=UTC))
+    assert "Oslo" in quotes(recalled(indexed(records), "What did Ana visit in June?"))[0]
+
+
 def test_a_question_about_a_month_finds_what_was_said_then():
     records = []
     for month, place in ((3, "Rome"), (6, "Oslo"), (9, "Bern")):
