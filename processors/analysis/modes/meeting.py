@@ -94,11 +94,20 @@ def _analysis(
     )
 
 
-def _counted(data: Notes) -> str:
+def _counts(data: Notes) -> tuple[int, int, int]:
+    """Of firm decisions, of firm actions, and of both that are only possible."""
     doubtful = len(possible(data.decisions)) + len(possible(data.actions))
+    return len(firm(data.decisions)), len(firm(data.actions)), doubtful
+
+
+def _totals(documents: list[Document], analysis: Analysis) -> tuple[int, int, int]:
+    return _counts(Notes.model_validate(analysis.data))
+
+
+def _counted(data: Notes) -> str:
+    decisions, actions, doubtful = _counts(data)
     return (
-        f"Found {count(len(firm(data.decisions)), 'decision')}, "
-        f"{count(len(firm(data.actions)), 'action')} "
+        f"Found {count(decisions, 'decision')}, {count(actions, 'action')} "
         f"and {count(len(data.open_questions), 'open question')}."
     ) + (f" Also listed, but in doubt: {doubtful}." if doubtful else "")
 
@@ -107,7 +116,8 @@ def _remarks(analysis: Analysis) -> Iterator[Remark]:
     data = Notes.model_validate(analysis.data)
     for kind, notes in (("decision", possible(data.decisions)), ("action", possible(data.actions))):
         for note in notes:
-            yield Remark(f"Possible {kind} (confidence {note.confidence:.2f}): {note.text}")
+            about = f"{note.citations[0].location}, confidence {note.confidence:.2f}"
+            yield Remark(f"Possible {kind} ({about}): {note.text}")
 
 
 def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
@@ -139,4 +149,5 @@ MODE = Mode(
     sound_only=True,
     sections=_sections,
     remarks=_remarks,
+    totals=_totals,
 )

@@ -33,7 +33,8 @@ async def test_a_choice_that_nobody_calls_decided_is_listed_as_possible_and_is_n
     assert not any(found.statement.startswith("Decision") for found in analysis.findings)
     assert analysis.summary.startswith("Found 0 decisions") and "in doubt: 1" in analysis.summary
     (remark,) = MODE.remarks(analysis)
-    assert remark.text.startswith("Possible decision") and remark.text.endswith(CHOICE)
+    assert remark.text.startswith(f"Possible decision ({decision['citations'][0]['location']},")
+    assert remark.text.endswith(CHOICE)
 
 
 async def test_a_choice_that_is_said_again_is_one_item_that_cites_both():
@@ -60,3 +61,12 @@ async def test_small_talk_decides_nothing():
 def test_the_weights_hold_nothing_of_the_remote_control_that_they_were_fitted_on():
     weighed = {word for feature in model("salience").rows for word in feature.split()}
     assert weighed.isdisjoint(word_stems("remote control button battery rubber channel chip"))
+
+
+async def test_the_summarys_counts_verify_when_a_list_holds_firm_and_possible_items():
+    closed = ("Leeds depot", "York canteen", "print room")
+    outright = [f"Bob: We've decided to close the {place}." for place in closed]
+    promised = [f"Cy: I'll order the {thing} by Friday." for thing in ("marquee", "skip")]
+    analysis = await notes(*DISCUSSION, CHOICE, "Cy: Hm.", *outright, *promised)
+    assert analysis.summary.startswith("Found 3 decisions, 2 actions")
+    assert len(analysis.data["decisions"]) == 4
