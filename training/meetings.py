@@ -27,10 +27,10 @@ from citestream.processors.analysis.meetings.wording import (
 from citestream.processors.language.tokens import STOP_WORDS
 from training.fitting import SEED, linear, logistic, matrix
 
-ACTS = dict(zip("CRANTHGYXPDSWVQUO", Act, strict=True))
+ACTS = dict(zip("CRANTHGFYXPDSWVQUO", Act, strict=True))
 #: How often a frame is filled, if it has slots and if not.
-FILLINGS, REPEATS = 20, 8
-OVERHEARD, ASIDES = 14_000, 250
+FILLINGS, REPEATS = 40, 16
+OVERHEARD, ASIDES = 20_000, 500
 _WORDED = re.compile(
     r"\b(?:(?:I|we)(?:'ll| will| can|'m going|'m gonna|'re going|'re gonna)|(?:can|could) you|let's"
     r"|we (?:should|need|have to)|decided|agree|don't know)\b",
@@ -129,7 +129,7 @@ def spoken():
                 parts = list(clauses(text))
                 for n, part in enumerate(parts):
                     own = acts[n] if len(acts) == len(parts) > 1 else acts
-                    yield from [Example(part, own, names)] * 4
+                    yield from [Example(part, own, names)] * 8
 
 
 def classifier(strength, weight):
@@ -152,12 +152,12 @@ def fit_acts(examples, plain):
         {name: 1.0 for name in grams(example.words) if name in known or name.startswith("s ")}
         for example in plain
     ]
-    rows, names = matrix(features, least=3)
+    rows, names = matrix(features, least=5)
     fitted = []
     for letter in ACTS:
         # Real talk is full of yes and no, so it is no example against those.
         own = examples if letter in "YXU" else [*examples, *plain]
-        fitted.append(classifier(0.5, 2).fit(rows[: len(own)], [letter in one.acts for one in own]))
+        fitted.append(classifier(0.3, 2).fit(rows[: len(own)], [letter in one.acts for one in own]))
     weights = np.vstack([one.coef_ for one in fitted]).T
     return linear(ACTS.values(), names, weights, [one.intercept_[0] for one in fitted], 0.04)
 
@@ -197,7 +197,7 @@ def fit_substance(phrases, asides, rng):
         is_chatter = kind in ("chatter", "aside")
         for text in texts:
             meant = sense(text)
-            for _ in range(1 if kind == "aside" else 6):
+            for _ in range(1 if kind == "aside" else 12):
                 said = blurred(text, rng) if rng.random() < 0.2 else text
                 if rng.random() < (0.03 if is_chatter else 0.3):
                     said += f" {rng.choice(phrases['due'])}"
@@ -205,7 +205,7 @@ def fit_substance(phrases, asides, rng):
                 senses.append(meant)
                 labels.append(not is_chatter)
     both = [words | meant for words, meant in zip(features, senses, strict=True)]
-    return (logistic(own, labels, strength=0.3, least=4) for own in (both, features))
+    return (logistic(own, labels, strength=0.15, least=8) for own in (both, features))
 
 
 def fit_roles(phrases):
@@ -225,7 +225,7 @@ if __name__ == "__main__":
     meetings = list(ami("train"))
     plain, asides = overheard(meetings, rng)
     fit_acts(examples, plain).save("acts", WEIGHTS)
-    fit_task_start(examples[::3]).save("task_start", WEIGHTS)
+    fit_task_start(examples[::4]).save("task_start", WEIGHTS)
     fit_roles(phrases).save("roles", WEIGHTS)
     with_sense, without = fit_substance(phrases, asides, rng)
     with_sense.save("substance", WEIGHTS)

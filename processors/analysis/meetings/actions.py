@@ -1,8 +1,10 @@
 """Work: how it is set, taken, refused and passed on."""
 
 from dataclasses import replace
+from itertools import takewhile
 
 from ...language.tokens import vocabulary, words
+from .deadlines import DUE
 from .items import SUBSTANTIAL, UNCONFIRMED, Item
 from .ledger import REPLY, Ledger
 from .salience import SALIENT
@@ -39,7 +41,7 @@ def add(ledger: Ledger, said: Utterance, act: Act) -> None:
     is_chatter = said.salience < SALIENT and said.substance < SUBSTANTIAL / (1 + bool(due))
     if is_chatter or not subject:
         return
-    confidence = max(said.salience, said.chance(*NEW_WORK, *OLD_WORK) * said.substance)
+    confidence = max(said.salience, said.chance(*NEW_WORK, *OLD_WORK, Act.OFFERS) * said.substance)
     state = "stands" if act is Act.COMMITS else "raised"
     owner = _owner(ledger, said, act)
     if owner and owner not in ledger.speakers and is_thing(said, owner):
@@ -76,7 +78,7 @@ def hand_over(ledger: Ledger, said: Utterance, act: Act) -> None:
     item = ledger.meant(said, "action")
     named = _label(ledger, addressee(said))
     # "Next, the renewal. Ann, can you take that?" leaves settled work where it is.
-    is_settled = item is None or (item.state == "stands" and item.owner != said.speaker)
+    is_settled = item is None or (_will_stand(item, said) and item.owner != said.speaker)
     topic = _new_topic(said)
     if topic and is_settled and not (item and item.subject & topic.subject):
         confidence = said.chance(Act.PASSES, Act.GIVES) * topic.substance
@@ -87,7 +89,7 @@ def hand_over(ledger: Ledger, said: Utterance, act: Act) -> None:
     if item is None or item.state == "superseded" or _is_idle(said):
         return
     is_clear = (named or item.owner == said.speaker) and said.odds[act] >= _CLEAR
-    if item.state != "stands" or is_clear:
+    if item.state != "stands" or (is_clear and not _has_moved_on(said, item)):
         _reassign(ledger, item, said, named)
         item.state = "stands" if act is Act.GIVES and named else "raised"
         item.said.append(said)
@@ -114,6 +116,13 @@ def accept(ledger: Ledger, said: Utterance, item: Item) -> None:
     elif not (item.owner and _is_owner(ledger, said, item)):
         return
     item.confirm(said, due_of(said))
+
+
+def accept_offer(ledger: Ledger, said: Utterance, offer: Utterance) -> None:
+    add(ledger, offer, Act.COMMITS)
+    item = ledger.last(said, 1, "action")
+    if item and offer in item.said:
+        item.confirm(said, due_of(said))
 
 
 def refuse(ledger: Ledger, said: Utterance, item: Item) -> None:
@@ -176,12 +185,23 @@ def _continues(ledger: Ledger, old: Item, new: Item, act: Act) -> bool:
 def _new_topic(said: Utterance) -> Utterance | None:
     """What its speaker has just said, if that has a subject and is no reply."""
     own = (one for one in reversed(said.before) if one.turn == said.turn)
-    return next((one for one in own if len(one.subject) > 1 and not one.does(*_REPLIES)), None)
+    return next(filter(_is_topic, own), None)
+
+
+def _is_topic(said: Utterance) -> bool:
+    return len(said.subject) > 1 and not said.does(*_REPLIES)
+
+
+def _will_stand(item: Item, said: Utterance) -> bool:
+    """Whether it needs no reply, as another's "we'll ship it by Friday" does not."""
+    is_promised = item.state == "raised" and bool(item.due) and item.is_answered_by(said)
+    return item.state == "stands" or (is_promised and not item.owner)
 
 
 def _is_idle(said: Utterance) -> bool:
     """Whether it has only the form of an offer, as "I'll believe it when I see it" has."""
-    return said.task_start > 0 and said.substance < SUBSTANTIAL / 4
+    has_task = said.task_start > 0 and bool(subject_of(task_of(said)[0]))
+    return has_task and said.substance < SUBSTANTIAL / 4
 
 
 def _is_about_own(said: Utterance, item: Item) -> bool:
@@ -195,13 +215,24 @@ def _may_take(said: Utterance, item: Item) -> bool:
     if item.owner not in (None, said.speaker) and _is_idle(said):
         return False
     if item.state != "stands":
+        if _will_stand(item, said) and _has_moved_on(said, item):
+            return False
         # "Draft it, and I'll sign it" names two things to do.
         return item.state != "superseded" and item.said[0].excerpt is not said.excerpt
-    is_own = item.owner == said.speaker
-    if not is_own and said.odds[Act.TAKES] < _CLEAR:
-        return False
-    is_bare = is_own or (len(subject_of(task_of(said)[0])) <= 1 and not _new_topic(said))
-    return bool(item.subject & said.context) or (is_bare and said.turn - item.turn <= 1)
+    is_named, is_next = bool(item.subject & said.context), said.turn - item.turn <= 1
+    if item.owner == said.speaker:
+        return is_named or is_next
+    task = subject_of(task_of(said)[0].partition(",")[0])
+    if said.odds[Act.TAKES] < _CLEAR:
+        return bool(task) and task <= item.subject
+    is_bare = len(task) <= 1 and len(subject_of(DUE.sub("", said.text))) <= 2
+    return is_named or (is_bare and is_next and not _has_moved_on(said, item))
+
+
+def _has_moved_on(said: Utterance, item: Item) -> bool:
+    """Whether something else was spoken of since, which "it" then is."""
+    since = takewhile(lambda one: one not in item.said, reversed(said.before))
+    return any(_is_topic(one) and not one.subject & item.subject for one in since)
 
 
 def _explained(item: Item) -> Item:
@@ -210,8 +241,8 @@ def _explained(item: Item) -> Item:
     for about in reversed(said.before):
         if about.does(Act.REQUESTS, Act.ASSIGNS, Act.TAKES) and about.turn != said.turn:
             break
-        is_reply = about.does(*_REPLIES)
-        if said.turn - about.turn <= REPLY and len(about.subject) > 1 and not is_reply:
+        # "I can't write the invite" is a reply, and yet it explains "I'll write it".
+        if said.turn - about.turn <= REPLY and (_is_topic(about) or about.subject > item.subject):
             item.text, item.subject = f"{item.text}: {about.text}", item.subject | about.subject
             item.said.append(about)
             break

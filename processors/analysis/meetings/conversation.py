@@ -113,11 +113,12 @@ def _add(ledger: Ledger, said: Utterance, reply: Act | None) -> None:
 def _agree(ledger: Ledger, said: Utterance, settles: bool) -> None:
     near = ledger.last_turn(said, REACH if settles else REPLY, "action", "decision")
     item = next((item for item in near if item.state == "raised"), None)
-    if item is None:
-        return
-    if item.kind == "action":
+    offer = next((one for one in said.before[-1:] if one.turn != said.turn), None)
+    if offer and offer.does(Act.OFFERS) and not (item and offer in item.said):
+        actions.accept_offer(ledger, said, offer)
+    elif item and item.kind == "action":
         actions.accept(ledger, said, item)
-    else:
+    elif item:
         decisions.accept(ledger, said, item, settles)
 
 
@@ -140,10 +141,15 @@ def _withdraw(ledger: Ledger, said: Utterance) -> None:
     is_bare = said.odds[Act.WITHDRAWS] > (0.8 if said.does(Act.COMMITS) else 0.5)
     is_bare = is_bare and not said.does(Act.SPECIFIES)
     if item is None and is_bare:
-        named = (ledger.named(one, "action", "decision") for one in last if not is_reply)
+        objected = [one for one in said.before if one.turn == said.turn - 1][-1:]
+        named = (ledger.named(one, "action", "decision") for one in objected if not is_reply)
         item = next(named, None) or ledger.last(
             said, 1 if is_reply else REACH, "action", "decision"
         )
+    elif item is None and said.does(Act.DECIDES):
+        # What is decided "instead" replaces what another has just called decided.
+        item = ledger.last(said, 1, "decision")
+        item = item if item and item.is_answered_by(said) else None
     if item is None or item.state == "declined" or item.undone_by:
         return
     if item.kind == "action" and item.owner == said.speaker and said.does(Act.DECLINES):

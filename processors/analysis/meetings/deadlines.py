@@ -31,7 +31,7 @@ DUE = _pattern(
     |(?:within|in) (?:the next )?[\w-]+ (?:business |working )?(?:hour|day|week|month)s?
     |(?P<bare>{_WHEN}))\b(?!'s)"""
 )
-_ABOUT_A_DAY = _pattern(r"\b(?:from|of|about|last|since|for|to|the|every) $")
+_ABOUT_A_DAY = _pattern(r"\b(?:from|of|about|last|since|for|to|the|every|this) $")
 #: A date after these is no deadline: "the agenda for the meeting on Friday", "but Monday is bad".
 _AN_EVENT = _pattern(r"\b(?:for|from|of|about) (?:the|our|your|their|my|an?) (?:\S+ ){1,2}$")
 _ANOTHER_CLAUSE = _pattern(

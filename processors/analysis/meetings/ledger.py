@@ -1,6 +1,7 @@
 """What a talk has raised so far, and which of it an utterance is about."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from .items import Item, Kind
 from .utterances import Utterance, subject_of
@@ -50,6 +51,10 @@ def _fit(said: Utterance, item: Item) -> float:
         is_enough = len(shared) > 1 or likeness >= 0.3
     else:
         is_enough = likeness >= (0.5 if len(shared) > 1 else 1)
-    if shared <= verb or not is_enough:
+    # But "the write-up" names "write up the notes".
+    nouns = {word.stem for article, word in pairwise(said.words) if article.stem == "the"}
+    if shared <= verb - nouns or not is_enough:
         return 0
-    return len(shared) + likeness + bool(said.context & subject_of(item.owner or ""))
+    names_owner = bool(said.context & subject_of(item.owner or ""))
+    # In "forget the green, we'll keep it brown" each clause has an item of its own.
+    return len(shared) + len(item.subject & said.subject) + likeness + names_owner

@@ -43,6 +43,8 @@ class Act(StrEnum):
     """Commits to work that was named before. `PASSES` requests it, and `GIVES` assigns it."""
     PASSES = "passes"
     GIVES = "gives"
+    OFFERS = "offers"
+    """Asks whether to do some work, which is then the speaker's if another says yes."""
     AGREES = "agrees"
     DECLINES = "declines"
     PROPOSES = "proposes"

@@ -197,3 +197,44 @@ async def test_a_change_of_means_or_a_shared_verb_withdraws_nothing(later):
     analysis = await notes("Bob: I'll send the invoices.", f"Ann: {later}")
     assert actions(analysis)[0][:2] == ("Bob", "send the invoices")
     assert analysis.data["superseded"] == []
+
+
+@pytest.mark.parametrize(("reply", "owners"), [("Yes, please.", ["Bob"]), ("No, not yet.", [])])
+async def test_an_offer_is_the_speakers_work_once_another_accepts_it(reply, owners):
+    analysis = await notes("Bob: Shall I order the marquee?", f"Ann: {reply}")
+    assert actions(analysis) == [(owner, "order the marquee", "unspecified") for owner in owners]
+
+
+async def test_it_takes_no_work_from_its_owner_once_the_talk_has_moved_on():
+    analysis = await notes(
+        "Ann: Bob, could you repaint the stairwell?",
+        "Bob: Okay. I'll need the colour chart from Cy.",
+        "Cy: I'll send it over tonight.",
+    )
+    assert [owner for owner, _, _ in actions(analysis)] == ["Bob", "Cy"]
+    assert "colour chart" in actions(analysis)[1][1] and analysis.data["superseded"] == []
+
+
+async def test_it_is_what_another_could_not_do():
+    analysis = await notes(
+        "Ann: The fair is on the 9th. I can't print the tickets.", "Bob: I can print them."
+    )
+    ((owner, task, _),) = actions(analysis)
+    assert owner == "Bob" and "tickets" in task
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        ["Bob: That's too far. We're going to Bath instead."],
+        [
+            "Cy: I'll hire a band.",
+            "Bob: Hang on, Dover is flooded.",
+            "Ann: Oh. Scrap that, we'll go with Bath.",
+        ],
+    ],
+)
+async def test_a_decision_is_replaced_by_one_that_shares_no_word_with_it(later):
+    data = (await notes("Ann: We've decided to go to Dover.", *later)).data
+    assert ["Bath" in item["text"] for item in data["decisions"]] == [True]
+    assert ["Dover" in item["text"] for item in data["superseded"]] == [True]

@@ -41,6 +41,10 @@ async def test_the_example_meeting_gives_its_decisions_actions_and_open_question
             ["Ann: I'll check the notes from Monday."],
             [("Ann", "check the notes from Monday", NEVER)],
         ),
+        (
+            ["Ann: I'll email the minutes of this this meeting."],
+            [("Ann", "email the minutes of this this meeting", NEVER)],
+        ),
         (["Ann: We need to update the roadmap."], [(NOBODY, "update the roadmap", NEVER)]),
         (["Ann: Bob said I will send the deck."], [(NOBODY, "send the deck", NEVER)]),
         (["Ann: Could you book the hall?", "Bob: Sure."], [("Bob", "book the hall", NEVER)]),
