@@ -19,7 +19,7 @@ from ..layout import finish as arrange
 from ..layout.fragments import Placed
 from .attachments import attached, extract, pinned
 from .damage import is_damaged
-from .document import damaged, entry, is_cut_short, opened, page_count
+from .document import Pdf, damaged, entry, is_cut_short, opened, page_count
 from .page import Layer, text_layer
 from .quotes import locate, printed_lines
 from .unread import is_logo, unread
@@ -54,7 +54,7 @@ def _collector_paused() -> Generator[None]:
         gc.enable()
 
 
-def _begin(job: Job, document: pymupdf.Document) -> Reading:
+def _begin(job: Job, document: Pdf) -> Reading:
     count, limit = document.page_count, job.limits.max_pages
     if count > limit:
         raise CitestreamError(

@@ -8,12 +8,12 @@ from pymupdf import mupdf
 
 from ..contract import Enclosure, Job
 from ..sizes import check_size
-from .document import entry, opened
+from .document import Pdf, entry, opened
 
 _CHUNK = 1 << 16
 
 
-def attached(document: pymupdf.Document) -> Iterator[Enclosure]:
+def attached(document: Pdf) -> Iterator[Enclosure]:
     if entry(document, "Names/EmbeddedFiles"):
         own = mupdf.pdf_document_from_fz_document(document.this)
         files = mupdf.pdf_load_name_tree(own, mupdf.PDF_ENUM_NAME_EmbeddedFiles)

@@ -8,11 +8,9 @@ from operator import itemgetter
 
 from ....schemas.evidence import Box
 from ..layout.fragments import enclose, holds
-from .content import PageContent, Span, TextLine, Trace, text_of
+from .content import PageContent, Span, TextLine, Trace, Word, text_of
 
 _WORD = re.compile(r"\S+")
-#: A word's box and text, and the numbers of its block, its line and its place in that.
-_Word = tuple[float, float, float, float, str, int, int, int]
 
 
 def crossings(drawn: PageContent) -> dict[int, list[float]]:
@@ -33,8 +31,8 @@ def crossings(drawn: PageContent) -> dict[int, list[float]]:
 
 def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) -> list[TextLine]:
     """Part lines where a rule passes between two words. One through a word is no cell's edge."""
-    by_start: defaultdict[str, list[list[_Word]]] = defaultdict(list)
-    for _, group in groupby(traced.text.extractWORDS(), itemgetter(5, 6)):
+    by_start: defaultdict[str, list[list[Word]]] = defaultdict(list)
+    for _, group in groupby(traced.words, itemgetter(5, 6)):
         words = list(group)
         by_start[words[0][4]].append(words)
     lines: list[TextLine] = []
@@ -58,7 +56,7 @@ def divided(drawn: PageContent, traced: Trace, crossed: dict[int, list[float]]) 
     return lines
 
 
-def _boxes(line: TextLine, texts: list[str], candidates: list[list[_Word]]) -> list[Box]:
+def _boxes(line: TextLine, texts: list[str], candidates: list[list[Word]]) -> list[Box]:
     """The boxes of a line's words, from among the lines that begin with the same one."""
     for words in candidates:
         if holds(line["bbox"], words[0][:4]) and [word[4] for word in words] == texts:

@@ -61,5 +61,5 @@ def _applies_to_text(content: bytes, clip: int) -> bool:
 
 
 def _length(traced: Trace) -> int:
-    text = mupdf.fz_buffer_extract(mupdf.fz_new_buffer_from_stext_page(traced.text.this))
+    text = mupdf.fz_buffer_extract(mupdf.fz_new_buffer_from_stext_page(traced.text))
     return len(text.translate(None, b" \n"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, NotRequired, TypedDict, cast
@@ -28,6 +28,10 @@ _SHEER = 235
 #: With more, a page has a picture drawn on it, and listing its paths would take long.
 _FEW_SHAPES = 100
 _TEXT = itemgetter("text")
+_options = cache(mupdf.FzStextOptions)
+
+#: A word's box and text, and the numbers of its block, its line and its place in that.
+Word = tuple[float, float, float, float, str, int, int, int]
 
 
 class Char(TypedDict):
@@ -60,19 +64,19 @@ class PageContent:
 
     width: float
     height: float
-    lines: list[TextLine] = field(default_factory=list[TextLine])
-    rules: list[Box] = field(default_factory=list[Box])
-    fills: list[tuple[Box, int, int]] = field(default_factory=list[tuple[Box, int, int]])
+    lines: list[TextLine] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)
+    fills: list[tuple[Box, int, int]] = field(default_factory=list)
     """Each opaque rectangle, its colour, and how many lines were drawn before it."""
-    blots: list[tuple[Box, int]] = field(default_factory=list[tuple[Box, int]])
+    blots: list[tuple[Box, int]] = field(default_factory=list)
     """The bounds of each other shape that could cover a word, and the same count."""
-    grounds: list[tuple[Box, int | None]] = field(default_factory=list[tuple[Box, int | None]])
+    grounds: list[tuple[Box, int | None]] = field(default_factory=list)
     """The bounds of each shape, no fill, that a word could stand on, and its colour if known."""
-    squares: list[Box] = field(default_factory=list[Box])
+    squares: list[Box] = field(default_factory=list)
     """Outlines of the size of a tick box."""
-    specks: list[Box] = field(default_factory=list[Box])
+    specks: list[Box] = field(default_factory=list)
     """Filled shapes of the size of a letter."""
-    dots: list[Box] = field(default_factory=list[Box])
+    dots: list[Box] = field(default_factory=list)
     """Discs, rings and squares of the size of a bullet."""
     shapes: int = 0
     """The number of paths that are no rectangles."""
@@ -84,7 +88,7 @@ class PageContent:
 class Trace:
     """One run of a page."""
 
-    text: pymupdf.TextPage
+    text: mupdf.FzStextPage
     has_clips: bool
     has_annotations: bool
     """Form fields count too, but not links."""
@@ -95,11 +99,15 @@ class Trace:
         """Another run, which has pictures, and the text that clips cut away."""
         return trace(self.page, mupdf.FZ_STEXT_PRESERVE_IMAGES)
 
+    @cached_property
+    def words(self) -> list[Word]:
+        return pymupdf.TextPage(self.text).extractWORDS()
+
 
 def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
     """With no bounds set, text beyond the page's edge is reported too."""
     text = mupdf.FzStextPage(_BOUNDLESS)
-    device = mupdf.fz_new_stext_device(text, mupdf.FzStextOptions(flags))
+    device = mupdf.fz_new_stext_device(text, _options(flags))
     cookie = mupdf.FzCookie()
     # Form fields are left out: their values are read, since their looks may be stale or absent.
     mupdf.fz_run_page_contents(page.this, device, _UNMOVED, cookie)
@@ -109,7 +117,7 @@ def trace(page: pymupdf.Page, flags: int = SHOWN) -> Trace:
         mupdf.fz_run_page_annots(page.this, device, _UNMOVED, cookie)
     mupdf.fz_close_device(device)
     # A device only makes room for a stack of clips when it is given one.
-    return Trace(pymupdf.TextPage(text), device.m_internal.container_cap > 0, has_annotations, page)
+    return Trace(text, device.m_internal.container_cap > 0, has_annotations, page)
 
 
 def low_level(page: pymupdf.Page) -> mupdf.pdf_page:
@@ -203,7 +211,7 @@ def list_chars(traced: Trace, drawn: PageContent) -> None:
 
 def _blocks(traced: Trace, chars: bool) -> list[dict[str, Any]]:
     content: dict[str, Any] = {}
-    pymupdf.JM_make_textpage_dict(traced.text.this, content, chars)
+    pymupdf.JM_make_textpage_dict(traced.text, content, chars)
     return content["blocks"]
 
 

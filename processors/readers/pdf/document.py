@@ -3,7 +3,6 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
 
 import pymupdf
 from pymupdf import mupdf
@@ -11,7 +10,7 @@ from pymupdf import mupdf
 from ....schemas.errors import CitestreamError
 
 
-class _Pages(pymupdf.Document):
+class Pdf(pymupdf.Document):
     def __init__(self, path: Path) -> None:
         """PyMuPDF would try every other format, and load bookmarks and metadata for each piece."""
         try:
@@ -22,6 +21,8 @@ class _Pages(pymupdf.Document):
         super().__init__(own)
         self.this, self.this_is_pdf, self._name = own.super(), False, str(path)
         self.page_count2 = pymupdf.extra.page_count_fz
+        self.low_level = own.m_internal
+        """For the calls that cost a tenth of PyMuPDF's."""
 
     def __contains__(self, loc: object) -> bool:
         """PyMuPDF would count the pages anew for each one that it loads. MuPDF checks too."""
@@ -29,9 +30,9 @@ class _Pages(pymupdf.Document):
 
 
 @contextmanager
-def opened(path: Path) -> Generator[pymupdf.Document]:
+def opened(path: Path) -> Generator[Pdf]:
     try:
-        with _Pages(path) as document:
+        with Pdf(path) as document:
             if document.needs_pass:
                 raise CitestreamError(
                     "password_protected",
@@ -48,14 +49,9 @@ def opened(path: Path) -> Generator[pymupdf.Document]:
         pymupdf.TOOLS.reset_mupdf_warnings()
 
 
-def _low_level(document: pymupdf.Document) -> mupdf.pdf_document:
-    """For the calls that cost a tenth of PyMuPDF's."""
-    return mupdf.ll_pdf_document_from_fz_document(cast(mupdf.FzDocument, document.this).m_internal)
-
-
-def entry(document: pymupdf.Document, path: str) -> object:
+def entry(document: Pdf, path: str) -> object:
     """What the document's catalogue has at this path, or None."""
-    return mupdf.ll_pdf_dict_getp(mupdf.ll_pdf_trailer(_low_level(document)), f"Root/{path}")
+    return mupdf.ll_pdf_dict_getp(mupdf.ll_pdf_trailer(document.low_level), f"Root/{path}")
 
 
 def damaged() -> CitestreamError:
@@ -65,8 +61,8 @@ def damaged() -> CitestreamError:
     )
 
 
-def is_cut_short(document: pymupdf.Document, path: Path) -> bool:
-    if not mupdf.ll_pdf_was_repaired(_low_level(document)):
+def is_cut_short(document: Pdf, path: Path) -> bool:
+    if not mupdf.ll_pdf_was_repaired(document.low_level):
         return False
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - 2048))

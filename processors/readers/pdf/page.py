@@ -15,7 +15,7 @@ from ..layout.fragments import Fragment, Lens, Placed, Turns, holds
 from .balloons import without_balloons
 from .cells import crossings, divided
 from .clips import cuts_text
-from .content import SHOWN, WHITE, PageContent, Trace, content_of, list_chars, texts_of, trace
+from .content import SHOWN, WHITE, PageContent, Trace, Word, content_of, list_chars, texts_of, trace
 from .forms import comments, fields, without_comments
 from .hidden import FAINTEST, doubts, remove_hidden
 from .letters import has_suspects, respell_signs, respell_symbols
@@ -111,14 +111,13 @@ class Layer:
         # A large space can raise a line's box over the words above, so its baseline must tell.
         words, high, low = self._words, part.base - part.size / 3, part.box[3] + 1
         level = words[bisect(words, high, key=_BOTTOM) : bisect(words, low, key=_BOTTOM)]
-        found = sorted((box[0], box[2]) for box in level if holds(part.box, box))
+        found = sorted((word[0], word[2]) for word in level if holds(part.box, word[:4]))
         found = [word for word in found if part.left < sum(word) / 2 < part.right]
         return found if len(found) == len(part.text.split()) else []
 
     @cached_property
-    def _words(self) -> list[Box]:
-        """Each has its text and its numbers after the box."""
-        return sorted(self.traced.text.extractWORDS(), key=_BOTTOM)
+    def _words(self) -> list[Word]:
+        return sorted(self.traced.words, key=_BOTTOM)
 
 
 def text_layer(page: pymupdf.Page, glyphs: bool = False, expects_clips: bool = True) -> Layer:

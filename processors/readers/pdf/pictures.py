@@ -33,7 +33,7 @@ def pictures(page: pymupdf.Page, traced: Trace) -> list[ShownPicture]:
     width, height = page.rect[2:]
     texts: list[Box] = []
     shown: list[ShownPicture] = []
-    for block in cast(Iterable[mupdf.FzStextBlock], traced.unclipped.text.this):
+    for block in cast(Iterable[mupdf.FzStextBlock], traced.unclipped.text):
         edges = block.m_internal.bbox
         box = max(edges.x0, 0), max(edges.y0, 0), min(edges.x1, width), min(edges.y1, height)
         if block.m_internal.type == mupdf.FZ_STEXT_BLOCK_TEXT:
