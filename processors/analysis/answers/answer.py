@@ -1,6 +1,7 @@
 """An answer that one of the ways of answering puts forward."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from ....schemas.analysis import Finding
 
@@ -13,11 +14,12 @@ class Answer:
     finding: Finding
     """The sentence, clause or cells that answer. For a computed value it has the `formula`."""
     confidence: float | None
-    """The measured probability that it is right. None where it was only ranked first."""
+    """The probability that it is right. None where it was only ranked first."""
     value: str | None = None
     """The short answer, where there is one."""
     threshold: float = 0.55
-    """The least confidence at which it is given."""
+    """The least confidence, before it is calibrated, at which it is given."""
+    way: Literal["clause", "table", "prose"] = "prose"
 
     @property
     def is_given(self) -> bool:

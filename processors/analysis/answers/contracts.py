@@ -159,4 +159,4 @@ def _answer(
     cited += [citation for rest in rests for citation in rest if citation not in cited]
     statement = " ".join(e.text for e in excerpts) if whole else excerpts[0].statement
     found = finding(supported(statement, cited, excerpts), cited)
-    return Answer(found, confidence, value, _THRESHOLD)
+    return Answer(found, confidence, value, _THRESHOLD, "clause")

@@ -16,6 +16,7 @@ from ..extractive.ranking import FIRST_LOOK, ExcerptIndex, Hit
 from ..verification.support import SupportChecker
 from . import lists, prose, subject, yes_no
 from .answer import Answer, Place
+from .confidence import calibrated
 from .contracts import Contract
 from .intents import Intent, intent
 from .long_tables import Shortened, has_long_table
@@ -111,7 +112,7 @@ class Sources:
         best = best if best and self._is_supported(best) else None
         if best and best.is_given:
             value = lists.split(best.value) if best.value and wanted == "list" else best.value
-            confidence = min(0.99, round(best.confidence or 0, 2))
+            confidence = calibrated(best, self._genre)
             return _reply(replace(best, value=value, confidence=confidence), closest)
         return _reply(None, closest, [best.finding] if best and best.is_plausible else [])
 

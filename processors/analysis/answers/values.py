@@ -35,7 +35,7 @@ _COMPANY_AND = re.compile(
     r"\b(?:ltd|limited|inc|llc|llp|plc|gmbh|corp|corporation)\.?,? and\b", re.I
 )
 _BETWEEN = re.compile(
-    r"\bbetween ({name})(?: \([^()]*\))?,? and ({name})".format(
+    r"\bbetween ({name})(?:(?:, [a-z][^()]*)? \([^()]*\))?,? and ({name})".format(
         name=r"[A-Z][\w&'’-]*(?: [A-Z&][\w&'’-]*)+"
     )
 )

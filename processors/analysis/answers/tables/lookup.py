@@ -45,7 +45,9 @@ class Tables:
 
     def answer(self, question: Question) -> Answer | None:
         best = max(self.read(self.matches(question)), key=lambda r: r.confidence, default=None)
-        return best and Answer(best.result.finding(), best.confidence, best.result.value)
+        return best and Answer(
+            best.result.finding(), best.confidence, best.result.value, way="table"
+        )
 
     def matches(self, question: Question) -> list[Match]:
         """The cells that are for a year asked about, or for no year."""

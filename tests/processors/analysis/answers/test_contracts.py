@@ -58,8 +58,9 @@ def test_a_brief_contract_in_plain_words_is_read():
     assert Sources([source]).ask("How long does the agreement last?").answer.value == "two years"
 
 
-def test_a_plain_preamble_gives_its_parties():
-    text = "This Agreement is made on 3 March 2021 between Heron Works Ltd and Alder Foods Ltd."
+@pytest.mark.parametrize("about", ["", ', whose office is at 9 Mill Lane, Hull (the "Maker"),'])
+def test_a_plain_preamble_gives_its_parties(about):
+    text = f"This Agreement is made in May between Heron Works Ltd{about} and Alder Foods Ltd."
     answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
     assert answer.value == "Heron Works Ltd; Alder Foods Ltd"
 
