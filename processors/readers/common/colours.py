@@ -24,6 +24,11 @@ def blends(ink: str, paper: str) -> bool:
     return all(abs(a - b) < _LEAST_CONTRAST for a, b in zip(one, other, strict=True))
 
 
+def plain(colours: list[str]) -> str:
+    """The one colour that a gradient or a picture seems to have, or empty if it has several."""
+    return colours[0] if colours and all(blends(colours[0], one) for one in colours) else ""
+
+
 def perhaps(paper: str) -> str:
     """A paper that is of this colour, unless something that we cannot place lies over it."""
     return f"?{paper.removeprefix('?')}"

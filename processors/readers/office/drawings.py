@@ -88,10 +88,14 @@ def picture(element: Element, part: Part, is_logo_likely: bool = False) -> Item:
             return SMALL_PICTURE
     if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
         return LINKED_FILE
-    shown_part = next(fill.itersiblings(f"{A}srcRect"), fill)
+    return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill))
+
+
+def cropping(blip: Element) -> tuple[float, ...]:
+    """The fractions that are cut from a picture's left, top, right and bottom."""
+    shown_part = next(blip.itersiblings(f"{A}srcRect"), blip)
     crop = [shown_part.get(side, "0") for side in "ltrb"]
-    fractions = (float(cut[:-1]) / 100 if "%" in cut else float(cut) / 100_000 for cut in crop)
-    return embedded_picture(part.linked(fill.get(f"{R}embed")), tuple(fractions))
+    return tuple(float(cut[:-1]) / 100 if "%" in cut else float(cut) / 100_000 for cut in crop)
 
 
 def is_small(extent: Element | None) -> bool:

@@ -1,6 +1,6 @@
 """Text in a shape that has the colour of what lies behind it."""
 
-from ..common.colours import WHITE, concealment, perhaps
+from ..common.colours import WHITE, concealment, perhaps, plain
 from ..common.items import Item
 from .ooxml import A, Element, local_name
 
@@ -69,6 +69,8 @@ def fill(settings: list[Element], colours: Palette, clear: str, unset: str = "")
     for found in (found for setting in settings for found in setting.iterchildren(*_FILLS)):
         if found.tag == f"{A}noFill":
             return clear
+        if found.tag == f"{A}gradFill":
+            return plain([_colour(stop, colours) for stop in found.iter(f"{A}gs")])
         return _colour(found, colours) if found.tag == f"{A}solidFill" else ""
     return unset
 

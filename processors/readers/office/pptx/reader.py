@@ -22,7 +22,8 @@ from ...common.items import (
 from ...contract import Job, Piece, Reading
 from ...formats import PPTX
 from .. import drawings, fills
-from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
+from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
+from . import backdrops
 
 _PLACEHOLDERS: dict[str, BlockKind] = {
     "title": "heading",
@@ -62,7 +63,9 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def _xml(part: Part) -> Element:
-    return choose_alternatives(part.xml())
+    sheet = choose_alternatives(part.xml())
+    backdrops.name_pictures(sheet, part)
+    return sheet
 
 
 def _slide(
@@ -138,11 +141,12 @@ def _shapes(
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
-    background = fills.background(sheets, colours)
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
-        yield from fills.erase_blended(lineage, colours, _behind(box, under, colours, background))
+        if shape.find(f".//{A}rPr/*") is not None:
+            behind = _behind(box, under, colours, sheets, part)
+            yield from fills.erase_blended(lineage, colours, behind)
         items = list(_shape(shape, part, _bulleted(lineage, sheets)))
         if box and _are_apart(box, (0, 0, 1, 1)):
             yield from [Omitted("Content beside a slide")] if items else []
@@ -151,14 +155,24 @@ def _shapes(
 
 
 def _behind(
-    box: Box | None, under: list[tuple[Element, Box | None]], colours: fills.Palette, slide: str
+    box: Box | None,
+    under: list[tuple[Element, Box | None]],
+    colours: fills.Palette,
+    sheets: list[Element],
+    part: Part,
 ) -> str:
     """The colour of the topmost shape at the middle of a box, or else the slide's."""
     x, y = ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) if box else (-1, -1)
     for shape, place in reversed(under):
-        if place and not _are_apart((x, y, x, y), place):
+        if box and place and not _are_apart((x, y, x, y), place):
             colour = fills.fill(shape.findall("{*}spPr"), colours, "")
+            if local_name(shape) in ("pic", "sp"):
+                colour = colour or backdrops.colour_under(box, shape, place, part)
             return perhaps(colour) if len(under) > 1 else colour
+    slide = fills.background(sheets, colours)
+    ground = next((found for sheet in sheets for found in sheet.iterfind("{*}cSld/{*}bg")), None)
+    if box and ground is not None:
+        slide = slide or backdrops.colour_under(box, ground, (0, 0, 1, 1), part)
     return perhaps(slide) if under else slide
 
 

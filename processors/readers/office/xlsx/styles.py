@@ -5,7 +5,7 @@ from typing import NamedTuple
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from ...common.colours import WHITE, blends, tinted
+from ...common.colours import WHITE, blends, plain, tinted
 from ...common.items import struck, superscript
 from ...common.symbol_fonts import as_shown
 from .. import fills
@@ -44,7 +44,7 @@ class Look(NamedTuple):
     """The number format."""
     font: Font = Font()
     paper: str = WHITE
-    """Empty for a pattern or a gradient."""
+    """Empty for a pattern, or a gradient of several colours."""
 
 
 class Styles:
@@ -87,7 +87,7 @@ class Styles:
 
     def _paper(self, fill: Element) -> str:
         if (pattern := fill.find("{*}patternFill")) is None:
-            return ""
+            return plain([self._colour(stop, "") for stop in fill.iterfind("*/{*}stop/{*}color")])
         kind = pattern.get("patternType", "none")
         if kind == "solid":
             return self._colour(pattern.find("{*}fgColor"), "")

@@ -120,6 +120,39 @@ def test_white_text_on_a_white_shape_or_at_the_edge_of_one_is_left_out(deck, is_
     assert (texts(decoded), [gap.code for gap in decoded.gaps]) == ([], gaps)
 
 
+@pytest.mark.parametrize(("left", "is_seen"), [(0, False), (3, True), (6, True)])
+@pytest.mark.parametrize("on_layout", [False, True])
+def test_text_in_the_colour_of_the_picture_under_it_is_left_out(
+    deck, tmp_path, on_layout, left, is_seen
+):
+    picture = Image.new("RGB", (200, 100), "navy")
+    picture.paste("white", (0, 0, 100, 100))
+    picture.save(tmp_path / "a.png")
+    slide = add_slide(deck, "")
+    added = slide.shapes.add_picture(str(tmp_path / "a.png"), 0, Inches(3), Inches(10), Inches(3))
+    if on_layout:
+        layout = slide.slide_layout
+        _, added._element.blipFill[0].rEmbed = layout.part.get_or_add_image_part(
+            str(tmp_path / "a.png")
+        )
+        layout.shapes._spTree.append(added._element)
+    box = slide.shapes.add_textbox(Inches(left), *PLACE[1:])
+    box.text = "Pale"
+    box.text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+    assert texts(read(deck)) == ["Pale"] * is_seen
+
+
+@pytest.mark.parametrize(("shade", "is_seen"), [(252, False), (90, True)])
+def test_a_gradient_of_one_colour_hides_text_in_that_colour(deck, shade, is_seen):
+    box = add_slide(deck, "").shapes.add_textbox(*PLACE)
+    box.text = "Pale"
+    box.text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+    box.fill.gradient()
+    for stop, grey in zip(box.fill.gradient_stops, (255, shade), strict=True):
+        stop.color.rgb = RGBColor(grey, grey, grey)
+    assert texts(read(deck)) == ["Pale"] * is_seen
+
+
 def test_an_icon_sized_picture_is_read(deck, tmp_path):
     Image.new("RGB", (40, 20)).save(tmp_path / "a.png")
     add_slide(deck, "Fees").shapes.add_picture(str(tmp_path / "a.png"), 0, 0, 200_000)
