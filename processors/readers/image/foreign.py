@@ -24,8 +24,8 @@ _SURE, SUSPECT = 0.97, 0.6
 #: The tips of the next line can look like the dot under a letter such as ṣ.
 _SURE_OF_A_DOT, _STEPS_OF_A_LETTER = 0.997, 4
 #: In doubt, a line is read again at these widths. A foreign letter shows at most of them, by this
-#: much on average, and a blot does not.
-_WIDTHS, _PERSISTS = (1.25, 1.5), 0.78
+#: much on average, and a blot does not. A narrow one fills two steps only when it is widened.
+_WIDTHS, _PERSISTS, _SURE_IF_WIDENED = (1.25, 1.5), 0.78, 0.94
 #: Past this share of foreign words, the rest of a line is likely to be lookalikes too.
 _MOSTLY = 0.5
 #: Tesseract's confidence below which a word is not believed.
@@ -47,21 +47,24 @@ class Judged:
     def foreignness(self) -> float:
         return max(odds for _, odds in self.words)
 
-    @property
-    def is_surely_foreign(self) -> bool:
+    def is_surely_foreign(self, is_crowded: bool) -> bool:
         is_a_dot = (
             self.script not in ocr_scripts.SCRIPTS and self.foreign_steps <= _STEPS_OF_A_LETTER
         )
-        if is_a_dot:
+        if is_a_dot and is_crowded:
             return self.foreignness > _SURE_OF_A_DOT
         return self.foreignness > _SURE or self.persists
 
 
 def judge(line: Pixels, letters: Letters) -> Judged:
     first = _judged(letters)
-    if not SUSPECT < first.foreignness <= _SURE:
+    if not first.foreign_steps or first.foreignness > _SURE:
         return first
-    looks = [first, *(_judged(read_line(line, width)) for width in _WIDTHS)]
+    wider = [_judged(read_line(line, width)) for width in _WIDTHS]
+    clearest = max(wider, key=lambda look: look.foreignness)
+    if clearest.foreignness > _SURE_IF_WIDENED and clearest.script in ocr_scripts.SCRIPTS:
+        return replace(clearest, persists=True)
+    looks = [first, *wider]
     return replace(first, persists=fmean(look.foreignness for look in looks) > _PERSISTS)
 
 

@@ -71,7 +71,8 @@ def read(image: Image.Image) -> list[TextLine]:
     pixels = np.asarray(image)
     with ThreadPoolExecutor(THREADS) as pool:
         lines = list(pool.map(partial(_read, pixels), _stand_up(pixels, _find(pixels))))
-    has_foreign = any(line.judged.is_surely_foreign for line in lines)
+    suspects = (line for line in lines if line.judged.foreignness > foreign.SUSPECT)
+    has_foreign = any(one.judged.is_surely_foreign(_is_crowded(one, lines)) for one in suspects)
     least = foreign.SUSPECT if has_foreign else math.inf
     known = [line for line in lines if line.judged.foreignness <= least]
     others = [line for line in lines if line.judged.foreignness > least]
@@ -82,6 +83,11 @@ def read(image: Image.Image) -> list[TextLine]:
         is_whole = bool(text) and foreign.ILLEGIBLE not in text
         found.append(TextLine(line.quad.tolist(), text, confidence, is_whole))
     return found
+
+
+def _is_crowded(line: _Line, lines: list[_Line]) -> bool:
+    others = (other.quad for other in lines if other is not line)
+    return any(cv2.intersectConvexConvex(line.quad, quad)[0] > 0 for quad in others)
 
 
 def _legible(lines: list[_Line]) -> list[TextLine]:

@@ -51,6 +51,25 @@ def test_a_foreign_name_in_an_english_line_is_marked_and_the_rest_is_kept(no_tes
     assert decoded.gaps == GAP
 
 
+@pytest.mark.parametrize(("script", "is_foreign"), [("Vietnamese", True), ("other", False)])
+def test_a_narrow_letter_of_a_known_script_counts_if_it_shows_once_widened(
+    monkeypatch, script, is_foreign
+):
+    word = tesseract.Word("CH", 0, 1, 0.99)
+    looks = iter(foreign.Judged([(word, odds)], script, 1) for odds in (0.1, 0.4, 0.98))
+    monkeypatch.setattr(foreign, "_judged", lambda _: next(looks))
+    line = np.asarray(photograph(lambda page: write(page, 2, 12, "CH"), height=16))
+
+    assert foreign.judge(line, None).is_surely_foreign(is_crowded=False) == is_foreign
+
+
+def test_only_a_line_that_another_touches_is_excused_a_dot():
+    dotted = foreign.Judged([(tesseract.Word("Sastra", 0, 1, 0.99), 0.99)], "other", 2)
+
+    assert dotted.is_surely_foreign(is_crowded=False)
+    assert not dotted.is_surely_foreign(is_crowded=True)
+
+
 @pytest.mark.parametrize(
     "line", ["Najemca płaci czynsz w złotych każdego miesiąca", "承租人应当每月支付租金"]
 )
@@ -83,4 +102,4 @@ def test_syllables_that_tesseract_gives_as_words_are_spaced_as_in_its_text():
 def test_greek_letters_among_latin_ones_make_a_word_foreign_but_not_a_symbol(text, is_foreign):
     line = np.asarray(photograph(lambda page: write(page, 2, 12, "Plain words " * 3), height=16))
     letters = replace(read_line(line), text=text)
-    assert foreign.judge(line, letters).is_surely_foreign == is_foreign
+    assert foreign.judge(line, letters).is_surely_foreign(is_crowded=False) == is_foreign
