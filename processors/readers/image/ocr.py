@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -14,14 +15,16 @@ from ...inference.ocr_models import Pixels, Quad, extent
 from .. import layout
 from ..common.pictures import flatten
 from ..contract import Reading
-from ..layout.bullets import bullets
+from ..layout.bullets import bullets, ticks
 from ..layout.fragments import Fragment, Glyph, Turns, upright
 from ..layout.segments import PixelLens
-from .engines import ocr_engine
+from . import marks
+from .engines import OcrEngine, ocr_engine
 from .strikes import marked
 from .text_line import Point, TextLine
 
 _SURE_OF_A_DIGIT = 0.99
+_SURE_OF_A_SCRAP = 0.75
 
 
 @dataclass(frozen=True)
@@ -53,18 +56,19 @@ def scan(image: Image.Image, unit: float, engine: str, corner: Point = (0, 0)) -
     """Read an image. Lengths in the result are in pixels times `unit`, from `corner` on."""
     image = flatten(image)
     reader = ocr_engine(engine)
-    found = reader.read(image)
+    pixels, found, ticked = _with_marks(image, reader)
+    lines = marked([line for line in found if line.text.strip()], pixels)
     shift = np.array(corner, np.float32) / unit
+    unread = [line for line in found if not line.text.strip()]
     illegible = [
-        _bounds(np.array(line.corners) + shift, unit) for line in found if not line.is_whole
+        _bounds(np.array(line.corners) + shift, unit)
+        for line in (*unread, *lines)
+        if not line.is_whole
     ]
-    pixels = np.asarray(image)
-    lines = [marked(line, pixels) for line in found if line.text.strip()]
     if not any(map(_is_telling, lines)):
         return Scan({}, [], illegible, reader.identity())
     quads = [(np.array(line.corners) + shift).astype(np.float32) for line in lines]
-    long = [quad for quad in quads if extent(quad)[0] > 5 * extent(quad)[1]]
-    skew = median((_heading(quad) + 45) % 90 - 45 for quad in long or quads)
+    skew = _skew(quads)
     middle = (shift + np.array(image.size) / 2).tolist()
     level = np.asarray(cv2.getRotationMatrix2D(middle, skew, 1))
     usual = median(extent(quad)[1] for quad in quads)
@@ -72,20 +76,64 @@ def scan(image: Image.Image, unit: float, engine: str, corner: Point = (0, 0)) -
     for line, quad in zip(lines, quads, strict=True):
         turn = round((_heading(quad) - skew) / 90) % 4
         turns.setdefault(turn, []).append(_fragment(line, quad, level, turn, usual, unit))
+    drawn = {_bounds(np.reshape(place, (2, 2)) + shift, unit): text for place, text in ticked}
+    if level_text := turns.get(0):
+        level_text += list(ticks(drawn, level_text))
     if len(lines) < 4:
         return Scan(turns, [], illegible, reader.identity(), skew)
     rules, dots = (
         [_bounds(np.reshape(box, (2, 2)) + shift, unit) for box in boxes]
         for boxes in _shapes(pixels, skew, usual)
     )
-    if level_text := turns.get(0):
+    if level_text:
         level_text += list(bullets(dots, level_text))
     return Scan(turns, rules, illegible, reader.identity(), skew)
 
 
+def _with_marks(
+    image: Image.Image, reader: OcrEngine
+) -> tuple[Pixels, Sequence[TextLine], list[marks.Mark]]:
+    """The lines, and the ticks beside them. A page with marks is read again without them."""
+    pixels, found = np.asarray(image), reader.read(image)
+    quads = [np.array(line.corners, np.float32) for line in found]
+    if not quads:
+        return pixels, found, []
+    level = cv2.getRotationMatrix2D((image.width / 2, image.height / 2), _skew(quads), 1)
+    printed = [
+        marks.Printed(
+            marks.Place(*map(round, _bounds(_moved(quad, level), 1))), line.text, line.edges
+        )
+        for line, quad in zip(found, quads, strict=True)
+    ]
+    usual = median(extent(quad)[1] for quad in quads)
+    ticked, unread, redrawn = marks.find(_turned(pixels, level), printed, usual)
+    if redrawn is not None:
+        pixels = _turned(redrawn, cv2.invertAffineTransform(level))
+        found = reader.read(Image.fromarray(pixels))
+    stray = [TextLine([(a, b), (c, b), (c, d), (a, d)], "", 0, False) for a, b, c, d in unread]
+    return pixels, [*found, *stray], ticked
+
+
+def _skew(quads: Sequence[Quad]) -> float:
+    long = [quad for quad in quads if extent(quad)[0] > 5 * extent(quad)[1]]
+    return median((_heading(quad) + 45) % 90 - 45 for quad in long or quads)
+
+
+def _moved(quad: Quad, matrix: np.ndarray) -> np.ndarray:
+    return quad @ matrix[:, :2].T + matrix[:, 2]
+
+
+def _turned(pixels: Pixels, matrix: np.ndarray) -> Pixels:
+    size = pixels.shape[1], pixels.shape[0]
+    turned = cv2.warpAffine(pixels, matrix, size, None, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+    return np.asarray(turned, np.uint8)
+
+
 def _is_telling(line: TextLine) -> bool:
-    """A picture with only one character in it more often shows a shape that looks like one."""
-    return len(line.text) > 1 or (line.text.isdecimal() and line.confidence > _SURE_OF_A_DIGIT)
+    """A picture with one character, or a few unsure ones, more often shows shapes like them."""
+    if len(line.text) == 1:
+        return line.text.isdecimal() and line.confidence > _SURE_OF_A_DIGIT
+    return len(line.text) > 3 or line.confidence > _SURE_OF_A_SCRAP
 
 
 def _heading(quad: Quad) -> float:
@@ -101,7 +149,7 @@ def _bounds(points: np.ndarray, unit: float) -> Box:
 def _fragment(
     line: TextLine, quad: Quad, level: np.ndarray, turn: int, usual: float, unit: float
 ) -> Fragment:
-    levelled = quad @ level[:, :2].T + level[:, 2]
+    levelled = _moved(quad, level)
     left, top, right, bottom = upright(_bounds(levelled, unit), turn)
     height = extent(quad)[1]
     # A line's height varies with the letters in it, and takes in some of the space around them.
@@ -133,9 +181,8 @@ def _glyphs(line: TextLine, quad: Quad, unit: float) -> list[Glyph]:
 
 def _shapes(pixels: Pixels, skew: float, line_height: float) -> tuple[list[Box], list[Box]]:
     """Thin, straight strokes longer than any letter's, as tables have, and dots like bullets."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    level = cv2.getRotationMatrix2D((grey.shape[1] / 2, grey.shape[0] / 2), skew, 1)
-    grey = cv2.warpAffine(grey, level, grey.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    level = cv2.getRotationMatrix2D((pixels.shape[1] / 2, pixels.shape[0] / 2), skew, 1)
+    grey = _turned(np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8), level)
     ink = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 15, 12)
     length = round(1.5 * line_height) | 1
     rules: list[Box] = []
