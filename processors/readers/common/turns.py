@@ -27,6 +27,11 @@ _SPAN = re.compile(rf"(?P<time>{_TIME}) --> {_TIME}")
 #: Meet's captions put it there in brackets.
 _CAPTION = re.compile(rf"(?P<time>{_TIME}),{_TIME}\n\({_NAME}\)")
 _BARE_TIME = re.compile(_CLOCK)
+#: What Otter, Teams and Meet add to a transcript, which nobody said.
+_SIGN_OFF = re.compile(
+    rf"Transcribed by https://otter\.ai|[^:.]{{1,60}} (?:started|stopped) transcription"
+    rf"|(?:Meeting|Transcription) ended after {_TIME}\W*"
+)
 _OPENING_MS = 60_000
 _TITLED = re.compile(r"\btranscript\b", re.IGNORECASE)
 _LABELS = {
@@ -65,11 +70,15 @@ def speakers_of(texts: Sequence[str]) -> dict[int, str]:
     # What says that it is a transcript may have one voice, and more about the meeting than of it.
     first = min(turns, default=0)
     is_titled = any(_TITLED.search(text) and len(text) < 100 for text in texts[: min(first, 20)])
-    talk = sum(not _BARE_TIME.fullmatch(text) for text in texts[first if is_titled else 0 :])
+    talk = sum(not is_unspoken(text) for text in texts[first if is_titled else 0 :])
     is_talk = len(turns) * (3 if is_titled else 2) >= talk and spoken * 3 >= len(turns) * 2
     if is_talk and (is_titled or len(counts) > 1):
         return {number: name for number, (name, _) in turns.items()}
     return {}
+
+
+def is_unspoken(line: str) -> bool:
+    return bool(_BARE_TIME.fullmatch(line) or _SIGN_OFF.fullmatch(line))
 
 
 class Voice(NamedTuple):
@@ -150,7 +159,7 @@ def _turns(text: str) -> list[str]:
     if "\n" not in text:
         return [text]
     lines = text.split("\n")
-    starts = [0, *(number for number, line in enumerate(lines) if number and turn(line))]
+    starts = [n for n, line in enumerate(lines) if not n or turn(line) or is_unspoken(line)]
     return ["\n".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
@@ -162,10 +171,12 @@ def _announced(flow: dict[int, Passage]) -> Iterator[tuple[int, list[Passage]]]:
         lines = list(enumerate(passage.text.split("\n"), start))
         start += len(lines)
         parts: list[Passage] = []
-        for announced, group in groupby(lines, lambda line: voices.get(line[0])):
+        groups = groupby(lines, lambda one: (voices.get(one[0]), bool(_SIGN_OFF.fullmatch(one[1]))))
+        for (announced, is_added), group in groups:
             if announced:
                 voice = announced
             else:
                 words = "\n".join(text for _, text in group).strip()
-                parts.append(passage._replace(text=words, **voice._asdict()))
+                said_by = Voice() if is_added else voice
+                parts.append(passage._replace(text=words, **said_by._asdict()))
         yield place, parts

@@ -8,7 +8,7 @@ from ...language.markers import MARKER, ends_clause
 from ..common.encoding import file_text
 from ..common.items import Passage, collect
 from ..common.titles import titled
-from ..common.turns import Voice, name_lines, speakers_of, turn
+from ..common.turns import Voice, is_unspoken, name_lines, speakers_of, turn
 from ..contract import Job, Piece, Reading
 from ..formats import TEXT
 
@@ -75,6 +75,7 @@ def _announced(lines: list[str], voices: dict[int, Voice]) -> Iterator[tuple[int
 
 def _passage(lines: list[str], speaker: str | None) -> Passage:
     words = unwrap(lines)
+    speaker = None if speaker and is_unspoken(words) else speaker
     return Passage(words, "list-item" if _is_item(words) else "paragraph", speaker)
 
 

@@ -75,3 +75,21 @@ def test_zooms_chat_names_the_sender():
 )
 def test_an_agenda_has_no_speakers(text):
     assert not any(block.speaker for block in as_text(text).blocks)
+
+
+@pytest.mark.parametrize(
+    ("turns", "added"),
+    [
+        (
+            "Ann Lee  0:03\nSend it.\n\nBob Roy  0:07\nI will.\n\n",
+            "Transcribed by https://otter.ai",
+        ),
+        ("Ann Lee  0:03\nSend it.\n\nBob Roy  0:07\nI will.\n\n", "Ann Lee stopped transcription"),
+        ("Ann Lee: Send it.\nBob Roy: I will.\n\n", "Meeting ended after 00:06:10"),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_what_an_exporter_adds_has_no_speaker(turns, added, name):
+    blocks = read_bytes((turns + added).encode(), name).blocks
+    assert [block.speaker for block in blocks] == ["Ann Lee", "Bob Roy", None]
+    assert blocks[-1].text == added
