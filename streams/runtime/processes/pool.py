@@ -25,6 +25,8 @@ _GROWN_BYTES = 2**30
 _MEASURE_EVERY = 0.1
 #: A call that waits this long for a process shows that the pool sets the pace.
 _LONG_WAIT = 0.25
+#: A batch of brief calls that takes longer is given up, so that one call holds up no other.
+_LONGEST_BATCH = 3.0
 
 
 class Pool:
@@ -75,7 +77,8 @@ class Pool:
         """
         if is_brief:
             together = self._batchers.setdefault(current_share.get(), Batcher(self._run_together))
-            with suppress(RetryableError):  # Another call may be to blame, so it is tried alone.
+            # Another call may be to blame, so it is tried alone.
+            with suppress(RetryableError, TimeoutError):
                 return await together(call)
         assert isinstance(call, partial)
         message = pickle.dumps((call.func, call.args, call.keywords))
@@ -98,7 +101,7 @@ class Pool:
         return result
 
     async def _run_together(self, calls: list[Callable[[], T]]) -> list[T | Exception]:
-        return await self.run(partial(run_each, calls))
+        return await asyncio.wait_for(self.run(partial(run_each, calls)), _LONGEST_BATCH)
 
     async def _put_back(self, process: Process) -> None:
         """A process that has grown is replaced: libraries seldom give memory back."""

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import time
 from functools import partial
 
 import pytest
@@ -61,4 +62,16 @@ async def test_brief_calls_go_together_and_one_that_fails_takes_no_other(bad, co
         first, failure, last = await together(partial(abs, -1), bad, partial(abs, -2))
         assert (first, failure.code, last) == (1, code, 2)
     finally:
+        await pool.close()
+
+
+async def test_a_brief_call_that_hangs_holds_up_no_other():
+    pool = Pools.of(Settings(processes=2)).slow
+    hung = asyncio.create_task(pool.run(partial(time.sleep, 3600), is_brief=True))
+    try:
+        for number in (1, 2):
+            assert await pool.run(partial(abs, -number), is_brief=True) == number
+        assert not hung.done()
+    finally:
+        hung.cancel()
         await pool.close()
