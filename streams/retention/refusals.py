@@ -5,18 +5,14 @@ from contextlib import suppress
 
 from pydantic import ValidationError
 
-from ...schemas.base import Id, Model
+from ...schemas.base import Model
 from ...schemas.memory import owner_of
 from ...schemas.request import Scope
 from ..runtime.blobs.layout import original_ref, refused_upload
 from ..runtime.blobs.store import Blobs
+from ..runtime.deliveries import Address
 
 _DIGEST = re.compile(rb'"sha256"\s*:\s*"([0-9a-fA-F]{64})"')
-
-
-class _Named(Model):
-    id: Id
-    tenant: Id = "default"
 
 
 class _Scoped(Model):
@@ -26,7 +22,7 @@ class _Scoped(Model):
 async def note_refusal(blobs: Blobs, request: bytes) -> None:
     """`request` is JSON, valid or not. Its uploads stay, as a corrected request may name them."""
     try:
-        named = _Named.model_validate_json(request)
+        named = Address.model_validate_json(request)
     except ValidationError:
         return
     owner = ""
