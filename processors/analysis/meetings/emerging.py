@@ -29,7 +29,8 @@ def emerging(talk: Sequence[Utterance], known: Sequence[Item]) -> list[Item]:
         if not (is_likely or withdraws):
             continue
         old = next((old for old in found[: -REMEMBERED - 1 : -1] if _is_about(old, subject)), None)
-        if old:
+        # A sentence's second clause is no later statement of its first.
+        if old and (withdraws or old.said[0].excerpt is not said.excerpt):
             found.remove(old)
         if withdraws or said.excerpt in noted:
             continue
