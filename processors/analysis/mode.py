@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from pydantic import JsonValue
+
 from ...schemas.analysis import Analysis
 from ...schemas.base import Model
 from ...schemas.errors import CitestreamError
@@ -47,6 +49,8 @@ class Mode:
     """Whether `without_model` reads only some rows of a long table, which may then be any size."""
     gives_verdicts: bool = False
     """Whether `data` has a verdict on each thing asked, and so is a result with no finding."""
+    actionable: Callable[[Analysis], dict[str, JsonValue]] = lambda analysis: analysis.data
+    """The part of `data` that may be acted on. An operation's model is shown no more."""
 
     faults: Callable[[list[Document], Analysis], Iterable[str]] = _nothing
     """The mode's own checks: a sentence for each thing that is wrong with an analysis."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from pydantic import JsonValue
+
 from ....schemas.analysis import Analysis, Finding
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
@@ -44,13 +46,7 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
         for document in documents
         if not in_english(excerpts(document))
     ]
-    # Talk that settled nothing was still about something.
-    findings = _findings(data) or [
-        point.finding()
-        for document in documents
-        for point in key_points(excerpts(document), 3)
-        if not data.superseded
-    ]
+    findings = _findings(data) or _typical(documents, data)
     return _analysis(documents, data, findings, "", limitations)
 
 
@@ -71,6 +67,28 @@ def _findings(data: Notes) -> list[Finding]:
         *(finding(f"Action: {one.text}", one.citations) for one in firm(data.actions)),
         *(finding(f"Open question: {note.text}", note.citations) for note in data.open_questions),
     ]
+
+
+def _typical(documents: list[Document], data: Notes) -> list[Finding]:
+    """Talk that settled nothing was still about something. What is only possible stays out."""
+    if data.superseded:
+        return []
+    doubtful = {(c.source_id, c.block) for note in _doubtful(data) for c in note.citations}
+    talks = (
+        [one for one in excerpts(document) if (document.id, one.block.index) not in doubtful]
+        for document in documents
+    )
+    return [point.finding() for talk in talks for point in key_points(talk, 3)]
+
+
+def _doubtful(data: Notes) -> list[Note | Action]:
+    return [*possible(data.decisions), *possible(data.actions)]
+
+
+def _actionable(analysis: Analysis) -> dict[str, JsonValue]:
+    data = Notes.model_validate(analysis.data)
+    sure = {"decisions": firm(data.decisions), "actions": firm(data.actions)}
+    return data.model_copy(update=sure).model_dump(mode="json", exclude={"superseded"})
 
 
 def _analysis(
@@ -96,8 +114,7 @@ def _analysis(
 
 def _counts(data: Notes) -> tuple[int, int, int]:
     """Of firm decisions, of firm actions, and of both that are only possible."""
-    doubtful = len(possible(data.decisions)) + len(possible(data.actions))
-    return len(firm(data.decisions)), len(firm(data.actions)), doubtful
+    return len(firm(data.decisions)), len(firm(data.actions)), len(_doubtful(data))
 
 
 def _totals(documents: list[Document], analysis: Analysis) -> tuple[int, int, int]:
@@ -147,6 +164,7 @@ MODE = Mode(
     with_model=with_model,
     without_model=without_model,
     sound_only=True,
+    actionable=_actionable,
     sections=_sections,
     remarks=_remarks,
     totals=_totals,

@@ -30,7 +30,7 @@ async def test_a_choice_that_nobody_calls_decided_is_listed_as_possible_and_is_n
     analysis = await notes(*DISCUSSION, CHOICE)
     (decision,) = analysis.data["decisions"]
     assert (decision["text"], decision["confidence"] < 0.5) == (CHOICE, True)
-    assert not any(found.statement.startswith("Decision") for found in analysis.findings)
+    assert analysis.findings and not any(CHOICE in one.statement for one in analysis.findings)
     assert analysis.summary.startswith("Found 0 decisions") and "in doubt: 1" in analysis.summary
     (remark,) = MODE.remarks(analysis)
     assert remark.text.startswith(f"Possible decision ({decision['citations'][0]['location']},")
@@ -41,6 +41,11 @@ async def test_a_choice_that_is_said_again_is_one_item_that_cites_both():
     (twice,) = (await notes(*DISCUSSION, CHOICE, "Cy: Hm.", AGAIN)).data["decisions"]
     assert [f"Ann: {cited['quote']}" for cited in twice["citations"][:2]] == [AGAIN, CHOICE]
     assert twice["confidence"] < 0.5
+
+
+async def test_a_choice_that_one_sentence_states_twice_is_listed_once():
+    twice = f"{CHOICE[:-1]}, and we can have the slate roof with copper gutters as well."
+    assert [one["text"] for one in (await notes(*DISCUSSION, twice)).data["decisions"]] == [twice]
 
 
 async def test_a_possible_decision_that_is_taken_back_is_not_listed():
@@ -70,3 +75,13 @@ async def test_the_summarys_counts_verify_when_a_list_holds_firm_and_possible_it
     analysis = await notes(*DISCUSSION, CHOICE, "Cy: Hm.", *outright, *promised)
     assert analysis.summary.startswith("Found 3 decisions, 2 actions")
     assert len(analysis.data["decisions"]) == 4
+
+
+async def test_only_what_is_firm_and_still_stands_may_be_acted_on():
+    outright = "Bob: We've decided to close the Leeds depot."
+    undone = ("Cy: I'll order the marquee by Friday.", "Bob: Actually, forget the marquee.")
+    analysis = await notes(*DISCUSSION, CHOICE, "Cy: Hm.", outright, *undone)
+    assert (len(analysis.data["decisions"]), len(analysis.data["superseded"])) == (2, 1)
+    actionable = MODE.actionable(analysis)
+    assert [one["text"] for one in actionable.pop("decisions")] == [outright]
+    assert actionable == {"actions": [], "openQuestions": []}
