@@ -123,17 +123,14 @@ def candidates(kind: str, text: str) -> Iterator[tuple[Span, Features]]:
 def _setting(text: str, span: Span, spans: Sequence[Span]) -> list[str]:
     """Whether the sentence has spoken of a start, a renewal or an end by here, and does later."""
     others = {other.form for other in spans if other != span}
+    earlier, later = (_TURN.findall(one.lower()) for one in (text[: span.start], text[span.end :]))
     return [
         *(f"{span.form} beside a {form}" for form in others),
-        *(f"{span.form} last after {stem}" for stem in _turns(text[: span.start])[-1:]),
-        *(f"{span.form} next before {stem}" for stem in _turns(text[span.end :])[:1]),
-        *(f"after a {stem}" for stem in _turns(text[: span.start])),
-        *(f"before a {stem}" for stem in _turns(text[span.end :])),
+        *(f"{span.form} last after {stem}" for stem in earlier[-1:]),
+        *(f"{span.form} next before {stem}" for stem in later[:1]),
+        *(f"after a {stem}" for stem in earlier),
+        *(f"before a {stem}" for stem in later),
     ]
-
-
-def _turns(text: str) -> list[str]:
-    return _TURN.findall(text.lower())
 
 
 def _party_marks(text: str, span: Span) -> list[str]:

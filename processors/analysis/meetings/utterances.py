@@ -16,6 +16,7 @@ from .wording import WEIGHTS, Word, around, gist, grams, name_parts, proper_name
 
 #: An act is taken to be done from this probability on.
 LIKELY = 0.3
+#: Words leave no doubt of substance when its probability is this near to 0 or 1.
 _PLAIN = 0.05
 
 _SUBJECT = r"(?:I|we|[A-Z][^\W\d_]+|the(?: \w+){1,2})"
