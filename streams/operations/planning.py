@@ -1,5 +1,6 @@
 """Settling on an operation's one call: as stated, or as a model proposes from an analysis."""
 
+from ...processors.analysis.mode import MODES
 from ...processors.operations.planning import offered, propose
 from ...processors.operations.registry import Toolbox
 from ...processors.operations.rules import approve
@@ -49,6 +50,7 @@ async def link_to_task(work: Work, operation: Operation) -> None:
 
 
 async def _analysis(services: Services, operation: Operation) -> Analysis | None:
+    """The analysis of the operation's task, with only the data that may be acted on."""
     task = _task(operation)
     found = await services.log.read(task)
     if steps.FORGOTTEN in found or (stored := found.get(steps.REPORT)) is None:
@@ -58,7 +60,10 @@ async def _analysis(services: Services, operation: Operation) -> Analysis | None
             "If it is still running, send the operation again when it has completed.",
         )
     outcome = Outcome.model_validate_json(await services.blobs.get(stored.ref))
+    analysis = outcome.analysis
     if whole := outcome.analysis_ref:
         data = await services.blobs.get(f"{task.folder}/report/{whole.file}", whole.sha256)
-        return Report.model_validate_json(data).analysis
-    return outcome.analysis
+        analysis = Report.model_validate_json(data).analysis
+    if analysis and outcome.mode and outcome.mode in MODES:
+        return analysis.model_copy(update={"data": MODES[outcome.mode].actionable(analysis)})
+    return analysis
