@@ -27,7 +27,7 @@ _SURE = 7.0
 #: Below a margin like this, or this far behind the best, no further model is worth running.
 _HOPELESS, _BEHIND = -1.0, 3.0
 #: Few answers in an article are certain, so its threshold must be higher for as many to be right.
-_THRESHOLD, _ARTICLE_THRESHOLD = 0.6, 0.75
+_THRESHOLD, _ARTICLE_THRESHOLD = 0.6, 0.85
 #: The probability from which two phrases are taken to exclude each other.
 _CLASH = 0.9
 _BY_GENRE = (
