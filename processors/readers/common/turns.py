@@ -29,7 +29,8 @@ _CAPTION = re.compile(rf"(?P<time>{_TIME}),{_TIME}\n\({_NAME}\)")
 _BARE_TIME = re.compile(_CLOCK)
 #: What Otter, Teams and Meet add to a transcript, which nobody said.
 _SIGN_OFF = re.compile(
-    rf"Transcribed by https://otter\.ai|[^:.]{{1,60}} (?:started|stopped) transcription"
+    r"Transcribed by https://otter\.ai"
+    r"|(?:[^:.]{1,60} )?(?P<who>[^\s:.]+) (?:started|stopped) transcription"
     rf"|(?:Meeting|Transcription) ended after {_TIME}\W*"
 )
 _OPENING_MS = 60_000
@@ -78,7 +79,13 @@ def speakers_of(texts: Sequence[str]) -> dict[int, str]:
 
 
 def is_unspoken(line: str) -> bool:
-    return bool(_BARE_TIME.fullmatch(line) or _SIGN_OFF.fullmatch(line))
+    return bool(_BARE_TIME.fullmatch(line) or is_sign_off(line))
+
+
+def is_sign_off(line: str) -> bool:
+    """Somebody may say "we stopped transcription" too."""
+    match = _SIGN_OFF.fullmatch(line)
+    return match is not None and match["who"] not in {"I", "We", *STOP_WORDS}
 
 
 class Voice(NamedTuple):
@@ -93,7 +100,7 @@ def name_lines(lines: Sequence[str]) -> dict[int, Voice]:
     found: dict[int, Voice] = {}
     spaced: dict[int, Voice] = {}
     for number, line in enumerate(lines):
-        if ":" not in line or len(line := line.strip()) > 90:
+        if ":" not in line or len(line := line.strip()) > 90 or is_sign_off(line):
             continue
         if span := _SPAN.fullmatch(line):
             name, words = [*map(str.strip, lines[number + 1 : number + 3]), "", ""][:2]
@@ -113,9 +120,6 @@ def name_lines(lines: Sequence[str]) -> dict[int, Voice]:
 
 def _is_talk(voices: dict[int, Voice], lines: Sequence[str]) -> bool:
     """An agenda has names with times too, but those are round and late, and no name comes twice."""
-    # Meet's "Transcription ended after 00:20:40" has the form too.
-    if len(voices) == 1 and lines[min(voices)].split()[-3:-1] == ["ended", "after"]:
-        return False
     below = (next((n for n in range(at + 1, len(lines)) if lines[n].strip()), at) for at in voices)
     is_spoken = sum(number not in voices for number in below) * 5 >= len(voices) * 4
     times = [voice.start_ms or 0 for voice in voices.values()]
@@ -171,12 +175,12 @@ def _announced(flow: dict[int, Passage]) -> Iterator[tuple[int, list[Passage]]]:
         lines = list(enumerate(passage.text.split("\n"), start))
         start += len(lines)
         parts: list[Passage] = []
-        groups = groupby(lines, lambda one: (voices.get(one[0]), bool(_SIGN_OFF.fullmatch(one[1]))))
+        groups = groupby(lines, lambda one: (voices.get(one[0]), is_sign_off(one[1])))
         for (announced, is_added), group in groups:
             if announced:
                 voice = announced
             else:
                 words = "\n".join(text for _, text in group).strip()
-                said_by = Voice() if is_added else voice
-                parts.append(passage._replace(text=words, **said_by._asdict()))
+                voice = Voice() if is_added else voice
+                parts.append(passage._replace(text=words, **voice._asdict()))
         yield place, parts

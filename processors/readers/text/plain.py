@@ -8,7 +8,7 @@ from ...language.markers import MARKER, ends_clause
 from ..common.encoding import file_text
 from ..common.items import Passage, collect
 from ..common.titles import titled
-from ..common.turns import Voice, is_unspoken, name_lines, speakers_of, turn
+from ..common.turns import Voice, is_sign_off, is_unspoken, name_lines, speakers_of, turn
 from ..contract import Job, Piece, Reading
 from ..formats import TEXT
 
@@ -59,7 +59,8 @@ def _labelled(lines: list[str]) -> Iterator[tuple[int, Passage]]:
         elif start > previous_end:
             speaker = None
         previous_end = end
-        yield start, _passage(lines[start:end], speaker)
+        is_spoken = speaker and not is_unspoken(unwrap(lines[start:end]))
+        yield start, _passage(lines[start:end], speaker if is_spoken else None)
 
 
 def _announced(lines: list[str], voices: dict[int, Voice]) -> Iterator[tuple[int, Passage]]:
@@ -70,12 +71,12 @@ def _announced(lines: list[str], voices: dict[int, Voice]) -> Iterator[tuple[int
         if start in voices:
             voice = voices[start]
         else:
+            voice = Voice() if is_sign_off(lines[start].strip()) else voice
             yield start, _passage(lines[start:end], voice.speaker)._replace(start_ms=voice.start_ms)
 
 
 def _passage(lines: list[str], speaker: str | None) -> Passage:
     words = unwrap(lines)
-    speaker = None if speaker and is_unspoken(words) else speaker
     return Passage(words, "list-item" if _is_item(words) else "paragraph", speaker)
 
 

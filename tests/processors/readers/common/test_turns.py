@@ -93,3 +93,18 @@ def test_what_an_exporter_adds_has_no_speaker(turns, added, name):
     blocks = read_bytes((turns + added).encode(), name).blocks
     assert [block.speaker for block in blocks] == ["Ann Lee", "Bob Roy", None]
     assert blocks[-1].text == added
+
+
+@pytest.mark.parametrize("words", ["10:30", "I think we stopped transcription"])
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_a_turn_that_resembles_an_exporters_line_keeps_its_speaker(words, name):
+    blocks = read_bytes(f"Ann Lee  0:03\nWell?\n\nBob Roy  0:07\n{words}", name).blocks
+    assert [(b.speaker, b.text) for b in blocks] == [("Ann Lee", "Well?"), ("Bob Roy", words)]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+def test_nobody_says_what_follows_the_end_of_a_meeting(name):
+    turns = "Ann Lee  0:03\nSend it.\n\nBob Roy  0:07\nI will.\n\n"
+    blocks = read_bytes(f"{turns}Meeting ended after 00:20:40\n\nIt may hold errors.", name).blocks
+    said = [(block.speaker, block.start_ms) for block in blocks]
+    assert said == [("Ann Lee", 3000), ("Bob Roy", 7000), (None, None), (None, None)]
