@@ -15,6 +15,7 @@ from ..ooxml import A, Element, Part, R
 
 _SIDE = 256
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF")
+_REARRANGED = ".//*[local-name()='tile' or (@flipH|@flipV)[.='1' or .='true']]"
 
 
 def name_pictures(sheet: Element, part: Part) -> None:
@@ -26,12 +27,14 @@ def name_pictures(sheet: Element, part: Part) -> None:
 
 def colour_under(box: Box, owner: Element, place: Box, part: Part) -> str:
     """Of the picture that fills `owner` at `place`. Empty unless it is of one colour there."""
-    blip = owner.find(f".//{A}blip[@member]")
+    blip = owner.find(f".//{{*}}blipFill/{A}blip[@member]")
     # Its children are effects, which recolour it.
     if blip is None or blip.xpath("*[local-name()!='extLst']"):
         return ""
     if (image := _small(replace(part, uri=PackURI(blip.get("member", ""))))) is None:
         return ""
+    if owner.xpath(_REARRANGED):
+        box = place  # Any part of it may lie under the box.
     cut, edges = cropping(blip), list[float]()
     for side, edge in enumerate(box):
         axis = side % 2

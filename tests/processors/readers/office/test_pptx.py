@@ -142,6 +142,25 @@ def test_text_in_the_colour_of_the_picture_under_it_is_left_out(
     assert texts(read(deck)) == ["Pale"] * is_seen
 
 
+@pytest.mark.parametrize(("ground", "is_seen"), [("navy", True), ("white", False)])
+@pytest.mark.parametrize("how", ["flipped", "tiled"])
+def test_any_part_of_a_flipped_or_tiled_picture_may_show_text(deck, tmp_path, how, ground, is_seen):
+    picture = Image.new("RGB", (200, 100), ground)
+    picture.paste("white", (0, 0, 100, 100))
+    picture.save(tmp_path / "a.png")
+    slide = add_slide(deck, "")
+    added = slide.shapes.add_picture(str(tmp_path / "a.png"), 0, Inches(3), Inches(10), Inches(3))
+    if how == "flipped":
+        added._element.flipH = True
+    else:
+        stretch = added._element.blipFill[-1]
+        stretch.tag = stretch.tag.replace("stretch", "tile")
+    box = slide.shapes.add_textbox(0, *PLACE[1:])
+    box.text = "Pale"
+    box.text_frame.paragraphs[0].runs[0].font.color.rgb = RGBColor(255, 255, 255)
+    assert texts(read(deck)) == ["Pale"] * is_seen
+
+
 @pytest.mark.parametrize(("shade", "is_seen"), [(252, False), (90, True)])
 def test_a_gradient_of_one_colour_hides_text_in_that_colour(deck, shade, is_seen):
     box = add_slide(deck, "").shapes.add_textbox(*PLACE)
