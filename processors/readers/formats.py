@@ -1,12 +1,19 @@
 """Our own readers. Each is registered in pyproject.toml, as a plugin's would be."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from ..inference import speaker_files
 from .contract import Format, Job, Reader
+
+
+@cache
+def _module(name: str) -> ModuleType:
+    """`import_module` is slow even for one that is loaded."""
+    return import_module(f".{name}", __package__)
 
 
 def _deferred(path: str) -> Callable[..., Any]:
@@ -14,7 +21,7 @@ def _deferred(path: str) -> Callable[..., Any]:
     module, _, name = path.partition(":")
 
     def call(*arguments: Any) -> Any:
-        return getattr(import_module(f".{module}", __package__), name)(*arguments)
+        return getattr(_module(module), name)(*arguments)
 
     return call
 
