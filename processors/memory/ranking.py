@@ -199,7 +199,8 @@ def _is_at(ms: int, when: When) -> bool:
     if when.month and when.day:
         day = datetime(when.year or at.year, when.month, 1, tzinfo=at.tzinfo)
         return -1 <= (at - day).days - when.day + 1 <= _TOLD_WITHIN
-    days = at, at - timedelta(_TOLD_WITHIN)
+    # Some clients send the year 1 for no time, and nothing lies before it.
+    days = at, at - timedelta(min(_TOLD_WITHIN, at.toordinal() - 1))
     return any(when.year in (None, one.year) and when.month in (None, one.month) for one in days)
 
 
