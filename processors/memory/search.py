@@ -42,7 +42,7 @@ def search(index: Index, owner: str, query: Query, among: np.ndarray | None = No
     # What answers a question about someone may show no likeness but to the talk around it.
     if found.named and (bears & found.is_turn).any():
         bears |= found.is_turn
-    return _ranked(found.rows, scores * bears)
+    return _ranked(found.rows, scores * bears, (signs["reply"] > 0) & (signs["words"] == 0))
 
 
 def candidates(
@@ -107,15 +107,19 @@ def _runs(index: Index, rows: list[int]) -> list[list[int]]:
     return [[*json.loads(before)[::-1], row, *json.loads(after)] for row, before, after in found]
 
 
-def _ranked(rows: list[Row], scores: np.ndarray) -> list[Hit]:
-    """A passage that is repeated has one place, which its latest copy takes."""
+def _ranked(rows: list[Row], scores: np.ndarray, is_bare_reply: np.ndarray) -> list[Hit]:
+    """A passage that is repeated has one place, which its latest copy takes.
+
+    A bare reply keeps the place itself, since a later "Yes." is about something else.
+    """
     least = max(_WEAKEST * scores.max(), 1e-9)
     latest = {one.wording: one.id for one in sorted(rows, key=lambda one: one.at)}
     order = np.argsort(scores, kind="stable")[::-1][: np.count_nonzero(scores >= least)]
-    best: dict[int, float] = {}
+    best: dict[int, Hit] = {}
     for n, score in zip(order.tolist(), scores[order].tolist(), strict=True):
-        best.setdefault(rows[n].wording, score)
-    return [Hit(latest[wording], score) for wording, score in best.items()]
+        if (wording := rows[n].wording) not in best:
+            best[wording] = Hit(rows[n].id if is_bare_reply[n] else latest[wording], score)
+    return list(best.values())
 
 
 def top(scores: np.ndarray, most: int = _CANDIDATES) -> np.ndarray:

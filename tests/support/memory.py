@@ -19,7 +19,7 @@ from citestream.schemas import CitestreamError
 from citestream.schemas.commands import Recall
 from citestream.schemas.config import Analysts
 from citestream.schemas.evidence import Block, Document
-from citestream.schemas.gathered import Gathered
+from citestream.schemas.gathered import Gathered, Place, Update
 from citestream.schemas.memory import Asset, Episode, Observed, key_of, owner_of
 from citestream.schemas.request import Scope, Source
 from tests.support import analysis
@@ -145,6 +145,12 @@ async def answered(index, question):
         for group in choice.groups
         for path in group
     ]
+
+    def place(statement):
+        observed, (start, end) = statement.observed, statement.span
+        block = observed.block.index
+        return Place(source_id=task_of(observed.id), block=block, start=start, end=end)
+
     gathered = Gathered(
         id="q",
         mode="question",
@@ -156,6 +162,7 @@ async def answered(index, question):
         originals=[],
         evidence=[],
         groups=[list(map(task_of, group)) for group in choice.groups],
+        updates=[Update(earlier=place(a), later=place(b)) for a, b in choice.updates],
         follows={task_of(a): task_of(b) for a, b in choice.follows.items()},
     )
     return (await analyze(gathered, documents, Analysts(), analysis.LocalRuntime())).analysis

@@ -1,5 +1,7 @@
+from datetime import UTC, datetime
+
 from citestream.schemas.request import Scope
-from tests.support.memory import answered, indexed, talk
+from tests.support.memory import answered, indexed, quotes, recalled, talk
 
 ASKED, QUESTION = "What is your favourite database?", "What is my favourite database?"
 
@@ -37,3 +39,22 @@ async def test_small_talk_answers_nothing():
         )
     )
     assert (await answered(index, "Where does Ana work?")).data["answer"] is None
+
+
+async def test_a_reply_is_not_swapped_for_the_same_words_said_to_another_question():
+    later = "Nice.", "Lunch is late.", "Which database crashed today?", "Postgres.", "Oh."
+    index = indexed(talk(ASKED, "Postgres.", *later))
+    assert recalled(index, QUESTION, meaning=True).observations[0].citation.task_id == "t1"
+    assert [one["sourceId"] for one in (await answered(index, QUESTION)).data["citations"]] == [
+        "t1"
+    ]
+
+
+async def test_a_later_statement_overrules_the_turn_that_answers():
+    index = indexed(talk("I live in Berlin.", "Lunch was good.", "I moved to Lisbon."))
+    assert (await answered(index, "Which city do I live in?")).summary == "I moved to Lisbon."
+
+
+def test_a_month_may_be_asked_of_a_turn_with_the_earliest_time():
+    index = indexed(talk("I bought a kayak.", captured_at=datetime.min.replace(tzinfo=UTC)))
+    assert quotes(recalled(index, "Which kayak did I buy in March?")) == ["I bought a kayak."]
