@@ -16,10 +16,13 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from benchmarks.answers import calibration_error
 from benchmarks.peers import corpus
 from citestream.processors.inference.embedding import embed
+from citestream.processors.memory import coverage
+from citestream.processors.memory.entries import task_of
 from citestream.schemas.request import Scope
-from tests.support.memory import answered, indexed, recalled, turn
+from tests.support.memory import answered, found_for, indexed, recalled, turn
 
 FOLDER = Path(__file__).with_name("conversations")
 FRIENDS = ("bakery", "carpentry", "games", "band", "coaching", "pottery", "farming")
@@ -116,6 +119,16 @@ def verdicts(index, questions):
         yield bool(wanted), found.coverage == "supported", is_there
 
 
+def chances(index, questions):
+    """For each passage that `coverage` may read: its probability, and whether it answers."""
+    for question, wanted in questions:
+        found = found_for(index, question, meaning=True)
+        best = coverage.to_read(found, question)
+        right = [one for path, one in best.items() if task_of(path) in wanted]
+        for one in coverage.readings(found, question, best.values()):
+            yield one.probability, one.passage in right
+
+
 def answers(index, questions):
     """For each question: if it has an answer, `ask` gives one, and that cites an answering turn."""
     for question, wanted in questions:
@@ -149,6 +162,8 @@ def main():
         columns = [[given for has, given, _ in rows if has is kind] for kind in (True, False)]
         columns.append([is_right for _, given, is_right in rows if given])
         print(f"| {title} |", " | ".join(f"{sum(one)} of {len(one)}" for one in columns), "|")
+    given = [row for name in HELD_OUT for row in chances(*conversation(name, long=False))]
+    print(f"\nCalibration error of `coverage`: {calibration_error(given):.2f} over {len(given)}")
 
 
 if __name__ == "__main__":

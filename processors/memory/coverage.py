@@ -1,7 +1,7 @@
 """Whether what was recalled answers the query."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -9,9 +9,9 @@ from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block
 from ...schemas.memory import Coverage, Item, Recollection
 from ..analysis.answers.question import is_question
-from ..language.tokens import UNSPACED, is_english
+from ..language.tokens import UNSPACED, is_english, words
 from . import turns
-from .passages import Asking, Passage
+from .passages import Asking, Passage, Reading
 from .query_terms import asked, held
 from .quoting import best_span
 from .rendering import markdown
@@ -46,13 +46,15 @@ def _is_answered(found: Recollection, query: str) -> bool:
     best = list(to_read(found, query).values()) if is_question(query) else []
     if best and is_english(" ".join([query, *(one.text for one in best)])):
         try:
-            readings = Asking(query, speakers(found)).readings(best, _WORTH_READING)
-            return any(one.probability >= _LIKELY for one in readings)
+            return any(one.probability >= _LIKELY for one in readings(found, query, best))
         except CitestreamError:  # Without its model nothing can be vouched for, but recall goes on.
             return False
     # The model was not fitted on keywords or other languages, so there the words have to do.
     wanted = asked(query)
-    return any(_holds_most(wanted, one) for _, one in _sure(found))
+    # A handbook may have all the words of "my passport number", and so may the question itself.
+    is_mine = "my" in words(query)
+    told = (one for _, one in _sure(found) if not one.only_asks and (one.is_own or not is_mine))
+    return any(_holds_most(wanted, one) for one in told)
 
 
 def to_read(found: Recollection, query: str) -> dict[str, Passage]:
@@ -64,6 +66,10 @@ def to_read(found: Recollection, query: str) -> dict[str, Passage]:
         return replace(one, text=one.text[slice(*best_span(block, wanted, _LENGTH))])
 
     return {name: cut(one) for name, one in islice(_sure(found), _READ)}
+
+
+def readings(found: Recollection, query: str, best: Iterable[Passage]) -> Iterator[Reading]:
+    return Asking(query, speakers(found)).readings(best, _WORTH_READING)
 
 
 def speakers(found: Recollection) -> set[str]:

@@ -48,6 +48,15 @@ class Passage:
         asks = turns.traits(self.before) & Trait.ASKS
         return self.before[slice(*split(self.before, "paragraph")[-1])] if asks else ""
 
+    @property
+    def is_own(self) -> bool:
+        """Whether it may be about its speaker."""
+        return bool(turns.traits(self.text) & Trait.OWN or self.prompt)
+
+    @property
+    def only_asks(self) -> bool:
+        return all(self.text[:end].endswith("?") for _, end in split(self.text, "paragraph"))
+
 
 class Reading(NamedTuple):
     passage: Passage
@@ -158,11 +167,11 @@ def _form_signs(question: Question, passage: Passage, speakers: set[str]) -> Fea
     everything = set(held(f"{passage.before} {passage.speaker or ''} {text}"))
     wants_figure = question.wanted in ("amount", "period") or _WANTS_FIGURE.search(question.text)
     return {
-        "only asks": all(text[:end].endswith("?") for _, end in split(text, "paragraph")),
+        "only asks": passage.only_asks,
         "asks": bool(traits & Trait.ASKS),
         "reply": bool(passage.prompt),
         "own": bool(traits & Trait.OWN),
-        "not mine": is_mine and not (traits & Trait.OWN or passage.prompt),
+        "not mine": is_mine and not passage.is_own,
         "name missing": any(everything.isdisjoint(terms(name)) for name in question.names),
         "no figure": bool(wants_figure) and not has_figure,
         "no name": bool(_WANTS_NAME.search(question.text)) and not has_name,

@@ -73,3 +73,16 @@ def test_a_question_that_was_remembered_supports_nothing_until_its_reply_is():
     )
     assert recalled(index, question).coverage == "partial"
     assert recalled(indexed(talk("Postgres.", start=1), index), question).coverage == "supported"
+
+
+@pytest.mark.parametrize("query", ["my passport number", "I need my passport number"])
+def test_keywords_about_oneself_are_not_supported_by_a_handbook(query):
+    index = indexed(noted("t", "Employees need to give their passport number to HR."))
+    assert recalled(index, query).coverage == "partial"
+    indexed(noted("u", "My passport number is X1234567."), index)
+    assert recalled(index, query).coverage == "supported"
+
+
+def test_keywords_are_not_supported_by_a_turn_that_only_asks():
+    index = indexed(talk("What is your favourite database?"))
+    assert recalled(index, "favourite database").coverage == "partial"
