@@ -108,10 +108,18 @@ def _with_marks(
     usual = median(extent(quad)[1] for quad in quads)
     ticked, unread, redrawn = marks.find(_turned(pixels, level), printed, usual)
     if redrawn is not None:
-        pixels = _turned(redrawn, cv2.invertAffineTransform(level))
-        found = reader.read(Image.fromarray(pixels))
+        redrawn = _turned(redrawn, cv2.invertAffineTransform(level))
+        again = reader.read(Image.fromarray(redrawn))
+        # A mark passes for two letters at most. If more are lost, the engine needed that ink.
+        if _letters(again) < 0.95 * _letters(found) - 2 * max(1, len(ticked)):
+            return pixels, found, []
+        pixels, found = redrawn, again
     stray = [TextLine([(a, b), (c, b), (c, d), (a, d)], "", 0, False) for a, b, c, d in unread]
     return pixels, [*found, *stray], ticked
+
+
+def _letters(lines: Sequence[TextLine]) -> int:
+    return sum(letter.isalnum() for line in lines for letter in line.text)
 
 
 def _skew(quads: Sequence[Quad]) -> float:

@@ -1,8 +1,13 @@
+import cv2
+import numpy as np
 import pymupdf
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from benchmarks.ocr import poorly_scanned
+from citestream.processors.readers.image import ocr
+from citestream.processors.readers.image.engines import OcrEngine
+from citestream.processors.readers.image.text_line import TextLine
 from tests.support.pdfs import encoded, photograph, write
 from tests.support.reading import read_bytes, texts
 
@@ -107,3 +112,15 @@ def test_one_of_two_choices_can_be_struck():
 def test_a_strike_too_faint_to_be_sure_of_is_a_gap():
     decoded = struck_through("Payment is due within ", "thirty", " days of the invoice.", 0.8)
     assert [gap.code for gap in decoded.gaps] == ["text_illegible"]
+
+
+def test_squares_that_an_engine_needs_are_no_tick_boxes(monkeypatch):
+    def read(image):
+        text, corners, _ = cv2.QRCodeDetector().detectAndDecode(np.asarray(image))
+        return [TextLine(corners[0].tolist(), text, 1)] if text else []
+
+    monkeypatch.setattr(ocr, "ocr_engine", lambda _: OcrEngine(lambda: "qr", read))
+    code = cv2.QRCodeEncoder.create().encode("Pay the rent due:2027-02-01")
+    image = Image.fromarray(code.repeat(8, 0).repeat(8, 1))
+    decoded = read_bytes(encoded(image), "a.png")
+    assert (texts(decoded), decoded.gaps) == (["Pay the rent due:2027-02-01"], [])
