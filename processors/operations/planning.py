@@ -86,8 +86,7 @@ def _facts(analysis: Analysis) -> str:
 
     facts = {
         "summary": analysis.summary,
-        # What a meeting withdrew or reversed must never be acted on.
-        "data": uncited({k: v for k, v in analysis.data.items() if k != "superseded"}),
+        "data": uncited(analysis.data),
         "findings": [finding.statement for finding in analysis.findings],
         "limitations": analysis.limitations,
     }

@@ -144,7 +144,7 @@ def model():
 async def test_the_model_sees_the_open_arguments_and_no_secret(model):
     model.script = lambda _: tool_calls(("mail", json.dumps(NOTE)))
     asked = operation("mail", "look", pinned={"to": TEAM})
-    data = {"actions": [{"task": "Ship", "citations": ["x"]}], "superseded": [{"text": "Wait"}]}
+    data = {"actions": [{"task": "Ship", "citations": ["x"]}]}
     context = Analysis(summary="Pilot", data=data)
     call = await propose(model.endpoint(), asked, offered(asked, TOOLS), context)
     assert call == Call(tool="mail", arguments=NOTE)

@@ -42,18 +42,21 @@ async def test_a_model_fills_the_open_arguments_from_a_task(world, client):
     assert [(one["To"], one["Subject"]) for one in world.mail.messages] == [(TEAM, "Term")]
 
 
-async def test_a_model_is_not_shown_what_a_meeting_only_possibly_decided(world, client, tmp_path):
+async def test_a_model_is_not_shown_what_a_meeting_doubted_or_withdrew(world, client, tmp_path):
     chat = ["Ann: So how was the trip?", "Bob: It was fine, I think.", "Cy: Yeah.", "Ann: Okay."]
     talk = ["Bob: The slate roof costs more.", "Cy: The gutters could be copper or zinc."] * 2
     loose = "Ann: So I think it should be the slate roof with copper gutters, that would be best."
     firm = "Cy: I'll order the marquee by Friday."
-    (tmp_path / "talk.txt").write_text("\n".join([*chat * 40, *talk, loose, firm, *chat * 15]))
+    withdrawn = ["Bob: I'll book the caterer.", "Ann: Actually, don't book the caterer."]
+    lines = [*chat * 40, *talk, loose, firm, *chat * 15, *withdrawn]
+    (tmp_path / "talk.txt").write_text("\n".join(lines))
     task = await client.analyze(tmp_path / "talk.txt", mode="meeting-notes", tenant="acme")
     assert [one["confidence"] < 0.5 for one in task.analysis.data["decisions"]] == [True]
+    assert "caterer" in task.analysis.data["superseded"][0]["text"]
     answers(world, "mail", NOTE)
     await completed(client, planned(["mail"], pinned={"to": TEAM}, task=task.task_id))
     shown = world.model.calls[-1].text
-    assert "marquee" in shown and "slate" not in shown
+    assert "marquee" in shown and "slate" not in shown and "caterer" not in shown
 
 
 async def test_a_plain_producer_gets_the_receipt_of_an_http_call(world):
