@@ -24,7 +24,7 @@ from ..runtime.deliveries import Delivery
 from ..runtime.kafka.client import Kafka
 from ..runtime.lanes import Pace, agent
 from ..runtime.replies import answer
-from ..runtime.runner import claim, on_progress
+from ..runtime.runner import Interrupted, claim, on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints, Subject
 from ..tasks.admission import bind
@@ -89,7 +89,11 @@ async def _require(services: Services, subject: Subject, found: Checkpoints, at:
     if steps.FORGOTTEN in found:  # An earlier try may have published after the forget.
         await erase(services, subject)
     if binding is None or binding.at > at or steps.FORGOTTEN in found:
-        raise CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
+        raise _not_found(subject)
+
+
+def _not_found(subject: Subject) -> CitestreamError:
+    return CitestreamError("task_not_found", f"There is no task {subject.owner} to replay.")
 
 
 async def _republish(services: Services, ticket: Ticket) -> str:
@@ -97,7 +101,11 @@ async def _republish(services: Services, ticket: Ticket) -> str:
     # Expiry waits for this lease before it drops the records that an eraser needs.
     async with claim(services, subject, ticket.as_run(), "restore") as work:
         await _require(services, subject, work.checkpoints, ticket.at)
-        status = await _publish_last(services, ticket, work.checkpoints)
+        try:
+            with work.fenced():
+                status = await _publish_last(services, ticket, work.checkpoints)
+        except Interrupted:  # It expired while this worker stood still.
+            raise _not_found(subject) from None
         await _require(services, subject, await services.log.read(subject), ticket.at)
     return status
 

@@ -159,6 +159,26 @@ async def test_a_forget_that_overtakes_a_republish_has_the_last_word(pipeline, c
     assert late.value and last.value is None
 
 
+async def test_a_republish_that_stood_still_through_an_expiry_sends_nothing(
+    pipeline, client, monkeypatch
+):
+    tenant, name = rare_word(), rare_word()
+    await client.run(request(tenant=tenant, id=name))
+
+    async def overtaken(services, *arguments, **options):
+        services.leases.release(f"{Subject('task', tenant, name)}/restore")
+        await client.expire(NOW, tenant=tenant)
+        monkeypatch.setattr("citestream.streams.runtime.runner.LEASE_MS", 0)
+        await publish(services, *arguments, **options)
+
+    await client._ask(
+        Replay(tenant=tenant, task_id=name, action="republish", label="v2"), topic=topics.REPLAYS
+    )
+    monkeypatch.setitem(vars(sys.modules["citestream.streams.agents.replay"]), "publish", overtaken)
+    await deliver_again(pipeline, replay, name)
+    assert (await pipeline.records("analyses", f"{tenant}/{name}"))[-1].value is None
+
+
 async def test_erasing_spares_the_upload_of_a_queued_task(deploy, file, word):
     deployment, tenants = deploy(), ["forgets", "expires", "repeats"]
     deployment.worker("restore,save,understand,deliver", wait=False)
