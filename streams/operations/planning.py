@@ -1,6 +1,6 @@
 """Settling on an operation's one call: as stated, or as a model proposes from an analysis."""
 
-from ...processors.analysis.mode import MODES
+from ...processors.analysis.mode import mode_named
 from ...processors.operations.planning import offered, propose
 from ...processors.operations.registry import Toolbox
 from ...processors.operations.rules import approve
@@ -64,6 +64,6 @@ async def _analysis(services: Services, operation: Operation) -> Analysis | None
     if whole := outcome.analysis_ref:
         data = await services.blobs.get(f"{task.folder}/report/{whole.file}", whole.sha256)
         analysis = Report.model_validate_json(data).analysis
-    if analysis and outcome.mode and outcome.mode in MODES:
-        return analysis.model_copy(update={"data": MODES[outcome.mode].actionable(analysis)})
+    if analysis and outcome.mode:
+        return analysis.model_copy(update={"data": mode_named(outcome.mode).actionable(analysis)})
     return analysis
