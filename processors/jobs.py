@@ -2,10 +2,9 @@
 event loop never spends its time on a large document."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
@@ -13,7 +12,6 @@ from pydantic_core import to_json
 
 from ..schemas.analysis import Analyzed
 from ..schemas.config import Analysts
-from ..schemas.errors import CitestreamError
 from ..schemas.evidence import Document
 from ..schemas.outcome import Report, SourceSummary
 from ..schemas.request import Request
@@ -21,7 +19,7 @@ from . import readers, reports
 from .analysis.mode import mode_named
 from .memory import answering
 from .readers.contract import Job, Piece, Reading
-from .stored import Data, Stored, gathered, serialised, size_of, weight
+from .stored import Data, Stored, gathered, serialised, size_of, too_much_evidence
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -119,10 +117,15 @@ def analyze_locally(
     """An analyst holds no more than `most_bytes` of evidence."""
     mode, is_large = mode_named(request.mode), sum(one.size for one in sources) > most_bytes
     documents = [source.unpack(lazily=is_large or mode.evidence_only) for source in sources]
+
+    def analyze(shown: list[Document]) -> Analyzed:
+        return _loop().run_until_complete(answering.analyze(request, shown, analysts, _InProcess()))
+
     if is_large and not mode.evidence_only:
-        _check_without_long_tables(request, documents, most_bytes)
-    analysis = answering.analyze(request, documents, analysts, _InProcess())
-    return _loop().run_until_complete(analysis).to_bytes()
+        from .analysis.oversized import analyze_in_part
+
+        return analyze_in_part(request, documents, most_bytes, analyze).to_bytes()
+    return analyze(documents).to_bytes()
 
 
 def check_held(request: Request, size: int, most_bytes: int) -> None:
@@ -130,25 +133,8 @@ def check_held(request: Request, size: int, most_bytes: int) -> None:
     mode = mode_named(request.mode)
     if size > most_bytes and request.scope:
         raise too_much_evidence("a scope's memory", most_bytes)
-    if size > most_bytes and not (mode.evidence_only or mode.skims_tables):
+    if size > most_bytes and not (mode.evidence_only or mode.sift):
         raise too_much_evidence(f"mode {request.mode}", most_bytes)
-
-
-def too_much_evidence(taker: str, most_bytes: int) -> CitestreamError:
-    return CitestreamError(
-        "limit_exceeded",
-        f"The sources hold more evidence than {taker} takes in one task ({most_bytes:,} bytes as "
-        "JSON). Split them, or raise CITESTREAM_MAX_CONTEXT_BYTES. A table of any length can be "
-        "parsed, summarised and asked questions, with no language model and no scope.",
-    )
-
-
-def _check_without_long_tables(request: Request, documents: Sequence[Document], most: int) -> None:
-    from .analysis.answers.long_tables import always_kept
-
-    held = (one.blocks[index] for one in documents for index in always_kept(one.blocks))
-    if any(total > most for total in accumulate(map(weight, held))):
-        raise too_much_evidence(f"mode {request.mode}", most)
 
 
 def describe(report: Report, documents: list[Document]) -> Report:

@@ -5,16 +5,17 @@ import pickle
 import tempfile
 import weakref
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import chain
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 T = TypeVar("T")
 
 #: Weights are about the bytes that items take as JSON.
 PAGE_WEIGHT = 2**18
 _HELD_PAGES = 32
+_LOOKED_UP_PAGES = 12
 
 
 class _Lazy(Sequence[T]):
@@ -35,20 +36,30 @@ class _Lazy(Sequence[T]):
 class Paged(_Lazy[T]):
     def __init__(self, starts: Sequence[int], load: Callable[[int], list[T]]) -> None:
         """`starts` has the place of each page's first item, and then the length."""
-        self._starts = starts
-        self._page = lru_cache(maxsize=4)(load)
+        self._starts, self._load = starts, load
+        self._held: dict[int, list[T]] = {}
 
     def __len__(self) -> int:
         return self._starts[-1]
 
     def __iter__(self) -> Iterator[T]:
         for number in range(len(self._starts) - 1):
-            yield from self._page(number)
-        self._page.cache_clear()
+            yield from self._held.get(number) or self._load(number)
 
     def _item(self, place: int) -> T:
         number = bisect_right(self._starts, place) - 1
-        return self._page(number)[place - self._starts[number]]
+        if (page := self._held.get(number)) is None:
+            page = self._held[number] = self._load(number)
+            _looked_up.append((weakref.ref(self), number))
+        if len(_looked_up) > _LOOKED_UP_PAGES:
+            sequence, oldest = _looked_up.popleft()
+            if (owner := sequence()) is not None:
+                owner._held.pop(oldest, None)
+        return page[place - self._starts[number]]
+
+
+#: The pages that are held, oldest first. A task may have hundreds of sequences.
+_looked_up = deque[tuple[weakref.ref[Paged[Any]], int]]()
 
 
 class Selection(_Lazy[T]):
@@ -74,12 +85,12 @@ def between(items: Sequence[T], start: int, stop: int) -> Sequence[T]:
     return items if (start, stop) == (0, len(items)) else Selection(items, range(start, stop))
 
 
-def pages(items: Iterable[T], weigh: Callable[[T], int]) -> Iterator[list[T]]:
+def pages(items: Iterable[T], weigh: Callable[[T], int], size: int = 0) -> Iterator[list[T]]:
     page: list[T] = []
     weight = 0
     for item in items:
         page.append(item)
-        if (weight := weight + weigh(item)) >= PAGE_WEIGHT:
+        if (weight := weight + weigh(item)) >= (size or PAGE_WEIGHT):
             yield page
             page, weight = [], 0
     if page:

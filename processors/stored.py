@@ -14,7 +14,7 @@ from typing import Self, TypeVar
 from pydantic import TypeAdapter
 
 from ..schemas.base import Model
-from ..schemas.errors import Outage
+from ..schemas.errors import CitestreamError, Outage
 from ..schemas.evidence import Block, Document
 from . import paging
 from .paging import Paged, pages
@@ -38,6 +38,14 @@ def weight(block: Block) -> int:
 
 def size_of(data: Data) -> int:
     return len(data) if isinstance(data, bytes) else data.stat().st_size
+
+
+def too_much_evidence(taker: str, most_bytes: int) -> CitestreamError:
+    return CitestreamError(
+        "limit_exceeded",
+        f"The sources hold more evidence than {taker} takes in one task ({most_bytes:,} bytes as "
+        "JSON). Split them, or raise CITESTREAM_MAX_CONTEXT_BYTES.",
+    )
 
 
 def emptied(model: Model) -> tuple[bytes, bytes]:

@@ -17,6 +17,7 @@ from ..outline import Remark, Section
 from ..plugins import Registry
 
 if TYPE_CHECKING:
+    from .narrowing import Kept
     from .prompting.session import Session
 
 
@@ -46,7 +47,10 @@ class Mode:
     evidence_only: bool = False
     """Whether the sources are only read and stored."""
     skims_tables: bool = False
-    """Whether `without_model` reads only some rows of a long table, which may then be any size."""
+    """Whether `without_model` reads only some rows of a long table, which then needs no sifting."""
+    sift: Callable[[Request, list[Document], int], "Kept"] | None = None
+    """Of more evidence than so many bytes, the part that `without_model` needs. With none, such
+    evidence is refused."""
     gives_verdicts: bool = False
     """Whether `data` has a verdict on each thing asked, and so is a result with no finding."""
     actionable: Callable[[Analysis], dict[str, JsonValue]] = lambda analysis: analysis.data
@@ -81,6 +85,16 @@ MODES = Registry("modes", Mode)
 
 def mode_named(name: str) -> Mode:
     return MODES.chosen(name, "`mode`", "invalid_request")
+
+
+def by_its_citations(request: Request, documents: list[Document], most: int) -> "Kept":
+    """A `sift` for a mode whose result rests on nothing but what it cites."""
+    from .citing import citations
+    from .sifting import sift_by_citations
+
+    work = mode_named(request.mode).without_model
+    assert work, f"{request.mode} has no extractive form"
+    return sift_by_citations(documents, most, lambda part: citations(work(request, part)))
 
 
 def check_request(request: Request) -> None:

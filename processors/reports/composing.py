@@ -16,7 +16,7 @@ from .locating import located
 from .markdown import markdown
 from .outline import Outline, cited_in
 from .sections import sections
-from .tracked import redline_docx
+from .tracked import fits_in_word, redline_docx
 from .transcripts import spoken, transcripts
 
 _LONGEST_TITLE = 200
@@ -53,7 +53,8 @@ def compose(
         "report.html": page(report, outline, shown),
         **transcripts(mode, documents),
     }
-    if len(documents) == 2 and any(isinstance(one, Amendments) for one in outline.sections):
+    is_amended = any(isinstance(one, Amendments) for one in outline.sections)
+    if is_amended and len(documents) == 2 and all(map(fits_in_word, documents)):
         made["redline.docx"] = redline_docx(report, *documents)
     return made
 

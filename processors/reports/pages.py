@@ -74,10 +74,16 @@ class Pages:
     ) -> None:
         self._sources = sources
         self._blocks: dict[PageKey, list[Block]] = defaultdict(list)
-        paged = {c.source_id for c in citations if page_number(sources[c.source_id], c.location)}
-        for source in paged:
+        near = {
+            (c.source_id, number + step)
+            for c in citations
+            if (number := page_number(sources[c.source_id], c.location))
+            for step in (-1, 0, 1)
+        }
+        for source in {source for source, _ in near}:
             for block in sources[source].blocks:
-                if number := page_number(sources[source], block.location):
+                number = page_number(sources[source], block.location)
+                if number and (source, number) in near:
                     self._blocks[source, number].append(block)
         self.drawn: dict[PageKey, Page] = {}
         self.covered: dict[str, set[int]] = defaultdict(set)

@@ -8,7 +8,7 @@ and stored without compression, so that the same versions give the same bytes on
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count, groupby, zip_longest
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from ...schemas.outcome import Report
 from ..analysis.citing import cited_by
 from ..analysis.diff.versions import Lens
 from ..printing import is_right_to_left
+from ..stored import skim, weight
 from ..structure import Structure
 from .context import flow
 from .formatting import one_line, place, said
@@ -30,6 +31,9 @@ from .templates import template
 
 #: How alike, of 100, an edited paragraph is to its original, and how far ahead that is sought.
 _ALIKE, _REACH = 55, 30
+
+#: Of one version, in the units of `weight`: some ten thousand pages.
+_HEAVIEST = 2**25
 
 _APART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
 
@@ -98,10 +102,10 @@ def _parts(report: Report, *versions: Document) -> Iterator[list[_Part]]:
     touched = {_part_of(block) for rows in changed for block in rows.values()}
     for document, rows in zip(versions, changed, strict=True):
         parts: list[_Part] = []
-        body = (block for block in document.blocks if flow(block) or block.kind == "footnote")
-        for name, group in groupby(body, _part_of):
-            own, title = list(group), list[_Paragraph]()
-            if name.endswith("!") or all(b.kind in ("table-row", "caption") for b in own):
+        groups = groupby(_body(document.blocks), _part_of)
+        for (name, own), (is_sheet, _) in zip(groups, _survey(document), strict=True):
+            title = list[_Paragraph]()
+            if is_sheet:
                 own = [
                     b for b in own if b.index in rows or (b.header and (name, b.text) in headers)
                 ]
@@ -109,6 +113,25 @@ def _parts(report: Report, *versions: Document) -> Iterator[list[_Part]]:
             paragraphs = (_Paragraph(_cells(b), bool(b.cells), b.is_heading) for b in own)
             parts.append(_Part(name, (*title, *paragraphs)))
         yield parts
+
+
+def _body(blocks: Iterable[Block]) -> Iterator[Block]:
+    return (block for block in blocks if flow(block) or block.kind == "footnote")
+
+
+def _survey(document: Document) -> Iterator[tuple[bool, int]]:
+    """For each part: whether it is a list of records, and the weight of its blocks."""
+    for name, own in groupby(_body(skim(document.blocks)), _part_of):
+        has_prose, size = False, 0
+        for block in own:
+            has_prose |= block.kind not in ("table-row", "caption")
+            size += weight(block)
+        yield name.endswith("!") or not has_prose, size
+
+
+def fits_in_word(document: Document) -> bool:
+    """Whether its redline, which holds all of its prose, is of a size that can be opened."""
+    return sum(size for is_sheet, size in _survey(document) if not is_sheet) <= _HEAVIEST
 
 
 def _changed(report: Report, document: Document) -> dict[int, Block]:

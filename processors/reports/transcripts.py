@@ -28,7 +28,7 @@ class Cue:
     speaker: str
 
 
-def spoken(mode: Mode, document: Document) -> list[Block]:
+def spoken(mode: Mode, document: Document) -> Sequence[Block]:
     """The blocks that make a source's transcript in this mode, if it has one."""
     recorded = document.media_type.startswith(("audio/", "video/"))
     if not (mode.shows_transcript or (mode.sound_only and recorded)):
@@ -37,7 +37,7 @@ def spoken(mode: Mode, document: Document) -> list[Block]:
     for kind in ("speech", "subtitle"):
         if blocks := [block for block in document.blocks if block.kind == kind]:
             return blocks
-    return [] if recorded else list(document.blocks)
+    return [] if recorded else document.blocks
 
 
 def transcripts(mode: Mode, documents: Sequence[Document]) -> dict[str, bytes]:

@@ -2,9 +2,10 @@
 
 from contextlib import nullcontext
 
-from ...processors.jobs import Packed, too_much_evidence
+from ...processors.jobs import Packed
 from ...processors.memory.answering import analyze
 from ...processors.memory.describing import describe, is_described
+from ...processors.stored import too_much_evidence
 from ...schemas import steps
 from ...schemas.config import Analysts
 from .. import topics

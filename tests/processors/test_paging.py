@@ -12,7 +12,6 @@ from citestream.processors.events import event_bytes
 from citestream.processors.readers.common import encoding
 from citestream.processors.stored import Stored
 from citestream.schemas.config import Analysts
-from citestream.schemas.errors import CitestreamError
 from citestream.schemas.outcome import Report
 from citestream.schemas.request import Request
 from tests.support.pipeline import request
@@ -58,10 +57,3 @@ def test_memory_does_not_grow_with_a_table(tmp_path, monkeypatch, write, name):
     )
     # A row that is held takes over 2,000 bytes. Bounded caches are still filling at this size.
     assert (large - small) / 1200 < 600
-
-
-def test_prose_that_an_analyst_cannot_hold_is_refused():
-    stored = read_bytes("Some words that are said.\n\n" * 600, "a.txt").to_bytes()
-    asked = Request.model_validate(request(mode="document-parsing"))
-    with pytest.raises(CitestreamError, match="MAX_CONTEXT_BYTES"):
-        jobs.analyze_locally(asked, [jobs.Packed("s", "s", "0", stored)], Analysts(), 50_000)

@@ -13,6 +13,7 @@ from ...language.tokens import rarity, terms, words
 from ...stored import skim
 from ...structure import Structure
 from ..citing import cited_by, finding
+from ..narrowing import Narrowed, picked
 
 #: A table of more rows than this is long.
 LONG = 2000
@@ -26,24 +27,21 @@ def has_long_table(documents: Sequence[Document]) -> bool:
     return any(_long_tables(document.blocks) for document in documents)
 
 
-class Shortened:
+class Shortened(Narrowed):
     """The sources, less the rows of long tables that have little to do with a question."""
 
     def __init__(self, documents: Sequence[Document], question: str) -> None:
-        self._kept = {document.id: _kept(document, question) for document in documents}
-        self.documents = [_with_only(document, self._kept[document.id]) for document in documents]
-
-    def index(self, source: str, block: int) -> int:
-        """A block's index in the whole source."""
-        return self._kept[source][block]
+        super().__init__(documents, {d.id: picked(d, _kept(d, question)) for d in documents})
 
     def restored(self, found: Finding) -> Finding:
         """The same finding, citing the whole source."""
-        cited = [
-            one.model_copy(update={"block": self.index(one.source_id, one.block or 0)})
-            for one in cited_by(found)
-        ]
+        cited = list(map(self.in_whole, cited_by(found)))
         return finding(found.statement, cited, found.support, found.formula)
+
+
+def standing_for(rows: Sequence[int]) -> list[int]:
+    """All of a table's rows, or enough that it is still long, and so is never summed up."""
+    return [*rows[:LONG], *rows[-_END:]]
 
 
 def always_kept(blocks: Sequence[Block]) -> Iterator[int]:
@@ -58,10 +56,10 @@ def _long_tables(blocks: Sequence[Block]) -> list[Sequence[int]]:
     return [rows for rows in Structure(blocks).rows.values() if len(rows) > LONG]
 
 
-def _kept(document: Document, question: str) -> list[int]:
+def _kept(document: Document, question: str) -> set[int]:
     blocks = document.blocks
     matching = _matching(skim(blocks), question) if _long_tables(blocks) else []
-    return sorted({*always_kept(blocks), *matching})
+    return {*always_kept(blocks), *matching}
 
 
 def _matching(blocks: Iterable[Block], question: str) -> list[int]:
@@ -92,12 +90,3 @@ def _patterns(question: str) -> list[tuple[str, re.Pattern[str]]]:
         (stem, re.compile(rf"\b{stem}s?\b" if stem.isascii() else stem))
         for stem in dict.fromkeys(found)
     ][:_MOST_WORDS]
-
-
-def _with_only(document: Document, kept: Sequence[int]) -> Document:
-    places: dict[int | None, int] = {index: place for place, index in enumerate(kept)}
-    blocks = [
-        block.model_copy(update={"index": place, "parent": places.get(block.parent)})
-        for place, block in enumerate(document.blocks[index] for index in kept)
-    ]
-    return document.model_copy(update={"blocks": blocks})

@@ -17,7 +17,7 @@ from ..citing import distinct, finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import ExcerptIndex
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 from ..verification.derived import unrounded
 from ..verification.meaning import MOST_WORDS, Case, Weight, covering, weigh
 from ..verification.support import SupportChecker
@@ -204,6 +204,7 @@ MODE = Mode(
     needs=lambda request: None if request.claims else "`claims`",
     with_model=with_model,
     without_model=without_model,
+    sift=by_its_citations,
     text_only=True,
     gives_verdicts=True,
     faults=_faults,

@@ -12,6 +12,7 @@ from ....schemas.request import EXTRACTIVE, Request
 from ...outline import Amendment, Amendments, Entry, Listing, Section, Wording
 from ..citing import finding
 from ..diff.changes import Comparison, TextChange, compare
+from ..diff.differing import differing
 from ..extractive.excerpts import joined, supported
 from ..extractive.phrases import count
 from ..mode import Mode
@@ -220,6 +221,7 @@ MODE = Mode(
     needs=lambda request: None if len(request.sources) == 2 else "two sources: before and after",
     with_model=with_model,
     without_model=without_model,
+    sift=lambda _, documents, most: differing(documents, most),
     faults=_faults,
     totals=_totals,
     sections=_sections,

@@ -24,7 +24,7 @@ from ...language.figures import UNITS
 from ...language.measures import other_measures
 from ...outline import Remark, Row, Section, Table
 from ..citing import finding
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
 from ..prompting.shapes import Assertion, StatementForm
 from ..verification.support import SupportChecker
@@ -299,6 +299,7 @@ MODE = Mode(
     needs=lambda request: None if request.json_schema else "a `schema`",
     with_model=with_model,
     without_model=without_model,
+    sift=by_its_citations,
     faults=faults,
     generated=True,
     sections=_sections,

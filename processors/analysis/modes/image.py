@@ -7,7 +7,7 @@ from ....schemas.analysis import Analysis, Citation
 from ....schemas.base import Model
 from ....schemas.outcome import Report
 from ...outline import Entry, Listing, Section
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 from ..prompting.shapes import Assertion
 from .vision import quoted
 
@@ -87,5 +87,6 @@ MODE = Mode(
     data=Data,
     with_model=with_model,
     without_model=lambda _, documents: quoted(documents, Data()),
+    sift=by_its_citations,
     sections=_sections,
 )

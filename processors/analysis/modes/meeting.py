@@ -15,7 +15,7 @@ from ..extractive.excerpts import excerpts, in_english
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
 from ..meetings.notes import Action, Note, Notes, firm, possible
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
@@ -163,6 +163,7 @@ MODE = Mode(
     data=Notes,
     with_model=with_model,
     without_model=without_model,
+    sift=by_its_citations,
     sound_only=True,
     actionable=_actionable,
     sections=_sections,

@@ -15,7 +15,7 @@ from ..citing import cited_by, finding
 from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import MOST, key_points, title, title_text
 from ..extractive.phrases import digest
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 from ..prompting.shapes import Calculation
 from ..verification.values import unsupported
 
@@ -128,6 +128,7 @@ MODE = Mode(
     data=Data,
     with_model=with_model,
     without_model=without_model,
+    sift=by_its_citations,
     skims_tables=True,
     sections=_sections,
     headline=lambda _, analysis: Data.model_validate(analysis.data).subject,

@@ -10,7 +10,7 @@ from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...outline import Entry, Listing, Section
 from ..citing import cited_by
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 
 if TYPE_CHECKING:
     from ..answers.consulting import Consulted
@@ -156,6 +156,7 @@ MODE = Mode(
     skims_tables=True,
     with_model=with_model,
     without_model=without_model,
+    sift=by_its_citations,
     totals=_totals,
     sections=_sections,
     headline=lambda report, _: report.instruction,

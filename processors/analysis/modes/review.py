@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Citation, Finding
@@ -21,6 +22,7 @@ from ..prompting.shapes import Assertion, Part
 from ..review.mechanical import Examination
 from ..review.verdict import RuleResult
 from ..review.written import rules_of
+from ..sifting import sift_by_citations
 from ..verification.meaning import Case
 
 if TYPE_CHECKING:
@@ -137,6 +139,19 @@ def run_tests(request: Request, documents: list[Document]) -> Tested:
             evidence = index.closest(rules[name].text, 3)
         rulings[name] = Ruling(verdict.result, verdict.explanation, _cite(evidence[:MOST_CITED]))
     return Tested(rulings=rulings, untested=untested, complete=complete)
+
+
+def _bearing(request: Request, documents: list[Document]) -> Iterator[Citation]:
+    """What each test of each rule rests on. A verdict cites only that of the worst."""
+    from ..review.plain import PlainRules
+
+    everything = [excerpt for document in documents for excerpt in excerpts(document)]
+    examination, index = Examination(everything), ExcerptIndex(everything)
+    plain = PlainRules(everything, index)
+    for rule in rules_of(request).values():
+        evidence = [verdict.evidence for verdict in examination.verdicts(rule)]
+        for found in evidence or [plain.bearing(rule.text)]:
+            yield from _cite(found[:MOST_CITED])
 
 
 async def with_model(session: "Session") -> Analysis:
@@ -322,6 +337,9 @@ MODE = Mode(
     needs=_needs,
     with_model=with_model,
     without_model=without_model,
+    sift=lambda request, documents, most: sift_by_citations(
+        documents, most, partial(_bearing, request)
+    ),
     gives_verdicts=True,
     faults=_faults,
     totals=_totals,

@@ -8,7 +8,7 @@ from ....schemas.base import Model
 from ....schemas.evidence import Document, seconds
 from ....schemas.outcome import Report
 from ...outline import Entry, Listing, Section
-from ..mode import Mode
+from ..mode import Mode, by_its_citations
 from ..prompting.shapes import Assertion, Clip, Part
 from .vision import quoted
 
@@ -162,6 +162,7 @@ MODE = Mode(
     data=Data,
     with_model=with_model,
     without_model=lambda _, documents: quoted(documents, Data()),
+    sift=by_its_citations,
     faults=faults,
     sections=_sections,
 )

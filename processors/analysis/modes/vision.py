@@ -31,7 +31,7 @@ def quoted(documents: Sequence[Document], data: Model) -> Analysis:
     findings: list[Finding] = [finding(s.text, [s.cite()]) for s in found[:MOST_QUOTES]]
     limitations = ["Without a vision model, nothing is said of what the pictures show."]
     if len(found) > len(findings):
-        limitations.append(f"The first {len(findings)} of {len(found)} sentences are quoted.")
+        limitations.append(f"Only the first {len(findings)} sentences are quoted.")
     return Analysis(
         summary="The text that was found is quoted." if found else "No text was found.",
         data=data.model_dump(mode="json"),

@@ -72,13 +72,15 @@ class Examination:
 
     def decide(self, rule: Rule) -> RuleVerdict | None:
         """The worst verdict of the rule's tests, or None if it has none."""
-        verdicts = [
+        order = "violation", "missing", "needs-review", "passed"
+        return min(self.verdicts(rule), key=lambda one: order.index(one.result), default=None)
+
+    def verdicts(self, rule: Rule) -> list[RuleVerdict]:
+        return [
             *([self._required(alternatives(rule.required))] if rule.required else []),
             *([self._forbidden(alternatives(rule.forbidden))] if rule.forbidden else []),
             *([self._bounded(rule.bound)] if rule.bound else []),
         ]
-        order = "violation", "missing", "needs-review", "passed"
-        return min(verdicts, key=lambda verdict: order.index(verdict.result), default=None)
 
     def _required(self, phrases: list[str]) -> RuleVerdict:
         return self._present(phrases, "passed") or self._absent(phrases, "missing")

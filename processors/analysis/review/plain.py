@@ -70,6 +70,15 @@ class PlainRules:
             verdict = self._by_reading(rule, likely)
         return verdict or _in_doubt("The text does not clearly settle it.", likely)
 
+    def bearing(self, rule: str) -> list[Excerpt]:
+        """The sentences that `decide` would weigh."""
+        near = self._index.closest(statement(rule), NEAREST + 1, least=0)
+        if not (asked := demand(rule) if is_english(rule) else None):
+            return near
+        provision = provisions()[asked.provision]
+        found = self._clauses.find(provision.finder, POOL)
+        return [*near, *(_weighed(provision, found, self._index) if found else ())]
+
     def _by_provision(self, asked: Demand, found: list[Clause]) -> RuleVerdict | None:
         provision = provisions()[asked.provision]
         read = candidates(provision, found, self._index)
@@ -134,18 +143,24 @@ def _absent(
 def candidates(
     provision: Provision, found: Sequence[Clause], index: ExcerptIndex
 ) -> list[Candidate]:
-    """The finder's best two sentences, and the one that is nearest to the provision in meaning.
+    odds = {clause.excerpt: clause.probability for clause in found}
+    return [
+        Candidate(e, odds.get(e, 0), likeness, entailment.entailment(e.shown, provision.sense))
+        for e, likeness in _weighed(provision, found, index).items()
+    ]
+
+
+def _weighed(
+    provision: Provision, found: Sequence[Clause], index: ExcerptIndex
+) -> dict[Excerpt, float]:
+    """The finder's best two sentences and the nearest in meaning, each with how near it is.
 
     A finder knows a clause's usual wordings. The embedding may see it in others.
     """
-    odds = {clause.excerpt: clause.probability for clause in found}
-    pool = [*odds, *index.closest(provision.sense, POOL)]
+    usual = list(dict.fromkeys(clause.excerpt for clause in found))
+    pool = [*usual, *index.closest(provision.sense, POOL)]
     near = {excerpt: _likeness(excerpt.statement, provision.sense) for excerpt in pool}
-    read = dict.fromkeys([*[*odds][:2], max(near, key=near.__getitem__)])
-    return [
-        Candidate(e, odds.get(e, 0), near[e], entailment.entailment(e.shown, provision.sense))
-        for e in read
-    ]
+    return {excerpt: near[excerpt] for excerpt in (*usual[:2], max(near, key=near.__getitem__))}
 
 
 def _likeness(one: str, other: str) -> float:

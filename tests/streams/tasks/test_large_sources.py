@@ -28,10 +28,26 @@ async def test_a_long_table_is_published_exported_asked_and_verified(deploy, tmp
 
         summary = await client.analyze(table)
         assert summary.analysis.findings[-1].block == ROWS
-        for options in {"rules": [{"id": "r", "text": "Pay."}]}, {"scope": {"user": "ann"}}:
+        for options in {"mode": "audio-transcription"}, {"scope": {"user": "ann"}}:
             refused = await client.analyze(table, **options)
             assert (refused.error.code, refused.error.stage) == ("limit_exceeded", "parse")
     assert not list(deployment.blobs.rglob(".partial*"))
+
+
+async def test_long_prose_is_reviewed_and_compared_a_stretch_at_a_time(deploy, tmp_path):
+    lines = [f"Crate {number} was weighed on the quay." for number in range(6000)]
+    old, new, deployment = tmp_path / "old.txt", tmp_path / "new.txt", deploy()
+    old.write_text("\n\n".join(lines))
+    lines[5000] = "The buyer has unlimited liability."
+    new.write_text("\n\n".join(lines))
+    deployment.worker(max_context_bytes=500_000)
+    async with deployment.client() as client:
+        rule = {"id": "cap", "text": "Liability is capped.", "forbidden": "unlimited liability"}
+        review = await client.analyze(new, rules=[rule])
+        comparison = await client.analyze([old, new], mode="document-comparison")
+        for name, outcome in {"review": review, "comparison": comparison}.items():
+            assert {one.location for one in outcome.analysis.findings} == {"line:10001"}
+            assert not verify_folder(await client.save(outcome, tmp_path / name)).skipped
 
 
 async def test_a_large_reading_waits_in_a_blob_for_the_slow_pieces(client, pipeline, tmp_path):
