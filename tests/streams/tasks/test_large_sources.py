@@ -44,7 +44,7 @@ async def test_long_prose_is_reviewed_and_compared_a_stretch_at_a_time(deploy, t
     async with deployment.client() as client:
         rule = {"id": "cap", "text": "Liability is capped.", "forbidden": "unlimited liability"}
         review = await client.analyze(new, rules=[rule])
-        comparison = await client.analyze([old, new], mode="document-comparison")
+        comparison = await client.analyze(old, new, mode="document-comparison")
         for name, outcome in {"review": review, "comparison": comparison}.items():
             assert {one.location for one in outcome.analysis.findings} == {"line:10001"}
             assert not verify_folder(await client.save(outcome, tmp_path / name)).skipped
