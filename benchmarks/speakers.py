@@ -41,12 +41,17 @@ def score(blocks, turns):
                 speaking = {who for first, last, who in turns if first <= at / 1000 < last}
                 together.update((block.speaker, who) for who in speaking)
                 spoken += bool(speaking)
+    return matched(together).total() * STEP_MS / 1000, spoken * STEP_MS / 1000
+
+
+def matched(together):
+    """From counts by label and person: how much of each person has their one label."""
     if not together:
-        return 0, 0
-    labels, people = map(set, zip(*together, strict=True))
+        return Counter()
+    labels, people = (list(dict.fromkeys(own)) for own in zip(*together, strict=True))
     table = np.array([[together[label, who] for who in people] for label in labels])
-    right = table[linear_sum_assignment(table, maximize=True)].sum()
-    return right * STEP_MS / 1000, spoken * STEP_MS / 1000
+    pairs = zip(*linear_sum_assignment(table, maximize=True), strict=True)
+    return Counter({people[column]: table[row, column] for row, column in pairs})
 
 
 if __name__ == "__main__":
