@@ -20,6 +20,7 @@ from citestream.processors.analysis.meetings.wording import (
     gist,
     grams,
     name_parts,
+    name_sense,
     read,
     role_sense,
     sense,
@@ -215,6 +216,16 @@ def fit_roles(phrases):
     return logistic(senses, [is_role for _, is_role in both], strength=3)
 
 
+def fit_persons():
+    """People's names against other words with a capital."""
+    both = [
+        (name, kind == "person") for kind, own in sections("meetings_names.txt") for name in own
+    ]
+    return logistic(
+        [name_sense(name) for name, _ in both], [is_name for _, is_name in both], least=3
+    )
+
+
 if __name__ == "__main__":
     rng, phrases = random.Random(SEED), dict(sections("meetings_phrases.txt"))
     verbs = {text.split()[0] for kind in ("work", "choice") for text in phrases[kind]}
@@ -227,6 +238,7 @@ if __name__ == "__main__":
     fit_acts(examples, plain).save("acts", WEIGHTS)
     fit_task_start(examples[::4]).save("task_start", WEIGHTS)
     fit_roles(phrases).save("roles", WEIGHTS)
+    fit_persons().save("persons", WEIGHTS)
     with_sense, without = fit_substance(phrases, asides, rng)
     with_sense.save("substance", WEIGHTS)
     without.save("substance_words", WEIGHTS)

@@ -21,7 +21,7 @@ def with_support(analysis: Analysis, examined: Sequence[Examined]) -> Analysis:
         elif one.fate == "unconfirmed":
             found = finding(claim.said(), claim.citations, "unconfirmed", claim.arithmetic())
             doubted.setdefault(found.statement, found.model_copy(update={"check": one.check}))
-    findings = [_marked(f, standing.get(places(cited_by(f)), [])) for f in analysis.findings]
+    findings = [_marked(found, _behind(found, standing)) for found in analysis.findings]
     # Batches of claims may be checked in any order, and a resumed task must give the same result.
     listed = sorted(doubted.values(), key=lambda f: (f.source_id, f.block, f.start, f.statement))
     limitations = list(analysis.limitations)
@@ -32,6 +32,13 @@ def with_support(analysis: Analysis, examined: Sequence[Examined]) -> Analysis:
         )
     update = {"findings": findings + listed[:MOST_UNCONFIRMED], "limitations": limitations}
     return analysis.model_copy(update=update)
+
+
+def _behind(found: Finding, standing: dict[object, list[Examined]]) -> list[Examined]:
+    """A mode may add citations after a claim's own, as for an owner's name."""
+    cited = cited_by(found)
+    claims = (standing.get(places(cited[:end])) for end in range(len(cited), 0, -1))
+    return next(filter(None, claims), [])
 
 
 def _marked(found: Finding, citing_the_same: list[Examined]) -> Finding:

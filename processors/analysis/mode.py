@@ -67,8 +67,12 @@ class Mode:
     """How a report lays out `data`. Findings that these do not show are listed after them."""
     headline: Callable[[Report, Analysis], str | None] = lambda _report, _analysis: None
     """The report's heading, in place of the sources' names."""
+    confidence: str = "about this share of such answers were right in tests"
+    """What the confidence of its items means, for the report's legend."""
     shows_transcript: bool = False
     """Whether the report holds all that was said."""
+    transcribed: Callable[[Analysis, Document], Document] = lambda _, document: document
+    """A source as its transcript shows it."""
     remarks: Callable[[Analysis], Iterable[Remark]] = _nothing
     """What a terminal prints after the findings, because no finding can show it."""
 

@@ -46,12 +46,13 @@ def compose(
 ) -> dict[str, bytes]:
     """The files for people to read."""
     mode = mode_named(report.mode or "")
-    outline = _outline(mode, report, documents)
+    spoken_in = [mode.transcribed(report.analysis or Analysis(summary=""), d) for d in documents]
+    outline = _outline(mode, report, spoken_in)
     shown = exhibits(cited_in(outline.sections), documents, files)
     made = {
         "report.md": markdown(report, outline),
         "report.html": page(report, outline, shown),
-        **transcripts(mode, documents),
+        **transcripts(mode, spoken_in),
     }
     is_amended = any(isinstance(one, Amendments) for one in outline.sections)
     if is_amended and len(documents) == 2 and all(map(fits_in_word, documents)):
@@ -88,4 +89,5 @@ def _outline(mode: Mode, report: Report, documents: Sequence[Document]) -> Outli
         limitations=[line for line in analysis.limitations if not line.startswith(unread)],
         rejected=analysis.rejected,
         names=names,
+        confidence=mode.confidence,
     )

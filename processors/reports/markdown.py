@@ -63,7 +63,7 @@ def _paragraphs(report: Report, outline: Outline) -> Iterator[str]:
     yield "## Sources"
     sources = ([outline.names[s.id], s.decoder, s.sha256] for s in report.sources)
     yield _table(["File", "Read by", "SHA-256"], (map(escaped, cells) for cells in sources))
-    yield from map(escaped, legend(outline.sections))
+    yield from map(escaped, legend(outline))
     yield PROMISE
     yield f"Task {escaped(f'{report.tenant}/{report.task_id}')} · {generator(report.mode or '')}"
 

@@ -35,6 +35,8 @@ class Outline:
     rejected: Sequence[Rejected]
     names: dict[str, str]
     """Each source's name, by its id."""
+    confidence: str
+    """What an item's confidence means."""
 
 
 def cited_in(sections: Sequence[Section]) -> Iterator[Citation]:
@@ -55,15 +57,15 @@ def qualities(item: Qualified) -> Iterator[str]:
         yield f"Computed as {item.formula}"
 
 
-def legend(sections: Sequence[Section]) -> list[str]:
-    """What the qualities that these sections show mean."""
-    items = [i for s in sections if not isinstance(s, Chart | Transcript) for i in s.items]
+def legend(outline: Outline) -> list[str]:
+    """What the qualities that its sections show mean."""
+    items = [i for s in outline.sections if not isinstance(s, Chart | Transcript) for i in s.items]
     used = {item.support for item in items}
     lines = [
         f"{name}: {meaning}." for support, (name, meaning) in SUPPORT.items() if support in used
     ]
     if any(item.confidence is not None for item in items):
-        lines.append("Confidence: about this share of such answers were right in tests.")
+        lines.append(f"Confidence: {outline.confidence}.")
     return lines
 
 

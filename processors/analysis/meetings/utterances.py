@@ -12,6 +12,7 @@ from ...language.tokens import terms, vocabulary
 from ..answers.linear import Linear, load, sigmoid
 from ..extractive.excerpts import Excerpt
 from .deadlines import DUE
+from .speakers import Speaker
 from .wording import WEIGHTS, Word, around, gist, grams, name_parts, proper_names, read, sense
 
 #: An act is taken to be done from this probability on.
@@ -64,6 +65,7 @@ class Act(StrEnum):
 @dataclass(eq=False)
 class Utterance:
     excerpt: Excerpt
+    speaker: str | None
     text: str
     words: list[Word]
     odds: dict[Act, float]
@@ -75,10 +77,6 @@ class Utterance:
     """In a long talk, the probability that it would be minuted as an action."""
     decisive: float = 0
     """The same, as a decision."""
-
-    @property
-    def speaker(self) -> str | None:
-        return self.excerpt.block.speaker
 
     @cached_property
     def subject(self) -> frozenset[str]:
@@ -130,8 +128,10 @@ def subject_of(text: str) -> frozenset[str]:
     return frozenset(terms(text)) - _EMPTY
 
 
-def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
-    names = name_parts({said.block.speaker or "" for said in talk})
+def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[Utterance]:
+    called: dict[str | None, str | None] = {said.block.speaker: said.block.speaker for said in talk}
+    called |= {one.label: one.name for one in named}
+    names = name_parts(filter(None, called.values()))
     names |= proper_names([said.text for said in talk])
     found: list[Utterance] = []
     turn, speaker = 0, None
@@ -141,7 +141,7 @@ def utterances(talk: Sequence[Excerpt]) -> list[Utterance]:
         speaker = said.block.speaker
         for text in clauses(said.text):
             if words := read(text, names):
-                found.append(Utterance(said, text, words, {}, turn, found[-3:]))
+                found.append(Utterance(said, called[speaker], text, words, {}, turn, found[-3:]))
     acts = model("acts")
     labels = [Act(label) for label in acts.labels]
     odds = sigmoid(_logits(acts, (grams(one.words) for one in found)))

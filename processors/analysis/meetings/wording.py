@@ -163,6 +163,12 @@ def role_sense(role: str) -> dict[str, float]:
     return _embedded(f"The {role} will do it")
 
 
+def name_sense(name: str) -> dict[str, float]:
+    """Its embedding and its ending, which tells "Norwegian" and "Frankly" from names."""
+    embedded = _embedded(f"It is {name}")
+    return embedded and embedded | {f"-{name[-n:]}": 0.5 for n in (2, 3)}
+
+
 def _embedded(text: str) -> dict[str, float]:
     embedded = embedding.embed(text)
     return direction(embedded, 4) if embedded else {}

@@ -8,13 +8,14 @@ from pydantic import JsonValue
 from ....schemas.analysis import Analysis, Finding
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
-from ....schemas.request import Request
+from ....schemas.request import Request, Speakers
 from ...outline import Entry, Listing, Remark, Row, Section, Table
 from ..citing import finding
 from ..extractive.excerpts import excerpts, in_english
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
-from ..meetings.notes import Action, Note, Notes, firm, possible
+from ..meetings import speakers
+from ..meetings.notes import Action, Note, Notes, firm, possible, with_names
 from ..mode import Mode, by_its_citations
 
 if TYPE_CHECKING:
@@ -24,21 +25,31 @@ OUTRIGHT = (
     "Without a model, only what was said outright is a finding. "
     "More may have been decided or taken on in loose talk."
 )
+CONFIDENCE = (
+    "how plainly it was said, which ranks the items but is not how often they are right. "
+    "In tests on long, loose meetings, even many of the surest were not in people's own minutes"
+)
 UNLABELLED = "{name} does not say who is speaking, so “I will” has no known owner."
 
 
-def take_notes(documents: Sequence[Document]) -> Notes:
+def take_notes(documents: Sequence[Document], given: Speakers | None = None) -> Notes:
     """By the fitted models, which read only English."""
     from ..meetings.conversation import follow
+    from ..meetings.naming import named
     from ..meetings.utterances import utterances
     from ..meetings.writing import written
 
-    talks = filter(in_english, map(excerpts, documents))
-    return written([item for talk in talks for item in follow(utterances(talk))])
+    names = named(documents, given)
+    talks = (
+        utterances(talk, speakers.in_source(names, document.id).values())
+        for document in documents
+        if in_english(talk := excerpts(document))
+    )
+    return with_names(written([item for talk in talks for item in follow(talk)]), names)
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
-    data = take_notes(documents)
+    data = take_notes(documents, request.speakers)
     limitations = [OUTRIGHT]
     limitations += [
         f"{document.name} is not in English, so its decisions, actions and open questions "
@@ -53,8 +64,10 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
 async def with_model(session: "Session") -> Analysis:
     from ..meetings import dictation
 
-    followed = await session.runtime.compute(take_notes, session.documents)
+    given = session.request.speakers
+    followed = await session.runtime.compute(take_notes, session.documents, given)
     data = await dictation.take_notes(session, followed.superseded)
+    data = with_names(data, followed.speakers or [])
     findings = _findings(data)
     summary = await session.summarize(findings, None, "Summarise the meeting's outcome.")
     return _analysis(session.documents, data, findings, summary, [])
@@ -135,6 +148,7 @@ def _remarks(analysis: Analysis) -> Iterator[Remark]:
         for note in notes:
             about = f"{note.citations[0].location}, confidence {note.confidence:.2f}"
             yield Remark(f"Possible {kind} ({about}): {note.text}")
+    yield from speakers.remarks(analysis)
 
 
 def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
@@ -142,8 +156,11 @@ def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
         entries = [Entry(n.text, n.citations, confidence=n.confidence) for n in notes]
         return Listing(title, entries, none, numbered=True)
 
+    def cells(action: Action) -> list[str]:
+        return [action.task, action.owner + " (inferred)" * bool(action.owner_inferred), action.due]
+
     def tabled(title: str, tasks: list[Action]) -> Table:
-        rows = [Row([a.task, a.owner, a.due], a.citations, confidence=a.confidence) for a in tasks]
+        rows = [Row(cells(one), one.citations, confidence=one.confidence) for one in tasks]
         return Table(title, ["Task", "Owner", "Due"], rows, none)
 
     data, none = Notes.model_validate(analysis.data), "None found."
@@ -156,6 +173,7 @@ def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
         yield tabled("Possible actions: to be checked", actions)
     if data.superseded:
         yield listed("Superseded: not to be acted on", data.superseded)
+    yield from speakers.sections(analysis)
 
 
 MODE = Mode(
@@ -167,6 +185,9 @@ MODE = Mode(
     sound_only=True,
     actionable=_actionable,
     sections=_sections,
+    confidence=CONFIDENCE,
     remarks=_remarks,
     totals=_totals,
+    faults=speakers.faults,
+    transcribed=speakers.transcribed,
 )

@@ -8,12 +8,13 @@ from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
-from ....schemas.request import Request
+from ....schemas.request import Request, Speakers
 from ...outline import Entry, Listing, Section
 from ..citing import cited_by
 from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import digest
+from ..meetings import speakers
 from ..mode import Mode
 from ..prompting.shapes import Assertion
 
@@ -34,7 +35,7 @@ class Topic(Model):
     citations: list[Citation]
 
 
-class Data(Model):
+class Data(speakers.Spoken):
     topics: list[Topic]
 
 
@@ -55,7 +56,8 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
             findings += [point.finding() for point in key_points(stretch, 1)]
     summary = digest(findings[:2])
     limitations = ["Without a model, each topic is a typical sentence from a stretch of the talk."]
-    return _analysis(documents, findings, summary, limitations if findings else [])
+    names = _named(documents, request.speakers)
+    return _analysis(documents, names, findings, summary, limitations if findings else [])
 
 
 async def with_model(session: "Session") -> Analysis:
@@ -66,17 +68,29 @@ async def with_model(session: "Session") -> Analysis:
         topics = await session.best(own, MOST, "the main topics, from start to end")
         findings += sorted((t.finding() for t in topics), key=lambda found: found.block or 0)
     draft = parts[0].answer.summary if len(parts) == 1 else None
-    return _analysis(session.documents, findings, await session.summarize(findings, draft), [])
+    names = await session.runtime.compute(_named, session.documents, session.request.speakers)
+    summary = await session.summarize(findings, draft)
+    return _analysis(session.documents, names, findings, summary, [])
+
+
+def _named(documents: list[Document], given: Speakers | None) -> list[speakers.Speaker]:
+    from ..meetings.naming import named
+
+    return named(documents, given)
 
 
 def _analysis(
-    documents: list[Document], findings: list[Finding], summary: str, limitations: list[str]
+    documents: list[Document],
+    names: list[speakers.Speaker],
+    findings: list[Finding],
+    summary: str,
+    limitations: list[str],
 ) -> Analysis:
     topics = [Topic(text=found.statement, citations=cited_by(found)) for found in findings]
     heard = any(document.blocks for document in documents)
     return Analysis(
         summary=summary or ("No topics were found." if heard else "No speech was found."),
-        data=Data(topics=topics).model_dump(mode="json"),
+        data=Data(topics=topics, speakers=names or None).model_dump(mode="json"),
         findings=findings,
         limitations=limitations,
     )
@@ -85,6 +99,7 @@ def _analysis(
 def _sections(report: Report, analysis: Analysis) -> Iterator[Section]:
     if topics := Data.model_validate(analysis.data).topics:
         yield Listing("Topics", [Entry(t.text, t.citations) for t in topics], numbered=True)
+    yield from speakers.sections(analysis)
 
 
 MODE = Mode(
@@ -95,4 +110,7 @@ MODE = Mode(
     sound_only=True,
     sections=_sections,
     shows_transcript=True,
+    transcribed=speakers.transcribed,
+    remarks=speakers.remarks,
+    faults=speakers.faults,
 )

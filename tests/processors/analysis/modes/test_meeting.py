@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.analysis import document, run
+from tests.support.reporting import analysed
 from tests.support.samples import example, from_text
 
 MODE = "meeting-notes"
@@ -216,3 +217,9 @@ async def test_a_model_that_misses_a_withdrawal_does_not_list_the_action(server)
     analysis = await notes(talk(*turns), analysts=server.analysts())
     assert ["band" in task for _, task, _ in actions(analysis)] == [True]
     assert ["marquee" in item["text"] for item in analysis.data["superseded"]] == [True]
+
+
+def test_the_report_does_not_give_a_notes_confidence_as_a_share_that_was_right():
+    made = analysed(MODE, [example("meeting.vtt")])
+    for shown in (made.markdown, made.html):
+        assert "ranks the items" in shown and "were right in tests" not in shown

@@ -1,5 +1,7 @@
 """Telling voices apart, with the real models."""
 
+import re
+
 import huggingface_hub
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from citestream.schemas.config import Speech
 from citestream.schemas.errors import CitestreamError
 from tests.support.reading import job_for, read_file
 from tests.support.recordings import EXAMPLES, said, silence, stack, write_sound
+from tests.support.reporting import analysed, source
 from tests.support.speaker_models import speaker_models
 
 
@@ -124,3 +127,15 @@ def test_a_folder_without_the_models_is_an_error_that_names_the_setting(dialogue
         read_file(dialogue, speech=speech(str(tmp_path)))
 
     assert caught.value.code == "speech_model_unavailable"
+
+
+def test_people_who_say_their_names_on_a_call_have_them_in_the_report(corpus):
+    heard, paths = source(corpus / "audio/two-speaker-call.wav", speech=speech(speaker_models()))
+
+    made = analysed("audio-transcription", [heard], paths)
+
+    named = {one["name"]: one["citations"][0] for one in made.report.analysis.data["speakers"]}
+    # This small model mishears the other name.
+    assert named.keys() <= {"Diane", "Sheila"} and "Sheila" in named["Sheila"]["quote"]
+    assert "Names inferred from the talk" in made.html
+    assert re.search(r"Sheila \(Speaker \d\): .*Yankee", made.files["transcript.txt"].decode())
