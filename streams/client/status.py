@@ -13,6 +13,7 @@ from .. import topics
 from ..embedded import running_stack, stack_problem, supervisor_of
 from ..runtime.kafka.admin import group
 from ..runtime.kafka.client import Kafka
+from ..runtime.kafka.transactions import check_none_left_open
 from ..runtime.retry import OutageRetry
 from ..runtime.state.redis import Cache
 from ..settings import Settings
@@ -50,12 +51,13 @@ async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
     async def measure(admin: AIOKafkaAdminClient, topic: AnyTopic) -> LaneStatus:
         name = group(settings, topic)
         committed = await admin.list_consumer_group_offsets(name)
-        lag = 0
+        lags: dict[int, int] = {}
         for partition in range(await kafka.partitions(topic)):
             done = committed.get(TopicPartition(settings.prefix + topic, partition))
-            lag += await kafka.end(topic, partition) - (done.offset if done else 0)
+            lags[partition] = await kafka.end(topic, partition) - (done.offset if done else 0)
+        await check_none_left_open(kafka, settings, topic, filter(lags.get, lags))
         described: list[Any] = await admin.describe_consumer_groups([name])
-        return LaneStatus(lag=lag, workers=len(described[0].groups[0][5]))
+        return LaneStatus(lag=sum(lags.values()), workers=len(described[0].groups[0][5]))
 
     try:
         await cache.run("PING")

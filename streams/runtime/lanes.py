@@ -17,6 +17,7 @@ from .backlog import Backlog, Place, share_of
 from .deliveries import Delivery
 from .kafka.admin import group
 from .kafka.faust_app import LaneApp
+from .kafka.transactions import check_none_left_open
 from .retry import Waits
 from .runner import on_progress
 from .services import Services
@@ -122,6 +123,18 @@ class Lane:
         await self.app.start()
         await self.app.wait(self.app.ledger.assigned.wait())
         self.raise_if_crashed()
+        self.run_beside(self._watch_transactions())
+
+    async def _watch_transactions(self) -> None:
+        kafka, settings, ledger = self.services.kafka, self.services.settings, self.app.ledger
+        with self._waits.listening():
+            while True:
+                await asyncio.sleep(settings.stuck_after_seconds / 10)
+                await self.services.retry(
+                    lambda: check_none_left_open(
+                        kafka, settings, self.agent.reads, ledger.held_back()
+                    )
+                )
 
     def raise_if_crashed(self) -> None:
         if isinstance(reason := self.app.crash_reason, CitestreamError):

@@ -123,8 +123,8 @@ class Kafka:
         self._settings = settings
         self._retry = retry
         self._producer: AIOKafkaProducer | None = None
-        self._readers: dict[str, AIOKafkaConsumer] = {}
-        self._ends: dict[TopicPartition, Batcher[None, int]] = {}
+        self._readers: dict[tuple[str, bool], AIOKafkaConsumer] = {}
+        self._ends: dict[tuple[TopicPartition, bool], Batcher[None, int]] = {}
         self._large = asyncio.Semaphore(4)
         self._counts: dict[str, int] = {}
         self._locks: defaultdict[object, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -257,17 +257,17 @@ class Kafka:
                     )
         return self._producer
 
-    async def end(self, topic: AnyTopic, partition: int) -> int:
-        """The offset after the last acknowledged record."""
+    async def end(self, topic: AnyTopic, partition: int, is_committed: bool = False) -> int:
+        """The offset after the last acknowledged record, or else of the first open transaction."""
         place = TopicPartition(self._settings.prefix + topic, partition)
 
         async def ask(askers: list[None]) -> list[int]:
-            reader = await self._reader(topic)
+            reader = await self._reader(topic, is_committed)
             async with self._explained(), asyncio.timeout(_TIMEOUT):
                 ends = await reader.end_offsets([place])
             return [ends[place]] * len(askers)
 
-        batcher = self._ends.setdefault(place, Batcher(ask))
+        batcher = self._ends.setdefault((place, is_committed), Batcher(ask))
         return await self._retry(lambda: batcher(None))
 
     async def fetch(
@@ -307,12 +307,13 @@ class Kafka:
         consumer.assign([TopicPartition(name, partition) for partition in range(count)])
         return consumer
 
-    async def _reader(self, topic: AnyTopic) -> AIOKafkaConsumer:
-        if topic not in self._readers:
-            async with self._locks[topic]:
-                if topic not in self._readers:
+    async def _reader(self, topic: AnyTopic, is_committed: bool = False) -> AIOKafkaConsumer:
+        key, level = (topic, is_committed), "read_committed" if is_committed else "read_uncommitted"
+        if key not in self._readers:
+            async with self._locks[key]:
+                if key not in self._readers:
                     # A broker answers a connection in order, so a fetch must never linger.
-                    reader = await self.consumer(topic, fetch_max_wait_ms=10)
+                    reader = await self.consumer(topic, fetch_max_wait_ms=10, isolation_level=level)
                     reader.pause(*reader.assignment())
-                    self._readers[topic] = reader
-        return self._readers[topic]
+                    self._readers[key] = reader
+        return self._readers[key]

@@ -61,6 +61,16 @@ class LedgerConsumer(driver.Consumer):
             if place in self._kafka.assignment()
         )
 
+    def held_back(self) -> list[int]:
+        """The partitions on which a transaction was open at the last fetch."""
+        if (kafka := self._kafka) is None:
+            return []
+        return [
+            place.partition
+            for place in kafka.assignment()
+            if kafka.last_stable_offset(place) != kafka.highwater(place)
+        ]
+
     async def on_start(self) -> None:
         settings = self._lane.citestream
 
