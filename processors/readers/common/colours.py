@@ -1,16 +1,24 @@
-"""Whether text can be told from what lies behind it."""
+"""Whether text can be told from what lies behind it.
+
+A paper is one colour or, where we cannot tell which lies behind the text, several marked ones.
+"""
 
 from colorsys import hls_to_rgb, rgb_to_hls
 from functools import lru_cache
 
 from PIL import ImageColor
 
-from .items import DOUBTFUL_TEXT, HIDDEN_TEXT, Item
+from .items import DOUBTFUL_TEXT, HIDDEN_TEXT, Item, Unread
 
 WHITE = "#ffffff"
+#: The paper of what lies over the text, and so hides any ink.
+ANY = "*"
+#: The same gap as `DOUBTFUL_TEXT`, for text that is likelier to be seen than not, and so is kept.
+_KEPT_IN_DOUBT = Unread(DOUBTFUL_TEXT.code)
+_PERHAPS, _IN_PLACES = "?", "~"
 
 #: Of 255, in each channel. Pale grey small print differs from its paper by far more.
-_LEAST_CONTRAST = 8
+LEAST_CONTRAST = 8
 
 
 @lru_cache(maxsize=1024)
@@ -21,7 +29,7 @@ def blends(ink: str, paper: str) -> bool:
     except ValueError:
         return False
     assert isinstance(one, tuple) and isinstance(other, tuple)
-    return all(abs(a - b) < _LEAST_CONTRAST for a, b in zip(one, other, strict=True))
+    return all(abs(a - b) < LEAST_CONTRAST for a, b in zip(one, other, strict=True))
 
 
 def plain(colours: list[str]) -> str:
@@ -31,14 +39,39 @@ def plain(colours: list[str]) -> str:
 
 def perhaps(paper: str) -> str:
     """A paper that is of this colour, unless something that we cannot place lies over it."""
-    return f"?{paper.removeprefix('?')}"
+    return any_of(*(_PERHAPS * is_sure(one) + one for one in paper.split("|")))
 
 
+def in_places(paper: str) -> str:
+    """A paper that has this colour here and there."""
+    return any_of(*(_IN_PLACES + _colour(one) for one in paper.split("|") if one))
+
+
+def any_of(*papers: str) -> str:
+    return "|".join(dict.fromkeys(filter(None, papers)))
+
+
+def is_sure(paper: str) -> bool:
+    return bool(paper) and paper == _colour(paper)
+
+
+def _colour(paper: str) -> str:
+    return paper.lstrip(_PERHAPS + _IN_PLACES)
+
+
+@lru_cache(maxsize=1024)
 def concealment(ink: str, paper: str) -> Item | None:
-    """What stands in for text that is not, or may not be, seen. None if it is."""
-    if not blends(ink, paper.removeprefix("?")):
+    """What is reported of text that is not, or may not be, seen. None if it is."""
+    hiding = [one for one in paper.split("|") if _colour(one) == ANY or blends(ink, _colour(one))]
+    if not hiding:
         return None
-    return DOUBTFUL_TEXT if paper.startswith("?") else HIDDEN_TEXT
+    if any(map(is_sure, hiding)):
+        return HIDDEN_TEXT
+    return DOUBTFUL_TEXT if any(one.startswith(_PERHAPS) for one in hiding) else _KEPT_IN_DOUBT
+
+
+def leaves_out(why: Item | None) -> bool:
+    return why is not None and why is not _KEPT_IN_DOUBT
 
 
 def tinted(colour: str, tint: float) -> str:

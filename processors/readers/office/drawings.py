@@ -2,9 +2,10 @@
 
 from collections.abc import Container, Iterator
 
+from ....schemas.evidence import Box
+from ..common.backdrops import WHOLE, paper_of
 from ..common.items import (
     LINKED_FILE,
-    SMALL_PICTURE,
     Item,
     Passage,
     Unread,
@@ -29,6 +30,7 @@ _NUMERALS = {
     "romanLc": "lowerRoman",
     "romanUc": "upperRoman",
 }
+_REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
@@ -75,20 +77,26 @@ def _label(number: int, scheme: str) -> str:
     return form.format(numeral(number, _NUMERALS.get(scheme[:7], "decimal")))
 
 
-def picture(element: Element, part: Part, is_logo_likely: bool = False) -> Item:
-    """An icon or a letterhead's logo is read if it has pixels, and is else only noted."""
-    extent = element.find(f".//{A}xfrm/{A}ext")
-    longest = 0 if extent is None else max(float(extent.get(side, 0)) for side in ("cx", "cy"))
+def picture(element: Element, part: Part) -> Item:
     fill = next(element.iterfind(f".//{A}blip"), element)
-    # In a Word paragraph it may be one of the words or figures.
-    is_icon = 0 < longest <= _INCH / 2 and next(element.iterancestors("{*}inline"), None) is None
-    if is_icon or (is_logo_likely and is_small(extent)):
-        stored = part.linked(fill.get(f"{R}embed"))
-        if not (stored and stored.uri.ext.lower() in ("png", "jpg", "jpeg", "gif", "bmp")):
-            return SMALL_PICTURE
     if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
         return LINKED_FILE
     return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill))
+
+
+def picture_paper(blip: Element, stored: Part | None, box: Box, word: tuple[float, float]) -> str:
+    """A picture's paper in `box`. That and a word's size are fractions of the part that shows."""
+    # Its children are effects, which recolour it.
+    if stored is None or blip.xpath("*[local-name()!='extLst' and (@* or *)]"):
+        return ""
+    cut = cropping(blip)
+    spans = [1 - cut[axis] - cut[axis + 2] for axis in (0, 1)]
+    left, top, right, bottom = (
+        cut[side % 2] + min(max(edge, 0), 1) * spans[side % 2]
+        for side, edge in enumerate(WHOLE if blip.xpath(_REARRANGED) else box)
+    )
+    size = word[0] * spans[0], word[1] * spans[1]
+    return paper_of(stored.archive, stored.uri.membername, (left, top, right, bottom), size)
 
 
 def cropping(blip: Element) -> tuple[float, ...]:

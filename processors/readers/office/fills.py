@@ -1,6 +1,6 @@
 """Text in a shape that has the colour of what lies behind it."""
 
-from ..common.colours import WHITE, concealment, perhaps, plain
+from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain
 from ..common.items import Item
 from .ooxml import A, Element, local_name
 
@@ -39,9 +39,11 @@ def paints(shape: Element) -> bool:
 def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list[Item]:
     """Empty the runs that may not be seen, in a shape that is followed by its placeholders."""
     erased: dict[Item, None] = {}
+    usual = _usual_ink(lineage[0], colours)
     for run in lineage[0].iter(f"{A}r"):
         look, text = run.find(f"{A}rPr"), run.find(f"{A}t")
-        if look is None or text is None or not (ink := fill([look], colours, "")):
+        look = run if look is None else look  # Which sets nothing either.
+        if text is None or not (ink := fill([look], colours, "", usual)):
             continue
         if look.xpath(
             "*[local-name()='ln']/*[local-name()='solidFill'] | *[local-name()='effectLst']/*"
@@ -60,8 +62,23 @@ def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list
             clear = "" if any(map(paints, others)) else perhaps(behind)
             paper = fill(settings, colours, clear, clear)
         if (text.text or "").strip() and (why := concealment(ink, paper)):
-            text.text, erased[why] = "", None
+            text.text, erased[why] = "" if leaves_out(why) else text.text, None
     return list(erased)
+
+
+def _usual_ink(shape: Element, colours: Palette) -> str:
+    """That of a plain text box. Any other shape's may come from a style, and is left empty."""
+    styles = ("*/*/{*}ph", "{*}style", f"*/{A}lstStyle/*", f".//{A}hlinkClick")
+    is_plain = local_name(shape) == "sp" and all(shape.find(path) is None for path in styles)
+    return colours.get("tx1", colours.get("dk1", "")) if is_plain else ""
+
+
+def of_shape(shape: Element | None, colours: Palette) -> str:
+    """Its own fill, or else that of its style. Empty if it is clear, or of no one colour."""
+    if shape is None:
+        return ""
+    styled = (_colour(one, colours) for one in shape.iterfind(f"{{*}}style/{A}fillRef[@idx='1']"))
+    return fill(shape.findall("{*}spPr"), colours, "", next(styled, ""))
 
 
 def fill(settings: list[Element], colours: Palette, clear: str, unset: str = "") -> str:

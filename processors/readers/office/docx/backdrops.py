@@ -7,7 +7,8 @@ from functools import cached_property
 from ...common.colours import WHITE, perhaps
 from .. import fills
 from ..drawings import is_small
-from ..ooxml import Element, local_name
+from ..ooxml import Element, Part, local_name
+from .scenery import Scenery
 from .styles import W
 
 #: A picture that is anchored within this many paragraphs of a text box may share its page.
@@ -19,25 +20,26 @@ _OFF = ("f", "false")
 
 
 class Backdrops:
-    def __init__(self, root: Element, margins: list[Element], theme: Element | None) -> None:
+    def __init__(self, main: Part, root: Element, margins: list[tuple[Part, Element]]) -> None:
         self._root = root
-        colours = fills.palette(theme, [])
+        colours = fills.palette(main.first("theme"), [])
         usual = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
         self._colours = colours | {name: colours.get(slot, "") for name, slot in usual.items()}
-        self.page = _page_colour(root, margins)
+        self.page = _page_colour(root, [margin for _, margin in margins])
+        self.scenery = Scenery((main, root), margins, self._colours)
 
-    def of_box(self, content: Element) -> str:
-        """A text box's own fill or, if it is clear and nothing could lie behind it, the page."""
+    def of_box(self, content: Element) -> tuple[str, bool]:
+        """A text box's paper, and whether that is its own fill."""
         shape = next((one for one in content.iterancestors() if local_name(one) in _SHAPES), None)
         if shape is None:
-            return perhaps(self.page)
+            return perhaps(self.page), False
         if local_name(shape) == "wsp":
             if fills.paints(shape):
-                return fills.fill(shape.findall("{*}spPr"), self._colours, "")
+                return fills.fill(shape.findall("{*}spPr"), self._colours, ""), True
         elif shape.get("filled") not in _OFF:
             is_plain = not any({"type", "opacity"} & {*f.keys()} for f in shape.iterfind("{*}fill"))
-            return shape.get("fillcolor", "white").partition(" ")[0] if is_plain else ""
-        return self.page if self._is_alone(shape) else perhaps(self.page)
+            return shape.get("fillcolor", "white").partition(" ")[0] if is_plain else "", True
+        return self.page if self._is_alone(shape) else perhaps(self.page), False
 
     def _is_alone(self, shape: Element) -> bool:
         place = self._place(shape)

@@ -7,6 +7,7 @@ merged cells, so this walks the XML.
 from collections.abc import Iterator
 
 from .....schemas.evidence import BlockKind
+from ...common.colours import leaves_out
 from ...common.items import (
     HIDDEN_TEXT,
     PICTURE,
@@ -77,9 +78,7 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
-        self.backdrops = Backdrops(
-            self.root, [root for _, _, root in self.margins], main.first("theme")
-        )
+        self.backdrops = Backdrops(main, self.root, [one[1:] for one in self.margins])
 
     def items(self) -> Iterator[Item]:
         for body in self.root.iterchildren(f"{W}body"):
@@ -192,8 +191,9 @@ class _Document:
             hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
         after += hanging
         if text.strip() and (why := unseen(run, look, self.styles, self.backdrops)):
-            after.append(why)
-            return ""
+            after += [] if why in after[-1:] else [why]
+            if leaves_out(why):
+                return ""
         return styled(text, look)
 
     def _drawing(self, element: Element, part: Part) -> Iterator[Item]:
@@ -211,7 +211,7 @@ class _Document:
             elif name == "textpath":
                 yield Passage(child.get("string", "").strip())
             elif name == "pic":
-                yield drawings.picture(child, part, is_logo_likely=part is not self.main)
+                yield drawings.picture(child, part)
             elif name == "imagedata" and child.get(f"{R}id"):
                 # An object's picture only stands for it.
                 if not any(True for _ in child.iterancestors(f"{W}object")):

@@ -1,6 +1,6 @@
 """The characters of a run of Word text, and whether a reader can see them."""
 
-from ...common.colours import concealment
+from ...common.colours import any_of, concealment, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown
 from ..ooxml import Element
@@ -41,11 +41,17 @@ def unseen(
     """What stands in for a run that is hidden, a point high, or in the colour behind it."""
     if is_on(look, "vanish") or look.get("sz") in ("1", "2"):
         return HIDDEN_TEXT
-    ink, why = look.get("color", "auto"), None
-    if look.get("highlight", "none") != "none":
-        why = concealment("black" if ink == "auto" else f"#{ink}", look["highlight"])
-    elif ink != "auto":  # Word turns text of the automatic colour white on dark shading.
-        why = concealment(f"#{ink}", _paper(run, look, styles, backdrops))
+    ink, is_marked = look.get("color", "auto"), look.get("highlight", "none") != "none"
+    if ink == "auto" and not is_marked and backdrops.scenery.is_empty:
+        return None
+    own, is_shaded = (
+        (look["highlight"], True) if is_marked else _paper(run, look, styles, backdrops)
+    )
+    # Word turns text of the automatic colour white on dark shading, not on a marker or a picture.
+    own = own if is_marked or ink != "auto" else ""
+    floating = backdrops.scenery.paper(run, is_shaded)
+    paper = any_of(perhaps(own) if floating else own, floating)
+    why = concealment("black" if ink == "auto" else f"#{ink}", paper)
     return None if why and _is_outlined(run, look) else why
 
 
@@ -57,8 +63,8 @@ def _is_outlined(run: Element, look: Properties) -> bool:
 
 def _paper(
     run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops
-) -> str:
-    """The nearest colour behind a run."""
+) -> tuple[str, bool]:
+    """The nearest colour behind a run, and whether that is a shading or a fill of its own."""
     shades = [look.get("runShd", "auto"), look.get("shd", "auto")]
     box = None
     for parent in run.iterancestors():
@@ -71,8 +77,8 @@ def _paper(
                 one.get("shd", "auto") for one in (own, styles.get(own.get("tblStyle", ""), {}))
             )
     if shade := next((shade for shade in shades if shade != "auto"), None):
-        return f"#{shade}"
-    return backdrops.page if box is None else backdrops.of_box(box)
+        return f"#{shade}", True
+    return (backdrops.page, False) if box is None else backdrops.of_box(box)
 
 
 class Fields:

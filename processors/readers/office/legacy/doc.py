@@ -38,7 +38,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import DOC
 from ...sizes import file_bytes
-from .doc_marks import DELETED, LOST, UNSEEN, respelled
+from .doc_marks import BACKDROP, DELETED, LOST, UNSEEN, respelled
 from .outlines import entries, inlines, refusals
 
 #: An element of office-oxide's JSON.
@@ -69,6 +69,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
     )
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         items += [EMBEDDED_FILE] if any(s[0] == "ObjectPool" for s in container.listdir()) else []
+    items += [DOUBTFUL_TEXT] if BACKDROP in marks else []
     return collect(attributed(numbered(items)), DOC.decoder)
 
 

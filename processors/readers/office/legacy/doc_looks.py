@@ -16,6 +16,7 @@ Properties = dict[int, bytes]
 
 #: Where the FIB gives the place and length of each structure in the table stream.
 _STSH, _PLC_BTE_CHPX, _PLC_BTE_PAPX, _STTBF_FFN, _CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
+_SHAPE_LISTS, _BELOW_TEXT = (0x1DA, 0x1E2), 0x4000
 _FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
 _DELETED, _ON = 0x0800, (b"\1", b"\x81")
 _IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
@@ -88,6 +89,15 @@ class Looks:
                     look.get(_DELETED) in _ON,
                 )
                 start, place = stop, place + 1
+
+    def has_a_shape_behind_text(self) -> bool:
+        """In the body or a header. Each list has its places, then 26 bytes for each shape."""
+        for stored in map(self._part, _SHAPE_LISTS):
+            count = (len(stored) - 4) // 30
+            shapes = stored[4 * count + 4 :]
+            if any(_number(shapes[26 * n + 20 :][:2]) & _BELOW_TEXT for n in range(count)):
+                return True
+        return False
 
     def _paragraphs(self) -> Iterator[_Paragraph]:
         """A row's shading is stored after its cells, so their paragraphs wait for it."""

@@ -19,6 +19,8 @@ LOST = "¤"
 UNSEEN = "¸"
 #: And for one that a tracked change deletes, which the library reads outside the main text.
 DELETED = "¨"
+#: Is put nowhere. It tells that a shape lies behind some text, and could hide it.
+BACKDROP = "backdrop"
 
 
 def respelled(data: bytes) -> tuple[bytes, set[str]]:
@@ -33,6 +35,7 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
         looks = Looks(
             stored, stream("1Table" if stored[11] & 2 else "0Table"), lambda: stream("Data")
         )
+        marks |= {BACKDROP} if looks.has_a_shape_behind_text() else set()
         text = bytearray(stored)
         for stretch in looks.stretches():
             if stretch.is_deleted or _is_unseen(stretch) or is_symbolic(stretch.font):
@@ -44,7 +47,7 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
                     text[stretch.start : stretch.end] = encoded
                     marks |= {LOST, UNSEEN, DELETED}.intersection(shown)
         if bytes(text) == stored:
-            return data, set()
+            return data, marks & {BACKDROP}
         container.write_stream("WordDocument", bytes(text))
         return file.getvalue(), marks
 

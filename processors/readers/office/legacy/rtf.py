@@ -32,6 +32,8 @@ from .rtf_marks import DOUBTED, KINDS, restated
 
 _BRACES = re.compile(rb"\\[\\{}]|[{}]")
 _RAW_BYTES = re.compile(rb"\\bin\d")
+#: Where such a picture lies, and so what it may hide, is not worked out.
+_BEHIND_TEXT = re.compile(rb"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
 _UNSEEN = Omitted("Hidden or deleted text")
 
 
@@ -45,6 +47,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
     items = with_bold_titles(list(converted.items(converted.document.blocks)), converted.bold)
     items += dict.fromkeys(converted.margins)
     items += [EMBEDDED_FILE] if rb"\objdata" in source else []
+    items += [DOUBTFUL_TEXT] if rb"\pict" in source and _BEHIND_TEXT.search(source) else []
     return collect(attributed(numbered(items)), RTF.decoder)
 
 

@@ -112,7 +112,7 @@ def _items(
             text = _text(cell, look, bool(book.datemode))
             if place in closed[0] or column in closed[1]:
                 others.append((place + 1, HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN))
-            elif look.font.vanishes_on(look.paper) or (not text and look.code.startswith(";")):
+            elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
                 others.append((place + 1, HIDDEN_TEXT))
             elif text:
                 cells.append(GridCell(look.font.shows(text), column + 1))

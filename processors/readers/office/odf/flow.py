@@ -8,7 +8,7 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.evidence import BlockKind
-from ...common.colours import concealment, perhaps
+from ...common.colours import concealment, leaves_out, perhaps
 from ...common.items import (
     EMBEDDED_FILE,
     HIDDEN_TEXT,
@@ -69,6 +69,8 @@ class Flow:
     """Is given the paragraphs that are bold throughout."""
     list_style: str = ""
     level: int = 0
+    pictured: str = ""
+    """The paper of the pictures that may lie behind it."""
 
     def styled(self, family: str, name: str) -> "Flow":
         own = self.styles.look(family, name)
@@ -146,11 +148,13 @@ class Flow:
     def _words(self, text: str | None, after: list[Item]) -> str:
         look, text = self.look, _SPACES.sub(" ", text or "")
         is_automatic = look.get("style:use-window-font-color") == "true"
-        why = None if is_automatic else concealment(look.get("fo:color", ""), self.paper)
+        ink = "" if is_automatic else look.get("fo:color", "")
+        why = concealment(ink, self.paper) or concealment(ink or "black", self.pictured)
         why = HIDDEN_TEXT if look.get("text:display") == "none" else why
         if text.strip() and why:
             after.append(why)
-            return ""
+            if leaves_out(why):
+                return ""
         text = as_shown(text, self.styles.font(look))
         text = superscript(text) if _RAISED.match(look.get("style:text-position", "")) else text
         return text if look.get("style:text-line-through-style", "none") == "none" else struck(text)

@@ -9,13 +9,14 @@ from odfdo import Document, Element
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind
-from ...common.colours import WHITE, perhaps
+from ...common.colours import WHITE, any_of, perhaps
 from ...common.items import HIDDEN_SHEET, HIDDEN_SLIDE, Item, Passage, collect, numbered
 from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
 from ...sizes import XML_GROWTH, check_memory, check_size, file_bytes
+from . import backdrops
 from .flow import Flow
 from .spreadsheet import sheet_items
 from .styles import attribute, styles_of
@@ -46,6 +47,9 @@ def read(job: Job, piece: Piece | None) -> Reading:
         parts = (document.content.root, document.styles.root)
         paper = perhaps(WHITE) if any(part.get_elements(_BACKDROPS) for part in parts) else WHITE
         flow = Flow(styles_of(document), archive, paper, {}, set())
+        if document.body.tag != "office:presentation":
+            styles = flow.styles, styles_of(document, for_body=False)
+            flow = replace(flow, pictured=backdrops.of_document(parts, styles, archive))
         match document.body.tag:
             case "office:spreadsheet":
                 located = _sheets(document.body, flow, job)
@@ -79,16 +83,19 @@ def _sheets(body: Element, flow: Flow, job: Job) -> Iterator[tuple[str, Item]]:
 
 def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
     masters = {
-        attribute(master, "style:name"): attribute(master, "draw:style-name")
+        attribute(master, "style:name"): master
         for master in document.styles.root.get_elements("//style:master-page")
     }
     for number, page in enumerate(document.body.get_elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         shapes = sorted(page.children, key=lambda s: attribute(s, "presentation:class") != "title")
-        master = attribute(page, "draw:master-page-name")
-        backdrop = flow.styled("drawing-page", masters.get(master, ""))
-        backdrop = backdrop.styled("drawing-page", attribute(page, "draw:style-name"))
-        on_slide = replace(flow, paper=perhaps(backdrop.paper))
-        items = (item for shape in shapes for item in on_slide.items(shape))
+        sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
+        for sheet in sheets:
+            backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
+        ground = backdrops.of_fill(backdrop.look, document.styles.root, flow.archive)
+        items: list[Item] = []
+        for shape in shapes:
+            pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
+            items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
         shown = [HIDDEN_SLIDE] if look.get("presentation:visibility") == "hidden" else items
         yield from ((f"slide:{number}", item) for item in shown)

@@ -1,21 +1,19 @@
-"""The colour of a picture where a text box lies on it."""
+"""What lies behind a text box on a slide."""
 
-import io
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from docx.opc.packuri import PackURI
-from PIL import Image, ImageStat
 
 from .....schemas.evidence import Box
-from ...common.colours import plain
-from ...image.glance import MOST_PIXELS
-from ..drawings import cropping
-from ..ooxml import A, Element, Part, R
+from ...common.backdrops import WHOLE
+from ...common.colours import any_of, in_places, perhaps
+from .. import fills
+from ..drawings import picture_paper
+from ..ooxml import A, Element, Part, R, local_name
 
-_SIDE = 256
-_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF")
-_REARRANGED = ".//*[local-name()='tile' or (@flipH|@flipV)[.='1' or .='true']]"
+#: The share of each side that an oval leaves bare at its corners.
+_CORNER = 0.15
 
 
 def name_pictures(sheet: Element, part: Part) -> None:
@@ -25,46 +23,51 @@ def name_pictures(sheet: Element, part: Part) -> None:
             blip.set("member", stored.uri)
 
 
-def colour_under(box: Box, owner: Element, place: Box, part: Part) -> str:
-    """Of the picture that fills `owner` at `place`. Empty unless it is of one colour there."""
-    blip = owner.find(f".//{{*}}blipFill/{A}blip[@member]")
-    # Its children are effects, which recolour it.
-    if blip is None or blip.xpath("*[local-name()!='extLst']"):
-        return ""
-    if (image := _small(replace(part, uri=PackURI(blip.get("member", ""))))) is None:
-        return ""
-    if owner.xpath(_REARRANGED):
-        box = place  # Any part of it may lie under the box.
-    cut, edges = cropping(blip), list[float]()
-    for side, edge in enumerate(box):
-        axis = side % 2
-        share = (edge - place[axis]) / (place[axis + 2] - place[axis] or 1)
-        shown = cut[axis] + min(max(share, 0), 1) * (1 - cut[axis] - cut[axis + 2])
-        edges.append(min(max(shown, 0), 1) * image.size[axis])
-    left, top, right, bottom = map(round, edges)
-    if left >= right or top >= bottom:
-        return ""
-    darkest, lightest = zip(
-        *ImageStat.Stat(image.crop((left, top, right, bottom))).extrema, strict=True
-    )
-    return (
-        plain([f"#{bytes(darkest).hex()}", f"#{bytes(lightest).hex()}"])
-        if darkest[3] == 255
-        else ""
-    )
+def behind(
+    box: Box | None,
+    under: Sequence[tuple[Element, Box | None]],
+    colours: fills.Palette,
+    sheets: list[Element],
+    part: Part,
+) -> str:
+    """The paper of the topmost shape at the middle of a box, or else the slide's."""
+    slide = fills.background(sheets, colours)
+    ground = next((found for sheet in sheets for found in sheet.iterfind("{*}cSld/{*}bg")), None)
+    if box and ground is not None:
+        slide = slide or _pictured(box, ground, WHOLE, part)
+    if box is None:
+        return perhaps(slide) if under else slide
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    for shape, place in reversed(under):
+        if place and place[0] < x < place[2] and place[1] < y < place[3]:
+            paper = fills.fill(shape.findall("{*}spPr"), colours, "")
+            if local_name(shape) in ("pic", "sp"):
+                paper = paper or _pictured(box, shape, place, part)
+            if not _lies_wholly_under(_within(box, place), shape):
+                return any_of(perhaps(paper), in_places(slide))
+            return perhaps(paper) if len(under) > 1 else paper
+    return perhaps(slide) if under else slide
 
 
-@lru_cache(maxsize=4)
-def _small(stored: Part) -> Image.Image | None:
-    if stored.size > MOST_PIXELS:
-        return None
-    try:
-        with Image.open(
-            io.BytesIO(stored.archive.read(stored.uri.membername)), formats=_FORMATS
-        ) as image:
-            image.draft("RGB", (_SIDE, _SIDE))
-            if image.width * image.height > MOST_PIXELS:
-                return None
-            return image.convert("RGBA").resize((_SIDE, _SIDE), Image.Resampling.NEAREST)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return None  # Reading the picture itself reports the damage.
+def _lies_wholly_under(share: Box, shape: Element) -> bool:
+    """As far as its outline goes: one that is no rectangle does not fill its place."""
+    outline = shape.xpath("*/*[local-name()='custGeom' or local-name()='prstGeom']")
+    kind = outline[0].get("prst") if outline else "rect"
+    is_central = min(share[:2]) >= _CORNER and max(share[2:]) <= 1 - _CORNER
+    return kind in ("rect", "roundRect") or (kind == "ellipse" and is_central)
+
+
+def _pictured(box: Box, owner: Element, place: Box, part: Part) -> str:
+    if (blip := owner.find(f".//{{*}}blipFill/{A}blip[@member]")) is None:
+        return ""
+    stored = replace(part, uri=PackURI(blip.get("member", "")))
+    word = 0.04 / (place[2] - place[0]), 0.02 / (place[3] - place[1])
+    return picture_paper(blip, stored, _within(box, place), word)
+
+
+def _within(box: Box, place: Box) -> Box:
+    left, top, right, bottom = (
+        (edge - place[side % 2]) / (place[side % 2 + 2] - place[side % 2])
+        for side, edge in enumerate(box)
+    )
+    return left, top, right, bottom

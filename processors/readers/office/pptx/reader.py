@@ -7,7 +7,6 @@ from functools import cache
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind, Box
-from ...common.colours import perhaps
 from ...common.items import (
     EMBEDDED_FILE,
     HIDDEN_SLIDE,
@@ -144,36 +143,14 @@ def _shapes(
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
-        if shape.find(f".//{A}rPr/*") is not None:
-            behind = _behind(box, under, colours, sheets, part)
+        if shape.find(f".//{A}r") is not None:
+            behind = backdrops.behind(box, under, colours, sheets, part)
             yield from fills.erase_blended(lineage, colours, behind)
         items = list(_shape(shape, part, _bulleted(lineage, sheets)))
         if box and _are_apart(box, (0, 0, 1, 1)):
             yield from [Omitted("Content beside a slide")] if items else []
         else:
             yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
-
-
-def _behind(
-    box: Box | None,
-    under: list[tuple[Element, Box | None]],
-    colours: fills.Palette,
-    sheets: list[Element],
-    part: Part,
-) -> str:
-    """The colour of the topmost shape at the middle of a box, or else the slide's."""
-    x, y = ((box[0] + box[2]) / 2, (box[1] + box[3]) / 2) if box else (-1, -1)
-    for shape, place in reversed(under):
-        if box and place and not _are_apart((x, y, x, y), place):
-            colour = fills.fill(shape.findall("{*}spPr"), colours, "")
-            if local_name(shape) in ("pic", "sp"):
-                colour = colour or backdrops.colour_under(box, shape, place, part)
-            return perhaps(colour) if len(under) > 1 else colour
-    slide = fills.background(sheets, colours)
-    ground = next((found for sheet in sheets for found in sheet.iterfind("{*}cSld/{*}bg")), None)
-    if box and ground is not None:
-        slide = slide or backdrops.colour_under(box, ground, (0, 0, 1, 1), part)
-    return perhaps(slide) if under else slide
 
 
 def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Iterator[Item]:

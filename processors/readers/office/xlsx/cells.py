@@ -6,6 +6,8 @@ from typing import NamedTuple
 from openpyxl.utils import column_index_from_string
 from openpyxl.utils.escape import unescape
 
+from ...common.colours import leaves_out
+from ...common.items import DOUBTFUL_TEXT
 from ..cell_formats import hides_text, shown
 from ..ooxml import YES, Element
 from .styles import Font, Look, Styles
@@ -27,6 +29,8 @@ class Values(NamedTuple):
     is_bold: bool
     is_calculated: bool
     """Whether each formula has a stored result."""
+    is_doubtful: bool
+    """Whether any may have the colour of the sheet's picture."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,11 @@ class Workbook:
     styles: Styles
     from_1904: bool
 
-    def values(self, row: Element) -> Values:
+    def values(self, row: Element, backdrop: str | None) -> Values:
+        """`backdrop` is the paper of the picture behind the sheet, if it has one."""
         seen: dict[int, str] = {}
         blended: dict[int, str] = {}
-        column, is_bold, is_calculated = 0, True, True
+        column, is_bold, is_calculated, is_doubtful = 0, True, True, False
         for cell in row:
             place = cell.get("r")
             column = column_index_from_string(place.rstrip(_DIGITS)) if place else column + 1
@@ -50,17 +55,21 @@ class Workbook:
                 continue
             runs = [(text, None)] if isinstance(text, str) else text
             whole = visible = ""
+            paper = backdrop if backdrop is not None and look.is_clear else look.paper
             for words, own in runs:
                 font = own or look.font
                 words = font.shows(words)
                 whole += words
-                visible += "" if font.vanishes_on(look.paper) else words
+                if why := font.concealment_on(paper):
+                    is_doubtful |= why == DOUBTFUL_TEXT and bool(words.strip())
+                    words = "" if leaves_out(why) else words
+                visible += words
             if visible.strip() != whole.strip():
                 blended[column] = whole.strip()
             if whole.strip() or (not whole and look.code.startswith(";")):
                 seen[column] = visible.strip()
                 is_bold &= look.font.is_bold
-        return Values(seen, blended, is_bold, is_calculated)
+        return Values(seen, blended, is_bold, is_calculated, is_doubtful)
 
     def _value(self, cell: Element, look: Look) -> Text | None:
         kind, last = cell.get("t", "n"), cell[-1]

@@ -7,24 +7,28 @@ which formulas were never calculated.
 from collections.abc import Iterator
 from heapq import merge
 from itertools import chain
+from math import inf
 
 from openpyxl.utils import coordinate_to_tuple
 from openpyxl.utils.escape import unescape
 
-from ...common.colours import WHITE, perhaps
+from ...common.backdrops import WHOLE, paper_of
+from ...common.colours import WHITE, any_of, perhaps
 from ...common.items import HIDDEN_SHEET, HIDDEN_TEXT, Item, Omitted, Passage, Unread, collect
 from ...contract import Job, Piece, Reading
 from ...formats import XLSX
 from ...sizes import check_memory
 from .. import drawings, fills
 from ..enclosed import embedded_file
-from ..ooxml import YES, Element, Part, R, choose_alternatives, local_name, main_part
+from ..ooxml import YES, A, Element, Part, R, choose_alternatives, local_name, main_part
 from .cells import Workbook, text_of
 from .sheet import Sheet
 from .styles import Styles
 
 #: Any cell may name any shared string, so these are held: bytes of memory for each of their XML.
 _STRING_GROWTH = 6
+#: A short word's share of the sides of a picture on a sheet.
+_WORD = 0.1, 0.04
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -54,12 +58,18 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
         elif part is None:
             yield name, Unread("sheet_not_read")
         else:
-            sheet = Sheet(part, workbook)
+            tiled = (paper_of(one.archive, one.uri.membername) for one in part.parts("image"))
+            sheet = Sheet(part, workbook, next(tiled, None) if _has_backdrop(part) else None)
             rows = sheet.items(job)
             commented = merge(rows, sorted(_comments(sheet, people), key=_row), key=_row)
             # Shapes come last, or a chart's title would be taken for that of a table.
-            for row, item in chain(commented, _drawings(part, fills.palette(theme, []))):
+            for row, item in chain(commented, _drawings(sheet, fills.palette(theme, []))):
                 yield f"{name}!{row}", item
+
+
+def _has_backdrop(sheet: Part) -> bool:
+    """The pictures of a sheet's own are its background, or the icons of embedded files."""
+    return any(True for _ in sheet.stream("picture")) if sheet.parts("image") else False
 
 
 def _row(located: tuple[int, Item]) -> int:
@@ -87,23 +97,43 @@ def _comments(sheet: Sheet, people: dict[str, str]) -> Iterator[tuple[int, Item]
                 yield located(comment, unescape("".join(run.text or "" for run in runs)), author)
 
 
-def _drawings(sheet: Part, colours: fills.Palette) -> Iterator[tuple[int, Item]]:
-    for part in sheet.parts("oleObject") + sheet.parts("package"):
+def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]]:
+    for part in sheet.part.parts("oleObject") + sheet.part.parts("package"):
         yield 1, embedded_file(part)
-    for part in sheet.parts("drawing"):
+    for part in sheet.part.parts("drawing"):
+        pictures: list[tuple[Element, Element]] = []
         for anchor in choose_alternatives(part.xml()):
             row = int(anchor.findtext("{*}from/{*}row") or 0) + 1
-            yield from ((row, item) for item in _shapes(anchor, part, colours))
+            pictures += ((anchor, blip) for blip in anchor.iter(f"{A}blip"))
+            is_text = anchor.find(f".//{A}t") is not None
+            papers = (
+                drawings.picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, _WORD)
+                for other, blip in (pictures if is_text else ())
+                if _may_overlap(anchor, other)
+            )
+            # The cells that lie behind a clear shape may have any colour.
+            behind = perhaps(any_of(WHITE, sheet.backdrop or "", *papers))
+            yield from ((row, item) for item in _shapes(anchor, part, colours, behind))
 
 
-def _shapes(parent: Element, part: Part, colours: fills.Palette) -> Iterator[Item]:
+def _may_overlap(one: Element, other: Element) -> bool:
+    def at(anchor: Element, corner: str, axis: str, unknown: float) -> float:
+        return float(anchor.findtext(f"{{*}}{corner}/{{*}}{axis}") or unknown)
+
+    return all(
+        at(first, "from", axis, 0) <= at(second, "to", axis, inf)
+        for axis in ("row", "col")
+        for first, second in ((one, other), (other, one))
+    )
+
+
+def _shapes(parent: Element, part: Part, colours: fills.Palette, behind: str) -> Iterator[Item]:
     for shape in parent.iterchildren("*"):
         name = local_name(shape)
         if drawings.is_hidden(shape):
             yield HIDDEN_TEXT
         elif name == "sp":
-            # The cells that lie behind a clear shape may have any colour.
-            yield from fills.erase_blended([shape], colours, perhaps(WHITE))
+            yield from fills.erase_blended([shape], colours, behind)
             yield from drawings.paragraphs(shape)
         elif name == "pic":
             yield drawings.picture(shape, part)
@@ -111,4 +141,4 @@ def _shapes(parent: Element, part: Part, colours: fills.Palette) -> Iterator[Ite
             # A chart's figures are in the sheets already.
             yield from drawings.graphic(shape, part, with_figures=False)
         else:
-            yield from _shapes(shape, part, colours)
+            yield from _shapes(shape, part, colours, behind)

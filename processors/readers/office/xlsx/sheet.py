@@ -34,6 +34,8 @@ class Sheet:
 
     part: Part
     workbook: Workbook
+    backdrop: str | None
+    """The paper of the picture behind it, if it has one."""
     hidden_rows: set[int] = field(default_factory=set[int])
     hidden_columns: set[int] = field(default_factory=set[int])
     _others: list[tuple[int, Item]] = field(default_factory=list[tuple[int, Item]])
@@ -41,7 +43,7 @@ class Sheet:
     _blended: dict[int, dict[int, str]] = field(default_factory=dict[int, dict[int, str]])
     _merges: list[Area] = field(default_factory=list[Area])
     _painted: list[Area] = field(default_factory=list[Area])
-    """Where a table's style or a picture lies behind the cells."""
+    """Where a table's style lies behind the cells."""
     _conditional: list[Area] = field(default_factory=list[Area])
     """Where the colours may depend on the values."""
     _filtered: list[Area] = field(default_factory=list[Area])
@@ -86,7 +88,7 @@ class Sheet:
 
     def _scan(self, job: Job) -> Iterator[Row]:
         number = size = 0
-        names = ("col", "row", "autoFilter", "mergeCell", "conditionalFormatting", "picture")
+        names = ("col", "row", "autoFilter", "mergeCell", "conditionalFormatting")
         for element in self.part.stream(*names):
             match local_name(element):
                 case "row":
@@ -106,13 +108,15 @@ class Sheet:
                 case "conditionalFormatting":
                     places = element.get("sqref") or element.findtext("{*}sqref", "")
                     self._conditional += map(_area, places.split())
-                case "picture":
-                    self._painted.append(_area("A:XFD"))
                 case _:
                     pass
 
     def _row(self, number: int, element: Element) -> Row:
-        seen, blended, is_bold, is_calculated = self.workbook.values(element)
+        seen, blended, is_bold, is_calculated, is_doubtful = self.workbook.values(
+            element, self.backdrop
+        )
+        if is_doubtful:
+            self._others.append((number, DOUBTFUL_TEXT))
         # A picture that is placed in a cell leaves only an error value there.
         if "#VALUE!" in seen.values() and element.find("*[@vm]") is not None:
             self._others.append((number, PICTURE))

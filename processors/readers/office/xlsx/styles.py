@@ -5,8 +5,8 @@ from typing import NamedTuple
 from openpyxl.styles.colors import COLOR_INDEX
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from ...common.colours import WHITE, blends, plain, tinted
-from ...common.items import struck, superscript
+from ...common.colours import WHITE, concealment, plain, tinted
+from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown
 from .. import fills
 from ..ooxml import YES, Element
@@ -35,8 +35,8 @@ class Font(NamedTuple):
         text = superscript(text) if self.is_raised else text
         return struck(text) if self.is_struck else text
 
-    def vanishes_on(self, paper: str) -> bool:
-        return self.is_tiny or blends(self.ink, paper)
+    def concealment_on(self, paper: str) -> Item | None:
+        return HIDDEN_TEXT if self.is_tiny else concealment(self.ink, paper)
 
 
 class Look(NamedTuple):
@@ -45,6 +45,7 @@ class Look(NamedTuple):
     font: Font = Font()
     paper: str = WHITE
     """Empty for a pattern, or a gradient of several colours."""
+    is_clear: bool = True
 
 
 class Styles:
@@ -80,18 +81,19 @@ class Styles:
             str(number): Look(
                 codes.get(int(style.get("numFmtId", 0)), "General"),
                 fonts.get(int(style.get("fontId", 0)), Font()),
-                papers.get(int(style.get("fillId", 0)), WHITE),
+                WHITE if (paper := papers.get(int(style.get("fillId", 0)))) is None else paper,
+                paper is None,
             )
             for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
         }
 
-    def _paper(self, fill: Element) -> str:
+    def _paper(self, fill: Element) -> str | None:
         if (pattern := fill.find("{*}patternFill")) is None:
             return plain([self._colour(stop, "") for stop in fill.iterfind("*/{*}stop/{*}color")])
         kind = pattern.get("patternType", "none")
         if kind == "solid":
             return self._colour(pattern.find("{*}fgColor"), "")
-        return WHITE if kind == "none" else ""
+        return None if kind == "none" else ""
 
     def _colour(self, element: Element | None, automatic: str) -> str:
         if element is None:

@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from .....schemas.evidence import BlockKind
 from ...common.encoding import decode
 from ...common.items import (
+    DOUBTFUL_TEXT,
     HIDDEN_TEXT,
     SMALL_PICTURE,
     Item,
@@ -165,12 +166,14 @@ class _Flow:
             return False
         if tag in BLOCK_TAGS:
             self._end(context)
+        if node.mem_id in self.styles.pictured and node.text().strip():
+            self.hanging.append(DOUBTFUL_TEXT)
         if tag == "table":
             self._table(node, context.within(tag, node.mem_id in self.quotes))
         elif tag in _LINKED:
             source = node.attributes.get("src") or node.attributes.get("data") or ""
             sides = [integer(node, side, _ICON + 1) for side in ("width", "height")]
-            if max(sides) <= _ICON or (tag == "img" and context.kind in _MARGINS):
+            if max(sides) <= _ICON:
                 self.hanging.append(SMALL_PICTURE)
             elif not source.startswith("cid:"):  # That is one of a mail's attachments.
                 self.hanging.append(picture(source))

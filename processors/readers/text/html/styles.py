@@ -51,6 +51,8 @@ class Styles:
         """Nodes that are crossed out."""
         self.symbolic = self._symbolic()
         """The font of each node that is set in Symbol or the like."""
+        self.pictured = self._pictured()
+        """Elements with a picture behind them. It is not read, and may have their text's colour."""
         self.blended = self._blended()
         """What stands in for each text node that may have the colour of its background."""
 
@@ -109,6 +111,14 @@ class Styles:
                 fonts |= {node.mem_id: font for node in element.traverse(include_text=True)}
         return fonts
 
+    def _pictured(self) -> set[int]:
+        inline = self._select(["[style*='url(' i]"])
+        return {
+            *self._matched(rule for rule in self._rules if _has_a_picture(rule.style)),
+            *(node.mem_id for node in self._select(["[background]:not([background=''])"])),
+            *(n.mem_id for n in inline if _has_a_picture(_declarations(n.attributes.get("style")))),
+        }
+
     def _blended(self) -> dict[int, Item]:
         root = self._tree.root
         if root is None or not root.css_first("[style*=color i], font[color]"):
@@ -155,6 +165,10 @@ def _paper(paints: Style, behind: str) -> str:
     if _BACKDROPS & paints.keys() or "url(" in paints.get("background", ""):
         return ""
     return paints.get("background-color", paints.get("background", behind))
+
+
+def _has_a_picture(style: Style) -> bool:
+    return any("url(" in style.get(name, "") for name in ("background", "background-image"))
 
 
 def _paints(style: Style) -> Style:

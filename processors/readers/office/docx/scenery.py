@@ -1,0 +1,165 @@
+"""The floating pictures and shapes of a Word document, and the text that each may lie under or on.
+
+Nothing is laid out. Lines are taken to be low and long, so that no shape reaches further in Word.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from .....schemas.evidence import Box
+from ...common.backdrops import WHOLE, paper_of
+from ...common.colours import ANY, any_of, in_places, is_sure, perhaps
+from .. import fills
+from ..drawings import picture_paper
+from ..ooxml import YES, A, Element, Part, R, local_name
+from .styles import W
+
+#: In Office's units.
+_POINT = 12_700
+#: In points: a short word, a low line, and how far a header stands from the edge of the paper.
+_WORD, _LINE, _HEADER = (24, 7), 10, 36
+_LETTERS_A_LINE = 130
+_OUTLINED = ".//*[local-name()='custGeom' or @prst[.!='rect' and .!='roundRect']]"
+_BREAKS = f".//{W}br[@{W}type='page']", f".//{W}lastRenderedPageBreak", f"{W}pPr/{W}sectPr"
+
+
+class _Float(NamedTuple):
+    paper: str
+    is_behind: bool
+    reach: tuple[float, float] | None
+    """In points above and below the top of its paragraph. None if it is placed on the page."""
+
+
+class Scenery:
+    def __init__(
+        self,
+        body: tuple[Part, Element],
+        margins: Sequence[tuple[Part, Element]],
+        colours: fills.Palette,
+    ) -> None:
+        part, root = body
+        self._colours = colours
+        self._size, self._text = _page(root)
+        self._everywhere = any_of(
+            *(
+                one.paper if is_sure(one.paper) and not one.reach else in_places(one.paper)
+                for margin in margins
+                for _, one in self._floats(*margin)
+            ),
+            *(_shape_paper(found, part) for found in root.iterfind(f"{W}background/*/{{*}}fill")),
+        )
+        self._near: defaultdict[Element, list[_Float]] = defaultdict(list)
+        for element, one in self._floats(part, root):
+            for block in self._reached(element, one):
+                self._near[block].append(one)
+        self.is_empty = not (self._near or self._everywhere)
+
+    def paper(self, run: Element, is_shaded: bool) -> str:
+        """What they may do to a run. Its own shading, if it has any, lies on those behind it."""
+        if self.is_empty:
+            return ""
+        ancestors = list(run.iterancestors())
+        is_boxed = any(one.tag == f"{W}txbxContent" for one in ancestors)
+        is_in_body = local_name(ancestors[-1]) == "document"
+        papers = [self._everywhere] if is_in_body and not is_shaded else []
+        for one in (one for block in ancestors for one in self._near.get(block, ())):
+            if one.is_behind or is_boxed:
+                papers += [] if is_shaded else [one.paper if one.reach else in_places(one.paper)]
+            elif is_sure(one.paper):  # A bar that was drawn over the words.
+                papers.append(ANY if one.reach else in_places(ANY))
+        return perhaps(any_of(*papers))
+
+    def _floats(self, part: Part, root: Element) -> Iterator[tuple[Element, _Float]]:
+        for anchor in root.iter("{*}anchor"):
+            if (one := self._anchored(anchor, part, local_name(root))) and one.paper:
+                yield anchor, one
+        for picture in root.iterfind(f".//{W}pict/*/{{*}}imagedata"):
+            shape = next(picture.iterancestors())
+            # A watermark's gain makes it pale.
+            if "z-index:-" in shape.get("style", "") and not picture.get("gain"):
+                yield shape, _Float(_shape_paper(picture, part), True, None)
+
+    def _anchored(self, anchor: Element, part: Part, kind: str) -> _Float | None:
+        extent = anchor.find("{*}extent")
+        if extent is None or anchor.find("{*}wrapNone") is None:  # Else text flows round it.
+            return None
+        width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
+        if width < _WORD[1] or height < _WORD[1] or anchor.find(f".//{W}t") is not None:
+            return None
+        (across, x), (down, y) = _position(anchor, "H"), _position(anchor, "V")
+        left, top, right, bottom = self._text
+        own = {"hdr": _HEADER, "ftr": bottom}.get(kind)
+        x0 = {"page": 0, "margin": left, "column": left}.get(across)
+        y0 = {"page": 0, "margin": top, "paragraph": own, "line": own}.get(down)
+        xs = (0, 1) if x0 is None else ((left - x0 - x) / width, (right - x0 - x) / width)
+        ys = (0, 1) if y0 is None else ((top - y0 - y) / height, (bottom - y0 - y) / height)
+        if min(xs[1], ys[1]) <= 0 or max(xs[0], ys[0]) >= 1:
+            return None
+        if (blip := anchor.find(f".//{A}blip")) is not None:
+            word = _WORD[0] / width, _WORD[1] / height
+            stored = part.linked(blip.get(f"{R}embed"))
+            paper = picture_paper(blip, stored, (xs[0], ys[0], xs[1], ys[1]), word)
+        else:
+            paper = fills.of_shape(anchor.find("*/*/{*}wsp"), self._colours)
+        if anchor.xpath(_OUTLINED):
+            paper = in_places(paper)
+        is_behind = kind != "document" or anchor.get("behindDoc") in YES
+        is_whole_page = width > right - left - 1 and height > bottom - top - 1
+        if kind != "document":
+            return _Float(paper, is_behind, None if is_whole_page else (0, 0))
+        if is_whole_page:
+            return _Float(paper, is_behind, (self._size[1], self._size[1]))
+        return _Float(paper, is_behind, (-y, y + height) if down in ("paragraph", "line") else None)
+
+    def _reached(self, element: Element, one: _Float) -> Iterator[Element]:
+        blocks = [e for e in element.iterancestors() if local_name(e) not in ("document", "body")]
+        own = blocks[-1]
+        yield own
+        above, below = one.reach or (self._size[1], self._size[1])
+        for block in own.itersiblings(preceding=True):
+            if above <= 0:
+                break
+            yield block
+            above -= _height(block)
+        below -= _height(own)
+        for block in own.itersiblings():
+            if below <= 0:
+                break
+            yield block
+            below -= _height(block)
+
+
+def _height(block: Element) -> float:
+    if any(block.find(path) is not None for path in _BREAKS):
+        return float("inf")
+    letters = sum(len(text.text or "") for text in block.iter(f"{W}t"))
+    return _LINE * (1 + letters // _LETTERS_A_LINE)
+
+
+def _position(anchor: Element, axis: str) -> tuple[str, float]:
+    """What it is measured from, and how far in points. An alignment is from nothing."""
+    position = anchor.find(f"{{*}}position{axis}")
+    if position is None or (offset := position.findtext("{*}posOffset")) is None:
+        return "", 0
+    return position.get("relativeFrom", ""), float(offset or 0) / _POINT
+
+
+def _page(root: Element) -> tuple[tuple[float, float], Box]:
+    """In points: the largest paper of any section, and the widest room for text on it."""
+
+    def points(name: str, side: str, default: float) -> list[float]:
+        given = (one.get(f"{W}{side}", "") for one in root.iterfind(f".//{W}sectPr/{W}{name}"))
+        return [int(twips) / 20 for twips in given if twips.isdecimal()] or [default]
+
+    width, height = max(points("pgSz", "w", 612)), max(points("pgSz", "h", 842))
+    left, top, right, bottom = (
+        min(points("pgMar", side, 0)) for side in ("left", "top", "right", "bottom")
+    )
+    return (width, height), (left, top, width - right, height - bottom)
+
+
+def _shape_paper(link: Element, part: Part) -> str:
+    """Of a picture in one of Word's older shapes."""
+    stored = part.linked(link.get(f"{R}id"))
+    return paper_of(part.archive, stored.uri.membername, WHOLE) if stored else ""

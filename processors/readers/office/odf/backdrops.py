@@ -1,0 +1,59 @@
+"""The pictures that may lie behind an OpenDocument file's text, as papers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from zipfile import ZipFile
+
+from odfdo import Element
+
+from ...common.backdrops import paper_of
+from ...common.colours import any_of, in_places
+from .styles import Look, Styles, attribute
+
+_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1}
+_LENGTH = re.compile(rf"(-?\d*\.?\d+)({'|'.join(_POINTS)})")
+_FRAMES = ".//draw:frame[draw:image]"
+
+
+def of_document(parts: Sequence[Element], styles: Sequence[Styles], archive: ZipFile) -> str:
+    """Where on the pages or sheets they lie is not worked out."""
+    pictures = [one for part in parts for one in part.get_elements("//style:background-image")]
+    for part, known in zip(parts, styles, strict=True):
+        for frame in part.get_elements(_FRAMES):
+            look = known.look("graphic", attribute(frame, "draw:style-name"))
+            if look.get("style:wrap") == "run-through" or attribute(
+                frame, "table:table-background"
+            ):
+                pictures += frame.get_elements("draw:image")
+    return _paper(pictures, archive)
+
+
+def of_fill(look: Look, shared: Element, archive: ZipFile) -> str:
+    """Of a slide's background."""
+    name = look.get("draw:fill-image-name") if look.get("draw:fill") == "bitmap" else None
+    fills = shared.get_elements("//draw:fill-image") if name else []
+    return _paper((one for one in fills if attribute(one, "draw:name") == name), archive)
+
+
+def under(shape: Element, sheets: Iterable[Element], archive: ZipFile) -> str:
+    """Of the pictures on a slide and its master that a shape overlaps."""
+    frames = (frame for sheet in sheets for frame in sheet.get_elements(_FRAMES))
+    near = (frame for frame in frames if not _are_apart(shape, frame))
+    return _paper((one for frame in near for one in frame.get_elements("draw:image")), archive)
+
+
+def _paper(pictures: Iterable[Element], archive: ZipFile) -> str:
+    members = dict.fromkeys(attribute(one, "xlink:href") for one in pictures)
+    return in_places(any_of(*(paper_of(archive, member) for member in members if member)))
+
+
+def _are_apart(one: Element, other: Element) -> bool:
+    def length(shape: Element, name: str) -> float:
+        found = _LENGTH.fullmatch(attribute(shape, f"svg:{name}"))
+        return float(found[1]) * _POINTS[found[2]] if found else float("nan")
+
+    return any(
+        length(first, start) + length(first, size) <= length(second, start)
+        for start, size in (("x", "width"), ("y", "height"))
+        for first, second in ((one, other), (other, one))
+    )
