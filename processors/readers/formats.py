@@ -127,7 +127,6 @@ ODF = Reader(
     _deferred("office.odf.reader:read"),
     version=1,
     libraries="odfdo lxml",
-    growth=2,
     extract=_deferred("office.enclosed:extract"),
 )
 DOC = Reader(
@@ -174,7 +173,6 @@ TEXT = Reader(
     _deferred("text.plain:read"),
     version=2,
     libraries="citestream chardet",
-    growth=32,
 )
 CSV = Reader(
     (
@@ -197,7 +195,6 @@ HTML = Reader(
     _deferred("text.html.reader:read"),
     version=2,
     libraries="selectolax chardet",
-    growth=64,
     extract=_deferred("text.html.inline_pictures:extract"),
 )
 MARKDOWN = Reader(
@@ -205,7 +202,6 @@ MARKDOWN = Reader(
     _deferred("text.markdown:read"),
     version=2,
     libraries="pyromark selectolax chardet",
-    growth=100,
     extract=_deferred("text.html.inline_pictures:extract"),
 )
 MAIL = Reader(
@@ -224,7 +220,6 @@ SUBTITLES = Reader(
     _deferred("text.subtitles:read"),
     version=2,
     libraries="citestream chardet",
-    growth=32,
 )
 
 IMAGE = Reader(

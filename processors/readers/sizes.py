@@ -11,9 +11,9 @@ from .registry import catalogue, reader_of
 XML_GROWTH = 20
 #: And for each byte of a picture or attachment that is written out as text.
 _ENCODED_GROWTH = 12
-_ENCODED = re.compile(rb"(?:[0-9A-Za-z+/]{60,}+\r?\n?)++")
+_ENCODED = re.compile(r"(?:[0-9A-Za-z+/]{60,}+\r?\n?)++")
 #: Each line may become a passage, however short it is.
-_LINE_BYTES = 300
+LINE_BYTES = 300
 
 
 def check_named(name: str, size: int, limits: Limits) -> None:
@@ -34,13 +34,18 @@ def _check_file(media_type: str, size: int, limits: Limits) -> None:
 def file_bytes(job: Job) -> bytes:
     """The whole file, for a reader that has a `growth`."""
     _check_file(job.media_type, job.path.stat().st_size, job.limits)
-    data, growth = job.path.read_bytes(), reader_of(job.media_type).growth
-    if len(data) * max(growth, _LINE_BYTES) > job.limits.max_reader_memory:
-        dense = _ENCODED.sub(b"", data) if reader_of(job.media_type).extract else data
-        needed = max(len(dense) * growth, dense.count(b"\n") * _LINE_BYTES)
-        needed += (len(data) - len(dense)) * _ENCODED_GROWTH
-        check_memory(len(data), needed / len(data), job.limits)
+    data = job.path.read_bytes()
+    check_held(data.decode("latin-1"), reader_of(job.media_type).growth, job)
     return data
+
+
+def check_held(text: str, growth: int, job: Job) -> None:
+    """For text that is read at once, and then takes `growth` bytes for each character."""
+    if len(text) * max(growth, LINE_BYTES) > job.limits.max_reader_memory:
+        dense = _ENCODED.sub("", text) if reader_of(job.media_type).extract else text
+        needed = max(len(dense) * growth, dense.count("\n") * LINE_BYTES)
+        needed += (len(text) - len(dense)) * _ENCODED_GROWTH
+        check_memory(len(text), needed / len(text), job.limits)
 
 
 def check_size(size: int, job: Job) -> None:
@@ -61,7 +66,7 @@ def check_memory(size: int, growth: float, limits: Limits) -> None:
     if size * growth > (limit := limits.max_reader_memory):
         raise CitestreamError(
             "limit_exceeded",
-            f"The file's content takes {size:,} bytes, and only {int(limit / growth):,} of its "
-            "kind can be read at once. Split it, save a table as CSV or .xlsx, or raise the "
-            "`max_reader_memory` limit.",
+            f"The file, or a table, list or line in it, has {size:,} bytes or more to be read at "
+            f"once, and the limit for its kind is {int(limit / growth):,}. Split it, save a table "
+            "as CSV or .xlsx, or raise the `max_reader_memory` limit.",
         )

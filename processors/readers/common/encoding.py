@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
 from typing import BinaryIO
 
 import webencodings
 
 from ....schemas.errors import CitestreamError
 from ..contract import Job
-from ..sizes import check_size, file_bytes
+from ..sizes import file_bytes
 
 _LINE_END = re.compile(r"\r(?:\r?\n)?")
 #: Terminal colours, padding, DOS's end-of-file mark, and the byte-order marks of joined files.
@@ -27,7 +26,6 @@ _USUAL = (
 _WESTERN_LOOKALIKES = ("Windows-1250", "MacRoman")
 _NO_EVIDENCE = 0.03
 _STRETCH_BYTES = 2**20
-LONGEST_LINE = 2**23
 
 
 def encoding(data: bytes) -> str | None:
@@ -92,20 +90,20 @@ def file_text(job: Job, notes: list[str] | None = None) -> str:
     return decode(file_bytes(job), job.charset, notes)
 
 
-def file_lines(job: Job, notes: list[str]) -> Iterator[str]:
-    """The lines of `file_text`, with their ends, from a file of any size."""
-    check_size(job.path.stat().st_size, job)
+def file_chunks(job: Job, notes: list[str], size: int) -> Iterator[str]:
+    """`file_text`, about `size` characters at a time, from a file of any length."""
     with job.path.open("rb") as file:
         sample, lines_left_out = _telling(file)
-    codec, previous = _codec(sample, job.charset, notes, lines_left_out), ""
+    codec = _codec(sample, job.charset, notes, lines_left_out)
     with job.path.open(encoding=codec, errors="replace", newline="") as file:
-        for line in iter(partial(file.readline, LONGEST_LINE), ""):
-            if len(line) == LONGEST_LINE:
-                message = f"A line has more than {LONGEST_LINE:,} characters. Split it."
-                raise CitestreamError("limit_exceeded", message)
-            if not (line == "\r\n" and previous.endswith("\r")):
-                yield tidy(line)
-            previous = line
+        ending = ""
+        while chunk := file.read(size) + file.readline(size):
+            # A line's end has up to three characters, which must be tidied together.
+            chunk = ending + chunk
+            ending = chunk[len(chunk.rstrip("\r")) :][-2:]
+            yield tidy(chunk.removesuffix(ending))
+        if ending:
+            yield tidy(ending)
 
 
 def _telling(file: BinaryIO) -> tuple[bytes, int]:

@@ -109,6 +109,10 @@ def is_flow(item: Item) -> TypeGuard[Passage]:
     return isinstance(item, Passage) and not item.is_aside and bool(item.text)
 
 
+def text_of(item: Item) -> str:
+    return item.text if isinstance(item, Passage) else ""
+
+
 def numbered(items: Iterable[Item]) -> Iterator[tuple[str, Item]]:
     """Locate items as `paragraph:N`, counting the paragraphs and rows that hold text."""
     count = 0

@@ -1,9 +1,10 @@
 """Headings that were typed, not marked as such."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from ...language.markers import MARKER, dotted_depth, ends_clause
-from .items import Item, Passage, is_flow
+from .items import Item, Passage, is_flow, text_of
+from .stretches import in_context
 
 _MOST_WORDS, _LONGEST = 10, 90
 
@@ -42,14 +43,17 @@ def titled(passages: Sequence[Passage], stand_out: Sequence[bool]) -> Iterator[P
         yield passage._replace(kind="heading", level=level) if is_heading else passage
 
 
-def with_bold_titles(items: Sequence[Item], bold: Container[Passage]) -> list[Item]:
+def with_bold_titles(items: Iterable[Item], bold: Container[Passage]) -> Iterator[Item]:
     """Many people make their headings bold, and use no style."""
-    flow = {place: item for place, item in enumerate(items) if is_flow(item)}
-    passages = list(flow.values())
-    if sum(passage.kind == "heading" for passage in passages) < 2:
-        stand_out = [passage.table is None and passage in bold for passage in passages]
-        flow = dict(zip(flow, titled(passages, stand_out), strict=True))
-    return [flow.get(place, item) for place, item in enumerate(items)]
+    headings = 0
+    for stretch, own in in_context(items, text_of):
+        flow = {place: item for place, item in enumerate(stretch) if is_flow(item)}
+        headings += sum(one.kind == "heading" for place, one in flow.items() if place in own)
+        if headings < 2:
+            passages = list(flow.values())
+            stand_out = [passage.table is None and passage in bold for passage in passages]
+            flow = dict(zip(flow, titled(passages, stand_out), strict=True))
+        yield from (flow.get(place, stretch[place]) for place in own)
 
 
 def _introduces(title: Passage, following: Passage, is_title_too: bool) -> bool:

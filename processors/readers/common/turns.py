@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from ...language.markers import ends_sentence
 from ...language.tokens import STOP_WORDS
-from .items import Item, Passage, is_flow
+from .items import Item, Passage, is_flow, text_of
+from .stretches import in_context
 
 _TIME = r"\d{1,2}:\d\d?(?::\d\d?)?(?:[.,]\d+)?"
 _CLOCK = rf"[\[(]?{_TIME}(?: ?[AP]M)?[\])]?"
@@ -135,15 +136,16 @@ def _voice(speaker: str | None, time: str) -> Voice:
 
 def attributed(located: Iterable[tuple[str, Item]]) -> Iterator[tuple[str, Item]]:
     """Name each paragraph's speaker, if the document is evidently a transcript."""
-    located = list(located)
-    flow = {
-        place: item
-        for place, (_, item) in enumerate(located)
-        if is_flow(item) and item.kind in ("paragraph", "list-item", "heading")
-    }
-    named = dict(_announced(flow)) or _labelled(flow)
-    for place, (location, item) in enumerate(located):
-        yield from ((location, part) for part in named.get(place, [item]))
+    for stretch, own in in_context(located, lambda one: text_of(one[1])):
+        flow = {
+            place: item
+            for place, (_, item) in enumerate(stretch)
+            if is_flow(item) and item.kind in ("paragraph", "list-item", "heading")
+        }
+        named = dict(_announced(flow)) or _labelled(flow)
+        for place in own:
+            location, item = stretch[place]
+            yield from ((location, part) for part in named.get(place, [item]))
 
 
 def _labelled(flow: dict[int, Passage]) -> dict[int, list[Passage]]:

@@ -46,8 +46,7 @@ class Part:
 
     def xml(self) -> Element:
         check_memory(self.size, XML_GROWTH, self.limits)
-        data = self.archive.read(self.uri.membername)
-        return parse_xml(_STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', data))
+        return parse_xml(transitional(self.archive.read(self.uri.membername)))
 
     @cached_property
     def links(self) -> dict[str, tuple[str, "Part"]]:
@@ -97,6 +96,10 @@ def main_part(job: Job) -> Generator[Part]:
         if not (mains := Part(archive, PACKAGE_URI, job.limits).parts("officeDocument")):
             raise damaged(job.media_type, "its main part is missing")
         yield mains[0]
+
+
+def transitional(xml: bytes) -> bytes:
+    return _STRICT.sub(rb'="http://schemas.openxmlformats.org/\1/2006/', xml)
 
 
 def choose_alternatives(root: Element) -> Element:

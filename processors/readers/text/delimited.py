@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import chain, compress, islice
 
 from ....schemas.errors import CitestreamError
-from ..common.encoding import LONGEST_LINE, file_lines
 from ..common.items import collect
 from ..common.rows import Row, row_of, unmerged
 from ..common.sheets import kept, tables
+from ..common.stretches import file_lines
 from ..contract import Job, Piece, Reading
 from ..formats import CSV
 
@@ -22,13 +22,16 @@ _MISCUT = re.compile(r'[\t;,|]"|"[\t;,|]')
 #: A row of our own, which a quoted value that never ends will swallow.
 _END = "\ufeff"
 _SAMPLE_CHARACTERS = 100_000
+_LONGEST_VALUE = 2**23
+#: A line may be all cells of one character.
+_GROWTH = 128
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
     notes: list[str] = []
-    csv.field_size_limit(LONGEST_LINE)
-    rest = file_lines(job, notes)
+    csv.field_size_limit(_LONGEST_VALUE)
+    rest = file_lines(job, notes, _GROWTH)
     opening = list(_opening(rest))
     if hint := _EXCEL_HINT.match("".join(opening[:1])):
         separator, opening[0] = hint[1], "\n"

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
+from itertools import chain, islice
 from typing import Any
 
 from pyromark import Options, events_with_range
 
 from ....schemas.evidence import BlockKind
-from ..common.encoding import file_text
 from ..common.items import HIDDEN_TEXT, Item, Passage, collect, is_flow
+from ..common.stretches import file_lines, text_stretches
 from ..common.tables import DocumentCell, table
 from ..common.turns import attributed, name_lines, turn
 from ..contract import Job, Piece, Reading
@@ -30,6 +31,9 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n([\w-]+:.*?)\n---[ \t]*(?=\n|$)", re.DOT
 _NO_LINK = re.compile(
     r"^( {0,3}\[[^\]^\n]+\])(?=: +[\w'’,-]*(?:[a-z\d]|\w[.!?]+) *$)", re.MULTILINE
 )
+_LABEL = re.compile(r"\[([^][\n]+)\]")
+_DEFINITION = re.compile(f" {{0,3}}{_LABEL.pattern}:")
+_GROWTH = 100
 _PRODUCT = re.compile(rb"(?<=\d)\*+(?=\d)")
 _NUMBER = re.compile(rb"\s*(\d+)([.)])")
 _TAG = re.compile(r"\s*</?([a-z0-9]+)", re.IGNORECASE)
@@ -68,14 +72,43 @@ class _Block:
 
 def read(job: Job, piece: Piece | None) -> Reading:
     notes: list[str] = []
-    located = ((f"line:{line}", item) for line, item in _items(file_text(job, notes)))
+    located = ((f"line:{line}", item) for line, item in _stretchwise(job, notes))
     return collect(attributed(located), MARKDOWN.decoder, notes)
 
 
-def _items(text: str) -> Iterator[tuple[int, Item]]:
-    if front := _FRONT_MATTER.match(text):
+def _stretchwise(job: Job, notes: list[str]) -> Iterator[tuple[int, Item]]:
+    stretches = text_stretches(job, notes, _last_block, _GROWTH)
+    first, rest = next(stretches)[1], list(islice(stretches, 1))
+    if front := _FRONT_MATTER.match(first):
         yield 2, Passage(front[1], "header")
-        text = "\n" * front[0].count("\n") + text[front.end() :]
+        first = "\n" * front[0].count("\n") + first[front.end() :]
+    defined = _definitions(job) if rest else {}
+    for passed, text in chain([(0, first)], rest, stretches):
+        # A link or a footnote may be defined in any stretch. What is added here is not given.
+        used = dict.fromkeys(map(str.casefold, _LABEL.findall(text))) if defined else ()
+        added = "".join(f"\n{defined[label]}\n" for label in used if label in defined)
+        last = text.count("\n") + 1
+        for line, item in _items(f"{text}\n{added}" if added else text):
+            yield from [(passed + line, item)] * (line <= last)
+
+
+def _last_block(text: str) -> int:
+    """Where the last of the outermost elements begins, which may go on past the text's end."""
+    depth = start = 0
+    for action, _, _, offset, _ in _events(text):
+        start = offset if action == "Start" and not depth else start
+        depth += (action == "Start") - (action == "End")
+    return text.rfind("\n", 0, len(text.encode()[:start].decode())) + 1
+
+
+def _definitions(job: Job) -> dict[str, str]:
+    """The line that defines each label. Of a footnote, only that it exists."""
+    lines = (line for line in file_lines(job, [], _GROWTH) if _DEFINITION.match(line))
+    labelled = ((_LABEL.findall(line)[0].casefold(), line) for line in lines)
+    return {label: f"[{label}]: -" if label[0] == "^" else line for label, line in labelled}
+
+
+def _items(text: str) -> Iterator[tuple[int, Item]]:
     text = _NO_LINK.sub("\\1\ufeff", text)
     source = text.encode()
     blocks = [_Block("", "paragraph", 1)]

@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator
 from itertools import pairwise
 
 from ...language.markers import MARKER, ends_clause
-from ..common.encoding import file_text
 from ..common.items import Passage, collect
+from ..common.stretches import after_last_line, text_stretches, with_margins
 from ..common.titles import titled
 from ..common.turns import Voice, is_sign_off, is_unspoken, name_lines, speakers_of, turn
 from ..contract import Job, Piece, Reading
@@ -22,17 +22,42 @@ _UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 
 #: Margins, in columns, at which people and programs wrap lines.
 _MARGINS = range(30, 133)
+_GROWTH = 32
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
     notes: list[str] = []
-    located = ((f"line:{line}", passage) for line, passage in passages(file_text(job, notes)))
+    located = ((f"line:{line}", passage) for line, passage in _stretchwise(job, notes))
     return collect(located, TEXT.decoder, notes)
+
+
+def _stretchwise(job: Job, notes: list[str]) -> Iterator[tuple[int, Passage]]:
+    stretches = text_stretches(job, notes, _edge, _GROWTH)
+    passed = 0
+    for before, own, after in with_margins(
+        text.removesuffix("\n").split("\n") for _, text in stretches
+    ):
+        # Blank lines keep a passage from running over into a margin.
+        before, after = [*before, ""] if before else [], ["", *after] if after else []
+        for line, passage in _passages(before + own + after):
+            if 0 < line - len(before) <= len(own):
+                yield passed + line - len(before), passage
+        passed += len(own)
+
+
+def _edge(text: str) -> int:
+    """Between paragraphs, if its second half has any."""
+    blank = text.rfind("\n\n", len(text) // 2)
+    return blank + 2 if blank >= 0 else after_last_line(text)
 
 
 def passages(text: str) -> Iterator[tuple[int, Passage]]:
     """Each passage, after the number of its first line."""
-    lines = [line.rstrip() for line in text.split("\n")]
+    return _passages(text.split("\n"))
+
+
+def _passages(lines: list[str]) -> Iterator[tuple[int, Passage]]:
+    lines = [line.rstrip() for line in lines]
     voices = name_lines(lines)
     found = list(_announced(lines, voices) if voices else _labelled(lines))
     # A title is in capitals, underlined, or numbered as a clause.

@@ -3,10 +3,14 @@
 import html
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Block, Gap, seconds
-from ..common.encoding import file_text, tidy
+from ...paging import spooled
+from ...stored import weight
+from ..common.encoding import tidy
+from ..common.stretches import after_last_line, text_stretches, with_margins
 from ..common.turns import turn
 from ..contract import Job, Piece, Reading
 from ..formats import SUBTITLES
@@ -23,64 +27,91 @@ _MARKUP = re.compile(
 #: Google Meet puts the speaker on a line of their own: `(Ann Lee)`.
 _NAME_LINE = re.compile(r"\(([^\W\d_][^()]{0,59})\)")
 _PAUSE_MS = 1_000
+_GROWTH = 32
 _MOST_ROLLING_LINES = 4
 _NOT_A_CUE = re.compile(r"\s*(WEBVTT|NOTE|STYLE|REGION)\b")
 
 
+class _Cue(NamedTuple):
+    line: int
+    start: int
+    end: int
+    payload: str
+
+
 def read(job: Job, piece: Piece | None) -> Reading:
     notes: list[str] = []
-    text = file_text(job, notes)
-    blocks = cues(text)
-    unread = [
-        Gap(location=f"line:{number}", code="cue_not_read")
-        for number, line in enumerate(text.split("\n"), 1)
-        if _ARROW.match(line) and not _TIMING.match(line)
-    ]
-    if not blocks and text.strip() and not _NOT_A_CUE.match(text):
+    unread: list[Gap] = []
+    opening = ""
+
+    def stretchwise() -> Iterator[Block]:
+        nonlocal opening
+        stretches = text_stretches(job, notes, after_last_line, _GROWTH)
+        passed = 0
+        for before, own, after in with_margins(
+            text.removesuffix("\n").split("\n") for _, text in stretches
+        ):
+            opening = opening or next(filter(str.strip, own), "")
+            unread.extend(
+                Gap(location=f"line:{number}", code="cue_not_read")
+                for number, line in enumerate(own, passed + 1)
+                if _ARROW.match(line) and not _TIMING.match(line)
+            )
+            for line, block in _blocks(before + own + after, is_start=not before):
+                yield from [block] * (0 <= line - len(before) < len(own))
+            passed += len(own)
+
+    blocks = spooled(stretchwise(), weight)
+    if not blocks and opening and not _NOT_A_CUE.match(opening):
         raise CitestreamError(
             "corrupt_source",
             "The subtitle file has no cue, such as `00:00:01,000 --> 00:00:02,000`. "
             "Export it again, or send it as plain text.",
         )
     duration = max((block.end_ms or 0 for block in blocks), default=None)
-    return Reading(blocks=blocks, gaps=unread, notes=notes, duration_ms=duration)
+    reading = Reading(gaps=unread, notes=notes, duration_ms=duration)
+    return reading.model_copy(update={"blocks": blocks})
 
 
 def cues(text: str) -> list[Block]:
     """The cues of SRT or WebVTT text, in file order."""
+    return [block for _, block in _blocks(tidy(text).split("\n"), is_start=True)]
+
+
+def _blocks(lines: list[str], is_start: bool) -> Iterator[tuple[int, Block]]:
+    """Each after the place of its cue's times among the lines."""
     found = [
-        (start, end, speaker, lines)
-        for start, end, payload in _unrolled(list(_timed(text)))
-        for speaker, lines in _voices(payload)
+        (cue, speaker, said)
+        for cue in _unrolled(list(_timed(lines)))
+        for speaker, said in _voices(cue.payload)
     ]
     # Zoom writes `Ann Lee: words` on every cue. On a few cues only, it is just a colon.
-    labels = [None if speaker else _labelled(lines) for _, _, speaker, lines in found]
+    labels = [None if speaker else _labelled(said) for _, speaker, said in found]
     is_labelled = sum(map(bool, labels)) * 2 > len(labels)
     # Otter writes it only where the speaker changes. Films do so in capitals, and now and then.
     names = {label[0] for label in labels if label}
-    carries = not is_labelled and len(names) > 1 and labels[0] and not any(map(str.isupper, names))
-    blocks: list[Block] = []
-    for (start, end, speaker, lines), label in zip(found, labels, strict=True):
-        speaker = speaker or (blocks[-1].speaker if carries and blocks else None)
-        speaker, words = label if label and (is_labelled or carries) else (speaker, unwrap(lines))
+    carries = not is_labelled and len(names) > 1 and not any(map(str.isupper, names))
+    carries = carries and bool(labels[0] or not is_start)
+    previous = None
+    for (cue, speaker, said), label in zip(found, labels, strict=True):
+        speaker = speaker or (previous if carries else None)
+        speaker, words = label if label and (is_labelled or carries) else (speaker, unwrap(said))
         if words:
-            blocks.append(
-                Block(
-                    location=seconds(start, end),
-                    text=words,
-                    kind="subtitle",
-                    producer=SUBTITLES.decoder,
-                    start_ms=start,
-                    end_ms=end,
-                    speaker=speaker,
-                )
+            previous = speaker
+            block = Block(
+                location=seconds(cue.start, cue.end),
+                text=words,
+                kind="subtitle",
+                producer=SUBTITLES.decoder,
+                start_ms=cue.start,
+                end_ms=cue.end,
+                speaker=speaker,
             )
-    return blocks
+            yield cue.line, block
 
 
-def _timed(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each cue's times and payload. Cues run from arrow to arrow: blank lines are unreliable."""
-    lines = tidy(text).split("\n")
+def _timed(lines: list[str]) -> Iterator[_Cue]:
+    """Cues run from arrow to arrow: blank lines are unreliable."""
     arrows = [number for number, line in enumerate(lines) if _ARROW.match(line)]
     for arrow, following in zip(arrows, [*arrows[1:], None], strict=False):
         if not (timing := _TIMING.match(lines[arrow])):
@@ -92,15 +123,17 @@ def _timed(text: str) -> Iterator[tuple[int, int, str]]:
         first, *rest = "\n".join(payload).split("\n\n")
         kept = [first, *(part for part in rest if not _NOT_A_CUE.match(part))]
         start, end = _milliseconds(timing.groups()[:4]), _milliseconds(timing.groups()[4:])
-        yield start, max(start, end), "\n".join(kept)
+        yield _Cue(arrow, start, max(start, end), "\n".join(kept))
 
 
-def _unrolled(timed: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
+def _unrolled(timed: list[_Cue]) -> list[_Cue]:
     """Live captions roll: each cue begins with the end of the one before. Keep what is new."""
-    shown = [[line for line in payload.split("\n") if _plain(line)] for _, _, payload in timed]
+    shown = [[line for line in cue.payload.split("\n") if _plain(line)] for cue in timed]
     words = [[_plain(line) for line in lines] for lines in shown]
     repeated = [
-        _overlap(words[n - 1], words[n]) if n and timed[n][0] - timed[n - 1][1] < _PAUSE_MS else 0
+        _overlap(words[n - 1], words[n])
+        if n and timed[n].start - timed[n - 1].end < _PAUSE_MS
+        else 0
         for n in range(len(timed))
     ]
     # People repeat themselves too, but not in most cues, and not to go on with a further line.
@@ -108,8 +141,8 @@ def _unrolled(timed: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:
     if not rolled or sum(map(bool, repeated)) * 2 < len(timed) - 1:
         return timed
     return [
-        (start, end, "\n".join(lines[count:]))
-        for (start, end, _), lines, count in zip(timed, shown, repeated, strict=True)
+        cue._replace(payload="\n".join(lines[count:]))
+        for cue, lines, count in zip(timed, shown, repeated, strict=True)
     ]
 
 

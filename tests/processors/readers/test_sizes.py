@@ -16,7 +16,7 @@ SMALL = Limits(max_reader_memory=1_000_000)
 @pytest.mark.parametrize(
     ("name", "most"),
     [
-        ("a.txt", 2**25),
+        ("a.txt", 2**30),
         ("a.XLS", 2**26),
         ("a.eml", 2**30 // 12),
         ("a.csv", 2**30),
@@ -36,15 +36,21 @@ def test_other_files_have_no_such_limit(name):
 
 @pytest.mark.parametrize(
     ("content", "name"),
-    [("word " * 8000, "a.txt"), ("a\n" * 4000, "a.txt"), ("<p>word" * 3000, "a.html")],
-    ids=["words", "lines", "markup"],
+    [
+        ("word " * 8000, "a.txt"),
+        ("a," * 5000, "a.csv"),
+        ("<table>" + "<tr><td>word" * 3000, "a.html"),
+        ("- word\n" * 3000, "a.md"),
+        ("Subject: Hi\n\n" + "a\n" * 4000, "a.eml"),
+    ],
+    ids=["line", "row", "table", "list", "mail"],
 )
 def test_what_is_read_whole_must_fit_in_memory(content, name):
     with pytest.raises(CitestreamError, match="max_reader_memory"):
         read_bytes(content, name, limits=SMALL)
 
 
-def test_a_documents_unpacked_text_must_fit_in_memory():
+def test_a_documents_longest_paragraph_must_fit_in_memory():
     document, saved = docx.Document(), io.BytesIO()
     document.add_paragraph("word " * 600_000)
     document.save(saved)

@@ -4,7 +4,7 @@ python-docx's own `paragraph.text` skips insertions, content controls and text b
 merged cells, so this walks the XML.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .....schemas.evidence import BlockKind
 from ...common.colours import leaves_out
@@ -27,6 +27,7 @@ from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
 from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
 from .backdrops import Backdrops, is_out_of_sight
+from .body import Body
 from .runs import Fields, character, styled, unseen
 from .styles import (
     Numbering,
@@ -66,7 +67,7 @@ class _Document:
 
     def __init__(self, main: Part) -> None:
         self.main = main
-        self.root = choose_alternatives(main.xml())
+        self.body = Body(main)
         self.styles = styles([part.xml() for part in main.parts("styles")])
         self.numbering = Numbering([choose_alternatives(p.xml()) for p in main.parts("numbering")])
         self.fields = Fields()
@@ -78,11 +79,10 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
-        self.backdrops = Backdrops(main, self.root, [one[1:] for one in self.margins])
+        self.backdrops: Backdrops
 
     def items(self) -> Iterator[Item]:
-        for body in self.root.iterchildren(f"{W}body"):
-            yield from with_bold_titles(list(self._blocks(body, self.main)), self.bold)
+        yield from with_bold_titles(self._blocks(self._elements(), self.main), self.bold)
         # Replies, and comments that programs add, may have no mark in the text.
         for name, note_id in list(self.asides):
             if name == "comment":
@@ -93,20 +93,25 @@ class _Document:
             for item in self._blocks(root, part)
         )
 
+    def _elements(self) -> Iterator[Element]:
+        for root, own in self.body.stretches():
+            self.backdrops = Backdrops(self.main, root, [one[1:] for one in self.margins])
+            yield from own
+
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
         """The headers and footers that some page shows."""
         settings = [properties(part.xml()) for part in self.main.parts("settings")]
-        sections = [properties(section) for section in self.root.iter(f"{W}sectPr")]
+        sections = [properties(section) for section in self.body.settings.iter(f"{W}sectPr")]
         in_use = {
             "first": any(is_on(section, "titlePg") for section in sections),
             "even": any(is_on(setting, "evenAndOddHeaders") for setting in settings),
         }
-        for reference in self.root.iter(*_MARGINS):
+        for reference in self.body.settings.iter(*_MARGINS):
             link = self.main.links.get(reference.get(f"{R}id", ""))
             if link and in_use.get(reference.get(f"{W}type", ""), True):
                 yield _MARGINS[str(reference.tag)], link[1], choose_alternatives(link[1].xml())
 
-    def _blocks(self, container: Element, part: Part) -> Iterator[Item]:
+    def _blocks(self, container: Iterable[Element], part: Part) -> Iterator[Item]:
         pieces: list[str] = []
         after: list[Item] = []
         for child in children(container):

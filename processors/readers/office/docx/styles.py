@@ -1,7 +1,7 @@
 """What a Word paragraph inherits from its style, and the number that Word puts before it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .....schemas.evidence import BlockKind
@@ -18,7 +18,7 @@ _WRAPPERS = {f"{W}{name}" for name in ("sdt", "sdtContent", "customXml", "ins", 
 _KINDS: dict[str, BlockKind] = {"title": "heading", "heading": "heading", "caption": "caption"}
 
 
-def children(container: Element) -> Iterator[Element]:
+def children(container: Iterable[Element]) -> Iterator[Element]:
     """Children, looking through content controls and tracked insertions."""
     for child in container:
         if child.tag in _WRAPPERS:

@@ -58,7 +58,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
     data, marks = respelled(data)
     document, sections = _Document(labels, marks), _sections(data)
     body = [item for section in sections for item in document.items(section["elements"])]
-    items = with_bold_titles(body, document.bold)
+    items = list(with_bold_titles(body, document.bold))
     items += dict.fromkeys(
         Passage(item.text, kind) if isinstance(item, Passage) else item
         for section in sections

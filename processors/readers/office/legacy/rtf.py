@@ -44,7 +44,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
     if braces.count(b"{") > braces.count(b"}") and not _RAW_BYTES.search(source):
         raise damaged(job.media_type, "it is cut short")
     converted = _Converted(_document(source))
-    items = with_bold_titles(list(converted.items(converted.document.blocks)), converted.bold)
+    items = list(with_bold_titles(converted.items(converted.document.blocks), converted.bold))
     items += dict.fromkeys(converted.margins)
     items += [EMBEDDED_FILE] if rb"\objdata" in source else []
     items += [DOUBTFUL_TEXT] if rb"\pict" in source and _BEHIND_TEXT.search(source) else []

@@ -1,7 +1,7 @@
 """The pictures that may lie behind an OpenDocument file's text, as papers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from zipfile import ZipFile
 
 from odfdo import Element
@@ -15,16 +15,13 @@ _LENGTH = re.compile(rf"(-?\d*\.?\d+)({'|'.join(_POINTS)})")
 _FRAMES = ".//draw:frame[draw:image]"
 
 
-def of_document(parts: Sequence[Element], styles: Sequence[Styles], archive: ZipFile) -> str:
+def of_part(part: Element, styles: Styles, archive: ZipFile) -> str:
     """Where on the pages or sheets they lie is not worked out."""
-    pictures = [one for part in parts for one in part.get_elements("//style:background-image")]
-    for part, known in zip(parts, styles, strict=True):
-        for frame in part.get_elements(_FRAMES):
-            look = known.look("graphic", attribute(frame, "draw:style-name"))
-            if look.get("style:wrap") == "run-through" or attribute(
-                frame, "table:table-background"
-            ):
-                pictures += frame.get_elements("draw:image")
+    pictures = part.get_elements("//style:background-image")
+    for frame in part.get_elements(_FRAMES):
+        look = styles.look("graphic", attribute(frame, "draw:style-name"))
+        if look.get("style:wrap") == "run-through" or attribute(frame, "table:table-background"):
+            pictures += frame.get_elements("draw:image")
     return _paper(pictures, archive)
 
 

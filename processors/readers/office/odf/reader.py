@@ -1,11 +1,9 @@
 """OpenDocument files. odfdo's own text has comments, deletions and hidden words run into it."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from zipfile import ZipFile
-
-from odfdo import Document, Element
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind
@@ -15,11 +13,12 @@ from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
-from ...sizes import XML_GROWTH, check_memory, check_size, file_bytes
+from ...sizes import check_size
 from . import backdrops
+from .document import Document
 from .flow import Flow
 from .spreadsheet import sheet_items
-from .styles import attribute, styles_of
+from .styles import Styles, attribute
 
 _MARGINS: tuple[BlockKind, ...] = ("header", "footer")
 _SHOWN_MARGINS = (
@@ -36,63 +35,65 @@ _BACKDROPS = (
 def read(job: Job, piece: Piece | None) -> Reading:
     with ZipFile(job.path) as archive:
         check_size(sum(member.file_size for member in archive.infolist()), job)
-        texts = (one.file_size for one in archive.infolist() if one.filename.endswith(".xml"))
-        check_memory(sum(texts), XML_GROWTH / 2, job.limits)
         if b"encryption-data" in archive.read("META-INF/manifest.xml"):
             raise CitestreamError(
                 "password_protected",
                 "The file is protected by a password. Send a copy without one.",
             )
-        document = Document(io.BytesIO(file_bytes(job)))
-        parts = (document.content.root, document.styles.root)
-        paper = perhaps(WHITE) if any(part.get_elements(_BACKDROPS) for part in parts) else WHITE
-        flow = Flow(styles_of(document), archive, paper, {}, set())
-        if document.body.tag != "office:presentation":
-            styles = flow.styles, styles_of(document, for_body=False)
-            flow = replace(flow, pictured=backdrops.of_document(parts, styles, archive))
-        match document.body.tag:
+        document = Document(archive, job.limits)
+        shared, own = Styles([document.shared]), Styles([document.shared, document.opening])
+        paper, pictured = WHITE, ""
+        for part in chain([document.shared], document.content()):
+            paper = perhaps(WHITE) if part.get_elements(_BACKDROPS) else paper
+            if document.kind != "office:presentation":
+                styles = shared if part is document.shared else own
+                pictured = any_of(pictured, backdrops.of_part(part, styles, archive))
+        flow = replace(Flow(own, archive, paper, {}, set()), pictured=pictured)
+        match document.kind:
             case "office:spreadsheet":
-                located = _sheets(document.body, flow, job)
+                located = _sheets(document, flow, job)
             case "office:presentation":
                 located = _slides(document, flow)
             case _:
-                located = attributed(numbered(_text(document, flow)))
+                located = attributed(numbered(_text(document, flow, shared)))
         return collect(located, ODF.decoder)
 
 
-def _text(document: Document, flow: Flow) -> Iterator[Item]:
-    yield from with_bold_titles(list(flow.inside(document.body)), flow.bold)
-    margins = replace(flow, styles=styles_of(document, for_body=False))
+def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
+    body = (item for element in document.elements("*") for item in flow.items(element))
+    yield from with_bold_titles(body, flow.bold)
+    margins = replace(flow, styles=shared)
     yield from dict.fromkeys(
         Passage(item.text, kind) if isinstance(item, Passage) else item
         for kind in _MARGINS
-        for margin in document.styles.root.get_elements(_SHOWN_MARGINS.format(kind))
+        for margin in document.shared.get_elements(_SHOWN_MARGINS.format(kind))
         for item in margins.inside(margin)
     )
 
 
-def _sheets(body: Element, flow: Flow, job: Job) -> Iterator[tuple[str, Item]]:
-    for sheet in body.get_elements("table:table"):
+def _sheets(document: Document, flow: Flow, job: Job) -> Iterator[tuple[str, Item]]:
+    for sheet, rest in document.sheets():
         name = f"sheet:{attribute(sheet, 'table:name')}"
         look = flow.styles.look("table", attribute(sheet, "table:style-name"))
         if look.get("table:display") == "false":
             yield name, HIDDEN_SHEET
         else:
-            yield from ((f"{name}!{row}", item) for row, item in sheet_items(sheet, flow, job))
+            items = sheet_items(chain([sheet], rest), flow, job)
+            yield from ((f"{name}!{row}", item) for row, item in items)
 
 
 def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
     masters = {
         attribute(master, "style:name"): master
-        for master in document.styles.root.get_elements("//style:master-page")
+        for master in document.shared.get_elements("//style:master-page")
     }
-    for number, page in enumerate(document.body.get_elements("draw:page"), 1):
+    for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         shapes = sorted(page.children, key=lambda s: attribute(s, "presentation:class") != "title")
         sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
         for sheet in sheets:
             backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
-        ground = backdrops.of_fill(backdrop.look, document.styles.root, flow.archive)
+        ground = backdrops.of_fill(backdrop.look, document.shared, flow.archive)
         items: list[Item] = []
         for shape in shapes:
             pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))

@@ -1,48 +1,54 @@
 """The rows of an OpenDocument sheet, with values as their cells show them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from heapq import merge
 
 from odfdo import Element
 
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import tables
+from ...common.sheets import kept, tables
 from ...contract import Job
 from ...sizes import check_size
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
 
 
-def sheet_items(sheet: Element, flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
-    columns = list(_columns(sheet))
-    rows: list[Row] = []
-    others = [(1, item) for one in sheet.get_elements("table:shapes") for item in flow.inside(one)]
-    number, size = 1, 0
-    for element in rows_in(sheet):
-        repeats = count(element, "table:number-rows-repeated")
-        row, items = _row(element, number, columns, flow)
-        if (row.cells or items) and _is_hidden(element):
-            others.append((number, HIDDEN_ROW))
-        elif row.cells or items:
-            # One element may stand for a million rows.
-            check_size(size := size + repeats * sum(len(c.text) + 64 for c in row.cells), job)
-            numbers = range(number, number + repeats) if row.texts else ()
-            rows += (row_of(n, row.texts, row.places, row.is_bold) for n in numbers)
-            others += ((number, item) for item in items)
-        number += repeats
+def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
+    """`parts` are the stretches of one sheet."""
+    columns: list[tuple[range, Element]] = []
+    others: list[tuple[int, Item]] = []
+
+    def elements() -> Iterator[Element]:
+        for part in parts:
+            for column in part.get_elements(".//table:table-column"):
+                start = columns[-1][0].stop if columns else 1
+                end = start + count(column, "table:number-columns-repeated")
+                columns.append((range(start, end), column))
+            shapes = part.get_elements("table:shapes")
+            others.extend((1, item) for one in shapes for item in flow.inside(one))
+            yield from rows_in(part)
+
+    def rows() -> Iterator[Row]:
+        number, size = 1, 0
+        for element in elements():
+            repeats = count(element, "table:number-rows-repeated")
+            row, items = _row(element, number, columns, flow)
+            if (row.cells or items) and _is_hidden(element):
+                others.append((number, HIDDEN_ROW))
+            elif row.cells or items:
+                # One element may stand for a million rows.
+                check_size(size := size + repeats * sum(len(c.text) + 64 for c in row.cells), job)
+                numbers = range(number, number + repeats) if row.texts else ()
+                yield from (row_of(n, row.texts, row.places, row.is_bold) for n in numbers)
+                others.extend((number, item) for item in items)
+            number += repeats
+
+    found = kept(rows())
     hidden = {
         place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
     }
-    return merge(tables(rows, hidden=hidden), others, key=lambda located: located[0])
-
-
-def _columns(sheet: Element) -> Iterator[tuple[range, Element]]:
-    start = 1
-    for column in sheet.get_elements(".//table:table-column"):
-        end = start + count(column, "table:number-columns-repeated")
-        yield range(start, end), column
-        start = end
+    return merge(tables(found, hidden=hidden), others, key=lambda located: located[0])
 
 
 def _row(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from odfdo import Document, Element
+from odfdo import Element
 
 from ...common.list_numbers import numeral
 
@@ -89,8 +89,3 @@ class Styles:
         return number and attribute(own, "style:num-prefix") + number + attribute(
             own, "style:num-suffix"
         )
-
-
-def styles_of(document: Document, for_body: bool = True) -> Styles:
-    shared = document.styles.root
-    return Styles([shared, document.content.root] if for_body else [shared])

@@ -2,10 +2,11 @@
 
 import re
 from base64 import b64decode
+from collections.abc import Iterable
 from typing import IO
 
-from ...common.encoding import file_text
 from ...common.items import LINKED_FILE, PICTURE, SMALL_PICTURE, Enclosed, Item, content_key
+from ...common.stretches import text_stretches
 from ...contract import Job
 from ...failures import damaged
 
@@ -25,11 +26,16 @@ def picture(address: str) -> Item:
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    out.write(find(file_text(job), key))
+    out.write(find((text for _, text in text_stretches(job, [], _edge, growth=2)), key))
 
 
-def find(markup: str, key: str) -> bytes:
-    for found in _ADDRESS.finditer(markup):
+def _edge(text: str) -> int:
+    """After a character that no address has."""
+    return max(map(text.rfind, "<>()\"'")) + 1
+
+
+def find(stretches: Iterable[str], key: str) -> bytes:
+    for found in (one for markup in stretches for one in _ADDRESS.finditer(markup)):
         if content_key(found[1]) == key:
             return b64decode(f"{found[1]}==")
     raise damaged("text/html", "a picture's address")

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .....schemas.evidence import BlockKind
-from ...common.encoding import decode
 from ...common.items import (
     DOUBTFUL_TEXT,
     HIDDEN_TEXT,
@@ -26,9 +25,9 @@ from ...common.tables import table
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import HTML
-from ...sizes import file_bytes
 from .inline_pictures import picture
 from .nodes import children, integer
+from .stretches import pages_of
 from .styles import Styles
 from .tables import rows_of
 
@@ -59,8 +58,6 @@ _LIST_STYLES = {
     **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
     "decimal-leading-zero": "decimalZero",
 }
-_CHARSET = re.compile(rb"""(?i)<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w.:-]+)""")
-_HEAD_BYTES = 4096
 #: Pixels: half an inch.
 _ICON = 48
 _SPACES = re.compile(r"[ \t\r\n\f]+")
@@ -68,10 +65,8 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 def read(job: Job, piece: Piece | None) -> Reading:
     notes: list[str] = []
-    data = file_bytes(job)
-    own = _CHARSET.search(data, 0, _HEAD_BYTES)
-    markup = decode(data, job.charset or (own and own[1].decode()), notes)
-    return collect(attributed(numbered(items(markup))), HTML.decoder, notes)
+    found = (item for page in pages_of(job, notes) for item in items(page))
+    return collect(attributed(numbered(found)), HTML.decoder, notes)
 
 
 def items(

@@ -44,7 +44,7 @@ def enclosed_in(message: Message, key: str) -> bytes:
     if key.isdigit():
         return _payload(parts[int(key)])
     pages = (_text(part) for part in parts if part.get_content_type() == "text/html")
-    return inline_pictures.find("\n".join(pages), key)
+    return inline_pictures.find(pages, key)
 
 
 def _parsed(job: Job) -> Message:
