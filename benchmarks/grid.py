@@ -52,7 +52,7 @@ def check_cells(deal, outcomes, seconds):
         checked.append((name, column))
         if gist(outcome.analysis.data["answers"][column]) != gist(alone.data["answers"][0]):
             differing.append(f"{name}: {asked.text}")
-    names, columns = map(set, zip(*checked, strict=True))
+    names, columns = {name for name, _ in checked}, {column for _, column in checked}
     print(
         f"\nCells that agree with the question asked alone: {len(checked) - len(differing)} of "
         f"{len(checked)}, from {len(names)} contracts and {len(columns)} questions",
@@ -91,7 +91,8 @@ def main():
             csv.writer(file).writerow(["May a party audit the other's books?", "yes-no"])
         row("With one more question", f"{make(deployment, deal, questions, out)[0]:.1f}")
 
-        check_cells(deal, outcomes, arguments.checking)
+        if arguments.checking > 0:
+            check_cells(deal, outcomes, arguments.checking)
 
 
 if __name__ == "__main__":
