@@ -64,6 +64,9 @@ OTHERS = [
     "Does a strike excuse a delay?",
     "Who signed for the company?",
 ]
+HEADER = """\
+| Set | Questions | Precision | Recall | Calibration error | Values right, null, wrong |
+| --- | --- | --- | --- | --- | --- |"""
 #: A value is right, null or wrong.
 _FATES = (True, None, False)
 
@@ -76,9 +79,9 @@ class Case(NamedTuple):
     has_value: Callable[[str], bool] | None = None
 
 
-def cuad(part):
+def cuad(part, wordings=WORDINGS):
     for n, (document, labels) in enumerate(labelled.contracts(part)):
-        yield document, [_clause(asked[n % 2], kind, labels) for kind, asked in WORDINGS.items()]
+        yield document, [_clause(own[n % len(own)], kind, labels) for kind, own in wordings.items()]
 
 
 def _clause(text, kind, labels):
@@ -94,11 +97,12 @@ def _clause(text, kind, labels):
 
 
 def tatqa(part):
-    def case(asked):
-        is_span = asked["answer_type"] == "span"
-        return Case(asked["question"], lambda given: is_table_answer(_short(given), asked), is_span)
+    return [(document, list(map(table_case, asked))) for document, asked in labelled.tables(part)]
 
-    return [(document, list(map(case, asked))) for document, asked in labelled.tables(part)]
+
+def table_case(asked):
+    is_span = asked["answer_type"] == "span"
+    return Case(asked["question"], lambda given: is_table_answer(_short(given), asked), is_span)
 
 
 def squad(part):
@@ -145,7 +149,7 @@ def calibration_error(given):
     return sum(abs(sum(gaps)) for gaps in bins.values()) / len(given)
 
 
-def measure(name, sets, every):
+def measure(name, sets, every=1):
     results = [
         pair
         for document, cases in sets
@@ -215,10 +219,7 @@ def main():
     arguments = parser.parse_args()
     if arguments.time:
         return times()
-    print(
-        "| Set | Questions | Precision | Recall | Calibration error | Values right, null, wrong |"
-    )
-    print("| --- | --- | --- | --- | --- | --- |")
+    print(HEADER)
     for name in arguments.sets or sets:
         measure(name, sets[name](arguments.part), arguments.every)
     if "filings" in (arguments.sets or sets):

@@ -63,6 +63,10 @@ class Example(NamedTuple):
     """`yes` or `no` if that is the answer when the clause is there."""
 
     @property
+    def is_polar(self):
+        return self.sense != "passage"
+
+    @property
     def is_whole(self):
         return self.label != NONE and not self.label.endswith(DETAIL)
 

@@ -21,6 +21,8 @@ from .question import parse
 NONE = "none"
 #: Ends the label of questions that are near a kind, but that its clause alone does not answer.
 DETAIL = "~"
+#: A question is taken to ask for a kind of clause, or to be about one, from this probability.
+MEANT = 0.5
 #: The least probability at which a clause is taken to mean yes, or no.
 SURE_OF_SENSE = 0.8
 
@@ -44,6 +46,10 @@ class Intent:
     """The probability that it asks for the clause itself, and not for a detail of it."""
     means: str | None
     """`yes` or `no`: the answer if the clause is there. None if that takes more reading."""
+
+    @property
+    def is_meant(self) -> bool:
+        return self.probability >= MEANT
 
     def is_usual(self, word: str) -> bool:
         """Whether the kind is commonly asked for with this word."""

@@ -18,7 +18,7 @@ from . import lists, prose, subject, yes_no
 from .answer import Answer, Place
 from .confidence import calibrated
 from .contracts import Contract
-from .intents import Intent, intent
+from .intents import MEANT, Intent, intent
 from .long_tables import Shortened, has_long_table
 from .question import Genre, Question, is_question, parse
 from .relevance import could_hold
@@ -26,8 +26,6 @@ from .tables.lookup import Tables
 
 #: A table's answer is so likely from here that no model reads the text.
 SETTLED = 0.8
-#: A question is taken to ask for a kind of clause, or to be about one, from this probability.
-_MEANT = 0.5
 #: A clause that is less likely than this is not even listed.
 _FAINT = 0.03
 #: A clause that is this likely goes before the ranker's passages.
@@ -142,7 +140,7 @@ class Sources:
         clauses = self._clauses(contracts, meant)
         tabled = self.tables.answer(question)
         answers = [tabled]
-        if meant and meant.probability >= _MEANT:
+        if meant and meant.is_meant:
             found = _likeliest([contract.answer(question, meant) for contract in contracts])
             answers.append(found and self._second_opinion(question, meant.kind, found, clauses))
             # A contract that lacks the clause has only look-alikes for a reader to offer.
@@ -197,7 +195,7 @@ class Sources:
     def _clauses(
         self, contracts: Sequence[Contract], meant: Intent | None, least: float = _FAINT
     ) -> list[Excerpt]:
-        if meant is None or meant.near < _MEANT:
+        if meant is None or meant.near < MEANT:
             return []
         found = [clause for contract in contracts for clause in contract.clauses.find(meant.kind)]
         found.sort(key=lambda clause: -clause.probability)
