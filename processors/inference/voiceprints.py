@@ -1,5 +1,6 @@
 """Who speaks when in ten seconds of sound, and vectors that lie close together for one voice."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import kaldi_native_fbank as kaldi
@@ -31,17 +32,19 @@ class Models:
         try:
             self._segmentation, self._embedding = map(session, files)
             silence = np.zeros(_RATE, np.float32)
-            self.activity(silence)
+            self.activity([silence] * 2)
             self.voiceprint(silence)
         except Exception:  # ONNX Runtime's errors have no base of their own.
             raise unusable() from None
 
-    def activity(self, samples: Array) -> Array:
-        """For each frame of one window, the probability that each of three speakers is heard."""
-        padded = np.pad(samples, (0, WINDOW_MS * _RATE // 1000 - len(samples)))
+    def activity(self, windows: Sequence[Array]) -> Array:
+        """For each frame of each window, the probability that each of three speakers is heard."""
+        padded = np.array(
+            [np.pad(one, (0, WINDOW_MS * _RATE // 1000 - len(one))) for one in windows]
+        )
         name = self._segmentation.get_inputs()[0].name
-        logs = np.asarray(self._segmentation.run(None, {name: padded[None, None]})[0])
-        return np.exp(logs[0]) @ _CLASSES
+        logs = np.asarray(self._segmentation.run(None, {name: padded[:, None]})[0])
+        return np.exp(logs) @ _CLASSES
 
     def voiceprint(self, samples: Array) -> Array:
         """A unit vector for up to `SAMPLE_MS` of one voice. Less is repeated."""

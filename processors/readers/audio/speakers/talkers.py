@@ -51,6 +51,11 @@ def grouped(talkers: Sequence[Talker], likeness: float) -> list[Talker]:
     return list(groups.values())
 
 
+def is_same(one: Talker, other: Talker) -> bool:
+    first, second = _vectors([one, other])
+    return bool(first @ second >= SAME)
+
+
 def people(talkers: Sequence[Talker], count: int | None) -> list[Talker]:
     """A talker for each person, or for at most `count`, in the order in which they first speak."""
     groups = grouped(talkers, SAME)

@@ -7,9 +7,15 @@ from .....schemas.config import Speech
 from .....schemas.errors import CitestreamError
 from ....inference import whisper_models
 from ..samples import RATE, Samples
+from .windows import WINDOW_MS, Window
 
 #: The mean log-probability of tokens below which the quick model's English is not trusted.
-DOUBTFUL = -0.3
+DOUBTFUL = -0.25
+
+#: The quick model encodes a window with this much silence after it, and never less than in all.
+_SILENCE_MS, _LEAST_MS = 1000, 20_000
+#: The encoder gives a frame for each of these.
+_STATE_MS = 20
 
 _FRAME = 512
 #: A telephone line carries nothing above 4 kHz. A microphone has more than this share there.
@@ -32,6 +38,27 @@ class LargerModel:
                 "to hear was transcribed by a smaller one, with more errors."
             )
             return None
+
+
+def heard_ms(window: Window) -> int:
+    """Whisper pads each window to 30 seconds, and silence costs as much to encode as speech."""
+    length = min(max(window.length + _SILENCE_MS, _LEAST_MS), WINDOW_MS)
+    return length - length % _STATE_MS
+
+
+def filled(states: Samples) -> Samples:
+    """To a whole window's frames, as a batch needs, with more of the silence at their end."""
+    missing = WINDOW_MS // _STATE_MS - states.shape[1]
+    silence = np.resize(states[0, -20:], (1, missing, states.shape[2]))
+    return np.concatenate([states, silence], axis=1)
+
+
+def halved(states: Samples) -> Samples:
+    """The encoder's frames, averaged in pairs, for the quick model's first try.
+
+    Decoding spends most of its time reading them, and clear English comes out as well from half.
+    """
+    return (states[:, ::2] + states[:, 1::2]) / 2
 
 
 def is_telephone(samples: Samples) -> bool:

@@ -22,7 +22,7 @@ from .....schemas.config import Speech
 from .....schemas.errors import RetryableError
 from ....inference import whisper_files, whisper_models
 from ..samples import PER_MS, Samples
-from .cascade import DOUBTFUL, LargerModel, is_telephone
+from .cascade import DOUBTFUL, LargerModel, filled, halved, heard_ms, is_telephone
 from .voice import Heard, Spoken, Voice
 from .windows import WINDOW_MS, Region, Window, pack, with_margins
 
@@ -81,7 +81,8 @@ def _batch(
 ) -> Iterator[Heard]:
     @cache
     def states(number: int) -> Samples:
-        return _encode(model, [windows[number].samples(samples)], WINDOW_MS)
+        length = heard_ms(windows[number]) if larger else WINDOW_MS
+        return filled(_encode(model, [windows[number].samples(samples)], length))
 
     if not language:
         votes: Counter[str] = Counter()
@@ -170,9 +171,11 @@ class _Decoder:
             model.hf_tokenizer, model.model.is_multilingual, "transcribe", language
         )
         is_greedy = self.is_greedy and not last
-        results = _generate(model, tokenizer, encoded, 1 if is_greedy else _BEAM, last)
+        is_quick = is_greedy and self.larger and retries == _RETRIES
+        frames, clear = ([*map(halved, encoded)], DOUBTFUL) if is_quick else (encoded, _CLEAR)
+        results = _generate(model, tokenizer, frames, 1 if is_greedy else _BEAM, last)
         better = [self._better(result) for result in results]
-        unclear = [n for n, r in enumerate(results) if r.scores[0] < _CLEAR and not better[n]]
+        unclear = [n for n, r in enumerate(results) if r.scores[0] < clear and not better[n]]
         if is_greedy and unclear:
             again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
             for number, result in zip(unclear, again, strict=True):

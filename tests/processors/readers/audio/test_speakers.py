@@ -11,6 +11,10 @@ from citestream.processors import readers
 from citestream.processors.inference import hub, speaker_files, voiceprints
 from citestream.processors.readers.audio.plan import NOT_TOLD_APART
 from citestream.processors.readers.audio.samples import sound
+from citestream.processors.readers.audio.speakers import finding
+from citestream.processors.readers.audio.speakers.talkers import people
+from citestream.processors.readers.audio.speech.regions import voices
+from citestream.processors.readers.audio.speech.voice import Spoken
 from citestream.schemas.config import Speech
 from citestream.schemas.errors import CitestreamError
 from tests.support.reading import job_for, read_file
@@ -139,3 +143,16 @@ def test_people_who_say_their_names_on_a_call_have_them_in_the_report(corpus):
     assert named.keys() <= {"Diane", "Sheila"} and "Sheila" in named["Sheila"]["quote"]
     assert "Names inferred from the talk" in made.html
     assert re.search(r"Sheila \(Speaker \d\): .*Yankee", made.files["transcript.txt"].decode())
+
+
+def test_a_monologue_needs_few_voiceprints_and_the_voice_that_ends_it_is_still_found(monkeypatch):
+    models, prints = voiceprints.load(speaker_files.files(speech(speaker_models()))), []
+    real = models.voiceprint
+    monkeypatch.setattr(models, "voiceprint", lambda samples: prints.append(1) or real(samples))
+    turns = [*[said("David"), said("Maria")] * 7, said("Who")]
+    (voice,) = voices(np.concatenate([np.pad(turn, 2400) for turn in turns])[None])
+
+    first, second = people(finding.talkers(models, voice, [Spoken("a", 0, 10**6, 1)], 0), None)
+
+    assert max(first.spans) < min(second.spans) and len(second.spans) == 1
+    assert len(prints) < len(first.spans)

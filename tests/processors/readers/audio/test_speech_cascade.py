@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
 from platformdirs import user_cache_path
 
 from citestream.processors.inference import whisper_models
+from citestream.processors.readers.audio.speech.cascade import filled, halved, heard_ms
+from citestream.processors.readers.audio.speech.windows import Region, Window
 from citestream.schemas.config import Speech
 from tests.support.reading import read_file, texts
 from tests.support.recordings import said, write_sound
@@ -53,3 +56,13 @@ def test_without_the_larger_model_the_quick_one_hears_and_a_note_says_so(tmp_pat
     assert texts(decoded) == [QUESTION]
     assert any("broken could not be had" in note for note in decoded.notes)
     assert decoded.recipe is None, "it must be heard again once the model is there"
+
+
+@pytest.mark.parametrize("spoken_ms", [1, 18_999, 19_011, 28_990, 30_000])
+def test_the_quick_model_encodes_all_of_a_window_and_decodes_a_whole_ones_half(spoken_ms):
+    length = heard_ms(Window([Region((0, spoken_ms), (0, spoken_ms))]))
+    states = np.random.default_rng(0).normal(size=(1, length // 20, 4))
+
+    assert spoken_ms <= length <= 30_000 and length % 20 == 0
+    assert np.array_equal(filled(states)[:, : length // 20], states)
+    assert halved(filled(states)).shape == (1, 750, 4)
