@@ -112,8 +112,12 @@ def _with_marks(
         again = reader.read(Image.fromarray(redrawn))
         # A mark passes for two letters at most. If more are lost, the engine needed that ink.
         if _letters(again) < 0.95 * _letters(found) - 2 * max(1, len(ticked)):
-            return pixels, found, []
-        pixels, found = redrawn, again
+            # One that encloses a line, as a bar code does, was read. The others go unread.
+            words = [line.place.middle for line in printed if len(line.text) > 2]
+            places, ticked = [*unread, *(mark.place for mark in ticked)], []
+            unread = [place for place in places if not any(place.holds(*at) for at in words)]
+        else:
+            pixels, found = redrawn, again
     stray = [TextLine([(a, b), (c, b), (c, d), (a, d)], "", 0, False) for a, b, c, d in unread]
     return pixels, [*found, *stray], ticked
 

@@ -22,7 +22,7 @@ from .damage import is_damaged
 from .document import Pdf, damaged, entry, is_cut_short, opened, page_count
 from .page import Layer, text_layer
 from .quotes import locate, printed_lines
-from .unread import is_logo, unread
+from .unread import unread
 
 __all__ = ["arrange", "extract", "locate", "page_count", "printed_lines", "read"]
 
@@ -107,7 +107,7 @@ def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:
                 scans.append(Piece(kind="ocr", start=number, end=number, slow=True))
             else:
                 blocks += _blocks(layer, layer.passages(), location)
-                if number not in supplied and not all(is_logo(layer, box) for box in areas):
+                if number not in supplied and any(areas):
                     gaps.append(Gap(location=location, code="picture_not_read"))
             files += pinned(page) if layer.traced.has_annotations else []
             hidden += [number] * layer.had_hidden

@@ -16,7 +16,7 @@ from .claims import checked
 from .content import area
 from .page import Layer
 from .pictures import is_emblem
-from .unread import is_in_line, is_logo
+from .unread import is_in_line
 
 DOTS_PER_INCH = 200
 #: A word in a small picture can be missed from afar, so up to this many are read one by one.
@@ -72,9 +72,7 @@ def _scans(layer: Layer, areas: Sequence[Box], engine: str) -> Iterator[ocr.Scan
             rest.paste(picture, (left, top))
             continue
         corner = (left - _BORDER) / scale, (top - _BORDER) / scale
-        seen = ocr.scan(ImageOps.expand(picture, _BORDER, "white"), 1 / scale, engine, corner)
-        # A logo's lettering is often too fanciful to read, and says nothing of the matter.
-        yield replace(seen, illegible=[]) if is_logo(layer, box) else seen
+        yield ocr.scan(ImageOps.expand(picture, _BORDER, "white"), 1 / scale, engine, corner)
     if len(small) < len(areas):
         yield ocr.scan(rest, 1 / scale, engine)
 

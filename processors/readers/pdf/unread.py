@@ -13,8 +13,6 @@ from .rendering import render
 
 #: A picture of fewer pixels is looked at in the quick lane, which may spare it the slow one.
 QUICK_PIXELS = 100_000
-#: In points: a page's body seldom comes nearer to its top or its bottom.
-EDGE = 54
 #: In points: no letter can be read in a lower picture, and no bullet is larger.
 SMALLEST, LARGEST_BULLET = 4, 20
 
@@ -47,16 +45,6 @@ def is_in_line(layer: Layer, box: Box) -> bool:
         and part.box[0] + part.size < left < part.box[2] + part.size
         for part in layer.fragments
     )
-
-
-def is_logo(layer: Layer, box: Box) -> bool:
-    """It reaches into the top margin, above all text, or into the bottom one."""
-    width, height = layer.drawn.width, layer.drawn.height
-    if not (is_in_letterhead(box, height) and is_emblem(box, width, height)):
-        return False
-    if box[1] < height / 2:
-        return box[1] < EDGE and all(p.box[3] > box[1] for p in layer.fragments)
-    return box[3] > height - EDGE
 
 
 def _is_paper(layer: Layer, picture: ShownPicture) -> bool:

@@ -18,6 +18,7 @@ from .still import picture_tracks
 NO_VIDEO = "The file has no picture, only sound."
 
 _SPAN_MS = 600_000
+_UNNAMED = {None, "und"}
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -33,7 +34,10 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def arrange(blocks: list[Block]) -> list[Block]:
-    return follow(audio.arrange(blocks))
+    """A cue that two tracks share is given once."""
+    cues = {(block.location, block.text): block for block in blocks if block.kind == "subtitle"}
+    once = [b for b in blocks if b.kind != "subtitle" or cues[b.location, b.text] is b]
+    return follow(audio.arrange(once))
 
 
 def _probe(job: Job) -> Reading:
@@ -69,24 +73,35 @@ def _find_frames(media: InputContainer, length: int) -> Reading:
 
 
 def _find_subtitles(media: InputContainer, length: int) -> Reading:
-    """One track: the others are translations, or repeat a part of it."""
-    tracks = media.streams.subtitles
+    """Every track but the translations, which name another language than the main one does."""
+    if not (tracks := media.streams.subtitles):
+        return Reading()
     texts = [track for track in tracks if decodable(track) and track.codec.text_sub]
-    if not texts:
-        unread = (f"track:{track.index + 1}" for track in tracks)
-        return Reading(gaps=[Gap(location=at, code="undecodable_subtitles") for at in unread])
     spoken = {track.language for track in speech_tracks(media)}
     main = max(
-        texts,
+        tracks,
         key=lambda track: (
+            track in texts,
             not track.disposition & Disposition.forced,
             track.language in spoken,
             track.disposition & Disposition.default,
         ),
     )
+    own = [
+        track
+        for track in tracks
+        if track.language in (main.language, *spoken) or {track.language, main.language} & _UNNAMED
+    ]
+    others = len(tracks) - len(own)
+    unread = (f"track:{track.index + 1}" for track in own if track not in texts)
     return Reading(
-        notes=[f"Only one of the {len(tracks)} subtitle tracks was read."] if tracks[1:] else [],
-        more=[Piece(kind="subtitles", track=main.index, slow=length > _SPAN_MS)],
+        gaps=[Gap(location=at, code="undecodable_subtitles") for at in unread],
+        notes=[f"Subtitle tracks in other languages were not read: {others}."] if others else [],
+        more=[
+            Piece(kind="subtitles", track=track.index, slow=length > _SPAN_MS)
+            for track in own
+            if track in texts
+        ],
     )
 
 

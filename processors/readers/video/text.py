@@ -40,19 +40,20 @@ class Screen:
         moved = ~self._restless if self._last is None else changed(self._last, view.small, FAINT)
         if not moved.any():
             return []
-        image = draw(view)
-        if not ((moved & ~self._restless).any() or self._has_new_text(moved, view, image)):
+        image, is_spent = draw(view), self._paid_until > until + 1000 * _AT_ONCE / _A_SECOND
+        if not (
+            (moved & ~self._restless).any() or is_spent or self._has_new_text(moved, view, image)
+        ):
             return []
         # A still frame is likely a slide. Camera footage seldom shows text, and gets a quick look.
         if not (view.still or ocr_engine(self._engine).sees_text(image)):
             reading = Reading()
-        elif self._paid_until > until + 1000 * _AT_ONCE / _A_SECOND:
+        elif is_spent:
             self.skipped.append(view.ms)
             return []
         else:
             reading = ocr.recognize(image, seconds(view.ms), self._engine)
-            work = _FINDING + sum(len(line.text) for line in reading.blocks) / _LINE
-            self._paid_until = max(self._paid_until, view.ms) + 1000 * work / _A_SECOND
+            self._pay(view, _FINDING, [line.text for line in reading.blocks])
         lines = reading.blocks
         self.illegible += [view.ms] if reading.gaps else []
         now = set(map(wording, lines))
@@ -63,13 +64,19 @@ class Screen:
         timed = [line.model_copy(update={"start_ms": view.ms}) for line in lines]
         return (timed or [cleared(view.ms)]) if has_changed else []
 
+    def _pay(self, view: View, finding: float, texts: Sequence[str]) -> None:
+        work = finding + sum(map(len, texts)) / _LINE
+        self._paid_until = max(self._paid_until, view.ms) + 1000 * work / _A_SECOND
+
     def _has_new_text(self, moved: Mask, view: View, image: Image.Image) -> bool:
         """In the small part that keeps changing, such as a name under the speaker."""
         upright = np.rot90(around(moved), view.frame.rotation // 90)
         rows, columns = np.nonzero(upright)
         edges = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
         part = image.crop(tuple((edges / (upright.shape[::-1] * 2) * (image.size * 2)).tolist()))
-        texts = (line.text.casefold().split() for line in ocr_engine(self._engine).read(part))
+        found = [line.text for line in ocr_engine(self._engine).read(part)]
+        self._pay(view, _FINDING * part.width * part.height / (image.width * image.height), found)
+        texts = (text.casefold().split() for text in found)
         known = "\n".join(self._known or ())
         return any(len(text) > 1 and text not in known for text in map("".join, texts))
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from benchmarks.ocr import poorly_scanned
-from citestream.processors.readers.image import ocr
+from citestream.processors.readers.image import ocr, rapid
 from citestream.processors.readers.image.engines import OcrEngine
 from citestream.processors.readers.image.text_line import TextLine
 from tests.support.pdfs import encoded, photograph, write
@@ -124,3 +124,17 @@ def test_squares_that_an_engine_needs_are_no_tick_boxes(monkeypatch):
     image = Image.fromarray(code.repeat(8, 0).repeat(8, 1))
     decoded = read_bytes(encoded(image), "a.png")
     assert (texts(decoded), decoded.gaps) == (["Pay the rent due:2027-02-01"], [])
+
+
+def test_ticks_are_a_gap_if_the_page_cannot_be_read_without_them(monkeypatch):
+    def paint(page):
+        for number, shapes in enumerate(["box", "box cross"]):
+            draw(page, 30, 25 + 20 * number, shapes)
+            write(page, 47, 25 + 20 * number, "Send me offers by post", size=SIZE)
+
+    readers = iter([rapid.read, lambda _: []])
+    engine = OcrEngine(lambda: "fickle", lambda image: next(readers)(image))
+    monkeypatch.setattr(ocr, "ocr_engine", lambda _: engine)
+    decoded = scanned(paint, 70)
+    assert "Send me offers" in texts(decoded)[0]
+    assert [gap.code for gap in decoded.gaps] == ["text_illegible"]

@@ -102,12 +102,14 @@ def logo(page):
     page.insert_image((60, 30, 160, 70), stream=encoded(lettering.crop((0, 0, 200, 80))))
 
 
-def test_an_icon_and_a_logo_that_cannot_be_read_are_no_gap(monkeypatch):
+def test_lettering_that_cannot_be_read_is_a_gap_even_in_a_logo_but_an_icon_is_none(monkeypatch):
     monkeypatch.setattr(tesseract, "models", dict)
     arrow = shape("polygon", (60, 300, 84, 324), points=[(8, 8), (88, 48), (8, 88)], fill="red")
-    decoded = read(together(says(HARBOUR), logo, arrow))
+    decoded = read(together(says(HARBOUR), arrow))
     assert (texts(decoded), decoded.gaps) == ([HARBOUR], [])
-    assert read(together(says(HARBOUR), logo), observations=[]).gaps == []
+    assert [gap.code for gap in read(together(says(HARBOUR), logo)).gaps] == ["text_illegible"]
+    unread = read(together(says(HARBOUR), logo), observations=[])
+    assert [gap.code for gap in unread.gaps] == ["picture_not_read"]
 
 
 def test_words_in_a_banner_behind_the_pages_text_are_read():

@@ -286,12 +286,13 @@ def test_frames_that_are_all_damaged_are_a_gap(tmp_path):
     assert (decoded.pictures, [gap.code for gap in decoded.gaps]) == ([], ["undecodable_video"])
 
 
-def test_embedded_subtitles_are_read_in_the_spoken_language(tmp_path):
-    cues = {"deu": "Guten Tag", "eng": "<i>Good</i> day,\nÉloïse"}
+def test_every_subtitle_track_is_read_but_for_translations_and_repeats(tmp_path):
+    cues = [("deu", "Guten Tag"), ("eng", "<i>Good</i> day,\nÉloïse")]
+    cues += [("eng", "Good day, Éloïse"), ("eng", "[A door shuts]"), ("und", "Take two")]
     with av.open(tmp_path / "a.mkv", "w") as media:
         write = add_sound(media, "flac", silence(4), language="eng")
         copies = []
-        for language, text in cues.items():
+        for language, text in cues:
             source = av.open(io.BytesIO(f"1\n00:00:01,000 --> 00:00:02,500\n{text}\n".encode()))
             track = media.add_stream_from_template(source.streams[0])
             track.metadata["language"] = language
@@ -303,10 +304,9 @@ def test_embedded_subtitles_are_read_in_the_spoken_language(tmp_path):
 
     decoded = read_file(tmp_path / "a.mkv", media_type="video/x-matroska", frames=False)
 
-    (block,) = decoded.blocks
-    assert (block.location, block.kind) == ("seconds:1-2.5", "subtitle")
-    assert block.text == "Good day, Éloïse"
-    assert decoded.notes == ["Only one of the 2 subtitle tracks was read."]
+    assert {(b.location, b.kind) for b in decoded.blocks} == {("seconds:1-2.5", "subtitle")}
+    assert texts(decoded) == ["Good day, Éloïse", "[A door shuts]", "Take two"]
+    assert decoded.notes == ["Subtitle tracks in other languages were not read: 1."]
 
 
 def test_a_film_gives_its_cuts_and_titles_and_its_music_gives_no_speech(corpus):
@@ -428,3 +428,26 @@ def test_text_that_changes_too_fast_to_read_is_a_gap(tmp_path, monkeypatch):
     decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots)))
 
     assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["One"], ["picture_not_read"])
+
+
+def test_a_speakers_picture_is_not_searched_for_text_once_the_budget_is_spent(
+    tmp_path, monkeypatch
+):
+    def spending(screen, *given):
+        searches.append(1)
+        with monkeypatch.context() as patch:
+            patch.setattr(screen_text, "_FINDING", 10**6)
+            return search(screen, *given)
+
+    searches, search = [], screen_text.Screen._has_new_text
+    monkeypatch.setattr(screen_text.Screen, "_has_new_text", spending)
+    scene, frames = landscape(0), []
+    for time, image in held((slide("Agenda"), 14), step=0.08):
+        frame, step = image.copy(), round(time * 25)
+        frame.paste(scene.crop((step, 0, step + 120, 90)), (510, 260))
+        frames.append((time, frame))
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", frames))
+
+    assert (texts(decoded), searches) == (["Agenda"], [1])
+    assert {gap.code for gap in decoded.gaps} == {"picture_not_read"}
