@@ -7,7 +7,7 @@ lost text. So this drives its model directly: encode singly, decode in batches, 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from math import ceil, log
 from typing import Any
@@ -22,6 +22,7 @@ from .....schemas.config import Speech
 from .....schemas.errors import RetryableError
 from ....inference import whisper_files, whisper_models
 from ..samples import PER_MS, Samples
+from . import phrases
 from .cascade import DOUBTFUL, LargerModel, filled, halved, heard_ms, is_telephone
 from .voice import Heard, Spoken, Voice
 from .windows import WINDOW_MS, Region, Window, pack, with_margins
@@ -65,11 +66,18 @@ def _hear(
         # Before large-v3, Whisper heard Cantonese as Chinese.
         language = "zh"
     runs = [(language, regions)] if language else _by_language(model, voice.samples, regions)
+    ears = phrases.Ears(
+        voice.samples,
+        partial(_glance, model),
+        partial(_identify, model, voice.samples),
+        lambda window, code: _batch(model, voice.samples, [window], code, larger),
+    )
     for code, run in runs:
         windows = pack(run)
         size = ceil(len(windows) / ceil(len(windows) / _BATCH)) if windows else 1
         for first in range(0, len(windows), size):
-            yield from _batch(model, voice.samples, windows[first : first + size], code, larger)
+            for heard in _batch(model, voice.samples, windows[first : first + size], code, larger):
+                yield from [heard] if language else phrases.mended(heard, run, ears)
 
 
 def _batch(
@@ -109,7 +117,7 @@ def _by_language(
         return [(None, regions)]
     runs: list[tuple[str | None, list[Region]]] = [(None, [])]
     for run in suspected:
-        (odds,) = _languages(model, _encode(model, [pack(run)[0].samples(samples)], WINDOW_MS))
+        odds = _identify(model, samples, pack(run)[0])
         code = next((code for code, share in odds.items() if share > 0.8), None)
         known, earlier = runs[-1]
         if code and known and code != known:
@@ -133,11 +141,7 @@ def _language_runs(
     if len(utterances) < 2:
         return utterances
     clips = [Window(utterance).samples(samples)[: _SAMPLE_MS * PER_MS] for utterance in utterances]
-    heard = [
-        odds
-        for first in range(0, len(clips), 8)
-        for odds in _languages(model, _encode(model, clips[first : first + 8], _SAMPLE_MS + 700))
-    ]
+    heard = _glance(model, clips, _SAMPLE_MS + 700)
     paths: dict[str, tuple[float, list[str]]] = {code: (0, []) for code in heard[0]}
     previous = regions[0]
     for utterance, odds in zip(utterances, heard, strict=True):
@@ -240,6 +244,17 @@ def _encode(model: WhisperModel, clips: list[Samples], length_ms: int) -> Sample
 def _languages(model: WhisperModel, states: Samples) -> list[dict[str, float]]:
     found = model.model.detect_language(StorageView.from_array(states))
     return [{token[2:-2]: share for token, share in odds} for odds in found]
+
+
+def _identify(model: WhisperModel, samples: Samples, window: Window) -> dict[str, float]:
+    return _languages(model, _encode(model, [window.samples(samples)], WINDOW_MS))[0]
+
+
+def _glance(
+    model: WhisperModel, clips: list[Samples], length_ms: int = 2000
+) -> list[dict[str, float]]:
+    batches = (clips[first : first + 8] for first in range(0, len(clips), 8))
+    return [odds for one in batches for odds in _languages(model, _encode(model, one, length_ms))]
 
 
 def _align(

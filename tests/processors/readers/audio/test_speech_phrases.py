@@ -1,0 +1,60 @@
+import numpy as np
+from platformdirs import user_cache_path
+
+from benchmarks.faint import clip
+from citestream.processors.readers.audio.speech import phrases
+from citestream.processors.readers.audio.speech.voice import Heard, Spoken
+from citestream.processors.readers.audio.speech.windows import with_margins
+from citestream.schemas.config import Speech
+from tests.support.reading import read_file, texts
+from tests.support.recordings import noise, said, write_sound
+
+SPEECH = [(0, 2_000), (2_400, 4_000)]
+
+
+def spoken(start, end):
+    return [Spoken(" word", at, at + 400, 0.9) for at in range(start, end, 400)]
+
+
+FIRST = spoken(*SPEECH[0])
+
+
+def mended(words, glance, identify=None):
+    def hear(window, code):
+        yield Heard(window.span, code, spoken(*window.span))
+
+    ears = phrases.Ears(noise(4, 0.1), lambda clips: [glance() for _ in clips], identify, hear)
+    found = phrases.mended(Heard((0, 4_000), "en", words), with_margins(SPEECH, 4_000), ears)
+    return [(one.span, one.language, one.parts is not None) for one in found]
+
+
+def test_clear_speech_is_not_listened_to_again():
+    assert mended(FIRST + spoken(*SPEECH[1]), glance=None) == [((0, 4_000), "en", True)]
+
+
+def test_a_brief_sample_that_misleads_changes_nothing():
+    found = mended(FIRST, lambda: {"en": 0}, lambda _: {"en": 0.9})
+    assert found == [((0, 4_000), "en", True)]
+
+
+def test_speech_that_was_skipped_is_a_gap_in_any_language():
+    found = mended(FIRST[:1] + spoken(*SPEECH[1]), lambda: {"en": 1})
+    assert found == [((0, 4_000), "en", True), (SPEECH[0], None, False)]
+
+
+def test_a_phrase_whose_language_is_unclear_is_a_gap():
+    found = mended(FIRST, lambda: {"en": 0}, lambda _: {"en": 0.1, "de": 0.5})
+    assert found == [(SPEECH[0], "en", True), (SPEECH[1], None, False)]
+
+
+def test_a_phrase_in_another_language_is_never_lost_or_translated(corpus, tmp_path):
+    phrase = clip(corpus / "audio/fleurs-german.mp3", 5, 2)
+    sound = np.concatenate([said("Maria"), phrase * said("Who").std() / phrase.std(), said("Who")])
+
+    speech = Speech(model="base", cache=user_cache_path("citestream"))
+    decoded = read_file(write_sound(tmp_path / "a.wav", sound), speech=speech)
+
+    text = " ".join(texts(decoded))
+    assert "Maria" in text
+    assert "extra testing" in text
+    assert "Hongkong" in text or [gap.code for gap in decoded.gaps] == ["unintelligible_speech"]
