@@ -161,6 +161,8 @@ class Reader:
     """Whatever else changes a reading, such as a model, as a JSON value."""
     growth: int = 0
     """For one that holds a whole file: the bytes of memory that it may take for each of those."""
+    bytes_per_second: int = 100_000
+    """At its slowest. A large file is given that much longer than the parse timeout."""
     replaces: bool = False
     """Whether it takes its formats over from another reader that names them."""
 

@@ -127,6 +127,7 @@ ODF = Reader(
     _deferred("office.odf.reader:read"),
     version=1,
     libraries="odfdo lxml",
+    bytes_per_second=10_000,
     extract=_deferred("office.enclosed:extract"),
 )
 DOC = Reader(

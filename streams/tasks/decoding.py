@@ -24,7 +24,7 @@ from ..runtime.telemetry import log
 from .evidence import digest_of
 from .task import Task, is_brief
 
-#: A large file is given longer than the parse timeout: a second for each of these.
+#: Large readings get longer than the parse timeout to be joined: a second for each of these.
 _BYTES_PER_SECOND = 100_000
 #: Plain text of no more bytes has evidence that is small enough to come back through a pipe.
 _SMALL_BYTES = 2**15
@@ -179,7 +179,7 @@ class Decoding:
         pool = pools.slow if piece and piece.slow else pools.quick
         if pool is pools.quick:
             job = _without_key(job)
-        allowance = self._original.bytes / _BYTES_PER_SECOND
+        allowance = self._original.bytes / readers.reader_of(job.media_type).bytes_per_second
         async with self._turns:
             call = partial(jobs.read_piece, job, piece, self._spill())
             read = await pool.run(call, allowance, not piece and is_brief(self._request))

@@ -1,6 +1,5 @@
 """Sending a question to the worker that holds its scope's index."""
 
-from ...schemas import steps
 from ...schemas.memory import owner_of
 from .. import topics
 from .task import Task
@@ -10,11 +9,8 @@ TICKET = "ticket"
 
 
 async def forward_to_scope(task: Task) -> None:
-    kafka, scope = task.services.kafka, (await task.request()).scope
+    scope = (await task.request()).scope
     assert scope
-    partition = await kafka.partition(topics.OBSERVATIONS, owner_of(task.ticket.tenant, scope))
-    ticket = task.ticket.model_copy(update={"bound": task.checkpoints[steps.INPUT].at})
-    key, headers = task.work.subject.owner, {TICKET: "", "run": ticket.run, "at": str(ticket.at)}
-    await task.services.retry(
-        lambda: kafka.try_send(topics.MEMORY_COMMANDS, partition, key, ticket.to_bytes(), **headers)
-    )
+    owner = owner_of(task.ticket.tenant, scope)
+    partition = await task.services.kafka.partition(topics.OBSERVATIONS, owner)
+    await task.send_ticket(topics.MEMORY_COMMANDS, partition, task.ticket.material, **{TICKET: ""})

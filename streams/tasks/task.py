@@ -18,7 +18,7 @@ from ..runtime.deliveries import failure
 from ..runtime.runner import Work
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints
-from ..topics import Topic
+from ..topics import AnyTopic, Topic
 from . import outcomes
 
 _BRIEF_CHARACTERS = 2000
@@ -64,15 +64,20 @@ class Task:
         return refs
 
     async def forward(self, topic: Topic[Ticket], material: Material | None = None) -> None:
+        partition = await self.services.kafka.partition(topic, self.work.subject.owner)
+        await self.send_ticket(topic, partition, material)
+
+    async def send_ticket(
+        self, topic: AnyTopic, partition: int, material: Material | None, **headers: str
+    ) -> None:
         bound, position = self.checkpoints[steps.INPUT].at, self.checkpoints.position
         ticket = self.ticket.model_copy(
             update={"material": material, "bound": bound, "position": position}
         )
-        owner = self.work.subject.owner
         # Key and headers name the run even to a worker that cannot read the ticket.
-        await self.services.kafka.send(
-            topic, owner, owner, ticket, run=ticket.run, at=str(ticket.at)
-        )
+        headers |= {"run": ticket.run, "at": str(ticket.at)}
+        send, key, data = self.services.kafka.try_send, self.work.subject.owner, ticket.to_bytes()
+        await self.services.retry(lambda: send(topic, partition, key, data, **headers))
 
     def is_stopped(self, found: Checkpoints) -> bool:
         cancelled = steps.REPORT not in found and found.cancels(self.work.run)

@@ -78,8 +78,15 @@ class Pool:
         if is_brief:
             together = self._batchers.setdefault(current_share.get(), Batcher(self._run_together))
             # Another call may be to blame, so it is tried alone.
-            with suppress(RetryableError, TimeoutError):
+            with suppress(RetryableError):
                 return await together(call)
+        return await self._run(call, self._timeout + allowance)
+
+    async def _run_together(self, calls: list[Callable[[], T]]) -> list[T | Exception]:
+        return await self._run(partial(run_each, calls), _LONGEST_BATCH, start=_LONGEST_BATCH)
+
+    async def _run(self, call: Callable[[], T], timeout: float, start: float = 0) -> T:
+        """Waiting for a process is no part of `timeout`, and a new one gets `start` more."""
         assert isinstance(call, partial)
         message = pickle.dumps((call.func, call.args, call.keywords))
         asked = time.monotonic()
@@ -89,8 +96,9 @@ class Pool:
             self._idle = [process for process in self._idle if process.returncode is None]
             # The last one used has its models loaded.
             process = self._idle.pop() if self._idle else await self._spawn()
+            limit = timeout if process in self._measured else timeout + start
             try:
-                answer = await self._exchange(process, message, self._timeout + allowance)
+                answer = await self._exchange(process, message, limit)
             except BaseException:
                 _kill(process)
                 raise
@@ -99,9 +107,6 @@ class Pool:
         if error:
             raise error
         return result
-
-    async def _run_together(self, calls: list[Callable[[], T]]) -> list[T | Exception]:
-        return await asyncio.wait_for(self.run(partial(run_each, calls)), _LONGEST_BATCH)
 
     async def _put_back(self, process: Process) -> None:
         """A process that has grown is replaced: libraries seldom give memory back."""

@@ -41,7 +41,11 @@ def read(job: Job, piece: Piece | None) -> Reading:
     data = file_bytes(job)
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=data,
+            formatting_info=True,
+            ragged_rows=True,
+            on_demand=True,
+            logfile=io.StringIO(),
         )
     except XLRDError as error:
         if "encrypted" not in str(error):
@@ -52,8 +56,11 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
-    looks = list(_looks(book))
-    for sheet in book.sheets():
+    looks, comments = list(_looks(book)), 0
+    for number in range(book.nsheets):
+        sheet = book.sheet_by_index(number)
+        book.unload_sheet(number)
+        comments += len(sheet.cell_note_map)
         name = f"sheet:{sheet.name}"
         if sheet.visibility:
             yield name, HIDDEN_SHEET
@@ -65,7 +72,7 @@ def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
     first = f"sheet:{''.join(book.sheet_names()[:1])}"
     if any(mark in data for mark in _PICTURES):
         yield first, PICTURE
-    if data.count(_TEXT_OBJECT) > sum(len(sheet.cell_note_map) for sheet in book.sheets()):
+    if data.count(_TEXT_OBJECT) > comments:
         yield first, Unread("text_box_not_read")
 
 
