@@ -1,4 +1,5 @@
-"""Each process's peak memory on a 100 MB CSV file and a 200,000-row workbook. Linux only."""
+"""Each process's peak memory on a 100 MB CSV file, a 200,000-row workbook and 60 MB of
+contracts, which come from CITESTREAM_BENCHMARKS. Linux only."""
 
 import argparse
 import re
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks import labelled
 from benchmarks.stage import deployed, family, header, row
 from tests.support.pipeline import CLI
 from tests.support.tables import write_csv, write_workbook
@@ -38,6 +40,21 @@ def runs(path, report):
     }
 
 
+def prose_runs(folder, share):
+    """The contracts three times over, and a version of that with five changes."""
+    files = sorted((labelled.folder() / "cuad").glob("*.txt"))
+    text = "\n\n".join(path.read_text() for path in files[: int(len(files) * share)] * 3)
+    old, new = folder / "contracts.txt", folder / "amended.txt"
+    old.write_text(text)
+    new.write_text(text.replace("thirty (30)", "sixty (60)", 5))
+    rule = 'It must not say "unlimited liability". It must state its governing law.'
+    return old, {
+        "question": [*CLI, "analyze", old, "--instruction", "Who is the distributor?"],
+        "review": [*CLI, "analyze", old, "--mode", "document-review", "--instruction", rule],
+        "comparison": [*CLI, "analyze", old, new, "--mode", "document-comparison"],
+    }
+
+
 def note_peaks(processes, peaks):
     """The kernel's own high-water marks, in MB, which are then set back."""
     for process in processes:
@@ -61,23 +78,26 @@ def measure(deployment, worker, command):
     return peaks.pop(run.pid), peaks.pop(worker), max(peaks.values()), time.perf_counter() - began
 
 
-def main(share, chosen):
+def main(share, chosen, only):
     header("Input", "Run", "Command MB", "Worker MB", "Largest child MB", "Seconds")
     with deployed() as deployment:
         worker, folder = deployment.worker().process.pid, deployment.folder
-        for path in (
+        tables = (
             write_workbook(folder / "orders.xlsx", int(WORKBOOK_ROWS * share)),
             write_csv(folder / "orders.csv", int(CSV_ROWS * share)),
-        ):
+        )
+        inputs = [(path, runs(path, folder / path.suffix[1:] / "answer")) for path in tables]
+        for path, commands in (*inputs, prose_runs(folder, share)):
             name = f"{path.name}, {path.stat().st_size / 1e6:.0f} MB"
-            for run, command in runs(path, folder / path.suffix[1:] / "answer").items():
+            for run, command in commands.items() if only in path.name else ():
                 if not chosen or run in chosen:
                     row(name, run, *(f"{n:.0f}" for n in measure(deployment, worker, command)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("runs", nargs="*", help="some of: " + ", ".join(runs("", Path("a"))))
+    parser.add_argument("runs", nargs="*", help="such as Client, question or comparison")
     parser.add_argument("--share", type=float, default=1, help="of the inputs' full size")
+    parser.add_argument("--only", default="", help="the inputs whose names hold this")
     arguments = parser.parse_args()
-    main(arguments.share, arguments.runs)
+    main(arguments.share, arguments.runs, arguments.only)
