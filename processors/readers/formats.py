@@ -210,7 +210,6 @@ MAIL = Reader(
     _deferred("text.mail.reader:read"),
     version=2,
     libraries="citestream selectolax chardet",
-    growth=64,
     extract=_deferred("text.mail.reader:extract"),
 )
 SUBTITLES = Reader(

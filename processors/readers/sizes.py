@@ -10,7 +10,7 @@ from .registry import catalogue, reader_of
 #: Bytes of memory for each byte of a document's XML, with what is read from it.
 XML_GROWTH = 20
 #: And for each byte of a picture or attachment that is written out as text.
-_ENCODED_GROWTH = 12
+ENCODED_GROWTH = 12
 _ENCODED = re.compile(r"(?:[0-9A-Za-z+/]{60,}+\r?\n?)++")
 #: Each line may become a passage, however short it is.
 LINE_BYTES = 300
@@ -27,7 +27,7 @@ def check_named(name: str, size: int, limits: Limits) -> None:
 def _check_file(media_type: str, size: int, limits: Limits) -> None:
     reader = reader_of(media_type)
     _check_unpacked(size, limits)
-    least = min(reader.growth, _ENCODED_GROWTH) if reader.extract else reader.growth
+    least = min(reader.growth, ENCODED_GROWTH) if reader.extract else reader.growth
     check_memory(size, least, limits)
 
 
@@ -44,7 +44,7 @@ def check_held(text: str, growth: int, job: Job) -> None:
     if len(text) * max(growth, LINE_BYTES) > job.limits.max_reader_memory:
         dense = _ENCODED.sub("", text) if reader_of(job.media_type).extract else text
         needed = max(len(dense) * growth, dense.count("\n") * LINE_BYTES)
-        needed += (len(text) - len(dense)) * _ENCODED_GROWTH
+        needed += (len(text) - len(dense)) * ENCODED_GROWTH
         check_memory(len(text), needed / len(text), job.limits)
 
 

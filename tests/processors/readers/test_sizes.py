@@ -1,5 +1,6 @@
 import base64
 import io
+from email.message import EmailMessage
 
 import docx
 import pytest
@@ -18,7 +19,7 @@ SMALL = Limits(max_reader_memory=1_000_000)
     [
         ("a.txt", 2**30),
         ("a.XLS", 2**26),
-        ("a.eml", 2**30 // 12),
+        ("a.msg", 2**30 // 12),
         ("a.csv", 2**30),
         ("a.xlsx", 2**30),
     ],
@@ -63,6 +64,23 @@ def test_pictures_count_for_little_and_a_csv_file_for_nothing():
     page = f'Hi<img width=9 height=9 src="data:image/png;base64,{picture}">'
     assert texts(read_bytes(page, "a.html", limits=SMALL)) == ["Hi"]
     assert len(read_bytes("word,word\n" * 4000, "a.csv", limits=SMALL).blocks) == 4000
+
+
+def test_a_mail_needs_room_for_one_attachment_at_a_time():
+    def mail(*counts):
+        message = EmailMessage()
+        message["Subject"] = "Scans"
+        message.set_content("Zoë\n" + f"{'A' * 70}\n" * 60, cte="8bit")
+        for number, count in enumerate(counts):
+            text = f"Crate {number} was weighed.\n\n" * count
+            message.add_attachment(text.encode(), "text", "plain", filename=f"{number}.txt")
+        return message.as_bytes()
+
+    found = texts(read_bytes(mail(*[1000] * 5), "a.eml", limits=SMALL))
+    assert found == texts(read_bytes(mail(*[1000] * 5).replace(b"\n", b"\r"), "a.eml"))
+    assert found.count("Crate 4 was weighed.") == 1000
+    with pytest.raises(CitestreamError, match="max_reader_memory"):
+        read_bytes(mail(5000), "a.eml", limits=SMALL)
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

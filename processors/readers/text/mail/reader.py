@@ -3,35 +3,32 @@
 import quopri
 import re
 from collections.abc import Iterator
-from email import message_from_bytes, policy
 from email.message import Message
 from typing import IO, cast
 
 from .....schemas.errors import CitestreamError
-from ...common.encoding import UNICODE_MARKS, decode
+from ...common.encoding import decode
 from ...common.items import Enclosed, Item, Passage, collect, numbered
 from ...contract import Job, Piece, Reading
 from ...formats import MAIL
-from ...sizes import file_bytes
 from .. import plain
 from ..html import inline_pictures
 from ..html import reader as html
 from . import quotes
+from .parsing import parsed
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _WRAPPED = re.compile(r"=(?:[ \t]+\r?\n|[ \t]*\r(?!\n))")
-_EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
-_PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=[\r\n])")
 _ENCODING = "Content-Transfer-Encoding"
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    return reading_of(_parsed(job), MAIL.decoder)
+    return reading_of(_mail(job), MAIL.decoder)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    out.write(enclosed_in(_parsed(job), key))
+    out.write(enclosed_in(_mail(job), key))
 
 
 def reading_of(message: Message, producer: str) -> Reading:
@@ -47,14 +44,8 @@ def enclosed_in(message: Message, key: str) -> bytes:
     return inline_pictures.find(pages, key)
 
 
-def _parsed(job: Job) -> Message:
-    data = file_bytes(job)
-    if data.startswith(UNICODE_MARKS):  # Saved again by a text editor.
-        data = decode(data).encode()
-    if not _EMPTY_LINE.search(data.strip()):
-        # Every line is padded, so the one that ends the headers would pass for a part of them.
-        data = _PADDING.sub(b"", data)
-    message = message_from_bytes(data.lstrip(), policy=policy.default)
+def _mail(job: Job) -> Message:
+    message = parsed(job)
     if not any(name in message for name in (*_HEADERS, "Content-Type")):
         raise CitestreamError(
             "corrupt_source",
