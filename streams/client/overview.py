@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
+from functools import cached_property
 from typing import Literal
 
 from ...schemas import steps
@@ -14,10 +15,11 @@ from ...schemas.outcome import Failure, Outcome
 from ...schemas.progress import LaneStatus, Progress
 from .. import topics
 from ..retention.aged import AgedTask, aged_tasks, cutoff_of
-from ..retention.history import History, histories
+from ..retention.history import History
 from .composing import valid
 from .connection import Connection
-from .replays import PastTask, Selection, past_task
+from .replays import Selection
+from .roster import Roster
 
 State = Literal["running", "waiting", "stuck", "failed", "paused", "cancelled", "completed"]
 
@@ -69,17 +71,15 @@ class Overview(Connection):
         selection = selection or Selection()
         wanted = states or (None if selection.statuses else _UNSETTLED)
         since = selection.since and selection.since.astimezone()
-        lanes = (await pipeline_status(self.settings)).lanes
-        chosen: list[tuple[PastTask, History | None]] = []
-        async for history in histories(self._kafka):
-            task = past_task(history.subject, history.checkpoints)
-            if task and selection.admits(task) and not (task.at == since and task.id <= after):
-                # Most have completed, and all their histories together would fill the memory.
-                chosen.append((task, None if task.status == "completed" else history))
+        chosen = await self._roster.select(selection)
+        is_settled = all(history is None for _, history in chosen)
+        lanes = {} if is_settled else (await pipeline_status(self.settings)).lanes
         found: list[TaskStanding] = []
-        for task, history in sorted(chosen, key=lambda pair: (pair[0].at, pair[0].id)):
+        for task, history in chosen:
             if len(found) == limit:
                 break
+            if task.at == since and task.id <= after:
+                continue
             standing = await self._standing(history, lanes)
             if wanted is None or standing.status in wanted:
                 names = {"tenant": task.tenant, "task_id": task.id, "mode": task.mode}
@@ -98,6 +98,10 @@ class Overview(Connection):
     ) -> Erasure:
         """Erase the tasks that have ended and are older than this. Their ids are then free."""
         return Erasure.model_validate(await self._ask(_expiry(older_than, tenant, all_tenants)))
+
+    @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self._kafka)
 
     async def _standing(self, history: History | None, lanes: dict[str, LaneStatus]) -> Standing:
         if history is None:

@@ -1,11 +1,11 @@
 """Every task in the checkpoint log, read from the topic itself."""
 
-from collections.abc import AsyncGenerator
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Collection
+from dataclasses import dataclass, field
 
 from ...schemas import steps
 from .. import topics
-from ..runtime.kafka.client import Kafka
+from ..runtime.kafka.client import Kafka, Record
 from ..runtime.state.checkpoint_log import Checkpoints, Subject, split_key
 
 #: A long task has thousands of these.
@@ -32,23 +32,57 @@ def first_sent(found: Checkpoints) -> int | None:
 
 async def histories(kafka: Kafka) -> AsyncGenerator[History]:
     for partition in range(await kafka.partitions(topics.CHECKPOINTS)):
-        tasks: dict[Subject, dict[str, bytes]] = {}
-        moved: dict[Subject, int] = {}
-        bound: dict[Subject, int] = {}
-        async for records in kafka.scan(topics.CHECKPOINTS, partition):
+        read = PartitionHistories(partition)
+        await read.catch_up(kafka)
+        for subject in read.tasks:
+            yield read.history(subject)
+
+
+@dataclass
+class _Written:
+    records: dict[str, bytes] = field(default_factory=dict[str, bytes])
+    moved: int = 0
+    bound: int = 0
+
+
+@dataclass
+class PartitionHistories:
+    """The tasks of one partition, as far as it has been read."""
+
+    partition: int
+    position: int = 0
+    tasks: dict[Subject, _Written] = field(default_factory=dict[Subject, _Written])
+    changed: set[Subject] = field(default_factory=set[Subject])
+    """Those with a new record, or none left. Whoever follows them empties this."""
+
+    async def catch_up(self, kafka: Kafka) -> None:
+        end = await kafka.end(topics.CHECKPOINTS, self.partition)
+        while self.position < end:
+            records, after = await kafka.fetch(topics.CHECKPOINTS, self.partition, self.position)
             for record in records:
-                if not (record.key and record.key.startswith(b"task/")):
-                    continue
-                subject, key = split_key(record.key)
-                if record.value is None:
-                    tasks.get(subject, {}).pop(key, None)
-                    continue
-                moved[subject] = record.timestamp
-                if key.startswith(f"{steps.INPUT}/"):
-                    bound[subject] = record.timestamp
-                if not key.startswith(_PIECES):
-                    tasks.setdefault(subject, {})[key] = record.value
-        for subject, found in tasks.items():
-            if found:
-                times = moved[subject], bound.get(subject, 0)
-                yield History(subject, Checkpoints(found.items()), *times)
+                if record.key and record.key.startswith(b"task/"):
+                    self._apply(*split_key(record.key), record)
+            self.position = after
+
+    def history(self, subject: Subject) -> History:
+        task = self.tasks[subject]
+        return History(subject, Checkpoints(task.records.items()), task.moved, task.bound)
+
+    def keep_only(self, subject: Subject, kept: Collection[str]) -> None:
+        """Let go of a task's other steps."""
+        task = self.tasks[subject]
+        task.records = {k: v for k, v in task.records.items() if k.rpartition("/")[0] in kept}
+
+    def _apply(self, subject: Subject, key: str, record: Record) -> None:
+        task = self.tasks.setdefault(subject, _Written())
+        self.changed.add(subject)
+        if record.value is None:
+            task.records.pop(key, None)
+        else:
+            task.moved = record.timestamp
+            if key.startswith(f"{steps.INPUT}/"):
+                task.bound = record.timestamp
+            if not key.startswith(_PIECES):
+                task.records[key] = record.value
+        if not task.records:
+            del self.tasks[subject]

@@ -1,6 +1,8 @@
 import asyncio
 import json
+import secrets
 import threading
+from datetime import timedelta
 
 from citestream.streams import Client
 from citestream.streams.client import Selection
@@ -43,6 +45,33 @@ async def test_tasks_are_listed_with_their_state_stage_and_error(deploy):
     assert json.loads(printed.stdout)["error"]["code"] == "source_not_found"
     assert "acme/lost  document-parsing  source_not_found" in deployment.cli("tasks").stdout
     release.set()
+
+
+async def test_a_second_listing_reads_only_new_records_and_drops_what_was_erased(
+    client, monkeypatch
+):
+    tenant, starts, fetch = f"t{secrets.token_hex(4)}", [], client._kafka.fetch
+
+    async def noting(topic, partition, offset):
+        starts.append((topic, partition, offset))
+        return await fetch(topic, partition, offset)
+
+    async def listed():
+        found = await client.tasks(Selection(tenant=tenant), states=["completed"])
+        return [task.task_id for task in found]
+
+    for name in ("a", "b"):
+        await client.run(request(id=name, tenant=tenant))
+    monkeypatch.setattr(client._kafka, "fetch", noting)
+    assert await listed() == await listed() == ["a", "b"]
+    assert len(set(starts)) == len(starts)
+
+    await client.forget(task_id="a", hard=True, tenant=tenant)
+    assert await listed() == ["b"]
+    await client.expire(timedelta(0), tenant=tenant)
+    assert await listed() == []
+    await client.run(request(id="b", tenant=tenant))
+    assert await listed() == ["b"]
 
 
 async def test_a_question_to_memory_is_stuck_when_no_worker_serves_memory(deploy):
