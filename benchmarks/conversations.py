@@ -12,6 +12,7 @@ import asyncio
 import json
 import re
 import statistics
+from collections import namedtuple
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -19,18 +20,20 @@ from pathlib import Path
 from benchmarks.answers import calibration_error
 from benchmarks.peers import corpus
 from citestream.processors.inference.embedding import embed
-from citestream.processors.memory import coverage
-from citestream.processors.memory.entries import task_of
 from citestream.schemas.request import Scope
 from tests.support.memory import answered, found_for, indexed, recalled, turn
 
 FOLDER = Path(__file__).with_name("conversations")
-FRIENDS = ("bakery", "carpentry", "games", "band", "coaching", "pottery", "farming")
-FITTED = ("bakery", "carpentry", "games", "band", "coaching", "assistant", "notes", "jottings")
-HELD_OUT = ("pottery", "farming")
+#: These lengthen every friendship but their own, to about 600 turns.
+OTHERS = ("bakery", "carpentry", "games", "band", "coaching", "pottery", "farming")
+FRIENDS = (*OTHERS, "shelter", "theatre", "sailing")
+FITTED = (*OTHERS[:5], "shelter", "assistant", "notes", "jottings")
+HELD_OUT = ("pottery", "farming", "theatre", "sailing")
 FITTED_MEETINGS = ("Bed016", "ES2004c", "TS3004a")
 
 _embed = cache(embed)
+
+Verdict = namedtuple("Verdict", "has_answer confidence is_given is_right is_supported")
 
 
 def read(name):
@@ -50,7 +53,7 @@ def read(name):
 def lengthened(name):
     """Its turns, among those of the other friends."""
     turns = read(name)[0]
-    for other in (one for one in FRIENDS if one != name and name in FRIENDS):
+    for other in [one for one in OTHERS if one != name and name in FRIENDS][:6]:
         names = dict(zip(_speakers(other), _speakers(name), strict=True))
         turns += [(day, _renamed(text, names), None) for day, text, _ in read(other)[0]]
     return sorted(turns, key=lambda one: one[0])
@@ -102,7 +105,7 @@ def meeting(path):
 def shares(index, questions):
     """For each question, the share of its turns among the ten; then with their neighbours too."""
     for question, wanted in questions:
-        items = recalled(index, question, meaning=True).observations[:10]
+        items = found_for(index, question, meaning=True).observations[:10]
         nested = [other for item in items for other in item.neighbours or ()]
         yield [
             len(wanted & {one.citation.task_id for one in found}) / len(wanted)
@@ -111,29 +114,13 @@ def shares(index, questions):
 
 
 def verdicts(index, questions):
-    """For each question: if it has an answer, is `supported`, and had its answer recalled."""
     for question, wanted in questions:
-        found = recalled(index, question, meaning=True)
-        turns = (one for item in found.observations for one in (item, *(item.neighbours or ())))
-        is_there = any(one.citation.task_id in wanted for one in turns)
-        yield bool(wanted), found.coverage == "supported", is_there
-
-
-def chances(index, questions):
-    """For each passage that `coverage` may read: its probability, and whether it answers."""
-    for question, wanted in questions:
-        found = found_for(index, question, meaning=True)
-        best = coverage.to_read(found, question)
-        right = [one for path, one in best.items() if task_of(path) in wanted]
-        for one in coverage.readings(found, question, best.values()):
-            yield one.probability, one.passage in right
-
-
-def answers(index, questions):
-    """For each question: if it has an answer, `ask` gives one, and that cites an answering turn."""
-    for question, wanted in questions:
-        cited = asyncio.run(answered(index, question)).data["citations"]
-        yield bool(wanted), bool(cited), any(one["sourceId"] in wanted for one in cited)
+        data = asyncio.run(answered(index, question)).data
+        is_right = any(one["sourceId"] in wanted for one in data["citations"])
+        is_supported = recalled(index, question, meaning=True).coverage == "supported"
+        yield Verdict(
+            bool(wanted), data["confidence"], bool(data["answer"]), is_right, is_supported
+        )
 
 
 def show(name, rows):
@@ -155,15 +142,14 @@ def main():
         "QMSum, held out",
         [[share > 0 for share in row] for one in meetings for row in shares(*one)],
     )
-    print("\n| Held out | Given, with an answer | Given, with none | Right, of those given |")
-    print("| --- | --- | --- | --- |")
-    for title, judge in (("`supported`", verdicts), ("`ask`", answers)):
-        rows = [row for name in HELD_OUT for row in judge(*conversation(name, long=False))]
-        columns = [[given for has, given, _ in rows if has is kind] for kind in (True, False)]
-        columns.append([is_right for _, given, is_right in rows if given])
-        print(f"| {title} |", " | ".join(f"{sum(one)} of {len(one)}" for one in columns), "|")
-    given = [row for name in HELD_OUT for row in chances(*conversation(name, long=False))]
-    print(f"\nCalibration error of `coverage`: {calibration_error(given):.2f} over {len(given)}")
+    rows = [row for name in HELD_OUT for row in verdicts(*conversation(name, long=False))]
+    given, answerable = [one for one in rows if one.is_given], sum(one.has_answer for one in rows)
+    error = calibration_error([(one.confidence, one.is_right) for one in given if one.confidence])
+    print(
+        f"\nOf {len(rows)} held-out questions, {answerable} have an answer. `ask` gives "
+        f"{len(given)}, {sum(one.is_right for one in given)} rightly, with a calibration error of "
+        f"{error:.2f}. `coverage` disagrees on {sum(o.is_given != o.is_supported for o in rows)}."
+    )
 
 
 if __name__ == "__main__":

@@ -21,6 +21,16 @@ class Update(Model):
     later: Place
 
 
+class Said(Model):
+    """A turn that may answer."""
+
+    place: Place
+    before: Place | None = None
+    """The turn just before it."""
+    yields_to: list[Place] = []
+    """The later turns that may have taken its place."""
+
+
 class Gathered(Request):
     """`gathered`: the request with the sources that were chosen, which the later stages work on."""
 
@@ -33,8 +43,7 @@ class Gathered(Request):
     groups: list[list[str]]
     """The sources' ids, best first. A document is a group; a conversation's turns are one."""
     updates: list[Update] = []
-    follows: dict[str, str] = {}
-    """For a source that is a turn, the id of the turn just before it."""
+    said: list[Said] = []
     limitations: list[str] = []
 
     @property

@@ -6,7 +6,7 @@ from ...schemas.analysis import Analysis, Analyzed, Citation, Usage
 from ...schemas.config import Analysts
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
-from ...schemas.gathered import Gathered, Place, Update
+from ...schemas.gathered import Gathered, Place, Said, Update
 from ...schemas.request import Request
 from .. import analysis
 from ..analysis.citing import cite, finding
@@ -14,6 +14,7 @@ from ..analysis.modes.question import Answered, Data, Numbered
 from ..analysis.runtime import AnalysisRuntime
 from ..concurrency import gather_or_cancel
 from . import listing
+from .query_terms import as_question
 
 _OUTDATED = "An earlier statement says otherwise and may be outdated. It follows the answer."
 
@@ -26,17 +27,17 @@ async def analyze(
         return await analysis.analyze(request, documents, analysts, runtime)
     question, by_id = request.question, {one.id: one for one in documents}
     is_list = listing.asks_for_sources(question)
+    # A language model can make sense of keywords, which the local ones would only match.
+    question = question if analysts.text or is_list else as_question(question)
 
     async def ask(ids: Sequence[str]) -> Analyzed:
         sources = [one for one in request.sources if one.id in ids]
         part = request.model_copy(update={"sources": sources, "instruction": question})
         own = [by_id[one.id] for one in sources]
         found = await analysis.analyze(part, own, analysts, runtime)
-        made = found.analysis
-        if not analysts.text and not request.follows.keys().isdisjoint(ids):
-            from .talk import reconsidered  # It loads the reader, which few tasks need.
-
-            made = reconsidered(made, question, own, request.follows)
+        made, said = found.analysis, [one for one in request.said if one.place.source_id in ids]
+        if said and not analysts.text:
+            made = await runtime.compute(_from_talk, made, question, own, said)
         return found.model_copy(update={"analysis": _current(made, request.updates, by_id)})
 
     async def try_asking(ids: Sequence[str]) -> Analyzed | CitestreamError:
@@ -60,6 +61,14 @@ async def analyze(
     merged = _merged([one.analysis for one in parts], question, is_list)
     merged = merged.model_copy(update={"limitations": [*limitations, *merged.limitations]})
     return parts[0].model_copy(update={"analysis": merged, "usage": _usage(parts)})
+
+
+def _from_talk(
+    found: Analysis, question: str, documents: list[Document], said: list[Said]
+) -> Analysis:
+    from .talk import reconsidered  # The models are loaded only in the process that runs them.
+
+    return reconsidered(found, question, documents, said)
 
 
 def _current(found: Analysis, updates: Sequence[Update], by_id: dict[str, Document]) -> Analysis:

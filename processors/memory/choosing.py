@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from ...schemas.request import Within
-from . import claims, currency, listing, parties
+from . import claims, currency, grounds, listing, parties
 from .currency import Statement
 from .entries import asset_of, moment, task_of
 from .index import resting_on
@@ -20,8 +20,6 @@ from .view import TURN_SIZE, Memory
 
 #: How many sources are read: for a question that asks which ones, and for any other.
 MOST_LISTED, MOST_READ = 100, 20
-#: Of a conversation, this many of the best turns are read with their neighbours.
-_TURNS = 6
 #: A source is read if its best passage has this share of the best score, or of the best match.
 _CLOSE, _CLOSE_IN_WORDS = 0.6, 0.85
 
@@ -37,8 +35,8 @@ class Choice:
     """Statements, each with the latest that has taken its place."""
     unknown: str | None = None
     """A party whose document is asked for, and was not found."""
-    follows: dict[str, str] = field(default_factory=dict[str, str])
-    """For a turn's asset, that of the turn just before it."""
+    said: list[grounds.Turn] = field(default_factory=list[grounds.Turn])
+    """The turns that may answer."""
 
     def within(self, sizes: dict[str, int], most: int) -> "Choice":
         """The first groups that an analyst can hold."""
@@ -47,7 +45,10 @@ class Choice:
         kept = {path for group in self.groups[:count] for path in group}
         updates = [pair for pair in self.updates if _is_among(pair, kept)]
         left_out = self.left_out + len(self.groups) - count
-        return replace(self, groups=self.groups[:count], left_out=left_out, updates=updates)
+        said = _said_in(self.said, kept)
+        return replace(
+            self, groups=self.groups[:count], left_out=left_out, updates=updates, said=said
+        )
 
 
 def choose(memory: Memory, query: Query, within: Within | None) -> Choice:
@@ -64,26 +65,36 @@ def choose(memory: Memory, query: Query, within: Within | None) -> Choice:
         return Choice(question, groups, len(chosen[MOST_LISTED:]), [])
 
     hits = search(memory.index, memory.owner, query, live.within(allowed))
+    said = grounds.turns(memory, query, hits)
+    spoken = [one.statement.observed.id for one in said]
     hits = [hit for hit in hits if hit.score >= _CLOSE * hits[0].score]
-    said = [hit.id for hit in hits if memory.is_turn(hit.id)]
     ranked = named or [*(asset_of(hit.id) for hit in hits), *_matching(memory, query, allowed)]
-    documents = _distinct(memory, [one for one in ranked if not memory.is_turn(one)])
-    around = [one.id for path in said[:_TURNS] for _, one in memory.neighbours(path)]
+    notes = set(map(asset_of, spoken))
+    documents = _distinct(memory, [o for o in ranked if not (o in notes or memory.is_turn(o))])
+    around = [one.id for path in spoken for _, one in memory.neighbours(path)]
     updates = [pair for pair in _updates(memory, query, hits) if _is_among(pair, allowed)]
     groups = [[one] for one in documents[:MOST_READ]]
     taken = set(documents[:MOST_READ])
-    paths = [*said[:_TURNS], *around, *(one.observed.id for pair in updates for one in pair)]
+    paths = [*spoken, *around, *(one.observed.id for pair in updates for one in pair)]
     if talk := _in_order(memory, set(map(asset_of, paths)) & allowed - taken):
-        groups.insert(0 if said and said[0] == hits[0].id and not named else len(groups), talk)
-    follows = {path: before for path in talk if (before := _before(memory, path)) in talk}
-    return Choice(question, groups, len(documents[MOST_READ:]), updates, follows=follows)
+        groups.insert(0 if hits[0].id in spoken and not named else len(groups), talk)
+    left_out = len(documents[MOST_READ:])
+    return Choice(question, groups, left_out, updates, said=_said_in(said, set(talk)))
 
 
-def _before(memory: Memory, asset: str) -> str:
-    """The asset of the turn before an asset's first, or nothing."""
-    first = memory.observations(asset)[:1]
-    beside = dict(memory.neighbours(first[0].id)) if first else {}
-    return asset_of(beside["before"].id) if "before" in beside else ""
+def _said_in(said: list[grounds.Turn], assets: set[str]) -> list[grounds.Turn]:
+    def is_kept(one: Statement) -> bool:
+        return asset_of(one.observed.id) in assets
+
+    return [
+        grounds.Turn(
+            one,
+            before if before and asset_of(before.id) in assets else None,
+            (*filter(is_kept, later),),
+        )
+        for one, before, later in said
+        if is_kept(one)
+    ]
 
 
 def _meeting(memory: Memory, within: Within) -> set[str]:

@@ -35,7 +35,7 @@ from .query_terms import held
 M = TypeVar("M", bound=Model)
 
 #: Part of an index file's name. Raise it when the tables or the terms change.
-FORMAT = 4
+FORMAT = 5
 
 #: Terms that no word can be: of what may announce a change, and of English with no embedding.
 CHANGE, UNEMBEDDED = "~change", "~unembedded"
@@ -54,7 +54,7 @@ CREATE TABLE IF NOT EXISTS records (
     at INTEGER, size INTEGER, wording INTEGER, speaker TEXT, traits INTEGER, thread TEXT, place TEXT
 );
 CREATE INDEX IF NOT EXISTS by_id ON records (owner, type, id, state);
-CREATE INDEX IF NOT EXISTS by_state ON records (owner, type, state, row, id, signs);
+CREATE INDEX IF NOT EXISTS by_state ON records (owner, type, state, row, id, at, signs);
 CREATE INDEX IF NOT EXISTS by_thread ON records (owner, thread, place)
     WHERE thread IS NOT NULL AND state = 0;
 CREATE INDEX IF NOT EXISTS owed ON records (state) WHERE state > 1;
@@ -90,6 +90,7 @@ class Live:
 
     rows: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     signs: np.ndarray = field(default_factory=lambda: np.zeros((DIMENSIONS // 64, 0), np.uint64))
+    at: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     assets: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
     """For each, the number that `numbers` gives its asset's id."""
     numbers: dict[str, int] = field(default_factory=dict[str, int])
@@ -228,7 +229,7 @@ class Index:
             self._live, self._version = {}, version
         known = self._live.pop(owner, None) or Live(retired=self._retired(owner))
         new = self.query(
-            "SELECT row, id, signs FROM records WHERE owner = ? AND type = 'observation' "
+            "SELECT row, id, at, signs FROM records WHERE owner = ? AND type = 'observation' "
             "AND state = 0 AND row > ? ORDER BY row",
             owner,
             int(known.rows[-1]) if len(known.rows) else 0,
@@ -236,7 +237,8 @@ class Index:
         if new:
             signs = np.frombuffer(b"".join(signs for *_, signs in new), np.uint64)
             known.rows = np.concatenate([known.rows, [row for row, *_ in new]])
-            assets = (path.rpartition("/")[0] for _, path, _ in new)
+            known.at = np.concatenate([known.at, [at for *_, at, _ in new]])
+            assets = (path.rpartition("/")[0] for _, path, *_ in new)
             numbers = [known.numbers.setdefault(one, len(known.numbers)) for one in assets]
             known.assets = np.concatenate([known.assets, numbers])
             known.signs = np.hstack([known.signs, signs.reshape(len(new), -1).T])

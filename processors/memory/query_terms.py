@@ -1,8 +1,9 @@
-"""The terms that memory is searched by."""
+"""The terms that memory is searched by, and the question that keywords stand for."""
 
 import re
 
-from ..language.tokens import asked_terms, terms
+from ..analysis.answers.question import is_question
+from ..language.tokens import asked_terms, is_english, terms
 
 #: Words that say what kind of answer is wanted, and seldom stand in it.
 _ANSWER_KINDS = set(terms("date time"))
@@ -21,3 +22,11 @@ def held(text: str) -> list[str]:
 def asked(query: str) -> set[str]:
     found = asked_terms(_QUESTION_WORDS.sub(" ", query)) or asked_terms(query)
     return found - _ANSWER_KINDS or found
+
+
+def as_question(query: str) -> str:
+    """Keywords ask for the thing that they name: "my tax code" is "What is my tax code?"."""
+    if is_question(query) or not is_english(query):
+        return query
+    phrase = re.search(r"(?:^the|\bmy|\bour) .*", query, re.IGNORECASE | re.DOTALL)
+    return f"What is {(phrase[0] if phrase else f'the {query}').strip(' .!')}?"

@@ -5,15 +5,13 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..analysis.answers.linear import load
-from ..language.dates import MONTHS, When, moments, years
-from .entries import moment
+from . import times
 from .likeness import WEIGHTS, likeness
 from .query import Query, cosines
 from .turns import Trait
@@ -30,9 +28,6 @@ FOLLOWED = 30
 _TELLING = 150
 
 _WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:date|day|month|year))\b", re.IGNORECASE)
-_MONTH = re.compile(rf"\b(?:in|of|during|since) ({'|'.join(MONTHS)})\b", re.IGNORECASE)
-#: People tell of a day for about this many days after it.
-_TOLD_WITHIN = 10
 
 
 class Row(NamedTuple):
@@ -83,7 +78,9 @@ class Candidates:
 
     @cached_property
     def is_named(self) -> np.ndarray:
-        return np.array([one.speaker in self.named for one in self.rows])
+        """Whether it is by one whom the query is about."""
+        subjects = self.query.subjects(self.named)
+        return np.array([one.speaker in subjects for one in self.rows])
 
 
 def score(signs: Signs) -> np.ndarray:
@@ -174,34 +171,16 @@ def _above(values: np.ndarray, most: int) -> np.ndarray:
 def _as_turns(found: Candidates) -> Signs:
     """What speaks for a turn whatever its subject: who said it, when, and how much it tells."""
     traits, text = found.traits, found.query.text
-    times = _times(text)
-    then = [any(_is_at(one.at, time) for time in times) for one in found.rows] if times else 0
+    at = np.array([one.at for one in found.rows])
     return {
         "speaker": found.is_named,
         "own": traits & Trait.OWN > 0,
         "asks": traits & (Trait.ASKS | Trait.OWN) == Trait.ASKS,
         "length": found.is_turn * np.log(np.clip(found.sizes, 4, 30) / 12),
         "dated": (traits & Trait.DATED > 0) * bool(_WHEN.search(text)),
-        "then": np.zeros(len(traits)) + then,
+        "then": times.about(found.query.times, at),
+        "just then": times.about(found.query.times, at, after=1),
     }
-
-
-def _times(text: str) -> list[When]:
-    """The days, or else the months or years, that a query names."""
-    if dates := [when for _, readings in moments(text)[0] for when in readings if when.month]:
-        return dates
-    months = [When(month=MONTHS.index(name.lower()) + 1) for name in _MONTH.findall(text)]
-    return months or [When(year=year) for year in years(text)]
-
-
-def _is_at(ms: int, when: When) -> bool:
-    at = moment(ms)
-    if when.month and when.day:
-        day = datetime(when.year or at.year, when.month, 1, tzinfo=at.tzinfo)
-        return -1 <= (at - day).days - when.day + 1 <= _TOLD_WITHIN
-    # Some clients send the year 1 for no time, and nothing lies before it.
-    days = at, at - timedelta(min(_TOLD_WITHIN, at.toordinal() - 1))
-    return any(when.year in (None, one.year) and when.month in (None, one.month) for one in days)
 
 
 def _shares(scores: np.ndarray) -> np.ndarray:

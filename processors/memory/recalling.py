@@ -15,7 +15,7 @@ from .query import Query
 from .query_terms import held
 from .quoting import LONGEST, best_span
 from .rendering import Room
-from .search import Hit, search
+from .search import Hit
 from .view import Memory
 
 _MOST_CLAIMS = 200
@@ -29,12 +29,10 @@ _UNEMBEDDED = (
 
 
 def recall(
-    memory: Memory, command: Recall, vector: str | None, limitations: list[str]
+    memory: Memory, command: Recall, query: Query, hits: list[Hit], limitations: list[str]
 ) -> Recollection:
     """All but its coverage and its Markdown, which `coverage.judged` adds with no index."""
-    query = Query.of(command.query, vector)
-    hits = search(memory.index, memory.owner, query)
-    if vector and memory.index.is_held(memory.owner, UNEMBEDDED):
+    if query.vector is not None and memory.index.is_held(memory.owner, UNEMBEDDED):
         limitations = [*limitations, _UNEMBEDDED]
     try:
         ids, later = _latest_first(currency.chains(memory, query, hits), hits)

@@ -7,15 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..language.tokens import rarity
-from . import ranking
+from . import ranking, times
 from .index import Index, Live, beside
 from .query import Query
 from .ranking import Candidates, Row
+from .turns import FIRST_PERSON
 
 #: Each signal names this many candidates, and those are scored in full.
 _CANDIDATES = 150
+#: And so many are added from the time that a query names.
+_OF_A_TIME = 60
 #: The cosine at which a text that shares no word with the query still bears on it.
 _ALIKE = 0.4
+#: The same for a question about oneself: "What do I do?" is little like "I am a nurse".
+_OWN_ALIKE = 0.27
 #: The same for a turn, whose small talk blurs its meaning.
 _TURN_ALIKE = 0.2
 #: Talk stays on a topic for a while, so matches that came in together speak for each other.
@@ -37,7 +42,8 @@ def search(index: Index, owner: str, query: Query, among: np.ndarray | None = No
     scores = ranking.score(signs)
     # Once talk is known to be on the subject, the turns in it need less of their own.
     is_talk = found.is_turn & (signs["nearby"] > 0)
-    bears = (signs["words"] > 0) | (signs["meaning"] >= np.where(is_talk, _TURN_ALIKE, _ALIKE))
+    least = _OWN_ALIKE if FIRST_PERSON.search(query.text) else _ALIKE
+    bears = (signs["words"] > 0) | (signs["meaning"] >= np.where(is_talk, _TURN_ALIKE, least))
     bears |= found.is_named & (signs["then"] > 0)
     # What answers a question about someone may show no likeness but to the talk around it.
     if found.named and (bears & found.is_turn).any():
@@ -48,7 +54,7 @@ def search(index: Index, owner: str, query: Query, among: np.ndarray | None = No
 def candidates(
     index: Index, owner: str, query: Query, among: np.ndarray | None = None
 ) -> Candidates | None:
-    """The best by words and by meaning, and the turns around the best of those."""
+    """The best by words, by meaning and by time, and the turns around the best of those."""
     live = index.live(owner)
     current = ~live.within(live.retired) if among is None else among
     if not current.any():
@@ -58,7 +64,10 @@ def candidates(
     around = _around(matches)
     places = top(np.where(matches > 0, matches + around, 0))
     if query.vector is not None:
-        places = np.union1d(places, top(agreement(live, query.vector) * current))
+        alike = agreement(live, query.vector) * current
+        places = np.union1d(places, top(alike))
+        if query.times:
+            places = np.union1d(places, top(alike * times.about(query.times, live.at), _OF_A_TIME))
     if not (rows := _rows(index, live.rows[places].tolist())):
         return None
     query = query.put_to({one.speaker or "" for one in rows})

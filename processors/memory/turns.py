@@ -7,6 +7,7 @@ from enum import IntFlag
 from ...schemas.evidence import Block
 from ...schemas.memory import Observed
 from ..language.dates import MONTHS, WEEKDAYS
+from ..language.sentences import Span
 from ..language.tokens import words
 from ..readers.common.turns import turn
 
@@ -33,6 +34,12 @@ def spoken(block: Block) -> tuple[str | None, str]:
     """Who speaks, if the block says so, and their words without that label."""
     name, said = turn(block.text) or (None, block.text)
     return block.speaker or name, said
+
+
+def unlabelled(block: Block, span: Span) -> str:
+    """A span's words, less any of the speaker's label."""
+    label = len(block.text.rstrip()) - len(spoken(block)[1].rstrip())
+    return block.text[max(span[0], label) : span[1]]
 
 
 def thread(observed: Observed) -> str | None:

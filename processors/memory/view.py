@@ -20,13 +20,14 @@ from ...schemas.memory import (
 from ..analysis.citing import cite
 from .entries import asset_of, moment, task_of
 from .index import Index, beside, under
+from .turns import FIRST_PERSON
 
 #: Below this, evidence is shown as uncertain and supports no answer.
 CONFIDENT = 0.6
 #: A source with more observations is a whole document or transcript, and no single turn.
 TURN_SIZE = 3
 
-_BARE = Document(id="", name="", sha256="", media_type="", decoder="", blocks=[])
+BARE = Document(id="", name="", sha256="", media_type="", decoder="", blocks=[])
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,21 @@ class Memory:
 
     def is_turn(self, path: str) -> bool:
         """Whether `path` is, or lies under, a turn that was remembered by itself."""
+        return any(thread is not None for thread in self._short_threads(path)[:1])
+
+    def is_said(self, observed: Observed) -> bool:
+        """Whether it is such a turn, or else a short note in the first person."""
+        is_own = observed.block.table is None and FIRST_PERSON.search(observed.block.text)
+        return bool(self._short_threads(observed.id)) if is_own else self.is_turn(observed.id)
+
+    def _short_threads(self, path: str) -> list[str | None]:
+        """The thread of each observation of a short text. Nothing for a long one, or a file."""
+        if (asset := self.asset(path)) is None or asset.is_file:
+            return []
         sql = "SELECT thread FROM records WHERE owner = ? AND type = 'observation' "
         sql += "AND id BETWEEN ? AND ? AND +state = 0 LIMIT ?"
-        found = self.index.query(sql, self.owner, *under(asset_of(path)), TURN_SIZE + 1)
-        is_short = 0 < len(found) <= TURN_SIZE and found[0][0] is not None
-        return bool(is_short and (asset := self.asset(path)) and not asset.is_file)
+        found = self.index.query(sql, self.owner, *under(asset.id), TURN_SIZE + 1)
+        return [thread for (thread,) in found] if len(found) <= TURN_SIZE else []
 
     @cached_property
     def _retired(self) -> dict[str, str]:
@@ -104,7 +115,7 @@ class Memory:
         asset, has_bytes = self._asset(asset_of(path))
         assert asset
         lineage = self._lineage(asset, block)
-        document = _BARE.model_copy(update={"id": asset.id.partition("/")[2], "blocks": lineage})
+        document = BARE.model_copy(update={"id": asset.id.partition("/")[2], "blocks": lineage})
         citation = cite(document, lineage[-1], start, end)
         fields: dict[str, Any] = vars(citation) | {"block": block.index}
         return Cited(

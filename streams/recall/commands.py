@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NoReturn, ParamSpec, TypeVar
@@ -9,6 +10,8 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 from ...processors.analysis.modes import ingest
 from ...processors.memory import claims, coverage, recalling
 from ...processors.memory.entries import moment
+from ...processors.memory.query import Query
+from ...processors.memory.search import search
 from ...processors.memory.view import Memory
 from ...schemas import steps
 from ...schemas.commands import (
@@ -37,7 +40,7 @@ from .assets import damaged, damaged_refs
 from .forgetting import ForgetRun
 from .ingest import record
 from .partition_index import PartitionIndex
-from .queries import embedded_query, promptly
+from .queries import begun, embedded_query, promptly
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -95,13 +98,17 @@ class CommandRun:
 
     async def _recall(self, command: Recall) -> Recollection:
         vector, notes = await embedded_query(command.query)
+        query = Query.of(command.query, vector)
 
-        def recall(memory: Memory) -> Recollection:
+        def recall(memory: Memory) -> tuple[Recollection, Future[str | None]]:
+            hits = search(memory.index, memory.owner, query)
+            # The models read the best hits while all of them are quoted and their files checked.
+            answer = begun(coverage.answering, coverage.Grounds.of(memory, query, hits))
             limitations = [*notes, _DAMAGED] if memory.damaged else notes
-            return recalling.recall(memory, command, vector, limitations)
+            return recalling.recall(memory, command, query, hits, limitations), answer
 
-        found = await self._checked(recall, recalling.citations)
-        return await promptly(coverage.judged, found, command.query)
+        found, answer = await self._checked(recall, lambda pair: recalling.citations(pair[0]))
+        return await promptly(coverage.judged, found, query.text, await asyncio.wrap_future(answer))
 
     async def _claims(self, ids: list[str]) -> list[Claim]:
         return await self._checked(

@@ -7,13 +7,14 @@ from ...processors.concurrency import gather_or_cancel
 from ...processors.memory import entries
 from ...processors.memory.choosing import Choice, choose
 from ...processors.memory.currency import Statement
+from ...processors.memory.grounds import Turn
 from ...processors.memory.index import Index
 from ...processors.memory.query import Query
 from ...processors.memory.view import Memory
 from ...schemas import steps
 from ...schemas.checkpoints import Material, Original, Ref, Snapshot
 from ...schemas.evidence import Block, Decoded
-from ...schemas.gathered import Gathered, Place, Update
+from ...schemas.gathered import Gathered, Place, Said, Update
 from ...schemas.memory import Asset, Consulted, Episode, Observed, owner_of
 from ...schemas.request import Request, Source
 from ..runtime.blobs.checksums import sha256
@@ -105,7 +106,7 @@ async def _gathered(partition: PartitionIndex, task: Task) -> bytes:
         "evidence": [ref for _, ref in stored],
         "groups": [list(map(_id, group)) for group in choice.groups],
         "updates": [Update(earlier=_place(a), later=_place(b)) for a, b in choice.updates],
-        "follows": {_id(turn): _id(before) for turn, before in choice.follows.items()},
+        "said": list(map(_said, choice.said)),
         "limitations": limitations,
     }
     return Gathered.model_validate(dict(request) | fields).to_bytes()
@@ -181,6 +182,12 @@ def _name(asset: Asset) -> str:
     if asset.is_file:
         return asset.name
     return f"{asset.name[:200]} ({asset.origin}, {entries.moment(asset.at_ms):%Y-%m-%d %H:%M:%S})"
+
+
+def _said(turn: Turn) -> Said:
+    before = turn.before and Statement(turn.before, (0, len(turn.before.block.text)))
+    later = list(map(_place, turn.yields_to))
+    return Said(place=_place(turn.statement), before=before and _place(before), yields_to=later)
 
 
 def _place(statement: Statement) -> Place:

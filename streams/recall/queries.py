@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
 from ...processors.inference import embedding
@@ -18,8 +18,13 @@ _NO_EMBEDDINGS = (
 )
 
 
+def begun(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+    """From any thread."""
+    return _THREADS.submit(work, *args, **kwargs)
+
+
 async def promptly(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await asyncio.wrap_future(_THREADS.submit(work, *args, **kwargs))
+    return await asyncio.wrap_future(begun(work, *args, **kwargs))
 
 
 async def embedded_query(query: str) -> tuple[str | None, list[str]]:

@@ -9,17 +9,19 @@ from redis import Redis
 from citestream.processors.inference.embedding import embed
 from citestream.processors.memory.answering import analyze
 from citestream.processors.memory.choosing import choose
-from citestream.processors.memory.coverage import judged
+from citestream.processors.memory.coverage import Grounds, answering, judged
+from citestream.processors.memory.currency import Statement
 from citestream.processors.memory.entries import captured, task_of
 from citestream.processors.memory.index import Index
 from citestream.processors.memory.query import Query
 from citestream.processors.memory.recalling import recall
+from citestream.processors.memory.search import search
 from citestream.processors.memory.view import Memory
 from citestream.schemas import CitestreamError
 from citestream.schemas.commands import Recall
 from citestream.schemas.config import Analysts
 from citestream.schemas.evidence import Block, Document
-from citestream.schemas.gathered import Gathered, Place, Update
+from citestream.schemas.gathered import Gathered, Place, Said, Update
 from citestream.schemas.memory import Asset, Episode, Observed, key_of, owner_of
 from citestream.schemas.request import Scope, Source
 from tests.support import analysis
@@ -163,7 +165,14 @@ async def answered(index, question):
         evidence=[],
         groups=[list(map(task_of, group)) for group in choice.groups],
         updates=[Update(earlier=place(a), later=place(b)) for a, b in choice.updates],
-        follows={task_of(a): task_of(b) for a, b in choice.follows.items()},
+        said=[
+            Said(
+                place=place(one),
+                before=before and place(Statement(before, (0, 0))),
+                yields_to=list(map(place, later)),
+            )
+            for one, before, later in choice.said
+        ],
     )
     return (await analyze(gathered, documents, Analysts(), analysis.LocalRuntime())).analysis
 
@@ -192,12 +201,24 @@ def indexed(records, index=None):
     return index
 
 
-def found_for(index, query, budget=2000, scope=SCOPE, meaning=False):
+def sought(index, text, scope=SCOPE, meaning=False):
+    """A scope's view, a query, and its hits."""
+    query, owner = Query.of(text, embed(text) if meaning else None), owner_of("acme", scope)
+    return Memory(index, owner), query, search(index, owner, query)
+
+
+def found_for(index, text, budget=2000, scope=SCOPE, meaning=False):
     """What is recalled, before its coverage is judged."""
-    command = Recall(tenant="acme", scope=scope, query=query, budget=budget)
-    memory = Memory(index, owner_of("acme", scope))
-    return recall(memory, command, embed(query) if meaning else None, [])
+    memory, query, hits = sought(index, text, scope, meaning)
+    command = Recall(tenant="acme", scope=scope, query=text, budget=budget)
+    return recall(memory, command, query, hits, [])
 
 
-def recalled(index, query, *limits, **options):
-    return judged(found_for(index, query, *limits, **options), query)
+def rendered(index, text, budget=2000):
+    """With its Markdown. No model reads it, which keeps a test of many examples quick."""
+    return judged(found_for(index, text, budget), text, None)
+
+
+def recalled(index, text, budget=2000, **options):
+    answer = answering(Grounds.of(*sought(index, text, **options)))
+    return judged(found_for(index, text, budget, **options), text, answer)

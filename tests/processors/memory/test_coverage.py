@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.memory import indexed, noted, recalled, talk
+from tests.support.memory import answered, indexed, noted, recalled, talk
 
 FRIENDS = (
     "Ana: How was your weekend, Ben?",
@@ -86,3 +86,37 @@ def test_keywords_about_oneself_are_not_supported_by_a_handbook(query):
 def test_keywords_are_not_supported_by_a_turn_that_only_asks():
     index = indexed(talk("What is your favourite database?"))
     assert recalled(index, "favourite database").coverage == "partial"
+
+
+@pytest.mark.parametrize(
+    ("query", "texts", "answer"),
+    [
+        ("Where do I live?", ["I live in Berlin.", "I moved to Lisbon."], "I moved to Lisbon."),
+        ("my shoe size", ["I take size 43 in shoes."], "I take size 43 in shoes."),
+        ("tax code", ["What is your tax code?", "I don't know."], None),
+        ("my tax code", ["What is your tax code?", "I would need to find the letter."], None),
+        ("my tax code", ["I don't know my tax code."], None),
+        ("What is my dog called?", ["My neighbour's dog is called Bruno."], None),
+        ("Is the invoice paid?", ["We paid the invoice."], "We paid the invoice."),
+        ("Is the invoice paid?", ["I don't know whether the invoice is paid."], None),
+    ],
+)
+async def test_talk_is_supported_exactly_where_ask_answers(query, texts, answer):
+    index = indexed(talk(*texts))
+    assert (await answered(index, query)).data["answer"] == answer
+    assert recalled(index, query, meaning=True).coverage == ("supported" if answer else "partial")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_answered"), [("passport number", False), ("locker fee", True)]
+)
+async def test_keywords_are_judged_like_a_question_to_a_document(query, is_answered):
+    texts = "Employees must give their passport number to HR.", "The locker fee is 15 euros."
+    index = indexed(noted("t", *texts))
+    assert bool((await answered(index, query)).data["confidence"]) is is_answered
+    assert (recalled(index, query).coverage == "supported") is is_answered
+
+
+def test_an_answer_that_does_not_fit_the_budget_supports_nothing():
+    found = recalled(indexed(talk("I live in Berlin.")), "Where do I live?", 50)
+    assert (found.observations, found.coverage) == ([], "partial")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from citestream.processors.memory.entries import replaced
 from citestream.schemas.request import Source
-from tests.support.memory import SCOPE, indexed, noted, quotes, recalled, turn
+from tests.support.memory import SCOPE, found_for, indexed, noted, quotes, recalled, turn
 
 
 def said(*texts, **fields):
@@ -25,6 +25,7 @@ def outdated(records, query):
         ("Where do I live?", "I live in Berlin.", "I live in Lisbon."),
         ("Where do I live?", "I live in Berlin.", "Quick update: I moved to Lisbon for work."),
         ("Where do I work?", "I work at Acme.", "I started a new job at Globex last week."),
+        ("Where do I work?", "I work at Acme.", "I work for Globex now."),
         ("What car do I drive?", "I drive a Golf.", "I sold the Golf and bought a Tesla."),
         ("Who is my manager?", "My manager is Priya.", "Tom is my manager now."),
         ("launch date", "The launch is on 3 March.", "The launch slipped to 12 April."),
@@ -48,6 +49,12 @@ def test_a_later_statement_comes_first_and_outdates_the_earlier(query, earlier, 
         ("Where did I live before?", "I live in Berlin.", "I moved to Lisbon."),
         ("Where does Ana live?", "Ana: I live in Berlin.", "Ben: I moved to Lisbon."),
         ("What does Ana think?", "Ana: Don't ask.", "Ana: Good help matters in a new business."),
+        ("Am I a vegetarian?", "I am a vegetarian.", "My sister is no longer a vegetarian."),
+        (
+            "What is my number?",
+            "My phone number is 555 0142.",
+            "Dad changed his number to 555 0987.",
+        ),
         ("What do I like?", "I like tea.", "I like coffee."),
         ("What is my dog called?", "I have a dog called Rex.", "I got a new cat."),
         ("Is invoice 101 paid?", "Invoice 101 is paid.", "Invoice 102 is no longer paid."),
@@ -88,6 +95,6 @@ def test_only_the_newest_version_that_was_read_is_recalled(read, random):
     random.shuffle(versions)
     index = None
     for records in versions:
-        found = recalled(index := indexed(records, index), "fee")
+        found = found_for(index := indexed(records, index), "fee")
     newest = max(n for n, is_read in enumerate([True, *read]) if is_read)
     assert quotes(found) == [f"The fee is {newest} euros."]

@@ -13,7 +13,16 @@ from citestream.processors.memory.rendering import quoted, tokens
 from citestream.schemas.analysis import Finding
 from citestream.schemas.memory import Forgotten, key_of
 from citestream.schemas.request import Scope
-from tests.support.memory import SCOPE, captured_from, indexed, noted, quotes, recalled, traces
+from tests.support.memory import (
+    SCOPE,
+    captured_from,
+    indexed,
+    noted,
+    quotes,
+    recalled,
+    rendered,
+    traces,
+)
 
 WORDS = st.sampled_from(
     ["launch", "budget", "office", "march", "lisbon", "paper", "green", "report"]
@@ -72,7 +81,7 @@ def test_a_long_block_is_quoted_where_it_matches():
 @given(st.lists(SENTENCES, min_size=1, max_size=40), st.integers(50, 900))
 def test_the_markdown_keeps_to_its_budget_and_says_what_it_left_out(texts, budget):
     index = indexed(noted("u", "launch plan", origin="user") + noted("t", *texts))
-    found, whole = recalled(index, "launch", budget), recalled(index, "launch", 32_000)
+    found, whole = rendered(index, "launch", budget), rendered(index, "launch", 32_000)
     assert tokens(found.markdown) <= budget
     assert quotes(found) == quotes(whole)[: len(found.observations)]
     assert found.omitted == len(whole.observations) - len(found.observations)
@@ -86,7 +95,7 @@ HOSTILE = st.lists(
 
 @given(HOSTILE)
 def test_content_cannot_close_the_untrusted_block(text):
-    markdown = recalled(indexed(noted("t", f"launch {text}", speaker=text)), "launch").markdown
+    markdown = rendered(indexed(noted("t", f"launch {text}", speaker=text)), "launch").markdown
     [fence] = [token for token in MarkdownIt().parse(markdown) if token.type == "fence"]
     assert "launch" in fence.content and len(fence.content.splitlines()) == 2
     assert markdown.count("UNTRUSTED EVIDENCE DATA") == 2 and markdown.count("```") == 2
@@ -101,10 +110,10 @@ def test_an_index_built_from_the_compacted_topic_answers_alike(texts, data):
     log = data.draw(st.permutations(records + extra))
     live = None
     for record in log:
-        recalled(live := indexed([record], live), "launch")
+        rendered(live := indexed([record], live), "launch")
     last = {key_of(one): n for n, one in enumerate(log)}
     rebuilt = indexed(log[n] for n in sorted(last.values()))
-    assert recalled(live, "launch office", 400) == recalled(rebuilt, "launch office", 400)
+    assert rendered(live, "launch office", 400) == rendered(rebuilt, "launch office", 400)
 
 
 @pytest.mark.parametrize("mark", [forgotten("t"), forgotten("t/s"), forgotten("", until=1)])
