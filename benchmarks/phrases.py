@@ -48,7 +48,7 @@ def main():
     def hear(sound):
         return [each for voice in voices(sound[None]) for each in WHISPER.hear(speech, voice, None)]
 
-    for sound, code, start, end in trials(["es", "de"], 20, seed=2):
+    for sound, code, start, end in trials(["es", "de"], 20, seed=4):
         there = [
             each
             for each in hear(sound)

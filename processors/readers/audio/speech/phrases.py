@@ -10,20 +10,23 @@ from itertools import groupby, pairwise
 from statistics import fmean
 
 from ..samples import PER_MS, Samples
-from .voice import Heard, Span
+from .voice import Heard, Span, Spoken
 from .windows import Region, Window
 
 #: Few words take this long, and none the second, unless each digit of a figure adds the third.
 #: Whisper stretches a word over what it skips.
 _WORDLESS_MS, _SKIPPED_MS, _DIGIT_MS = 900, 1600, 500
+#: A word that was clearly heard takes at least this long for each of its letters.
+_LETTER_MS = 40
 #: The mean probability of three words in a row below which they may be made up.
 _UNSURE = 0.65
 #: A sample of the language, the least that tells any, and the step from one sample to the next.
 _SAMPLE_MS, _LEAST_MS, _STEP_MS = 1200, 550, 300
-#: The probability of the surrounding language below which a sample is of another.
-_OTHER = 0.2
-#: A phrase is delivered if its language is this likely, and its words are on average.
-_CLEAR = 0.8
+#: The probability of the surrounding language below which a sample is of another, and so is a
+#: whole phrase.
+_OTHER, _OTHER_IN_FULL = 0.2, 0.35
+#: A phrase is delivered if its language is this likely, and its words on average the other.
+_SURE, _CLEAR = 0.95, 0.8
 
 Odds = dict[str, float]
 
@@ -63,7 +66,7 @@ def _heard_apart(heard: Heard, regions: list[Region], ears: Ears) -> Iterator[He
 
 def _phrase(window: Window, odds: Odds, ears: Ears) -> Iterator[Heard]:
     code = max(odds, key=odds.__getitem__)
-    again = list(ears.hear(window, code)) if odds[code] > _CLEAR else []
+    again = list(ears.hear(window, code)) if odds[code] > _SURE else []
     for one in again or [Heard(window.span, None, None)]:
         is_clear = one.parts and fmean(word.confidence for word in one.parts) > _CLEAR
         yield one if is_clear else replace(one, parts=None)
@@ -79,7 +82,7 @@ def _pieces(
         end = rest.heard[1] if rest.speech[1] - end < _LEAST_MS else end
         phrase = _cut(rest, start, end)
         odds = ears.identify(Window([phrase])) if phrase.length >= _LEAST_MS else {language: 1.0}
-        if odds[language] >= _OTHER:
+        if odds[language] >= _OTHER_IN_FULL:
             continue
         if start > rest.heard[0]:
             yield _cut(rest, rest.heard[0], start), None
@@ -117,7 +120,8 @@ def _foreign(speech: Span, heard: Heard, language: str, ears: Ears) -> list[Span
 def _doubts(speech: Span, heard: Heard) -> Iterator[Span]:
     start, end = speech
     words = [word for word in heard.parts or [] if start <= word.start < end]
-    yield from _wordless(speech, heard, _WORDLESS_MS) if words else [speech]
+    is_sparse = len(words) * _WORDLESS_MS < end - start
+    yield from [speech] if is_sparse else _wordless(speech, heard, _WORDLESS_MS)
     for first in range(max(1, len(words) - 2) if words else 0):
         run = words[first : first + 3]
         if fmean(word.confidence for word in run) < _UNSURE:
@@ -126,10 +130,16 @@ def _doubts(speech: Span, heard: Heard) -> Iterator[Span]:
 
 def _wordless(speech: Span, heard: Heard, least: int) -> Iterator[Span]:
     start, end = speech
-    words = [(word.start, word.text) for word in heard.parts or [] if start <= word.start < end]
-    for (since, text), (until, _) in pairwise([(start, ""), *words, (end, "")]):
-        if until - since > least + _DIGIT_MS * sum(map(str.isdigit, text)):
+    words = [(word.start, _needs(word)) for word in heard.parts or [] if start <= word.start < end]
+    for (since, needed), (until, _) in pairwise([(start, 0), *words, (end, 0)]):
+        if until - since > least + needed:
             yield since, until
+
+
+def _needs(word: Spoken) -> int:
+    """How much of the time until the next word is its own."""
+    letters = sum(map(str.isalpha, word.text)) if word.confidence > _CLEAR else 0
+    return _DIGIT_MS * sum(map(str.isdigit, word.text)) + _LETTER_MS * letters
 
 
 def _samples(speech: Span, step: int) -> list[Span]:

@@ -32,6 +32,11 @@ def test_clear_speech_is_not_listened_to_again():
     assert mended(FIRST + spoken(*SPEECH[1]), glance=None) == [((0, 4_000), "en", True)]
 
 
+def test_a_long_word_that_was_clearly_heard_accounts_for_its_time():
+    words = [*spoken(0, 800), Spoken(" responsibilities", 800, 2_000, 0.9), *spoken(*SPEECH[1])]
+    assert mended(words, glance=None) == [((0, 4_000), "en", True)]
+
+
 def test_a_brief_sample_that_misleads_changes_nothing():
     found = mended(FIRST, lambda: {"en": 0}, lambda _: {"en": 0.9})
     assert found == [((0, 4_000), "en", True)]
@@ -40,6 +45,12 @@ def test_a_brief_sample_that_misleads_changes_nothing():
 def test_speech_that_was_skipped_is_a_gap_in_any_language():
     found = mended(FIRST[:1] + spoken(*SPEECH[1]), lambda: {"en": 1})
     assert found == [((0, 4_000), "en", True), (SPEECH[0], None, False)]
+
+
+def test_one_sure_word_does_not_account_for_a_whole_phrase():
+    lone = [Spoken(" When", 3_200, 4_000, 0.9)]
+    found = mended(FIRST + lone, lambda: {"en": 0}, lambda _: {"en": 0, "de": 0.99})
+    assert found == [(SPEECH[0], "en", True), (SPEECH[1], "de", True)]
 
 
 def test_a_phrase_whose_language_is_unclear_is_a_gap():
