@@ -1,6 +1,7 @@
 """Stretches of speech, grouped by how alike their voices sound."""
 
 from collections.abc import Sequence
+from statistics import fmean
 
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
@@ -14,7 +15,11 @@ _HALF_SURE_MS = 2000
 #: Less speech than this is too little to tell that it is somebody new.
 LEAST_MS = 1000
 #: Anybody sounds different now and then, so a person with less speech must be `_UNLIKE` the rest.
-_AMPLE_MS, _AMPLE_SHARE, _UNLIKE = 4000, 0.01, 0.45
+#: With `_AMPLE_MS` that is a small share of a long recording, `_APART` will do.
+_AMPLE_MS, _AMPLE_SHARE, _UNLIKE, _APART = 4000, 0.01, 0.45, 0.52
+#: Scraps of speech sound alike whoever says them, so turns that are briefer than this on average
+#: must be `_STRANGE` to everybody.
+_SCRAP_MS, _STRANGE = 800, 0.35
 
 
 class Talker(BaseModel):
@@ -72,7 +77,7 @@ def people(talkers: Sequence[Talker], count: int | None) -> list[Talker]:
             kept.append(group)
             continue
         likenesses = _vectors([kept[n] for n in own]) @ _vectors([group])[0]
-        is_distinct = count or group.sampled_ms >= ample_ms or likenesses.max() < _UNLIKE
+        is_distinct = count or _is_distinct(group, float(likenesses.max()), ample_ms)
         if spare > 0 and group.sampled_ms >= LEAST_MS and is_distinct:
             spare -= 1
             kept.append(group)
@@ -80,6 +85,13 @@ def people(talkers: Sequence[Talker], count: int | None) -> list[Talker]:
             nearest = own[int(likenesses.argmax())]
             kept[nearest] = _joined(kept[nearest], group)
     return sorted(kept, key=lambda person: min(person.spans))
+
+
+def _is_distinct(group: Talker, likeness: float, ample_ms: float) -> bool:
+    if fmean(end - start for start, end in group.spans) < _SCRAP_MS:
+        return likeness < _STRANGE
+    unlike = _APART if group.sampled_ms >= _AMPLE_MS else _UNLIKE
+    return group.sampled_ms >= ample_ms or likeness < unlike
 
 
 def _vectors(talkers: Sequence[Talker]) -> np.ndarray:

@@ -8,7 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citestream.processors.readers.audio.speakers.labelling import finish
-from citestream.processors.readers.audio.speakers.talkers import CLEARLY, TALKERS, Talker, grouped
+from citestream.processors.readers.audio.speakers.talkers import (
+    CLEARLY,
+    TALKERS,
+    Talker,
+    grouped,
+    people,
+)
 from citestream.processors.readers.contract import Reading
 from citestream.schemas.evidence import Block
 
@@ -117,3 +123,25 @@ def test_no_word_is_lost_or_moved(turns):
         return [(b.text[first:last], *times) for b in some for first, last, *times in b.words]
 
     assert words(blocks) == words([said])
+
+
+def like_the_first(likeness, turns, length):
+    """Somebody who speaks after half an hour of voice 0, and sounds so much like it."""
+    main = talker(0, 0, 1_800_000, noise=0).model_copy(update={"sampled_ms": 1_000_000})
+    own, other = np.array(main.voiceprint), VOICES[1]
+    other = other - own * (own @ other)
+    cosine = likeness * np.sqrt(turns * length / (turns * length + 2000))
+    voiceprint = own * cosine + other / np.linalg.norm(other) * np.sqrt(1 - cosine**2)
+    spans = [(2_000_000 + 5000 * n, 2_000_000 + 5000 * n + length) for n in range(turns)]
+    fields = {"spans": spans, "sampled_ms": turns * length, "voiceprint": voiceprint.tolist()}
+    return [main, Talker(channel=None, **fields)]
+
+
+@pytest.mark.parametrize(
+    ("likeness", "turns", "length", "count"),
+    [(0.49, 3, 1800, 2), (0.49, 1, 1800, 1), (0.42, 10, 500, 1), (0.1, 10, 500, 2)],
+)
+def test_a_few_whole_turns_make_a_person_and_scraps_only_if_like_nobody(
+    likeness, turns, length, count
+):
+    assert len(people(like_the_first(likeness, turns, length), None)) == count
