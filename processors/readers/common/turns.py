@@ -67,7 +67,8 @@ def speakers_of(texts: Sequence[str]) -> dict[int, str]:
     A form's labels look like names too, but people speak again, or at least in sentences.
     """
     turns = {number: found for number, text in enumerate(texts) if (found := turn(text))}
-    counts = Counter(name for name, _ in turns.values())
+    # A line that every page repeats, such as "Source: Acme, 10-K", is said only once.
+    counts = Counter(name for name, _ in set(turns.values()))
     spoken = sum(counts[name] > 1 or ends_sentence(words) for name, words in turns.values())
     # What says that it is a transcript may have one voice, and more about the meeting than of it.
     first = min(turns, default=0)

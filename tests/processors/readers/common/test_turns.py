@@ -4,6 +4,7 @@ from html import escape
 
 import pytest
 
+from citestream.processors.readers.common.turns import speakers_of
 from tests.support.office import paragraph, read_word
 from tests.support.reading import read_bytes
 
@@ -108,3 +109,8 @@ def test_nobody_says_what_follows_the_end_of_a_meeting(name):
     blocks = read_bytes(f"{turns}Meeting ended after 00:20:40\n\nIt may hold errors.", name).blocks
     said = [(block.speaker, block.start_ms) for block in blocks]
     assert said == [("Ann Lee", 3000), ("Bob Roy", 7000), (None, None), (None, None)]
+
+
+def test_a_line_that_each_page_repeats_is_no_turn():
+    pages = ["Exhibit A: Prices", *["The seller ships the goods.", "Source: ACME, 10-Q"] * 4]
+    assert speakers_of(pages) == {}
