@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.meetings import ami, cue, talks
-from citestream.processors.analysis.meetings.utterances import Act, clauses
+from citestream.processors.analysis.meetings.utterances import PAIRS, Act, clauses
 from citestream.processors.analysis.meetings.wording import (
     WEIGHTS,
     around,
@@ -31,6 +31,9 @@ from training.fitting import SEED, linear, logistic, matrix
 ACTS = dict(zip("CRANTHGFYXPDSWVQUO", Act, strict=True))
 #: How often a frame is filled, if it has slots and if not.
 FILLINGS, REPEATS = 40, 16
+#: The share of an example's features that is left out, at random.
+DROPPED = 0.1
+ABOUT = ("about", "on", "for", "with")
 OVERHEARD, ASIDES = 20_000, 500
 _WORDED = re.compile(
     r"\b(?:(?:I|we)(?:'ll| will| can|'m going|'m gonna|'re going|'re gonna)|(?:can|could) you|let's"
@@ -145,7 +148,7 @@ def classifier(strength, weight):
     )
 
 
-def fit_acts(examples, plain):
+def fit_acts(examples, plain, rng):
     """AMI adds no word to those of the written examples, so its topic cannot be learnt."""
     features = [grams(example.words) for example in examples]
     known = {name for own in features for name in own}
@@ -153,14 +156,19 @@ def fit_acts(examples, plain):
         {name: 1.0 for name in grams(example.words) if name in known or name.startswith("s ")}
         for example in plain
     ]
+    # No one run of words may then carry an act alone.
+    features = [{name: 1.0 for name in own if rng.random() > DROPPED} for own in features]
     rows, names = matrix(features, least=5)
+    letters = {act: letter for letter, act in ACTS.items()}
+    letters |= {label: "".join(map(letters.get, pair)) for label, pair in PAIRS.items()}
     fitted = []
-    for letter in ACTS:
+    for marks in letters.values():
         # Real talk is full of yes and no, so it is no example against those.
-        own = examples if letter in "YXU" else [*examples, *plain]
-        fitted.append(classifier(0.3, 2).fit(rows[: len(own)], [letter in one.acts for one in own]))
+        own = examples if marks in "YXU" else [*examples, *plain]
+        is_done = [any(mark in one.acts for mark in marks) for one in own]
+        fitted.append(classifier(0.3, 2).fit(rows[: len(own)], is_done))
     weights = np.vstack([one.coef_ for one in fitted]).T
-    return linear(ACTS.values(), names, weights, [one.intercept_[0] for one in fitted], 0.04)
+    return linear(letters, names, weights, [one.intercept_[0] for one in fitted], 0.04)
 
 
 def fit_task_start(examples):
@@ -196,12 +204,16 @@ def fit_substance(phrases, asides, rng):
     kinds["brief"] = [f"{verb} {rng.choice(['it', 'them', 'that'])}" for verb in sorted(verbs)]
     for kind, texts in (kinds | {"aside": asides}).items():
         is_chatter = kind in ("chatter", "aside")
-        for text in texts:
+        # Chatter has subjects too, so that a subject alone must not make work of it.
+        about = [f"{text} {rng.choice(ABOUT)} {rng.choice(phrases['job'])}" for text in texts]
+        for text in [*texts, *about * (kind in ("work", "chatter"))]:
             meant = sense(text)
-            for _ in range(1 if kind == "aside" else 12):
+            for _ in range(1 if kind == "aside" else 8 if text in texts else 2):
                 said = blurred(text, rng) if rng.random() < 0.2 else text
                 if rng.random() < (0.03 if is_chatter else 0.3):
                     said += f" {rng.choice(phrases['due'])}"
+                elif rng.random() < 0.2 * is_chatter:
+                    said += f" {rng.choice(phrases['here'])}"
                 features.append(gist(read(said, frozenset())))
                 senses.append(meant)
                 labels.append(not is_chatter)
@@ -235,8 +247,8 @@ if __name__ == "__main__":
     examples = [*written(phrases, rng), *spoken()]
     meetings = list(ami("train"))
     plain, asides = overheard(meetings, rng)
-    fit_acts(examples, plain).save("acts", WEIGHTS)
-    fit_task_start(examples[::4]).save("task_start", WEIGHTS)
+    fit_acts(examples, plain, rng).save("acts", WEIGHTS)
+    fit_task_start(examples[::3]).save("task_start", WEIGHTS)
     fit_roles(phrases).save("roles", WEIGHTS)
     fit_persons().save("persons", WEIGHTS)
     with_sense, without = fit_substance(phrases, asides, rng)

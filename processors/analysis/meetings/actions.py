@@ -12,6 +12,7 @@ from .tasks import (
     addressee,
     assignee,
     due_of,
+    has_pronoun,
     is_reported,
     is_thing,
     points_back,
@@ -28,18 +29,26 @@ _REPLIES = (Act.DECLINES, Act.DEFERS, Act.AGREES)
 
 #: Two people may each have the same thing to do, unless the second gets it with one of these.
 _CORRECTING = vocabulary("actually instead now rather correction sorry thought thoughts")
+_ADDING = vocabulary("also too and then")
 
 
 def add(ledger: Ledger, said: Utterance, act: Act) -> None:
     """New work, unless it repeats or answers some that is known."""
     task, due = task_of(said)
     subject = subject_of(task)
-    last = act is Act.COMMITS and points_back(task) and ledger.last(said, REPLY, "action")
-    if last and _is_about_own(said, last):
+    last = act is Act.COMMITS and ledger.last(said, REPLY, "action")
+    if last and _goes_on_with(said, last, task, due):
+        if last.about and not _only_dates(task):
+            last.text = f"{task}: {last.about}" if points_back(task) else task
+            last.subject |= subject
+        last.owner = said.speaker
         last.confirm(said, due)
         return
-    is_chatter = said.salience < SALIENT and said.substance < SUBSTANTIAL / (1 + bool(due))
-    if is_chatter or not subject:
+    # A reply may yet show that a request was meant.
+    least = SUBSTANTIAL / (1 + bool(due) + 2 * (act is Act.REQUESTS))
+    is_chatter = said.salience < SALIENT and said.substance < least
+    # Nor is it chatter to speak of work that is known.
+    if not subject or (is_chatter and not _is_known(ledger, subject)):
         return
     confidence = max(said.salience, said.chance(*NEW_WORK, *OLD_WORK, Act.OFFERS) * said.substance)
     state = "stands" if act is Act.COMMITS else "raised"
@@ -66,7 +75,7 @@ def take(ledger: Ledger, said: Utterance) -> None:
     subject = subject_of(task)
     # "I'll do it" just after a withdrawal agrees to that. "I'll raise it" is work of its own.
     is_dropped = item and item.state == "superseded" and said.turn - item.turn <= 1
-    if said.task_start and subject and not _is_idle(said) and not is_dropped:
+    if said.task_start and (subject or due) and not _is_idle(said) and not is_dropped:
         confidence = said.chance(Act.TAKES, Act.COMMITS)
         confidence *= 1 if due or (item and item.kind == "question") else UNCONFIRMED
         new = Item("action", "stands", task, subject, confidence, [said], said.speaker, due)
@@ -84,6 +93,7 @@ def hand_over(ledger: Ledger, said: Utterance, act: Act) -> None:
         confidence = said.chance(Act.PASSES, Act.GIVES) * topic.substance
         text, due = topic.text.rstrip("."), due_of(said)
         new = Item("action", "raised", text, topic.subject, confidence, [topic, said], named, due)
+        new.about = topic.text
         ledger.items.append(new)
         return
     if item is None or item.state == "superseded" or _is_idle(said):
@@ -127,6 +137,8 @@ def accept_offer(ledger: Ledger, said: Utterance, offer: Utterance) -> None:
 
 def refuse(ledger: Ledger, said: Utterance, item: Item) -> None:
     is_asked = _is_owner(ledger, said, item) if item.owner else item.is_answered_by(said)
+    # "I could do the stock take" is an offer, which another may turn down.
+    is_asked |= item.said == list(said.before[-1:]) and bool(item.said[0].does(Act.TAKES))
     # "Sure. Oh, no, I can't" refuses as well, but "I'll do it. No, really" does not.
     if is_asked and (item.state == "raised" or not item.said[0].does(Act.COMMITS)):
         item.state, item.owner = "declined", None
@@ -156,7 +168,7 @@ def _owner(ledger: Ledger, said: Utterance, act: Act) -> str | None:
         calls = (one for one in said.before[-1:] if one.turn == said.turn and len(one.words) <= 2)
         return _label(ledger, addressee(said, said.task_start) or next(map(addressee, calls), None))
     # "We'll send you the quote" is a promise to the other side.
-    return said.speaker if "will" in opening and {"you", "your"} & {*task} else None
+    return said.speaker if {"will", "going"} & {*opening} and {"you", "your"} & {*task} else None
 
 
 def _continues(ledger: Ledger, old: Item, new: Item, act: Act) -> bool:
@@ -204,10 +216,32 @@ def _is_idle(said: Utterance) -> bool:
     return has_task and said.substance < SUBSTANTIAL / 4
 
 
-def _is_about_own(said: Utterance, item: Item) -> bool:
-    """Whether "it" is what the speaker has just been given."""
-    is_given = item.owner == said.speaker and item.is_answered_by(said)
-    return bool(item.owner) and is_given and item.state in ("raised", "stands")
+def _goes_on_with(said: Utterance, item: Item, task: str, due: str | None) -> bool:
+    """Whether a promise only says how or when its speaker will do what was just spoken of."""
+    is_next = said.before[-1] in item.said if said.before else False
+    if not item.owner:
+        is_reply = is_next and item.state == "raised" and item.is_answered_by(said)
+        return bool(said.speaker) and is_reply and has_pronoun(task)
+    if item.owner != said.speaker or item.state not in ("raised", "stands"):
+        return False
+    if item.is_answered_by(said) and points_back(task):
+        return True
+    if not is_next or _ADDING.intersection(words(said.text)):
+        return False
+    # "That's mine. I'll patch the gateway", or "I'm seeing her. I'll report back on Monday".
+    is_dated = bool(due) and not item.due and _only_dates(task)
+    return is_dated or bool(item.about and item.turn == said.turn)
+
+
+def _is_known(ledger: Ledger, subject: frozenset[str]) -> bool:
+    return len(subject) > 1 and any(
+        len(old.subject) > 1 and old.subject <= subject for old in ledger.latest("action")
+    )
+
+
+def _only_dates(task: str) -> bool:
+    """Whether it is there only to carry a deadline, as "have something" is."""
+    return len(subject_of(task)) <= 1 and (task.startswith("have ") or not has_pronoun(task))
 
 
 def _may_take(said: Utterance, item: Item) -> bool:
@@ -219,7 +253,7 @@ def _may_take(said: Utterance, item: Item) -> bool:
             return False
         # "Draft it, and I'll sign it" names two things to do.
         return item.state != "superseded" and item.said[0].excerpt is not said.excerpt
-    is_named, is_next = bool(item.subject & said.context), said.turn - item.turn <= 1
+    is_named, is_next = bool((item.subject - item.verb) & said.context), said.turn - item.turn <= 1
     if item.owner == said.speaker:
         return is_named or is_next
     task = subject_of(task_of(said)[0].partition(",")[0])
@@ -245,6 +279,7 @@ def _explained(item: Item) -> Item:
         if said.turn - about.turn <= REPLY and (_is_topic(about) or about.subject > item.subject):
             item.text, item.subject = f"{item.text}: {about.text}", item.subject | about.subject
             item.said.append(about)
+            item.about = about.text
             break
     return item
 

@@ -14,6 +14,8 @@ from .utterances import Act, Utterance
 
 #: What is left of a doubtful item's confidence in a long talk, where much only sounds like one.
 LOOSE = 0.4
+#: There, work with no deadline is doubtful below this confidence.
+PLAIN = 0.85
 #: What has less confidence than this is left out, unless it is salient.
 LISTED = 0.45
 _NODS = vocabulary("yeah yep okay right ,")
@@ -55,7 +57,8 @@ def _conclude(action: Item) -> None:
 def _is_loose(item: Item) -> bool:
     """Whether nothing but a doubtful wording speaks for it."""
     if item.kind == "action":
-        return item.confidence < SURE and not item.due and item.salience < SALIENT / 2
+        is_doubtful = item.confidence < PLAIN or bool(item.about)
+        return is_doubtful and not item.due and item.salience < SALIENT / 2
     if item.kind == "question" or any(map(decisions.is_recorded, item.said)):
         return False
     # Listeners say "yeah" all the time, which accepts no proposal.
@@ -75,6 +78,8 @@ def _reply(ledger: Ledger, said: Utterance) -> Act | None:
             _withdraw(ledger, said)
         case Act.DECLINES if said.does(Act.WITHDRAWS) and ledger.named(said, "action"):
             _withdraw(ledger, said)
+        case Act.DECLINES if not said.does(Act.DECLINES, Act.WITHDRAWS):
+            return None
         case Act.DECLINES:
             _decline(ledger, said)
         case Act.AGREES | Act.SETTLES:
@@ -96,6 +101,8 @@ def _add(ledger: Ledger, said: Utterance, reply: Act | None) -> None:
         decisions.ask(ledger, said)
     elif act is None or (reply is Act.DECLINES and said.odds[act] < 0.7):
         actions.add_deadline(ledger, said)
+    elif act is Act.PROPOSES and said.odds[Act.OFFERS] > said.odds[act]:
+        pass  # "Shall I move it?" is work, once another says yes.
     elif withdraws and act in (Act.REQUESTS, Act.PASSES):
         pass  # "Could you hold off?" asks for no work.
     elif act in NEW_WORK:

@@ -9,7 +9,7 @@ from ...language.dates import MONTHS, WEEKDAYS
 from ...language.numerals import ORDINALS
 from ...language.tokens import terms, words
 from ..extractive.excerpts import Excerpt
-from .utterances import Utterance
+from .utterances import Utterance, subject_of
 
 Kind = Literal["action", "decision", "question"]
 #: `raised` is asked for, proposed or asked, and waits for a reply.
@@ -42,6 +42,8 @@ class Item:
     owner: str | None = None
     due: str | None = None
     undone_by: list[Utterance] = field(default_factory=list[Utterance])
+    about: str | None = None
+    """A remark nearby, if its subject had to be taken from one."""
 
     @property
     def turn(self) -> int:
@@ -56,12 +58,18 @@ class Item:
     def salience(self) -> float:
         return max(said.salience for said in self.said) if self.kind == "action" else 0
 
+    @property
+    def verb(self) -> frozenset[str]:
+        """An action's first word, which tells it from few others: two things may both be sent."""
+        return subject_of(self.text.partition(" ")[0]) if self.kind == "action" else frozenset()
+
     def confirm(self, said: Utterance, due: str | None = None) -> None:
         if self.state != "stands" or due or all(one.speaker != said.speaker for one in self.said):
             self.said.append(said)
+        # That somebody took it up is a sign that it was meant, and more so with a deadline.
+        if self.state != "stands" or due:
+            self.confidence += (1 - self.confidence) / (2 if due else 4)
         self.state, self.due = "stands", due or self.due
-        # That somebody took it up is a sign that it was meant.
-        self.confidence += (1 - self.confidence) / 4
 
     def is_answered_by(self, said: Utterance) -> bool:
         """Whether that may be somebody other than who raised it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from .items import Item, Kind
-from .utterances import Utterance, subject_of
+from .utterances import Act, Utterance, subject_of
 
 #: How many turns back "it" and "that" may point, and how many a plain yes or no may.
 REACH, REPLY = 4, 2
@@ -45,15 +45,20 @@ class Ledger:
 def _fit(said: Utterance, item: Item) -> float:
     """0 if the utterance does not name the item. The further back, the more it takes."""
     shared, likeness = item.subject & said.context, item.likeness(said.context)
-    # Two things may well both be sent.
-    verb = subject_of(item.text.partition(" ")[0]) if item.kind == "action" else frozenset[str]()
+    # "The rollback" names "roll back the release".
+    joined = subject_of("".join(item.text.split()[:2])) - item.subject
+    if item.kind == "action" and joined & said.context:
+        return len(shared) + 2
+    verb = item.verb
     if said.turn - item.turn <= 2 * REACH:
         is_enough = len(shared) > 1 or likeness >= 0.3
     else:
         is_enough = likeness >= (0.5 if len(shared) > 1 else 1)
-    # But "the write-up" names "write up the notes".
+    # The verb alone is too little, but "the write-up" names "write up the notes".
     nouns = {word.stem for article, word in pairwise(said.words) if article.stem == "the"}
-    if shared <= verb - nouns or not is_enough:
+    # And so does its owner's "I won't write it".
+    is_own = item.owner == said.speaker and said.does(Act.WITHDRAWS) and said.subject == verb
+    if not shared or (shared <= verb - nouns and not is_own) or not is_enough:
         return 0
     names_owner = bool(said.context & subject_of(item.owner or ""))
     # In "forget the green, we'll keep it brown" each clause has an item of its own.

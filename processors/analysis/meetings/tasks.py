@@ -25,7 +25,7 @@ _HANDED = re.compile(
 )
 _ROLE = re.compile(
     r"(?:\b(?:so|and|then|but|get|have|ask|asked|can|could) |^|, )"
-    r"(?P<role>(?:(?:the|our) )?[\w-]+(?: [\w-]+){0,2}?)"
+    r"(?P<role>(?:(?:the|our|my|their) )?[\w-]+(?: [\w-]+){0,2}?)"
     r"(?:['’](?:ll|re|s (?:got|gonna|\w+ing))| (?:will|is|are|to|can|has|have"
     r"|should|must|needs?|owns?|takes?|agreed)\b| (?:handles|leads)\b|(?: also| please)?\s*$)",
     re.IGNORECASE,
@@ -35,7 +35,7 @@ _PRONOUN = re.compile(
     r"(?=$|,| (?:up|out|over|and|to|for)\b))"
     r"(?!\w)"
 )
-_WITHIN_ROLES = vocabulary("the our of from in")
+_WITHIN_ROLES = vocabulary("the our my their of from in")
 _NOBODY = (STOP_WORDS - _WITHIN_ROLES) | vocabulary(
     """someone somebody anyone anybody everyone everybody nobody one people okay ok yes yeah no well
     right now um uh oh sorry thanks great good fine cool alright actually anyway maybe please let
@@ -58,7 +58,11 @@ def task_of(said: Utterance) -> tuple[str, str | None]:
 
 def points_back(task: str) -> bool:
     """Whether it says "it" or "them" for its subject."""
-    return len(subject_of(task)) <= 3 and bool(_PRONOUN.match(task))
+    return len(subject_of(task)) <= 3 and has_pronoun(task)
+
+
+def has_pronoun(task: str) -> bool:
+    return bool(_PRONOUN.match(task))
 
 
 def due_of(said: Utterance) -> str | None:
@@ -87,7 +91,7 @@ def assignee(said: Utterance) -> str | None:
         return owner if _may_own(owner) else None
     for at in (0, *(space.start() for space in re.finditer(r",|(?<= )\w", opening))):
         if (role := _ROLE.match(opening, at)) and _may_own(role["role"]):
-            return re.sub(r"^(?:the|our) ", "", role["role"], flags=re.IGNORECASE)
+            return re.sub(r"^(?:the|our|my|their) ", "", role["role"], flags=re.IGNORECASE)
     return None
 
 

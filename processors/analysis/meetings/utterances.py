@@ -62,6 +62,15 @@ class Act(StrEnum):
     LEAVES_OPEN = "leaves-open"
 
 
+#: Each pair differs only in whether its work was named before. The model is often surer of the
+#: pair than of either act, so it has a label for that too.
+PAIRS = {
+    "undertakes": (Act.COMMITS, Act.TAKES),
+    "asks-for": (Act.REQUESTS, Act.PASSES),
+    "allots": (Act.ASSIGNS, Act.GIVES),
+}
+
+
 @dataclass(eq=False)
 class Utterance:
     excerpt: Excerpt
@@ -142,12 +151,20 @@ def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[U
         for text in clauses(said.text):
             if words := read(text, names):
                 found.append(Utterance(said, called[speaker], text, words, {}, turn, found[-3:]))
-    acts = model("acts")
-    labels = [Act(label) for label in acts.labels]
-    odds = sigmoid(_logits(acts, (grams(one.words) for one in found)))
-    for one, own in zip(found, odds.tolist(), strict=True):
-        one.odds.update(zip(labels, own, strict=True))
+    for one, own in zip(found, _acts(found).tolist(), strict=True):
+        one.odds.update(zip(Act, own, strict=True))
     return found
+
+
+def _acts(talk: Sequence[Utterance]) -> np.ndarray:
+    """For each utterance, the probability of each act."""
+    fitted = model("acts")
+    odds = sigmoid(_logits(fitted, (grams(one.words) for one in talk)))
+    for label, pair in PAIRS.items():
+        both = [*map(fitted.labels.index, pair)]
+        shares = (odds[:, both] + 1e-6) / (odds[:, both] + 1e-6).sum(axis=1, keepdims=True)
+        odds[:, both] = shares * odds[:, [fitted.labels.index(label)]]
+    return odds[:, [*map(fitted.labels.index, Act)]]
 
 
 def clauses(sentence: str) -> Iterator[str]:

@@ -144,12 +144,16 @@ def around(words: Sequence[Word]) -> Iterator[dict[str, float]]:
 
 
 def gist(task: Sequence[Word]) -> dict[str, float]:
-    """What tells work from chatter: a task's verb, its first clause, and any deadline."""
+    """What tells work from chatter: a task's verb, its first clause, what follows, a deadline."""
     clause = [*takewhile(lambda word: word.stem not in (",", "?", "because", "so"), task)][:9]
-    stems, shapes = [word.stem for word in clause], [word.shape for word in clause]
+    stems = [word.stem for word in clause]
+    # Every verb of the training data's work is a known one, which would give its label away.
+    shapes = [word.shape.removesuffix("verb") for word in clause]
     found = [*_runs("w", ["<", *stems, ">"], (1, 2, 3)), *_runs("s", ["<", *shapes, ">"], (2, 3))]
     found += [f"verb {' '.join([*stems[:1], *shapes[1:n]])}" for n in (1, 2, 3)]
     found += [f"subjects {min(3, sum(shape.startswith('-') for shape in shapes))}"]
+    # "So you can all see" tells that it is done there and then.
+    found += _runs("later", [word.stem for word in task[len(clause) :][:7]], (2,))
     return dict.fromkeys(found + ["due"] * any(word.stem == WHEN for word in task), 1.0)
 
 
