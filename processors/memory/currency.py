@@ -1,7 +1,6 @@
 """Which later statement, if any, has taken the place of an earlier one."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,7 @@ from ...schemas.memory import Observed
 from ..language.sentences import Span, split
 from ..language.tokens import is_english
 from . import conflicts, turns
-from .changes import may_announce
+from .changes import is_past, may_announce
 from .index import CHANGE
 from .outdating import NEAR, Pair, cosine
 from .query import Query, cosines
@@ -28,9 +27,8 @@ CHECKED = 3
 #: For each, so many announcements are looked at, and so many of those read by the model.
 _LOOKED_AT, _READ = 30, 3
 #: The cosine at which a sentence that shares no word with the query is about it.
-_ON_SUBJECT = 0.35
+_ON_SUBJECT = 0.22
 _LONGEST_CHAIN = 5
-_PAST = re.compile(r"\b(?:did|was|were|had|used to|before|previously|ever|first)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -65,11 +63,6 @@ def chains(memory: Memory, query: Query, hits: list[Hit]) -> Iterator[list[State
             yield chain
 
 
-def is_past(text: str) -> bool:
-    """What happened stays true, whatever happens later."""
-    return bool(_PAST.search(text))
-
-
 def _bears_on(text: str, subject: set[str], query: Query) -> bool:
     if not subject.isdisjoint(held(text)):
         return True
@@ -101,28 +94,31 @@ def _later(
     own = (one for one in statements(hits) if not is_of_another(one.text, held(text)))
     found = [one for one in own if conflicts.disagree(text, one.text)]
     if is_english(f"{question} {text}"):
-        told = statements(_announcements(memory, earlier.observed))
+        told = statements(_nearest(memory, earlier.observed, CHANGE))
         others = [*islice((one for one in told if may_announce(one.text)), _READ)]
-        # A note that is itself a hit needs no word of change.
-        others += islice((one for one in statements(hits) if one.is_whole), _READ - 1)
+        if earlier.is_whole and turns.FIRST_PERSON.search(text):
+            # One short note on oneself may undo another with no word of change.
+            # Where both have one verb, as in "I like tea" and "I like coffee", `disagree` decides.
+            near = (one for one in statements(_nearest(memory, earlier.observed)) if one.is_whole)
+            others += (o for o in islice(near, _READ - 1) if held(o.text)[0] != held(text)[0])
         found += (one for one in others if Pair(question, text, one.text).is_change())
     return max(found, key=lambda one: turns.place(one.observed), default=None)
 
 
-def _announcements(memory: Memory, earlier: Observed) -> Iterable[Observed]:
-    """The later observations that speak of a change and are nearest in meaning."""
+def _nearest(memory: Memory, earlier: Observed, term: str = "") -> Iterable[Observed]:
+    """The later observations that are nearest in meaning, of those that hold a term, if any."""
     index, live = memory.index, memory.index.live(memory.owner)
     sql = "SELECT vector FROM records WHERE key = ?"
     [(own,)] = index.query(sql, f"{memory.owner}/observation/{earlier.id}")
     if not own:
         return []
     wanted = np.frombuffer(own, np.int8)
-    places = np.flatnonzero(index.holding(memory.owner, CHANGE) & ~live.within(live.retired))
+    among = (live.at >= earlier.at_ms) & ~live.within(live.retired)
+    places = np.flatnonzero(among & index.holding(memory.owner, term) if term else among)
     rows = live.rows[places[top(agreement(live, wanted, places), _LOOKED_AT)]]
     found = index.query(
-        "SELECT id, vector FROM records WHERE row IN (SELECT value FROM json_each(?)) AND at >= ?",
+        "SELECT id, vector FROM records WHERE row IN (SELECT value FROM json_each(?))",
         json.dumps(rows.tolist()),
-        earlier.at_ms,
     )
     near = cosines(wanted, [vector for _, vector in found])
     ids = [found[n][0] for n in np.argsort(-near, kind="stable") if near[n] >= NEAR]

@@ -34,6 +34,8 @@ _READ, _WORTH_READING = 2, 0.2
 _DOUBTFUL = 0.35, 0.88
 #: The probability from which a passage is taken to answer.
 _LIKELY = 0.7
+#: And from which it is preferred to an earlier one, for being later.
+_OVERRULING = 0.9
 #: The signs of a turn that mode `question` would take a false yes or no from.
 _MISLEADING = "another speaker", "of another", "not about me", "leaves open"
 #: No labelled set is large enough to show more.
@@ -62,24 +64,28 @@ class Reply(NamedTuple):
 
 
 def decided(question: str, passages: list[Passage]) -> Reply | None:
-    """The most promising passage that answers, or a later one that answers too.
+    """The most promising passage that answers, or a later one that surely does too.
 
-    None where a later one does not answer, and may or may not have undone it.
+    None where a later one may or may not have undone it.
     """
     asking = Asking(question, passages)
     reply, worthy = _yes_or_no if asking.is_yes_no else _reply, promising(asking, passages)
     for n, one in enumerate(worthy, 1):
         if found := reply(asking, one):
             later = (reply(asking, o) for o in worthy[n:] if o.passage.text in one.passage.later)
-            found = next(filter(None, later), found)
-            return None if _is_in_doubt(question, found) else found
+            rival = next(filter(None, later), None)
+            if rival and rival.confidence >= _OVERRULING:
+                found, rival = rival, None
+            return None if _is_in_doubt(question, found, rival) else found
     return None
 
 
-def _is_in_doubt(question: str, found: Reply) -> bool:
+def _is_in_doubt(question: str, found: Reply, rival: Reply | None) -> bool:
     text = found.passage.text
     start = max(text.find(found.value or text), 0)
     earlier = _sentence(text, start, start + len(found.value or text))
+    if rival and not Pair(question, earlier, rival.passage.text).is_change():
+        return True
     later = (one[slice(*span)] for one in found.passage.later for span in split(one, "paragraph"))
     return any(Pair(question, earlier, one).is_in_doubt() for one in later if may_announce(one))
 

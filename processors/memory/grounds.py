@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ...schemas.evidence import Block
 from ...schemas.memory import Observed
 from . import moments
-from .currency import Statement, is_past, may_overrule
+from .changes import is_past
+from .currency import Statement, may_overrule
 from .entries import asset_of
 from .passages import Passage
 from .query import Query

@@ -13,7 +13,7 @@ from ..analysis.answers.linear import Features, load
 from ..inference.embedding import embed
 from ..language.figures import figures
 from . import conflicts
-from .changes import BEGINNING, ENDING
+from .changes import BEGINNING, ENDING, is_passing
 from .likeness import WEIGHTS, likeness
 from .query import cosines, decoded
 from .query_terms import asked, held
@@ -61,6 +61,7 @@ class Pair:
             "strange": min(4, int((likeness(strange, [known]) < 0.3).sum()) if strange else 0) / 2,
             "ends": bool(ENDING.search(self.later)),
             "ends that": bool(ENDING.search(self.later) and set(ours) & set(theirs) - set(wanted)),
+            "passing": is_passing(self.later),
             "begins": bool(BEGINNING.search(self.later)),
             "of another": is_of_another(self.later, known) and not is_of_another(self.earlier, []),
             "new name": bool(old and new - old),

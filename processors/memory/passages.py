@@ -16,6 +16,7 @@ from ..language.figures import figures
 from ..language.sentences import Span, split
 from ..language.tokens import terms, words
 from . import turns
+from .changes import is_passing
 from .likeness import likeness
 from .query_terms import asked, held
 from .subjects import is_of_another, names
@@ -33,6 +34,7 @@ _OPEN = re.compile(
 _UNSURE = terms(
     "not no know sure idea clue remember forgot forget say tell rather sorry yet really"
 )
+_PRESENT = re.compile(r"\b(?:is|am|are|do|does)\b", re.IGNORECASE)
 _CONTRACTED = re.compile(r"^(wh\w+|how)['’]s\b", re.IGNORECASE)
 _WANTS_FIGURE = re.compile(r"\b(?:number|code|size|price|cost|how (?:old|much|many))\b", re.I)
 _WANTS_NAME = re.compile(r"\b(?:who|whom|names?|called|title)\b", re.IGNORECASE)
@@ -89,7 +91,7 @@ class Asking:
     def is_about(self, passage: Passage) -> bool:
         """A reader overlooks it when a passage is about invoice 102, and the question about 101."""
         numbers = {term for term in self._subject if any(map(str.isdigit, term))}
-        if self._declines(passage):
+        if self._declines(passage) or (passage.is_own and self.is_anothers(passage)):
             return False
         # A year may be when it was said.
         numbers -= set(map(str, years(self.question.text)))
@@ -147,6 +149,7 @@ class Asking:
             "in a question": sentence.endswith("?"),
             "in a denial": bool(_DENIAL.search(sentence)),
             "of another there": is_of_another(sentence, question.terms),
+            "passing": is_passing(sentence) and bool(_PRESENT.search(question.text)),
             "like there": float(like.mean()),
             **{f"{kind} fits: {bool(fits)}": 1 for kind, (wanted, fits) in kinds.items() if wanted},
         }

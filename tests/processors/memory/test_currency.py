@@ -26,6 +26,7 @@ def outdated(records, query):
         ("Where do I live?", "I live in Berlin.", "Quick update: I moved to Lisbon for work."),
         ("Where do I work?", "I work at Acme.", "I started a new job at Globex last week."),
         ("Where do I work?", "I work at Acme.", "I work for Globex now."),
+        ("Where is my home?", "I live in Berlin.", "I live in Lisbon now."),
         ("What car do I drive?", "I drive a Golf.", "I sold the Golf and bought a Tesla."),
         ("Who is my manager?", "My manager is Priya.", "Tom is my manager now."),
         ("launch date", "The launch is on 3 March.", "The launch slipped to 12 April."),
