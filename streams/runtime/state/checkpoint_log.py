@@ -90,7 +90,7 @@ class Checkpoints:
 
     def ends(self, family: Step[M]) -> list[tuple[str, M]]:
         """The name of each run that ended short, oldest first, and its end."""
-        return [(run.partition("/")[0], end) for run, end in self.under(family).items()]
+        return [(_run_of(part), end) for part, end in self.under(family).items()]
 
     def cancels(self, run: Run) -> bool:
         """Whether a cancel of all runs, or of this one, reached Kafka no earlier than it did."""
@@ -103,12 +103,17 @@ class Checkpoints:
         A rejected run was not its own, so it does not count.
         """
         for name in reversed(self._winners):
-            family, _, run = name.partition("/")
+            family, _, part = name.partition("/")
             if family == steps.RESUMED:
                 break
-            if family == steps.END and (end := self[steps.END / run]).status != "rejected":
-                return run.partition("/")[0], end
+            if family == steps.END and (end := self[steps.END / part]).status != "rejected":
+                return _run_of(part), end
         return None
+
+
+def _run_of(end: str) -> str:
+    """The run's name, from what follows the family's in the step of its end."""
+    return end.partition("/")[0]
 
 
 def split_key(key: bytes) -> tuple[Subject, str]:
