@@ -10,10 +10,11 @@ import httpx
 
 from citestream.streams.http import server
 from citestream.streams.http.tokens import read_tokens
-from tests.support.pipeline import CLI
+from tests.support.pipeline import CLI, request
 from tests.support.services import wait_until
 
 TOKENS = {"acme": "acme-0123456789abcdef", "globex": "globex-0123456789abcdef"}
+UPLOAD_LIMIT = 3_000_000
 PAIRS = " ".join(f"{tenant}:{token}" for tenant, token in TOKENS.items())
 
 
@@ -51,3 +52,15 @@ async def serving_here(client):
 def calling(url, tenant):
     headers = {"Authorization": f"Bearer {TOKENS[tenant]}"}
     return httpx.AsyncClient(base_url=url, headers=headers, timeout=200, trust_env=False)
+
+
+def refusal(response):
+    return response.status_code, response.json()["error"]["code"]
+
+
+def anonymous(**fields):
+    return {name: value for name, value in request(**fields).items() if name != "tenant"}
+
+
+async def post(client, path, **body):
+    return (await client.post(path, json=body)).raise_for_status().json()
