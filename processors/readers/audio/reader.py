@@ -61,8 +61,8 @@ def probe(job: Job, media: InputContainer) -> Reading:
     notes = [] if media.streams.audio else [NO_AUDIO]
     notes += [JOINED] if is_joined(media) else []
     gaps += avi.damage(job.path, media)
-    if dubs := sum(map(decodable, media.streams.audio)) - len(tracks):
-        notes.append(f"Audio tracks in other languages were not transcribed: {dubs}.")
+    dubs = (track for track in media.streams.audio if decodable(track) and track not in tracks)
+    gaps += [Gap(location=f"track:{track.index + 1}", code="track_not_read") for track in dubs]
     first = Piece(kind="speech" if length <= _SHORT_MS else "plan", end=length, slow=True)
     more = [first] if tracks and not covers_speech(job) else []
     return Reading(duration_ms=length, gaps=gaps, notes=notes, more=more)

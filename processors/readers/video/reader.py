@@ -4,7 +4,7 @@ from math import ceil
 
 from av.container import InputContainer
 from av.error import FFmpegError
-from av.stream import Disposition
+from av.stream import Disposition, Stream
 from av.subtitles.subtitle import AssSubtitle
 
 from ....schemas.evidence import Block, Gap, seconds
@@ -58,13 +58,13 @@ def _probe(job: Job) -> Reading:
 def _find_frames(media: InputContainer, length: int) -> Reading:
     if not (tracks := picture_tracks(media)):
         return Reading(notes=[NO_VIDEO])
-    main = tracks[0]
+    main, others = tracks[0], [_gap(track, "track_not_read") for track in tracks[1:]]
     if not decodable(main):
-        return Reading(gaps=[Gap(location=f"track:{main.index + 1}", code="undecodable_video")])
+        return Reading(gaps=[_gap(main, "undecodable_video"), *others])
     count = max(ceil(length / _SPAN_MS), 2 if length > 20_000 else 1)
     cuts = [length * number // count for number in range(count + 1)]
     return Reading(
-        notes=[f"Only one of the {len(tracks)} video tracks was read."] if tracks[1:] else [],
+        gaps=others,
         more=[
             Piece(kind="frames", track=main.index, start=cuts[n], end=cuts[n + 1], slow=True)
             for n in range(count)
@@ -92,17 +92,22 @@ def _find_subtitles(media: InputContainer, length: int) -> Reading:
         for track in tracks
         if track.language in (main.language, *spoken) or {track.language, main.language} & _UNNAMED
     ]
-    others = len(tracks) - len(own)
-    unread = (f"track:{track.index + 1}" for track in own if track not in texts)
     return Reading(
-        gaps=[Gap(location=at, code="undecodable_subtitles") for at in unread],
-        notes=[f"Subtitle tracks in other languages were not read: {others}."] if others else [],
+        gaps=[
+            _gap(track, "undecodable_subtitles" if track in own else "track_not_read")
+            for track in tracks
+            if track not in own or track not in texts
+        ],
         more=[
             Piece(kind="subtitles", track=track.index, slow=length > _SPAN_MS)
             for track in own
             if track in texts
         ],
     )
+
+
+def _gap(track: Stream, code: str) -> Gap:
+    return Gap(location=f"track:{track.index + 1}", code=code)
 
 
 def _subtitles(job: Job, index: int) -> Reading:

@@ -80,7 +80,7 @@ def test_speakers_who_talk_at_once_on_their_own_channels_are_both_heard(tmp_path
     assert {b.speaker: b.text for b in decoded.blocks} == {"Channel 1": DAVID, "Channel 2": WHO}
 
 
-def test_a_second_track_is_heard_and_a_dub_is_named(tmp_path):
+def test_a_second_track_is_heard_and_a_dub_is_a_gap(tmp_path):
     with av.open(tmp_path / "a.mka", "w") as media:
         tracks = [("David", "eng"), ("Who", "eng"), ("Maria", "fra")]
         for write in [add_sound(media, "flac", said(w), language=code) for w, code in tracks]:
@@ -89,7 +89,7 @@ def test_a_second_track_is_heard_and_a_dub_is_named(tmp_path):
     decoded = read_file(tmp_path / "a.mka")
 
     assert set(texts(decoded)) == {DAVID, WHO}
-    assert "Audio tracks in other languages were not transcribed: 1." in decoded.notes
+    assert [(gap.location, gap.code) for gap in decoded.gaps] == [("track:3", "track_not_read")]
 
 
 def test_the_first_call_only_probes_and_chunks_are_cut_in_pauses(tmp_path):

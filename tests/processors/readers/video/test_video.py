@@ -306,7 +306,7 @@ def test_every_subtitle_track_is_read_but_for_translations_and_repeats(tmp_path)
 
     assert {(b.location, b.kind) for b in decoded.blocks} == {("seconds:1-2.5", "subtitle")}
     assert texts(decoded) == ["Good day, Éloïse", "[A door shuts]", "Take two"]
-    assert decoded.notes == ["Subtitle tracks in other languages were not read: 1."]
+    assert [(gap.location, gap.code) for gap in decoded.gaps] == [("track:2", "track_not_read")]
 
 
 def test_a_film_gives_its_cuts_and_titles_and_its_music_gives_no_speech(corpus):
