@@ -44,6 +44,27 @@ def test_only_speech_is_sent_and_segments_get_their_true_times(host, transcribe)
     assert first.producer == host.endpoint().model
 
 
+CLEAR = {"text": "David will fix it.", "start": 0, "end": 1.5, "avg_logprob": -0.1}
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ({"text": " "}, 0),
+        ({"text": "Thank you. " * 20}, 0),
+        ({"text": "Skipped.", "segments": [CLEAR]}, 1),
+        ({"text": "Guessed.", "segments": [CLEAR, CLEAR | {"end": 7, "avg_logprob": -1.4}]}, 1),
+    ],
+)
+def test_speech_that_the_server_leaves_out_or_guesses_at_is_a_gap(host, transcribe, reply, kept):
+    host.script = lambda call: Reply(body=reply)
+
+    decoded = transcribe(said("David"), said("Maria"), said("Who"))
+
+    assert [block.text for block in decoded.blocks] == [CLEAR["text"]] * kept
+    assert [gap.code for gap in decoded.gaps] == ["unintelligible_speech"]
+
+
 def test_silence_is_never_sent(host, transcribe):
     assert transcribe(silence(5)).blocks == []
     assert host.calls == []
