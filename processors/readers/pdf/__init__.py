@@ -68,22 +68,21 @@ def _begin(job: Job, document: Pdf) -> Reading:
             "The PDF is a dynamic XFA form, whose pages only Adobe Reader can show. "
             "Print it to PDF there, and send that.",
         )
-    notes: list[str] = []
-    if is_cut_short(document, job.path):
-        notes.append("The PDF's end is missing. What was left of it was read.")
+    # What is missing may be pages, or a later revision of any of them.
+    end = [Gap(location=f"page:{count}", code="truncated")] * is_cut_short(document, job.path)
     files = list(attached(document))
     if count <= WHOLE:
         whole = _pages(job, document, range(1, count + 1))
         if sum(gap.code == "page_unreadable" for gap in whole.gaps) == count and not whole.blocks:
             raise damaged()
-        added = {"notes": notes + whole.notes, "enclosures": whole.enclosures + files}
-        return whole.model_copy(update=added) if notes or files else whole
+        added = {"gaps": whole.gaps + end, "enclosures": whole.enclosures + files}
+        return whole.model_copy(update=added) if end or files else whole
     length = math.ceil(count / (2 * math.ceil(count / (2 * LONGEST_PIECE))))
     more = [
         Piece(kind="pages", start=start, end=min(start + length - 1, count))
         for start in range(1, count + 1, length)
     ]
-    return Reading(more=more, notes=notes, enclosures=files)
+    return Reading(more=more, gaps=end, enclosures=files)
 
 
 def _pages(job: Job, document: pymupdf.Document, numbers: range) -> Reading:

@@ -237,8 +237,7 @@ def test_a_file_cut_short_never_loses_a_page_silently():
     data = pdf(*[says(f"Clause {n} applies.") for n in range(5)])
     for length in random.Random(1).sample(range(200, len(data) - 10), 40):
         with suppress(CitestreamError):
-            decoded = read_bytes(data[:length], "a.pdf")
-            assert decoded.notes or decoded.gaps
+            assert read_bytes(data[:length], "a.pdf").gaps
 
 
 def test_memory_stays_flat_over_many_reads(tmp_path):
