@@ -14,9 +14,13 @@ _SIDE = 1024
 _EDGE, _EDGE_PIXELS = 24, 20
 
 
+def is_too_small(width: int, height: int) -> bool:
+    return min(width, height) < _LEAST[0] or max(width, height) < _LEAST[1]
+
+
 def could_hold_text(image: Image.Image) -> bool:
     """False for a bullet, a rule, a flat fill or a gradient. In doubt, true."""
-    if min(image.size) < _LEAST[0] or max(image.size) < _LEAST[1]:
+    if is_too_small(*image.size):
         return False
     small = flatten(image).reduce((max(1, image.width // _SIDE), max(1, image.height // _SIDE)))
     inside = 1, 1, small.width - 1, small.height - 1

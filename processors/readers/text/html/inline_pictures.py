@@ -5,21 +5,17 @@ from base64 import b64decode
 from collections.abc import Iterable
 from typing import IO
 
-from ...common.items import LINKED_FILE, PICTURE, SMALL_PICTURE, Enclosed, Item, content_key
+from ...common.items import LINKED_FILE, PICTURE, Enclosed, Item, content_key
 from ...common.stretches import text_stretches
 from ...contract import Job
 from ...failures import damaged
 
 _ADDRESS = re.compile(r"data:[\w/+.-]*;base64,([A-Za-z0-9+/=\s]*)")
-#: Characters. A picture of even one word takes more.
-_ICON = 600
 
 
 def picture(address: str) -> Item:
     if not address.startswith("data:"):
         return LINKED_FILE
-    if len(address) < _ICON:
-        return SMALL_PICTURE
     if not (found := _ADDRESS.match(address)):
         return PICTURE
     return Enclosed(content_key(found[1]), "The picture", len(found[1]) * 3 // 4, PICTURE.code)

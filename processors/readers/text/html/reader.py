@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from sys import maxsize
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -25,6 +26,7 @@ from ...common.tables import table
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import HTML
+from ...image.glance import is_too_small
 from .inline_pictures import picture
 from .nodes import children, integer
 from .stretches import pages_of
@@ -58,8 +60,6 @@ _LIST_STYLES = {
     **dict.fromkeys(("I", "upper-roman"), "upperRoman"),
     "decimal-leading-zero": "decimalZero",
 }
-#: Pixels: half an inch.
-_ICON = 48
 _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
@@ -167,8 +167,7 @@ class _Flow:
             self._table(node, context.within(tag, node.mem_id in self.quotes))
         elif tag in _LINKED:
             source = node.attributes.get("src") or node.attributes.get("data") or ""
-            sides = [integer(node, side, _ICON + 1) for side in ("width", "height")]
-            if max(sides) <= _ICON:
+            if is_too_small(*(integer(node, side, maxsize) for side in ("width", "height"))):
                 self.hanging.append(SMALL_PICTURE)
             elif not source.startswith("cid:"):  # That is one of a mail's attachments.
                 self.hanging.append(picture(source))

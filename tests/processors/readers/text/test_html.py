@@ -1,9 +1,12 @@
 import html
+from base64 import b64encode
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageDraw
 
+from tests.support.pdfs import encoded
 from tests.support.reading import read_bytes, texts
 
 
@@ -125,6 +128,17 @@ def test_symbol_fonts_and_drop_caps_read_as_they_are_shown():
     assert texts(read_bytes(page, "a.html")) == ["None is 5 μg"]
 
 
-def test_a_linked_picture_is_a_gap_unless_it_is_an_icon():
-    decoded = read_bytes("<p>A<img src=x.png width=1 height=1><p>B<img src=clause.png>", "a.html")
+@pytest.mark.parametrize("size", ["", "width=48 height=16"])
+def test_a_linked_picture_is_a_gap_unless_no_word_fits_in_it(size):
+    decoded = read_bytes(f"<p>A<img src=x.png width=1 height=1><p>B<img src=y {size}>", "a.html")
     assert [(g.location, g.code) for g in decoded.gaps] == [("paragraph:2", "linked_file_not_read")]
+
+
+def test_a_word_in_a_picture_of_few_bytes_is_read_or_a_gap():
+    word = Image.new("1", (70, 30), 1)
+    ImageDraw.Draw(word).text((4, 2), "VOID", font_size=22)
+    drawing = "data:image/svg+xml,<svg><text>Draft</text></svg>"
+    page = f'<img src="data:image/png;base64,{b64encode(encoded(word)).decode()}">'
+    decoded = read_bytes(f'{page}<img src="{drawing}">', "a.html")
+    assert len(page) < 600
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["VOID"], ["picture_not_read"])
