@@ -3,12 +3,15 @@
 import hashlib
 import io
 
-from PIL import Image
+from PIL import Image, ImageFilter
 
 from ....schemas.evidence import Picture
 
 #: Vision servers shrink anything longer, so further pixels would cost time and show nothing.
 LONGEST_SIDE = 1568
+
+#: The least brightness, of 255, that hardly shows on white.
+_PALE = 200
 
 
 def flatten(image: Image.Image) -> Image.Image:
@@ -28,9 +31,18 @@ def flatten(image: Image.Image) -> Image.Image:
 
 
 def _backdrop(image: Image.Image) -> str:
-    """White, unless all that is drawn is so pale that it was made for a dark page."""
-    shades = image.convert("L").histogram(mask=image.getchannel("A"))
-    return "black" if any(shades) and not any(shades[:200]) else "white"
+    """White, unless pale strokes were made for a dark page. Grey shows dark ones beside them."""
+    grey, alpha = image.convert("L"), image.getchannel("A")
+    shades = grey.histogram(mask=alpha)
+    if not any(shades[_PALE:]) or alpha.getextrema() == (255, 255):
+        return "white"
+    if not any(shades[:_PALE]):
+        return "black"
+    # Little of a pale sheet or fill is near its edge, and much of a letter is.
+    solid = alpha.point([0] * 128 + [255] * 128)
+    inner = solid.filter(ImageFilter.BoxBlur(3)).point([0] * 255 + [255])
+    pale, within = (sum(grey.histogram(mask=mask)[_PALE:]) for mask in (solid, inner))
+    return "grey" if within < 0.8 * pale else "white"
 
 
 def rendition(

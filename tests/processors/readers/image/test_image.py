@@ -68,6 +68,14 @@ def test_ink_on_a_transparent_ground_shows(ink):
     assert texts(read_bytes(encoded(drawing), "a.png")) == [TERMS]
 
 
+def test_pale_and_dark_ink_on_one_transparent_ground_both_show():
+    drawing = Image.new("RGBA", (400, 120))
+    ImageDraw.Draw(drawing).text((10, 10), "Pay within 30 days", "white", font_size=30)
+    ImageDraw.Draw(drawing).text((10, 70), "or lose the deposit", "black", font_size=30)
+    read = " ".join(texts(read_bytes(encoded(drawing), "a.png")))
+    assert read == "Pay within 30 days or lose the deposit"
+
+
 def test_sixteen_bit_greys_are_scaled_and_not_clipped():
     deep = Image.fromarray(np.array([[0, 32768, 65535]], np.uint16))
     assert np.asarray(flatten(deep))[0, :, 0].tolist() == [0, 127, 255]
