@@ -33,20 +33,25 @@ def paper_of(
     if left >= right or top >= bottom or (image := _small(archive, member)) is None:
         return ""
     pixels = np.asarray(image.crop((left, top, right, bottom)))
-    shades, is_opaque = np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] == 255
-    if is_opaque.all() and np.ptp(shades, axis=(0, 1)).max() < LEAST_CONTRAST:
+    shades, is_solid = np.ascontiguousarray(pixels[..., :3]), pixels[..., 3] == 255
+    if is_solid.all() and np.ptp(shades, axis=(0, 1)).max() < LEAST_CONTRAST:
         return f"#{shades[0, 0].tobytes().hex()}"
     patch = np.ones([min(max(round(side * _SIDE), 2), _SIDE) for side in word[::-1]], np.uint8)
     spread = np.asarray(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, patch)).max(axis=2)
-    flat = shades[is_opaque & (spread < LEAST_CONTRAST)] // 4 * 4 + 2
+    flat = shades[is_solid & (spread < LEAST_CONTRAST)] // 4 * 4 + 2
     codes, counts = np.unique(flat.astype(int) @ [2**16, 2**8, 1], return_counts=True)
     likeliest = np.argsort(-counts, kind="stable")[:_MOST_COLOURS]
     return any_of(
         *(
-            (perhaps if 2 * counts[n] > is_opaque.size else in_places)(f"#{codes[n]:06x}")
+            (perhaps if 2 * counts[n] > is_solid.size else in_places)(f"#{codes[n]:06x}")
             for n in likeliest
         )
     )
+
+
+def is_opaque(archive: ZipFile, member: str) -> bool:
+    image = _small(archive, member)
+    return image is not None and image.getchannel("A").getextrema() == (255, 255)
 
 
 @lru_cache(maxsize=4)

@@ -1,11 +1,13 @@
 """What Office files draw: text in shapes, tables, charts, SmartArt and pictures."""
 
 from collections.abc import Container, Iterator
+from typing import Literal
 
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE, paper_of
 from ..common.items import (
     LINKED_FILE,
+    PICTURE,
     Item,
     Passage,
     Unread,
@@ -81,7 +83,21 @@ def picture(element: Element, part: Part) -> Item:
     fill = next(element.iterfind(f".//{A}blip"), element)
     if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
         return LINKED_FILE
-    return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill))
+    shape = outline(next(fill.iterancestors("{*}pic", "{*}sp", "{*}wsp"), element))
+    # OCR would read what the outline cuts away.
+    if shape == "other":
+        return PICTURE
+    return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill), shape == "oval")
+
+
+def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
+    """Corners that are rounded or snipped leave a rectangle one."""
+    if (drawn := shape.find(f"{{*}}spPr/{A}custGeom")) is not None:
+        points = {(point.get("x"), point.get("y")) for point in drawn.iter(f"{A}pt")}
+        is_upright = len({x for x, _ in points}) == len({y for _, y in points}) == 2
+        return "rectangle" if len(points) == 4 and is_upright else "other"
+    name = next((one.get("prst", "") for one in shape.iterfind(f"{{*}}spPr/{A}prstGeom")), "rect")
+    return "oval" if name == "ellipse" else "rectangle" if "rect" in name.lower() else "other"
 
 
 def picture_paper(blip: Element, stored: Part | None, box: Box, word: tuple[float, float]) -> str:

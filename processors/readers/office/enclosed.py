@@ -7,6 +7,7 @@ from typing import IO
 from zipfile import ZipFile
 
 import olefile
+from PIL import Image, ImageDraw
 
 from ....schemas.errors import CitestreamError
 from ..common.items import EMBEDDED_FILE, PICTURE, Enclosed, Item
@@ -15,6 +16,7 @@ from .ooxml import Part
 
 #: Where an OLE object keeps a file of a newer kind, and where it keeps a PDF.
 _PAYLOADS = ("Package", "CONTENTS")
+_OVAL = "oval "
 
 
 def embedded_file(part: Part | None) -> Item:
@@ -23,12 +25,13 @@ def embedded_file(part: Part | None) -> Item:
     return enclosed_member(part.archive, part.uri.membername, EMBEDDED_FILE.code)
 
 
-def embedded_picture(part: Part | None, crop: tuple[float, ...]) -> Item:
+def embedded_picture(part: Part | None, crop: tuple[float, ...], is_oval: bool = False) -> Item:
     """`crop` has the fractions that are cut from its left, top, right and bottom."""
     if part is None:
         return PICTURE
-    margins = ",".join(str(max(margin, 0)) for margin in crop) if max(crop) > 0 else ""
-    return enclosed_member(part.archive, part.uri.membername, PICTURE.code, margins)
+    margins = ",".join(str(max(margin, 0)) for margin in crop) if max(crop) > 0 or is_oval else ""
+    cut = _OVAL * is_oval + margins
+    return enclosed_member(part.archive, part.uri.membername, PICTURE.code, cut)
 
 
 def enclosed_member(archive: ZipFile, path: str, gap: str, margins: str = "") -> Enclosed:
@@ -53,13 +56,18 @@ def _write_cropped(job: Job, data: bytes, margins: str, out: IO[bytes]) -> None:
 
     if (image := decoded(data, job.limits)) is None:
         raise CitestreamError("unsupported_type", "The picture is a drawing, damaged or too large.")
-    left, top, right, bottom = map(float, margins.split(","))
+    left, top, right, bottom = map(float, margins.removeprefix(_OVAL).split(","))
     x, y = round(left * image.width), round(top * image.height)
     end = (
         max(round((1 - right) * image.width), x + 1),
         max(round((1 - bottom) * image.height), y + 1),
     )
-    image.crop((x, y, *end)).save(out, "PNG", compress_level=1)
+    shown = image.crop((x, y, *end))
+    if margins.startswith(_OVAL):
+        corners = Image.new("1", shown.size, 1)
+        ImageDraw.Draw(corners).ellipse((0, 0, *shown.size), 0)
+        shown.paste("white", mask=corners)
+    shown.save(out, "PNG", compress_level=1)
 
 
 def _unwrapped(data: bytes) -> bytes:

@@ -1,10 +1,11 @@
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.shapes import MSO_SHAPE
 from pptx.util import Inches
 
 from citestream.processors import readers
@@ -170,6 +171,49 @@ def test_a_gradient_of_one_colour_hides_text_in_that_colour(deck, shade, is_seen
     for stop, grey in zip(box.fill.gradient_stops, (255, shade), strict=True):
         stop.color.rgb = RGBColor(grey, grey, grey)
     assert texts(read(deck)) == ["Pale"] * is_seen
+
+
+@pytest.mark.parametrize(
+    ("cover", "is_read", "is_doubted"),
+    [
+        ("bar", False, True),
+        ("grouped bar", False, True),
+        ("picture", False, True),
+        ("corner", True, True),
+        ("frame", True, False),
+        ("beside", True, False),
+    ],
+)
+def test_text_under_a_shape_is_left_out_or_doubted(deck, tmp_path, cover, is_read, is_doubted):
+    shapes = add_slide(deck, "").shapes
+    shapes = shapes.add_group_shape().shapes if cover == "grouped bar" else shapes
+    shapes.add_textbox(*map(Inches, (1, 3, 6, 2))).text = "Ann earns 90,000"
+    Image.linear_gradient("L").save(tmp_path / "a.png")
+    if cover in ("picture", "corner"):
+        place = (1, 3, 6, 2) if cover == "picture" else (6, 4, 3, 3)
+        shapes.add_picture(str(tmp_path / "a.png"), *map(Inches, place))
+    else:
+        fill = shapes.add_shape(1, *map(Inches, (8 if cover == "beside" else 2, 3, 1, 0.4))).fill
+        fill.background() if cover == "frame" else fill.solid()
+        if cover != "frame":
+            fill.fore_color.rgb = RGBColor(200, 0, 0)
+    decoded = read(deck)
+    assert texts(decoded) == ["Ann earns 90,000"] * is_read
+    assert {gap.code for gap in decoded.gaps} == ({"text_may_be_hidden"} if is_doubted else set())
+
+
+@pytest.mark.parametrize(
+    ("outline", "shown", "gaps"),
+    [(MSO_SHAPE.OVAL, ["Approved"], []), (MSO_SHAPE.STAR_5_POINT, [], ["picture_not_read"])],
+)
+def test_what_a_pictures_outline_cuts_away_is_not_read(deck, tmp_path, outline, shown, gaps):
+    picture = Image.new("RGB", (600, 600), "white")
+    ImageDraw.Draw(picture).text((4, 4), "Secret", "black", font_size=28)
+    ImageDraw.Draw(picture).text((230, 280), "Approved", "black", font_size=28)
+    picture.save(tmp_path / "a.png")
+    add_slide(deck, "").shapes.add_picture(str(tmp_path / "a.png"), 0, 0).auto_shape_type = outline
+    decoded = read(deck)
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (shown, gaps)
 
 
 def test_an_icon_sized_picture_is_read(deck, tmp_path):
