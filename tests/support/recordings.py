@@ -100,3 +100,15 @@ def slide(*lines):
     for number, line in enumerate(lines):
         ImageDraw.Draw(image).text((40, 40 + 90 * number), line, 0, ImageFont.load_default(30))
     return image
+
+
+def assert_shows(times, cuts):
+    assert [cut for cut in cuts if not any(0 <= ms - cut <= 250 for ms in times)] == []
+
+
+def landscape(seed):
+    """Twice as wide as a frame, with broad shapes and fine grain."""
+    chance = np.random.default_rng(seed)
+    shapes = Image.fromarray(chance.integers(0, 200, (6, 20, 3), np.uint8))
+    grain = chance.integers(0, 30, (192, 640, 1), np.uint8)
+    return Image.fromarray(np.asarray(shapes.resize((640, 192), Image.BICUBIC)) // 4 * 3 + grain)
