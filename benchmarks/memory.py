@@ -7,7 +7,7 @@ Each turn of the meetings is remembered by a call of its own. The scope is then 
 by writing copies of those records straight to the topic, and measured again. `--turns 300` stops
 after remembering so many. citefold slows as it grows, so its ratio to ours depends on that number.
 
-A question's time includes the model that decides its `coverage`. Keywords need none.
+A recall's time includes the models that decide its `coverage`.
 """
 
 import argparse
