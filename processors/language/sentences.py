@@ -50,7 +50,8 @@ _CLAUSE_ENDS = [
     re.compile(pattern)
     for pattern in (
         r"[;；]\s*|:\s+(?=\(?\w{1,4}\))",
-        r"(?:[,:]|\band|\bor)\s+(?=\((?:[a-z]|[ivx]{1,4}|\d\d?)\)\s)|\s\|\s|[.!?]\s",
+        r"(?:[,:]|\band|\bor)\s+(?=\((?:[a-z]|[ivx]{1,4}|\d\d?)\)\s)|\s\|\s"
+        r"|(?<!\b[A-Z])[.!?]\s",
         r":\s|,\s(?=(?:and|or|but|provided|except|unless|including|which|whereas|so)\b)",
         r",\s|[，、：]|\n",
         r"\s",

@@ -66,3 +66,8 @@ def test_a_citation_of_speech_has_the_times_of_its_words():
 
 def test_the_last_letter_of_a_contraction_is_no_initial():
     assert len(split("I can't. Bob can.")) == 2
+
+
+def test_a_long_sentence_is_not_cut_at_a_names_initials():
+    text = "It is made " + "and made " * 50 + "by R. C. Marsh Ltd, " + "and made " * 20
+    assert any("R. C. Marsh" in text[start:end] for start, end in split(text))
