@@ -91,7 +91,7 @@ def _clause(text, kind, labels):
         lambda given: any(overlaps(c["quote"], spans) for c in given["citations"][:2]),
         bool(spans),
         (lambda value: all(is_value(kind, one, labels) for one in value.split("; ")))
-        if kind in FORMS
+        if kind in (*FORMS, "parties")
         else None,
     )
 

@@ -13,6 +13,12 @@ _DAYS = {"day": 1, "week": 7, "month": 30.4, "year": 365}
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _ENDLESS = re.compile("perpetu|indefinite|until.* terminated", re.IGNORECASE)
 _REGION = re.compile(r"(?:state|commonwealth|province) of ", re.IGNORECASE)
+#: What a label may add after a party's name.
+_DESCRIPTION = re.compile(
+    r'["“]| \((?=.{12}|[A-Z]\w*\)\W*(?:\(|$))|,? (?:d/?b/?a|doing business|and (?:all of )?its'
+    r"|a subsidiary|on behalf)\b",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"\d[\d,]*(?:\.\d+)?")
 
 
@@ -85,6 +91,8 @@ def is_value(kind, value, labels):
     if kind in ("name", "parties", "governing-law"):
         names = re.sub(r"\([^()]*[\"“”][^()]*\)", "", answer)
         names = re.split("[;,]" if kind == "governing-law" else ";", names)
+        if kind == "parties":
+            names += [_DESCRIPTION.split(name)[0] for name in answer.split(";")]
         if kind == "governing-law":
             # "England; Wales" is the label for "England and Wales".
             names = [_REGION.sub("", name) for name in (*names, " and ".join(names))]
@@ -94,7 +102,7 @@ def is_value(kind, value, labels):
         return True
     if kind.startswith("renewal"):
         return any(abs(a - b) < 6 for a in _days(value) for b in _days(answer))
-    day = _date(answer)
+    day = _date(answer.partition(";")[0])
     if day and day == _date(value):
         return True
     # CUAD works a date of expiry out from the term.
@@ -109,6 +117,8 @@ def is_value(kind, value, labels):
 
 def _is_name(value, name):
     ours, theirs = _plain(value), _plain(name)
+    if ours and "".join(ours) == "".join(theirs):
+        return True
     return len(ours) == len(theirs) and fuzz.ratio(" ".join(ours), " ".join(theirs)) > 92
 
 

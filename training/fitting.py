@@ -42,9 +42,10 @@ def logistic(examples, labels, strength=1.0, groups=None, least=1, weights=None,
     return linear(classes, names, fitted.coef_.T, fitted.intercept_, smallest)
 
 
-def ranking(choices, strength=1.0):
+def ranking(choices, strength=1.0, groups=None, least=1):
     """A softmax over each choice's options. A choice is features, which are right, and a weight."""
-    rows, names = matrix([features for options, *_ in choices for features in options])
+    examples = [features for options, *_ in choices for features in options]
+    rows, names = matrix(examples, groups, least)
     right = np.concatenate([marks for _, marks, _ in choices]).astype(float)
     weights = np.array([weight for *_, weight in choices])
     owner = np.repeat(range(len(choices)), [len(options) for options, *_ in choices])

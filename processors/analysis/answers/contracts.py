@@ -5,24 +5,21 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...language.figures import figures
-from ...language.tokens import terms, vocabulary, words
+from ...language.tokens import terms, vocabulary
 from ..citing import finding
 from ..extractive.excerpts import Excerpt, supported
+from . import parties
 from .answer import Answer
 from .clauses import Clause, Clauses
 from .intents import Intent
 from .lists import items_under
 from .question import Question
-from .values import BLANK, FORMS, LIKELY, only_figure, pick
+from .values import BLANK, FORMS, only_figure, pick
 
 #: A second clause of the kind is cited too, if it is this likely.
 _ALSO = 0.25
 #: A clause is given from this probability.
 _THRESHOLD = 0.6
-#: The parties may be named this many sentences from the one that is found.
-_PREAMBLE = 2
-#: A third name is a party too, if it is this likely.
-_FURTHER_PARTY = 0.7
 #: A form that leaves these blank does not give them.
 _DATES = ("agreement-date", "effective-date")
 #: A question may call any contract by these words.
@@ -32,10 +29,6 @@ _CONTRACT = re.compile(
 )
 _MUTUAL = re.compile(
     r"\b(?:either|neither|each|both|any|no|a|the|other) (?:of the )?part[yi]", re.I
-)
-#: "The two sides" are those of any contract, so the figure narrows nothing.
-_COUNTED_PARTIES = re.compile(
-    r"\b(?:one|two|2|third|3rd)[ -](?:of the |\w+ )?(?:part[yi]|side|compan|entit|firm)", re.I
 )
 _DEFINED = re.compile(r"(?<=\b[Tt]he )[A-Z][a-z]+|(?<=[\"“])[A-Z][a-z]+(?=[\"”])")
 _ASKER = re.compile(r"\b(?:we|i|us|our|they)\b", re.IGNORECASE)
@@ -85,8 +78,8 @@ class Contract:
             return _answer(likely, best.probability, None if unsure else intent.means)
         if intent.kind in FORMS:
             for excerpt in likely:
-                if values := pick(intent.kind, excerpt.text):
-                    return _answer([excerpt, *likely], best.probability, values[0][1])
+                if value := pick(intent.kind, excerpt.text):
+                    return _answer([excerpt, *likely], best.probability, value)
         if intent.kind in _DATES and BLANK.search(best.excerpt.block.text):
             return None
         if items := items_under(best.excerpt, self._excerpts):
@@ -94,19 +87,10 @@ class Contract:
         return _answer(likely, best.probability, only_figure(intent.kind, best.excerpt.text))
 
     def _parties(self, clause: Clause) -> Answer:
-        names: dict[str, tuple[float, str, Excerpt]] = {}
-        lines = preamble(self._excerpts, clause.excerpt)
-        found = [(p, name, line) for line in lines for p, name in pick("parties", line.text)]
-        for one in sorted(found, key=lambda one: -one[0]):
-            key = " ".join(words(one[1]))
-            is_new = not any(key in other or other in key for other in names)
-            if is_new and (len(names) < 2 or one[0] > _FURTHER_PARTY):
-                names[key] = one
-        kept = sorted(names.values(), key=lambda n: (lines.index(n[2]), n[2].text.find(n[1])))
-        # One name alone would pass for the whole list.
-        clarity = min(probability for probability, *_ in kept) if len(kept) > 1 else 0
-        value = "; ".join(name for _, name, _ in kept) if clarity > LIKELY else None
-        cited = [line for *_, line in kept] or [clause.excerpt]
+        kept = parties.named(self._excerpts, clause.excerpt, self._text)
+        clarity = parties.clarity(kept)
+        value = "; ".join(party.name for party in kept) if clarity > parties.CLEAR else None
+        cited = [party.line for party in kept] or [clause.excerpt]
         # Two clear names bear out a sentence that the clause finder is unsure of.
         confidence = clause.probability + clause.probability * (1 - clause.probability) * clarity
         return _answer(cited, confidence if kept else confidence / 2, value, whole=True)
@@ -114,8 +98,11 @@ class Contract:
     def _named(self, question: Question, intent: Intent) -> list[str]:
         """The names, figures and defined terms by which a question narrows its kind."""
         defined = [word for word in re.findall(r"\w+", question.text) if word in self._defined]
-        text = _COUNTED_PARTIES.sub("", question.text)
-        numbers = [text[figure.start : figure.end] for figure in figures(text) if not figure.loose]
+        stated = [
+            (question.text[f.start : f.end], f) for f in figures(question.text) if not f.loose
+        ]
+        # The "two" of "the two sides" narrows nothing, as that of "two years" does.
+        numbers = [text for text, f in stated if f.unit or not intent.is_usual(text)]
         return numbers + [
             word
             for word in (*question.names, *defined)
@@ -142,11 +129,6 @@ class Contract:
             opening.issuperset(terms(word)) and not (is_one_sided and word.lower() in self._defined)
             for word in missing
         )
-
-
-def preamble(excerpts: Sequence[Excerpt], first: Excerpt) -> Sequence[Excerpt]:
-    start = excerpts.index(first)
-    return excerpts[max(0, start - _PREAMBLE) : start + 1 + _PREAMBLE]
 
 
 def _answer(
