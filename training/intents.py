@@ -135,7 +135,7 @@ def fit_kinds(written, made):
 def fit_senses(examples):
     whole = [variant for one in examples if one.is_whole for variant in reworded(one)]
     features = [intents.describe_sense(one.text, one.label) for one in whole]
-    return logistic(features, [one.sense for one in whole], 3, least=2)
+    return logistic(features, [one.sense for one in whole], 8, least=2)
 
 
 def unseen(written, made):

@@ -24,7 +24,7 @@ DETAIL = "~"
 #: A question is taken to ask for a kind of clause, or to be about one, from this probability.
 MEANT = 0.5
 #: The least probability at which a clause is taken to mean yes, or no.
-SURE_OF_SENSE = 0.8
+SURE_OF_SENSE = 0.9
 
 #: No kind of clause is asked for like this.
 _DETAIL = re.compile(r"(?:where|why|how (?:often|many times))\b", re.IGNORECASE)

@@ -24,12 +24,17 @@ from .values import BLANK, periods
 _PASSAGES, _PASSAGE_SIZE = 3, 620
 #: After a margin like this, it reads no further.
 _SURE = 7.0
+#: It gives up after this many passages that are all hopeless.
+_TRIES = 2
 #: Below a margin like this, or this far behind the best, no further model is worth running.
 _HOPELESS, _BEHIND = -1.0, 3.0
 #: Few answers in an article are certain, so its threshold must be higher for as many to be right.
 _THRESHOLD, _ARTICLE_THRESHOLD = 0.6, 0.85
 #: The probability from which two phrases are taken to exclude each other.
 _CLASH = 0.9
+#: The entailment model's signs at their best, and those that stand for its not being asked.
+_BORNE_OUT = {"follows": 1.0, "follows odds": 1.5, "contradicts odds": -0.5}
+_UNCHECKED = {"follows odds": -2.0, "unchecked": 1.0}
 _BY_GENRE = (
     *("margin", "share", "in passage", "terms nowhere", "ranker", "fits"),
     *("follows odds", "contradicts odds", "rare names missing", "swapped", "rival"),
@@ -60,8 +65,12 @@ class _Marked(NamedTuple):
     """Its sentence, after the one before."""
 
 
-def answer(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Answer | None:
-    answers = [_answer(question, index, one) for one in readings(question, index, hits)]
+def answer(
+    question: Question, index: ExcerptIndex, hits: Sequence[Hit], alone: bool = True
+) -> Answer | None:
+    """`alone` is false where the odds will bear out another answer, so that low ones matter too."""
+    found = readings(question, index, hits, threshold(question) if alone else 0)
+    answers = [_answer(question, index, one) for one in found]
     return max(answers, key=lambda answer: answer.confidence or 0, default=None)
 
 
@@ -98,12 +107,18 @@ def value_in(question: Question, sentence: str) -> str | None:
     return forms[0].value if forms else None
 
 
-def readings(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[Reading]:
-    """The one or two sentences in which the reader marks the likeliest words."""
+def readings(
+    question: Question, index: ExcerptIndex, hits: Sequence[Hit], least: float = 0
+) -> Iterator[Reading]:
+    """The one or two sentences in which the reader marks the likeliest words.
+
+    The entailment model checks only those that it could lift to odds of `least`.
+    """
     marked: list[_Marked] = []
-    for passage in _passages(question, index, hits):
+    for n, passage in enumerate(_passages(question, index, hits), 1):
         marked += _read(question, index, passage)
-        if marked and marked[-1].span.margin > _SURE:
+        margin = max((one.span.margin for one in marked), default=-math.inf)
+        if margin > _SURE or (n >= _TRIES and margin < _HOPELESS):
             break
     # Of two that the reader likes about as much, the ranker's choice is the better.
     ranked = sorted(marked, key=lambda one: marked.index(one) - one.span.margin)
@@ -113,12 +128,17 @@ def readings(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> It
                 **relevance(question, index, hits, one.place, one.passage.text),
                 **_margin_signs(one, [other for other in marked if other is not one]),
                 **_value_signs(question, one.value),
-                **_entailment_signs(question, one),
                 "later passage": marked.index(one),
                 question.genre: 1,
             }
-            signs |= {f"{question.genre}, {name}": signs.get(name, 0) for name in _BY_GENRE}
-            yield Reading(index.excerpts[one.place], one.forms, signs)
+            hope = load("prose_odds").probability(_with_genre(question, signs | _BORNE_OUT))
+            is_open = one.span.margin >= _HOPELESS and hope >= least
+            signs |= _entailment_signs(question, one) if is_open else _UNCHECKED
+            yield Reading(index.excerpts[one.place], one.forms, _with_genre(question, signs))
+
+
+def _with_genre(question: Question, signs: Features) -> Features:
+    return {**signs, **{f"{question.genre}, {name}": signs.get(name, 0) for name in _BY_GENRE}}
 
 
 def _passages(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[_Passage]:
@@ -186,8 +206,6 @@ def _margin_signs(marked: _Marked, others: Sequence[_Marked]) -> Features:
 
 def _entailment_signs(question: Question, marked: _Marked) -> Features:
     """A reader overlooks a swapped name or an opposite, which an entailment model sees."""
-    if marked.span.margin < _HOPELESS:
-        return {"follows odds": -2, "unchecked": 1}
     judged = entailment(marked.premise, answered(question.text, marked.value))
     return {
         "follows": math.exp(judged.follows),

@@ -22,6 +22,7 @@ from .intents import MEANT, Intent, intent
 from .long_tables import Shortened, has_long_table
 from .question import Genre, Question, is_question, parse
 from .relevance import could_hold
+from .spelling import Speller
 from .tables.lookup import Tables
 
 #: A table's answer is so likely from here that no model reads the text.
@@ -30,8 +31,8 @@ SETTLED = 0.8
 _FAINT = 0.03
 #: A clause that is this likely goes before the ranker's passages.
 _LIKELY = 0.4
-#: How many sentences the ranker reads, and how many in all when none of those answers.
-_LOOKS = (FIRST_LOOK, 40)
+#: How many sentences the ranker reads in all when none of the first answers.
+_SECOND_LOOK, _SECOND_LOOK_IN_A_REPORT = 20, 40
 #: A contract of so few sentences is seldom worded as the clause finders know, so it is read too.
 _BRIEF = 30
 _LISTED = 5
@@ -83,6 +84,10 @@ class Sources:
         return SupportChecker(self._documents, instruction=None, rules=None)
 
     @cached_property
+    def _speller(self) -> Speller:
+        return Speller(excerpt.text for excerpt in self._all)
+
+    @cached_property
     def _is_english(self) -> bool:
         return in_english(self._all)
 
@@ -116,7 +121,7 @@ class Sources:
 
     def parse(self, text: str, wanted: AnswerType | None = None) -> Question:
         own = self._own_name.sub("the company", text) if self._own_name else text
-        return parse(own, wanted, self._genre)
+        return parse(self._speller.mended(own), wanted, self._genre)
 
     def matching(self, text: str, most: int) -> list[Place]:
         """The blocks of the sentences whose words match best, best first."""
@@ -153,13 +158,15 @@ class Sources:
         way = yes_no if question.wanted == "yes-no" else prose
         read = way.answer(question, self.index, hits)
         answers.append(_against(read, tabled) if read and tabled else read)
-        return _likeliest(answers), [hit.excerpt for hit in self.index.listed(question.text, hits)]
+        listed = self.index.listed(question.text, hits, FIRST_LOOK)
+        return _likeliest(answers), [hit.excerpt for hit in listed]
 
     def look(self, question: Question, also: Sequence[Excerpt] = ()) -> list[Hit]:
         """The ranker reads the best matches of words, and the best that have the right form."""
-        closest = self.index.closest(question.text, _LOOKS[1], least=0)
+        most = _SECOND_LOOK_IN_A_REPORT if self._genre == "report" else _SECOND_LOOK
+        closest = self.index.closest(question.text, most, least=0)
         fitting = [excerpt for excerpt in closest if could_hold(question, excerpt)]
-        return self.index.look(question.text, [*also, *fitting[:_LISTED]], _LOOKS)
+        return self.index.look(question.text, [*also, *fitting[:_LISTED]], (FIRST_LOOK, most))
 
     def _is_supported(self, answer: Answer) -> bool:
         """A value that is cut from the middle of a figure would fail the whole task's check."""
@@ -181,7 +188,7 @@ class Sources:
         if not found.value or question.wanted == "yes-no" or found.is_given:
             return found
         hits = self.look(question, clauses) if found.is_plausible else []
-        read = prose.answer(question, self.index, hits)
+        read = prose.answer(question, self.index, hits, alone=False)
         if (
             read
             and read.value

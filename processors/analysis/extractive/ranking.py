@@ -115,10 +115,13 @@ class ExcerptIndex:
     def score(self, question: str, place: int) -> Hit:
         return self._read(question, self.matches(question), [place])[0]
 
-    def listed(self, question: str, hits: Sequence[Hit]) -> list[Hit]:
-        """Those of the hits that are worth showing, best first."""
+    def listed(self, question: str, hits: Sequence[Hit], embedded: int = SECOND_LOOK) -> list[Hit]:
+        """Those of the hits that are worth showing, best first.
+
+        If none answers, the `embedded` likeliest are compared by their meaning too.
+        """
         if not any(hit.answers for hit in hits):
-            return _nearest(question, hits)
+            return _nearest(question, heapq.nlargest(embedded, hits, key=_nearness))
         by_words = [hit for hit in hits if hit.related]
         by_both = sorted(
             by_words, key=lambda hit: (not hit.answers, -hit.logit - _WORDS_WEIGHT * hit.match)
@@ -198,11 +201,15 @@ class ExcerptIndex:
         ]
 
 
+def _nearness(hit: Hit) -> float:
+    return hit.logit + _NEAR_WORDS_WEIGHT * hit.match
+
+
 def _nearest(question: str, hits: Sequence[Hit]) -> list[Hit]:
     """Embeddings know that "leftovers" are "surplus food", where the cross-encoder does not."""
     cosines = _cosines(question, [hit.excerpt.shown for hit in hits])
     scores = {
-        hit: hit.logit + _NEAR_WORDS_WEIGHT * hit.match + _NEAR_COSINE_WEIGHT * cosine
+        hit: _nearness(hit) + _NEAR_COSINE_WEIGHT * cosine
         for hit, cosine in zip(hits, cosines, strict=True)
         if hit.related or hit.logit > _NEAR_LOGIT or cosine > _NEAR_COSINE
     }

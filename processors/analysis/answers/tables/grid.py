@@ -19,6 +19,8 @@ from ...sentences import Sentence
 _EMPTY = frozenset(word_stems(" ".join(STOP_WORDS))) - {"other", "befor", "after", "over", "under"}
 #: Accounting standards give one line several names.
 _SAME = {"sale": "revenu", "turnov": "revenu", "profit": "incom", "expens": "cost"}
+_QUARTER = re.compile(r"\bQ([1-4])\b", re.IGNORECASE)
+_ORDINALS = ("first", "second", "third", "fourth")
 DATING = frozenset(word_stems(" ".join([*MONTHS, "fiscal fy year period ended"])))
 _NOTE = re.compile(
     r"\((?:notes? )?(?:\d\d?|[a-z¹²³⁴-⁹])(?:, ?\d)*\)|(?<=[a-z)]{3})\d\b|[¹²³⁴-⁹]", re.IGNORECASE
@@ -76,6 +78,7 @@ def label_terms(text: str) -> list[str]:
 
 
 def label_stems(text: str) -> list[str]:
+    text = _QUARTER.sub(lambda short: f"{_ORDINALS[int(short[1]) - 1]} quarter", text)
     stems = word_stems(re.sub(r"(?i)%|percentage|per cent", " percent ", text))
     return [_SAME.get(stem, stem) for stem in stems]
 

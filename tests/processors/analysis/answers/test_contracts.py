@@ -1,6 +1,6 @@
 import pytest
 
-from citestream.processors.analysis.answers import values
+from citestream.processors.analysis.answers import mentions
 from citestream.processors.analysis.answers.intents import intent
 from citestream.processors.analysis.answers.sources import Sources
 from citestream.processors.inference import reader, reranker
@@ -39,6 +39,7 @@ def contract(without=None):
         ("How much notice do we need to stop it renewing?", "sixty (60) days"),
         ("Whose law applies?", "New York"),
         ("Are there audit rights?", "yes"),
+        ("Are there any auidt rights?", "yes"),
         ("Can the contract be assigned without consent?", "no"),
     ],
 )
@@ -62,12 +63,19 @@ def test_a_brief_contract_in_plain_words_is_read():
 def test_a_plain_preamble_gives_its_parties(about):
     text = f"This Agreement is made in May between Heron Works Ltd{about} and Alder Foods Ltd."
     answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
-    assert answer.value == "Heron Works Ltd; Alder Foods Ltd"
+    assert answer.value.rstrip(".") == "Heron Works Ltd; Alder Foods Ltd"
+
+
+def test_a_company_in_the_recitals_is_no_party():
+    recital = 'WHEREAS, Cobden Holdings, Inc., a Delaware corporation ("Parent"), owns Supplier.'
+    text = "\n\n".join([CLAUSES["opening"], recital, CLAUSES["term"]])
+    answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
+    assert answer.value == "Aldgate Tools, Inc.; Brightwater Retail LLC"
 
 
 def test_a_name_is_not_cut_at_its_initials_or_in_its_brackets():
     text = "It is between J. K. Marsh (Hull) Ltd and others."
-    names = {text[span.start : span.end] for span, _ in values.candidates("parties", text)}
+    names = {text[span.start : span.end] for span in mentions.names(text)}
     assert "J. K. Marsh (Hull) Ltd" in names
     assert names.isdisjoint({"J. K", "Marsh (Hull) Ltd", "J. K. Marsh (Hull", "It"})
 

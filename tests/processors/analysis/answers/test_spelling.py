@@ -1,0 +1,22 @@
+import random
+
+import pytest
+
+from citestream.processors.analysis.answers.spelling import Speller
+
+TEXT = "The assigned agreement has a typical renewal. Marten signs the contract and the statute."
+
+
+@pytest.mark.parametrize("word", ["agreement", "renewal", "contract"])
+def test_two_swapped_letters_are_put_back(word):
+    rng = random.Random(0)
+    for at in rng.sample([n for n in range(len(word) - 1) if word[n] != word[n + 1]], 4):
+        typed = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+        assert Speller([TEXT]).mended(f"What is the {typed}?") == f"What is the {word}?"
+
+
+@pytest.mark.parametrize(
+    "word", ["assignee", "atypical", "contrast", "statue", "Martyn", "renewl@example.com"]
+)
+def test_another_word_a_name_or_an_address_is_kept(word):
+    assert Speller([TEXT]).mended(f"Who is the {word}?") == f"Who is the {word}?"
