@@ -9,6 +9,8 @@ _FACETS = {
     "parties": "parties",
     "expiry": "term",
     "termination-for-convenience": "termination",
+    "licence-grant": "duty",
+    "limited-use": "duty",
     "return-or-destroy": "return",
     "liability-cap": "liability",
     "governing-law": "law",

@@ -37,21 +37,14 @@ _FACETS = {
     # In English, a fitted model finds a contract's main terms.
     "parties": (1.2, "geschlossen zwischen, conclu entre, celebrado entre"),
     "purpose": (0.6, "purpose of, purpose is, the purpose, wish to, wishes to, zweck, pour objet"),
-    "duty": (
-        0.7,
-        """not disclose, in confidence, strict confidence, strictest confidence, shall keep,
-        must keep, shall deliver, shall provide, shall supply, shall perform, verpflichtet sich""",
-    ),
+    "duty": (0.7, "verpflichtet sich"),
     "term": (1.2, "laufzeit, une durée, duración"),
     "payment": (
         1.0,
         """shall pay, will pay, must pay, to pay, payable, purchase price, rent is, fee of,
         fees are, salary of, zahlt, vergütung, miete, loyer, pagará""",
     ),
-    "termination": (
-        0.9,
-        "may terminate, may end, may cancel, kündigen, gekündigt, résilier, rescindir",
-    ),
+    "termination": (0.9, "kündigen, gekündigt, résilier, rescindir"),
     "return": (0.6, ""),
     "liability": (0.7, "haftung"),
     "law": (1.2, "gerichtsstand, régi par, se regirá"),
