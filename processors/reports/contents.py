@@ -14,6 +14,7 @@ def contents(source: str, exhibits: Iterable[Exhibit]) -> Iterator[str]:
     cited = [page for page in pages.values() if page.is_cited]
     pictured = {f"page:{number}" for number in pages}
     blocks = {b.index: b for e in own for b in e.context.drawn_on if b.location not in pictured}
+    pictures = [exhibit for exhibit in own if exhibit.image and not exhibit.pages]
     clips = sorted((e.sound.start_ms, e.sound.end_ms) for e in own if e.sound)
     listed = {
         "Cited pages, as pictures and text": _ranges(page.number for page in cited),
@@ -23,7 +24,10 @@ def contents(source: str, exhibits: Iterable[Exhibit]) -> Iterator[str]:
         "Neighbouring pages, with only the text or table that runs on there": _ranges(
             number for number, page in pages.items() if not page.is_cited
         ),
-        "Whole pictures": [cited_place(e.citation) for e in own if e.image and not e.pages],
+        "Whole pictures": [cited_place(e.citation) for e in pictures if not e.is_covered],
+        "Pictures, with uncited tables or text painted over": [
+            cited_place(e.citation) for e in pictures if e.is_covered
+        ],
         "Text": _places([blocks[index] for index in sorted(blocks)]),
         "Sound": [span(*clip) for clip in clips],
     }

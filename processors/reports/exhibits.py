@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ...schemas.analysis import Citation
 from ...schemas.errors import CitestreamError
-from ...schemas.evidence import Block, Document, Picture
+from ...schemas.evidence import Block, Box, Document, Picture
 from ..structure import Structure
 from .context import HEARD, Context, Marked, context
 from .images import Image
-from .pages import Page, Pages, page_number
+from .pages import Page, Pages, page_number, paint_over, uncited_areas
 
 MAX_EXHIBITS = 1_000
 MAX_PICTURE_BYTES = 12 * 2**20
@@ -54,6 +54,8 @@ class Exhibit:
     sound: Sound | None = None
     note: str = ""
     """What is left out, and why."""
+    is_covered: bool = False
+    """Whether a part of its image or pages is painted over."""
 
     @property
     def text_only(self) -> bool:
@@ -85,7 +87,7 @@ def exhibits(
     """Exhibits for the earliest citations, as many as the bounds allow."""
     sources = {document.id: document for document in documents}
     cited = list({key(citation): citation for citation in citations}.values())[:MAX_EXHIBITS]
-    media = _Media(files, Pages(cited, sources, files))
+    media = _Media(cited, files, Pages(cited, sources, files))
     structures = {one: Structure(sources[one].blocks) for one in {c.source_id for c in cited}}
     made: dict[Key, Exhibit] = {}
     for number, citation in enumerate(cited, 1):
@@ -102,10 +104,12 @@ def exhibits(
 class _Media:
     """Makes each image once, and makes nothing past the bounds."""
 
+    cited: Sequence[Citation]
     files: Mapping[str, Path]
     pages: Pages
     pictures: dict[str, Image] = field(default_factory=dict)
-    frames: dict[tuple[str, int], Image | None] = field(default_factory=dict)
+    frames: dict[tuple[str, str], Image | None] = field(default_factory=dict)
+    covers: dict[tuple[str, str], list[Box]] = field(default_factory=dict)
     picture_bytes: int = 0
     sound_ms: int = 0
 
@@ -118,20 +122,25 @@ class _Media:
             cut = "The clip holds the first minute of this passage." * (end - start > MAX_CLIP_MS)
             note = cut if sound else "This passage is shown as text only."
             return replace(exhibit, sound=sound, note=note)
-        if picture := _picture(document, citation):
+        picture = _picture(document, citation)
+        is_pictured = picture or (is_recording and exhibit.is_on_screen)
+        covers = self._covers(document, block) if block and is_pictured else []
+        if picture and not covers:
             image = self._picture(picture)
             note = "" if image else "This picture is left out, to keep the file small."
             return replace(exhibit, image=image, note=note)
         if not block:
             note = "The model saw this moment in the whole video, which is not part of this file."
             return replace(exhibit, note=note)
-        if is_recording and exhibit.is_on_screen:
-            image = self._frame(document, start)
-            return replace(exhibit, image=image, note="" if image else "Its frame is left out.")
+        if is_pictured:
+            if image := self._frame(document, block, covers):
+                return replace(exhibit, image=image, is_covered=bool(covers))
+            return replace(exhibit, note="Its picture is left out.")
         if number := page_number(document, citation.location):
             if pages := self.pages.around(citation):
                 image = self.pages.drawn[document.id, number].image
-                return replace(exhibit, image=image, pages=pages)
+                is_covered = any(page.is_covered for page in pages)
+                return replace(exhibit, image=image, pages=pages, is_covered=is_covered)
             return replace(exhibit, note="This page is shown as text only.")
         return exhibit
 
@@ -148,15 +157,34 @@ class _Media:
             )
         return self.pictures.get(digest)
 
-    def _frame(self, document: Document, ms: int) -> Image | None:
+    def _covers(self, document: Document, block: Block) -> list[Box]:
+        """Nothing, where a statement rests on the picture itself."""
+        at = document.id, block.location
+        if at not in self.covers:
+            own = [citation for citation in self.cited if citation.source_id == document.id]
+            beside = [other for other in document.blocks if _shows_with(other, block)]
+            cited = {citation.block for citation in own}
+            is_seen = any(one.sha256 and one.location == block.location for one in own)
+            quoted = [other for other in beside if other.index in cited]
+            self.covers[at] = [] if is_seen else uncited_areas(beside, quoted)
+        return self.covers[at]
+
+    def _frame(self, document: Document, block: Block, covers: list[Box]) -> Image | None:
+        """Drawn from the source, which is all that a saved folder has to draw it again from."""
         from ..readers.common.pictures import rendition
+        from ..readers.image.reader import page_of
         from ..readers.video.still import still
 
-        at = document.id, ms
+        at, path = (document.id, block.location), self.files[document.sha256]
         if at not in self.frames and len(self.frames) < MAX_FRAMES:
             self.frames[at] = None
             with suppress(CitestreamError):
-                made, data = rendition(still(self.files[document.sha256], ms), "")
+                if block.start_ms is None:
+                    drawn = page_of(path, int(block.location.removeprefix("image:")))
+                else:
+                    drawn = still(path, block.start_ms)
+                paint_over(drawn, covers)
+                made, data = rendition(drawn, "")
                 anchor = f"frame{len(self.frames)}"
                 self.frames[at] = Image(anchor, made.media_type, data, made.width, made.height)
         return self.frames.get(at)
@@ -171,6 +199,14 @@ class _Media:
         # Supplied observations may describe a recording that cannot be decoded.
         with suppress(CitestreamError):
             return Sound(clip(self.files[document.sha256], *span), *span)
+
+
+def _shows_with(other: Block, block: Block) -> bool:
+    """Whether it is in the same picture, or still on screen in the same frame."""
+    if block.start_ms is None or other.start_ms is None:
+        return other.location == block.location
+    is_up = other.start_ms <= block.start_ms < (other.end_ms or other.start_ms + 1)
+    return is_up and other.kind not in HEARD
 
 
 def _picture(document: Document, citation: Citation) -> Picture | None:

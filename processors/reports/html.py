@@ -47,7 +47,7 @@ def page(report: Report, outline: Outline, exhibits: Mapping[Key, Exhibit]) -> b
     }
     omitted = " and ".join(f"{count:,} {how}" for how, count in counts.items() if count)
     has_sound = any(exhibit.sound for exhibit in exhibits.values())
-    is_drawn = pages or has_sound or any(exhibit.is_on_screen for exhibit in exhibits.values())
+    is_drawn = pages or has_sound or any(e.is_on_screen or e.is_covered for e in exhibits.values())
     scripts = {"report": exhibits, "sheets": images, "sound": has_sound}
     html = _TEMPLATE.render(
         report=report,

@@ -148,6 +148,19 @@ class Pages:
                     )
 
 
+def uncited_areas(blocks: Sequence[Block], quoted: Sequence[Block]) -> list[Box]:
+    """What to paint over in one scan or frame, whose flows are its prose and each table."""
+    flows = {block.table for block in quoted}
+    return _areas(
+        _left_out(blocks, [b for b in blocks if b.table in flows or _goes_with(b, quoted)])
+    )
+
+
+def paint_over(drawn: "PIL.Image.Image", covers: Iterable[Box]) -> None:
+    for box in covers:
+        drawn.paste("lightgrey", _padded(box, drawn.size))
+
+
 def _goes_with(block: Block, quoted: Sequence[Block]) -> bool:
     """Whether it is quoted, or says what a page with quotes is: a title, or a footnote on them."""
     if block.kind == "footnote" and any(one.table is None for one in quoted):
@@ -230,8 +243,7 @@ def _image(
         whole, drawn = drawn, PIL.Image.new("RGB", drawn.size, "white")
         for area in (_padded(box, drawn.size) for box in only):
             drawn.paste(whole.crop(area), area)
-    for box in covers:
-        drawn.paste("lightgrey", _padded(box, drawn.size))
+    paint_over(drawn, covers)
     drawn = drawn.rotate(-turn, expand=True) if turn else drawn
     return Image(anchor, *_encoded(drawn), *drawn.size, turn)
 

@@ -17,7 +17,7 @@ from ..contract import Job, Piece, Reading
 from ..layout import finish as arrange
 from .glance import MOST_PIXELS, could_hold_text
 
-__all__ = ["arrange", "decoded", "page_count", "pages", "read"]
+__all__ = ["arrange", "decoded", "page_count", "page_of", "pages", "read"]
 
 pillow_heif.register_heif_opener(thumbnails=False)
 # The job's own limit is checked before each page is decoded.
@@ -51,6 +51,14 @@ def pages(path: Path) -> Iterator[Image.Image]:
                 yield _page(image, number)
             except _DAMAGE:
                 yield Image.new("RGB", (1, 1), "white")
+
+
+def page_of(path: Path, number: int) -> Image.Image:
+    with _opened(path) as image:
+        try:
+            return _page(image, number).copy()
+        except _DAMAGE:
+            raise _damaged() from None
 
 
 def page_count(path: Path) -> int:

@@ -8,7 +8,9 @@ import pytest
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
+from citestream.processors.reports import verify_folder
 from tests.support.analysis import document
+from tests.support.recordings import write_video
 from tests.support.reporting import quoting, source
 from tests.support.sample_reports import contract, prices
 
@@ -116,6 +118,26 @@ def test_the_page_of_a_cited_row_keeps_its_title_and_no_other_prose(tmp_path):
     made = quoting([read], paths, [block for block in read.blocks if "Lind" in block.text])
     assert "dismiss" not in made.html and list(inks(made)) == [(False, True)]
     assert "Pay in May" in LexborHTMLParser(made.html).css_first("template").html
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.mp4"])
+def test_a_scan_or_frame_holds_no_uncited_table_and_still_verifies(tmp_path, name):
+    with pymupdf.open() as pdf:
+        page = pdf.new_page(width=480, height=240)
+        page.insert_text((72, 50), "The fee is due in May, and interest runs from then.")
+        pay_table(page, 120)
+        scan = page.get_pixmap(dpi=144).pil_image()
+    path = tmp_path / name
+    if name == "a.mp4":
+        write_video(path, [(0, scan), (1, scan)])
+    else:
+        scan.save(path)
+    read, paths = source(path)
+    made = quoting([read], paths, [block for block in read.blocks if "fee" in block.text])
+    assert "Okafor" in made.files["evidence.jsonl"].decode() and "Okafor" not in made.html
+    assert list(inks(made)) == [(False, True)]
+    assert held(made)[0].startswith("Pictures, with uncited tables or text painted over: ")
+    assert verify_folder(made.save(tmp_path / "out"), [path]).citations == 1
 
 
 def test_words_that_a_comment_is_about_stay_readable(tmp_path):
