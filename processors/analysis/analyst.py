@@ -15,6 +15,8 @@ from .prompting.session import Session
 from .prompting.source_lines import is_looked_at
 from .runtime import AnalysisRuntime
 
+NOT_FOLLOWED = "The instruction was not followed. To have it answered, ask it in mode `question`."
+
 
 def needs_model(request: Request, media_types: Sequence[str], analysts: Analysts) -> bool:
     """Whether `analyze` will call a model. `media_types` follow the request's sources."""
@@ -55,6 +57,9 @@ async def analyze(
             "Analyse again under a new id, with a stronger model.",
         )
     limitations = [*analysis.limitations, *sorted(session.limitations)]
+    is_followed = session.was_instructed or mode.takes_instruction(request)
+    if (request.instruction or "").strip() and not is_followed:
+        limitations.append(NOT_FOLLOWED)
     for document in documents:
         limitations += (f"{document.name}: {n}" for n in _left_out(document, mode, session.seen))
     update = {"limitations": list(dict.fromkeys(limitations)), "rejected": session.rejected}

@@ -40,6 +40,8 @@ class Mode:
     """The work with a model."""
     without_model: Callable[[Request, list[Document]], Analysis] | None = None
     """The work without one. It runs in another process."""
+    takes_instruction: Callable[[Request], bool] = lambda _: False
+    """Whether the mode itself follows `instruction`. If no model does, the result says so."""
     sound_only: bool = False
     """Whether a video's frames are left unread. Its report then comes with a transcript."""
     text_only: bool = False

@@ -71,8 +71,6 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
     limitations = ["The points are the sources' own sentences, chosen without a model."]
     if short:
         limitations.append(f"Of a table over {LONG:,} rows, only the ends and totals were used.")
-    if request.instruction:
-        limitations.append("Without a model, the instruction is not followed. Try mode `question`.")
     return _analysis("; ".join(subjects[:5]), digest(best[:3]), findings, limitations)
 
 

@@ -153,6 +153,7 @@ MODE = Mode(
     title="Question",
     data=Data,
     needs=_needs,
+    takes_instruction=lambda request: not request.questions,
     skims_tables=True,
     with_model=with_model,
     without_model=without_model,

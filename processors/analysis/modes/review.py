@@ -335,6 +335,7 @@ MODE = Mode(
     title="Review",
     data=Data,
     needs=_needs,
+    takes_instruction=lambda _: True,  # Beside `rules`, its own limitation says that it did not.
     with_model=with_model,
     without_model=without_model,
     sift=lambda request, documents, most: sift_by_citations(

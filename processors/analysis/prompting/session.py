@@ -73,6 +73,8 @@ class Session:
         self.limitations: set[str] = set()
         self.seen: set[str] = set()
         """The sources whose pictures a model was shown."""
+        self.was_instructed = False
+        """Whether a model was given the request's instruction."""
         self._replies: dict[str, ModelReply] = {}
 
     async def ask(
@@ -92,6 +94,7 @@ class Session:
         visual = any(isinstance(line, Sight | Clip) for passage in passages for line in passage)
         examine = Examiner(self.checker, self.runtime, vet, labels).examine
         context, instruction = self.checker.context, self.request.instruction
+        self.was_instructed = True
         asking = Asking(task, instruction, shape, context, examine, self._call)
         drafts = await asking.in_parts(passages, self._endpoint(visual).context)
         doubts = [one for d in drafts for _, one in d.claims if one.fate == "doubtful"]
