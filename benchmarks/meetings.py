@@ -126,7 +126,7 @@ def report(name, counts):
         right, listed, labelled = (counts[kind, n] for n in ("right", "listed", "labelled"))
         print(
             f"{name}, {kind}: {right} right of {listed} listed ({right / max(1, listed):.0%}) "
-            f"and of {labelled} labelled ({right / labelled:.0%}); "
+            f"and of {labelled} labelled ({right / max(1, labelled):.0%}); "
             f"F1 {200 * right / (listed + labelled):.0f}"
         )
 

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.meetings import ami, cue, talks
-from citestream.processors.analysis.meetings.utterances import PAIRS, Act, clauses
+from citestream.processors.analysis.meetings.utterances import PAIRS, Act, clauses, task_start
 from citestream.processors.analysis.meetings.wording import (
     WEIGHTS,
     around,
@@ -44,6 +44,7 @@ _WORDED = re.compile(
 _ASIDE = re.compile(
     r"\b(?:I(?:'ll| will| can|'m going to|'m gonna)|[Ll]et me) (?:just |uh |um )*(\w+ \w.*)"
 )
+OBJECT = re.compile(r"\bthe \w+(?= (?:to|for|with|in|on|from|about)\b|$)")
 SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -55,6 +56,11 @@ class Example(NamedTuple):
     @property
     def words(self):
         return read(self.marked.replace("^", ""), self.names)
+
+    def grams(self):
+        """With the task where the fitted model finds it, mistakes and all."""
+        words = self.words
+        return grams(words, task_start(words) if words else 0)
 
 
 def sections(name):
@@ -150,10 +156,10 @@ def classifier(strength, weight):
 
 def fit_acts(examples, plain, rng):
     """AMI adds no word to those of the written examples, so its topic cannot be learnt."""
-    features = [grams(example.words) for example in examples]
+    features = [example.grams() for example in examples]
     known = {name for own in features for name in own}
     features += [
-        {name: 1.0 for name in grams(example.words) if name in known or name.startswith("s ")}
+        {name: 1.0 for name in example.grams() if name in known or name.startswith("s ")}
         for example in plain
     ]
     # No one run of words may then carry an act alone.
@@ -202,6 +208,12 @@ def fit_substance(phrases, asides, rng):
     verbs = {text.split()[0] for text in phrases["work"] if text.split()[1] == "the"}
     verbs -= {text.split()[0] for text in phrases["chatter"]}
     kinds["brief"] = [f"{verb} {rng.choice(['it', 'them', 'that'])}" for verb in sorted(verbs)]
+    # Work may be for a person, or be "it", as chatter often is.
+    kinds["vague"] = [
+        OBJECT.sub(rng.choice(["it", "that", "them", rng.choice(phrases["name"])]), text, count=1)
+        for text in phrases["work"]
+        if OBJECT.search(text) and len(text.split()) > 4
+    ]
     for kind, texts in (kinds | {"aside": asides}).items():
         is_chatter = kind in ("chatter", "aside")
         # Chatter has subjects too, so that a subject alone must not make work of it.
@@ -247,8 +259,8 @@ if __name__ == "__main__":
     examples = [*written(phrases, rng), *spoken()]
     meetings = list(ami("train"))
     plain, asides = overheard(meetings, rng)
-    fit_acts(examples, plain, rng).save("acts", WEIGHTS)
     fit_task_start(examples[::3]).save("task_start", WEIGHTS)
+    fit_acts(examples, plain, rng).save("acts", WEIGHTS)
     fit_roles(phrases).save("roles", WEIGHTS)
     fit_persons().save("persons", WEIGHTS)
     with_sense, without = fit_substance(phrases, asides, rng)

@@ -99,9 +99,7 @@ class Utterance:
     @cached_property
     def task_start(self) -> int:
         """The word with which its task, or what it decides, begins."""
-        odds = sigmoid(_logits(model("task_start"), around(self.words)))[:, 0].tolist()
-        best = max(odds)
-        return next(at for at, own in enumerate(odds) if own >= (best / 3 if at else best))
+        return task_start(self.words)
 
     @cached_property
     def substance(self) -> float:
@@ -124,6 +122,12 @@ class Utterance:
 
 def model(name: str) -> Linear:
     return load(name, WEIGHTS)
+
+
+def task_start(words: Sequence[Word]) -> int:
+    odds = sigmoid(_logits(model("task_start"), around(words)))[:, 0].tolist()
+    best = max(odds)
+    return next(at for at, own in enumerate(odds) if own >= (best / 3 if at else best))
 
 
 def _logits(fitted: Linear, examples: Iterable[Iterable[str]]) -> np.ndarray:
@@ -159,7 +163,7 @@ def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[U
 def _acts(talk: Sequence[Utterance]) -> np.ndarray:
     """For each utterance, the probability of each act."""
     fitted = model("acts")
-    odds = sigmoid(_logits(fitted, (grams(one.words) for one in talk)))
+    odds = sigmoid(_logits(fitted, (grams(one.words, one.task_start) for one in talk)))
     for label, pair in PAIRS.items():
         both = [*map(fitted.labels.index, pair)]
         shares = (odds[:, both] + 1e-6) / (odds[:, both] + 1e-6).sum(axis=1, keepdims=True)

@@ -114,14 +114,21 @@ def _is_name(written: str, word: str, names: frozenset[str], opens: bool) -> boo
     return word in names or is_acronym or (written[0].isupper() and not opens)
 
 
-def grams(words: Sequence[Word]) -> dict[str, float]:
-    """Runs of words and of their shapes, and each word with the grammar that leads up to it."""
+def grams(words: Sequence[Word], task_start: int) -> dict[str, float]:
+    """Runs of words and of their shapes, and apart from those, what leads up to the task."""
     stems = ["<", *(word.stem for word in words if word.stem != ","), ">"]
     shapes = ["<", *(word.shape for word in words), ">"]
     found = [*_runs("w", stems, (1, 2, 3)), *_runs("s", shapes, (2, 3, 4))]
     subjects = sum(word.shape.startswith("-") for word in words)
     opening = " ".join(takewhile(lambda shape: not shape.startswith("-"), shapes[:7]))
-    return dict.fromkeys([*found, f"s {opening} |", f"subjects {min(subjects, 6)}"], 1.0)
+    found += [f"s {opening} |", f"subjects {min(subjects, 6)}"]
+    # The same frame fits any task, so it must count however unusual the task's words are.
+    lead, first = shapes[: task_start + 1], shapes[task_start + 1]
+    for length in range(1, min(len(lead), 5) + 1):
+        frame = " ".join(lead[-length:])
+        found += [f"s {frame} ^", f"s {frame} ^ {first}", f"s {frame} ^ {shapes[-2] == '?'}"]
+    found += _runs("lead", [word.stem for word in words[:task_start][-6:]], (1, 2))
+    return dict.fromkeys(found, 1.0)
 
 
 def around(words: Sequence[Word]) -> Iterator[dict[str, float]]:
