@@ -5,6 +5,7 @@ _CAUSES = {
     "chart_not_read": "a chart stores no figures",
     "cue_not_read": "a subtitle's times are damaged",
     "embedded_file_not_read": "an embedded file could not be opened",
+    "encoding_unknown": "the encoding is a guess, unless it is saved as UTF-8",
     "formula_not_calculated": "a formula has no saved result",
     "linked_file_not_read": "a picture or frame is only linked",
     "page_unreadable": "the page is damaged",

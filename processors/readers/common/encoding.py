@@ -7,6 +7,7 @@ from typing import BinaryIO
 import webencodings
 
 from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Gap
 from ..contract import Job
 from ..sizes import file_bytes
 
@@ -25,6 +26,10 @@ _USUAL = (
 #: A lone `£` or `€` fits these as well as it fits Windows-1252, and would become `Ł` or `Ä`.
 _WESTERN_LOOKALIKES = ("Windows-1250", "MacRoman")
 _NO_EVIDENCE = 0.03
+#: Polish, Czech, Slovak and Croatian: the languages in which Windows-1250 and ISO-8859-2 differ.
+_ALPHABETS = "ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "čćđšž"
+#: Nobody writes `Ł30` or `30 Ä`.
+_PRICE = re.compile(rb"[\x80\xa3][ \xa0]?(?=\d)|(?<=\d)[ \xa0]?[\x80\xa3]")
 _STRETCH_BYTES = 2**20
 
 
@@ -39,16 +44,24 @@ def _guess(data: bytes) -> tuple[str | None, bool]:
 
     guess = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_USUAL.split())
     name, is_a_toss = guess["encoding"], guess["confidence"] < _NO_EVIDENCE
+    if name == "Windows-1250" and _strays(data, "iso8859-2") < _strays(data, name):
+        return "iso8859-2", is_a_toss
     return "cp1252" if is_a_toss and name in _WESTERN_LOOKALIKES else name, is_a_toss
 
 
-def decode(data: bytes, charset: str | None = None, notes: list[str] | None = None) -> str:
-    """`notes` is told if the encoding is in doubt."""
-    return tidy(data.decode(_codec(data, charset, notes), "replace"))
+def _strays(data: bytes, codec: str) -> int:
+    """How many characters lie outside the alphabet that fits best. Detection mixes up these two."""
+    odd = data.translate(None, bytes(range(128))).decode(codec, "replace").lower()
+    return len(odd) - max(sum(map(odd.count, alphabet)) for alphabet in _ALPHABETS)
+
+
+def decode(data: bytes, charset: str | None = None, gaps: list[Gap] | None = None) -> str:
+    """`gaps` is told if the encoding is in doubt."""
+    return tidy(data.decode(_codec(data, charset, gaps), "replace"))
 
 
 def _codec(
-    data: bytes, charset: str | None, notes: list[str] | None, lines_left_out: int = 0
+    data: bytes, charset: str | None, gaps: list[Gap] | None, lines_left_out: int = 0
 ) -> str:
     """A declared charset is honoured, unless the bytes are UTF-8 or have a byte-order mark."""
     declared = webencodings.lookup(charset or "")
@@ -61,12 +74,17 @@ def _codec(
         return declared.codec_info.name
     if not data.isascii():
         _refuse_mixed(data, lines_left_out)
-        if is_a_toss and notes is not None:
-            notes.append(
-                f"Its encoding could not be told, and {name} was assumed. Check its accents and "
-                "currency signs, or save it as UTF-8."
-            )
+        if is_a_toss and gaps is not None and (line := _first_in_doubt(data, name)):
+            gaps.append(Gap(location=f"line:{lines_left_out + line}", code="encoding_unknown"))
     return name
+
+
+def _first_in_doubt(data: bytes, name: str) -> int | None:
+    """The first line that another likely encoding would give other letters."""
+    for number, line in enumerate(_PRICE.sub(b"", data).splitlines(), 1):
+        if len({line.decode(codec, "replace") for codec in (name, "cp1252", "cp1250")}) > 1:
+            return number
+    return None
 
 
 def _refuse_mixed(data: bytes, lines_left_out: int) -> None:
@@ -86,15 +104,15 @@ def tidy(text: str) -> str:
     return _UNSEEN.sub("", _LINE_END.sub("\n", text)).replace("\xa0", " ")
 
 
-def file_text(job: Job, notes: list[str] | None = None) -> str:
-    return decode(file_bytes(job), job.charset, notes)
+def file_text(job: Job, gaps: list[Gap] | None = None) -> str:
+    return decode(file_bytes(job), job.charset, gaps)
 
 
-def file_chunks(job: Job, notes: list[str], size: int) -> Iterator[str]:
+def file_chunks(job: Job, gaps: list[Gap], size: int) -> Iterator[str]:
     """`file_text`, about `size` characters at a time, from a file of any length."""
     with job.path.open("rb") as file:
         sample, lines_left_out = _telling(file)
-    codec = _codec(sample, job.charset, notes, lines_left_out)
+    codec = _codec(sample, job.charset, gaps, lines_left_out)
     with job.path.open(encoding=codec, errors="replace", newline="") as file:
         ending = ""
         while chunk := file.read(size) + file.readline(size):

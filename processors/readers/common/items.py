@@ -122,8 +122,9 @@ def numbered(items: Iterable[Item]) -> Iterator[tuple[str, Item]]:
 
 
 def collect(
-    located: Iterable[tuple[str, Item]], producer: str, notes: Iterable[str] = ()
+    located: Iterable[tuple[str, Item]], producer: str, unread: Iterable[Gap] = ()
 ) -> Reading:
+    """`unread` may still grow while `located` is gone through."""
     gaps: list[Gap] = []
     enclosures: dict[str, Enclosure] = {}
     omitted: dict[str, dict[str, None]] = {}
@@ -144,8 +145,8 @@ def collect(
                 yield item.block(location, producer)
 
     found = spooled(blocks(), weight)
-    notes = [*notes, *(_note(what, places) for what, places in omitted.items())]
-    reading = Reading(gaps=gaps, notes=notes, enclosures=list(enclosures.values()))
+    notes = [_note(what, places) for what, places in omitted.items()]
+    reading = Reading(gaps=[*unread, *gaps], notes=notes, enclosures=list(enclosures.values()))
     return reading.model_copy(update={"blocks": found})
 
 

@@ -5,6 +5,7 @@ from io import StringIO
 from itertools import chain, pairwise
 from typing import TypeVar
 
+from ....schemas.evidence import Gap
 from ...paging import pages
 from ..contract import Job
 from ..sizes import LINE_BYTES, check_held, check_size
@@ -20,7 +21,7 @@ _PASSAGE_WEIGHT = 200
 
 
 def text_stretches(
-    job: Job, notes: list[str], edge: Callable[[str], int], growth: int
+    job: Job, gaps: list[Gap], edge: Callable[[str], int], growth: int
 ) -> Iterator[tuple[int, str]]:
     """A file's text, each stretch after the number of lines before it.
 
@@ -29,7 +30,7 @@ def text_stretches(
     """
     check_size(job.path.stat().st_size, job)
     held, lines = "", 0
-    for chunk in file_chunks(job, notes, max(job.limits.max_reader_memory // (3 * LINE_BYTES), 1)):
+    for chunk in file_chunks(job, gaps, max(job.limits.max_reader_memory // (3 * LINE_BYTES), 1)):
         if held and (cut := edge(held)):
             yield lines, held[:cut]
             held, lines = held[cut:], lines + held.count("\n", 0, cut)
@@ -41,9 +42,9 @@ def after_last_line(text: str) -> int:
     return text.rfind("\n") + 1
 
 
-def file_lines(job: Job, notes: list[str], growth: int) -> Iterator[str]:
+def file_lines(job: Job, gaps: list[Gap], growth: int) -> Iterator[str]:
     """With their ends."""
-    for _, text in text_stretches(job, notes, after_last_line, growth):
+    for _, text in text_stretches(job, gaps, after_last_line, growth):
         yield from StringIO(text, newline="\n")
 
 

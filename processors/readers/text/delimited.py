@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain, compress, islice
 
 from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Gap
 from ..common.items import collect
 from ..common.rows import Row, row_of, unmerged
 from ..common.sheets import kept, tables
@@ -29,9 +30,9 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    notes: list[str] = []
+    gaps: list[Gap] = []
     csv.field_size_limit(_LONGEST_VALUE)
-    rest = file_lines(job, notes, _GROWTH)
+    rest = file_lines(job, gaps, _GROWTH)
     opening = list(_opening(rest))
     if hint := _EXCEL_HINT.match("".join(opening[:1])):
         separator, opening[0] = hint[1], "\n"
@@ -39,7 +40,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(opening, candidate))
     lines = array("Q")
     rows = kept(_rows(chain(opening, rest), separator, lines))
-    return collect(((f"line:{lines[n]}", row) for n, row in tables(rows)), CSV.decoder, notes)
+    return collect(((f"line:{lines[n]}", row) for n, row in tables(rows)), CSV.decoder, gaps)
 
 
 def _opening(lines: Iterator[str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from pyromark import Options, events_with_range
 
-from ....schemas.evidence import BlockKind
+from ....schemas.evidence import BlockKind, Gap
 from ..common.items import HIDDEN_TEXT, Item, Passage, collect, is_flow
 from ..common.stretches import file_lines, text_stretches
 from ..common.tables import DocumentCell, table
@@ -71,13 +71,13 @@ class _Block:
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    notes: list[str] = []
-    located = ((f"line:{line}", item) for line, item in _stretchwise(job, notes))
-    return collect(attributed(located), MARKDOWN.decoder, notes)
+    gaps: list[Gap] = []
+    located = ((f"line:{line}", item) for line, item in _stretchwise(job, gaps))
+    return collect(attributed(located), MARKDOWN.decoder, gaps)
 
 
-def _stretchwise(job: Job, notes: list[str]) -> Iterator[tuple[int, Item]]:
-    stretches = text_stretches(job, notes, _last_block, _GROWTH)
+def _stretchwise(job: Job, gaps: list[Gap]) -> Iterator[tuple[int, Item]]:
+    stretches = text_stretches(job, gaps, _last_block, _GROWTH)
     first, rest = next(stretches)[1], list(islice(stretches, 1))
     if front := _FRONT_MATTER.match(first):
         yield 2, Passage(front[1], "header")

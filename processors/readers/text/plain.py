@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from itertools import pairwise
 
+from ....schemas.evidence import Gap
 from ...language.markers import MARKER, ends_clause
 from ..common.items import Passage, collect
 from ..common.stretches import after_last_line, text_stretches, with_margins
@@ -26,13 +27,13 @@ _GROWTH = 32
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    notes: list[str] = []
-    located = ((f"line:{line}", passage) for line, passage in _stretchwise(job, notes))
-    return collect(located, TEXT.decoder, notes)
+    gaps: list[Gap] = []
+    located = ((f"line:{line}", passage) for line, passage in _stretchwise(job, gaps))
+    return collect(located, TEXT.decoder, gaps)
 
 
-def _stretchwise(job: Job, notes: list[str]) -> Iterator[tuple[int, Passage]]:
-    stretches = text_stretches(job, notes, _edge, _GROWTH)
+def _stretchwise(job: Job, gaps: list[Gap]) -> Iterator[tuple[int, Passage]]:
+    stretches = text_stretches(job, gaps, _edge, _GROWTH)
     passed = 0
     for before, own, after in with_margins(
         text.removesuffix("\n").split("\n") for _, text in stretches

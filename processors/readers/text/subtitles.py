@@ -40,13 +40,12 @@ class _Cue(NamedTuple):
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    notes: list[str] = []
     unread: list[Gap] = []
     opening = ""
 
     def stretchwise() -> Iterator[Block]:
         nonlocal opening
-        stretches = text_stretches(job, notes, after_last_line, _GROWTH)
+        stretches = text_stretches(job, unread, after_last_line, _GROWTH)
         passed = 0
         for before, own, after in with_margins(
             text.removesuffix("\n").split("\n") for _, text in stretches
@@ -69,7 +68,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
             "Export it again, or send it as plain text.",
         )
     duration = max((block.end_ms or 0 for block in blocks), default=None)
-    reading = Reading(gaps=unread, notes=notes, duration_ms=duration)
+    reading = Reading(gaps=unread, duration_ms=duration)
     return reading.model_copy(update={"blocks": blocks})
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from .....schemas.evidence import BlockKind
+from .....schemas.evidence import BlockKind, Gap
 from ...common.items import (
     DOUBTFUL_TEXT,
     HIDDEN_TEXT,
@@ -64,9 +64,9 @@ _SPACES = re.compile(r"[ \t\r\n\f]+")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    notes: list[str] = []
-    found = (item for page in pages_of(job, notes) for item in items(page))
-    return collect(attributed(numbered(found)), HTML.decoder, notes)
+    gaps: list[Gap] = []
+    found = (item for page in pages_of(job, gaps) for item in items(page))
+    return collect(attributed(numbered(found)), HTML.decoder, gaps)
 
 
 def items(

@@ -7,6 +7,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from .....schemas.evidence import Gap
 from ...common.stretches import text_stretches
 from ...contract import Job
 
@@ -27,12 +28,12 @@ _PROBE = '<input type="hidden" id="citestream-probe">'
 _NEIGHBOUR = "<wbr>"
 
 
-def pages_of(job: Job, notes: list[str]) -> Iterator[str]:
+def pages_of(job: Job, gaps: list[Gap]) -> Iterator[str]:
     """A page that is short enough is the only one."""
     with job.path.open("rb") as file:
         own = _CHARSET.search(file.read(_HEAD_BYTES))
     job = replace(job, charset=job.charset or (own and own[1].decode()))
-    stretches = _Cutter().stretches(job, notes)
+    stretches = _Cutter().stretches(job, gaps)
     first, second = next(stretches), next(stretches, None)
     if second is None:
         yield first[1]
@@ -53,9 +54,9 @@ class _Cutter:
         self._opening = ""
         self._next_opening: str | None = None
 
-    def stretches(self, job: Job, notes: list[str]) -> Iterator[tuple[str, str]]:
+    def stretches(self, job: Job, gaps: list[Gap]) -> Iterator[tuple[str, str]]:
         """Each after the page's doctype, on which parsing depends."""
-        for _, markup in text_stretches(job, notes, self._edge, _GROWTH):
+        for _, markup in text_stretches(job, gaps, self._edge, _GROWTH):
             if self._next_opening is None:
                 yield self._doctype, self._opening + markup
             else:

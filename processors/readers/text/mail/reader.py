@@ -7,8 +7,9 @@ from email.message import Message
 from typing import IO, cast
 
 from .....schemas.errors import CitestreamError
+from .....schemas.evidence import Gap
 from ...common.encoding import decode
-from ...common.items import Enclosed, Item, Passage, collect, numbered
+from ...common.items import Enclosed, Item, Passage, Unread, collect, numbered
 from ...contract import Job, Piece, Reading
 from ...formats import MAIL
 from .. import plain
@@ -77,10 +78,12 @@ def _body(part: Message, keys: dict[int, str]) -> Iterator[Item]:
         yield from (item for items in options for item in items if isinstance(item, Enclosed))
     elif children:
         yield from (item for child in children for item in _body(child, keys))
-    elif is_inline and kind == "text/html":
-        yield from quotes.with_history(html.items(_text(part), quotes.quoting_elements))
-    elif is_inline and kind == "text/plain":
-        yield from quotes.with_history(list(_plain(_text(part))))
+    elif is_inline and kind in ("text/html", "text/plain"):
+        text = _text(part, doubts := list[Gap]())
+        is_html = kind == "text/html"
+        found = html.items(text, quotes.quoting_elements) if is_html else list(_plain(text))
+        yield from quotes.with_history(found)
+        yield from (Unread(gap.code) for gap in doubts)
     elif part.get_content_subtype() not in _SIGNATURES:
         yield _attachment(part, keys[id(part)])
 
@@ -122,8 +125,8 @@ def _payload(part: Message) -> bytes:
     return cast(bytes | None, part.get_payload(decode=True)) or b""
 
 
-def _text(part: Message) -> str:
-    return decode(_payload(part), part.get_content_charset())
+def _text(part: Message, gaps: list[Gap] | None = None) -> str:
+    return decode(_payload(part), part.get_content_charset(), gaps)
 
 
 def _one_line(value: str) -> str:

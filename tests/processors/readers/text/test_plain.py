@@ -147,10 +147,30 @@ def test_one_accent_and_one_stray_byte_are_not_taken_for_a_code_page():
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.md", "a.html"])
-def test_an_encoding_that_was_only_assumed_is_noted(name):
-    assert "cp1252 was assumed" in read_bytes("Price: £30".encode("cp1252"), name).notes[0]
-    assert read_bytes("Price: £30".encode(), name).notes == []
-    assert read_bytes("Договор действует два года.".encode("cp1251"), name).notes == []
+def test_an_encoding_that_was_only_assumed_is_a_gap_if_letters_depend_on_it(name):
+    def gaps(text, encoding):
+        return [(gap.location, gap.code) for gap in read_bytes(text.encode(encoding), name).gaps]
+
+    assert gaps("Name,City\nAnn,Łódź\n", "cp1250") == [("line:2", "encoding_unknown")]
+    assert gaps("Price: £30", "cp1252") == gaps("Müller;Köln;30 €", "cp1252") == []
+    assert gaps("Договор действует два года.", "cp1251") == []
+
+
+def test_a_mail_that_names_no_charset_has_that_gap_too():
+    mail = "Subject: Trip\n\nŁódź;30 zł\n".encode("cp1250")
+    assert [gap.code for gap in read_bytes(mail, "a.eml").gaps] == ["encoding_unknown"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1250", "iso8859-2"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dłużnik zapłaci świadczenie w ciągu trzydziestu dni.",
+        "Dlužník zaplatí všechny částky do třiceti dnů, což může být ještě dříve.",
+    ],
+)
+def test_the_two_central_european_encodings_are_told_apart(text, encoding):
+    assert decode(text.encode(encoding)) == text
 
 
 def test_a_declared_charset_is_honoured():
