@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import Literal
 
 from ....schemas.evidence import Box
-from ..common.backdrops import WHOLE, paper_of
+from ..common.backdrops import WHOLE, is_opaque, paper_of
 from ..common.items import (
     LINKED_FILE,
     PICTURE,
@@ -20,6 +20,7 @@ from ..common.tables import DocumentCell, table
 from .cell_formats import shown
 from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
+from .fills import paints
 from .ooxml import YES, A, Element, Part, R, local_name
 
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -34,6 +35,10 @@ _NUMERALS = {
 }
 _REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
+_TRANSLUCENT = (
+    "*[local-name()='spPr' or local-name()='blipFill']/*[local-name()!='ln' and "
+    "local-name()!='effectLst']//*[starts-with(local-name(), 'alpha')][(@val|@amt) < 90000]"
+)
 
 
 def paragraphs(body: Element, bulleted: Container[int] = ()) -> Iterator[Passage]:
@@ -98,6 +103,26 @@ def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
         return "rectangle" if len(points) == 4 and is_upright else "other"
     name = next((one.get("prst", "") for one in shape.iterfind(f"{{*}}spPr/{A}prstGeom")), "rect")
     return "oval" if name == "ellipse" else "rectangle" if "rect" in name.lower() else "other"
+
+
+def is_solid(shape: Element, part: Part) -> bool:
+    """Whether it hides what lies under it: in some part, if it is a group."""
+    for one in shape.iter("{*}sp", "{*}pic"):
+        if is_hidden(one) or one.xpath(_TRANSLUCENT):
+            continue
+        if (blip := one.find(f".//{A}blip")) is not None:
+            stored = part.linked(blip.get(f"{R}embed"))
+            if stored and is_opaque(part.archive, stored.uri.membername):
+                return True
+        elif local_name(one) == "sp" and paints(one):
+            return True
+    return False
+
+
+def is_blank(shape: Element) -> bool:
+    """Whether it is a rectangle with nothing on it, as people draw over what they withhold."""
+    is_bare = not any((text.text or "").strip() for text in shape.iter(f"{A}t"))
+    return local_name(shape) == "sp" and is_bare and outline(shape) == "rectangle"
 
 
 def picture_paper(blip: Element, stored: Part | None, box: Box, word: tuple[float, float]) -> str:

@@ -44,11 +44,12 @@ def _paper(pictures: Iterable[Element], archive: ZipFile) -> str:
     return in_places(any_of(*(paper_of(archive, member) for member in members if member)))
 
 
-def _are_apart(one: Element, other: Element) -> bool:
-    def length(shape: Element, name: str) -> float:
-        found = _LENGTH.fullmatch(attribute(shape, f"svg:{name}"))
-        return float(found[1]) * _POINTS[found[2]] if found else float("nan")
+def length(shape: Element, name: str) -> float:
+    found = _LENGTH.fullmatch(attribute(shape, f"svg:{name}"))
+    return float(found[1]) * _POINTS[found[2]] if found else float("nan")
 
+
+def _are_apart(one: Element, other: Element) -> bool:
     return any(
         length(first, start) + length(first, size) <= length(second, start)
         for start, size in (("x", "width"), ("y", "height"))

@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import chain
 from zipfile import ZipFile
 
+from odfdo import Element
+
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind
 from ...common.colours import WHITE, any_of, perhaps
@@ -14,7 +16,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
 from ...sizes import check_size
-from . import backdrops
+from . import backdrops, bars
 from .document import Document
 from .flow import Flow
 from .spreadsheet import sheet_items
@@ -42,13 +44,14 @@ def read(job: Job, piece: Piece | None) -> Reading:
             )
         document = Document(archive, job.limits)
         shared, own = Styles([document.shared]), Styles([document.shared, document.opening])
-        paper, pictured = WHITE, ""
+        paper, pictured, has_shapes = WHITE, "", False
         for part in chain([document.shared], document.content()):
             paper = perhaps(WHITE) if part.get_elements(_BACKDROPS) else paper
             if document.kind != "office:presentation":
                 styles = shared if part is document.shared else own
                 pictured = any_of(pictured, backdrops.of_part(part, styles, archive))
-        flow = replace(Flow(own, archive, paper, {}, set()), pictured=pictured)
+                has_shapes |= any(part.get_elements(f"//{tag}") for tag in bars.SHAPES)
+        flow = Flow(own, archive, paper, {}, set(), pictured=pictured, has_shapes=has_shapes)
         match document.kind:
             case "office:spreadsheet":
                 located = _sheets(document, flow, job)
@@ -89,14 +92,20 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
     }
     for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
-        shapes = sorted(page.children, key=lambda s: attribute(s, "presentation:class") != "title")
+        drawn = page.children
+        shapes = sorted(enumerate(drawn, 1), key=lambda pair: not _is_title(pair[1]))
         sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
         for sheet in sheets:
             backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
         ground = backdrops.of_fill(backdrop.look, document.shared, flow.archive)
         items: list[Item] = []
-        for shape in shapes:
-            pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
+        for place, shape in shapes:
+            under = backdrops.under(shape, sheets, flow.archive)
+            pictured = any_of(ground, under, bars.over(shape, drawn[place:], flow.styles))
             items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
         shown = [HIDDEN_SLIDE] if look.get("presentation:visibility") == "hidden" else items
         yield from ((f"slide:{number}", item) for item in shown)
+
+
+def _is_title(shape: Element) -> bool:
+    return attribute(shape, "presentation:class") == "title"

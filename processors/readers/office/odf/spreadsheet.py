@@ -1,15 +1,17 @@
 """The rows of an OpenDocument sheet, with values as their cells show them."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from heapq import merge
 
 from odfdo import Element
 
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import kept, tables
+from ...common.sheets import Area, kept, tables
 from ...contract import Job
 from ...sizes import check_size
+from .bars import BARRED, cells_under
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
 
@@ -18,6 +20,7 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     """`parts` are the stretches of one sheet."""
     columns: list[tuple[range, Element]] = []
     others: list[tuple[int, Item]] = []
+    barred: list[Area] = []
 
     def elements() -> Iterator[Element]:
         for part in parts:
@@ -33,7 +36,7 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
         number, size = 1, 0
         for element in elements():
             repeats = count(element, "table:number-rows-repeated")
-            row, items = _row(element, number, columns, flow)
+            row, items = _row(element, number, columns, barred, flow)
             if (row.cells or items) and _is_hidden(element):
                 others.append((number, HIDDEN_ROW))
             elif row.cells or items:
@@ -52,8 +55,13 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
 
 
 def _row(
-    element: Element, number: int, columns: list[tuple[range, Element]], flow: Flow
+    element: Element,
+    number: int,
+    columns: list[tuple[range, Element]],
+    barred: list[Area],
+    flow: Flow,
 ) -> tuple[Row, list[Item]]:
+    """`barred` is given the cells under each bar that begins in this row."""
     cells: list[GridCell] = []
     others: list[Item] = []
     is_bold = True
@@ -64,6 +72,9 @@ def _row(
             continue
         default = attribute(column, "table:default-cell-style-name")
         styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
+        barred += (cells_under(bar, number, place) for bar in flow.bars_in(cell))
+        if any(number in area.rows and place in area.columns for area in barred):
+            styled = replace(styled, pictured=BARRED)
         lines: list[str] = []
         for child in cell.children:
             for item in styled.items(child):

@@ -6,21 +6,17 @@ from dataclasses import replace
 from docx.opc.packuri import PackURI
 
 from .....schemas.evidence import Box
-from ...common.backdrops import WHOLE, is_opaque
+from ...common.backdrops import WHOLE
 from ...common.colours import ANY, any_of, concealment, in_places, perhaps
 from ...common.items import Item
 from .. import fills
-from ..drawings import is_hidden, outline, picture_paper
+from ..drawings import is_blank, is_solid, outline, picture_paper
 from ..ooxml import A, Element, Part, R, local_name
 
 #: The share of each side that an oval leaves bare at its corners.
 _CORNER = 0.15
 #: In fractions of the slide: a short word, and the height of a bar over a line or two.
 _WORD, _BAR = (0.04, 0.02), 0.15
-_TRANSLUCENT = (
-    "*[local-name()='spPr' or local-name()='blipFill']/*[local-name()!='ln' and "
-    "local-name()!='effectLst']//*[starts-with(local-name(), 'alpha')][(@val|@amt) < 90000]"
-)
 
 
 def name_pictures(sheet: Element, part: Part) -> None:
@@ -63,38 +59,25 @@ def _lies_wholly_under(share: Box, shape: Element) -> bool:
     return kind == "rectangle" or (kind == "oval" and is_central)
 
 
-def covering(
-    box: Box, over: Iterable[tuple[Element, Box | None]], colours: fills.Palette, part: Part
-) -> Item | None:
+def covering(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -> Item | None:
     """What is reported of text with shapes over its box. Where its words stand is not known."""
     papers: list[str] = []
     for shape, place in over:
         if place is None:
             continue
         width, height = (min(box[n + 2], place[n + 2]) - max(box[n], place[n]) for n in (0, 1))
-        if width < _WORD[0] or height < _WORD[1] or not _is_opaque(shape, part):
+        if width < _WORD[0] or height < _WORD[1] or not is_solid(shape, part):
+            continue
+        is_on_it = width * height > 0.5 * _area(place)
+        # Boxes are roomier than their text, and neighbours often jut into them.
+        if not is_on_it and 3 * height < box[3] - box[1]:
             continue
         share = _within(box, place)
         is_whole = width * height > 0.9 * _area(box)
-        is_bar = height < _BAR and width * height > 0.5 * _area(place) and width > height
-        is_blank = outline(shape) == "rectangle" and bool(fills.of_shape(shape, colours))
-        is_blank &= shape.find(f".//{A}t") is None
-        hides = (is_whole and _lies_wholly_under(share, shape)) or (is_bar and is_blank)
+        is_bar = height < _BAR and is_on_it and width > height
+        hides = (is_whole and _lies_wholly_under(share, shape)) or (is_bar and is_blank(shape))
         papers.append(perhaps(ANY) if hides else in_places(ANY))
     return concealment("", any_of(*papers))
-
-
-def _is_opaque(shape: Element, part: Part) -> bool:
-    """In some part, if it is a group."""
-    for one in shape.iter("{*}sp", "{*}pic"):
-        if is_hidden(one) or one.xpath(_TRANSLUCENT):
-            continue
-        blip = one.find(f".//{A}blip[@member]")
-        if blip is not None and is_opaque(part.archive, blip.get("member", "").lstrip("/")):
-            return True
-        if blip is None and local_name(one) == "sp" and fills.paints(one):
-            return True
-    return False
 
 
 def _area(box: Box) -> float:

@@ -141,7 +141,7 @@ def _shapes(
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
-    yield from _erase_covered(own, boxes, size, colours, part)
+    yield from _erase_covered(own, boxes, size, part)
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
@@ -156,11 +156,7 @@ def _shapes(
 
 
 def _erase_covered(
-    shapes: list[Element],
-    boxes: list[Box | None],
-    size: tuple[int, int],
-    colours: fills.Palette,
-    part: Part,
+    shapes: list[Element], boxes: list[Box | None], size: tuple[int, int], part: Part
 ) -> Iterator[Item]:
     """Empty the text that later shapes hide, here and in each group."""
     placed = list(zip(shapes, boxes, strict=True))
@@ -168,12 +164,12 @@ def _erase_covered(
         texts = [text for text in shape.iter(f"{A}t") if (text.text or "").strip()]
         if not texts or drawings.is_hidden(shape):
             continue
-        if box and (why := backdrops.covering(box, placed[number:], colours, part)):
+        if box and (why := backdrops.covering(box, placed[number:], part)):
             yield why
             for text in texts if leaves_out(why) else ():
                 text.text = ""
         inner = list(shape.iterchildren(*_SHAPES))
-        yield from _erase_covered(inner, [_box([s], size) for s in inner], size, colours, part)
+        yield from _erase_covered(inner, [_box([s], size) for s in inner], size, part)
 
 
 def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Iterator[Item]:

@@ -22,6 +22,7 @@ from .. import drawings, fills
 from ..enclosed import embedded_file
 from ..ooxml import YES, A, Element, Part, R, choose_alternatives, local_name, main_part
 from .cells import Workbook, text_of
+from .covers import covers
 from .sheet import Sheet
 from .styles import Styles
 
@@ -59,7 +60,8 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
             yield name, Unread("sheet_not_read")
         else:
             tiled = (paper_of(one.archive, one.uri.membername) for one in part.parts("image"))
-            sheet = Sheet(part, workbook, next(tiled, None) if _has_backdrop(part) else None)
+            backdrop = next(tiled, None) if _has_backdrop(part) else None
+            sheet = Sheet(part, workbook, backdrop, covers(part))
             rows = sheet.items(job)
             commented = merge(rows, sorted(_comments(sheet, people), key=_row), key=_row)
             # Shapes come last, or a chart's title would be taken for that of a table.

@@ -21,6 +21,7 @@ from ...contract import Job
 from ...sizes import check_size
 from ..ooxml import YES, Element, Part, local_name
 from .cells import Workbook
+from .covers import Covers
 
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 #: In points for a row and in characters for a column. Nothing can be read in less.
@@ -36,6 +37,7 @@ class Sheet:
     workbook: Workbook
     backdrop: str | None
     """The paper of the picture behind it, if it has one."""
+    covers: Covers
     hidden_rows: set[int] = field(default_factory=set[int])
     hidden_columns: set[int] = field(default_factory=set[int])
     _others: list[tuple[int, Item]] = field(default_factory=list[tuple[int, Item]])
@@ -115,6 +117,12 @@ class Sheet:
         seen, blended, is_bold, is_calculated, is_doubtful = self.workbook.values(
             element, self.backdrop
         )
+        if self.covers.hidden or self.covers.doubtful:
+            under = {at for at in seen if _any_holds(self.covers.hidden, number, at)}
+            is_doubtful |= any(
+                at in under or _any_holds(self.covers.doubtful, number, at) for at in seen
+            )
+            seen = {at: text for at, text in seen.items() if at not in under}
         if is_doubtful:
             self._others.append((number, DOUBTFUL_TEXT))
         # A picture that is placed in a cell leaves only an error value there.

@@ -180,6 +180,7 @@ def test_a_gradient_of_one_colour_hides_text_in_that_colour(deck, shade, is_seen
         ("grouped bar", False, True),
         ("picture", False, True),
         ("corner", True, True),
+        ("edge", True, False),
         ("frame", True, False),
         ("beside", True, False),
     ],
@@ -189,8 +190,8 @@ def test_text_under_a_shape_is_left_out_or_doubted(deck, tmp_path, cover, is_rea
     shapes = shapes.add_group_shape().shapes if cover == "grouped bar" else shapes
     shapes.add_textbox(*map(Inches, (1, 3, 6, 2))).text = "Ann earns 90,000"
     Image.linear_gradient("L").save(tmp_path / "a.png")
-    if cover in ("picture", "corner"):
-        place = (1, 3, 6, 2) if cover == "picture" else (6, 4, 3, 3)
+    places = {"picture": (1, 3, 6, 2), "corner": (6, 4, 3, 3), "edge": (4, 4.5, 3, 3)}
+    if place := places.get(cover):
         shapes.add_picture(str(tmp_path / "a.png"), *map(Inches, place))
     else:
         fill = shapes.add_shape(1, *map(Inches, (8 if cover == "beside" else 2, 3, 1, 0.4))).fill

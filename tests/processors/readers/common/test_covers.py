@@ -1,0 +1,82 @@
+"""Cells and OpenDocument text that somebody drew a shape or a picture over."""
+
+import io
+import re
+from zipfile import ZipFile
+
+import openpyxl
+import pytest
+from openpyxl.drawing.image import Image as SheetPicture
+from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
+from PIL import Image
+
+from tests.support.office import NAMESPACES, open_document, saved
+from tests.support.reading import read_bytes, texts
+
+ALL = "Ann 90000 Bob 80000 Cem 70000"
+BAR = "<a:prstGeom prst='rect'/><a:solidFill><a:srgbClr val='000000'/></a:solidFill>"
+
+
+def read(data, name):
+    decoded = read_bytes(data, name)
+    words = " ".join(texts(decoded)).replace("|", " ").split()
+    return " ".join(words), "text_may_be_hidden" in {gap.code for gap in decoded.gaps}
+
+
+def workbook(start, end, looks=None):
+    """With a picture between two corners, or else a shape with these looks."""
+    book = openpyxl.Workbook()
+    for row in ("Ann", 90000), ("Bob", 80000), ("Cem", 70000):
+        book.active.append(row)
+    Image.new("RGB", (40, 40), "navy").save(picture := io.BytesIO(), "PNG")
+    anchor = TwoCellAnchor(_from=AnchorMarker(*start), to=AnchorMarker(*end))
+    book.active.add_image(SheetPicture(picture), anchor)
+    with ZipFile(io.BytesIO(saved(book))) as old, ZipFile(made := io.BytesIO(), "w") as new:
+        shape = f"<sp {NAMESPACES}><spPr>{looks}</spPr></sp>".encode()
+        for name in old.namelist():
+            data = old.read(name)
+            new.writestr(name, re.sub(rb"<pic>.*</pic>", shape, data) if looks else data)
+    return made.getvalue()
+
+
+B2 = (0, 590_000, 0, 180_000), (2, 10_000, 2, 20_000)
+
+
+@pytest.mark.parametrize(
+    ("corners", "looks", "expected"),
+    [
+        (B2, BAR, ("Ann 90000 Bob Cem 70000", True)),
+        (B2, "<a:prstGeom prst='rect'/><a:noFill/>", (ALL, False)),
+        (((0, 0, 1, 0), (2, 0, 1, 20_000)), BAR, (ALL, False)),
+        (B2, None, (ALL, True)),
+        (((0, 0, 0, 0), (3, 0, 3, 0)), None, ("Ann 90000 Bob Cem 70000", True)),
+        (((2, 0, 0, 0), (6, 0, 9, 0)), None, (ALL, False)),
+    ],
+    ids=["bar", "frame", "rule", "small picture", "large picture", "picture beside"],
+)
+def test_a_covered_cell_is_left_out_or_doubted(corners, looks, expected):
+    assert read(workbook(*corners, looks), "a.xlsx") == expected
+
+
+@pytest.mark.parametrize("fill", ["solid", "none"])
+@pytest.mark.parametrize("kind", ["text", "spreadsheet", "presentation"])
+def test_opendocument_text_under_a_bar_is_left_out(kind, fill):
+    style = (
+        '<style:style style:name="g" style:family="graphic">'
+        f'<style:graphic-properties draw:fill="{fill}"/></style:style>'
+    )
+    size = 'svg:x="1cm" svg:width="5cm" svg:height="1cm"'
+    bar = f'<draw:rect draw:style-name="g" svg:y="3cm" {size} table:end-cell-address="S.A3"/>'
+    lines = ["<text:p>Open</text:p>", "<text:p>Secret</text:p>"]
+    if kind == "text":
+        body = f"{lines[0]}<text:p>Secret{bar}</text:p>"
+    elif kind == "spreadsheet":
+        row = "<table:table-row><table:table-cell>{}</table:table-cell></table:table-row>"
+        rows = "".join(map(row.format, [lines[0], bar, lines[1]]))
+        body = f'<table:table table:name="S">{rows}</table:table>'
+    else:
+        box = '<draw:frame svg:y="{}cm" {}><draw:text-box>{}</draw:text-box></draw:frame>'
+        boxes = box.format(1, size, lines[0]) + box.format(3, size, lines[1])
+        body = f"<draw:page>{boxes}{bar}</draw:page>"
+    found = read(open_document(kind, body, style), f"a.od{kind[0]}")
+    assert found == (("Open", True) if fill == "solid" else ("Open Secret", False))
