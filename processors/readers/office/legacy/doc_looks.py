@@ -3,6 +3,7 @@
 Neither library tells these. The structures are named as in [MS-DOC].
 """
 
+import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ Properties = dict[int, bytes]
 #: Where the FIB gives the place and length of each structure in the table stream.
 _STSH, _PLC_BTE_CHPX, _PLC_BTE_PAPX, _STTBF_FFN, _CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
 _SHAPE_LISTS, _BELOW_TEXT = (0x1DA, 0x1E2), 0x4000
+#: A shape's flags for how text wraps, their value where it does not, and a low line in twips.
+_WRAPPING, _UNWRAPPED, _LINE = 0x1E0, 0x060, 140
 _FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
 _DELETED, _ON = 0x0800, (b"\1", b"\x81")
 _IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
@@ -90,12 +93,12 @@ class Looks:
                 )
                 start, place = stop, place + 1
 
-    def has_a_shape_behind_text(self) -> bool:
+    def has_a_shape_among_text(self) -> bool:
         """In the body or a header. Each list has its places, then 26 bytes for each shape."""
         for stored in map(self._part, _SHAPE_LISTS):
             count = (len(stored) - 4) // 30
             shapes = stored[4 * count + 4 :]
-            if any(_number(shapes[26 * n + 20 :][:2]) & _BELOW_TEXT for n in range(count)):
+            if any(_may_hide_text(shapes[26 * n :][:26]) for n in range(count)):
                 return True
         return False
 
@@ -159,6 +162,13 @@ class Looks:
     def _part(self, at: int) -> bytes:
         start, length = unpack_from("<II", self.text, at)
         return self.table[start : start + length]
+
+
+def _may_hide_text(shape: bytes) -> bool:
+    """Whether it lies behind the text, or on it and is thicker than a rule."""
+    left, top, right, bottom, flags = struct.unpack_from("<4iH", shape, 4)
+    is_over = flags & _WRAPPING == _UNWRAPPED and min(right - left, bottom - top) >= _LINE
+    return is_over or bool(flags & _BELOW_TEXT)
 
 
 def _number(operand: bytes) -> int:

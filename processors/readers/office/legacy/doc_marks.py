@@ -19,7 +19,7 @@ LOST = "¤"
 UNSEEN = "¸"
 #: And for one that a tracked change deletes, which the library reads outside the main text.
 DELETED = "¨"
-#: Is put nowhere. It tells that a shape lies behind some text, and could hide it.
+#: Is put nowhere. It tells that a shape lies behind or on some text, and could hide it.
 BACKDROP = "backdrop"
 
 
@@ -35,7 +35,7 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
         looks = Looks(
             stored, stream("1Table" if stored[11] & 2 else "0Table"), lambda: stream("Data")
         )
-        marks |= {BACKDROP} if looks.has_a_shape_behind_text() else set()
+        marks |= {BACKDROP} if looks.has_a_shape_among_text() else set()
         text = bytearray(stored)
         for stretch in looks.stretches():
             if stretch.is_deleted or _is_unseen(stretch) or is_symbolic(stretch.font):

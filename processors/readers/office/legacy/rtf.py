@@ -34,6 +34,8 @@ _BRACES = re.compile(rb"\\[\\{}]|[{}]")
 _RAW_BYTES = re.compile(rb"\\bin\d")
 #: Where such a picture lies, and so what it may hide, is not worked out.
 _BEHIND_TEXT = re.compile(rb"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
+#: A rectangle that text does not flow round.
+_ON_TEXT = re.compile(rb"\\shpwr3[^{]*+\{\\sp\s*\{\\sn shapeType\}\s*\{\\sv 1\}")
 _UNSEEN = Omitted("Hidden or deleted text")
 
 
@@ -47,7 +49,8 @@ def read(job: Job, piece: Piece | None) -> Reading:
     items = list(with_bold_titles(converted.items(converted.document.blocks), converted.bold))
     items += dict.fromkeys(converted.margins)
     items += [EMBEDDED_FILE] if rb"\objdata" in source else []
-    items += [DOUBTFUL_TEXT] if rb"\pict" in source and _BEHIND_TEXT.search(source) else []
+    is_backed = rb"\pict" in source and _BEHIND_TEXT.search(source)
+    items += [DOUBTFUL_TEXT] if is_backed or _ON_TEXT.search(source) else []
     return collect(attributed(numbered(items)), RTF.decoder)
 
 

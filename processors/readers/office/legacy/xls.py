@@ -12,6 +12,7 @@ from xlrd.sheet import Cell, Sheet
 from .....schemas.errors import CitestreamError
 from ...common.colours import WHITE
 from ...common.items import (
+    DOUBTFUL_TEXT,
     HIDDEN_COLUMN,
     HIDDEN_ROW,
     HIDDEN_SHEET,
@@ -30,9 +31,10 @@ from ...sizes import file_bytes
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 
-#: xlrd passes over pictures, text boxes and filters, so they are known by their first bytes.
+#: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
 _TEXT_OBJECT = b"\xb6\x01\x12\x00"
+_RECTANGLE = b"\x15\x00\x12\x00\x02\x00"
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
 
@@ -72,6 +74,8 @@ def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
     first = f"sheet:{''.join(book.sheet_names()[:1])}"
     if any(mark in data for mark in _PICTURES):
         yield first, PICTURE
+    if _RECTANGLE in data:
+        yield first, DOUBTFUL_TEXT
     if data.count(_TEXT_OBJECT) > comments:
         yield first, Unread("text_box_not_read")
 

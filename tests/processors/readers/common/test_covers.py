@@ -2,10 +2,13 @@
 
 import io
 import re
+from pathlib import Path
+from struct import pack
 from zipfile import ZipFile
 
 import openpyxl
 import pytest
+import xlwt
 from openpyxl.drawing.image import Image as SheetPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from PIL import Image
@@ -80,3 +83,25 @@ def test_opendocument_text_under_a_bar_is_left_out(kind, fill):
         body = f"<draw:page>{boxes}{bar}</draw:page>"
     found = read(open_document(kind, body, style), f"a.od{kind[0]}")
     assert found == (("Open", True) if fill == "solid" else ("Open Secret", False))
+
+
+@pytest.mark.parametrize(("wrapping", "is_doubted"), [(3, True), (2, False)])
+def test_a_shape_on_the_text_of_an_older_file_is_a_gap(wrapping, is_doubted):
+    shape = rf"{{\shp{{\*\shpinst\shpwr{wrapping}\shpz0{{\sp{{\sn shapeType}}{{\sv 1}}}}}}}}"
+    assert read(rf"{{\rtf1 Word{shape}\par}}".encode(), "a.rtf")[1] == is_doubted
+    behind = (Path(__file__).parents[1] / "office/backdrop.doc").read_bytes()
+    in_front = behind.replace(pack("<iH", 199, 0x4074), pack("<iH", 199, 0x14 | wrapping << 5))
+    assert read(in_front, "a.doc")[1] == is_doubted
+
+
+def test_a_rectangle_in_an_older_workbook_is_a_gap():
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Pay")
+    sheet.write(0, 0, "Ann")
+    Image.new("RGB", (4, 4)).save(bitmap := io.BytesIO(), "BMP")
+    sheet.insert_bitmap_data(bitmap.getvalue(), 0, 0)
+    data = saved(book)
+    # No library writes a rectangle, so a picture's record is made into one's.
+    start = data.index(pack("<HH", 0x5D, 60)) + 4
+    rectangle = data[:start] + pack("<3H54x", 0x15, 18, 2) + data[start + 60 :]
+    assert (read(data, "a.xls"), read(rectangle, "a.xls")) == (("Ann", False), ("Ann", True))
