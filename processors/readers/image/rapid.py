@@ -50,6 +50,12 @@ class _Line:
         return length > 5 * height
 
     @property
+    def may_be_a_foreign_word(self) -> bool:
+        """An emblem or an icon seems foreign too, but is about as tall as it is long."""
+        length, height = extent(self.quad)
+        return length > 1.3 * height and self.judged.foreignness > foreign.SUSPECT
+
+    @property
     def is_legible(self) -> bool:
         # Of handwriting, only the stray digits and stops come back, with confidence.
         (length, height), count = extent(self.quad), len(self.letters.text)
@@ -91,7 +97,8 @@ def _is_crowded(line: _Line, lines: list[_Line]) -> bool:
 
 
 def _legible(lines: list[_Line]) -> list[TextLine]:
-    """What is short and cannot be read is a mark or a texture, unless it is of the text's size."""
+    """What is short and cannot be read is a mark or a texture, unless it is of the text's size
+    or seems to be in foreign letters."""
     long = [line for line in lines if line.is_long]
     lost = [line for line in long if not line.is_legible or line.letters.confidence < 0.8]
     # What little is made of a page of handwriting is lookalike letters, not its words.
@@ -104,8 +111,13 @@ def _legible(lines: list[_Line]) -> list[TextLine]:
         line
         for line in lines
         if not (line.is_long or line.is_legible)
-        and sum(map(str.isalnum, line.letters.text)) > 2
-        and any(0.7 < extent(line.quad)[1] / height < 1.4 for height in heights)
+        and (
+            line.may_be_a_foreign_word
+            or (
+                sum(map(str.isalnum, line.letters.text)) > 2
+                and any(0.7 < extent(line.quad)[1] / height < 1.4 for height in heights)
+            )
+        )
     ]
     return [*map(_as_read, kept), *(TextLine(line.quad.tolist(), "", 0, False) for line in unread)]
 
@@ -114,7 +126,9 @@ def _as_read(line: _Line) -> TextLine:
     letters = line.letters
     middles = (letters.steps + 0.5) / len(letters.states)
     edges = [0, *((middles[:-1] + middles[1:]) / 2).tolist(), 1]
-    return TextLine(line.quad.tolist(), letters.text, letters.confidence, edges=edges)
+    # Neither sign is enough alone, but seldom do both come from letters that the network knows.
+    is_whole = letters.confidence >= SURE or line.judged.foreignness <= 0.5
+    return TextLine(line.quad.tolist(), letters.text, letters.confidence, is_whole, edges)
 
 
 def _find(pixels: Pixels) -> list[Quad]:

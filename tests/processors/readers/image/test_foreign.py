@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from citestream.processors.inference import tesseract
-from citestream.processors.inference.ocr_models import read_line
-from citestream.processors.readers.image import foreign
+from citestream.processors.inference.ocr_models import Letters, read_line
+from citestream.processors.readers.image import foreign, rapid
 from citestream.schemas.evidence import Gap
 from tests.support.pdfs import encoded, photograph, write
 from tests.support.reading import read_bytes, texts
@@ -103,3 +103,14 @@ def test_greek_letters_among_latin_ones_make_a_word_foreign_but_not_a_symbol(tex
     line = np.asarray(photograph(lambda page: write(page, 2, 12, "Plain words " * 3), height=16))
     letters = replace(read_line(line), text=text)
     assert foreign.judge(line, letters).is_surely_foreign(is_crowded=False) == is_foreign
+
+
+@pytest.mark.parametrize(
+    ("confidence", "foreignness", "whole"),
+    [(0.2, 0.7, [False]), (0.2, 0.1, []), (0.9, 0.7, [False]), (0.99, 0.7, [True])],
+)
+def test_an_unsure_scrap_is_a_gap_if_it_seems_foreign(confidence, foreignness, whole):
+    judged = foreign.Judged([(tesseract.Word("戀", 0, 1, 0.2), foreignness)], "other", 3)
+    quad = np.array([[0, 0], [60, 0], [60, 30], [0, 30]], np.float32)
+    scrap = rapid._Line(quad, Letters("戀", confidence, np.arange(1), np.zeros((9, 1))), judged)
+    assert [line.is_whole for line in rapid._legible([scrap])] == whole
