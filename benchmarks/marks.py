@@ -1,7 +1,8 @@
 """Strikes that OCR finds, and marks that it invents: python -m benchmarks.marks
 
 It renders DP-Bench pages from CITESTREAM_BENCHMARKS at 150 dpi, and every third as a poor scan.
-Then it draws a line a pixel wide through some words of each. No fit saw these pages.
+Then it draws a line a pixel wide through some words of each. No fit saw these pages, and the
+thresholds were set on others.
 """
 
 import random
@@ -11,7 +12,7 @@ from collections import Counter
 import cv2
 import numpy as np
 import pymupdf
-from PIL import Image
+from PIL import Image, ImageOps
 
 from benchmarks.labelled import folder
 from benchmarks.ocr import poorly_scanned
@@ -21,9 +22,11 @@ PENS = {"black": 0, "pencil": 0.5, "faint pencil": 0.7}
 
 
 def pages():
-    for number, path in enumerate(sorted((folder() / "dpbench").glob("*.pdf"))[4::5]):
+    for number, path in enumerate(sorted((folder() / "dpbench").glob("*.pdf"))[::5]):
         pixmap = pymupdf.open(path)[0].get_pixmap(dpi=150)
         image = Image.frombytes("RGB", (pixmap.width, pixmap.height), pixmap.samples)
+        # A pencil leaves no mark on a black page.
+        image = image if np.median(image) > 127 else ImageOps.invert(image)
         yield path.stem, poorly_scanned(image) if number % 3 == 2 else image
 
 
@@ -41,8 +44,8 @@ def main():
     for name, image in pages():
         scan = ocr.scan(image, 1, "rapidocr")
         text = " ".join(part.text for parts in scan.turns.values() for part in parts)
-        lines = [line for line in rapid.read(image) if line.text]
-        unread = sum(not line.is_whole for line in rapid.read(image))
+        read = rapid.read(image)
+        lines, unread = [line for line in read if line.text], sum(not one.is_whole for one in read)
         if (found := re.findall("~~.*?~~|[☐☒✓]", text)) or len(scan.illegible) > unread:
             print(name, found, f"{len(scan.illegible) - unread} more gaps", flush=True)
         pen, drawn = np.zeros(image.size[::-1], np.float32), {}

@@ -22,7 +22,7 @@ COPIES = 6
 
 
 def pages():
-    """`benchmarks.marks` has every fifth page of DP-Bench, from the fifth."""
+    """`benchmarks.marks` has every fifth page of DP-Bench, from the first."""
     bench = sorted((folder() / "dpbench").glob("*.pdf"))
     paths = [*(corpus() / "pdf" / f"{name}.pdf" for name in DOCUMENTS), *bench[1::5], *bench[3::5]]
     for number, path in enumerate(paths):
@@ -63,7 +63,8 @@ def worn(pixels, chance):
     return np.asarray(Image.open(buffer).convert("RGB"))
 
 
-def examples(image, lines, chance):
+def crossed_out(image, lines, chance):
+    """The pen's strokes, and the words of each line that they go through."""
     pen, crossed = np.zeros(image.size[::-1], np.uint8), []
     for line in lines:
         words = [word.span() for word in strikes.WORD.finditer(line.text)]
@@ -73,8 +74,16 @@ def examples(image, lines, chance):
             level = chance.uniform(0.46, 0.6) if luck < 0.5 else chance.uniform(0.8, 0.9)
             draw(pen, line, run[0][0], run[-1][1], level, chance)
         crossed.append(run if luck < 0.5 else [])
-    pixels = (np.asarray(image) * (1 - pen[..., None] / 255)).astype(np.uint8)
-    pixels = worn(pixels, chance)
+    return pen, crossed
+
+
+def drawn_on(pixels, pen):
+    return (pixels * (1 - pen[..., None] / 255)).astype(np.uint8)
+
+
+def examples(image, lines, chance):
+    pen, crossed = crossed_out(image, lines, chance)
+    pixels = worn(drawn_on(np.asarray(image), pen), chance)
     for found, run in zip(strikes.candidates(lines, pixels), crossed, strict=True):
         yield from ((signs, word in run) for word, signs in found.items())
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from ...inference.ocr_models import Pixels, cut_out, extent, resized
 from ..common.items import struck
+from . import faint_strikes
 from .text_line import TextLine
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
@@ -27,6 +28,8 @@ _COURSES = np.array([(a, b) for a in range(10, 32) for b in range(10, 32) if 32 
 _FAINTEST = 16
 #: The probabilities from which a word may be struck, and is.
 _DOUBTFUL, _SURE = 0.9, 0.997
+#: The log-odds from which a second look doubts a word.
+_FAINT = 2.5
 #: Letters that are read with less confidence may be so blurred that they join up.
 _CLEAR = 0.9
 _HAN = "\u3040-\u9fff"
@@ -48,7 +51,28 @@ class _Stroke(NamedTuple):
 
 def marked(lines: Sequence[TextLine], pixels: Pixels) -> list[TextLine]:
     """With `~~` round such words. A line in which that is in doubt is not whole."""
-    return list(map(_marked, lines, candidates(lines, pixels)))
+    found = map(_marked, lines, candidates(lines, pixels))
+    return [
+        replace(line, is_whole=False) if _may_hide_a_strike(line, pixels) else line
+        for line in found
+    ]
+
+
+def _may_hide_a_strike(line: TextLine, pixels: Pixels) -> bool:
+    return line.is_whole and max(_second_look(line, pixels), default=0) > _FAINT
+
+
+def _second_look(line: TextLine, pixels: Pixels) -> Iterator[float]:
+    """For each word that is not marked, the log-odds that it is struck after all."""
+    if len(line.edges) < 3:
+        return
+    dark = darkness_of(line, pixels)
+    odds, steps = faint_strikes.log_odds(dark), edges_in(dark, line) / faint_strikes.STEP
+    for word in WORD.finditer(re.sub("~~.*?~~", lambda run: " " * len(run[0]), line.text)):
+        first, last = np.ceil(steps[list(word.span())]).astype(int)
+        # Chinese characters are full of level strokes.
+        if last > first and len(word[0]) > 1 and not re.match(f"[{_HAN}]", word[0]):
+            yield float(odds[first:last].mean())
 
 
 def candidates(lines: Sequence[TextLine], pixels: Pixels) -> list[dict[Span, Signs]]:
@@ -90,8 +114,8 @@ def _strokes(line: TextLine, pixels: Pixels) -> Iterator[_Stroke]:
     """One for each word, if the engine tells where its letters stand."""
     if len(line.edges) < 3:
         return
-    dark = _darkness(line, pixels)
-    edges = np.array(line.edges) * (dark.shape[1] - 2 * _HEIGHT) + _HEIGHT
+    dark = darkness_of(line, pixels)
+    edges = edges_in(dark, line)
     inked = np.flatnonzero((dark > 127).any(axis=0))
     height = extent(np.array(line.corners, np.float32))[1]
     for start, end in (word.span() for word in WORD.finditer(line.text)):
@@ -116,6 +140,10 @@ def _strokes(line: TextLine, pixels: Pixels) -> Iterator[_Stroke]:
             place = [rows.mean() / _HEIGHT, np.ptp(rows) / len(rows), is_han, *sizes]
             signs = np.hstack([*_profile(dark, rows, columns), place])
         yield _Stroke((start, end), darkness, signs)
+
+
+def edges_in(dark: Pixels, line: TextLine) -> np.ndarray:
+    return np.array(line.edges) * (dark.shape[1] - 2 * _HEIGHT) + _HEIGHT
 
 
 def _profile(dark: Pixels, rows: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray]:
@@ -145,7 +173,7 @@ def _weights() -> dict[str, NDArray[np.float32]]:
         return dict(file)
 
 
-def _darkness(line: TextLine, pixels: Pixels) -> Pixels:
+def darkness_of(line: TextLine, pixels: Pixels) -> Pixels:
     """The line with a margin of its own height at each end, from 0 for paper to 255 for ink."""
     quad = np.array(line.corners, np.float32)
     length, height = (max(2, side) for side in extent(quad))
