@@ -52,15 +52,18 @@ def labelled():
 
 
 def fit(pairs):
-    rows = [(one, one.signs(), is_change) for one, is_change in pairs]
-    before = logistic([signs for _, signs, _ in rows], [is_change for *_, is_change in rows])
-    rows = [row for row in rows if before.probability(row[1]) >= outdating.WORTH_READING / 2]
-    examples = [{**signs, **one.read()} for one, signs, _ in rows]
-    return before, logistic(examples, [is_change for *_, is_change in rows])
+    """The model of each step. The later ones are fitted on the pairs that the first may pass."""
+    rows = [(one, {}, is_change) for one, is_change in pairs]
+    for name in outdating.STEPS:
+        rows = [(one, signs | getattr(one, name)(), is_change) for one, signs, is_change in rows]
+        model = logistic([signs for _, signs, _ in rows], [is_change for *_, is_change in rows])
+        if name == outdating.STEPS[0]:
+            rows = [row for row in rows if model.probability(row[1]) >= outdating.WORTH_READING / 2]
+        yield name, model
 
 
 def main():
-    for name, model in zip(outdating.STEPS, fit(labelled()), strict=True):
+    for name, model in fit(labelled()):
         model.save(name, WEIGHTS)
 
 

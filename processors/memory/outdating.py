@@ -19,9 +19,9 @@ from .query import cosines, decoded
 from .query_terms import asked, held
 from .subjects import is_of_another, names
 
-#: The fitted models: of the sentences alone, and after the networks have read them.
-STEPS = ("resembles", "outdates")
-#: The chance at which they are worth reading, and the probability from which the later one wins.
+#: The fitted model after each step: the words, the reranker and reader, and the entailment model.
+STEPS = ("resembles", "answers_too", "outdates")
+#: The chance at which the next step is worth taking, and that from which the later one wins.
 WORTH_READING, _LIKELY = 0.1, 0.55
 #: Between these, it is enough to mark a hit as possibly outdated, but not to answer by.
 _DOUBTFUL = 0.25, 0.75
@@ -44,7 +44,7 @@ class Pair:
     def nearness(self) -> float:
         return cosine(self.earlier, self.later)
 
-    def signs(self) -> Features:
+    def resembles(self) -> Features:
         wanted, ours, theirs = sorted(asked(self.question)), held(self.earlier), held(self.later)
         known, both = [*wanted, *ours], (self.earlier, self.later)
         old, new = (names(text) for text in both)
@@ -72,7 +72,7 @@ class Pair:
             "no figure": counted == [True, False],
         }
 
-    def read(self) -> Features:
+    def answers_too(self) -> Features:
         from ..inference import reader, reranker
 
         both = self.earlier, self.later
@@ -82,25 +82,29 @@ class Pair:
             for text, marked in zip(both, reader.mark(self.question, both), strict=True)
         )
         before, after = (min(margin, 8) / 4 for margin in margins)
-        denial = conflicts.denial(self.later, self.earlier)
         return {
             "ranker": new / 5,
             "ranker behind": max(0, old - new) / 5,
             "margin": after,
             "earlier margin": before,
-            "denial": denial,
-            "sure denial": max(0, denial - 0.99) * 100,
         }
+
+    def outdates(self) -> Features:
+        denial = conflicts.denial(self.later, self.earlier)
+        return {"denial": denial, "sure denial": max(0, denial - 0.99) * 100}
 
 
 @lru_cache(maxsize=64)
 def _probability(pair: Pair) -> float:
     if conflicts.name_other_things(pair.earlier, pair.later) or pair.nearness() < NEAR:
         return 0
-    before, after = (load(name, WEIGHTS) for name in STEPS)
-    if before.probability(signs := pair.signs()) < WORTH_READING:
-        return 0
-    return after.probability({**signs, **pair.read()})
+    signs: dict[str, float] = {}
+    probability = 0
+    for name, step in zip(STEPS, (pair.resembles, pair.answers_too, pair.outdates), strict=True):
+        signs.update(step())
+        if (probability := load(name, WEIGHTS).probability(signs)) < WORTH_READING:
+            break
+    return probability
 
 
 def cosine(one: str, other: str) -> float:
