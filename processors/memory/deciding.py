@@ -30,6 +30,8 @@ STEPS = ("worded", "ranked", "read", "checked")
 #: So many passages go on to the reranker, and so many to the reader, if they have these chances.
 _RANKED, _WORTH_RANKING = 3, 0.04
 _READ, _WORTH_READING = 2, 0.2
+#: Nor does one go on with less than this share of the best one's chance.
+_SHARE = 0.35
 #: Between these, the reader leaves doubt.
 _DOUBTFUL = 0.35, 0.88
 #: The probability from which a passage is taken to answer.
@@ -104,6 +106,7 @@ def promising(asking: Asking, passages: Iterable[Passage]) -> list[Weighed]:
 
 def _best(seen: list[Weighed], step: str, most: int, least: float) -> list[Weighed]:
     best = sorted(seen, key=lambda one: -one.probability(step))[:most]
+    least = max([least, *(_SHARE * one.probability(step) for one in best)])
     return [one for one in best if one.probability(step) >= least]
 
 
