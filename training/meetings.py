@@ -27,14 +27,19 @@ from citestream.processors.analysis.meetings.wording import (
 )
 from citestream.processors.language.tokens import STOP_WORDS
 from training.fitting import SEED, linear, logistic, matrix
+from training.network import network
 
 ACTS = dict(zip("CRANTHGFYXPDSWVQUO", Act, strict=True))
 #: How often a frame is filled, if it has slots and if not.
 FILLINGS, REPEATS = 40, 16
 #: The share of an example's features that is left out, at random.
 DROPPED = 0.1
+#: The hidden units of the network for acts, and how many examples each of its features needs.
+UNITS, COMMON = 32, 25
 ABOUT = ("about", "on", "for", "with")
 OVERHEARD, ASIDES = 20_000, 500
+#: How often a phrase of each kind gets a date, where that is not as often as work does.
+DATED = {"chatter": 0, "aside": 0, "dated": 0, "away": 0.8}
 _WORDED = re.compile(
     r"\b(?:(?:I|we)(?:'ll| will| can|'m going|'m gonna|'re going|'re gonna)|(?:can|could) you|let's"
     r"|we (?:should|need|have to)|decided|agree|don't know)\b",
@@ -44,7 +49,10 @@ _WORDED = re.compile(
 _ASIDE = re.compile(
     r"\b(?:I(?:'ll| will| can|'m going to|'m gonna)|[Ll]et me) (?:just |uh |um )*(\w+ \w.*)"
 )
-OBJECT = re.compile(r"\bthe \w+(?= (?:to|for|with|in|on|from|about)\b|$)")
+_AUXILIARY = re.compile(
+    r"(?:'ll|'m|'re| will| can| should) |\b(?:I|[Ww]e|[Yy]ou) (?=need|have|want)"
+)
+_OBJECT = re.compile(r"\bthe \w+(?= (?:to|for|with|in|on|from|about)\b|$)")
 SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -99,11 +107,15 @@ def filled(frame, phrases, rng):
             text += f" {rng.choice(phrases['due'])}"
         return text
 
+    if rng.random() < 0.15:
+        frame = _AUXILIARY.sub(rf"\g<0>{rng.choice(phrases['adverb'])} ", frame, count=1)
     text = SLOT.sub(phrase, frame)
-    if rng.random() < 0.35:
+    if rng.random() < 0.42:
         kept = re.match(r"\^?(?:I\b|\{name\})", frame)
         text = text if kept else re.sub(r"\w", lambda first: first[0].lower(), text, count=1)
-        text = f"{rng.choice(phrases['before'])} {text}"
+        remark = blurred(rng.choice(phrases["fact"]), rng) + rng.choice([",", ", so", ", but"])
+        is_remarked = "{" in frame and rng.random() < 0.2
+        text = f"{remark if is_remarked else rng.choice(phrases['before'])} {text}"
     if rng.random() < 0.1 and len(text.split()) > 2:
         text = f"{text[:-1]} {rng.choice(phrases['after'])}{text[-1]}".replace(" ,", ",")
     elif rng.random() < 0.25 and len(text.split()) > 2:
@@ -142,19 +154,21 @@ def spoken():
                     yield from [Example(part, own, names)] * 8
 
 
-def classifier(strength, weight):
-    """A quick logistic regression, in which each positive example counts `weight` times."""
-    return LogisticRegression(
-        C=strength,
-        class_weight={True: weight},
-        solver="liblinear",
-        dual=True,
-        tol=0.02,
-        random_state=SEED,
-    )
+def regressions(rows, labels, counts):
+    """The weights and biases of a quick logistic regression for each label."""
+    # No one run of words may carry an act alone.
+    rows = rows.copy()
+    rows.data *= np.random.default_rng(SEED).random(rows.nnz) > DROPPED
+    rows.eliminate_zeros()
+    quick = {"C": 0.3, "solver": "liblinear", "dual": True, "tol": 0.02, "random_state": SEED}
+    fitted = [
+        LogisticRegression(**quick).fit(rows[count > 0], label[count > 0], count[count > 0])
+        for label, count in zip(labels.T, counts.T, strict=True)
+    ]
+    return np.vstack([one.coef_ for one in fitted]).T, np.ravel([one.intercept_ for one in fitted])
 
 
-def fit_acts(examples, plain, rng):
+def fit_acts(examples, plain):
     """AMI adds no word to those of the written examples, so its topic cannot be learnt."""
     features = [example.grams() for example in examples]
     known = {name for own in features for name in own}
@@ -162,19 +176,26 @@ def fit_acts(examples, plain, rng):
         {name: 1.0 for name in example.grams() if name in known or name.startswith("s ")}
         for example in plain
     ]
-    # No one run of words may then carry an act alone.
-    features = [{name: 1.0 for name in own if rng.random() > DROPPED} for own in features]
     rows, names = matrix(features, least=5)
     letters = {act: letter for letter, act in ACTS.items()}
     letters |= {label: "".join(map(letters.get, pair)) for label, pair in PAIRS.items()}
-    fitted = []
-    for marks in letters.values():
-        # Real talk is full of yes and no, so it is no example against those.
-        own = examples if marks in "YXU" else [*examples, *plain]
-        is_done = [any(mark in one.acts for mark in marks) for one in own]
-        fitted.append(classifier(0.3, 2).fit(rows[: len(own)], is_done))
-    weights = np.vstack([one.coef_ for one in fitted]).T
-    return linear(letters, names, weights, [one.intercept_[0] for one in fitted], 0.04)
+    done = [set(one.acts) for one in (*examples, *plain)]
+    labels = np.array([[not own.isdisjoint(marks) for marks in letters.values()] for own in done])
+    counts = 1.0 + labels
+    # Real talk is full of yes and no, so it is no example against those.
+    counts[len(examples) :, [marks in "YXU" for marks in letters.values()]] = 0
+    weights, bias = regressions(rows, labels, counts)
+    common = np.flatnonzero(rows.getnnz(axis=0) >= COMMON)
+    deep = network(rows[:, common], labels, counts, UNITS)
+    hidden = np.zeros((len(names), UNITS))
+    hidden[common] = np.round(deep.hidden * 32) / 32
+    # The two err in different places, so each has half the say.
+    units = [f"unit {n}" for n in range(UNITS)]
+    weights, bias = np.hstack([weights / 2, hidden]), np.r_[bias / 2, deep.hidden_bias]
+    return (
+        linear([*letters, *units], names, weights, bias, 0.02),
+        linear(letters, units, deep.output / 2, deep.output_bias / 2),
+    )
 
 
 def fit_task_start(examples):
@@ -204,33 +225,43 @@ def overheard(meetings, rng):
 def fit_substance(phrases, asides, rng):
     """Work and choices against chatter, with the embedding and without."""
     features, senses, labels = [], [], []
-    kinds = {kind: phrases[kind] for kind in ("work", "job", "choice", "option", "chatter")}
+    kinds = {kind: phrases[kind] for kind in ("work", "job", "choice", "option", "chatter", "away")}
     verbs = {text.split()[0] for text in phrases["work"] if text.split()[1] == "the"}
     verbs -= {text.split()[0] for text in phrases["chatter"]}
     kinds["brief"] = [f"{verb} {rng.choice(['it', 'them', 'that'])}" for verb in sorted(verbs)]
     # Work may be for a person, or be "it", as chatter often is.
     kinds["vague"] = [
-        OBJECT.sub(rng.choice(["it", "that", "them", rng.choice(phrases["name"])]), text, count=1)
+        _OBJECT.sub(rng.choice(["it", "that", "them", rng.choice(phrases["name"])]), text, count=1)
         for text in phrases["work"]
-        if OBJECT.search(text) and len(text.split()) > 4
+        if _OBJECT.search(text) and len(text.split()) > 4
+    ]
+    # "Go through the slides" is chatter, and work once it has a deadline.
+    doing = {text.split()[0] for text in phrases["work"]} - {"be", "see", "let"}
+    deadlines = [due for due in phrases["due"] if due.startswith(("by", "before", "tomorrow"))]
+    kinds["dated"] = [
+        f"{text} {rng.choice(deadlines)}"
+        for text in phrases["chatter"]
+        if text.split()[0] in doing and " the " in text and "you" not in text
     ]
     for kind, texts in (kinds | {"aside": asides}).items():
-        is_chatter = kind in ("chatter", "aside")
+        is_chatter = kind in ("chatter", "away", "aside")
         # Chatter has subjects too, so that a subject alone must not make work of it.
         about = [f"{text} {rng.choice(ABOUT)} {rng.choice(phrases['job'])}" for text in texts]
         for text in [*texts, *about * (kind in ("work", "chatter"))]:
             meant = sense(text)
-            for _ in range(1 if kind == "aside" else 8 if text in texts else 2):
+            for _ in range(1 if kind in ("aside", "dated") else 8 if text in texts else 2):
                 said = blurred(text, rng) if rng.random() < 0.2 else text
-                if rng.random() < (0.03 if is_chatter else 0.3):
+                if rng.random() < DATED.get(kind, 0.3):
                     said += f" {rng.choice(phrases['due'])}"
                 elif rng.random() < 0.2 * is_chatter:
                     said += f" {rng.choice(phrases['here'])}"
-                features.append(gist(read(said, frozenset())))
+                features.append(gist(read(said, frozenset()), said))
                 senses.append(meant)
                 labels.append(not is_chatter)
     both = [words | meant for words, meant in zip(features, senses, strict=True)]
-    return (logistic(own, labels, strength=0.15, least=8) for own in (both, features))
+    # Work is of any kind and chatter of few, so a task that is like neither is more often work.
+    counts = [1 + 1.5 * is_work for is_work in labels]
+    return (logistic(own, labels, 0.15, least=8, weights=counts) for own in (both, features))
 
 
 def fit_roles(phrases):
@@ -260,7 +291,9 @@ if __name__ == "__main__":
     meetings = list(ami("train"))
     plain, asides = overheard(meetings, rng)
     fit_task_start(examples[::3]).save("task_start", WEIGHTS)
-    fit_acts(examples, plain, rng).save("acts", WEIGHTS)
+    acts, output = fit_acts(examples, plain)
+    acts.save("acts", WEIGHTS)
+    output.save("acts_output", WEIGHTS)
     fit_roles(phrases).save("roles", WEIGHTS)
     fit_persons().save("persons", WEIGHTS)
     with_sense, without = fit_substance(phrases, asides, rng)

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from ...language.tokens import vocabulary, words
 from .deadlines import DUE
-from .items import SUBSTANTIAL, UNCONFIRMED, Item
+from .items import SUBSTANTIAL, SURE, UNCONFIRMED, Item
 from .ledger import REPLY, Ledger
 from .salience import SALIENT
 from .tasks import (
@@ -19,7 +19,8 @@ from .tasks import (
     speaker_called,
     task_of,
 )
-from .utterances import Act, Utterance, subject_of
+from .utterances import LIKELY, Act, Utterance, subject_of
+from .wording import WHEN
 
 NEW_WORK = (Act.COMMITS, Act.REQUESTS, Act.ASSIGNS, Act.NEEDS)
 OLD_WORK = (Act.TAKES, Act.PASSES, Act.GIVES)
@@ -29,6 +30,8 @@ _REPLIES = (Act.DECLINES, Act.DEFERS, Act.AGREES)
 
 #: Two people may each have the same thing to do, unless the second gets it with one of these.
 _CORRECTING = vocabulary("actually instead now rather correction sorry thought thoughts")
+#: These say that work is taken, and not what it is.
+_TAKING = subject_of("do done handle pick cover own sort grab deal care step volunteer instead")
 _ADDING = vocabulary("also too and then")
 
 
@@ -41,6 +44,8 @@ def add(ledger: Ledger, said: Utterance, act: Act) -> None:
         if last.about and not _only_dates(task):
             last.text = f"{task}: {last.about}" if points_back(task) else task
             last.subject |= subject
+        else:
+            _extend(last, said)
         last.owner = said.speaker
         last.confirm(said, due)
         return
@@ -51,8 +56,8 @@ def add(ledger: Ledger, said: Utterance, act: Act) -> None:
     if not subject or (is_chatter and not _is_known(ledger, subject)):
         return
     confidence = max(said.salience, said.chance(*NEW_WORK, *OLD_WORK, Act.OFFERS) * said.substance)
-    state = "stands" if act is Act.COMMITS else "raised"
     owner = _owner(ledger, said, act)
+    state = "stands" if act is Act.COMMITS or (act is Act.NEEDS and owner) else "raised"
     if owner and owner not in ledger.speakers and is_thing(said, owner):
         if said.salience < SALIENT:
             return
@@ -69,17 +74,20 @@ def take(ledger: Ledger, said: Utterance) -> None:
     if item and item.kind == "action" and _may_take(said, item):
         if not item.owner or not _is_owner(ledger, said, item):
             _reassign(ledger, item, said, said.speaker)
+        _extend(item, said)
         item.confirm(said, due_of(said))
         return
     task, due = task_of(said)
     subject = subject_of(task)
     # "I'll do it" just after a withdrawal agrees to that. "I'll raise it" is work of its own.
     is_dropped = item and item.state == "superseded" and said.turn - item.turn <= 1
-    if said.task_start and (subject or due) and not _is_idle(said) and not is_dropped:
+    if (said.task_start or due) and not _is_idle(said) and not is_dropped:
         confidence = said.chance(Act.TAKES, Act.COMMITS)
         confidence *= 1 if due or (item and item.kind == "question") else UNCONFIRMED
         new = Item("action", "stands", task, subject, confidence, [said], said.speaker, due)
-        if len(_explained(new).said) > 1 or len(subject) > 1:
+        *_, about = _explained(new).said
+        is_told = about is not said and (subject or due or about.substance > SURE)
+        if is_told or len(subject) > 1:
             ledger.items.append(new)
 
 
@@ -88,17 +96,20 @@ def hand_over(ledger: Ledger, said: Utterance, act: Act) -> None:
     named = _label(ledger, addressee(said))
     # "Next, the renewal. Ann, can you take that?" leaves settled work where it is.
     is_settled = item is None or (_will_stand(item, said) and item.owner != said.speaker)
-    topic = _new_topic(said)
+    topic = _new_topic(said, item)
     if topic and is_settled and not (item and item.subject & topic.subject):
-        confidence = said.chance(Act.PASSES, Act.GIVES) * topic.substance
+        confidence = said.chance(Act.PASSES, Act.GIVES) * max(topic.substance, SUBSTANTIAL)
         text, due = topic.text.rstrip("."), due_of(said)
         new = Item("action", "raised", text, topic.subject, confidence, [topic, said], named, due)
         new.about = topic.text
+        _extend(new, said)
         ledger.items.append(new)
         return
     if item is None or item.state == "superseded" or _is_idle(said):
         return
-    is_clear = (named or item.owner == said.speaker) and said.odds[act] >= _CLEAR
+    # "Ann, any luck with the sponsor?" has a subject of its own.
+    is_other = len(said.subject - subject_of(named or "")) > 2 and not said.subject & item.subject
+    is_clear = (item.owner == said.speaker or (named and not is_other)) and said.odds[act] >= _CLEAR
     if item.state != "stands" or (is_clear and not _has_moved_on(said, item)):
         _reassign(ledger, item, said, named)
         item.state = "stands" if act is Act.GIVES and named else "raised"
@@ -140,7 +151,8 @@ def refuse(ledger: Ledger, said: Utterance, item: Item) -> None:
     # "I could do the stock take" is an offer, which another may turn down.
     is_asked |= item.said == list(said.before[-1:]) and bool(item.said[0].does(Act.TAKES))
     # "Sure. Oh, no, I can't" refuses as well, but "I'll do it. No, really" does not.
-    if is_asked and (item.state == "raised" or not item.said[0].does(Act.COMMITS)):
+    is_plain = said.odds[Act.DECLINES] >= _CLEAR and not item.said[0].does(Act.COMMITS)
+    if is_asked and (item.state == "raised" or is_plain):
         item.state, item.owner = "declined", None
         item.said.append(said)
 
@@ -167,8 +179,12 @@ def _owner(ledger: Ledger, said: Utterance, act: Act) -> str | None:
         # The name may come first, by itself: "Ann? Could you…".
         calls = (one for one in said.before[-1:] if one.turn == said.turn and len(one.words) <= 2)
         return _label(ledger, addressee(said, said.task_start) or next(map(addressee, calls), None))
-    # "We'll send you the quote" is a promise to the other side.
-    return said.speaker if {"will", "going"} & {*opening} and {"you", "your"} & {*task} else None
+    # "We'll send the quote on Monday" is a promise for the speaker's side.
+    is_promise = {"will", "going"} & {*opening} and not {"need", "have"} & {*opening}
+    is_promise = is_promise and said.odds[Act.DECIDES] < LIKELY / 2
+    return (
+        said.speaker if is_promise and "we" in opening and {"you", "your", WHEN} & {*task} else None
+    )
 
 
 def _continues(ledger: Ledger, old: Item, new: Item, act: Act) -> bool:
@@ -194,10 +210,32 @@ def _continues(ledger: Ledger, old: Item, new: Item, act: Act) -> bool:
     return True
 
 
-def _new_topic(said: Utterance) -> Utterance | None:
-    """What its speaker has just said, if that has a subject and is no reply."""
-    own = (one for one in reversed(said.before) if one.turn == said.turn)
-    return next(filter(_is_topic, own), None)
+def _extend(item: Item, said: Utterance) -> None:
+    """With what "I'll book it" adds to a remark, or to its speaker's own promise."""
+    task, first = task_of(said)[0], item.said[0]
+    subject = subject_of(task)
+    if not said.task_start or said.substance < SURE or subject <= item.subject | _TAKING:
+        return
+    if first.does(Act.COMMITS) and first.speaker == said.speaker:
+        item.text = f"{item.text}; {task}"
+    elif item.text == first.text.rstrip(".") and not first.does(Act.REQUESTS, Act.ASSIGNS):
+        item.text = f"{task}: {item.text}"
+    else:
+        return
+    item.subject |= subject
+    if said not in item.said:
+        item.said.append(said)
+
+
+def _new_topic(said: Utterance, last: Item | None) -> Utterance | None:
+    """What was just said, since the last work was spoken of, if it has a subject."""
+    since = takewhile(lambda one: not (last and one in last.said), reversed(said.before))
+    return _likeliest([one for one in since if said.turn - one.turn <= 1 and _is_topic(one)])
+
+
+def _likeliest(topics: list[Utterance]) -> Utterance | None:
+    """The first that sounds like work, or else the first."""
+    return min(topics, key=lambda one: one.substance < SURE, default=None)
 
 
 def _is_topic(said: Utterance) -> bool:
@@ -213,7 +251,7 @@ def _will_stand(item: Item, said: Utterance) -> bool:
 def _is_idle(said: Utterance) -> bool:
     """Whether it has only the form of an offer, as "I'll believe it when I see it" has."""
     has_task = said.task_start > 0 and bool(subject_of(task_of(said)[0]))
-    return has_task and said.substance < SUBSTANTIAL / 4
+    return has_task and said.substance < SUBSTANTIAL / 4 and not due_of(said)
 
 
 def _goes_on_with(said: Utterance, item: Item, task: str, due: str | None) -> bool:
@@ -230,7 +268,7 @@ def _goes_on_with(said: Utterance, item: Item, task: str, due: str | None) -> bo
         return False
     # "That's mine. I'll patch the gateway", or "I'm seeing her. I'll report back on Monday".
     is_dated = bool(due) and not item.due and _only_dates(task)
-    return is_dated or bool(item.about and item.turn == said.turn)
+    return is_dated or (item.turn == said.turn and bool(item.about or points_back(task)))
 
 
 def _is_known(ledger: Ledger, subject: frozenset[str]) -> bool:
@@ -259,28 +297,29 @@ def _may_take(said: Utterance, item: Item) -> bool:
     task = subject_of(task_of(said)[0].partition(",")[0])
     if said.odds[Act.TAKES] < _CLEAR:
         return bool(task) and task <= item.subject
-    is_bare = len(task) <= 1 and len(subject_of(DUE.sub("", said.text))) <= 2
+    is_bare = task <= _TAKING and len(subject_of(DUE.sub("", said.text))) <= 2
+    # "I'll review it" is more work, and leaves the first where it is.
     return is_named or (is_bare and is_next and not _has_moved_on(said, item))
 
 
 def _has_moved_on(said: Utterance, item: Item) -> bool:
     """Whether something else was spoken of since, which "it" then is."""
-    since = takewhile(lambda one: one not in item.said, reversed(said.before))
+    since = takewhile(lambda one: one not in item.said, reversed(said.before[-3:]))
     return any(_is_topic(one) and not one.subject & item.subject for one in since)
 
 
 def _explained(item: Item) -> Item:
     """In "I'll look into it", "it" is the question or the trouble that was just mentioned."""
     (said,) = item.said
-    for about in reversed(said.before):
-        if about.does(Act.REQUESTS, Act.ASSIGNS, Act.TAKES) and about.turn != said.turn:
-            break
-        # "I can't write the invite" is a reply, and yet it explains "I'll write it".
-        if said.turn - about.turn <= REPLY and (_is_topic(about) or about.subject > item.subject):
-            item.text, item.subject = f"{item.text}: {about.text}", item.subject | about.subject
-            item.said.append(about)
-            item.about = about.text
-            break
+    near = takewhile(
+        lambda one: one.turn == said.turn or not one.does(Act.REQUESTS, Act.ASSIGNS, Act.TAKES),
+        (one for one in reversed(said.before) if said.turn - one.turn <= REPLY),
+    )
+    # "I can't write the invite" is a reply, and yet it explains "I'll write it".
+    if about := _likeliest([one for one in near if _is_topic(one) or one.subject > item.subject]):
+        item.text, item.subject = f"{item.text}: {about.text}", item.subject | about.subject
+        item.said.append(about)
+        item.about = about.text
     return item
 
 

@@ -15,18 +15,22 @@ def _pattern(text: str) -> re.Pattern[str]:
 _MONTH = rf"(?:(?-i:May)|{'|'.join(m for m in MONTHS if m != 'may')}|jan|feb|aug|sept?|oct|nov|dec)"
 _DAY = rf"(?:\d\d?(?:st|nd|rd|th)?|(?:twenty[- ]|thirty[- ])?(?:{'|'.join(ORDINALS)}))"
 _CLOCK = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b|\d\d?:\d\d|noon|midnight|lunch(?:time)?|\w+ o'clock)"
+#: A day in words must end its clause, as "by the second floor" does not.
+_ENDS = r"(?=$|[,.?!;]| (?:if|and|so|at|then|please)\b)"
 _WHEN = rf"""(?:(?:(?:next|this|coming) )?(?:{"|".join(WEEKDAYS)})
     |(?:the day after )?tomorrow|today|tonight|over the weekend|this (?:morning|afternoon|evening)
     |(?:the )?(?:next|this) (?:week|month|quarter|year|sprint|meeting)
     |(?:the )?(?:end|start|middle|close) of (?:the |this |next )?
     (?:day|week|month|quarter|year|business|sprint|{_MONTH})
     |(?:the )?{_DAY} (?:of )?{_MONTH}(?: \d{{4}})?|{_MONTH} (?:the )?{_DAY}(?:,? \d{{4}})?
-    |\d{{4}}-\d\d-\d\d|EOD|EOW|ASAP|as soon as possible)
+    |\d{{4}}-\d\d-\d\d|EOD|EOW|ASAP|as soon as possible
+    |(?:(?:right|straight) )?after (?:this|the|our) (?:call|meeting)|(?:right|straight) after this)
     (?: morning| afternoon| evening| next week)?(?: at {_CLOCK})?"""
 DUE = _pattern(
     rf"""\b(?:(?:by|on|due(?: on| by)?|deadline(?: is)?)
     [ ](?P<plain>(?:{_CLOCK} (?:on )?)?{_WHEN}|{_CLOCK}|{_MONTH}
-    |the \d\d?(?:st|nd|rd|th)|Q[1-4]|\d\d?/\d\d?(?:/\d+)?)
+    |the \d\d?(?:st|nd|rd|th)|(?<=by )the {_DAY}{_ENDS}|Q[1-4]|
+    \d\d?/\d\d?(?:/\d+)?)
     |(?:before|until|till|no later than) (?:{_WHEN}|{_CLOCK})
     |(?:within|in) (?:the next )?[\w-]+ (?:business |working )?(?:hour|day|week|month)s?
     |(?P<bare>{_WHEN}))\b(?!'s)"""

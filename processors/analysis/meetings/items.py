@@ -65,7 +65,7 @@ class Item:
 
     def confirm(self, said: Utterance, due: str | None = None) -> None:
         if self.state != "stands" or due or all(one.speaker != said.speaker for one in self.said):
-            self.said.append(said)
+            self.said += [said] * (said not in self.said)
         # That somebody took it up is a sign that it was meant, and more so with a deadline.
         if self.state != "stands" or due:
             self.confidence += (1 - self.confidence) / (2 if due else 4)

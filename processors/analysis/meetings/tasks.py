@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from ...language.tokens import STOP_WORDS, vocabulary, words
+from .callings import is_person
 from .deadlines import fronted_due, split_due
 from .utterances import Utterance, model, subject_of
 from .wording import NAME, WHEN, Word, role_sense, verbs
@@ -20,14 +21,15 @@ _TAG = re.compile(
 )
 #: What follows a task that opens its sentence: "The audit is with Ann".
 _HANDED = re.compile(
-    r" (?:(?:is|are|goes|sits|will be) (?:\w+ )?(?:on|to|with|by) (?P<owner>[^,.]+)"
-    r"|is (?:mine|yours))"
+    r" (?:(?:is|are|goes|sits|falls|will be) (?:\w+ )?(?:on|to(?: be)?|with|by) (?P<owner>[^,.]+)"
+    r"|is (?:all )?(?:mine|yours))"
 )
 _ROLE = re.compile(
-    r"(?:\b(?:so|and|then|but|get|have|ask|asked|can|could) |^|, )"
+    r"(?:\b(?:so|and|then|but|get|have|ask|asked|want|like|can|could) |^|, )"
     r"(?P<role>(?:(?:the|our|my|their) )?[\w-]+(?: [\w-]+){0,2}?)"
     r"(?:['’](?:ll|re|s (?:got|gonna|\w+ing))| (?:will|is|are|to|can|has|have"
-    r"|should|must|needs?|owns?|takes?|agreed)\b| (?:handles|leads)\b|(?: also| please)?\s*$)",
+    r"|should|must|needs?|owns?|takes?|agreed|offered|promised|volunteered)\b"
+    r"| (?:handles|leads)\b|(?: also| please)?\s*$)",
     re.IGNORECASE,
 )
 _PRONOUN = re.compile(
@@ -39,7 +41,7 @@ _WITHIN_ROLES = vocabulary("the our my their of from in")
 _NOBODY = (STOP_WORDS - _WITHIN_ROLES) | vocabulary(
     """someone somebody anyone anybody everyone everybody nobody one people okay ok yes yeah no well
     right now um uh oh sorry thanks great good fine cool alright actually anyway maybe please let
-    yep yup exactly anyhow basically finally lastly
+    sure yep yup exactly anyhow basically finally lastly
     give put make else next first today tomorrow look"""
 )
 
@@ -78,7 +80,8 @@ def addressee(said: Utterance, before: int | None = None) -> str | None:
         return said.text[called.start : called.end]
     # Nothing tells a name that opens a sentence from another word, but for the comma.
     first = said.text[: opening[0].end] if len(opening) > 1 and opening[1].stem == "," else ""
-    return first if first.istitle() and _may_own(first) and opening[0].shape[0] == "-" else None
+    is_name = first.istitle() and _may_own(first) and opening[0].shape[0] == "-"
+    return first if is_name and (not first.endswith("ly") or is_person(first)) else None
 
 
 def assignee(said: Utterance) -> str | None:
@@ -86,12 +89,15 @@ def assignee(said: Utterance) -> str | None:
     opening = said.text[: said.words[said.task_start].start]
     if named := addressee(said, said.task_start):
         return named
+    if {"he", "she"} & {word.stem for word in said.words[: said.task_start]}:
+        near = (one for one in reversed(said.before[-2:]) if one.turn == said.turn)
+        return next(filter(None, (_names(one, one.words) for one in near)), None)
     if (handed := _HANDED.search(said.text)) and handed["owner"] and len(opening.split()) < 3:
         owner = split_due(handed["owner"])[0]
         return owner if _may_own(owner) else None
     for at in (0, *(space.start() for space in re.finditer(r",|(?<= )\w", opening))):
         if (role := _ROLE.match(opening, at)) and _may_own(role["role"]):
-            return re.sub(r"^(?:the|our|my|their) ", "", role["role"], flags=re.IGNORECASE)
+            return re.sub(r"(?i)^(?:the|our|my|their|each|every) ", "", role["role"])
     return None
 
 

@@ -20,10 +20,15 @@ LIKELY = 0.3
 #: Words leave no doubt of substance when its probability is this near to 0 or 1.
 _PLAIN = 0.05
 
-_SUBJECT = r"(?:I|we|[A-Z][^\W\d_]+|the(?: \w+){1,2})"
-_WILL = r"(?: ?['’]ll| will| can| owns?|(?: ?['’](?:m|s|re)| am| is| are) (?:going to|gonna))"
+_SUBJECT = r"(?:I|we|s?he|[A-Z][^\W\d_]+|the(?: \w+){1,2})"
+_WILL = (
+    r"(?: ?['’]ll| will| can| owns?| handles|(?: \w+ly| just| still)? (?:need|have) to"
+    r"|['’]ve got to|(?: ?['’](?:m|s|re)| am| is| are)"
+    r" (?:going to|gonna|doing|taking|handling|writing))"
+)
 _UNDERTAKING = re.compile(rf"\b(?:{_SUBJECT}{_WILL}|(?:[A-Z]\w+,? )?(?i:can|could) you)\b")
 _JOINT = re.compile(r"(?:[,;]| and| but| so)(?: (?:and|but|then|so|also|um|uh),?)* $")
+_SUBORDINATE = re.compile(r"\b(?:when|once|while|as soon as)\b[^,]*$", re.IGNORECASE)
 _SUPPOSING = re.compile(r"\b(?:if|unless|whether|suppose)\b", re.IGNORECASE)
 #: Words of talk that name no subject, so that two utterances which share them share nothing.
 _EMPTY = frozenset(
@@ -81,7 +86,7 @@ class Utterance:
     """The probability of each act. It may do several, or none."""
     turn: int
     before: Sequence["Utterance"] = field(repr=False)
-    """The last three."""
+    """The last five."""
     salience: float = 0
     """In a long talk, the probability that it would be minuted as an action."""
     decisive: float = 0
@@ -105,7 +110,7 @@ class Utterance:
     def substance(self) -> float:
         """The probability that its task is work or a choice, and not talk about the meeting."""
         task = self.words[self.task_start :]
-        worded = gist(task)
+        worded = gist(task, self.text)
         by_words = model("substance_words").probability(worded)
         # The embedding is costly, and seldom overrules words that leave no doubt.
         meant = _PLAIN < by_words < 1 - _PLAIN and sense(self.text[task[0].start :])
@@ -154,7 +159,7 @@ def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[U
         speaker = said.block.speaker
         for text in clauses(said.text):
             if words := read(text, names):
-                found.append(Utterance(said, called[speaker], text, words, {}, turn, found[-3:]))
+                found.append(Utterance(said, called[speaker], text, words, {}, turn, found[-5:]))
     for one, own in zip(found, _acts(found).tolist(), strict=True):
         one.odds.update(zip(Act, own, strict=True))
     return found
@@ -162,8 +167,10 @@ def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[U
 
 def _acts(talk: Sequence[Utterance]) -> np.ndarray:
     """For each utterance, the probability of each act."""
-    fitted = model("acts")
-    odds = sigmoid(_logits(fitted, (grams(one.words, one.task_start) for one in talk)))
+    fitted = model("acts_output")
+    sums = _logits(model("acts"), (grams(one.words, one.task_start) for one in talk))
+    direct, hidden = np.hsplit(sums, [len(fitted.labels)])
+    odds = sigmoid(direct + np.maximum(hidden, 0) @ fitted.weights + fitted.bias)
     for label, pair in PAIRS.items():
         both = [*map(fitted.labels.index, pair)]
         shares = (odds[:, both] + 1e-6) / (odds[:, both] + 1e-6).sum(axis=1, keepdims=True)
@@ -177,8 +184,11 @@ def clauses(sentence: str) -> Iterator[str]:
     if not _SUPPOSING.search(sentence):
         for part in _UNDERTAKING.finditer(sentence):
             joint = _JOINT.search(sentence, max(start, part.start() - 30), part.start())
-            # "By Friday," and "Ann and" belong to what follows them.
-            if joint and len(subject_of(DUE.sub("", sentence[start : joint.start()]))) > 1:
-                yield sentence[start : joint.start()]
+            first = sentence[start : joint.start()] if joint else ""
+            # "By Friday," "Once it is signed," and "Ann and" belong to what follows them.
+            leads_up = _SUBORDINATE.search(first) and not _UNDERTAKING.search(first)
+            least = 1 if joint and joint[0].startswith((", so", ", but")) else 2
+            if len(subject_of(DUE.sub("", first))) >= least and not leads_up:
+                yield first
                 start = part.start()
     yield sentence[start:]

@@ -17,6 +17,7 @@ WEIGHTS = Path(__file__).with_name("weights")
 NAME, WHEN = "NAME", "WHEN"
 
 _TOKEN = re.compile(r"\w+?(?=n['’]t\b)|n['’]t\b|['’](?:ll|m|re|ve|d|s)\b|\w+|[?,]", re.IGNORECASE)
+_TODAY = re.compile("today|this (?:morning|afternoon|evening)", re.IGNORECASE)
 _FILLERS = vocabulary("um uh er erm ah mm hmm uhm eh")
 _SPELLED_OUT = {
     "n't": "not",
@@ -150,7 +151,7 @@ def around(words: Sequence[Word]) -> Iterator[dict[str, float]]:
         yield dict.fromkeys(near, 1.0) | passed
 
 
-def gist(task: Sequence[Word]) -> dict[str, float]:
+def gist(task: Sequence[Word], text: str) -> dict[str, float]:
     """What tells work from chatter: a task's verb, its first clause, what follows, a deadline."""
     clause = [*takewhile(lambda word: word.stem not in (",", "?", "because", "so"), task)][:9]
     stems = [word.stem for word in clause]
@@ -161,7 +162,11 @@ def gist(task: Sequence[Word]) -> dict[str, float]:
     found += [f"subjects {min(3, sum(shape.startswith('-') for shape in shapes))}"]
     # "So you can all see" tells that it is done there and then.
     found += _runs("later", [word.stem for word in task[len(clause) :][:7]], (2,))
-    return dict.fromkeys(found + ["due"] * any(word.stem == WHEN for word in task), 1.0)
+    for due in [text[word.start : word.end] for word in task if word.stem == WHEN][:1]:
+        # "Today" may be in this very meeting.
+        kind = "today" if _TODAY.fullmatch(due) else "due"
+        found += [kind, f"{kind} to {task[0].stem}", f"{kind} {due.split()[0].lower()}"]
+    return dict.fromkeys(found, 1.0)
 
 
 def sense(task: str) -> dict[str, float]:
