@@ -188,10 +188,12 @@ def fit_acts(examples, plain):
     common = np.flatnonzero(rows.getnnz(axis=0) >= COMMON)
     deep = network(rows[:, common], labels, counts, UNITS)
     hidden = np.zeros((len(names), UNITS))
-    hidden[common] = np.round(deep.hidden * 32) / 32
+    hidden[common] = deep.hidden
     # The two err in different places, so each has half the say.
     units = [f"unit {n}" for n in range(UNITS)]
     weights, bias = np.hstack([weights / 2, hidden]), np.r_[bias / 2, deep.hidden_bias]
+    # Few distinct values make for a small file.
+    weights = np.round(weights * 32) / 32
     return (
         linear([*letters, *units], names, weights, bias, 0.02),
         linear(letters, units, deep.output / 2, deep.output_bias / 2),

@@ -31,7 +31,7 @@ _REPLIES = (Act.DECLINES, Act.DEFERS, Act.AGREES)
 #: Two people may each have the same thing to do, unless the second gets it with one of these.
 _CORRECTING = vocabulary("actually instead now rather correction sorry thought thoughts")
 #: These say that work is taken, and not what it is.
-_TAKING = subject_of("do done handle pick cover own sort grab deal care step volunteer instead")
+_TAKING = subject_of("do done handle pick cover own sort grab deal care see step volunteer instead")
 _ADDING = vocabulary("also too and then")
 
 
@@ -234,8 +234,8 @@ def _new_topic(said: Utterance, last: Item | None) -> Utterance | None:
 
 
 def _likeliest(topics: list[Utterance]) -> Utterance | None:
-    """The first that sounds like work, or else the first."""
-    return min(topics, key=lambda one: one.substance < SURE, default=None)
+    """The first, but a brief aside such as "half done" only if there is no other."""
+    return min(topics, key=lambda one: len(one.subject) < 3 and one.substance < SURE, default=None)
 
 
 def _is_topic(said: Utterance) -> bool:
@@ -250,7 +250,7 @@ def _will_stand(item: Item, said: Utterance) -> bool:
 
 def _is_idle(said: Utterance) -> bool:
     """Whether it has only the form of an offer, as "I'll believe it when I see it" has."""
-    has_task = said.task_start > 0 and bool(subject_of(task_of(said)[0]))
+    has_task = said.task_start > 0 and bool(subject_of(task_of(said)[0]) - _TAKING)
     return has_task and said.substance < SUBSTANTIAL / 4 and not due_of(said)
 
 

@@ -1,6 +1,7 @@
 """Follow a talk from utterance to utterance, and keep track of what stands."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ...language.tokens import vocabulary
 from . import actions, decisions
@@ -153,6 +154,7 @@ def _withdraw(ledger: Ledger, said: Utterance) -> None:
         item = next(named, None) or ledger.last(
             said, 1 if is_reply else REACH, "action", "decision"
         )
+        item = None if item and _spares(said, item) else item
     elif item is None and said.does(Act.DECIDES):
         # What is decided "instead" replaces what another has just called decided.
         item = ledger.last(said, 1, "decision")
@@ -164,6 +166,12 @@ def _withdraw(ledger: Ledger, said: Utterance) -> None:
     else:
         was_taken_up = item.state == "stands" or item.owner
         item.state, item.undone_by = "superseded" if was_taken_up else "declined", [said]
+
+
+def _spares(said: Utterance, item: Item) -> bool:
+    """Whether it is "I'll hold off", which ends no work that another has promised."""
+    is_own = ("i", "will") in pairwise(word.stem for word in said.words)
+    return is_own and item.kind == "action" and said.speaker != item.owner == item.said[0].speaker
 
 
 def _only_asks(said: Utterance, act: Act | None) -> bool:

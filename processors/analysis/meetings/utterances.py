@@ -162,6 +162,9 @@ def utterances(talk: Sequence[Excerpt], named: Iterable[Speaker] = ()) -> list[U
                 found.append(Utterance(said, called[speaker], text, words, {}, turn, found[-5:]))
     for one, own in zip(found, _acts(found).tolist(), strict=True):
         one.odds.update(zip(Act, own, strict=True))
+        # Whatever is decided "instead" takes something back.
+        if any(word.stem == "instead" for word in one.words):
+            one.odds[Act.WITHDRAWS] = max(one.odds[Act.WITHDRAWS], one.odds[Act.DECIDES] / 2)
     return found
 
 

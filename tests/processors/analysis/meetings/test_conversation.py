@@ -49,9 +49,32 @@ async def test_what_a_thing_will_do_is_no_action(thing):
     assert actions(await notes(f"Ann: The {thing} will check the pressure tonight.")) == []
 
 
-async def test_a_promise_to_the_other_side_is_the_speakers():
-    analysis = await notes("Ann: We'll send you the floor plan on Monday.")
-    assert actions(analysis) == [("Ann", "send you the floor plan", "Monday")]
+@pytest.mark.parametrize("task", ["send you the floor plan", "repaint the stairwell"])
+async def test_a_promise_for_the_speakers_side_is_the_speakers(task):
+    assert actions(await notes(f"Ann: We'll {task} on Monday.")) == [("Ann", task, "Monday")]
+
+
+async def test_a_deadline_makes_work_of_chatter_but_not_of_an_absence():
+    assert actions(await notes("Ann: I'll go through the slides.")) == []
+    assert actions(await notes("Ann: I'll be away on Friday.")) == []
+    dated = await notes("Ann: I'll go through the slides by the twelfth.")
+    assert actions(dated) == [("Ann", "go through the slides", "the twelfth")]
+
+
+async def test_more_work_on_a_task_leaves_the_task_with_its_owner():
+    analysis = await notes("Bob: I'll draft the fire notice.", "Cy: I'll translate it tomorrow.")
+    assert [owner for owner, _, _ in actions(analysis)] == ["Bob", "Cy"]
+    assert analysis.data["superseded"] == []
+
+
+async def test_holding_off_ends_no_work_that_another_has_promised():
+    analysis = await notes("Bob: I'll order the marquee.", "Ann: Yeah, fair, I'll hold off.")
+    assert actions(analysis) == [("Bob", "order the marquee", "unspecified")]
+
+
+async def test_she_is_whoever_was_just_named():
+    analysis = await notes("Ann: I spoke to Dara. She'll count the stock on Monday.")
+    assert actions(analysis) == [("Dara", "count the stock", "Monday")]
 
 
 async def test_work_that_is_given_again_in_a_correction_has_only_its_new_owner():
