@@ -99,8 +99,9 @@ def extent(text: str, figure: Figure) -> tuple[int, int]:
     sign = _CURRENCY.search(text, max(0, figure.start - 8), figure.start)
     unit = _UNIT.match(text, figure.end) if figure.unit else None
     start, end = sign.start() if sign else figure.start, unit.end() if unit else figure.end
-    unclosed = text.count("(", start, end) > text.count(")", start, end)
-    return start, end + (unclosed and text[end : end + 1] == ")")
+    unclosed = text.count("(", start, end) - text.count(")", start, end)
+    start -= unclosed < 0 and text.endswith("(", 0, start)
+    return start, end + (unclosed > 0 and text.startswith(")", end))
 
 
 def _in_digits(text: str) -> Iterator[Figure]:

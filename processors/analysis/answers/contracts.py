@@ -16,8 +16,8 @@ from .lists import items_under
 from .question import Question
 from .values import BLANK, FORMS, only_figure, pick
 
-#: A second clause of the kind is cited too, if it is this likely.
-_ALSO = 0.25
+#: How likely a second clause of the kind must be to be cited too, and to give the value.
+_ALSO, _ALSO_VALUED = 0.25, 0.5
 #: A clause is given from this probability.
 _THRESHOLD = 0.6
 #: A form that leaves these blank does not give them.
@@ -77,7 +77,8 @@ class Contract:
             unsure |= sided and bool(named or _ASKER.search(question.text))
             return _answer(likely, best.probability, None if unsure else intent.means)
         if intent.kind in FORMS:
-            for excerpt in likely:
+            second = [c.excerpt for c in found[1:2] if c.probability > _ALSO_VALUED]
+            for excerpt in (best.excerpt, *second):
                 if value := pick(intent.kind, excerpt.text):
                     return _answer([excerpt, *likely], best.probability, value)
         if intent.kind in _DATES and BLANK.search(best.excerpt.block.text):

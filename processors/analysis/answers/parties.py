@@ -15,21 +15,18 @@ _PREAMBLE = 2
 #: The least probability of a name that shows where the parties are, and of a third party.
 _POSSIBLE, _FURTHER = 0.1, 0.7
 #: The names are given as a value if each is this likely.
-CLEAR = 0.45
+CLEAR = 0.7
 _PLAINLY_NAMED = 0.8
-_BETWEEN = re.compile(
-    r"\bbetween ({name})(?:(?:, [a-z][^()]*)? \([^()]*\))?,? and ({name})".format(
-        name=r"[A-Z][\w&'’-]*(?: [A-Z&][\w&'’-]*)+"
-    )
+_FORMS = (
+    r"inc|incorporated|corp|corporation|company|co|ltd|limited|l\.?l\.?[cp]|l\.?p|plc|gmbh"
+    r"|a\.?[bgs]|s\.?a|[bn]\.?v|n\.a|s\.?r\.?l|s\.?p\.?a|pty|bhd|partnership"
 )
+_NAME = rf"[A-Z][\w&'’-]*(?: [A-Z&][\w&'’-]*){{1,5}}(?:\.?,? (?i:{_FORMS})\b)*(?![\w&'’-]| [A-Z])"
+_BETWEEN = re.compile(rf"\bbetween ({_NAME})\.?(?:(?:, [a-z][^()]*)? \([^()]*\))?,? and ({_NAME})")
 #: The short name that a contract gives to a party, as in `(the "Seller")`.
 _ALIAS = re.compile(r"\([^()\"“]{0,40}[\"“](\w[^\"”]{0,40})[\"”]")
 _ALIAS_REACH = 300
-_LEGAL_FORM = re.compile(
-    r"\b(?:inc|incorporated|corp|corporation|company|co|ltd|limited|l\.?l\.?[cp]|l\.?p|plc|gmbh"
-    r"|a\.?[bgs]|s\.?a|[bn]\.?v|n\.a|s\.?r\.?l|s\.?p\.?a|pty|bhd)\b",
-    re.IGNORECASE,
-)
+_LEGAL_FORM = re.compile(rf"\b(?:{_FORMS})\b", re.IGNORECASE)
 #: As in ", a Delaware corporation" and "whose office is at".
 _DESCRIBED = re.compile(r"\.?,? \(?(?:an?|with|having|whose|located|of|residing|herein\w*)\b")
 #: What leads to a name: "between (1) The", or the "and" after the last party's short name.

@@ -29,7 +29,7 @@ _MONEY = ("$", "€", "£", "¥")
 _UNITS = {"liability-cap": _MONEY, "liquidated-damages": _MONEY, "warranty-duration": TIME_UNITS}
 #: "The greater of £1,000 and the fees" is not £1,000, and nor is "£1,000 per day".
 _ALTERNATIVE = re.compile(
-    r"\b(?:greater|lesser|higher|lower|earlier|later|per|plus|each day)\b", re.I
+    r"\b(?:greater|lesser|higher|lower|earlier|later|longer of|shorter|per|plus|each day)\b", re.I
 )
 #: A value is given from this probability.
 _LIKELY = 0.8
@@ -45,6 +45,13 @@ _UNCOUNTED = re.compile(
 _AND_PLACE = re.compile(r" (?:and|AND|&) [A-Z]\w+(?=[.,;]| [a-z]|$)")
 _LAW_OF = re.compile(r"\blaws? of (?:the )?(?:(?:state|commonwealth|province) of )?\Z", re.I)
 _REGION = re.compile(r"\b(?:state|commonwealth|province) of\b", re.IGNORECASE)
+#: A period that comes before any word of renewal is the first term, or a notice.
+_RENEWING = re.compile(
+    r"renew|exten|successive|additional|further|another|subsequent|thereafter|consecutive",
+    re.IGNORECASE,
+)
+#: But the word may follow within so many characters, as in "one-year renewal".
+_CLOSE = 16
 _TURN = re.compile(r"\b(initial|commenc|begin|effective|renew|exten|thereafter|notice|expir|until)")
 
 
@@ -71,6 +78,8 @@ def candidates(kind: str, text: str) -> Iterator[tuple[Span | None, Features]]:
     spans = sorted(span for form in FORMS[kind] for span in finders[form](text))
     if kind == "governing-law":
         spans = [span for span in spans if not _REGION.search(text, span.start, span.end)]
+    elif kind == "renewal-term":
+        spans = [span for span in spans if _RENEWING.search(text, 0, span.end + _CLOSE)]
     for place, span in enumerate(spans):
         before, after = around(text, span)
         marks = edges(text, span)
@@ -94,9 +103,12 @@ def candidates(kind: str, text: str) -> Iterator[tuple[Span | None, Features]]:
 def _setting(text: str, span: Span, spans: Sequence[Span]) -> list[str]:
     """Whether the sentence has spoken of a start, a renewal or an end by here, and does later."""
     others = {other.form for other in spans if other != span}
+    is_counted = not _UNCOUNTED.fullmatch(text, span.start, span.end)
+    has_figure = any(not figure.loose for figure in figures(text))
     earlier, later = (_TURN.findall(one.lower()) for one in (text[: span.start], text[span.end :]))
     return [
         *(f"{span.form} beside a {form}" for form in others),
+        *["uncounted beside a figure"] * (has_figure and not is_counted),
         *(f"{span.form} last after {stem}" for stem in earlier[-1:]),
         *(f"{span.form} next before {stem}" for stem in later[:1]),
         *(f"after a {stem}" for stem in earlier),
