@@ -8,18 +8,20 @@ from citestream.processors.analysis.answers.confidence import signs
 from citestream.processors.analysis.answers.sources import Sources
 from training.fitting import logistic
 
-SETS = (answers.tatqa, answers.squad, answers.written, answers.real, answers.filings)
+#: One question in so many is asked, so that the large sets do not set the slope for all.
+SETS = {answers.tatqa: 2, answers.squad: 5, answers.written: 1, answers.real: 1, answers.filings: 1}
 
 
 def examples():
-    for document, cases in (pair for source in SETS for pair in source("train")):
+    asked = ((d, own[::every]) for source, every in SETS.items() for d, own in source("train"))
+    for document, cases in asked:
         sources = Sources([document])
         for case in cases:
             question = sources.parse(case.text)
             best, _ = sources.weigh(question)
             if best and best.is_given and best.way != "clause":
                 given = {"value": best.value, "answer": best.finding.statement}
-                yield signs(best, question.genre), case.is_right(given)
+                yield signs(best, question.genre, sources.size), case.is_right(given)
 
 
 def main():

@@ -35,6 +35,54 @@ SHAPES = {
     "ratio": r"N/N(\*N)?",
 }
 
+OPENING = "(?:What|How much) (?:is|was|were|are) the"
+OVER_YEARS = r"in (?:the )?(.+) (?:from|between) (\d{4}) (?:to|and) (\d{4})"
+#: TAT-QA asks in a few set forms. These are other ways to ask the same.
+REWORDINGS = {
+    f"{OPENING} change {OVER_YEARS}": [
+        "By how much did {} grow from {} to {}?",
+        "How much did {} go up between {} and {}?",
+        "How much did {} rise or fall from {} to {}?",
+        "How far did {} move between {} and {}?",
+        "How did {} change from {} to {}?",
+        "How much did {} change between {} and {}?",
+        "How much did {} go up or down from {} to {}?",
+        "{} change, {} vs {}?",
+        "By how much did {} go down from {} to {}?",
+    ],
+    f"{OPENING} percentage change {OVER_YEARS}": [
+        "By what percent did {} grow from {} to {}?",
+        "By what percentage did {} go up between {} and {}?",
+        "What was the growth rate of {} from {} to {}?",
+        "By what percent did {} drop from {} to {}?",
+        "{} % change {} to {}?",
+    ],
+    OPENING + r" (?!change|average|percent|diff)(.+) (?:in|for) (\d{4})": [
+        "What did {} come to in {}?",
+        "Where did {} stand in {}?",
+        "How big was {} back in {}?",
+        "How large were {} during {}?",
+        "How much went into {} in {}?",
+        "How much came from {} in {}?",
+        "How much did {} bring in during {}?",
+        "How much {} was booked in {}?",
+        "How much {} did they have in {}?",
+        "What figure is shown for {} in {}?",
+        "I need the {} figure for {}, what is it?",
+        "{}, {}?",
+    ],
+}
+#: What a question weighs in other words, beside itself.
+REWORDED = 0.5
+
+
+def reworded(text, rng):
+    """The question in one other wording, if it has a set form."""
+    for form, others in REWORDINGS.items():
+        if parts := re.fullmatch(form, text.rstrip("? ")):
+            return [rng.choice(others).format(*parts.groups())]
+    return []
+
 
 def operation(question):
     """What TAT-QA's derivation does, or `other`."""
@@ -80,12 +128,15 @@ class Case(NamedTuple):
 
 
 def cases():
+    rng = random.Random(SEED)
     for group, line in enumerate([*table_lines("train"), *lists(60, SEED), *accounts(18, SEED)]):
         tables = Tables([table_page(line)])
         for one in line["questions"]:
             tests = partial(is_used, question=one), partial(is_table_answer, question=one)
             known = operation(one) if one["answer_from"] != "text" else None
             yield Case(tables, parse(one["question"]), *tests, known, 1, group)
+            for text in reworded(one["question"], rng) if known else ():
+                yield Case(tables, parse(text), *tests, known, REWORDED, group)
     rng, usual = random.Random(SEED), [one.text for one in questions()[0]]
     # The signature lines and addresses of a contract answer no question about its clauses.
     unanswered = [

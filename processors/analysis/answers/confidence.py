@@ -13,16 +13,20 @@ from .question import Genre
 
 #: No labelled set is large enough to show more.
 _HIGHEST = 0.99
+#: The sentences of about two pages.
+_BRIEF = 60
 
 
-def calibrated(answer: Answer, genre: Genre) -> float:
-    is_measured = answer.way == "clause"
-    odds = (
-        answer.confidence if is_measured else load("confidence").probability(signs(answer, genre))
-    )
+def calibrated(answer: Answer, genre: Genre, sentences: int) -> float:
+    odds = answer.confidence
+    if answer.way != "clause":
+        odds = load("confidence").probability(signs(answer, genre, sentences))
     return min(_HIGHEST, round(odds or 0, 2))
 
 
-def signs(answer: Answer, genre: Genre) -> Features:
+def signs(answer: Answer, genre: Genre, sentences: int) -> Features:
     raw = min(_HIGHEST, answer.confidence or 0)
-    return {"odds": math.log(raw / (1 - raw)), f"{answer.way} in a {genre}": 1}
+    # A brief document has few look-alikes to mistake for the answer.
+    is_brief = genre == "document" and sentences <= _BRIEF
+    where = "brief document" if is_brief else genre
+    return {"odds": math.log(raw / (1 - raw)), f"{answer.way} in a {where}": 1}

@@ -11,13 +11,24 @@ from ...language.tokens import STOP_WORDS, asked_terms, terms
 Wanted = AnswerType | Literal["explanation"]
 Genre = Literal["article", "document", "report", "table"]
 
-_POLITE = re.compile(
-    r"\W*(?:(?:please|kindly|(?:can|could|would) you|do you know|i(?: need|'d like| would like"
-    r"| want) to know|tell me|show me|let me know)\b[ ,]*)*",
+_GREETING = re.compile(
+    r"\W*(?:(?:hi|hello|hey|ok|okay|thanks|sorry|quick (?:one|question))[,:!.]+ +)*"
+    r"(?:(?:and|so|also),? (?=wh|how))?",
     re.IGNORECASE,
 )
+_POLITE = re.compile(
+    r"(?:(?:please|kindly|(?:can|could|would) you(?: check| look up)?|do you (?:happen to )?know"
+    r"|i(?: need|['’]d like| would like| want) to know|tell me|show me|let me know|i need(?= the)"
+    r"|(?:(?:i was |i['’]m )?(?:just )?(?:wondering|curious)|just checking)"
+    r"(?=,| wh| how| if))\b[ ,]*)*",
+    re.IGNORECASE,
+)
+_THANKS = re.compile(r",? (?:please|thanks)(?=\W*$)|(?<=\?) (?:any idea|thank you)\W*$", re.I)
+_NO_APOSTROPHE = re.compile(r"^(what|who|when|where|how)s\b", re.IGNORECASE)
+#: A sentence that sets the scene, as in "We are moving office. When does the lease end?"
+_SCENE = re.compile(r".*[a-z\d]{2}[.!] +(?=[A-Z].*\?$)")
 _ASKING = re.compile(
-    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{AUXILIARY}"
+    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{AUXILIARY}|any(?:thing)?"
     r"|(?:name|list|identify|state|give|find) (?:the|all|me|an?|one|two|three|each|every))\b",
     re.IGNORECASE,
 )
@@ -53,18 +64,22 @@ class Question:
     genre: Genre
     """What it is asked of."""
 
+    @property
+    def asking(self) -> str:
+        """Its text without the sentences that only set the scene."""
+        return _asking(self.text)
+
 
 def is_question(text: str) -> bool:
     """False for keywords and for statements."""
-    direct = _direct(text)
-    return (
-        "?" in text or direct != text.strip() or bool(_ASKING.match(direct) or _OPEN.search(direct))
-    )
+    plain, direct = _plain(text), _direct(text)
+    return "?" in text or direct != plain or bool(_ASKING.match(direct) or _OPEN.search(direct))
 
 
 def parse(text: str, wanted: Wanted | None = None, genre: Genre = "document") -> Question:
     text = " ".join(_direct(text).split())
-    fitting: list[Wanted] = [kind for kind, form in _WANTED if re.search(form, text, re.IGNORECASE)]
+    asking = _asking(text)
+    fitting: list[Wanted] = [kind for kind, form in _WANTED if re.search(form, asking, re.I)]
     guessed = fitting[0] if fitting else "text"
     names = [name for name in _NAME.findall(text) if name.lower() not in STOP_WORDS and terms(name)]
     # In A Question Typed Like This, Or In Capitals, they mark no name.
@@ -74,10 +89,21 @@ def parse(text: str, wanted: Wanted | None = None, genre: Genre = "document") ->
         guessed if wanted in (None, "text", "list") else wanted,
         frozenset(asked_terms(text)),
         () if shouted else tuple(names),
-        wanted == "list" or bool(_SEVERAL.match(text)),
+        wanted == "list" or bool(_SEVERAL.match(asking)),
         genre,
     )
 
 
+def _plain(text: str) -> str:
+    plain = _THANKS.sub("", _GREETING.sub("", text, count=1)).strip()
+    return _NO_APOSTROPHE.sub(r"\1 is", plain)
+
+
 def _direct(text: str) -> str:
-    return _POLITE.sub("", text, count=1).strip() or text
+    return _POLITE.sub("", _plain(text), count=1) or text
+
+
+def _asking(text: str) -> str:
+    scene = _SCENE.match(text)
+    rest = _direct(text[scene.end() :]) if scene else ""
+    return rest if _ASKING.match(rest) else text

@@ -25,7 +25,7 @@ from .relevance import could_hold
 from .spelling import Speller
 from .tables.lookup import Tables
 
-#: A table's answer is so likely from here that no model reads the text.
+#: A table's answer, or a brief contract's, is so likely from here that no model reads the text.
 SETTLED = 0.8
 #: A clause that is less likely than this is not even listed.
 _FAINT = 0.03
@@ -66,6 +66,11 @@ class Sources:
     @cached_property
     def _all(self) -> list[Excerpt]:
         return [excerpt for own in self._excerpts for excerpt in own]
+
+    @property
+    def size(self) -> int:
+        """In sentences."""
+        return len(self._all)
 
     @cached_property
     def _contracts(self) -> list[Contract]:
@@ -113,9 +118,10 @@ class Sources:
             return self._rank(text)
         best, closest = self.weigh(self.parse(text, wanted))
         best = best if best and self._is_supported(best) else None
-        if best and best.is_given:
+        confidence = calibrated(best, self._genre, self.size) if best and best.is_given else 0
+        # Whatever its odds were, an answer that is as likely wrong as right is withheld.
+        if best and confidence > 0.5:
             value = lists.split(best.value) if best.value and wanted == "list" else best.value
-            confidence = calibrated(best, self._genre)
             return _reply(replace(best, value=value, confidence=confidence), closest)
         return _reply(None, closest, [best.finding] if best and best.is_plausible else [])
 
@@ -141,7 +147,7 @@ class Sources:
     def weigh(self, question: Question) -> tuple[Answer | None, list[Excerpt]]:
         """The likeliest answer, however unlikely, and the closest passages. Cheap ways go first."""
         contracts = [contract for contract in self._contracts if contract.is_contract]
-        meant = intent(question.text) if contracts else None
+        meant = _intent(question) if contracts else None
         clauses = self._clauses(contracts, meant)
         tabled = self.tables.answer(question)
         answers = [tabled]
@@ -149,9 +155,10 @@ class Sources:
             found = _likeliest([contract.answer(question, meant) for contract in contracts])
             answers.append(found and self._second_opinion(question, meant.kind, found, clauses))
             # A contract that lacks the clause has only look-alikes for a reader to offer.
-            is_final = len(contracts) == len(self._contracts) and len(self._all) > _BRIEF
-            if is_final or any(one and one.is_given for one in answers):
-                return _likeliest(answers), clauses
+            is_final = len(contracts) == len(self._contracts) and self.size > _BRIEF
+            best, least = _likeliest(answers), SETTLED if self.size <= _BRIEF else 0
+            if is_final or (best and best.is_given and (best.confidence or 0) >= least):
+                return best, clauses
         if tabled and (tabled.confidence or 0) >= SETTLED:
             return _likeliest(answers), self.index.closest(question.text, _LISTED)
         hits = self.look(question, clauses)
@@ -220,6 +227,12 @@ class Sources:
         return _reply(answer, list(dict.fromkeys([*leading, *(hit.excerpt for hit in hits)])))
 
 
+def _intent(question: Question) -> Intent | None:
+    """The scene that a question sets counts only where the question alone names no clause."""
+    alone = intent(question.asking)
+    return alone if alone and alone.is_meant else intent(question.text)
+
+
 def _likeliest(answers: Sequence[Answer | None]) -> Answer | None:
     return max(
         filter(None, answers), key=lambda one: (one.is_given, one.confidence or 0), default=None
@@ -228,7 +241,7 @@ def _likeliest(answers: Sequence[Answer | None]) -> Answer | None:
 
 def _wants_a_name(question: Question, kind: str) -> bool:
     """Of the parties, one name would pass for them all."""
-    asks_who = kind != "parties" and question.text.lower().startswith("who")
+    asks_who = kind != "parties" and question.asking.lower().startswith("who")
     return asks_who or (kind == "governing-law" and question.wanted == "text")
 
 

@@ -13,7 +13,7 @@ from ...inference import embedding, hub
 from ...language.tokens import word_stems
 
 #: A word with a capital may be a name, and a short one is a slip away from many others.
-_WORD = re.compile(r"(?<![\w@./-])[a-z]{5,}(?![\w@/-]|\.\w)")
+_WORD = re.compile(r"(?<![\w@./])[a-z]{5,}(?![\w@/-]|\.\w)")
 
 
 class Speller:

@@ -21,6 +21,8 @@ _EMPTY = frozenset(word_stems(" ".join(STOP_WORDS))) - {"other", "befor", "after
 _SAME = {"sale": "revenu", "turnov": "revenu", "profit": "incom", "expens": "cost"}
 _QUARTER = re.compile(r"\bQ([1-4])\b", re.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth")
+#: As a word, "US" would be taken for "us", and dropped. "US$" names no country.
+_STATES = re.compile(r"\bU\.?S\.?A?\b(?!\.? ?(?:\$|[Dd]ollar))")
 DATING = frozenset(word_stems(" ".join([*MONTHS, "fiscal fy year period ended"])))
 _NOTE = re.compile(
     r"\((?:notes? )?(?:\d\d?|[a-z¹²³⁴-⁹])(?:, ?\d)*\)|(?<=[a-z)]{3})\d\b|[¹²³⁴-⁹]", re.IGNORECASE
@@ -79,6 +81,7 @@ def label_terms(text: str) -> list[str]:
 
 def label_stems(text: str) -> list[str]:
     text = _QUARTER.sub(lambda short: f"{_ORDINALS[int(short[1]) - 1]} quarter", text)
+    text = _STATES.sub("United States", text)
     stems = word_stems(re.sub(r"(?i)%|percentage|per cent", " percent ", text))
     return [_SAME.get(stem, stem) for stem in stems]
 

@@ -1,6 +1,7 @@
 """Read a question as an operation on cells, and judge how likely that reading is right."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,8 @@ _TRIED, _POSSIBLE = 3, 0.1
 _LONG = 300
 #: Among more tables than this, a loose match is most likely to be with the wrong one.
 _MANY = 5
+#: Worded as if for an explanation, but a difference answers it.
+_HOW_MOVED = re.compile(r"how (?:did|has|have) .* (?:change|move)d? (?:from|between) \w*\d", re.I)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Tables:
 
     def matches(self, question: Question) -> list[Match]:
         """The cells that are for a year asked about, or for no year."""
-        if question.wanted in ("yes-no", "explanation"):
+        if question.wanted in ("yes-no", "explanation") and not _HOW_MOVED.match(question.asking):
             return []
         asked = Asked(replace(question, text=self.rows.spelled_out(question.text)))
         return [

@@ -1,6 +1,6 @@
 import pytest
 
-from citestream.processors.analysis.answers import mentions
+from citestream.processors.analysis.answers import mentions, values
 from citestream.processors.analysis.answers.intents import intent
 from citestream.processors.analysis.answers.sources import Sources
 from citestream.processors.inference import reader, reranker
@@ -40,6 +40,9 @@ def contract(without=None):
         ("Whose law applies?", "New York"),
         ("Are there audit rights?", "yes"),
         ("Are there any auidt rights?", "yes"),
+        ("whats the renewal term", "one (1) year"),
+        ("Hi, whose law applies, please?", "New York"),
+        ("The insurance is due for renewal. Are there audit rights?", "yes"),
         ("Can the contract be assigned without consent?", "no"),
     ],
 )
@@ -64,6 +67,22 @@ def test_a_plain_preamble_gives_its_parties(about):
     text = f"This Agreement is made in May between Heron Works Ltd{about} and Alder Foods Ltd."
     answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
     assert answer.value.rstrip(".") == "Heron Works Ltd; Alder Foods Ltd"
+
+
+def test_a_partys_name_keeps_its_legal_form():
+    text = "This Agreement is made between Heron Works Co., Ltd and Alder Foods, Inc. today."
+    answer = Sources([from_text(text, "contract.txt")]).ask("Who are the parties?").answer
+    assert answer.value.rstrip(".") == "Heron Works Co., Ltd; Alder Foods, Inc"
+
+
+def test_the_parties_are_not_the_person_who_signed_for_one():
+    answer = contract().ask("Who signed for the company?").answer
+    assert answer is None or "Brightwater" not in (answer.value or "")
+
+
+def test_a_period_in_brackets_is_given_with_both():
+    text = "It ends upon (30) days written notice."
+    assert [text[span.start : span.end] for span in values.periods(text)] == ["(30) days"]
 
 
 def test_a_company_in_the_recitals_is_no_party():

@@ -72,12 +72,28 @@ def test_a_reports_own_company_is_known_by_name_and_its_products_are_not():
         ("The pump moves how many litres", True),
         ("The firm was sold to", True),
         ("Name a supplier.", True),
+        ("any limits on liability", True),
+        ("I need the due date.", True),
+        ("I need a plumber.", False),
+        ("Hi, the supplier is late.", False),
         ("The supplier shall disclose what it knows.", False),
         ("know-how licence", False),
     ],
 )
 def test_a_question_needs_no_question_mark(text, expected):
     assert is_question(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "asking"),
+    [
+        ("We move in May. When does the lease end?", "When does the lease end?"),
+        ("When did Heron Inc. Holdings move?", "When did Heron Inc. Holdings move?"),
+    ],
+)
+def test_a_sentence_that_sets_the_scene_is_kept_but_asks_nothing(text, asking):
+    question = parse(text)
+    assert (question.text, question.asking, question.wanted) == (text, asking, "date")
 
 
 def test_a_figure_for_one_group_is_no_answer_for_its_opposite():

@@ -60,6 +60,12 @@ REPORT = """# Parent balance sheet
 | Cash | 1,250 | 1,000 |
 | Inventories | 310 | 420 |
 """
+REGIONS = """| Revenue | 2024 | 2023 |
+| --- | --- | --- |
+| United States | 90 | 70 |
+| Mexico | 15 | 12 |
+| Total revenue | 105 | 82 |
+"""
 FORM = "Invoice number: R-2291\n\nDue date: 3 May 2025\n\nAmount due: €1,480.00\n"
 CONTENTS = """Contents
 
@@ -89,6 +95,7 @@ def look_up(text, question):
         (FLEET, "Which van has the highest mileage?", "Alder"),
         (NOTICE, "What is the deposit for a stay of 10 nights?", "£120"),
         (FORM, "What is the due date?", "3 May 2025"),
+        (REGIONS, "US revenue in 2023?", "70"),
     ],
 )
 def test_a_cell_is_found_by_its_row_and_column(text, question, value):
@@ -117,6 +124,7 @@ def test_a_year_name_or_qualifier_that_the_table_lacks_means_no_answer(text, que
     ("question", "value", "formula"),
     [
         ("What was the change in retained earnings from 2023 to 2024?", "-100", "(-80) - 20"),
+        ("How did inventories change from 2023 to 2024?", "-110", "310 - 420"),
         ("What was the percentage change in cash in 2024?", "25%", "(1250 - 1000) / 1000 * 100"),
         ("What was the average of inventories in 2023 and 2024?", "365", "(420 + 310) / 2"),
     ],
@@ -170,7 +178,7 @@ def test_initials_stand_for_a_label():
     ("question", "value"),
     [
         ("What were inventories in 2024?", "310"),
-        ("What were the inventories of the parent in 2024?", None),
+        ("What were the inventories of the parent in 2024?", "45"),
         ("What were inventories in Norway in 2024?", None),
     ],
 )
