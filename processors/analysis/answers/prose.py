@@ -21,11 +21,11 @@ from .relevance import candidates, lacks_qualifier, relevance, swaps
 from .values import BLANK, periods
 
 #: The reader reads this many passages at most, each of about this many characters.
-_PASSAGES, _PASSAGE_SIZE = 3, 620
+_PASSAGES, _PASSAGE_SIZE = 2, 620
+#: A long report has more look-alikes to be read past.
+_PASSAGES_IN_A_REPORT = 3
 #: After a margin like this, it reads no further.
 _SURE = 7.0
-#: It gives up after this many passages that are all hopeless.
-_TRIES = 2
 #: Below a margin like this, or this far behind the best, no further model is worth running.
 _HOPELESS, _BEHIND = -1.0, 3.0
 #: Few answers in an article are certain, so its threshold must be higher for as many to be right.
@@ -115,10 +115,9 @@ def readings(
     The entailment model checks only those that it could lift to odds of `least`.
     """
     marked: list[_Marked] = []
-    for n, passage in enumerate(_passages(question, index, hits), 1):
+    for passage in _passages(question, index, hits):
         marked += _read(question, index, passage)
-        margin = max((one.span.margin for one in marked), default=-math.inf)
-        if margin > _SURE or (n >= _TRIES and margin < _HOPELESS):
+        if marked and marked[-1].span.margin > _SURE:
             break
     # Of two that the reader likes about as much, the ranker's choice is the better.
     ranked = sorted(marked, key=lambda one: marked.index(one) - one.span.margin)
@@ -144,7 +143,7 @@ def _with_genre(question: Question, signs: Features) -> Features:
 def _passages(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[_Passage]:
     """The best sentences, each among its neighbours and after its heading."""
     seen: set[int] = set()
-    left = _PASSAGES
+    left = _PASSAGES_IN_A_REPORT if question.genre == "report" else _PASSAGES
     for hit in candidates(question, hits):
         if hit.place in seen or not left:
             continue
