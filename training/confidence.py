@@ -13,8 +13,8 @@ SETS = {answers.tatqa: 2, answers.squad: 5, answers.written: 1, answers.real: 1,
 
 
 def examples():
-    asked = ((d, own[::every]) for source, every in SETS.items() for d, own in source("train"))
-    for document, cases in asked:
+    asked = [(d, own[::every]) for source, every in SETS.items() for d, own in source("train")]
+    for document, cases in (*asked, *answers.real("calibration")):
         sources = Sources([document])
         for case in cases:
             question = sources.parse(case.text)

@@ -26,7 +26,9 @@ def calibrated(answer: Answer, genre: Genre, sentences: int) -> float:
 
 def signs(answer: Answer, genre: Genre, sentences: int) -> Features:
     raw = min(_HIGHEST, answer.confidence or 0)
-    # A brief document has few look-alikes to mistake for the answer.
-    is_brief = genre == "document" and sentences <= _BRIEF
-    where = "brief document" if is_brief else genre
-    return {"odds": math.log(raw / (1 - raw)), f"{answer.way} in a {where}": 1}
+    return {
+        "odds": math.log(raw / (1 - raw)),
+        f"{answer.way} in a {genre}": 1,
+        # A brief document has few look-alikes to mistake for the answer.
+        "brief prose": (answer.way, genre) == ("prose", "document") and sentences <= _BRIEF,
+    }

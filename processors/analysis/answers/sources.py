@@ -118,10 +118,9 @@ class Sources:
             return self._rank(text)
         best, closest = self.weigh(self.parse(text, wanted))
         best = best if best and self._is_supported(best) else None
-        confidence = calibrated(best, self._genre, self.size) if best and best.is_given else 0
-        # Whatever its odds were, an answer that is as likely wrong as right is withheld.
-        if best and confidence > 0.5:
+        if best and best.is_given:
             value = lists.split(best.value) if best.value and wanted == "list" else best.value
+            confidence = calibrated(best, self._genre, self.size)
             return _reply(replace(best, value=value, confidence=confidence), closest)
         return _reply(None, closest, [best.finding] if best and best.is_plausible else [])
 
