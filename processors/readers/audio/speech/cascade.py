@@ -7,13 +7,13 @@ from .....schemas.config import Speech
 from .....schemas.errors import CitestreamError
 from ....inference import whisper_models
 from ..samples import RATE, Samples
-from .windows import WINDOW_MS, Window
+from .windows import WINDOW_MS, Window, pack
 
 #: The mean log-probability of tokens below which the quick model's English is not trusted.
 DOUBTFUL = -0.25
 
-#: The quick model encodes a window with this much silence after it, and never less than in all.
-_SILENCE_MS, _LEAST_MS = 1000, 20_000
+#: The quick model encodes a window with this much silence after it, and in all between the others.
+_SILENCE_MS, _LEAST_MS, _MOST_MS = 1000, 20_000, 24_000
 #: The encoder gives a frame for each of these.
 _STATE_MS = 20
 
@@ -40,15 +40,24 @@ class LargerModel:
             return None
 
 
+def shorter(windows: list[Window]) -> list[Window]:
+    """For the quick model. Each second costs more to encode, the longer its window is."""
+    return repacked(windows, _MOST_MS - _SILENCE_MS)
+
+
+def repacked(windows: list[Window], most_ms: int = WINDOW_MS) -> list[Window]:
+    return pack([region for window in windows for region in window.regions], most_ms)
+
+
 def heard_ms(window: Window) -> int:
     """Whisper pads each window to 30 seconds, and silence costs as much to encode as speech."""
-    length = min(max(window.length + _SILENCE_MS, _LEAST_MS), WINDOW_MS)
+    length = max(window.length + _SILENCE_MS, _LEAST_MS)
     return length - length % _STATE_MS
 
 
 def filled(states: Samples) -> Samples:
-    """To a whole window's frames, as a batch needs, with more of the silence at their end."""
-    missing = WINDOW_MS // _STATE_MS - states.shape[1]
+    """To one length, as a batch needs, with more of the silence at their end."""
+    missing = _MOST_MS // _STATE_MS - states.shape[1]
     silence = np.resize(states[0, -20:], (1, missing, states.shape[2]))
     return np.concatenate([states, silence], axis=1)
 
@@ -56,7 +65,7 @@ def filled(states: Samples) -> Samples:
 def halved(states: Samples) -> Samples:
     """The encoder's frames, averaged in pairs, for the quick model's first try.
 
-    Decoding spends most of its time reading them, and clear English comes out as well from half.
+    Decoding and timing words are slow to read them, and clear English needs only half.
     """
     return (states[:, ::2] + states[:, 1::2]) / 2
 

@@ -5,7 +5,7 @@ lost text. So this drives its model directly: encode singly, decode in batches, 
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import groupby, pairwise
@@ -23,7 +23,16 @@ from .....schemas.errors import RetryableError
 from ....inference import whisper_files, whisper_models
 from ..samples import PER_MS, Samples
 from . import phrases
-from .cascade import DOUBTFUL, LargerModel, filled, halved, heard_ms, is_telephone
+from .cascade import (
+    DOUBTFUL,
+    LargerModel,
+    filled,
+    halved,
+    heard_ms,
+    is_telephone,
+    repacked,
+    shorter,
+)
 from .voice import Heard, Spoken, Voice
 from .windows import WINDOW_MS, Region, Window, pack, with_margins
 
@@ -40,6 +49,9 @@ _WORDLESS_MS = 3000
 _SAMPLE_MS = 2500
 # The log-odds that a change of language has to overcome.
 _CHANGE_COST = 3.5
+
+#: The timed words of a window, from its tokens and its length.
+_Align = Callable[[list[int], int], list[Spoken]]
 
 
 def hear(speech: Speech, voice: Voice, language: str | None) -> list[Heard]:
@@ -87,17 +99,19 @@ def _batch(
     language: str | None,
     larger: LargerModel | None,
 ) -> Iterator[Heard]:
+    own = shorter(windows) if larger else windows
+
     @cache
     def states(number: int) -> Samples:
-        length = heard_ms(windows[number]) if larger else WINDOW_MS
-        return filled(_encode(model, [windows[number].samples(samples)], length))
+        encode = partial(_encode, model, [own[number].samples(samples)])
+        return filled(encode(heard_ms(own[number]))) if larger else encode(WINDOW_MS)
 
     if not language:
         votes: Counter[str] = Counter()
-        for number, window in enumerate(windows):
+        for number, window in enumerate(own):
             (odds,) = _languages(model, states(number))
             votes.update({code: share * window.length for code, share in odds.items()})
-            if max(votes.values()) > WINDOW_MS * 0.7:
+            if max(votes.values()) > WINDOW_MS / 2:
                 break
         language = votes.most_common(1)[0][0]
     is_hard = larger and (language != "en" or is_telephone(windows[0].samples(samples)))
@@ -105,7 +119,7 @@ def _batch(
         return _Decoder(better, samples, language, is_greedy=True).hear(windows)
     # A beam mends many of a small model's errors in other languages, and few in clear English.
     decoder = _Decoder(model, samples, language, language == "en", larger)
-    return decoder.hear(windows, encoded=[states(number) for number in range(len(windows))])
+    return decoder.hear(own, encoded=[states(number) for number in range(len(own))])
 
 
 def _by_language(
@@ -184,27 +198,29 @@ class _Decoder:
             again = _generate(model, tokenizer, [encoded[n] for n in unclear], _BEAM, last)
             for number, result in zip(unclear, again, strict=True):
                 results[number] = result
-        for window, states, result, other in zip(windows, encoded, results, better, strict=True):
+        for other, run in groupby(range(len(windows)), better.__getitem__):
             if other:
-                yield from other.hear([window])
-            elif not _is_silent(result):
-                yield from self._checked(window, states, tokenizer, result, retries)
+                decoder = replace(self, model=other, is_greedy=True, larger=None)
+                yield from decoder.hear(repacked([windows[n] for n in run]))
+                continue
+            for n in run:
+                if not _is_silent(results[n]):
+                    align = partial(_align, model, tokenizer, frames[n], 2 if is_quick else 1)
+                    yield from self._checked(windows[n], align, tokenizer, results[n], retries)
 
-    def _better(self, result: Any) -> "_Decoder | None":
-        if self.larger and result.scores[0] < DOUBTFUL and not _is_silent(result):
-            model = self.larger.load()
-            return model and replace(self, model=model, is_greedy=True, larger=None)
-        return None
+    def _better(self, result: Any) -> WhisperModel | None:
+        is_doubtful = result.scores[0] < DOUBTFUL and not _is_silent(result)
+        return self.larger.load() if self.larger and is_doubtful else None
 
     def _checked(
-        self, window: Window, states: Samples, tokenizer: Tokenizer, result: Any, retries: int
+        self, window: Window, align: _Align, tokenizer: Tokenizer, result: Any, retries: int
     ) -> Iterator[Heard]:
         """A window that loops or skips speech is heard again, in halves if it has a pause."""
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
         looped = get_compression_ratio(tokenizer.decode(tokens)) > _LOOPING
         broken = looped or len(tokens) >= _MOST_TOKENS
         length = window.length
-        words = [] if broken else _align(self.model, tokenizer, states, tokens, length)
+        words = [] if broken else align(tokens, length)
         starts = [0, *(word.start for word in words), length]
         wordless, since = max((after - before, before) for before, after in pairwise(starts))
         if retries and len(window.regions) > 1 and (broken or wordless > _WORDLESS_MS):
@@ -258,14 +274,21 @@ def _glance(
 
 
 def _align(
-    model: WhisperModel, tokenizer: Tokenizer, states: Samples, tokens: list[int], length_ms: int
+    model: WhisperModel,
+    tokenizer: Tokenizer,
+    states: Samples,
+    scale: int,
+    tokens: list[int],
+    length_ms: int,
 ) -> list[Spoken]:
+    """Each of the `states` stands for `scale` of the encoder's frames."""
     if not tokens:
         return []
     words: list[Spoken] = []
     view = StorageView.from_array(states)
-    for part in model.find_alignment(tokenizer, [tokens], view, length_ms // 10)[0]:  # pyright: ignore[reportArgumentType]
-        start, end = round(part["start"] * 1000), round(part["end"] * 1000)
+    length, smoothing = length_ms // 10 // scale, 7 // scale
+    for part in model.find_alignment(tokenizer, [tokens], view, length, smoothing)[0]:  # pyright: ignore[reportArgumentType]
+        start, end = round(part["start"] * 1000 * scale), round(part["end"] * 1000 * scale)
         word = Spoken(part["word"], start, end, float(part["probability"]))
         if words and not word.text.startswith(" ") and not any(map(str.isalnum, word.text)):
             before = words.pop()

@@ -85,12 +85,12 @@ def with_margins(spans: list[Span], length: int) -> list[Region]:
     ]
 
 
-def pack(regions: list[Region]) -> list[Window]:
+def pack(regions: list[Region], most_ms: int = WINDOW_MS) -> list[Window]:
     """As few windows as can be, each ending at a long pause, where a sentence most likely does."""
     plans: list[tuple[float, list[Window]]] = [(0, [])]
     for end in range(1, len(regions) + 1):
         fills = accumulate(region.length for region in reversed(regions[:end]))
-        starts = range(end - sum(fill <= WINDOW_MS for fill in fills), end)
+        starts = range(end - sum(fill <= most_ms for fill in fills), end)
         start = min(starts, key=lambda start: plans[start][0])
         pause = regions[end].pause_after(regions[end - 1]) if end < len(regions) else 0
         cost, windows = plans[start]
