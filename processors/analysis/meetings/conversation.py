@@ -16,7 +16,7 @@ from .utterances import Act, Utterance
 #: What is left of a doubtful item's confidence in a long talk, where much only sounds like one.
 LOOSE = 0.4
 #: There, work with no deadline is doubtful below this confidence.
-PLAIN = 0.85
+PLAIN = 0.9
 #: What has less confidence than this is left out, unless it is salient.
 LISTED = 0.45
 _NODS = vocabulary("yeah yep okay right ,")

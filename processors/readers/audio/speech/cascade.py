@@ -12,7 +12,7 @@ from .windows import WINDOW_MS, Window, pack
 #: The mean log-probability of tokens below which the quick model's English is not trusted.
 DOUBTFUL = -0.25
 
-#: The quick model encodes a window with this much silence after it, and in all between the others.
+#: The quick model encodes a window with this much silence after it. Then the least and most in all.
 _SILENCE_MS, _LEAST_MS, _MOST_MS = 1000, 20_000, 24_000
 #: The encoder gives a frame for each of these.
 _STATE_MS = 20
@@ -67,7 +67,7 @@ def halved(states: Samples) -> Samples:
 
     Decoding and timing words are slow to read them, and clear English needs only half.
     """
-    return (states[:, ::2] + states[:, 1::2]) / 2
+    return states.reshape(len(states), -1, 2, states.shape[2]).mean(axis=2)
 
 
 def is_telephone(samples: Samples) -> bool:
