@@ -20,7 +20,7 @@ from ...inference.ocr_models import (
     find_lines,
     read_line,
 )
-from . import foreign
+from . import foreign, small_print
 from .text_line import TextLine
 
 #: Lines are first looked for in a copy of this many pixels, which is enough for a printed page.
@@ -140,11 +140,11 @@ def _find(pixels: Pixels) -> list[Quad]:
     elif len(quads) > 4:
         thickness = scale * float(np.quantile([min(extent(quad)) for quad in quads], 0.3))
         if thickness < THINNEST_LINE:
-            closer = min(scale * 1.5 * THINNEST_LINE / thickness, math.sqrt(8 * GLANCE / area))
-            quads = find_lines(pixels, closer)
+            scale = min(scale * 1.5 * THINNEST_LINE / thickness, math.sqrt(8 * GLANCE / area))
+            quads = find_lines(pixels, scale)
     for title in _huge(pixels):
         quads = _with_title(quads, title)
-    return quads
+    return quads + small_print.missed(pixels, quads, scale)
 
 
 def _find_in_ink(pixels: Pixels) -> list[Quad]:

@@ -194,8 +194,7 @@ def _text(job: Job, image: Image.Image, number: int) -> Reading:
     from . import ocr
 
     image.seek(number - 1)
-    notes = [f"Image {number} was shrunk for OCR, which may miss small print."] * (
-        _excess(image) > 1
-    )
+    # At half its size, print that was legible still shows as print.
+    lost = [Gap(location=f"image:{number}", code="picture_not_read")] * (_excess(image) > 2)
     reading = ocr.read_page(_page(image, number), f"image:{number}", job.ocr_engine)
-    return reading.model_copy(update={"notes": notes})
+    return reading.model_copy(update={"gaps": reading.gaps + lost})

@@ -250,6 +250,19 @@ def test_a_picture_too_large_for_a_readers_memory_is_refused(tmp_path):
         first_reading(tmp_path, encoded(sign()), limits=Limits(max_reader_memory=100_000))
 
 
-def test_a_picture_that_was_shrunk_for_ocr_says_so(monkeypatch):
-    monkeypatch.setattr(image, "MOST_PIXELS", 20_000)
-    assert "shrunk for OCR" in read_bytes(encoded(sign()), "a.png").notes[0]
+def test_a_picture_that_was_shrunk_to_under_half_its_size_is_a_gap(monkeypatch):
+    monkeypatch.setattr(image, "MOST_PIXELS", sign().width * sign().height // 5)
+    assert "picture_not_read" in [gap.code for gap in read_bytes(encoded(sign()), "a.png").gaps]
+
+
+def test_small_print_is_read_beside_large_and_a_rule_or_a_comb_is_none():
+    plan = Image.new("L", (3000, 2000), 255)
+    pen = ImageDraw.Draw(plan)
+    for row in range(5):
+        pen.text((200, 200 + 110 * row), "Site plan", 0, font_size=70)
+    pen.rectangle((200, 1200, 2800, 1205), 0)
+    for x in range(200, 900, 8):
+        pen.line((x, 1800, x, 1810), 0, 2)
+    pen.text((1500, 1500), "The buyer bears all costs.", 0, font_size=11)
+    decoded = read_bytes(encoded(plan), "a.png")
+    assert (texts(decoded)[-1], decoded.gaps) == ("The buyer bears all costs.", [])
