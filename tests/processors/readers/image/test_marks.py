@@ -143,9 +143,9 @@ def test_ticks_are_a_gap_if_the_page_cannot_be_read_without_them(monkeypatch):
 @pytest.mark.parametrize("is_struck", [False, True])
 def test_a_faint_line_that_shows_only_between_blurred_letters_is_a_gap(is_struck):
     def paint(page):
-        left = 30 + width("Payment is due within ")
+        left = 30 + width("Payment is due within seven days of the ")
         if is_struck:
-            page.draw_line((left, 22), (left + width("seven"), 22), color=(0.7,) * 3, width=0.4)
+            page.draw_line((left, 22), (left + width("invoice"), 22), color=(0.7,) * 3, width=0.4)
         write(page, 30, 25, "Payment is due within seven days of the invoice.", size=SIZE)
 
     decoded = scanned(paint, 45, is_poor=True)
