@@ -1,6 +1,6 @@
 """How OCR treats letters that its network cannot write, and whether it cries wolf.
 
-    CITESTREAM_BENCHMARKS=... python -m benchmarks.ocr_scripts [FONTS]
+    CITESTREAM_BENCHMARKS=... python -m benchmarks.ocr_scripts [FONTS [SEED]]
 
 The made-up lines are in fonts that the fit did not see (`training.ocr_scripts` lists them), and
 each is a picture of its own. The real pages are DP-Bench's, which are in English.
@@ -33,8 +33,8 @@ def outcome(printed):
     return "right" if all(word in text for word in wanted) else "silent"
 
 
-def made_up(folder, count):
-    press = Press(fonts(folder, held_back=True), seed=1)
+def made_up(folder, count, seed):
+    press = Press(fonts(folder, held_back=True), seed=seed)
     print(f"Second reader: {tesseract.identity() or 'none'}")
     print("| Lines | Right | Gap | Wrong, with no gap |\n| --- | --- | --- | --- |")
     for name, locales in [
@@ -57,5 +57,6 @@ def real(step):
 
 
 if __name__ == "__main__":
-    made_up(sys.argv[1] if sys.argv[1:] else "/usr/share/fonts", 30)
+    folder = sys.argv[1] if sys.argv[1:] else "/usr/share/fonts"
+    made_up(folder, 30, int(sys.argv[2]) if sys.argv[2:] else 1)
     real(8)
