@@ -7,8 +7,8 @@ from zipfile import ZipFile
 from PIL import Image
 
 from ....schemas.evidence import Box
-from ..image.glance import MOST_PIXELS
 from .colours import LEAST_CONTRAST, any_of, in_places, perhaps
+from .pictures import MOST_PIXELS
 
 WHOLE: Box = 0, 0, 1, 1
 

@@ -7,6 +7,9 @@ from PIL import Image, ImageFilter
 
 from ....schemas.evidence import Picture
 
+#: More pixels than this are not looked at.
+MOST_PIXELS = 24_000_000
+
 #: Vision servers shrink anything longer, so further pixels would cost time and show nothing.
 LONGEST_SIDE = 1568
 

@@ -4,9 +4,6 @@ from PIL import Image, ImageChops, ImageFilter, ImageStat
 
 from ..common.pictures import flatten
 
-#: More pixels than this are not looked at.
-MOST_PIXELS = 24_000_000
-
 #: No word can be read in fewer pixels.
 _LEAST = 8, 20
 _SIDE = 1024

@@ -12,10 +12,10 @@ from PIL import ExifTags, Image, ImageOps
 from ....schemas.config import Limits
 from ....schemas.errors import CitestreamError
 from ....schemas.evidence import Gap
-from ..common.pictures import flatten, rendition
+from ..common.pictures import MOST_PIXELS, flatten, rendition
 from ..contract import Job, Piece, Reading
 from ..layout import finish as arrange
-from .glance import MOST_PIXELS, could_hold_text
+from .glance import could_hold_text
 
 __all__ = ["arrange", "decoded", "page_count", "page_of", "pages", "read"]
 

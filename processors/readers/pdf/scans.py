@@ -9,8 +9,8 @@ import pymupdf
 from PIL import Image, ImageDraw, ImageOps
 
 from ....schemas.evidence import Box
+from ..common.pictures import MOST_PIXELS
 from ..image import ocr
-from ..image.glance import MOST_PIXELS
 from ..layout.fragments import SLANTED, Fragment, Placed, overlaps
 from .claims import checked
 from .content import area
