@@ -72,6 +72,12 @@ REWORDINGS = {
         "{}, {}?",
     ],
 }
+#: Other words for an operation.
+SYNONYMS = {
+    r"\b(?:largest|highest)\b": ["biggest", "top", "greatest"],
+    r"(?<=the )average\b": ["mean", "average"],
+    r"^What (?:is|was) the sum of\b": ["Add up", "What do you get by adding", "Combined"],
+}
 #: What a question weighs in other words, beside itself.
 REWORDED = 0.5
 
@@ -81,6 +87,9 @@ def reworded(text, rng):
     for form, others in REWORDINGS.items():
         if parts := re.fullmatch(form, text.rstrip("? ")):
             return [rng.choice(others).format(*parts.groups())]
+    for form, others in SYNONYMS.items():
+        if (other := re.sub(form, rng.choice(others), text)) != text:
+            return [other]
     return []
 
 

@@ -12,7 +12,7 @@ Wanted = AnswerType | Literal["explanation"]
 Genre = Literal["article", "document", "report", "table"]
 
 _GREETING = re.compile(
-    r"\W*(?:(?:hi|hello|hey|ok|okay|thanks|sorry|quick (?:one|question))[,:!.]+ +)*"
+    r"[^\w%$£€]*(?:(?:hi|hello|hey|ok|okay|thanks|sorry|quick (?:one|question))[,:!.]+ +)*"
     r"(?:(?:and|so|also),? (?=wh|how))?",
     re.IGNORECASE,
 )
@@ -23,7 +23,9 @@ _POLITE = re.compile(
     r"(?=,| wh| how| if))\b[ ,]*)*",
     re.IGNORECASE,
 )
-_THANKS = re.compile(r",? (?:please|thanks)(?=\W*$)|(?<=\?) (?:any idea|thank you)\W*$", re.I)
+_THANKS = re.compile(
+    r",? (?:please|thanks|for me)(?=\W*$)|(?<=\?) (?:any idea|thank you)\W*$", re.I
+)
 _NO_APOSTROPHE = re.compile(r"^(what|who|when|where|how)s\b", re.IGNORECASE)
 #: A sentence that sets the scene, as in "We are moving office. When does the lease end?"
 _SCENE = re.compile(r".*[a-z\d]{2}[.!] +(?=[A-Z].*\?$)")
@@ -42,7 +44,11 @@ _WANTED: list[tuple[Wanted, str]] = [
     ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
     ("party", r"^(?:\w+ )?(?:who|whom)\b"),
     ("explanation", rf"(?:^|, )why\b|^(?:how (?:{AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
-    ("explanation", r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of)\b"),
+    ("explanation", r"^what (?:\w+ly )?(?:made|makes|drove|drives|explains|is meant)\b"),
+    (
+        "explanation",
+        r"^what\b.*\b(?:reasons?|mean|represents?|refers? to|consists? of|made up of)\b",
+    ),
 ]
 _SEVERAL = re.compile(
     r"list\b|(?:name|give) all\b|(?:\w+ )?wh(?:at|ich)(?: \w+)? \w+[^\Ws]s (?:are|were|do|have)\b"

@@ -13,7 +13,9 @@ from ...inference import embedding, hub
 from ...language.tokens import word_stems
 
 #: A word with a capital may be a name, and a short one is a slip away from many others.
-_WORD = re.compile(r"(?<![\w@./])[a-z]{5,}(?![\w@/-]|\.\w)")
+_WORD = re.compile(r"(?<![\w@./])[a-z]{4,}(?![\w@/-]|\.\w)")
+#: A word of so few letters is mended only where two are swapped.
+_SHORT = 4
 
 
 class Speller:
@@ -41,7 +43,8 @@ class Speller:
 
 def _is_slip(typed: str, word: str) -> bool:
     """Another first or last letter makes another word: "atypical", "assignee"."""
-    return sorted(typed) == sorted(word) or (typed[0], typed[-1]) == (word[0], word[-1])
+    has_its_ends = len(typed) > _SHORT and (typed[0], typed[-1]) == (word[0], word[-1])
+    return has_its_ends or sorted(typed) == sorted(word)
 
 
 @cache

@@ -95,6 +95,7 @@ def look_up(text, question):
         (FLEET, "Which van has the highest mileage?", "Alder"),
         (NOTICE, "What is the deposit for a stay of 10 nights?", "£120"),
         (FORM, "What is the due date?", "3 May 2025"),
+        (ACCOUNTS, "What was cash at 31 Dec 2023?", "$1,000"),
         (REGIONS, "US revenue in 2023?", "70"),
     ],
 )
@@ -109,6 +110,7 @@ def test_a_cell_is_found_by_its_row_and_column(text, question, value):
         (ACCOUNTS, "What were total liabilities in 2024?"),
         (ACCOUNTS, "What were inventories in Germany in 2024?"),
         (ACCOUNTS, "What was the change in cash from 2022 to 2024?"),
+        (ACCOUNTS, "What made cash go up in 2024?"),
         (FLEET, "What is the budget of Birch?"),
         (FLEET, "What is the mileage of Elm?"),
         (f"{FLEET}\n{NOTICE}", "How much deposit does Birch have?"),
@@ -124,6 +126,7 @@ def test_a_year_name_or_qualifier_that_the_table_lacks_means_no_answer(text, que
     ("question", "value", "formula"),
     [
         ("What was the change in retained earnings from 2023 to 2024?", "-100", "(-80) - 20"),
+        ("% change in cash, 2023 to 2024?", "25%", "(1250 - 1000) / 1000 * 100"),
         ("How did inventories change from 2023 to 2024?", "-110", "310 - 420"),
         ("What was the percentage change in cash in 2024?", "25%", "(1250 - 1000) / 1000 * 100"),
         ("What was the average of inventories in 2023 and 2024?", "365", "(420 + 310) / 2"),
