@@ -23,14 +23,12 @@ _POLITE = re.compile(
     r"(?=,| wh| how| if))\b[ ,]*)*",
     re.IGNORECASE,
 )
-_THANKS = re.compile(
-    r",? (?:please|thanks|for me)(?=\W*$)|(?<=\?) (?:any idea|thank you)\W*$", re.I
-)
+_THANKS = re.compile(r", (?:please|thanks)(?=\W*$)|(?<=\?) (?:any idea|thanks)\W*$", re.I)
 _NO_APOSTROPHE = re.compile(r"^(what|who|when|where|how)s\b", re.IGNORECASE)
 #: A sentence that sets the scene, as in "We are moving office. When does the lease end?"
 _SCENE = re.compile(r".*[a-z\d]{2}[.!] +(?=[A-Z].*\?$)")
 _ASKING = re.compile(
-    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{AUXILIARY}|any(?:thing)?"
+    rf"(?:(?:\w+ )?(?:wh(?:at|ich|o|om|ose|en|ere|y|ether)|how)|{AUXILIARY}|any(?:thing)?(?!.*\.$)"
     r"|(?:name|list|identify|state|give|find) (?:the|all|me|an?|one|two|three|each|every))\b",
     re.IGNORECASE,
 )

@@ -75,6 +75,7 @@ def test_a_reports_own_company_is_known_by_name_and_its_products_are_not():
         ("any limits on liability", True),
         ("I need the due date.", True),
         ("I need a plumber.", False),
+        ("Any party may terminate.", False),
         ("Hi, the supplier is late.", False),
         ("The supplier shall disclose what it knows.", False),
         ("know-how licence", False),
