@@ -7,12 +7,14 @@ import random
 import statistics
 import subprocess
 import sys
+from itertools import cycle, islice
 from pathlib import Path
 
 import docx
 import openpyxl
 from aiokafka import AIOKafkaConsumer
 
+from benchmarks.meetings import talks
 from benchmarks.stage import deployed, header, pdf, prose, row, timed
 from tests.support.pipeline import EXAMPLES, request
 
@@ -49,12 +51,11 @@ def versions(scale):
 
 
 def meeting(scale):
-    turns = [
-        f"{random.choice(['Ana', 'Ben', 'Chi'])}: "
-        + (f"I will send report {n} by Friday." if n % 40 == 0 else line)
-        for n, line in enumerate(prose(600 * scale))
-    ]
-    return {"a.txt": "\n".join(turns).encode()}
+    """The written meetings, in a new order. They hold far more actions than a real one does."""
+    written = list(talks("test"))
+    random.shuffle(written)
+    turns = cycle(line for talk in written for line in talk.marked)
+    return {"a.txt": "\n".join(islice(turns, 600 * scale)).encode()}
 
 
 FEATURES = {
