@@ -1,19 +1,22 @@
 """Mend a question's slips of the keyboard with the words of the sources that it is put to."""
 
-import json
 import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from ....schemas.errors import CitestreamError
-from ...inference import embedding, hub
 from ...language.tokens import word_stems
+from .linear import WEIGHTS
+
+FILE = WEIGHTS / "words.npz"
 
 #: A word with a capital may be a name, and a short one is a slip away from many others.
 _WORD = re.compile(r"(?<![\w@./])[a-z]{4,}(?![\w@/-]|\.\w)")
+#: These make words that no list has, such as "unleased".
+_PREFIX = re.compile(r"^(?:non|pre|re|sub|un)(?=.{3})")
 #: A word of so few letters is mended only where two are swapped.
 _SHORT = 4
 
@@ -30,15 +33,14 @@ class Speller:
         return sorted(set(_WORD.findall(self._text)))
 
     def _meant(self, word: str) -> str:
-        """The sources' one word that is a slip away from a word that nobody uses."""
-        if word in self._text:
-            return word
-        known = _english_stems()
-        if not known or word_stems(word)[0] in known:
+        """The sources' one English word that is a slip away from what is no word."""
+        if word in self._text or _is_english(word) or _is_english(_PREFIX.sub("", word)):
             return word
         near = process.extract(word, self._words, scorer=OSA.distance, score_cutoff=1)
         meant = [other for other, *_ in near if _is_slip(word, other)]
-        return meant[0] if len(meant) == 1 else word
+        # A name or a rare term that is a letter away is likelier another's than misspelt.
+        is_sure = len(meant) == 1 and _is_english(meant[0]) and not _is_name(meant[0])
+        return meant[0] if is_sure else word
 
 
 def _is_slip(typed: str, word: str) -> bool:
@@ -47,11 +49,16 @@ def _is_slip(typed: str, word: str) -> bool:
     return has_its_ends or sorted(typed) == sorted(word)
 
 
+def _is_english(word: str) -> bool:
+    return f" {word_stems(word)[0]} " in _listed("stems")
+
+
+def _is_name(word: str) -> bool:
+    return f" {word} " in _listed("names")
+
+
 @cache
-def _english_stems() -> frozenset[str]:
-    """Of the words that the embedding model has whole. Empty if it cannot be had."""
-    try:
-        tokenizer = json.loads((hub.folder(embedding.FILES) / "tokenizer.json").read_bytes())
-    except CitestreamError:
-        return frozenset()
-    return frozenset(word_stems(" ".join(filter(str.isalpha, tokenizer["model"]["vocab"]))))
+def _listed(kind: str) -> str:
+    """One string takes a tenth of a set's memory, and a question looks up few words."""
+    with np.load(FILE) as stored:
+        return f" {stored[kind].item().decode()} "

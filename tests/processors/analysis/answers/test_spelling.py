@@ -20,3 +20,22 @@ def test_two_swapped_letters_are_put_back(word):
 )
 def test_another_word_a_name_or_an_address_is_kept(word):
     assert Speller([TEXT]).mended(f"Who is the {word}?") == f"Who is the {word}?"
+
+
+@pytest.mark.parametrize(
+    ("absent", "present"),
+    [
+        ("lien", "line"),
+        ("sublet", "subset"),
+        ("undated", "updated"),
+        ("nitrite", "nitrate"),
+        ("debit", "debt"),
+        ("unleased", "unleashed"),
+        ("martyn", "Martin"),
+        ("jonsson", "Jansson"),
+        ("cefotaxime", "cefotoxime"),
+    ],
+)
+def test_a_rare_word_or_an_uncapitalised_name_does_not_become_the_sources_own(absent, present):
+    question = f"is there any {absent} here?"
+    assert Speller([f"There is {present} here."]).mended(question) == question
