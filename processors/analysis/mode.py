@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
-from ...schemas.analysis import Analysis
+from ...schemas.analysis import Analysis, Citation
 from ...schemas.base import Model
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
@@ -19,6 +19,8 @@ from ..plugins import Registry
 if TYPE_CHECKING:
     from .narrowing import Kept
     from .prompting.session import Session
+
+Sift = Callable[[Request, list[Document], int], "Kept"]
 
 
 def _nothing(*_: object) -> tuple[()]:
@@ -50,7 +52,7 @@ class Mode:
     """Whether the sources are only read and stored."""
     skims_tables: bool = False
     """Whether `without_model` reads only some rows of a long table, which then needs no sifting."""
-    sift: Callable[[Request, list[Document], int], "Kept"] | None = None
+    sift: Sift | None = None
     """Of more evidence than so many bytes, the part that `without_model` needs. With none, such
     evidence is refused."""
     gives_verdicts: bool = False
@@ -93,14 +95,25 @@ def mode_named(name: str) -> Mode:
     return MODES.chosen(name, "`mode`", "invalid_request")
 
 
-def by_its_citations(request: Request, documents: list[Document], most: int) -> "Kept":
+def keeping(bearing: Callable[[Request, list[Document]], Iterable[Citation]]) -> Sift:
+    """A `sift` that keeps what `bearing` cites in each stretch."""
+
+    def sift(request: Request, documents: list[Document], most: int) -> "Kept":
+        from .sifting import sift_by_citations
+
+        return sift_by_citations(documents, most, lambda part: bearing(request, part))
+
+    return sift
+
+
+@keeping
+def by_its_citations(request: Request, documents: list[Document]) -> Iterable[Citation]:
     """A `sift` for a mode whose result rests on nothing but what it cites."""
     from .citing import citations
-    from .sifting import sift_by_citations
 
     work = mode_named(request.mode).without_model
     assert work, f"{request.mode} has no extractive form"
-    return sift_by_citations(documents, most, lambda part: citations(work(request, part)))
+    return citations(work(request, documents))
 
 
 def check_request(request: Request) -> None:

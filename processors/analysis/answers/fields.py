@@ -14,7 +14,7 @@ from ...language.tokens import word_stems, words
 from ..citing import cited_by
 from ..prompting.form import Form, Leaf, Path
 from .question import is_question
-from .sources import Sources
+from .sources import Reply, Sources
 from .tables.grid import quantity
 
 _STATE = ("is", "are", "was", "can", "does", "must", "may")
@@ -26,14 +26,18 @@ class Found(NamedTuple):
     citations: list[Citation]
 
 
+class _Asked(NamedTuple):
+    path: Path
+    is_list: bool
+    wanted: AnswerType
+    unit: str
+    reply: Reply
+
+
 def fill(form: Form, sources: Sources) -> Iterator[tuple[Path, Found]]:
     """The fields that the sources surely give, in the type that the schema asks for."""
-    for path, is_list in _fields(form.fill({})):
-        first = (*path, 0) if is_list else path
-        schema = {key: value for node in form.options(path) for key, value in node.items()}
-        wanted = _wanted(form, first, schema)
-        text, unit = _question(path, schema, wanted, is_list)
-        answer = sources.ask(text, "list" if is_list and wanted == "text" else wanted).answer
+    for path, is_list, wanted, unit, reply in _asked(form, sources):
+        first, answer = (*path, 0) if is_list else path, reply.answer
         # A value that we worked out is not in what it cites.
         if not answer or not answer.value or not answer.confidence or answer.finding.formula:
             continue
@@ -42,6 +46,22 @@ def fill(form: Form, sources: Sources) -> Iterator[tuple[Path, Found]]:
         for n, value in enumerate(value for value in values if value is not None):
             found = Found(value, answer.confidence, cited_by(answer.finding))
             yield (*path, n) if is_list else path, found
+
+
+def closest(form: Form, sources: Sources) -> Iterator[Citation]:
+    """What each field's answer rests on, and its rivals, without which it would seem surer."""
+    for *_, reply in _asked(form, sources):
+        for found in reply.findings:
+            yield from cited_by(found)
+
+
+def _asked(form: Form, sources: Sources) -> Iterator[_Asked]:
+    for path, is_list in _fields(form.fill({})):
+        schema = {key: value for node in form.options(path) for key, value in node.items()}
+        wanted = _wanted(form, (*path, 0) if is_list else path, schema)
+        text, unit = _question(path, schema, wanted, is_list)
+        reply = sources.ask(text, "list" if is_list and wanted == "text" else wanted)
+        yield _Asked(path, is_list, wanted, unit, reply)
 
 
 def _fields(empty: JsonValue, path: Path = ()) -> Iterator[tuple[Path, bool]]:

@@ -17,7 +17,7 @@ from ..citing import distinct, finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import ExcerptIndex
-from ..mode import Mode, by_its_citations
+from ..mode import Mode, keeping
 from ..verification.derived import unrounded
 from ..verification.meaning import MOST_WORDS, Case, Weight, covering, weigh
 from ..verification.support import SupportChecker
@@ -102,6 +102,14 @@ def _bearing(claim: str, index: ExcerptIndex) -> list[Excerpt]:
     near = list(dict.fromkeys([*(hit.excerpt for hit in hits), *index.closest(claim, 10)]))
     rest = covering(claim, [excerpt.statement for excerpt in near])
     return list(dict.fromkeys([*near[:BEST], *(near[n] for n in rest)]))
+
+
+def _to_be_read(request: Request, documents: list[Document]) -> Iterator[Citation]:
+    """A stretch that holds half of a claim does not support it, and so would cite nothing."""
+    index = ExcerptIndex([excerpt for document in documents for excerpt in excerpts(document)])
+    for claim in request.claims or ():
+        for excerpt in _bearing(claim, index):
+            yield from excerpt.cite()
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
@@ -204,7 +212,7 @@ MODE = Mode(
     needs=lambda request: None if request.claims else "`claims`",
     with_model=with_model,
     without_model=without_model,
-    sift=by_its_citations,
+    sift=keeping(_to_be_read),
     text_only=True,
     gives_verdicts=True,
     faults=_faults,

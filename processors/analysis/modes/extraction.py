@@ -24,7 +24,7 @@ from ...language.figures import UNITS
 from ...language.measures import other_measures
 from ...outline import Remark, Row, Section, Table
 from ..citing import finding
-from ..mode import Mode, by_its_citations
+from ..mode import Mode, keeping
 from ..prompting.form import Form, Leaf, Path, leaves_of, pointer
 from ..prompting.shapes import Assertion, StatementForm
 from ..verification.support import SupportChecker
@@ -114,6 +114,13 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
     return _analysis(Data(value=value, fields=fields)).model_copy(
         update={"limitations": limitations}
     )
+
+
+def _closest(request: Request, documents: list[Document]) -> Iterator[Citation]:
+    from ..answers.fields import closest
+    from ..answers.sources import Sources
+
+    return closest(Form(request.json_schema or {}), Sources(documents))
 
 
 async def with_model(session: "Session") -> Analysis:
@@ -299,7 +306,7 @@ MODE = Mode(
     needs=lambda request: None if request.json_schema else "a `schema`",
     with_model=with_model,
     without_model=without_model,
-    sift=by_its_citations,
+    sift=keeping(_closest),
     faults=faults,
     generated=True,
     sections=_sections,

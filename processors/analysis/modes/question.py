@@ -10,7 +10,7 @@ from ....schemas.outcome import Report
 from ....schemas.request import Request
 from ...outline import Entry, Listing, Section
 from ..citing import cited_by
-from ..mode import Mode, by_its_citations
+from ..mode import Mode, keeping
 
 if TYPE_CHECKING:
     from ..answers.consulting import Consulted
@@ -51,18 +51,30 @@ class Data(Answered):
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
+    replies = _replies(request, documents)
+    if request.questions:
+        findings = [reply.answer.finding for reply in replies if reply.answer]
+        analysis = _several(request, [_answered(reply) for reply in replies], findings)
+    else:
+        analysis = _single(_answered(replies[0]), replies[0].findings)
+    ranked = any(reply.answer and reply.answer.confidence is None for reply in replies)
+    return analysis.model_copy(update={"limitations": [RANKED] if ranked else []})
+
+
+def _replies(request: Request, documents: list[Document]) -> list["Reply"]:
     from ..answers.sources import Sources
 
     sources = Sources(documents)
     if request.questions:
-        replies = [sources.ask(asked.text, asked.type) for asked in request.questions]
-        findings = [reply.answer.finding for reply in replies if reply.answer]
-        analysis = _several(request, [_answered(reply) for reply in replies], findings)
-    else:
-        replies = [sources.ask(request.instruction or "")]
-        analysis = _single(_answered(replies[0]), replies[0].findings)
-    ranked = any(reply.answer and reply.answer.confidence is None for reply in replies)
-    return analysis.model_copy(update={"limitations": [RANKED] if ranked else []})
+        return [sources.ask(asked.text, asked.type) for asked in request.questions]
+    return [sources.ask(request.instruction or "")]
+
+
+def _closest(request: Request, documents: list[Document]) -> Iterator[Citation]:
+    """An answer's rivals too, without which it would seem surer than it is."""
+    for reply in _replies(request, documents):
+        for found in reply.findings:
+            yield from cited_by(found)
 
 
 def _answered(reply: "Reply") -> Answered:
@@ -157,7 +169,7 @@ MODE = Mode(
     skims_tables=True,
     with_model=with_model,
     without_model=without_model,
-    sift=by_its_citations,
+    sift=keeping(_closest),
     totals=_totals,
     sections=_sections,
     headline=lambda report, _: report.instruction,

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Citation, Finding
@@ -17,12 +16,11 @@ from ..citing import distinct, finding
 from ..extractive.excerpts import Excerpt, excerpts
 from ..extractive.phrases import count
 from ..extractive.ranking import ExcerptIndex
-from ..mode import Mode
+from ..mode import Mode, keeping
 from ..prompting.shapes import Assertion, Part
 from ..review.mechanical import Examination
 from ..review.verdict import RuleResult
 from ..review.written import rules_of
-from ..sifting import sift_by_citations
 from ..verification.meaning import Case
 
 if TYPE_CHECKING:
@@ -149,8 +147,7 @@ def _bearing(request: Request, documents: list[Document]) -> Iterator[Citation]:
     examination, index = Examination(everything), ExcerptIndex(everything)
     plain = PlainRules(everything, index)
     for rule in rules_of(request).values():
-        evidence = [verdict.evidence for verdict in examination.verdicts(rule)]
-        for found in evidence or [plain.bearing(rule.text)]:
+        for found in examination.bearing(rule) or [plain.bearing(rule.text)]:
             yield from _cite(found[:MOST_CITED])
 
 
@@ -338,9 +335,7 @@ MODE = Mode(
     takes_instruction=lambda _: True,  # Beside `rules`, its own limitation says that it did not.
     with_model=with_model,
     without_model=without_model,
-    sift=lambda request, documents, most: sift_by_citations(
-        documents, most, partial(_bearing, request)
-    ),
+    sift=keeping(_bearing),
     gives_verdicts=True,
     faults=_faults,
     totals=_totals,

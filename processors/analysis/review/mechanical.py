@@ -73,9 +73,18 @@ class Examination:
     def decide(self, rule: Rule) -> RuleVerdict | None:
         """The worst verdict of the rule's tests, or None if it has none."""
         order = "violation", "missing", "needs-review", "passed"
-        return min(self.verdicts(rule), key=lambda one: order.index(one.result), default=None)
+        return min(self._verdicts(rule), key=lambda one: order.index(one.result), default=None)
 
-    def verdicts(self, rule: Rule) -> list[RuleVerdict]:
+    def bearing(self, rule: Rule) -> list[Sequence[Excerpt]]:
+        """Each kind of sentence that could sway `decide`, were there more text. It cites one."""
+        kinds = [verdict.evidence for verdict in self._verdicts(rule)]
+        if bound := rule.bound:
+            found = self._holding(bound.near)
+            kinds.append([excerpt for excerpt in found if _measures(excerpt, bound)])
+            kinds.append([e for e in self._with_those_under(found) if _casts_doubt(e, bound)])
+        return kinds
+
+    def _verdicts(self, rule: Rule) -> list[RuleVerdict]:
         return [
             *([self._required(alternatives(rule.required))] if rule.required else []),
             *([self._forbidden(alternatives(rule.forbidden))] if rule.forbidden else []),
@@ -109,9 +118,7 @@ class Examination:
         found = self._holding(bound.near)
         if not found:
             return self._absent([bound.near], "missing")
-        titles = set(found)
-        under = [e for e in self.excerpts if e not in titles and {e.heading, e.lead} & titles]
-        around = found + under
+        around = self._with_those_under(found)
         if not any(_measures(excerpt, bound) for excerpt in found):
             found = around
         measured = {e: measures for e in found if (measures := _measures(e, bound))}
@@ -139,6 +146,10 @@ class Examination:
             return RuleVerdict("needs-review", explanation, unclear)
         said = next(iter(measured.values()))[0][0]
         return RuleVerdict("passed", f"The text says {said}, which is {limits}.", list(measured))
+
+    def _with_those_under(self, found: list[Excerpt]) -> list[Excerpt]:
+        own = set(found)
+        return found + [e for e in self.excerpts if e not in own and {e.heading, e.lead} & own]
 
     @cached_property
     def _spellings(self) -> list[tuple[str, list[int]]]:

@@ -92,6 +92,22 @@ def test_a_review_gives_the_verdicts_that_it_would_on_the_whole(inserted):
     ]
 
 
+@pytest.mark.parametrize(
+    "inserted",
+    [
+        dict.fromkeys(range(21, 43), "Notice goes by post.")
+        | {48: "Either side may leave without notice.", 290: "The notice is 20 days."},
+        {40: "NOTICE", 41: "The time allowed is 45 days.", 42: "PAYMENT", 290: CLAUSES[3]},
+    ],
+    ids=["a waiver after many mentions", "a figure under the heading"],
+)
+def test_a_bound_is_in_doubt_when_distant_stretches_disagree(inserted):
+    sources = packed(among(inserted | {5: CLAUSES[2]}))
+    for most in (MOST, 2**30):
+        review = analysed(sources, most, mode="document-review", rules=RULES[2:]).data
+        assert [one["type"] for one in review["issues"]] == ["needs-review"]
+
+
 @settings(max_examples=15)
 @given(placed(CLAUSES[:7]), placed(CLAUSES[:7]))
 def test_a_comparison_lists_the_differences_that_it_would_on_the_whole(before, after):
@@ -125,6 +141,13 @@ def test_a_question_a_field_and_a_claim_are_settled_from_any_stretch():
     filled = analysed(sources, most, mode="extraction", schema=schema)
     assert filled.data["value"] == {"harbour_master": "Joan Reed"}
     checked = analysed(sources, most, mode="claim-check", claims=[said])
+    assert checked.data["claims"][0]["verdict"] == "supported"
+
+
+def test_a_claim_may_rest_on_two_stretches():
+    said = {40: "The harbour master is Joan Reed.", 260: "The lighthouse was built in 1902."}
+    claim = "The harbour master is Joan Reed and the lighthouse was built in 1902."
+    checked = analysed(packed(among(said)), mode="claim-check", claims=[claim])
     assert checked.data["claims"][0]["verdict"] == "supported"
 
 
