@@ -54,12 +54,24 @@ def is_opaque(archive: ZipFile, member: str) -> bool:
     return image is not None and image.getchannel("A").getextrema() == (255, 255)
 
 
+def is_plain(picture: bytes) -> bool:
+    """Whether it is opaque and of one colour."""
+    if (image := _shrunk(picture)) is None:
+        return False
+    shades = [sorted(set(band.tobytes())) for band in image.split()]
+    return shades[3][0] == 255 and all(band[-1] - band[0] < LEAST_CONTRAST for band in shades)
+
+
 @lru_cache(maxsize=4)
 def _small(archive: ZipFile, member: str) -> Image.Image | None:
     if member not in archive.NameToInfo or archive.getinfo(member).file_size > MOST_PIXELS:
         return None
+    return _shrunk(archive.read(member))
+
+
+def _shrunk(picture: bytes) -> Image.Image | None:
     try:
-        with Image.open(io.BytesIO(archive.read(member)), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(picture), formats=_FORMATS) as image:
             image.draft("RGB", (_SIDE, _SIDE))
             if image.width * image.height > MOST_PIXELS:
                 return None

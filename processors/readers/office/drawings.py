@@ -5,6 +5,7 @@ from typing import Literal
 
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE, is_opaque, paper_of
+from ..common.colours import blends, is_sure
 from ..common.items import (
     LINKED_FILE,
     PICTURE,
@@ -20,7 +21,7 @@ from ..common.tables import DocumentCell, table
 from .cell_formats import shown
 from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
-from .fills import paints
+from .fills import of_shape, paints
 from .ooxml import YES, A, Element, Part, R, local_name
 
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -34,6 +35,7 @@ _NUMERALS = {
     "romanUc": "upperRoman",
 }
 _REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
+_DRAWN = "{*}sp", "{*}wsp", "{*}pic"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 _TRANSLUCENT = (
     "*[local-name()='spPr' or local-name()='blipFill']/*[local-name()!='ln' and "
@@ -107,22 +109,34 @@ def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
 
 def is_solid(shape: Element, part: Part) -> bool:
     """Whether it hides what lies under it: in some part, if it is a group."""
-    for one in shape.iter("{*}sp", "{*}pic"):
+    for one in shape.iter(*_DRAWN):
         if is_hidden(one) or one.xpath(_TRANSLUCENT):
             continue
         if (blip := one.find(f".//{A}blip")) is not None:
             stored = part.linked(blip.get(f"{R}embed"))
             if stored and is_opaque(part.archive, stored.uri.membername):
                 return True
-        elif local_name(one) == "sp" and paints(one):
+        elif local_name(one) != "pic" and paints(one):
             return True
     return False
 
 
-def is_blank(shape: Element) -> bool:
-    """Whether it is a rectangle with nothing on it, as people draw over what they withhold."""
-    is_bare = not any((text.text or "").strip() for text in shape.iter(f"{A}t"))
-    return local_name(shape) == "sp" and is_bare and outline(shape) == "rectangle"
+def is_bar(shape: Element, part: Part) -> bool:
+    """Whether it is opaque and blank, as people draw over what they withhold.
+
+    A black box is one whatever its label says.
+    """
+    if local_name(shape) in ("grpSp", "wgp"):
+        members = list(shape.iter(*_DRAWN))
+        return bool(members) and all(is_bar(member, part) for member in members)
+    if local_name(shape) not in ("sp", "wsp", "pic") or outline(shape) == "other":
+        return False
+    if not is_solid(shape, part):
+        return False
+    if (blip := shape.find(f"{{*}}blipFill/{A}blip")) is not None:
+        return is_sure(picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, (1, 1)))
+    is_blank = not any((text.text or "").strip() for text in shape.iter("{*}t"))
+    return is_blank or blends("black", of_shape(shape, {"tx1": "black", "dk1": "black"}))
 
 
 def picture_paper(blip: Element, stored: Part | None, box: Box, word: tuple[float, float]) -> str:

@@ -1,26 +1,31 @@
-"""The floating pictures and shapes of a Word document, and the text that each may lie under or on.
+"""The floating pictures and shapes of a Word document, and the text that each may lie near."""
 
-Nothing is laid out. Lines are taken to be low and long, so that no shape reaches further in Word.
-"""
-
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from .....schemas.evidence import Box
 from ...common.backdrops import WHOLE, paper_of
 from ...common.colours import ANY, any_of, in_places, is_sure, perhaps
 from .. import fills
-from ..drawings import picture_paper
+from ..drawings import is_bar, picture_paper
 from ..ooxml import YES, A, Element, Part, R, local_name
+from ..reach import THINNEST, Origin, Place, least_height, within
 from .styles import W
+from .vml import bar_place, level_of
 
 #: In Office's units.
 _POINT = 12_700
-#: In points: a short word, a low line, and how far a header stands from the edge of the paper.
-_WORD, _LINE, _HEADER = (24, 7), 10, 36
-_LETTERS_A_LINE = 130
+#: In points: a short word, and how far a header stands from the edge of the paper.
+_WORD, _HEADER = (24, THINNEST), 36
 _OUTLINED = ".//*[local-name()='custGeom' or @prst[.!='rect' and .!='roundRect']]"
+_ORIGINS: dict[str, Origin] = {
+    "page": "page",
+    "margin": "margin",
+    **dict.fromkeys(("column", "paragraph", "line"), "text"),
+}
 _BREAKS = f".//{W}br[@{W}type='page']", f".//{W}lastRenderedPageBreak", f"{W}pPr/{W}sectPr"
 
 
@@ -29,6 +34,8 @@ class _Float(NamedTuple):
     is_behind: bool
     reach: tuple[float, float] | None
     """In points above and below the top of its paragraph. None if it is placed on the page."""
+    level: int | None = None
+    """For a bar, which hides any ink: its place among the shapes, from the lowest."""
 
 
 class Scenery:
@@ -41,16 +48,17 @@ class Scenery:
         part, root = body
         self._colours = colours
         self._size, self._text = _page(root)
+        in_margins = [pair for margin in margins for pair in self._floats(*margin)]
         self._everywhere = any_of(
             *(
                 one.paper if is_sure(one.paper) and not one.reach else in_places(one.paper)
-                for margin in margins
-                for _, one in self._floats(*margin)
+                for _, one in in_margins
             ),
             *(_shape_paper(found, part) for found in root.iterfind(f"{W}background/*/{{*}}fill")),
         )
         self._near: defaultdict[Element, list[_Float]] = defaultdict(list)
-        for element, one in self._floats(part, root):
+        margins_bars = (pair for pair in in_margins if pair[1].level is not None)
+        for element, one in chain(self._floats(part, root), margins_bars):
             for block in self._reached(element, one):
                 self._near[block].append(one)
         self.is_empty = not (self._near or self._everywhere)
@@ -60,32 +68,42 @@ class Scenery:
         if self.is_empty:
             return ""
         ancestors = list(run.iterancestors())
-        is_boxed = any(one.tag == f"{W}txbxContent" for one in ancestors)
+        box = next((one for one in ancestors if one.tag == f"{W}txbxContent"), None)
         is_in_body = local_name(ancestors[-1]) == "document"
         papers = [self._everywhere] if is_in_body and not is_shaded else []
         for one in (one for block in ancestors for one in self._near.get(block, ())):
-            if one.is_behind or is_boxed:
-                papers += [] if is_shaded else [one.paper if one.reach else in_places(one.paper)]
-            elif is_sure(one.paper):  # A bar that was drawn over the words.
-                papers.append(ANY if one.reach else in_places(ANY))
+            if one.level is not None and (box is None or level_of(box) < one.level):
+                papers.append(ANY)
+            elif (one.is_behind or box is not None) and not is_shaded:
+                papers.append(one.paper if one.reach else in_places(one.paper))
         return perhaps(any_of(*papers))
 
     def _floats(self, part: Part, root: Element) -> Iterator[tuple[Element, _Float]]:
+        kind = local_name(root)
         for anchor in root.iter("{*}anchor"):
-            if (one := self._anchored(anchor, part, local_name(root))) and one.paper:
+            if bar := self._bar(anchor, _bar_place(anchor, part), kind):
+                yield anchor, bar
+            if (one := self._anchored(anchor, part, kind)) and one.paper:
                 yield anchor, one
+        for shape in root.iterfind(f".//{W}pict/*"):
+            if bar := self._bar(shape, bar_place(shape), kind):
+                yield shape, bar
         for picture in root.iterfind(f".//{W}pict/*/{{*}}imagedata"):
             shape = next(picture.iterancestors())
             # A watermark's gain makes it pale.
             if "z-index:-" in shape.get("style", "") and not picture.get("gain"):
                 yield shape, _Float(_shape_paper(picture, part), True, None)
 
+    def _bar(self, shape: Element, place: Place | None, kind: str) -> _Float | None:
+        reach = place and place.is_thick and place.reach(self._text, kind != "document")
+        return _Float("", False, reach, level_of(shape)) if reach else None
+
     def _anchored(self, anchor: Element, part: Part, kind: str) -> _Float | None:
         extent = anchor.find("{*}extent")
         if extent is None or anchor.find("{*}wrapNone") is None:  # Else text flows round it.
             return None
         width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
-        if width < _WORD[1] or height < _WORD[1] or anchor.find(f".//{W}t") is not None:
+        if min(width, height) < THINNEST or anchor.find(f".//{W}t") is not None:
             return None
         (across, x), (down, y) = _position(anchor, "H"), _position(anchor, "V")
         left, top, right, bottom = self._text
@@ -102,9 +120,8 @@ class Scenery:
             paper = picture_paper(blip, stored, (xs[0], ys[0], xs[1], ys[1]), word)
         else:
             paper = fills.of_shape(anchor.find("*/*/{*}wsp"), self._colours)
-        if anchor.xpath(_OUTLINED):
-            paper = in_places(paper)
         is_behind = kind != "document" or anchor.get("behindDoc") in YES
+        paper = in_places(paper) if anchor.xpath(_OUTLINED) else paper
         is_whole_page = width > right - left - 1 and height > bottom - top - 1
         if kind != "document":
             return _Float(paper, is_behind, None if is_whole_page else (0, 0))
@@ -113,28 +130,54 @@ class Scenery:
         return _Float(paper, is_behind, (-y, y + height) if down in ("paragraph", "line") else None)
 
     def _reached(self, element: Element, one: _Float) -> Iterator[Element]:
-        blocks = [e for e in element.iterancestors() if local_name(e) not in ("document", "body")]
-        own = blocks[-1]
+        blocks = [e for e in element.iterancestors() if e.tag in (f"{W}p", f"{W}tr")]
+        own = blocks[-1] if blocks else element
         yield own
         above, below = one.reach or (self._size[1], self._size[1])
-        for block in own.itersiblings(preceding=True):
-            if above <= 0:
-                break
-            yield block
-            above -= _height(block)
-        below -= _height(own)
-        for block in own.itersiblings():
-            if below <= 0:
-                break
-            yield block
-            below -= _height(block)
+        yield from within(above, _neighbours(own, preceding=True), _height)
+        yield from within(below - _own_height(own, element), _neighbours(own), _height)
+
+
+def _neighbours(block: Element, preceding: bool = False) -> Iterator[Element]:
+    """The paragraphs and rows on one side of it, the nearest first."""
+    for level in chain([block], block.iterancestors()):
+        for sibling in level.itersiblings("*", preceding=preceding):
+            yield from _lines(sibling, preceding)
+
+
+def _lines(block: Element, is_reversed: bool) -> Iterator[Element]:
+    if block.tag in (f"{W}p", f"{W}tr"):
+        yield block
+    else:
+        for child in block.iterchildren("*", reversed=is_reversed):
+            yield from _lines(child, is_reversed)
 
 
 def _height(block: Element) -> float:
     if any(block.find(path) is not None for path in _BREAKS):
-        return float("inf")
-    letters = sum(len(text.text or "") for text in block.iter(f"{W}t"))
-    return _LINE * (1 + letters // _LETTERS_A_LINE)
+        return math.inf
+    return least_height(sum(len(text.text or "") for text in block.iterfind(f"{W}r/{W}t")))
+
+
+def _own_height(block: Element, shape: Element) -> float:
+    """Of the block that a shape hangs on. A page may have begun before the shape."""
+    if block.tag != f"{W}p":  # The shape may hang on its last line.
+        return least_height(0)
+    run = next(one for one in shape.iterancestors() if one.getparent() is block)
+    earlier = [run, *run.itersiblings(preceding=True)]
+    return least_height(0) if math.inf in map(_height, earlier) else _height(block)
+
+
+def _bar_place(anchor: Element, part: Part) -> Place | None:
+    """None unless it is a bar in front of text that does not flow round it."""
+    extent, drawn = anchor.find("{*}extent"), anchor.find("*/{*}graphicData/*")
+    if anchor.get("behindDoc") in YES or anchor.find("{*}wrapNone") is None:
+        return None
+    if extent is None or drawn is None or not is_bar(drawn, part):
+        return None
+    width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
+    (across, x), (down, y) = _position(anchor, "H"), _position(anchor, "V")
+    return Place((x, y, x + width, y + height), _ORIGINS.get(across), _ORIGINS.get(down))
 
 
 def _position(anchor: Element, axis: str) -> tuple[str, float]:

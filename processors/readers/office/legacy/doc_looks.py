@@ -3,7 +3,6 @@
 Neither library tells these. The structures are named as in [MS-DOC].
 """
 
-import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -17,9 +16,6 @@ Properties = dict[int, bytes]
 
 #: Where the FIB gives the place and length of each structure in the table stream.
 _STSH, _PLC_BTE_CHPX, _PLC_BTE_PAPX, _STTBF_FFN, _CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
-_SHAPE_LISTS, _BELOW_TEXT = (0x1DA, 0x1E2), 0x4000
-#: A shape's flags for how text wraps, their value where it does not, and a low line in twips.
-_WRAPPING, _UNWRAPPED, _LINE = 0x1E0, 0x060, 140
 _FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
 _DELETED, _ON = 0x0800, (b"\1", b"\x81")
 _IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
@@ -53,6 +49,20 @@ class Stretch(NamedTuple):
     is_deleted: bool
 
 
+class Piece(NamedTuple):
+    span: range
+    """Of the document's characters."""
+    start: int
+    is_narrow: bool
+
+    def offsets(self, span: range) -> range:
+        """Of those of these characters that it holds."""
+        first, last = max(span.start, self.span.start), min(span.stop, self.span.stop)
+        width = 1 if self.is_narrow else 2
+        start = self.start + width * (first - self.span.start)
+        return range(start, start + width * max(last - first, 0))
+
+
 class _Paragraph(NamedTuple):
     end: int
     properties: Properties
@@ -67,10 +77,10 @@ class Looks:
     """With the two above, the streams `WordDocument`, `1Table` or `0Table`, and `Data`."""
 
     def stretches(self) -> Iterator[Stretch]:
-        fonts, narrow = list(_fonts(self._part(_STTBF_FFN))), list(_narrow(self._part(_CLX)))
-        paragraphs = list(self._paragraphs())
+        fonts, paragraphs = list(_fonts(self.part(_STTBF_FFN))), self._paragraphs
+        narrow = [piece.offsets(piece.span) for piece in self.pieces if piece.is_narrow]
         for start, end, page, at in self._entries(_PLC_BTE_CHPX, 1):
-            own = dict(_sprms(page[at + 1 :][: page[at]])) if at else {}
+            own = dict(sprms(page[at + 1 :][: page[at]])) if at else {}
             own = _over(self._style(_number(own.get(_STYLE, b"\xff\x0f"))), own)
             place = bisect_right(paragraphs, start, key=lambda paragraph: paragraph.end)
             while start < end:
@@ -93,16 +103,33 @@ class Looks:
                 )
                 start, place = stop, place + 1
 
-    def has_a_shape_among_text(self) -> bool:
-        """In the body or a header. Each list has its places, then 26 bytes for each shape."""
-        for stored in map(self._part, _SHAPE_LISTS):
-            count = (len(stored) - 4) // 30
-            shapes = stored[4 * count + 4 :]
-            if any(_may_hide_text(shapes[26 * n :][:26]) for n in range(count)):
-                return True
-        return False
+    def is_within_a_row(self, offset: int) -> bool:
+        """Whether the paragraph there is a cell's."""
+        place = bisect_right(self._paragraphs, offset, key=lambda paragraph: paragraph.end)
+        own = self._paragraphs[place].properties if place < len(self._paragraphs) else {}
+        return _IN_TABLE in own and _ENDS_ROW not in own
 
-    def _paragraphs(self) -> Iterator[_Paragraph]:
+    def letters(self, piece: Piece) -> str:
+        """One for each of Word's places, so a surrogate pair stays two."""
+        where = piece.offsets(piece.span)
+        stored = self.text[where.start : where.stop]
+        if piece.is_narrow:
+            return stored.decode("latin-1")
+        return "".join(map(chr, unpack_from(f"<{len(stored) // 2}H", stored)))
+
+    def part(self, at: int) -> bytes:
+        start, length = unpack_from("<II", self.text, at)
+        return self.table[start : start + length]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        return list(_pieces(self.part(_CLX)))
+
+    @cached_property
+    def _paragraphs(self) -> list[_Paragraph]:
+        return list(self._shaded_paragraphs())
+
+    def _shaded_paragraphs(self) -> Iterator[_Paragraph]:
         """A row's shading is stored after its cells, so their paragraphs wait for it."""
         waiting: list[tuple[_Paragraph, int]] = []
         cell = 0
@@ -111,10 +138,10 @@ class Looks:
             if at:
                 stored = page[at + 1 :][: 2 * page[at] - 1]
                 stored = stored if page[at] else page[at + 2 :][: 2 * page[at + 1]]
-            own = dict(_sprms(stored[2:]))
+            own = dict(sprms(stored[2:]))
             for offset in [_number(own[sprm]) for sprm in _STORED_APART if sprm in own]:
                 size = _number(self._data[offset : offset + 2])
-                own |= dict(_sprms(self._data[offset + 2 : offset + 2 + size]))
+                own |= dict(sprms(self._data[offset + 2 : offset + 2 + size]))
             waiting.append((_Paragraph(end, _over(self._style(_number(stored[:2])), own)), cell))
             cell += self.text[end - 1 : end] == b"\7" or self.text[end - 2 : end] == b"\7\0"
             if _ENDS_ROW in own or _IN_TABLE not in own:
@@ -125,7 +152,7 @@ class Looks:
 
     def _entries(self, index: int, width: int) -> Iterator[tuple[int, int, bytes, int]]:
         """Each run's or paragraph's offsets, then its page and where its properties are on that."""
-        stored, done = self._part(index), 0
+        stored, done = self.part(index), 0
         count = len(stored) // 8
         for number in dict.fromkeys(unpack_from(f"<{count}I", stored, 4 * count + 4)):
             page = self.text[number * _PAGE : (number + 1) * _PAGE]
@@ -144,7 +171,7 @@ class Looks:
     @cached_property
     def _styles(self) -> dict[int, tuple[int, Properties]]:
         """The base and the properties of each paragraph or character style."""
-        sheet, styles = self._part(_STSH), dict[int, tuple[int, Properties]]()
+        sheet, styles = self.part(_STSH), dict[int, tuple[int, Properties]]()
         at, count, fixed = unpack_from("<3H", sheet)
         for number, style in zip(range(count), _records(sheet, at + 2), strict=False):
             base, kind = divmod(_number(style[2:4]), 16)
@@ -152,23 +179,12 @@ class Looks:
             if groups and kind in (1, 2):
                 # A paragraph style's first group begins with the style's own number.
                 groups[0] = groups[0][2:] if kind == 1 else groups[0]
-                styles[number] = base, {k: v for group in groups for k, v in _sprms(group)}
+                styles[number] = base, {k: v for group in groups for k, v in sprms(group)}
         return styles
 
     @cached_property
     def _data(self) -> bytes:
         return self.data()
-
-    def _part(self, at: int) -> bytes:
-        start, length = unpack_from("<II", self.text, at)
-        return self.table[start : start + length]
-
-
-def _may_hide_text(shape: bytes) -> bool:
-    """Whether it lies behind the text, or on it and is thicker than a rule."""
-    left, top, right, bottom, flags = struct.unpack_from("<4iH", shape, 4)
-    is_over = flags & _WRAPPING == _UNWRAPPED and min(right - left, bottom - top) >= _LINE
-    return is_over or bool(flags & _BELOW_TEXT)
 
 
 def _number(operand: bytes) -> int:
@@ -198,9 +214,9 @@ def _ink(look: Properties) -> str | None:
     return _rgb(look[exact]) if exact in look else _COLOURS.get(_number(look.get(named, b"")))
 
 
-def _shades(look: Properties, sprms: tuple[int, int]) -> Iterator[str | None]:
+def _shades(look: Properties, pair: tuple[int, int]) -> Iterator[str | None]:
     """One for a run or a paragraph, and one for each cell of a row."""
-    exact, named = sprms
+    exact, named = pair
     stored = look[exact][1:] if exact in look else look.get(named, b"")[named == _CELL_SHADES[1] :]
     size = 10 if exact in look else 2
     for shade in (stored[at : at + size] for at in range(0, len(stored), size)):
@@ -220,20 +236,20 @@ def _fonts(sttb: bytes) -> Iterator[str]:
         at = end
 
 
-def _narrow(clx: bytes) -> Iterator[range]:
-    """Where text is stored at a byte a character."""
+def _pieces(clx: bytes) -> Iterator[Piece]:
     at = 0
     while clx[at] == 1:
         at += 3 + unpack_from("<H", clx, at + 1)[0]
     count = unpack_from("<I", clx, at + 1)[0] // 12
     for number, (first, last) in enumerate(pairwise(unpack_from(f"<{count + 1}I", clx, at + 5))):
         (place,) = unpack_from("<I", clx, at + 11 + 4 * count + 8 * number)
-        if place & _COMPRESSED:
-            start = (place - _COMPRESSED) // 2
-            yield range(start, start + last - first)
+        is_narrow = bool(place & _COMPRESSED)
+        yield Piece(
+            range(first, last), (place - _COMPRESSED) // 2 if is_narrow else place, is_narrow
+        )
 
 
-def _sprms(grpprl: bytes) -> Iterator[tuple[int, bytes]]:
+def sprms(grpprl: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at + 2 < len(grpprl):
         (sprm,) = unpack_from("<H", grpprl, at)

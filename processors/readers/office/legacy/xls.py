@@ -30,11 +30,11 @@ from ...formats import XLS
 from ...sizes import file_bytes
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
+from .xls_bars import under_bars
 
 #: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
 _TEXT_OBJECT = b"\xb6\x01\x12\x00"
-_RECTANGLE = b"\x15\x00\x12\x00\x02\x00"
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
 
@@ -59,7 +59,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
     looks, comments = list(_looks(book)), 0
-    for number in range(book.nsheets):
+    for number, barred in enumerate(under_bars(book, data)):
         sheet = book.sheet_by_index(number)
         book.unload_sheet(number)
         comments += len(sheet.cell_note_map)
@@ -69,13 +69,11 @@ def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, is_filtered=has_filter and _FILTER_IN_USE in data)
+            items = _items(book, sheet, looks, barred, has_filter and _FILTER_IN_USE in data)
             yield from ((f"{name}!{row}", item) for row, item in items)
     first = f"sheet:{''.join(book.sheet_names()[:1])}"
     if any(mark in data for mark in _PICTURES):
         yield first, PICTURE
-    if _RECTANGLE in data:
-        yield first, DOUBTFUL_TEXT
     if data.count(_TEXT_OBJECT) > comments:
         yield first, Unread("text_box_not_read")
 
@@ -105,7 +103,7 @@ def _looks(book: Book) -> Iterator[Look]:
 
 
 def _items(
-    book: Book, sheet: Sheet, looks: list[Look], is_filtered: bool
+    book: Book, sheet: Sheet, looks: list[Look], barred: list[Area], is_filtered: bool
 ) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
@@ -125,6 +123,8 @@ def _items(
                 others.append((place + 1, HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN))
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
                 others.append((place + 1, HIDDEN_TEXT))
+            elif any(place + 1 in bar.rows and column + 1 in bar.columns for bar in barred):
+                others.append((place + 1, DOUBTFUL_TEXT))
             elif text:
                 cells.append(GridCell(look.font.shows(text), column + 1))
                 is_bold &= look.font.is_bold

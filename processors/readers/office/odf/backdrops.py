@@ -45,7 +45,11 @@ def _paper(pictures: Iterable[Element], archive: ZipFile) -> str:
 
 
 def length(shape: Element, name: str) -> float:
-    found = _LENGTH.fullmatch(attribute(shape, f"svg:{name}"))
+    return points(attribute(shape, f"svg:{name}"))
+
+
+def points(written: str) -> float:
+    found = _LENGTH.fullmatch(written)
     return float(found[1]) * _POINTS[found[2]] if found else float("nan")
 
 

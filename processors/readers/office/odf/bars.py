@@ -1,41 +1,115 @@
-"""Filled rectangles that hold nothing and float on top, as people draw over what they withhold."""
+"""Opaque, blank shapes that float on top, as people draw over what they withhold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from zipfile import ZipFile
 
 from odfdo import Element
-from openpyxl.utils import coordinate_to_tuple
 
-from ...common.colours import ANY, perhaps
-from ...common.sheets import Area
-from .backdrops import length
+from .....schemas.evidence import Box
+from ...common.backdrops import paper_of
+from ...common.colours import ANY, blends, is_sure, perhaps
+from ..reach import THINNEST, Origin, Place, least_height, reached, widest
+from .backdrops import length, points
 from .styles import Styles, attribute
 
 #: The paper of text that a bar may lie on.
 BARRED = perhaps(ANY)
-SHAPES = "draw:rect", "draw:custom-shape"
+SHAPES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
+#: The attribute that `mark_covered` gives a paragraph.
+COVERED = "covered"
 
-#: In points. A thinner one is a rule, and a taller one is a panel unless it covers a whole box.
-_THINNEST, _TALLEST = 7, 80
-_SHAPED_OR_WORDED = "*[@draw:type!='rectangle' or (not(@draw:type) and normalize-space())]"
+#: In points. A taller one is a panel unless it covers a whole box.
+_TALLEST = 80
+_SIDES = "left", "top", "right", "bottom"
+_ANY_SHAPE = " | ".join(f"descendant-or-self::{tag}" for tag in SHAPES)
+_OUTLINED = "*[@draw:type[not(contains(., 'rect') or contains(., 'ellipse'))]]"
+_LINES = (
+    ".//*[self::text:p or self::text:h or self::table:table-row][not(ancestor::text:p or "
+    "ancestor::text:h or ancestor::table:table-row or ancestor::draw:*)]"
+)
+_ORIGINS: dict[str, Origin] = {"page": "page", "page-content": "margin", "char": None}
 
 
-def is_bar(shape: Element, styles: Styles) -> bool:
-    if shape.tag not in SHAPES or shape.get_elements(_SHAPED_OR_WORDED):
+def is_bar(shape: Element, styles: Styles, archive: ZipFile) -> bool:
+    """A black box is one whatever its label says."""
+    if shape.tag not in SHAPES or attribute(shape, "text:anchor-type") == "as-char":
         return False
     look = styles.look("graphic", attribute(shape, "draw:style-name"))
-    return (
-        look.get("draw:fill", "solid") == "solid"
-        and look.get("draw:opacity", "100%") == "100%"
-        and look.get("style:wrap", "run-through") == "run-through"
-        and look.get("style:run-through") != "background"
-        and attribute(shape, "text:anchor-type") != "as-char"
-        and min(length(shape, "width"), length(shape, "height")) >= _THINNEST
-    )
+    if (
+        look.get("style:wrap", "run-through") != "run-through"
+        or look.get("style:run-through") == "background"
+        or attribute(shape, "table:table-background") == "true"
+        or not min(length(shape, "width"), length(shape, "height")) >= THINNEST
+        or shape.get_elements(_OUTLINED)
+    ):
+        return False
+    if (picture := shape.get_element("draw:image")) is not None:
+        return is_sure(paper_of(archive, attribute(picture, "xlink:href")))
+    fill = look.get("draw:fill", "none" if shape.tag == "draw:frame" else "solid")
+    is_blank = not shape.get_elements(".//text:p[normalize-space()] | draw:object")
+    is_solid = fill == "solid" and look.get("draw:opacity", "100%") == "100%"
+    return is_solid and (is_blank or blends("black", look.get("draw:fill-color", "")))
 
 
-def over(box: Element, later: Iterable[Element], styles: Styles) -> str:
+def box_of(shape: Element) -> Box:
+    x, y = (points(attribute(shape, f"svg:{axis}", "0pt")) for axis in "xy")
+    return x, y, x + length(shape, "width"), y + length(shape, "height")
+
+
+def room_in(shared: Element) -> Box:
+    """What the pages leave for text."""
+
+    def rooms() -> Iterator[Box]:
+        for page in shared.get_elements("//style:page-layout-properties[@fo:page-width]"):
+            width, height, left, top, right, bottom = (
+                points(attribute(page, f"fo:{name}", "0pt"))
+                for name in ("page-width", "page-height", *(f"margin-{side}" for side in _SIDES))
+            )
+            yield left, top, width - right, height - bottom
+
+    return widest(rooms())
+
+
+def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> None:
+    """Marks the paragraphs that a bar may lie on, in a body, a header or a footer."""
+    lines = text.get_elements(_LINES)
+    heights = [_height(line) for line in lines]
+    on_pages = [(0, shape) for shape in text.get_elements("draw:*")] if lines else []
+    for own, holder in [*on_pages, *enumerate(lines)]:
+        for bar in holder.get_elements(_ANY_SHAPE):
+            if not is_bar(bar, styles, archive):
+                continue
+            if (reach := _place(bar, styles).reach(room, text.tag != "office:text")) is None:
+                continue
+            # Where the pages before its own end is not known.
+            earlier = room[3] * (int(attribute(bar, "text:anchor-page-number", "1")) - 1)
+            level = int(attribute(bar, "draw:z-index", "0"))
+            higher = f"ancestor::draw:*[not(@draw:z-index < {level})][not(self::draw:text-box)]"
+            lower = f"descendant-or-self::*[self::text:p or self::text:h][not({higher})]"
+            for number in reached(heights, own, reach[0], reach[1] + earlier):
+                for paragraph in lines[number].get_elements(lower):
+                    paragraph.set_attribute(COVERED, "1")
+
+
+def _height(line: Element) -> float:
+    own = [line.text or "", *(child.tail or "" for child in line.children)]
+    own += (span.text or "" for span in line.get_elements("text:span"))
+    return least_height(sum(map(len, own)))
+
+
+def _place(bar: Element, styles: Styles) -> Place:
+    look = styles.look("graphic", attribute(bar, "draw:style-name"))
+    usual = "page" if attribute(bar, "text:anchor-type") == "page" else "text"
+    across = _ORIGINS.get(look.get("style:horizontal-rel", ""), usual)
+    down = _ORIGINS.get(look.get("style:vertical-rel", ""), usual) or "text"
+    is_aligned = look.get("style:vertical-pos", "from-top") != "from-top" and down != "text"
+    across = across if look.get("style:horizontal-pos", "from-left") == "from-left" else None
+    return Place(box_of(bar), across, None if is_aligned else down)
+
+
+def over(box: Element, later: Iterable[Element], styles: Styles, archive: ZipFile) -> str:
     """The paper that a slide's later shapes give a box."""
-    return BARRED * any(is_bar(shape, styles) and _hides(shape, box) for shape in later)
+    return BARRED * any(_hides(shape, box) and is_bar(shape, styles, archive) for shape in later)
 
 
 def _hides(bar: Element, box: Element) -> bool:
@@ -48,10 +122,3 @@ def _has_its_middle_on(one: Element, other: Element) -> bool:
         0 < length(one, start) + length(one, size) / 2 - length(other, start) < length(other, size)
         for start, size in (("x", "width"), ("y", "height"))
     )
-
-
-def cells_under(bar: Element, row: int, column: int) -> Area:
-    """All that it touches, from the cell that holds it."""
-    end = attribute(bar, "table:end-cell-address").rpartition(".")[2].replace("$", "")
-    last_row, last_column = coordinate_to_tuple(end) if end else (row, column)
-    return Area(range(row, last_row + 1), range(column, last_column + 1))

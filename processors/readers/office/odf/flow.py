@@ -10,7 +10,6 @@ from odfdo import Element
 from .....schemas.evidence import BlockKind
 from ...common.colours import concealment, leaves_out, perhaps
 from ...common.items import (
-    DOUBTFUL_TEXT,
     EMBEDDED_FILE,
     HIDDEN_TEXT,
     LINKED_FILE,
@@ -24,7 +23,7 @@ from ...common.symbol_fonts import as_shown
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title
 from ..enclosed import enclosed_member
-from .bars import BARRED, is_bar
+from .bars import BARRED, COVERED
 from .styles import Look, Styles, attribute, count
 
 _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n", "text:s": " "}
@@ -76,10 +75,6 @@ class Flow:
     has_shapes: bool = False
     """Whether any floats on the text or the sheets, and so is worth looking for."""
 
-    def bars_in(self, parent: Element) -> list[Element]:
-        children = parent.children if self.has_shapes else []
-        return [child for child in children if is_bar(child, self.styles)]
-
     def styled(self, family: str, name: str) -> "Flow":
         own = self.styles.look(family, name)
         shade = own.get("fo:background-color", "transparent")
@@ -116,7 +111,11 @@ class Flow:
     def _paragraph(self, element: Element, number: str | None) -> Iterator[Item]:
         """`number` is None for a list's further paragraphs."""
         flow = self.styled("paragraph", attribute(element, "text:style-name"))
-        flow = replace(flow, pictured=BARRED) if self.bars_in(element) else flow
+        flow = (
+            replace(flow, pictured=BARRED)
+            if self.has_shapes and attribute(element, COVERED)
+            else flow
+        )
         after: list[Item] = []
         text = flow._inline(element, after).strip().replace("~~~~", "")
         names = flow.look.get("style:paragraph", "").lower().split()
@@ -213,11 +212,11 @@ class Flow:
         name = attribute(element, "draw:style-name")
         # Another shape may lie behind one that has no fill.
         flow = replace(self, paper=perhaps(self.paper)).styled("graphic", name) if name else self
+        if self.has_shapes and self.pictured == BARRED:  # Its own text is marked if it is covered.
+            flow = replace(flow, pictured="")
         tags = [child.tag for child in element.children]
         if any(tag in _OBJECTS for tag in tags):
             yield EMBEDDED_FILE
-        elif self.has_shapes and is_bar(element, self.styles):
-            yield DOUBTFUL_TEXT  # It may reach other text than that which holds it.
         elif "table:table" in tags:  # Its picture is only a preview.
             yield from flow.items(element.children[tags.index("table:table")])
         elif "draw:image" in tags:

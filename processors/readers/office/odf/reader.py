@@ -63,14 +63,22 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
-    body = (item for element in document.elements("*") for item in flow.items(element))
+    room = bars.room_in(document.shared)
+
+    def items(text: Element, flow: Flow) -> Iterator[Item]:
+        if flow.has_shapes:
+            bars.mark_covered(text, flow.styles, flow.archive, room)
+        return flow.inside(text)
+
+    texts = (text for part in document.content() for text in part.get_elements("office:body/*"))
+    body = (item for text in texts for item in items(text, flow))
     yield from with_bold_titles(body, flow.bold)
     margins = replace(flow, styles=shared)
     yield from dict.fromkeys(
         Passage(item.text, kind) if isinstance(item, Passage) else item
         for kind in _MARGINS
         for margin in document.shared.get_elements(_SHOWN_MARGINS.format(kind))
-        for item in margins.inside(margin)
+        for item in items(margin, margins)
     )
 
 
@@ -101,7 +109,9 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         items: list[Item] = []
         for place, shape in shapes:
             under = backdrops.under(shape, sheets, flow.archive)
-            pictured = any_of(ground, under, bars.over(shape, drawn[place:], flow.styles))
+            pictured = any_of(
+                ground, under, bars.over(shape, drawn[place:], flow.styles, flow.archive)
+            )
             items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
         shown = [HIDDEN_SLIDE] if look.get("presentation:visibility") == "hidden" else items
         yield from ((f"slide:{number}", item) for item in shown)

@@ -8,10 +8,11 @@ from odfdo import Element
 
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import Area, kept, tables
+from ...common.sheets import kept, tables
 from ...contract import Job
 from ...sizes import check_size
-from .bars import BARRED, cells_under
+from .bars import BARRED
+from .covers import Covers
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
 
@@ -20,7 +21,7 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     """`parts` are the stretches of one sheet."""
     columns: list[tuple[range, Element]] = []
     others: list[tuple[int, Item]] = []
-    barred: list[Area] = []
+    covers = Covers(flow, columns)
 
     def elements() -> Iterator[Element]:
         for part in parts:
@@ -28,15 +29,17 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
                 start = columns[-1][0].stop if columns else 1
                 end = start + count(column, "table:number-columns-repeated")
                 columns.append((range(start, end), column))
-            shapes = part.get_elements("table:shapes")
-            others.extend((1, item) for one in shapes for item in flow.inside(one))
+            for shapes in part.get_elements("table:shapes"):
+                covers.add(shapes)
+                others.extend((1, item) for item in flow.inside(shapes))
             yield from rows_in(part)
 
     def rows() -> Iterator[Row]:
         number, size = 1, 0
         for element in elements():
             repeats = count(element, "table:number-rows-repeated")
-            row, items = _row(element, number, columns, barred, flow)
+            covers.begin(element)
+            row, items = _row(element, number, columns, covers, flow)
             if (row.cells or items) and _is_hidden(element):
                 others.append((number, HIDDEN_ROW))
             elif row.cells or items:
@@ -58,10 +61,9 @@ def _row(
     element: Element,
     number: int,
     columns: list[tuple[range, Element]],
-    barred: list[Area],
+    covers: Covers,
     flow: Flow,
 ) -> tuple[Row, list[Item]]:
-    """`barred` is given the cells under each bar that begins in this row."""
     cells: list[GridCell] = []
     others: list[Item] = []
     is_bold = True
@@ -72,8 +74,8 @@ def _row(
             continue
         default = attribute(column, "table:default-cell-style-name")
         styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
-        barred += (cells_under(bar, number, place) for bar in flow.bars_in(cell))
-        if any(number in area.rows and place in area.columns for area in barred):
+        covers.add(cell, number, place)
+        if covers.hides(number, place):
             styled = replace(styled, pictured=BARRED)
         lines: list[str] = []
         for child in cell.children:

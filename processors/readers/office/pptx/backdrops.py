@@ -10,7 +10,7 @@ from ...common.backdrops import WHOLE
 from ...common.colours import ANY, any_of, concealment, in_places, perhaps
 from ...common.items import Item
 from .. import fills
-from ..drawings import is_blank, is_solid, outline, picture_paper
+from ..drawings import is_bar, is_solid, outline, picture_paper
 from ..ooxml import A, Element, Part, R, local_name
 
 #: The share of each side that an oval leaves bare at its corners.
@@ -74,8 +74,8 @@ def covering(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -
             continue
         share = _within(box, place)
         is_whole = width * height > 0.9 * _area(box)
-        is_bar = height < _BAR and is_on_it and width > height
-        hides = (is_whole and _lies_wholly_under(share, shape)) or (is_bar and is_blank(shape))
+        is_low = height < _BAR and is_on_it and width > height
+        hides = (is_whole and _lies_wholly_under(share, shape)) or (is_low and is_bar(shape, part))
         papers.append(perhaps(ANY) if hides else in_places(ANY))
     return concealment("", any_of(*papers))
 

@@ -1,4 +1,4 @@
-"""Cells and OpenDocument text that somebody drew a shape or a picture over."""
+"""Text that somebody drew a shape or a picture over."""
 
 import io
 import re
@@ -6,9 +6,11 @@ from pathlib import Path
 from struct import pack
 from zipfile import ZipFile
 
+import docx
 import openpyxl
 import pytest
-import xlwt
+from docx.enum.text import WD_BREAK
+from docx.oxml import parse_xml
 from openpyxl.drawing.image import Image as SheetPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from PIL import Image
@@ -31,7 +33,7 @@ def workbook(start, end, looks=None):
     book = openpyxl.Workbook()
     for row in ("Ann", 90000), ("Bob", 80000), ("Cem", 70000):
         book.active.append(row)
-    Image.new("RGB", (40, 40), "navy").save(picture := io.BytesIO(), "PNG")
+    Image.linear_gradient("L").save(picture := io.BytesIO(), "PNG")
     anchor = TwoCellAnchor(_from=AnchorMarker(*start), to=AnchorMarker(*end))
     book.active.add_image(SheetPicture(picture), anchor)
     with ZipFile(io.BytesIO(saved(book))) as old, ZipFile(made := io.BytesIO(), "w") as new:
@@ -94,14 +96,44 @@ def test_a_shape_on_the_text_of_an_older_file_is_a_gap(wrapping, is_doubted):
     assert read(in_front, "a.doc")[1] == is_doubted
 
 
-def test_a_rectangle_in_an_older_workbook_is_a_gap():
-    book = xlwt.Workbook()
-    sheet = book.add_sheet("Pay")
-    sheet.write(0, 0, "Ann")
-    Image.new("RGB", (4, 4)).save(bitmap := io.BytesIO(), "BMP")
-    sheet.insert_bitmap_data(bitmap.getvalue(), 0, 0)
-    data = saved(book)
-    # No library writes a rectangle, so a picture's record is made into one's.
-    start = data.index(pack("<HH", 0x5D, 60)) + 4
-    rectangle = data[:start] + pack("<3H54x", 0x15, 18, 2) + data[start + 60 :]
-    assert (read(data, "a.xls"), read(rectangle, "a.xls")) == (("Ann", False), ("Ann", True))
+@pytest.mark.parametrize("ending", ["doc", "rtf", "docx", "odt", "xls", "xlsx", "ods"])
+def test_only_what_lies_under_a_bar_is_withheld(ending):
+    """LibreOffice wrote these. Each word names what is drawn on or beside it.
+
+    The secrets lie under a red bar, a black picture and a black box with a label. In the documents
+    others lie below a bar's paragraph, in the cell beside its own, and in a text box.
+    """
+    words, is_doubted = read(
+        (Path(__file__).parent / f"covers/a.{ending}").read_bytes(), f"a.{ending}"
+    )
+    kept = {"Logo", "Ruled", "Marked", "Beside", "End"}
+    kept |= {"Second", "Framed"} if "s" in ending else {"Boxed", "Open", "Bob", "Cem"}
+    assert is_doubted
+    assert "Secret" not in words
+    assert kept <= set(words.split())
+
+
+PAGES = ["Before", "Secret", "Anchor", "Next"]
+
+
+@pytest.mark.parametrize(
+    ("left", "top", "expected"),
+    [(100, 80, "Next"), (10, 80, " ".join(PAGES)), (100, 20, " ".join(PAGES))],
+    ids=["on the text", "beside it", "above it"],
+)
+def test_a_bar_that_is_placed_on_the_page_withholds_all_that_it_may_reach(left, top, expected):
+    edges = {"left": left, "top": top, "right": left + 40, "bottom": top + 12}
+    place = "".join(rf"\shp{side}{20 * points}" for side, points in edges.items())
+    kind = r"{\sp{\sn shapeType}{\sv 1}}"
+    shape = rf"{{\shp{{\*\shpinst{place}\shpbxpage\shpbypage\shpwr3{kind}}}}}"
+    rtf = rf"{{\rtf1 Before\par Secret\par {shape}Anchor\par\page Next\par}}"
+    assert read(rtf.encode(), "a.rtf")[0] == expected
+
+    document = docx.Document()
+    anchor = [document.add_paragraph(word) for word in PAGES][2]
+    origins = ";".join(f"mso-position-{axis}-relative:page" for axis in ("horizontal", "vertical"))
+    style = f"position:absolute;margin-left:{left}pt;margin-top:{top}pt;width:40pt;height:12pt"
+    drawn = f'<rect xmlns="urn:schemas-microsoft-com:vml" style="{style};{origins}"/>'
+    anchor.add_run()._r.append(parse_xml(f"<w:pict {NAMESPACES}>{drawn}</w:pict>"))
+    anchor.add_run().add_break(WD_BREAK.PAGE)
+    assert read(saved(document), "a.docx")[0] == expected

@@ -1,0 +1,64 @@
+"""The text of a .doc or RTF file that a bar may lie on."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .....schemas.evidence import Box
+from ..reach import Origin, Place, reached
+from .shapes import Shape
+
+#: By their numbers. The fourth, a letter or a line, is known only downwards.
+ORIGINS: dict[int, Origin] = {0: "margin", 1: "page", 2: "text"}
+
+
+class Line(NamedTuple):
+    """A paragraph, or a table's row."""
+
+    span: range
+    height: float
+    """In points, at least. Infinite if it ends a page."""
+
+
+class Float(NamedTuple):
+    shape: Shape
+    at: int
+    """The place in the text that it hangs on."""
+    place: Place
+    """As Word 97 knows it. The shape's properties may say more."""
+    is_in_front: bool
+    """Of text that does not flow round it."""
+    words: range
+    """Where its own text is."""
+
+
+class Covered(NamedTuple):
+    lines: list[range]
+    boxes: list[range]
+
+
+def covered(floats: Sequence[Float], lines: Sequence[Line], room: Box, is_margin: bool) -> Covered:
+    """`floats` go from the lowest to the topmost, and `room` is the page's for text."""
+    found, heights = Covered([], []), [line.height for line in lines]
+    for level, one in enumerate(floats):
+        own = bisect_right(lines, one.at, key=lambda line: line.span.stop)
+        if own < len(lines) and _is_bar(one) and (reach := _place(one).reach(room, is_margin)):
+            numbers = reached(heights, own, *reach)
+            span = range(lines[numbers[0]].span.start, lines[numbers[-1]].span.stop)
+            found.lines.append(span)
+            found.boxes.extend(lower.words for lower in floats[:level] if lower.at in span)
+    return found
+
+
+def _is_bar(one: Float) -> bool:
+    is_aside = any(map(one.shape.properties.get, ("fBehindDocument", "fPseudoInline")))
+    return one.is_in_front and not is_aside and one.place.is_thick and one.shape.is_bar
+
+
+def _place(one: Float) -> Place:
+    own, (box, across, down) = one.shape.properties, one.place
+    across = ORIGINS.get(own["posrelh"]) if "posrelh" in own else across
+    down = ORIGINS.get(own["posrelv"], "text") if "posrelv" in own else down
+    # One that is aligned is measured from nothing.
+    is_aligned = own.get("posv") and down != "text"
+    return Place(box, None if own.get("posh") else across, None if is_aligned else down)

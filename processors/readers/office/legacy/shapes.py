@@ -1,0 +1,115 @@
+"""The shapes of older Office files, which .doc and .xls store as in [MS-ODRAW], and RTF by name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from struct import iter_unpack, unpack_from
+
+from ...common.backdrops import is_plain
+
+#: The properties that matter here, by their numbers and their names in RTF.
+_NUMBERED = {
+    0x104: "pib",
+    0x181: "fillColor",
+    0x182: "fillOpacity",
+    0x38F: "posh",
+    0x390: "posrelh",
+    0x391: "posv",
+    0x392: "posrelv",
+}
+#: Each is a bit of a property, and counts only if the one 16 places higher is set.
+_FLAGS = {
+    "fFilled": (0x1BF, 4),
+    "fHidden": (0x3BF, 1),
+    "fBehindDocument": (0x3BF, 5),
+    "fPseudoInline": (0x53F, 0),
+}
+_SHAPE, _PICTURE_ENTRY, _ANCHOR, _TEXT = 0xF00A, 0xF007, 0xF010, 0xF00D
+_PROPERTIES, _CONTAINER = (0xF00B, 0xF121, 0xF122), 0xF
+_GROUP, _CHILD, _SHEET_ITSELF = 1, 2, 4
+#: A rectangle, a rounded one, an oval, a flow chart's step and a text box.
+_BOXES = 1, 2, 3, 109, 202
+#: Black, as red, green and blue, and as the first colour of a workbook's palette.
+_BLACKS = 0, 0x08000008, 0x08000000
+_OPAQUE = 0.9 * 2**16
+_PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff")
+
+
+@dataclass
+class Shape:
+    properties: dict[str, int] = field(default_factory=dict[str, int])
+    has_words: bool = False
+    picture: bytes = b""
+    members: list["Shape"] = field(default_factory=list["Shape"])
+    id: int = 0
+    anchor: bytes = b""
+
+    @property
+    def is_bar(self) -> bool:
+        """Whether it is opaque and blank, as people draw over what they withhold.
+
+        A black box is one whatever its label says.
+        """
+        own = self.properties
+        if own.get("fHidden"):
+            return False
+        if self.members:
+            return all(member.is_bar for member in self.members)
+        if self.picture:
+            return is_plain(self.picture)
+        is_solid = own.get("fFilled", 1) and own.get("fillOpacity", _OPAQUE) >= _OPAQUE
+        is_blank = not self.has_words or own.get("fillColor") in _BLACKS
+        return own.get("shapeType") in _BOXES and bool(is_solid) and is_blank
+
+
+def shapes(drawing: bytes, pictures: Sequence[bytes]) -> list[Shape]:
+    """From the lowest to the topmost. A group is one shape."""
+    found: list[Shape] = []
+    shape = Shape()
+    for kind, instance, body in _records(drawing):
+        if kind == _SHAPE and len(body) == 8:
+            number, flags = unpack_from("<II", body)
+            shape = Shape({"shapeType": instance}, id=number)
+            if flags & _CHILD and found:
+                found[-1].members += [] if flags & _GROUP else [shape]
+            elif not flags & _SHEET_ITSELF:
+                found.append(shape)
+        elif kind in _PROPERTIES:
+            shape.properties |= _properties(body[: 6 * min(instance, len(body) // 6)])
+            if 0 < (number := shape.properties.get("pib", 0)) <= len(pictures):
+                shape.picture = pictures[number - 1]
+        elif kind == _ANCHOR:
+            shape.anchor = body
+        elif kind == _TEXT:
+            shape.has_words = True
+    return found
+
+
+def stored_pictures(store: bytes, apart: bytes = b"") -> list[bytes]:
+    """Empty for a drawing. A workbook has each in its entry, and a document has them `apart`."""
+    found: list[bytes] = []
+    for kind, _, body in _records(store):
+        if kind == _PICTURE_ENTRY and len(body) >= 36:
+            size, _, at = unpack_from("<3I", body, 20)
+            stored = body[36 + body[33] :] or apart[at : at + size]
+            start = _PICTURE_START.search(stored, 0, 64)
+            found.append(stored[start.start() :] if start else b"")
+    return found
+
+
+def _records(stored: bytes) -> Iterator[tuple[int, int, bytes]]:
+    """The type, instance and body of all but the containers, however deep they lie."""
+    at = 0
+    while at + 8 <= len(stored):
+        head, kind, size = unpack_from("<HHI", stored, at)
+        at += 8
+        if head & _CONTAINER != _CONTAINER:
+            yield kind, head >> 4, stored[at : at + size]
+            at += size
+
+
+def _properties(table: bytes) -> dict[str, int]:
+    values = {number & 0x3FFF: value for number, value in iter_unpack("<HI", table)}
+    named = {name: values[number] for number, name in _NUMBERED.items() if number in values}
+    bits = {name: values.get(number, 0) >> bit for name, (number, bit) in _FLAGS.items()}
+    return named | {name: value & 1 for name, value in bits.items() if value >> 16 & 1}

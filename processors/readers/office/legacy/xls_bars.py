@@ -1,0 +1,61 @@
+"""The cells of an Excel 97-2003 workbook that bars lie on. xlrd passes over its shapes."""
+
+from collections.abc import Iterator
+from struct import unpack
+
+from xlrd.book import Book
+
+from ...common.sheets import Area
+from ..xlsx.covers import spanned
+from .shapes import shapes, stored_pictures
+
+_BOF, _EOF, _CONTINUE, _PICTURES, _DRAWING, _TXO = 0x809, 0x0A, 0x3C, 0xEB, 0xEC, 0x1B6
+#: How a shape begins, and the empty record that stands before its text.
+_SHAPE, _TEXT_FOLLOWS = b"\x0f\x00\x04\xf0", b"\x00\x00\x0d\xf0\x00\x00\x00\x00"
+#: A corner's place within its cell is in these parts of the cell's width and height.
+_ACROSS, _DOWN = 1024, 256
+
+
+def under_bars(book: Book, data: bytes) -> Iterator[list[Area]]:
+    """For each sheet in turn. `data` is the file."""
+    has_shapes = _SHAPE in data
+    stream = bytes(book.mem or b"") if has_shapes else b""
+    pictures = stored_pictures(_joined(stream, book.base, _PICTURES))
+    for start in vars(book)["_sh_abs_posn"]:  # Where each worksheet begins.
+        drawn = shapes(_joined(stream, start, _DRAWING), pictures)
+        yield [_area(one.anchor) for one in drawn if len(one.anchor) == 18 and one.is_bar]
+
+
+def _area(anchor: bytes) -> Area:
+    left, x0, top, y0, right, x1, bottom, y1 = unpack("<2x8H", anchor)
+    return Area(
+        spanned(top + y0 / _DOWN, bottom + y1 / _DOWN),
+        spanned(left + x0 / _ACROSS, right + x1 / _ACROSS),
+    )
+
+
+def _joined(stream: bytes, start: int, wanted: int) -> bytes:
+    """A drawing is cut into records, between which stand those of its shapes' text."""
+    joined, last = bytearray(), 0
+    for kind, body in _records(stream, start):
+        goes_on = last == wanted or body.startswith((_SHAPE, _TEXT_FOLLOWS))
+        kind = wanted if kind == _CONTINUE and goes_on else kind
+        if kind == wanted:
+            joined += body
+        elif kind == _TXO and body[10:12] == b"\0\0" and joined.endswith(_TEXT_FOLLOWS):
+            del joined[-len(_TEXT_FOLLOWS) :]  # It has no letters.
+        last = kind
+    return bytes(joined)
+
+
+def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+    """Those of one sheet or of the workbook itself, without those of the charts on it."""
+    depth = 0
+    while at + 4 <= len(stream):
+        kind, size = unpack("<HH", stream[at : at + 4])
+        depth += (kind == _BOF) - (kind == _EOF)
+        if not depth:
+            return
+        if depth == 1:
+            yield kind, stream[at + 4 : at + 4 + size]
+        at += 4 + size
