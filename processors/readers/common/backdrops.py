@@ -54,12 +54,13 @@ def is_opaque(archive: ZipFile, member: str) -> bool:
     return image is not None and image.getchannel("A").getextrema() == (255, 255)
 
 
-def is_plain(picture: bytes) -> bool:
-    """Whether it is opaque and of one colour."""
+def plain_colour(picture: bytes) -> str:
+    """Empty unless it is opaque and of one colour."""
     if (image := _shrunk(picture)) is None:
-        return False
+        return ""
     shades = [sorted(set(band.tobytes())) for band in image.split()]
-    return shades[3][0] == 255 and all(band[-1] - band[0] < LEAST_CONTRAST for band in shades)
+    is_plain = shades[3][0] == 255 and all(band[-1] - band[0] < LEAST_CONTRAST for band in shades)
+    return f"#{image.tobytes()[:3].hex()}" if is_plain else ""
 
 
 @lru_cache(maxsize=4)

@@ -1,10 +1,11 @@
-"""The text of a .doc or RTF file that a bar may lie on."""
+"""The text of a .doc or RTF file that a bar may lie on or under."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .....schemas.evidence import Box
+from ...common.colours import ANY
 from ..reach import Origin, Place, reached
 from .shapes import Shape
 
@@ -26,33 +27,41 @@ class Float(NamedTuple):
     """The place in the text that it hangs on."""
     place: Place
     """As Word 97 knows it. The shape's properties may say more."""
-    is_in_front: bool
-    """Of text that does not flow round it."""
+    is_unwrapped: bool
+    """Whether the text does not flow round it."""
+    is_behind: bool
     words: range
     """Where its own text is."""
 
 
-class Covered(NamedTuple):
-    lines: list[range]
-    boxes: list[range]
+class Cover(NamedTuple):
+    span: range
+    paper: str
+    """The colour of a bar behind this text, or `ANY` for one on it."""
+    is_boxed: bool = False
+    """Whether it is a text box's."""
 
 
-def covered(floats: Sequence[Float], lines: Sequence[Line], room: Box, is_margin: bool) -> Covered:
+def covers(
+    floats: Sequence[Float], lines: Sequence[Line], room: Box, is_margin: bool
+) -> Iterator[Cover]:
     """`floats` go from the lowest to the topmost, and `room` is the page's for text."""
-    found, heights = Covered([], []), [line.height for line in lines]
+    heights = [line.height for line in lines]
     for level, one in enumerate(floats):
         own = bisect_right(lines, one.at, key=lambda line: line.span.stop)
         if own < len(lines) and _is_bar(one) and (reach := _place(one).reach(room, is_margin)):
             numbers = reached(heights, own, *reach)
             span = range(lines[numbers[0]].span.start, lines[numbers[-1]].span.stop)
-            found.lines.append(span)
-            found.boxes.extend(lower.words for lower in floats[:level] if lower.at in span)
-    return found
+            if one.is_behind or one.shape.properties.get("fBehindDocument"):
+                yield Cover(span, one.shape.colour)
+                continue
+            yield Cover(span, ANY)
+            yield from (Cover(low.words, ANY, True) for low in floats[:level] if low.at in span)
 
 
 def _is_bar(one: Float) -> bool:
-    is_aside = any(map(one.shape.properties.get, ("fBehindDocument", "fPseudoInline")))
-    return one.is_in_front and not is_aside and one.place.is_thick and one.shape.is_bar
+    is_floating = one.is_unwrapped and not one.shape.properties.get("fPseudoInline")
+    return is_floating and one.place.is_thick and one.shape.is_bar
 
 
 def _place(one: Float) -> Place:

@@ -9,7 +9,7 @@ from struct import iter_unpack, unpack_from
 
 from .....schemas.evidence import Box
 from ..reach import Place, least_height, widest
-from .bars import ORIGINS, Float, Line, covered
+from .bars import ORIGINS, Float, Line, covers
 from .doc_looks import Looks, sprms
 from .shapes import Shape, shapes, stored_pictures
 
@@ -33,8 +33,8 @@ def has_a_shape_among_text(looks: Looks) -> bool:
     return False
 
 
-def under_bars(looks: Looks) -> Iterator[tuple[range, bool]]:
-    """Offsets in the stream `WordDocument`, and whether a character there takes one byte."""
+def near_bars(looks: Looks) -> Iterator[tuple[range, str]]:
+    """Offsets in the stream `WordDocument`, and the paper that a bar may give the text there."""
     text = "".join(map(looks.letters, looks.pieces))
     starts = list(accumulate(unpack_from("<8I", looks.text, _STORIES), initial=0))
     drawn = _drawn(looks)
@@ -49,14 +49,15 @@ def under_bars(looks: Looks) -> Iterator[tuple[range, bool]]:
                     replace(shape, has_words=has_words) if span else shape,
                     starts[story] + at,
                     place,
-                    flags & (_WRAPPING | _BELOW_TEXT) == _UNWRAPPED,
+                    flags & _WRAPPING == _UNWRAPPED,
+                    bool(flags & _BELOW_TEXT),
                     span,
                 )
         lines = list(_lines(looks, text, starts[story], starts[story + 1]))
         stacked = [floats[number] for number in drawn if number in floats]
-        found = covered(stacked, lines, _room(looks), is_margin=story > 0)
-        for span in {*found.lines, *found.boxes}:
-            yield from ((piece.offsets(span), piece.is_narrow) for piece in looks.pieces)
+        for cover in covers(stacked, lines, _room(looks), is_margin=story > 0):
+            offsets = (piece.offsets(cover.span) for piece in looks.pieces)
+            yield from ((span, cover.paper) for span in offsets if span)
 
 
 def _anchors(stored: bytes) -> Iterator[tuple[int, int, Place, int]]:

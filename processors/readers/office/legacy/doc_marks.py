@@ -6,14 +6,13 @@ a mark. Each keeps its length, since the file is full of offsets.
 
 import io
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 
 import olefile
 
-from ...common.colours import WHITE, blends
+from ...common.colours import ANY, WHITE, blends
 from ...common.symbol_fonts import as_shown, is_symbolic
-from .doc_bars import has_a_shape_among_text, under_bars
+from .doc_bars import has_a_shape_among_text, near_bars
 from .doc_looks import Looks, Stretch
 
 #: Stands for a symbol in text that is stored at a byte a character, where there is no room for it.
@@ -38,27 +37,31 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
         looks = Looks(
             stored, stream("1Table" if stored[11] & 2 else "0Table"), lambda: stream("Data")
         )
-        text = bytearray(stored)
-
-        def respell(span: range, is_narrow: bool, change: Callable[[str], str]) -> None:
-            codec = "latin-1" if is_narrow else "utf-16-le"
-            shown = change(text[span.start : span.stop].decode(codec, "replace"))
-            if len(encoded := shown.encode(codec)) == len(span):
-                text[span.start : span.stop] = encoded
-                marks.update({LOST, UNSEEN, DELETED}.intersection(shown))
-
-        for stretch in looks.stretches():
+        marks |= {BACKDROP} if has_a_shape_among_text(looks) else set()
+        text, bars = bytearray(stored), list(near_bars(looks)) if marks else []
+        for stretch in (one for whole in looks.stretches() for one in _with_covered(whole, bars)):
             if stretch.is_deleted or _is_unseen(stretch) or is_symbolic(stretch.font):
-                span = range(stretch.start, stretch.end)
-                respell(span, stretch.is_narrow, partial(_shown, stretch=stretch))
-        if has_a_shape_among_text(looks):
-            marks.add(BACKDROP)
-            for span, is_narrow in under_bars(looks):
-                respell(span, is_narrow, _unseen)
+                codec = "latin-1" if stretch.is_narrow else "utf-16-le"
+                shown = _shown(
+                    stored[stretch.start : stretch.end].decode(codec, "replace"), stretch
+                )
+                if len(encoded := shown.encode(codec)) == stretch.end - stretch.start:
+                    text[stretch.start : stretch.end] = encoded
+                    marks |= {LOST, UNSEEN, DELETED}.intersection(shown)
         if bytes(text) == stored:
             return data, marks & {BACKDROP}
         container.write_stream("WordDocument", bytes(text))
         return file.getvalue(), marks
+
+
+def _with_covered(stretch: Stretch, bars: list[tuple[range, str]]) -> Iterator[Stretch]:
+    """The stretch, and then each part of it that a bar may hide."""
+    yield stretch
+    for span, paper in bars:
+        start, end = max(stretch.start, span.start), min(stretch.end, span.stop)
+        is_backed = stretch.shade is None and blends(stretch.ink or "black", paper)
+        if start < end and (paper == ANY or is_backed):
+            yield stretch._replace(start=start, end=end, is_unseen=True)
 
 
 def _is_unseen(stretch: Stretch) -> bool:
@@ -67,19 +70,10 @@ def _is_unseen(stretch: Stretch) -> bool:
     return stretch.is_unseen or blends(stretch.ink or ("black" if stretch.is_marked else ""), paper)
 
 
-def _marked(letters: str, mark: str, kept: str) -> str:
-    return re.sub(f"[^{kept}]", lambda letter: mark * (1 + (letter[0] > "\uffff")), letters)
-
-
-def _unseen(letters: str) -> str:
-    return _marked(letters, UNSEEN, r"\0- ")
-
-
 def _shown(letters: str, stretch: Stretch) -> str:
-    if stretch.is_deleted:
-        return _marked(letters, DELETED, r"\0-\x1f")
-    if _is_unseen(stretch):
-        return _unseen(letters)
+    if stretch.is_deleted or _is_unseen(stretch):
+        mark, kept = (DELETED, r"\0-\x1f") if stretch.is_deleted else (UNSEEN, r"\0- ")
+        return re.sub(f"[^{kept}]", lambda letter: mark * (1 + (letter[0] > "\uffff")), letters)
     shown = "".join([as_shown(c, stretch.font) if c > " " else c for c in letters])
     if stretch.is_narrow:
         shown = shown.translate({ord("μ"): "µ", ord("−"): "-"})

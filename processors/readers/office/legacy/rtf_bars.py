@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .....schemas.evidence import Box
+from ...common.colours import any_of, perhaps
 from ..reach import Origin, Place, least_height
-from .bars import Covered, Float, Line, covered
+from .bars import Cover, Float, Line, covers
 from .shapes import Shape
 
 _TOKEN = re.compile(
@@ -33,9 +34,13 @@ class _Drawn:
         left, top, right, bottom = (
             own.get(f"shp{side}", 0) / _TWIPS for side in ("left", "top", "right", "bottom")
         )
-        is_in_front = own.get("shpwr", _UNWRAPPED) == _UNWRAPPED and not own.get("shpfblwtxt")
+        is_unwrapped, is_behind = (
+            own.get("shpwr", _UNWRAPPED) == _UNWRAPPED,
+            bool(own.get("shpfblwtxt")),
+        )
+        span = range(self.start, self.end)
         place = Place((left, top, right, bottom), self._origin("x"), self._origin("y"))
-        return Float(self.shape, self.start, place, is_in_front, range(self.start, self.end))
+        return Float(self.shape, self.start, place, is_unwrapped, is_behind, span)
 
     def _origin(self, axis: str) -> Origin:
         if f"shpb{axis}page" in self.words:
@@ -68,29 +73,27 @@ class _Group:
     """Or else the control word that began what it holds."""
 
 
-def under_bars(rtf: str) -> Callable[[int], bool]:
-    """Tells whether a bar may lie on the text at an offset."""
+def near_bars(rtf: str) -> Callable[[int], str]:
+    """Tells the paper that bars may give the text at an offset."""
     stories = _stories(rtf) if r"\shp" in rtf else []
-    found, shapes = Covered([], []), list[range]()
+    found, shapes = list[Cover](), list[range]()
     for number, story in enumerate(stories):
         stacked = sorted(story.drawn, key=lambda one: one.words.get("shpz", 0))
         floats = [one.placed() for one in stacked]
-        lines, boxes = covered(floats, story.lines, _room(rtf), number > 0) if floats else ([], [])
-        found.lines.extend(lines)
-        found.boxes.extend(boxes)
+        found += covers(floats, story.lines, _room(rtf), number > 0) if floats else ()
         shapes += (one.words for one in floats)
     margins = [range(story.lines[0].span.start, story.start) for story in stories[1:]]
 
-    def is_covered(at: int) -> bool:
-        if not (spans := [span for span in found.lines if at in span]):
-            return False
-        if any(at in span for span in shapes):
-            return any(at in span for span in found.boxes)
-        # A header is written out within one of the body's paragraphs.
-        own = next((margin.start for margin in margins if at in margin), 0)
-        return any(span.start >= own for span in spans)
+    def paper(at: int) -> str:
+        if not (near := [cover for cover in found if at in cover.span]):
+            return ""
+        # A text box or a header is written out within one of the body's paragraphs.
+        is_boxed = any(at in span for span in shapes)
+        start = next((margin.start for margin in margins if at in margin), 0)
+        own = (one for one in near if one.is_boxed == is_boxed and one.span.start >= start)
+        return perhaps(any_of(*(cover.paper for cover in own)))
 
-    return is_covered
+    return paper
 
 
 def _stories(rtf: str) -> list[_Story]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...common.colours import WHITE, concealment, perhaps
-from ...common.items import DOUBTFUL_TEXT, Item
-from .rtf_bars import under_bars
+from ...common.items import Item
+from .rtf_bars import near_bars
 
 _TABLE = re.compile(r"\{\\colortbl([^{}]*)\}")
 _CHANNELS = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")
@@ -47,7 +47,7 @@ def rewritten(rtf: str, change: Callable[[Stretch], str]) -> str:
     entries = map(_CHANNELS.search, "".join(_TABLE.findall(rtf)[:1]).split(";"))
     palette = {n: f"rgb({','.join(found.groups())})" for n, found in enumerate(entries) if found}
     page = perhaps(WHITE) if _BACKDROP.search(rtf) else WHITE
-    is_covered = under_bars(rtf)
+    barred = near_bars(rtf)
     looks, cells, cell = [_Look()], list[str | None]([None]), 0
 
     def paper(look: _Look) -> str:
@@ -61,7 +61,9 @@ def rewritten(rtf: str, change: Callable[[Stretch], str]) -> str:
         if token["text"] and look.is_text and token[0].strip():
             # Text of the automatic colour turns white on dark shading, but not under a marker.
             ink = look.colours.get("ink") or ("black" if look.colours.get("marker") else "")
-            unseen = DOUBTFUL_TEXT if is_covered(token.start()) else concealment(ink, paper(look))
+            unseen = concealment(ink, paper(look)) or concealment(
+                ink or "black", barred(token.start())
+            )
             return change(Stretch(token[0], look.font, look.is_raised, unseen))
         match word or token[0]:
             case "{":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from struct import iter_unpack, unpack_from
 
-from ...common.backdrops import is_plain
+from ...common.backdrops import plain_colour
 
 #: The properties that matter here, by their numbers and their names in RTF.
 _NUMBERED = {
@@ -45,6 +45,14 @@ class Shape:
     anchor: bytes = b""
 
     @property
+    def colour(self) -> str:
+        """Empty for a picture of several, or one that is taken from a palette."""
+        if self.picture:
+            return plain_colour(self.picture)
+        fill = self.properties.get("fillColor", 0xFFFFFF)
+        return f"#{fill.to_bytes(3, 'little').hex()}" if 0 <= fill < 2**24 else ""
+
+    @property
     def is_bar(self) -> bool:
         """Whether it is opaque and blank, as people draw over what they withhold.
 
@@ -56,7 +64,7 @@ class Shape:
         if self.members:
             return all(member.is_bar for member in self.members)
         if self.picture:
-            return is_plain(self.picture)
+            return bool(self.colour)
         is_solid = own.get("fFilled", 1) and own.get("fillOpacity", _OPAQUE) >= _OPAQUE
         is_blank = not self.has_words or own.get("fillColor") in _BLACKS
         return own.get("shapeType") in _BOXES and bool(is_solid) and is_blank

@@ -182,7 +182,18 @@ def test_a_picture_behind_the_text_of_an_older_file_is_a_gap():
         rf"{{\shp{{\*\shpinst\shpfblwtxt1{{\pict\pngblip {picture('black').getvalue().hex()}}}}}}}"
     )
     assert read(rf"{{\rtf1 Word{shape}\par}}".encode(), "a.rtf")[1]
-    assert read((Path(__file__).parents[1] / "office/backdrop.doc").read_bytes(), "a.doc")[1]
+
+
+@pytest.mark.parametrize(("fill", "expected"), [(0, ["After"]), (0xFFFF, ["Secret", "After"])])
+def test_an_older_files_text_is_left_out_where_it_has_the_colour_of_a_bar_behind_it(fill, expected):
+    looks = rf"{{\sp{{\sn shapeType}}{{\sv 1}}}}{{\sp{{\sn fillColor}}{{\sv {fill}}}}}"
+    shape = rf"{{\shp{{\*\shpinst\shpright900\shpbottom240\shpwr3\shpfblwtxt1{looks}}}}}"
+    assert read(rf"{{\rtf1 Secret{shape}\par After\par}}".encode(), "a.rtf")[0] == expected
+
+
+def test_a_black_picture_behind_the_text_of_a_doc_file_hides_it():
+    data = (Path(__file__).parents[1] / "office/backdrop.doc").read_bytes()
+    assert read(data, "a.doc") == (["Before", "After"], True)
 
 
 @pytest.mark.parametrize(
