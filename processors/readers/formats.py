@@ -63,7 +63,7 @@ PDF = Reader(
         ),
     ),
     _deferred("pdf:read"),
-    version=2,
+    version=3,
     libraries="pymupdf",
     medium="page",
     arrange=_deferred("pdf:arrange"),
@@ -81,7 +81,7 @@ DOCX = Reader(
         ),
     ),
     _deferred("office.docx.reader:read"),
-    version=2,
+    version=3,
     libraries="python-docx lxml",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -97,7 +97,7 @@ PPTX = Reader(
         ),
     ),
     _deferred("office.pptx.reader:read"),
-    version=2,
+    version=3,
     libraries="lxml",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -111,7 +111,7 @@ XLSX = Reader(
         ),
     ),
     _deferred("office.xlsx.reader:read"),
-    version=2,
+    version=3,
     libraries="lxml openpyxl",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -125,7 +125,7 @@ ODF = Reader(
         }.items()
     ),
     _deferred("office.odf.reader:read"),
-    version=1,
+    version=2,
     libraries="odfdo lxml",
     bytes_per_second=10_000,
     extract=_deferred("office.enclosed:extract"),
@@ -133,7 +133,7 @@ ODF = Reader(
 DOC = Reader(
     (Format("application/msword", "doc dot", member="WordDocument"),),
     _deferred("office.legacy.doc:read"),
-    version=1,
+    version=2,
     libraries="office-oxide firecrawl-anydoc",
     growth=16,
     extract=_deferred("office.legacy.doc:extract"),
@@ -141,14 +141,14 @@ DOC = Reader(
 XLS = Reader(
     (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
     _deferred("office.legacy.xls:read"),
-    version=1,
+    version=2,
     libraries="xlrd",
     growth=16,
 )
 RTF = Reader(
     (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
     _deferred("office.legacy.rtf:read"),
-    version=1,
+    version=2,
     libraries="firecrawl-anydoc",
     growth=100,
     extract=_deferred("office.legacy.rtf:extract"),
@@ -156,7 +156,7 @@ RTF = Reader(
 OUTLOOK = Reader(
     (Format("application/vnd.ms-outlook", "msg", member=r"__properties_version1\.0"),),
     _deferred("text.mail.outlook:read"),
-    version=1,
+    version=2,
     libraries="python-oxmsg selectolax chardet",
     growth=12,
     extract=_deferred("text.mail.outlook:extract"),
@@ -172,7 +172,7 @@ ZIP = Reader(
 TEXT = Reader(
     (_text("text/plain", "txt"),),
     _deferred("text.plain:read"),
-    version=2,
+    version=3,
     libraries="citestream chardet",
 )
 CSV = Reader(
@@ -181,7 +181,7 @@ CSV = Reader(
         _text("text/tab-separated-values", "tsv tab", "text/tsv"),
     ),
     _deferred("text.delimited:read"),
-    version=2,
+    version=3,
     libraries="citestream chardet",
 )
 HTML = Reader(
@@ -194,21 +194,21 @@ HTML = Reader(
         ),
     ),
     _deferred("text.html.reader:read"),
-    version=2,
+    version=3,
     libraries="selectolax chardet",
     extract=_deferred("text.html.inline_pictures:extract"),
 )
 MARKDOWN = Reader(
     (_text("text/markdown", "md markdown", "text/x-markdown"),),
     _deferred("text.markdown:read"),
-    version=2,
+    version=3,
     libraries="pyromark selectolax chardet",
     extract=_deferred("text.html.inline_pictures:extract"),
 )
 MAIL = Reader(
     (_text("message/rfc822", "eml"),),
     _deferred("text.mail.reader:read"),
-    version=2,
+    version=3,
     libraries="citestream selectolax chardet",
     extract=_deferred("text.mail.reader:extract"),
 )
@@ -218,7 +218,7 @@ SUBTITLES = Reader(
         _text("application/x-subrip", "srt", "text/srt application/srt"),
     ),
     _deferred("text.subtitles:read"),
-    version=2,
+    version=3,
     libraries="citestream chardet",
 )
 
@@ -240,7 +240,7 @@ IMAGE = Reader(
         Format("image/avif", "avif", container="heif"),
     ),
     _deferred("image.reader:read"),
-    version=2,
+    version=3,
     libraries="pillow pillow-heif",
     medium="image",
     arrange=_deferred("image.reader:arrange"),
@@ -282,7 +282,7 @@ AUDIO = Reader(
         Format("audio/x-ms-wma", "wma", container="asf"),
     ),
     _deferred("audio.reader:read"),
-    version=3,
+    version=4,
     libraries="av",
     medium="sound",
     finish=_deferred("audio.speakers.labelling:finish"),
@@ -304,7 +304,7 @@ VIDEO = Reader(
         Format("video/mp2t", "m2ts", container="mpeg"),
     ),
     _deferred("video.reader:read"),
-    version=3,
+    version=4,
     libraries="av pillow",
     medium="video",
     finish=_deferred("audio.speakers.labelling:finish"),

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citestream.processors.readers import assemble, read, recipe
+from citestream.processors.readers import assemble, read, recipe, recipes
 from citestream.processors.readers.assembly import MAX_BLOCK_CHARACTERS
 from citestream.processors.readers.contract import Reading
 from citestream.processors.readers.registry import catalogue
@@ -98,6 +98,12 @@ def test_a_recipe_changes_with_what_affects_its_format_and_nothing_else():
     assert recipe(TEXT_JOB) != recipe(replace(TEXT_JOB, media_type="text/csv"))
     assert recipe(replace(TEXT_JOB, transcript="WEBVTT")) is None
     assert recipe(replace(TEXT_JOB, observations=[])) is None
+
+
+def test_evidence_from_another_release_is_not_reused(monkeypatch):
+    current = recipe(TEXT_JOB)
+    monkeypatch.setattr(recipes, "versioned", lambda library: f"{library} 0.1.0")
+    assert recipe(TEXT_JOB) != current
 
 
 def test_a_librarys_complaint_becomes_corrupt_source_and_names_no_path():
