@@ -3,12 +3,11 @@
 import re
 
 from ...common.colours import blends
+from ..lengths import points
 from ..ooxml import Element, local_name
 from ..reach import Origin, Place
 from .styles import W
 
-_POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "px": 0.75, "": 0.75}
-_LENGTH = re.compile(r"(-?\d*\.?\d+)(pt|in|cm|mm|px|)")
 _ORIGINS: dict[str, Origin] = {"page": "page", "margin": "margin", "text": "text", "line": "text"}
 _TEXT_BOX = "#_x0000_t202"
 _UNDER_OR_BESIDE = "*[local-name()='wrap'][@type!='none'] | *[local-name()='fill'][@opacity]"
@@ -26,7 +25,7 @@ def bar_place(shape: Element) -> Place | None:
     if level_of(shape) < 0 or (shape.find(f".//{W}t") is not None and not is_black):
         return None
     x, y, width, height = (
-        _points(style.get(name, "")) for name in ("margin-left", "margin-top", "width", "height")
+        points(style.get(name, "0")) for name in ("margin-left", "margin-top", "width", "height")
     )
     box = x, y, x + width, y + height
     return Place(box, _origin(style, "horizontal"), _origin(style, "vertical"))
@@ -47,8 +46,3 @@ def level_of(element: Element) -> int:
 
 def _style(shape: Element) -> dict[str, str]:
     return dict(re.findall(r"([\w-]+)\s*:\s*([^;]*)", shape.get("style", "")))
-
-
-def _points(length: str) -> float:
-    found = _LENGTH.fullmatch(length.strip())
-    return float(found[1]) * _POINTS[found[2]] if found else 0

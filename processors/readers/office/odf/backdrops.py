@@ -1,6 +1,5 @@
 """The pictures that may lie behind an OpenDocument file's text, as papers."""
 
-import re
 from collections.abc import Iterable
 from zipfile import ZipFile
 
@@ -8,10 +7,9 @@ from odfdo import Element
 
 from ...common.backdrops import paper_of
 from ...common.colours import any_of, in_places
+from ..lengths import points
 from .styles import Look, Styles, attribute
 
-_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1}
-_LENGTH = re.compile(rf"(-?\d*\.?\d+)({'|'.join(_POINTS)})")
 _FRAMES = ".//draw:frame[draw:image]"
 
 
@@ -46,11 +44,6 @@ def _paper(pictures: Iterable[Element], archive: ZipFile) -> str:
 
 def length(shape: Element, name: str) -> float:
     return points(attribute(shape, f"svg:{name}"))
-
-
-def points(written: str) -> float:
-    found = _LENGTH.fullmatch(written)
-    return float(found[1]) * _POINTS[found[2]] if found else float("nan")
 
 
 def _are_apart(one: Element, other: Element) -> bool:

@@ -8,8 +8,9 @@ from odfdo import Element
 from .....schemas.evidence import Box
 from ...common.backdrops import paper_of
 from ...common.colours import ANY, blends, is_sure, perhaps
+from ..lengths import points
 from ..reach import THINNEST, Origin, Place, least_height, reached, widest
-from .backdrops import length, points
+from .backdrops import length
 from .styles import Styles, attribute
 
 #: The paper of text that a bar may lie on.

@@ -8,7 +8,7 @@ from openpyxl.utils import coordinate_to_tuple
 
 from .....schemas.evidence import Box
 from ...common.sheets import Area
-from .backdrops import points
+from ..lengths import points
 from .bars import box_of, is_bar
 from .flow import Flow
 from .styles import attribute, count

@@ -145,7 +145,7 @@ class Flow:
             tag = child.tag
             if tag in _CHARACTERS:
                 pieces.append(_CHARACTERS[tag])
-            elif tag in _ASIDES or (tag.startswith("draw:")):
+            elif tag in _ASIDES or tag.startswith("draw:"):
                 after += replace(self, level=0, look={}).items(child)
             elif tag not in _UNSHOWN:
                 span = self.styled("text", attribute(child, "text:style-name"))
