@@ -35,6 +35,7 @@ _NUMERALS = {
     "romanUc": "upperRoman",
 }
 _REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
+_COVERED = "covered"
 _DRAWN = "{*}sp", "{*}wsp", "{*}pic"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 _TRANSLUCENT = (
@@ -91,10 +92,16 @@ def picture(element: Element, part: Part) -> Item:
     if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
         return LINKED_FILE
     shape = outline(next(fill.iterancestors("{*}pic", "{*}sp", "{*}wsp"), element))
-    # OCR would read what the outline cuts away.
-    if shape == "other":
+    # OCR would read what the outline cuts away, or a bar covers.
+    if shape == "other" or fill.get(_COVERED):
         return PICTURE
     return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill), shape == "oval")
+
+
+def withhold_pictures(shape: Element) -> None:
+    """Makes gaps of those in a shape that a bar lies on."""
+    for blip in shape.iter(f"{A}blip"):
+        blip.set(_COVERED, "true")
 
 
 def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:

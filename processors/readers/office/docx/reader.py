@@ -215,6 +215,8 @@ class _Document:
                 yield from drawings.paragraphs(child)
             elif name == "textpath":
                 yield Passage(child.get("string", "").strip())
+            elif name in ("pic", "imagedata") and self.backdrops.scenery.covers(child):
+                yield PICTURE
             elif name == "pic":
                 yield drawings.picture(child, part)
             elif name == "imagedata" and child.get(f"{R}id"):

@@ -68,15 +68,19 @@ class Scenery:
         if self.is_empty:
             return ""
         ancestors = list(run.iterancestors())
-        box = next((one for one in ancestors if one.tag == f"{W}txbxContent"), None)
+        is_boxed = any(one.tag == f"{W}txbxContent" for one in ancestors)
         is_in_body = local_name(ancestors[-1]) == "document"
         papers = [self._everywhere] if is_in_body and not is_shaded else []
+        papers += [ANY] * self.covers(run)
         for one in (one for block in ancestors for one in self._near.get(block, ())):
-            if one.level is not None and (box is None or level_of(box) < one.level):
-                papers.append(ANY)
-            elif (one.is_behind or box is not None) and not is_shaded:
+            if (one.is_behind or is_boxed) and not is_shaded:
                 papers.append(one.paper if one.reach else in_places(one.paper))
         return perhaps(any_of(*papers))
+
+    def covers(self, content: Element) -> bool:
+        """Whether a bar may lie on a run or a picture."""
+        near = (one for block in content.iterancestors() for one in self._near.get(block, ()))
+        return any(one.level is not None and level_of(content) < one.level for one in near)
 
     def _floats(self, part: Part, root: Element) -> Iterator[tuple[Element, _Float]]:
         kind = local_name(root)

@@ -4,7 +4,7 @@ import re
 
 from ...common.colours import blends
 from ..lengths import points
-from ..ooxml import Element, local_name
+from ..ooxml import YES, Element, local_name
 from ..reach import Origin, Place
 from .styles import W
 
@@ -37,11 +37,14 @@ def _origin(style: dict[str, str], axis: str) -> Origin:
 
 
 def level_of(element: Element) -> int:
-    """That of the floating shape, new or old, that it is or is in. A higher one lies on top."""
+    """That of the floating shape, new or old, that it is or is in. The text itself is at -1."""
     for shape in element, *element.iterancestors():
-        if (level := shape.get("relativeHeight") or _style(shape).get("z-index")) is not None:
-            return int(level) if re.fullmatch(r"-?\d+", level) else 0
-    return 0
+        style = _style(shape)
+        if shape.get("relativeHeight") or style.get("position") == "absolute":
+            level = shape.get("relativeHeight") or style.get("z-index", "0")
+            is_in_front = level.isdecimal() and shape.get("behindDoc") not in YES
+            return int(level) if is_in_front else -1
+    return -1
 
 
 def _style(shape: Element) -> dict[str, str]:

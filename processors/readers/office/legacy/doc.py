@@ -38,7 +38,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import DOC
 from ...sizes import file_bytes
-from .doc_marks import BACKDROP, DELETED, LOST, UNSEEN, respelled
+from .doc_marks import BACKDROP, COVERED_PICTURE, DELETED, LOST, UNSEEN, respelled
 from .outlines import entries, inlines, refusals
 
 #: An element of office-oxide's JSON.
@@ -129,7 +129,7 @@ class _Document:
                             if is_text
                             else item
                         )
-                case "image" if data := node.get("data"):
+                case "image" if COVERED_PICTURE not in self._marks and (data := node.get("data")):
                     yield Enclosed(
                         content_key(data), "The picture", len(data) * 3 // 4, PICTURE.code
                     )

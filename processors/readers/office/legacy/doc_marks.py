@@ -23,6 +23,8 @@ UNSEEN = "¸"
 DELETED = "¨"
 #: Is put nowhere. It tells that a shape lies behind or on some text, and could hide it.
 BACKDROP = "backdrop"
+#: Nor is this. It tells that a bar may lie on one of the pictures in the text.
+COVERED_PICTURE = "covered picture"
 
 
 def respelled(data: bytes) -> tuple[bytes, set[str]]:
@@ -39,6 +41,8 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
         )
         marks |= {BACKDROP} if has_a_shape_among_text(looks) else set()
         text, bars = bytearray(stored), list(near_bars(looks)) if marks else []
+        if any(paper == ANY and _has_a_picture(looks, span) for span, paper in bars):
+            marks.add(COVERED_PICTURE)
         for stretch in (one for whole in looks.stretches() for one in _with_covered(whole, bars)):
             if stretch.is_deleted or _is_unseen(stretch) or is_symbolic(stretch.font):
                 codec = "latin-1" if stretch.is_narrow else "utf-16-le"
@@ -49,9 +53,16 @@ def respelled(data: bytes) -> tuple[bytes, set[str]]:
                     text[stretch.start : stretch.end] = encoded
                     marks |= {LOST, UNSEEN, DELETED}.intersection(shown)
         if bytes(text) == stored:
-            return data, marks & {BACKDROP}
+            return data, marks & {BACKDROP, COVERED_PICTURE}
         container.write_stream("WordDocument", bytes(text))
         return file.getvalue(), marks
+
+
+def _has_a_picture(looks: Looks, span: range) -> bool:
+    """The first of the control characters stands for one."""
+    is_narrow = any(p.is_narrow and span.start in p.offsets(p.span) for p in looks.pieces)
+    letters = looks.text[span.start : span.stop]
+    return "\1" in letters.decode("latin-1" if is_narrow else "utf-16-le", "replace")
 
 
 def _with_covered(stretch: Stretch, bars: list[tuple[range, str]]) -> Iterator[Stretch]:

@@ -28,6 +28,7 @@ from ...failures import damaged
 from ...formats import RTF
 from ...sizes import file_bytes
 from .outlines import Entry, entries, inlines, refusals
+from .rtf_bars import covers_a_picture
 from .rtf_marks import DOUBTED, KINDS, restated
 
 _BRACES = re.compile(rb"\\[\\{}]|[{}]")
@@ -45,7 +46,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
     # anydoc reads as far as it can, and says nothing. Raw bytes may hold braces of their own.
     if braces.count(b"{") > braces.count(b"}") and not _RAW_BYTES.search(source):
         raise damaged(job.media_type, "it is cut short")
-    converted = _Converted(_document(source))
+    converted = _Converted(_document(source), covers_a_picture(source.decode("latin-1")))
     items = list(with_bold_titles(converted.items(converted.document.blocks), converted.bold))
     items += dict.fromkeys(converted.margins)
     items += [EMBEDDED_FILE] if rb"\objdata" in source else []
@@ -66,6 +67,8 @@ def _document(source: bytes) -> anydoc.Document:
 @dataclass
 class _Converted:
     document: anydoc.Document
+    has_a_covered_picture: bool
+    """Which one it is cannot be told, so none is read."""
     bold: set[Passage] = field(default_factory=set[Passage])
     margins: list[Passage] = field(default_factory=list[Passage])
 
@@ -134,5 +137,7 @@ class _Converted:
     def _picture(self, source: anydoc.ImageSource) -> Item:
         if source.asset_id is None:
             return LINKED_FILE if source.url else PICTURE
+        if self.has_a_covered_picture:
+            return PICTURE
         size = len(self.document.assets[source.asset_id].data)
         return Enclosed(str(source.asset_id), "The picture", size, PICTURE.code)

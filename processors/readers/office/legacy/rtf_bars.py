@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .....schemas.evidence import Box
-from ...common.colours import any_of, perhaps
+from ...common.colours import ANY, any_of, perhaps
 from ..reach import Origin, Place, least_height
 from .bars import Cover, Float, Line, covers
 from .shapes import Shape
@@ -94,6 +94,13 @@ def near_bars(rtf: str) -> Callable[[int], str]:
         return perhaps(any_of(*(cover.paper for cover in own)))
 
     return paper
+
+
+def covers_a_picture(rtf: str) -> bool:
+    """Whether a bar may lie on any."""
+    starts = [found.start() for found in re.finditer(r"\\pict(?![a-z])", rtf)]
+    paper = near_bars(rtf if starts else "")
+    return any(ANY in paper(at) for at in starts)
 
 
 def _stories(rtf: str) -> list[_Story]:

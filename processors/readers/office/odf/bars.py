@@ -16,7 +16,7 @@ from .styles import Styles, attribute
 #: The paper of text that a bar may lie on.
 BARRED = perhaps(ANY)
 SHAPES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
-#: The attribute that `mark_covered` gives a paragraph.
+#: The attribute that `mark_covered` gives a paragraph or a picture.
 COVERED = "covered"
 
 #: In points. A taller one is a panel unless it covers a whole box.
@@ -27,6 +27,11 @@ _OUTLINED = "*[@draw:type[not(contains(., 'rect') or contains(., 'ellipse'))]]"
 _LINES = (
     ".//*[self::text:p or self::text:h or self::table:table-row][not(ancestor::text:p or "
     "ancestor::text:h or ancestor::table:table-row or ancestor::draw:*)]"
+)
+#: Paragraphs and pictures, but for those in a floating shape of this level or a higher one.
+_UNDER = (
+    "descendant-or-self::*[self::text:p or self::text:h or draw:image][not(ancestor-or-self::draw:*"
+    "[not(self::draw:text-box or @text:anchor-type='as-char' or @draw:z-index < {})])]"
 )
 _ORIGINS: dict[str, Origin] = {"page": "page", "page-content": "margin", "char": None}
 
@@ -72,7 +77,7 @@ def room_in(shared: Element) -> Box:
 
 
 def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> None:
-    """Marks the paragraphs that a bar may lie on, in a body, a header or a footer."""
+    """Marks what a bar may lie on, in a body, a header or a footer."""
     lines = text.get_elements(_LINES)
     heights = [_height(line) for line in lines]
     on_pages = [(0, shape) for shape in text.get_elements("draw:*")] if lines else []
@@ -85,11 +90,9 @@ def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> 
             # Where the pages before its own end is not known.
             earlier = room[3] * (int(attribute(bar, "text:anchor-page-number", "1")) - 1)
             level = int(attribute(bar, "draw:z-index", "0"))
-            higher = f"ancestor::draw:*[not(@draw:z-index < {level})][not(self::draw:text-box)]"
-            lower = f"descendant-or-self::*[self::text:p or self::text:h][not({higher})]"
             for number in reached(heights, own, reach[0], reach[1] + earlier):
-                for paragraph in lines[number].get_elements(lower):
-                    paragraph.set_attribute(COVERED, "1")
+                for content in lines[number].get_elements(_UNDER.format(level)):
+                    content.set_attribute(COVERED, "1")
 
 
 def _height(line: Element) -> float:
@@ -106,6 +109,16 @@ def _place(bar: Element, styles: Styles) -> Place:
     is_aligned = look.get("style:vertical-pos", "from-top") != "from-top" and down != "text"
     across = across if look.get("style:horizontal-pos", "from-left") == "from-left" else None
     return Place(box_of(bar), across, None if is_aligned else down)
+
+
+def mark_pictures(shapes: list[Element], styles: Styles, archive: ZipFile) -> None:
+    """Marks those that a later bar lies on, among the shapes of a slide or a sheet."""
+    for number, shape in enumerate(shapes, 1):
+        if shape.get_element("draw:image") is not None and any(
+            _has_its_middle_on(bar, shape) and is_bar(bar, styles, archive)
+            for bar in shapes[number:]
+        ):
+            shape.set_attribute(COVERED, "1")
 
 
 def over(box: Element, later: Iterable[Element], styles: Styles, archive: ZipFile) -> str:

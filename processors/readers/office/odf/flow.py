@@ -221,7 +221,8 @@ class Flow:
             yield from flow.items(element.children[tags.index("table:table")])
         elif "draw:image" in tags:
             picture = element.children[tags.index("draw:image")]
-            yield flow._picture(attribute(picture, "xlink:href"))
+            address = attribute(picture, "xlink:href")
+            yield PICTURE if attribute(element, COVERED) else flow._picture(address)
             yield from flow.inside(picture)
         elif kind := _CLASSES.get(attribute(element, "presentation:class")):
             for item in flow.inside(element):

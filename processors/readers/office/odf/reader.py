@@ -101,6 +101,7 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
     for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         drawn = page.children
+        bars.mark_pictures(drawn, flow.styles, flow.archive)
         shapes = sorted(enumerate(drawn, 1), key=lambda pair: not _is_title(pair[1]))
         sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
         for sheet in sheets:

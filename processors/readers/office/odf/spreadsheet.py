@@ -11,7 +11,7 @@ from ...common.rows import GridCell, Row, row_of
 from ...common.sheets import kept, tables
 from ...contract import Job
 from ...sizes import check_size
-from .bars import BARRED
+from .bars import BARRED, mark_pictures
 from .covers import Covers
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
@@ -31,6 +31,7 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
                 columns.append((range(start, end), column))
             for shapes in part.get_elements("table:shapes"):
                 covers.add(shapes)
+                mark_pictures(shapes.children, flow.styles, flow.archive)
                 others.extend((1, item) for item in flow.inside(shapes))
             yield from rows_in(part)
 

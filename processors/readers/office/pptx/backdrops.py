@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import ge
 
 from docx.opc.packuri import PackURI
 
@@ -17,6 +18,8 @@ from ..ooxml import A, Element, Part, R, local_name
 _CORNER = 0.15
 #: In fractions of the slide: a short word, and the height of a bar over a line or two.
 _WORD, _BAR = (0.04, 0.02), 0.15
+#: And the least that hides a word of small print in a picture.
+_SMALL_PRINT = 0.012, 0.012
 
 
 def name_pictures(sheet: Element, part: Part) -> None:
@@ -65,7 +68,7 @@ def covering(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -
     for shape, place in over:
         if place is None:
             continue
-        width, height = (min(box[n + 2], place[n + 2]) - max(box[n], place[n]) for n in (0, 1))
+        width, height = _overlap(box, place)
         if width < _WORD[0] or height < _WORD[1] or not is_solid(shape, part):
             continue
         is_on_it = width * height > 0.5 * _area(place)
@@ -78,6 +81,20 @@ def covering(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -
         hides = (is_whole and _lies_wholly_under(share, shape)) or (is_low and is_bar(shape, part))
         papers.append(perhaps(ANY) if hides else in_places(ANY))
     return concealment("", any_of(*papers))
+
+
+def is_barred(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -> bool:
+    """Whether a bar could hide a word of a picture."""
+    return any(
+        all(map(ge, _overlap(box, place), _SMALL_PRINT)) and is_bar(shape, part)
+        for shape, place in over
+        if place
+    )
+
+
+def _overlap(one: Box, other: Box) -> tuple[float, float]:
+    width, height = (min(one[n + 2], other[n + 2]) - max(one[n], other[n]) for n in (0, 1))
+    return width, height
 
 
 def _area(box: Box) -> float:

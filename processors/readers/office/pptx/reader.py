@@ -158,13 +158,16 @@ def _shapes(
 def _erase_covered(
     shapes: list[Element], boxes: list[Box | None], size: tuple[int, int], part: Part
 ) -> Iterator[Item]:
-    """Empty the text that later shapes hide, here and in each group."""
+    """Take out the text and pictures that later shapes hide, here and in each group."""
     placed = list(zip(shapes, boxes, strict=True))
     for number, (shape, box) in enumerate(placed, 1):
         texts = [text for text in shape.iter(f"{A}t") if (text.text or "").strip()]
-        if not texts or drawings.is_hidden(shape):
+        if drawings.is_hidden(shape):
             continue
-        if box and (why := backdrops.covering(box, placed[number:], part)):
+        has_picture = shape.find(f".//{A}blip") is not None
+        if box and has_picture and backdrops.is_barred(box, placed[number:], part):
+            drawings.withhold_pictures(shape)
+        if box and texts and (why := backdrops.covering(box, placed[number:], part)):
             yield why
             for text in texts if leaves_out(why) else ():
                 text.text = ""

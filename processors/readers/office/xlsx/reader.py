@@ -104,7 +104,9 @@ def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]
         yield 1, embedded_file(part)
     for part in sheet.part.parts("drawing"):
         pictures: list[tuple[Element, Element]] = []
-        for anchor in choose_alternatives(part.xml()):
+        anchors = list(choose_alternatives(part.xml()))
+        _withhold_covered(anchors, part)
+        for anchor in anchors:
             row = int(anchor.findtext("{*}from/{*}row") or 0) + 1
             pictures += ((anchor, blip) for blip in anchor.iter(f"{A}blip"))
             is_text = anchor.find(f".//{A}t") is not None
@@ -116,6 +118,15 @@ def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]
             # The cells that lie behind a clear shape may have any colour.
             behind = perhaps(any_of(WHITE, sheet.backdrop or "", *papers))
             yield from ((row, item) for item in _shapes(anchor, part, colours, behind))
+
+
+def _withhold_covered(anchors: list[Element], part: Part) -> None:
+    pictures: list[Element] = []
+    for anchor in anchors:
+        if pictures and any(drawings.is_bar(shape, part) for shape in anchor.iterchildren("*")):
+            for picture in (one for one in pictures if _may_overlap(anchor, one)):
+                drawings.withhold_pictures(picture)
+        pictures += [anchor] * (anchor.find(f".//{A}blip") is not None)
 
 
 def _may_overlap(one: Element, other: Element) -> bool:

@@ -8,16 +8,18 @@ from zipfile import ZipFile
 
 import docx
 import openpyxl
+import pptx
 import pytest
 from docx.enum.text import WD_BREAK
 from docx.oxml import parse_xml
 from openpyxl.drawing.image import Image as SheetPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from tests.support.office import NAMESPACES, open_document, saved
 from tests.support.reading import read_bytes, texts
 
+FILES = Path(__file__).parent / "covers"
 ALL = "Ann 90000 Bob 80000 Cem 70000"
 BAR = "<a:prstGeom prst='rect'/><a:solidFill><a:srgbClr val='000000'/></a:solidFill>"
 
@@ -103,14 +105,43 @@ def test_only_what_lies_under_a_bar_is_withheld(ending):
     The secrets lie under a red bar, a black picture and a black box with a label. In the documents
     others lie below a bar's paragraph, in the cell beside its own, and in a text box.
     """
-    words, is_doubted = read(
-        (Path(__file__).parent / f"covers/a.{ending}").read_bytes(), f"a.{ending}"
-    )
+    words, is_doubted = read((FILES / f"text.{ending}").read_bytes(), f"a.{ending}")
     kept = {"Logo", "Ruled", "Marked", "Beside", "End"}
     kept |= {"Second", "Framed"} if "s" in ending else {"Boxed", "Open", "Bob", "Cem"}
     assert is_doubted
     assert "Secret" not in words
     assert kept <= set(words.split())
+
+
+def barred_picture(ending):
+    """It says "Secret", under a bar."""
+    picture = Image.new("L", (300, 60), "white")
+    ImageDraw.Draw(picture).text((10, 8), "Secret", "black", font_size=40)
+    picture.save(stored := io.BytesIO(), "PNG")
+    if ending == "rtf":
+        bar = r"{\shp{\*\shpinst\shpright900\shpbottom400\shpwr3{\sp{\sn shapeType}{\sv 1}}}}"
+        return rf"{{\rtf1 {bar}{{\pict\pngblip {stored.getvalue().hex()}}}\par}}".encode()
+    if ending == "pptx":
+        deck = pptx.Presentation()
+        shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+        shapes.add_picture(stored, 0, 0)
+        shapes.add_shape(1, 0, 0, 2_000_000, 700_000)
+        return saved(deck)
+    if ending == "odp":
+        place = 'svg:x="1cm" svg:y="1cm" svg:width="5cm" svg:height="1cm"'
+        frame = f'<draw:frame {place}><draw:image xlink:href="a.png"/></draw:frame>'
+        page = f"<draw:page>{frame}<draw:rect {place}/></draw:page>"
+        with ZipFile(file := io.BytesIO(open_document("presentation", page)), "a") as archive:
+            archive.writestr("a.png", stored.getvalue())
+        return file.getvalue()
+    return (FILES / f"picture.{ending}").read_bytes()  # From LibreOffice.
+
+
+@pytest.mark.parametrize("ending", ["doc", "rtf", "docx", "odt", "xlsx", "ods", "pptx", "odp"])
+def test_a_picture_with_a_bar_on_it_is_not_read(ending):
+    decoded = read_bytes(barred_picture(ending), f"a.{ending}")
+    assert "Secret" not in " ".join(texts(decoded))
+    assert "picture_not_read" in {gap.code for gap in decoded.gaps}
 
 
 PAGES = ["Before", "Secret", "Anchor", "Next"]
