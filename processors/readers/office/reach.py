@@ -12,8 +12,8 @@ Block = TypeVar("Block")
 #: What a place is measured from: `text` is its column or paragraph, and None is not known.
 Origin = Literal["margin", "page", "text"] | None
 
-#: A thinner shape is a rule.
-THINNEST = 7
+#: A thinner shape is a rule, and a taller one a panel.
+THINNEST, TALLEST = 7, 80
 #: A low line, and how far a shape may jut into one that can still be read.
 _LINE, _JUT = 10, 4
 _LETTERS_A_LINE = 130
@@ -43,6 +43,22 @@ class Place(NamedTuple):
         # Its paragraph may stand anywhere on the page.
         above, below = room[3] - y - top, y + bottom - room[1]
         return (above, below) if min(above, below) > 0 else None
+
+    def may_cover(self, other: "Place", room: Box, share_a_paragraph: bool) -> bool:
+        """Of another floating shape. A panel must be known to lie on it, and a bar only may."""
+        is_known = True
+        for axis, origins in enumerate([(self.across, other.across), (self.down, other.down)]):
+            is_relative = axis and "text" in origins
+            if None in origins or (
+                is_relative and not (share_a_paragraph and len({*origins}) == 1)
+            ):
+                is_known = False
+                continue
+            shift = room[axis] * ((origins[1] != "page") - (origins[0] != "page"))
+            start = max(self.box[axis], other.box[axis] + shift)
+            if min(self.box[axis + 2], other.box[axis + 2] + shift) - start <= _JUT:
+                return False
+        return is_known or self.box[3] - self.box[1] < TALLEST
 
 
 def widest(rooms: Iterable[Box]) -> Box:

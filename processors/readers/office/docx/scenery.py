@@ -14,7 +14,7 @@ from ..drawings import is_bar, picture_paper
 from ..ooxml import YES, A, Element, Part, R, local_name
 from ..reach import THINNEST, Origin, Place, least_height, within
 from .styles import W
-from .vml import bar_place, level_of
+from .vml import floating, is_old_bar, level_of, place_of
 
 #: In Office's units.
 _POINT = 12_700
@@ -34,8 +34,8 @@ class _Float(NamedTuple):
     is_behind: bool
     reach: tuple[float, float] | None
     """In points above and below the top of its paragraph. None if it is placed on the page."""
-    level: int | None = None
-    """For a bar, which hides any ink: its place among the shapes, from the lowest."""
+    bar: Element | None = None
+    """The shape, if it is one that hides any ink."""
 
 
 class Scenery:
@@ -57,7 +57,7 @@ class Scenery:
             *(_shape_paper(found, part) for found in root.iterfind(f"{W}background/*/{{*}}fill")),
         )
         self._near: defaultdict[Element, list[_Float]] = defaultdict(list)
-        margins_bars = (pair for pair in in_margins if pair[1].level is not None)
+        margins_bars = (pair for pair in in_margins if pair[1].bar is not None)
         for element, one in chain(self._floats(part, root), margins_bars):
             for block in self._reached(element, one):
                 self._near[block].append(one)
@@ -80,17 +80,34 @@ class Scenery:
     def covers(self, content: Element) -> bool:
         """Whether a bar may lie on a run or a picture."""
         near = (one for block in content.iterancestors() for one in self._near.get(block, ()))
-        return any(one.level is not None and level_of(content) < one.level for one in near)
+        if not (bars := [one.bar for one in near if one.bar is not None]):
+            return False
+        if (shape := floating(content)) is None:
+            return True
+        return any(
+            self._place(bar).may_cover(self._place(shape), self._text, _line(bar) is _line(shape))
+            for bar in bars
+            if level_of(bar) > level_of(shape)
+        )
+
+    def _place(self, shape: Element) -> Place:
+        if (extent := shape.find("{*}extent")) is None:
+            return place_of(shape)
+        width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
+        (across, x), (down, y) = (
+            _position(shape, *one) for one in zip("HV", self._size, strict=True)
+        )
+        return Place((x, y, x + width, y + height), _ORIGINS.get(across), _ORIGINS.get(down))
 
     def _floats(self, part: Part, root: Element) -> Iterator[tuple[Element, _Float]]:
         kind = local_name(root)
         for anchor in root.iter("{*}anchor"):
-            if bar := self._bar(anchor, _bar_place(anchor, part), kind):
+            if _is_bar(anchor, part) and (bar := self._bar(anchor, kind)):
                 yield anchor, bar
             if (one := self._anchored(anchor, part, kind)) and one.paper:
                 yield anchor, one
         for shape in root.iterfind(f".//{W}pict/*"):
-            if bar := self._bar(shape, bar_place(shape), kind):
+            if is_old_bar(shape) and (bar := self._bar(shape, kind)):
                 yield shape, bar
         for picture in root.iterfind(f".//{W}pict/*/{{*}}imagedata"):
             shape = next(picture.iterancestors())
@@ -98,9 +115,10 @@ class Scenery:
             if "z-index:-" in shape.get("style", "") and not picture.get("gain"):
                 yield shape, _Float(_shape_paper(picture, part), True, None)
 
-    def _bar(self, shape: Element, place: Place | None, kind: str) -> _Float | None:
-        reach = place and place.is_thick and place.reach(self._text, kind != "document")
-        return _Float("", False, reach, level_of(shape)) if reach else None
+    def _bar(self, shape: Element, kind: str) -> _Float | None:
+        place = self._place(shape)
+        reach = place.is_thick and place.reach(self._text, kind != "document")
+        return _Float("", False, reach, shape) if reach else None
 
     def _anchored(self, anchor: Element, part: Part, kind: str) -> _Float | None:
         extent = anchor.find("{*}extent")
@@ -109,7 +127,8 @@ class Scenery:
         width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
         if min(width, height) < THINNEST or anchor.find(f".//{W}t") is not None:
             return None
-        (across, x), (down, y) = _position(anchor, "H"), _position(anchor, "V")
+        across, x = _position(anchor, "H", self._size[0])
+        down, y = _position(anchor, "V", self._size[1])
         left, top, right, bottom = self._text
         own = {"hdr": _HEADER, "ftr": bottom}.get(kind)
         x0 = {"page": 0, "margin": left, "column": left}.get(across)
@@ -134,12 +153,16 @@ class Scenery:
         return _Float(paper, is_behind, (-y, y + height) if down in ("paragraph", "line") else None)
 
     def _reached(self, element: Element, one: _Float) -> Iterator[Element]:
-        blocks = [e for e in element.iterancestors() if e.tag in (f"{W}p", f"{W}tr")]
-        own = blocks[-1] if blocks else element
+        own = _line(element)
         yield own
         above, below = one.reach or (self._size[1], self._size[1])
         yield from within(above, _neighbours(own, preceding=True), _height)
         yield from within(below - _own_height(own, element), _neighbours(own), _height)
+
+
+def _line(shape: Element) -> Element:
+    """The paragraph or row of the flow that it hangs on."""
+    return [shape, *shape.iterancestors(f"{W}p", f"{W}tr")][-1]
 
 
 def _neighbours(block: Element, preceding: bool = False) -> Iterator[Element]:
@@ -172,24 +195,22 @@ def _own_height(block: Element, shape: Element) -> float:
     return least_height(0) if math.inf in map(_height, earlier) else _height(block)
 
 
-def _bar_place(anchor: Element, part: Part) -> Place | None:
-    """None unless it is a bar in front of text that does not flow round it."""
-    extent, drawn = anchor.find("{*}extent"), anchor.find("*/{*}graphicData/*")
-    if anchor.get("behindDoc") in YES or anchor.find("{*}wrapNone") is None:
-        return None
-    if extent is None or drawn is None or not is_bar(drawn, part):
-        return None
-    width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
-    (across, x), (down, y) = _position(anchor, "H"), _position(anchor, "V")
-    return Place((x, y, x + width, y + height), _ORIGINS.get(across), _ORIGINS.get(down))
+def _is_bar(anchor: Element, part: Part) -> bool:
+    """In front of text that does not flow round it."""
+    drawn = anchor.find("*/{*}graphicData/*")
+    is_in_front = anchor.get("behindDoc") not in YES and anchor.find("{*}wrapNone") is not None
+    return is_in_front and drawn is not None and is_bar(drawn, part)
 
 
-def _position(anchor: Element, axis: str) -> tuple[str, float]:
+def _position(anchor: Element, axis: str, page: float) -> tuple[str, float]:
     """What it is measured from, and how far in points. An alignment is from nothing."""
-    position = anchor.find(f"{{*}}position{axis}")
-    if position is None or (offset := position.findtext("{*}posOffset")) is None:
+    if (position := anchor.find(f"{{*}}position{axis}")) is None:
         return "", 0
-    return position.get("relativeFrom", ""), float(offset or 0) / _POINT
+    origin, share = position.get("relativeFrom", ""), position.findtext(f"{{*}}pctPos{axis}Offset")
+    if share and share.isdecimal() and origin == "page":
+        return origin, page * int(share) / 100_000
+    offset = position.findtext("{*}posOffset")
+    return ("", 0) if offset is None else (origin, float(offset or 0) / _POINT)
 
 
 def _page(root: Element) -> tuple[tuple[float, float], Box]:

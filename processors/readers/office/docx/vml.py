@@ -1,6 +1,7 @@
 """Word's older shapes, which a document in compatibility mode still draws."""
 
 import re
+from itertools import compress
 
 from ...common.colours import blends
 from ..lengths import points
@@ -13,17 +14,20 @@ _TEXT_BOX = "#_x0000_t202"
 _UNDER_OR_BESIDE = "*[local-name()='wrap'][@type!='none'] | *[local-name()='fill'][@opacity]"
 
 
-def bar_place(shape: Element) -> Place | None:
-    """None unless it is a bar in front of text that does not flow round it."""
+def is_old_bar(shape: Element) -> bool:
+    """Whether it is a bar in front of text that does not flow round it."""
     style = _style(shape)
     is_box = local_name(shape) in ("rect", "roundrect", "oval") or shape.get("type") == _TEXT_BOX
     if not is_box or shape.get("filled") in ("f", "false") or shape.xpath(_UNDER_OR_BESIDE):
-        return None
+        return False
     if style.get("position") != "absolute" or style.get("visibility") == "hidden":
-        return None
+        return False
     is_black = blends("black", shape.get("fillcolor", "").partition(" ")[0])
-    if level_of(shape) < 0 or (shape.find(f".//{W}t") is not None and not is_black):
-        return None
+    return level_of(shape) >= 0 and (is_black or shape.find(f".//{W}t") is None)
+
+
+def place_of(shape: Element) -> Place:
+    style = _style(shape)
     x, y, width, height = (
         points(style.get(name, "0")) for name in ("margin-left", "margin-top", "width", "height")
     )
@@ -36,15 +40,19 @@ def _origin(style: dict[str, str], axis: str) -> Origin:
     return None if is_aligned else _ORIGINS.get(style.get(f"mso-position-{axis}-relative", "text"))
 
 
-def level_of(element: Element) -> int:
-    """That of the floating shape, new or old, that it is or is in. The text itself is at -1."""
-    for shape in element, *element.iterancestors():
-        style = _style(shape)
-        if shape.get("relativeHeight") or style.get("position") == "absolute":
-            level = shape.get("relativeHeight") or style.get("z-index", "0")
-            is_in_front = level.isdecimal() and shape.get("behindDoc") not in YES
-            return int(level) if is_in_front else -1
-    return -1
+def floating(element: Element) -> Element | None:
+    """The floating shape, new or old, that it is or is in."""
+    shapes = [element, *element.iterancestors()]
+    is_floating = (
+        s.get("relativeHeight") or _style(s).get("position") == "absolute" for s in shapes
+    )
+    return next(reversed(list(compress(shapes, is_floating))), None)
+
+
+def level_of(shape: Element) -> int:
+    """A higher one lies on top. One behind the text is at -1."""
+    level = shape.get("relativeHeight") or _style(shape).get("z-index", "0")
+    return int(level) if level.isdecimal() and shape.get("behindDoc") not in YES else -1
 
 
 def _style(shape: Element) -> dict[str, str]:

@@ -56,7 +56,9 @@ def covers(
                 yield Cover(span, one.shape.colour)
                 continue
             yield Cover(span, ANY)
-            yield from (Cover(low.words, ANY, True) for low in floats[:level] if low.at in span)
+            for low in (low for low in floats[:level] if low.at in span):
+                if _place(one).may_cover(_place(low), room, low.at in lines[own].span):
+                    yield Cover(low.words, ANY, is_boxed=True)
 
 
 def _is_bar(one: Float) -> bool:

@@ -9,7 +9,7 @@ from .....schemas.evidence import Box
 from ...common.backdrops import paper_of
 from ...common.colours import ANY, blends, is_sure, perhaps
 from ..lengths import points
-from ..reach import THINNEST, Origin, Place, least_height, reached, widest
+from ..reach import TALLEST, THINNEST, Origin, Place, least_height, reached, widest
 from .backdrops import length
 from .styles import Styles, attribute
 
@@ -19,8 +19,6 @@ SHAPES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
 #: The attribute that `mark_covered` gives a paragraph or a picture.
 COVERED = "covered"
 
-#: In points. A taller one is a panel unless it covers a whole box.
-_TALLEST = 80
 _SIDES = "left", "top", "right", "bottom"
 _ANY_SHAPE = " | ".join(f"descendant-or-self::{tag}" for tag in SHAPES)
 _OUTLINED = "*[@draw:type[not(contains(., 'rect') or contains(., 'ellipse'))]]"
@@ -33,6 +31,7 @@ _UNDER = (
     "descendant-or-self::*[self::text:p or self::text:h or draw:image][not(ancestor-or-self::draw:*"
     "[not(self::draw:text-box or @text:anchor-type='as-char' or @draw:z-index < {})])]"
 )
+_FLOATING = "ancestor-or-self::draw:*[@svg:width][not(@text:anchor-type='as-char')]"
 _ORIGINS: dict[str, Origin] = {"page": "page", "page-content": "margin", "char": None}
 
 
@@ -85,14 +84,17 @@ def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> 
         for bar in holder.get_elements(_ANY_SHAPE):
             if not is_bar(bar, styles, archive):
                 continue
-            if (reach := _place(bar, styles).reach(room, text.tag != "office:text")) is None:
+            place = _place(bar, styles)
+            if (reach := place.reach(room, text.tag != "office:text")) is None:
                 continue
             # Where the pages before its own end is not known.
             earlier = room[3] * (int(attribute(bar, "text:anchor-page-number", "1")) - 1)
             level = int(attribute(bar, "draw:z-index", "0"))
             for number in reached(heights, own, reach[0], reach[1] + earlier):
                 for content in lines[number].get_elements(_UNDER.format(level)):
-                    content.set_attribute(COVERED, "1")
+                    floats = [_place(one, styles) for one in content.get_elements(_FLOATING)]
+                    if not floats or place.may_cover(floats[0], room, number == own):
+                        content.set_attribute(COVERED, "1")
 
 
 def _height(line: Element) -> float:
@@ -127,7 +129,7 @@ def over(box: Element, later: Iterable[Element], styles: Styles, archive: ZipFil
 
 
 def _hides(bar: Element, box: Element) -> bool:
-    is_low = length(bar, "height") < _TALLEST
+    is_low = length(bar, "height") < TALLEST
     return (is_low and _has_its_middle_on(bar, box)) or _has_its_middle_on(box, bar)
 
 

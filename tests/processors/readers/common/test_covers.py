@@ -16,8 +16,9 @@ from openpyxl.drawing.image import Image as SheetPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
 from PIL import Image, ImageDraw
 
+from citestream.processors import readers
 from tests.support.office import NAMESPACES, open_document, saved
-from tests.support.reading import read_bytes, texts
+from tests.support.reading import job_for, read_bytes, texts
 
 FILES = Path(__file__).parent / "covers"
 ALL = "Ann 90000 Bob 80000 Cem 70000"
@@ -111,6 +112,13 @@ def test_only_what_lies_under_a_bar_is_withheld(ending):
     assert is_doubted
     assert "Secret" not in words
     assert kept <= set(words.split())
+
+
+def test_the_panels_and_bands_of_a_cover_page_hide_none_of_its_text(corpus):
+    path = next(corpus.rglob("kitchen-sink.docx"))
+    job = job_for(path)
+    found = {block.text for block in readers.reader_of(job.media_type).read(job, None).blocks}
+    assert {"This is an engaging title page", "My Document Title", "My Document Subtitle"} <= found
 
 
 def barred_picture(ending):
