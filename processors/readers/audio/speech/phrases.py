@@ -24,7 +24,7 @@ _UNSURE = 0.65
 _SAMPLE_MS, _LEAST_MS, _STEP_MS = 1200, 550, 300
 #: The probability of the surrounding language below which a sample is of another, and so is a
 #: whole phrase.
-_OTHER, _OTHER_IN_FULL = 0.2, 0.35
+_OTHER, OTHER_IN_FULL = 0.2, 0.35
 #: A phrase is delivered if its language is this likely, and its words on average the other.
 _SURE, _CLEAR = 0.95, 0.8
 
@@ -82,7 +82,7 @@ def _pieces(
         end = rest.heard[1] if rest.speech[1] - end < _LEAST_MS else end
         phrase = _cut(rest, start, end)
         odds = ears.identify(Window([phrase])) if phrase.length >= _LEAST_MS else {language: 1.0}
-        if odds[language] >= _OTHER_IN_FULL:
+        if odds[language] >= OTHER_IN_FULL:
             continue
         if start > rest.heard[0]:
             yield _cut(rest, rest.heard[0], start), None

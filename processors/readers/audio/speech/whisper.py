@@ -78,18 +78,21 @@ def _hear(
         # Before large-v3, Whisper heard Cantonese as Chinese.
         language = "zh"
     runs = [(language, regions)] if language else _by_language(model, voice.samples, regions)
-    ears = phrases.Ears(
-        voice.samples,
-        partial(_glance, model),
-        partial(_identify, model, voice.samples),
-        lambda window, code: _batch(model, voice.samples, [window], code, larger),
-    )
+
+    def ears(around: str | None) -> phrases.Ears:
+        return phrases.Ears(
+            voice.samples,
+            partial(_glance, model),
+            partial(_identify_amid, around, model, larger, voice.samples),
+            lambda window, code: _batch(model, voice.samples, [window], code, larger),
+        )
+
     for code, run in runs:
         windows = pack(run)
         size = ceil(len(windows) / ceil(len(windows) / _BATCH)) if windows else 1
         for first in range(0, len(windows), size):
             for heard in _batch(model, voice.samples, windows[first : first + size], code, larger):
-                yield from [heard] if language else phrases.mended(heard, run, ears)
+                yield from [heard] if language else phrases.mended(heard, run, ears(heard.language))
 
 
 def _batch(
@@ -264,6 +267,20 @@ def _languages(model: WhisperModel, states: Samples) -> list[dict[str, float]]:
 
 def _identify(model: WhisperModel, samples: Samples, window: Window) -> dict[str, float]:
     return _languages(model, _encode(model, [window.samples(samples)], WINDOW_MS))[0]
+
+
+def _identify_amid(
+    around: str | None,
+    model: WhisperModel,
+    larger: LargerModel | None,
+    samples: Samples,
+    window: Window,
+) -> dict[str, float]:
+    """From a word or two the quick model tells only English well, so the larger has the say."""
+    odds = _identify(model, samples, window)
+    is_doubted = around not in (None, "en") and odds[around] < phrases.OTHER_IN_FULL
+    better = larger.load() if larger and is_doubted else None
+    return _identify(better, samples, window) if better else odds
 
 
 def _glance(

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 from platformdirs import user_cache_path
 
 from benchmarks.faint import clip
-from citestream.processors.readers.audio.speech import phrases
+from citestream.processors.readers.audio.speech import phrases, whisper
 from citestream.processors.readers.audio.speech.voice import Heard, Spoken
 from citestream.processors.readers.audio.speech.windows import with_margins
 from citestream.schemas.config import Speech
@@ -69,3 +72,14 @@ def test_a_phrase_in_another_language_is_never_lost_or_translated(corpus, tmp_pa
     assert "Maria" in text
     assert "extra testing" in text
     assert "Hongkong" in text or [gap.code for gap in decoded.gaps] == ["unintelligible_speech"]
+
+
+@pytest.mark.parametrize(("around", "likeliest"), [("de", "de"), ("en", "pl")])
+def test_the_larger_model_judges_a_phrase_unless_english_surrounds_it(
+    monkeypatch, around, likeliest
+):
+    odds = {"quick": {"pl": 0.3, "de": 0.26, "en": 0.1}, "larger": {"pl": 0.1, "de": 0.52}}
+    monkeypatch.setattr(whisper, "_identify", lambda model, *_: odds[model])
+    larger = SimpleNamespace(load=lambda: "larger")
+    found = whisper._identify_amid(around, "quick", larger, None, None)
+    assert max(found, key=found.get) == likeliest
