@@ -26,6 +26,7 @@ _ORIGINS: dict[str, Origin] = {
     "margin": "margin",
     **dict.fromkeys(("column", "paragraph", "line"), "text"),
 }
+_BEFORE_A_PAGE = "following-sibling::*[1]/*/*[local-name()='pageBreakBefore'][not(@*)]"
 _BREAKS = f".//{W}br[@{W}type='page']", f".//{W}lastRenderedPageBreak", f"{W}pPr/{W}sectPr"
 
 
@@ -181,7 +182,7 @@ def _lines(block: Element, is_reversed: bool) -> Iterator[Element]:
 
 
 def _height(block: Element) -> float:
-    if any(block.find(path) is not None for path in _BREAKS):
+    if any(block.find(path) is not None for path in _BREAKS) or block.xpath(_BEFORE_A_PAGE):
         return math.inf
     return least_height(sum(len(text.text or "") for text in block.iterfind(f"{W}r/{W}t")))
 

@@ -14,7 +14,7 @@ ORIGINS: dict[int, Origin] = {0: "margin", 1: "page", 2: "text"}
 
 
 class Line(NamedTuple):
-    """A paragraph, or a table's row."""
+    """A paragraph, a table's row, or the break before one."""
 
     span: range
     height: float

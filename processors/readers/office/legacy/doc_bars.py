@@ -95,6 +95,7 @@ def _lines(looks: Looks, text: str, start: int, end: int) -> Iterator[Line]:
         place = bisect_right(looks.pieces, mark.start(), key=lambda piece: piece.span.stop)
         offset = looks.pieces[min(place, len(looks.pieces) - 1)].offsets(range(*mark.span())).start
         if not looks.is_within_a_row(offset):
+            yield from [Line(range(start, start), float("inf"))] * looks.begins_a_page(offset)
             letters = 0 if mark[0] == "\7" else mark.end() - start
             height = float("inf") if mark[0] == "\f" else least_height(letters)
             yield Line(range(start, mark.end()), height)

@@ -17,7 +17,7 @@ Properties = dict[int, bytes]
 #: Where the FIB gives the place and length of each structure in the table stream.
 _STSH, _PLC_BTE_CHPX, _PLC_BTE_PAPX, _STTBF_FFN, _CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
 _FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
-_DELETED, _ON = 0x0800, (b"\1", b"\x81")
+_DELETED, _PAGE_BEFORE, _ON = 0x0800, 0x2407, (b"\1", b"\x81")
 _IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
 #: Each of these is set as red, green and blue; and before that, or only, as one of 16 colours.
 _INK, _RUN_SHADE, _SHADE, _CELL_SHADES = (
@@ -105,9 +105,14 @@ class Looks:
 
     def is_within_a_row(self, offset: int) -> bool:
         """Whether the paragraph there is a cell's."""
+        return _IN_TABLE in (own := self._paragraph_at(offset)) and _ENDS_ROW not in own
+
+    def begins_a_page(self, offset: int) -> bool:
+        return self._paragraph_at(offset).get(_PAGE_BEFORE) in _ON
+
+    def _paragraph_at(self, offset: int) -> Properties:
         place = bisect_right(self._paragraphs, offset, key=lambda paragraph: paragraph.end)
-        own = self._paragraphs[place].properties if place < len(self._paragraphs) else {}
-        return _IN_TABLE in own and _ENDS_ROW not in own
+        return self._paragraphs[place].properties if place < len(self._paragraphs) else {}
 
     def letters(self, piece: Piece) -> str:
         """One for each of Word's places, so a surrogate pair stays two."""

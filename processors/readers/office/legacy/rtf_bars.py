@@ -164,7 +164,9 @@ def _flow(story: _Story, token: re.Match[str]) -> None:
             story.end_line(token.end(), least_height(story.letters))
         case "row":
             story.end_line(token.end(), least_height(0))
-        case "page":
+        case "pagebb" if token["number"] != "0":
+            story.end_line(story.start, float("inf"))
+        case "page" | "sect":
             story.end_line(token.end(), float("inf"))
         case _:
             story.letters += len((token["text"] or "").strip())

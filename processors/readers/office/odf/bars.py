@@ -1,6 +1,7 @@
 """Opaque, blank shapes that float on top, as people draw over what they withhold."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from zipfile import ZipFile
 
 from odfdo import Element
@@ -78,7 +79,10 @@ def room_in(shared: Element) -> Box:
 def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> None:
     """Marks what a bar may lie on, in a body, a header or a footer."""
     lines = text.get_elements(_LINES)
-    heights = [_height(line) for line in lines]
+    heights = [
+        room[3] if _begins_a_page(following, styles) else _height(line)
+        for line, following in pairwise(lines)
+    ] + [room[3]]
     on_pages = [(0, shape) for shape in text.get_elements("draw:*")] if lines else []
     for own, holder in [*on_pages, *enumerate(lines)]:
         for bar in holder.get_elements(_ANY_SHAPE):
@@ -88,13 +92,20 @@ def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> 
             if (reach := place.reach(room, text.tag != "office:text")) is None:
                 continue
             # Where the pages before its own end is not known.
-            earlier = room[3] * (int(attribute(bar, "text:anchor-page-number", "1")) - 1)
+            page = int(attribute(bar, "text:anchor-page-number", "1"))
             level = int(attribute(bar, "draw:z-index", "0"))
-            for number in reached(heights, own, reach[0], reach[1] + earlier):
+            for number in reached(heights, own, reach[0], reach[1] + room[3] * (page - 1)):
                 for content in lines[number].get_elements(_UNDER.format(level)):
                     floats = [_place(one, styles) for one in content.get_elements(_FLOATING)]
                     if not floats or place.may_cover(floats[0], room, number == own):
                         content.set_attribute(COVERED, "1")
+
+
+def _begins_a_page(line: Element, styles: Styles) -> bool:
+    return (
+        styles.look("paragraph", attribute(line, "text:style-name")).get("fo:break-before")
+        == "page"
+    )
 
 
 def _height(line: Element) -> float:

@@ -10,7 +10,6 @@ import docx
 import openpyxl
 import pptx
 import pytest
-from docx.enum.text import WD_BREAK
 from docx.oxml import parse_xml
 from openpyxl.drawing.image import Image as SheetPicture
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, TwoCellAnchor
@@ -152,12 +151,12 @@ def test_a_picture_with_a_bar_on_it_is_not_read(ending):
     assert "picture_not_read" in {gap.code for gap in decoded.gaps}
 
 
-PAGES = ["Before", "Secret", "Anchor", "Next"]
+WORDS = ["Before", "Secret", "Anchor", "Next"]
 
 
 @pytest.mark.parametrize(
     ("left", "top", "expected"),
-    [(100, 80, "Next"), (10, 80, " ".join(PAGES)), (100, 20, " ".join(PAGES))],
+    [(100, 80, "Next"), (10, 80, " ".join(WORDS)), (100, 20, " ".join(WORDS))],
     ids=["on the text", "beside it", "above it"],
 )
 def test_a_bar_that_is_placed_on_the_page_withholds_all_that_it_may_reach(left, top, expected):
@@ -165,14 +164,14 @@ def test_a_bar_that_is_placed_on_the_page_withholds_all_that_it_may_reach(left, 
     place = "".join(rf"\shp{side}{20 * points}" for side, points in edges.items())
     kind = r"{\sp{\sn shapeType}{\sv 1}}"
     shape = rf"{{\shp{{\*\shpinst{place}\shpbxpage\shpbypage\shpwr3{kind}}}}}"
-    rtf = rf"{{\rtf1 Before\par Secret\par {shape}Anchor\par\page Next\par}}"
+    rtf = rf"{{\rtf1 Before\par Secret\par {shape}Anchor\par\pagebb Next\par}}"
     assert read(rtf.encode(), "a.rtf")[0] == expected
 
     document = docx.Document()
-    anchor = [document.add_paragraph(word) for word in PAGES][2]
+    anchor = [document.add_paragraph(word) for word in WORDS][2]
     origins = ";".join(f"mso-position-{axis}-relative:page" for axis in ("horizontal", "vertical"))
     style = f"position:absolute;margin-left:{left}pt;margin-top:{top}pt;width:40pt;height:12pt"
     drawn = f'<rect xmlns="urn:schemas-microsoft-com:vml" style="{style};{origins}"/>'
     anchor.add_run()._r.append(parse_xml(f"<w:pict {NAMESPACES}>{drawn}</w:pict>"))
-    anchor.add_run().add_break(WD_BREAK.PAGE)
+    document.paragraphs[-1].paragraph_format.page_break_before = True
     assert read(saved(document), "a.docx")[0] == expected
