@@ -28,7 +28,8 @@ async def analyze(
     question, by_id = request.question, {one.id: one for one in documents}
     is_list = listing.asks_for_sources(question)
     # A language model can make sense of keywords, which the local ones would only match.
-    question = question if analysts.text or is_list else as_question(question)
+    reworded = listing.put_to_each if is_list else as_question
+    question = question if analysts.text else reworded(question)
 
     async def ask(ids: Sequence[str]) -> Analyzed:
         sources = [one for one in request.sources if one.id in ids]
@@ -58,7 +59,7 @@ async def analyze(
     limitations = [*request.limitations]
     if failed := len(tried) - len(parts):
         limitations.append(f"Sources left out because the model misread them: {failed}.")
-    merged = _merged([one.analysis for one in parts], question, is_list)
+    merged = _merged([one.analysis for one in parts], request.question, is_list)
     merged = merged.model_copy(update={"limitations": [*limitations, *merged.limitations]})
     return parts[0].model_copy(update={"analysis": merged, "usage": _usage(parts)})
 

@@ -84,6 +84,19 @@ def without(parties: list[str], question: str) -> str:
     return re.sub(rf"{document} (?:with|between|of|for|from) {both}", r"\g<kind>", before)
 
 
+def put_to_each(question: str) -> str:
+    """For "Which are under Ohio law?", each is asked for its law, which `meets` then compares."""
+    from ..analysis.answers.intents import intent  # Only the process that asks loads its models.
+
+    stated = [re.escape(name.text) for name in names(question) if not name.is_party]
+    if not stated:
+        return question
+    condition = _LISTING.sub("", parse(question).text, count=1).rstrip("?. ")
+    asked = f"The agreement{re.sub('|'.join(stated), 'which', condition)}?"
+    meant = intent(asked)
+    return asked if meant and meant.is_meant else question
+
+
 def meets(question: str, own: Answered) -> bool:
     """Whether one source's answer puts it on the list."""
     # A clause may name New York for its courts, and Delaware for its law. A model words freely.

@@ -5,7 +5,7 @@ from citestream.processors.memory.debts import lost_answers
 from citestream.processors.memory.entries import consulted
 from citestream.schemas.memory import Forgotten
 from tests.support.analysis import document
-from tests.support.memory import SCOPE, chosen, filed, indexed, noted
+from tests.support.memory import SCOPE, answered, chosen, filed, indexed, noted
 
 LAW = "This Agreement is governed by the laws of Ohio."
 
@@ -88,3 +88,28 @@ def test_an_answer_goes_as_what_it_read_went_in_either_order(mark, hard):
         [owed] = lost_answers(index := indexed(records), forgotten.owner)
         assert (owed.id, owed.hard) == ("q", hard)
         assert lost_answers(indexed([owed], index), forgotten.owner) == []
+
+
+@pytest.mark.parametrize(
+    ("question", "sources"),
+    [
+        ("Which contracts are under Ohio law?", ["ohio"]),
+        ("Which agreements are governed by Ohio law?", ["ohio"]),
+        ("List all contracts under Ohio law", ["ohio"]),
+        ("Are any of these under Ohio law?", ["ohio"]),
+        ("How many contracts are governed by the laws of Ohio?", ["ohio"]),
+        ("Which of these are under Utah law?", []),
+        ("Which contracts under Ohio law have a cap on liability?", []),
+        ("Which contracts under Ohio law give a right to audit?", []),
+    ],
+)
+async def test_a_list_by_law_holds_only_the_contracts_under_it(question, sources):
+    records = []
+    for state in ("Ohio", "Texas"):
+        contract = document(
+            "This Agreement is made between Alder Inc., of Dayton, Ohio, and Birch LLC.",
+            f"This Agreement shall be governed by the laws of the State of {state}.",
+        )
+        records += filed(state.lower(), contract)
+    data = (await answered(indexed(records), question)).data
+    assert [one["id"] for one in data.get("answers") or []] == sources
