@@ -13,7 +13,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Box, Document, PrintedLine
@@ -250,11 +250,11 @@ def _image(
 
 def _encoded(drawn: "PIL.Image.Image") -> tuple[str, bytes]:
     """A page with no colour is sharper in sixteen greys than as a JPEG, and half the size."""
-    file, colours = io.BytesIO(), drawn.getcolors()
-    if colours is None or any(len(set(cast(tuple[int, ...], rgb))) > 1 for _, rgb in colours):
+    file, (red, green, blue) = io.BytesIO(), drawn.split()
+    if not red.tobytes() == green.tobytes() == blue.tobytes():
         drawn.save(file, "JPEG", quality=65)
         return "image/jpeg", file.getvalue()
-    greys = drawn.getchannel(0).point([round(level / 17) for level in range(256)])
+    greys = red.point([round(level / 17) for level in range(256)])
     greys.putpalette([17 * step for step in range(16) for _ in "rgb"])
     greys.save(file, "PNG", compress_level=1)
     return "image/png", file.getvalue()
