@@ -11,7 +11,7 @@ from .options import Commands
 
 app = typer.Typer(
     cls=Commands,
-    help="Documents, images, recordings and video in; findings with verified citations out.",
+    description="Documents, images, recordings and video in; findings with verified citations out.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -32,7 +32,9 @@ def _show_version(asked: bool) -> None:
 def options(
     _: Annotated[
         bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+        typer.Option(
+            "--version", callback=_show_version, is_eager=True, description="Print the version."
+        ),
     ] = False,
 ) -> None:
     pass

@@ -18,7 +18,9 @@ app = typer.Typer()
 JsonFile = Path | None
 Speakers = Annotated[
     str | None,
-    Option(help="How many speak, or their names in the order they first do: 3, or 'Ann,Tom'."),
+    Option(
+        description="How many speak, or their names in the order they first do: 3, or 'Ann,Tom'."
+    ),
 ]
 
 
@@ -56,23 +58,30 @@ def analyze(
         list[Path], Argument(exists=True, metavar="FILE_OR_FOLDER...", show_default=False)
     ],
     mode: Annotated[
-        str | None, Option(help="Such as question or meeting-notes. Chosen for you if left out.")
+        str | None,
+        Option(description="Such as question or meeting-notes. Chosen for you if left out."),
     ] = None,
-    instruction: Annotated[str | None, Option(help="A question, or what to look for.")] = None,
+    instruction: Annotated[
+        str | None, Option(description="A question, or what to look for.")
+    ] = None,
     questions: Annotated[
         Path | None,
-        Option(exists=True, dir_okay=False, help="Questions: one a line, or as CSV or JSON."),
+        Option(
+            exists=True, dir_okay=False, description="Questions: one a line, or as CSV or JSON."
+        ),
     ] = None,
-    rules: Annotated[JsonFile, Option(help="A JSON list of rules to review against.")] = None,
-    schema: Annotated[JsonFile, Option(help="A JSON Schema to fill.")] = None,
-    use: Annotated[Use | None, Option(help="Use only a picture's or video's text.")] = None,
+    rules: Annotated[
+        JsonFile, Option(description="A JSON list of rules to review against.")
+    ] = None,
+    schema: Annotated[JsonFile, Option(description="A JSON Schema to fill.")] = None,
+    use: Annotated[Use | None, Option(description="Use only a picture's or video's text.")] = None,
     transcript: Transcript = None,
     language: Language = None,
     speakers: Speakers = None,
     model: Model = None,
-    each: Annotated[bool, Option("--each", help="Make one task for each file.")] = False,
-    priority: Annotated[Priority | None, Option(help="Among this tenant's tasks.")] = None,
-    id: Annotated[str | None, Option(help="The task's id. Derived if left out.")] = None,
+    each: Annotated[bool, Option("--each", description="Make one task for each file.")] = False,
+    priority: Annotated[Priority | None, Option(description="Among this tenant's tasks.")] = None,
+    id: Annotated[str | None, Option(description="The task's id. Derived if left out.")] = None,
     tenant: Tenant = "default",
     out: Out = None,
     as_json: Json = False,
@@ -159,7 +168,11 @@ def check(
     files: Files,
     claims: Annotated[
         Path,
-        Option(exists=True, dir_okay=False, help="A text to check, or a .json list of statements."),
+        Option(
+            exists=True,
+            dir_okay=False,
+            description="A text to check, or a .json list of statements.",
+        ),
     ],
     language: Language = None,
     model: Model = None,
@@ -187,9 +200,11 @@ def verify(
     folder: Annotated[Path, Argument(exists=True, file_okay=False, metavar="DIR")],
     originals: Annotated[
         list[Path] | None,
-        Argument(exists=True, dir_okay=False, help="Your own copies of the sources."),
+        Argument(exists=True, dir_okay=False, description="Your own copies of the sources."),
     ] = None,
-    strict: Annotated[bool, Option("--strict", help="Fail if a check had to be skipped.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", description="Fail if a check had to be skipped.")
+    ] = False,
 ) -> None:
     """Check a saved report against its evidence and the original files. Needs no services."""
     from ...processors.reports import verify_folder

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-By = Annotated[str | None, Option(help="Who makes the change. The user, if left out.")]
+By = Annotated[str | None, Option(description="Who makes the change. The user, if left out.")]
 
 
 class Status(StrEnum):
@@ -40,14 +40,15 @@ def claims(
     action: Annotated[Action, Argument()] = Action.list,
     targets: Annotated[
         list[str] | None,
-        Argument(metavar="[TARGET]...", help="Claims' ids, a statement, or episodes' ids."),
+        Argument(metavar="[TARGET]...", description="Claims' ids, a statement, or episodes' ids."),
     ] = None,
-    status: Annotated[Status | None, Option(help="List only these.")] = None,
+    status: Annotated[Status | None, Option(description="List only these.")] = None,
     evidence: Annotated[
-        list[str] | None, Option(help="An observation, source or task that a proposal rests on.")
+        list[str] | None,
+        Option(description="An observation, source or task that a proposal rests on."),
     ] = None,
-    subject: Annotated[str | None, Option(help="What a proposal is about.")] = None,
-    reason: Annotated[str | None, Option(help="Why it is approved or rejected.")] = None,
+    subject: Annotated[str | None, Option(description="What a proposal is about.")] = None,
+    reason: Annotated[str | None, Option(description="Why it is approved or rejected.")] = None,
     by: By = None,
     model: Model = None,
     namespace: Namespace = "default",
@@ -87,10 +88,12 @@ def claims(
 
 @app.command()
 def correct(
-    claim_id: Annotated[str, Argument(metavar="ID", help="A claim, an observation or a task.")],
+    claim_id: Annotated[
+        str, Argument(metavar="ID", description="A claim, an observation or a task.")
+    ],
     statement: str,
     user: User,
-    reason: Annotated[str | None, Option(help="Why.")] = None,
+    reason: Annotated[str | None, Option(description="Why.")] = None,
     by: By = None,
     namespace: Namespace = "default",
     tenant: Tenant = "default",

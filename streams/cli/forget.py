@@ -17,14 +17,18 @@ app = typer.Typer()
 
 @app.command()
 def forget(
-    user: Annotated[str | None, Option(help="Whose memory. A task needs none.")] = None,
-    observation: Annotated[str | None, Option(help="An observation: task/source/n.")] = None,
-    source: Annotated[str | None, Option(help="A source: task/source, or a SHA-256.")] = None,
-    task: Annotated[str | None, Option(help="A task's id.")] = None,
-    operation: Annotated[str | None, Option(help="An operation's id.")] = None,
-    everything: Annotated[bool, Option("--all", help="All in the user's namespace.")] = False,
-    hard: Annotated[bool, Option("--hard", help="Erase the stored bytes too.")] = False,
-    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+    user: Annotated[str | None, Option(description="Whose memory. A task needs none.")] = None,
+    observation: Annotated[str | None, Option(description="An observation: task/source/n.")] = None,
+    source: Annotated[
+        str | None, Option(description="A source: task/source, or a SHA-256.")
+    ] = None,
+    task: Annotated[str | None, Option(description="A task's id.")] = None,
+    operation: Annotated[str | None, Option(description="An operation's id.")] = None,
+    everything: Annotated[
+        bool, Option("--all", description="All in the user's namespace.")
+    ] = False,
+    hard: Annotated[bool, Option("--hard", description="Erase the stored bytes too.")] = False,
+    yes: Annotated[bool, Option("--yes", description="Do not ask.")] = False,
     namespace: Namespace = "default",
     tenant: Tenant = "default",
     as_json: Json = False,

@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-User = Annotated[str, Option(help="Whose memory.", show_default=False)]
-Namespace = Annotated[str, Option(help="Which of that user's memories.")]
-Agent = Annotated[str | None, Option(help="The agent at work.")]
-Session = Annotated[str | None, Option(help="The conversation.")]
+User = Annotated[str, Option(description="Whose memory.", show_default=False)]
+Namespace = Annotated[str, Option(description="Which of that user's memories.")]
+Agent = Annotated[str | None, Option(description="The agent at work.")]
+Session = Annotated[str | None, Option(description="The conversation.")]
 Metadata = Annotated[
-    list[str] | None, Option(metavar="KEY=VALUE", help="A value of the request's metadata.")
+    list[str] | None, Option(metavar="KEY=VALUE", description="A value of the request's metadata.")
 ]
 Time = datetime | None
 
 
 def _time(meaning: str) -> Any:
-    return Option(parser=datetime.fromisoformat, metavar="TIME", help=f"{meaning} ISO 8601.")
+    return Option(parser=datetime.fromisoformat, metavar="TIME", description=f"{meaning} ISO 8601.")
 
 
 class Origin(StrEnum):
@@ -44,22 +44,25 @@ def remember(
     files: Annotated[
         list[Path] | None, Argument(exists=True, dir_okay=False, metavar="[FILE]...")
     ] = None,
-    text: Annotated[str | None, Option(help="Text to remember.")] = None,
+    text: Annotated[str | None, Option(description="Text to remember.")] = None,
     origin: Annotated[
-        Origin, Option(help="Who it came from. Only text from the user is trusted.")
+        Origin, Option(description="Who it came from. Only text from the user is trusted.")
     ] = Origin.external,
-    partial: Annotated[bool, Option("--partial", help="Live text that is not final.")] = False,
+    partial: Annotated[
+        bool, Option("--partial", description="Live text that is not final.")
+    ] = False,
     observations: Annotated[
-        Path | None, Option(help="A JSON list of what was read or heard in the file.")
+        Path | None, Option(description="A JSON list of what was read or heard in the file.")
     ] = None,
     transcript: Transcript = None,
     captured_at: Annotated[Time, _time("When it was said, written or recorded.")] = None,
-    replaces: Annotated[str | None, Option(help="Its earlier version: task/source.")] = None,
+    replaces: Annotated[str | None, Option(description="Its earlier version: task/source.")] = None,
     metadata: Metadata = None,
     mode: Annotated[
-        str | None, Option(help="Analyse it in this mode too, and add the findings as claims.")
+        str | None,
+        Option(description="Analyse it in this mode too, and add the findings as claims."),
     ] = None,
-    instruction: Annotated[str | None, Option(help="For that mode.")] = None,
+    instruction: Annotated[str | None, Option(description="For that mode.")] = None,
     language: Language = None,
     model: Model = None,
     agent: Agent = None,
@@ -114,7 +117,7 @@ def remember(
 def recall(
     query: str,
     user: User,
-    budget: Annotated[int, Option(help="The most tokens to print.")] = 2000,
+    budget: Annotated[int, Option(description="The most tokens to print.")] = 2000,
     agent: Agent = None,
     session: Session = None,
     namespace: Namespace = "default",
@@ -138,9 +141,10 @@ def ask(
     since: Annotated[Time, _time("Only what was captured or remembered from then on.")] = None,
     until: Annotated[Time, _time("Only what was captured or remembered by then.")] = None,
     source: Annotated[
-        list[str] | None, Option(help="Only these: a task, task/source, file name or SHA-256.")
+        list[str] | None,
+        Option(description="Only these: a task, task/source, file name or SHA-256."),
     ] = None,
-    session: Annotated[list[str] | None, Option(help="Only these conversations.")] = None,
+    session: Annotated[list[str] | None, Option(description="Only these conversations.")] = None,
     metadata: Metadata = None,
     model: Model = None,
     namespace: Namespace = "default",

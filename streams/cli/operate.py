@@ -33,15 +33,17 @@ class Decision(StrEnum):
 
 commands = typer.Typer(
     cls=_RunByDefault,
-    help="Act through a configured tool, once: `operate OPERATION.json`.",
+    description="Act through a configured tool, once: `operate OPERATION.json`.",
     no_args_is_help=True,
 )
 app = typer.Typer()
 app.add_typer(commands, name="operate")
 
-File = Annotated[Path, Argument(metavar="OPERATION.json", help="A file, or - for standard input.")]
+File = Annotated[
+    Path, Argument(metavar="OPERATION.json", description="A file, or - for standard input.")
+]
 OperationId = Annotated[str, Argument(metavar="ID")]
-Out = Annotated[Path | None, Option(file_okay=False, help="Save the receipt's files here.")]
+Out = Annotated[Path | None, Option(file_okay=False, description="Save the receipt's files here.")]
 
 
 @commands.command("run")
@@ -100,9 +102,9 @@ def cancel(operation_id: OperationId, tenant: Tenant = "default", as_json: Json 
 def resolve(
     operation_id: OperationId,
     decision: Annotated[
-        Decision, Argument(help="done: it took effect. retry or abandon: it did not.")
+        Decision, Argument(description="done: it took effect. retry or abandon: it did not.")
     ],
-    note: Annotated[str | None, Option(help="How you know; kept with the decision.")] = None,
+    note: Annotated[str | None, Option(description="How you know; kept with the decision.")] = None,
     tenant: Tenant = "default",
     as_json: Json = False,
 ) -> None:

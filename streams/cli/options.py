@@ -10,14 +10,14 @@ from typer.core import TyperGroup, TyperOption
 Files = Annotated[
     list[Path], Argument(exists=True, dir_okay=False, metavar="FILE...", show_default=False)
 ]
-Tenant = Annotated[str, Option(help="The tenant to act for.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Out = Annotated[Path | None, Option(file_okay=False, help="Save the report folder here.")]
-Language = Annotated[str | None, Option(help="The spoken language, such as de.")]
-Model = Annotated[str | None, Option(help="A configured model's name, or extractive.")]
+Tenant = Annotated[str, Option(description="The tenant to act for.")]
+Json = Annotated[bool, Option("--json", description="Print JSON.")]
+Out = Annotated[Path | None, Option(file_okay=False, description="Save the report folder here.")]
+Language = Annotated[str | None, Option(description="The spoken language, such as de.")]
+Model = Annotated[str | None, Option(description="A configured model's name, or extractive.")]
 Transcript = Annotated[
     Path | None,
-    Option(exists=True, dir_okay=False, help="A WebVTT or SRT file to stand as the speech."),
+    Option(exists=True, dir_okay=False, description="A WebVTT or SRT file to stand as the speech."),
 ]
 
 

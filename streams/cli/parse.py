@@ -34,9 +34,12 @@ def parse(
     tenant: Tenant = "default",
     form: Annotated[
         Format | None,
-        Option("--format", help="Text, Markdown, or a JSON line for each evidence event or chunk."),
+        Option(
+            "--format",
+            description="Text, Markdown, or a JSON line for each evidence event or chunk.",
+        ),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="The same as --format json.")] = False,
+    as_json: Annotated[bool, Option("--json", description="The same as --format json.")] = False,
 ) -> None:
     """Read files into located text, with no analysis."""
     from ...processors.analysis.modes import ingest

@@ -15,9 +15,11 @@ app = typer.Typer()
 _SELECT, _ACT = "Which tasks", "What to do"
 
 Text = Annotated[str | None, Option(rich_help_panel=_SELECT)]
-Texts = Annotated[list[str] | None, Option(rich_help_panel=_SELECT, help="May be repeated.")]
-Time = Annotated[str | None, Option(rich_help_panel=_SELECT, help="An ISO date or time.")]
-Number = Annotated[int | None, Option(rich_help_panel=_SELECT, help="On the requests topic.")]
+Texts = Annotated[list[str] | None, Option(rich_help_panel=_SELECT, description="May be repeated.")]
+Time = Annotated[str | None, Option(rich_help_panel=_SELECT, description="An ISO date or time.")]
+Number = Annotated[
+    int | None, Option(rich_help_panel=_SELECT, description="On the requests topic.")
+]
 
 
 @app.command()
@@ -32,18 +34,26 @@ def replay(
     from_offset: Number = None,
     to_offset: Number = None,
     republish: Annotated[
-        bool, Option("--republish", help="Publish stored outcomes again.", rich_help_panel=_ACT)
+        bool,
+        Option("--republish", description="Publish stored outcomes again.", rich_help_panel=_ACT),
     ] = False,
     retry: Annotated[
-        bool, Option("--retry", help="Resume failed tasks, under their ids.", rich_help_panel=_ACT)
+        bool,
+        Option(
+            "--retry", description="Resume failed tasks, under their ids.", rich_help_panel=_ACT
+        ),
     ] = False,
     label: Annotated[
-        str | None, Option(help="Reprocess each task as ID.LABEL.", rich_help_panel=_ACT)
+        str | None, Option(description="Reprocess each task as ID.LABEL.", rich_help_panel=_ACT)
     ] = None,
     model: Model = None,
-    instruction: Annotated[str | None, Option(help="Reprocess with this instruction.")] = None,
-    reparse: Annotated[bool, Option("--reparse", help="Decode the snapshots again.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list the tasks.")] = False,
+    instruction: Annotated[
+        str | None, Option(description="Reprocess with this instruction.")
+    ] = None,
+    reparse: Annotated[
+        bool, Option("--reparse", description="Decode the snapshots again.")
+    ] = False,
+    dry_run: Annotated[bool, Option("--dry-run", description="Only list the tasks.")] = False,
     as_json: Json = False,
 ) -> None:
     """Publish past outcomes again, retry failures, or reprocess under new ids."""

@@ -63,7 +63,7 @@ def _follow(settings: "Settings") -> None:
 def worker(
     stages: Annotated[
         list[str] | None,
-        Option(help="restore, parse, save, understand, deliver, operate. All if left out."),
+        Option(description="restore, parse, save, understand, deliver, operate. All if left out."),
     ] = None,
 ) -> None:
     """Run stages against the configured services, or beside the embedded stack."""
@@ -81,10 +81,10 @@ def worker(
 def env(
     as_json: Json = False,
     worker: Annotated[
-        bool, Option("--worker", help="Add the three service settings, for a second worker.")
+        bool, Option("--worker", description="Add the three service settings, for a second worker.")
     ] = False,
     plain: Annotated[
-        bool, Option("--plain", help="SASL PLAIN, for kcat. It lasts until Kafka restarts.")
+        bool, Option("--plain", description="SASL PLAIN, for kcat. It lasts until Kafka restarts.")
     ] = False,
 ) -> None:
     """Print what a plain Kafka client needs. Use it as: eval "$(citestream env)"."""

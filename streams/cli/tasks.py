@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 TaskId = Annotated[str, Argument(metavar="ID")]
-Several = Annotated[list[str] | None, Option(help="May be repeated.")]
-Time = Annotated[str | None, Option(help="An ISO date or time.")]
-Number = Annotated[int | None, Option(help="On the requests topic.")]
+Several = Annotated[list[str] | None, Option(description="May be repeated.")]
+Time = Annotated[str | None, Option(description="An ISO date or time.")]
+Number = Annotated[int | None, Option(description="On the requests topic.")]
 
 #: A bare `m` might mean months.
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "min": 60, "s": 1}
@@ -28,9 +28,11 @@ _SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "min": 60, "s": 1}
 @app.command()
 def submit(
     file: Annotated[
-        Path, Argument(metavar="REQUEST.json", help="A file, or - for standard input.")
+        Path, Argument(metavar="REQUEST.json", description="A file, or - for standard input.")
     ],
-    wait: Annotated[bool, Option("--wait", help="Wait for the outcome and print it.")] = False,
+    wait: Annotated[
+        bool, Option("--wait", description="Wait for the outcome and print it.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Send a request. With no pipeline running to take it, this waits for the outcome."""
@@ -72,8 +74,10 @@ def submit(
 
 @app.command()
 def watch(
-    tenant: Annotated[str | None, Option(help="Only this tenant's.")] = None,
-    from_start: Annotated[bool, Option("--from-start", help="Earlier outcomes too.")] = False,
+    tenant: Annotated[str | None, Option(description="Only this tenant's.")] = None,
+    from_start: Annotated[
+        bool, Option("--from-start", description="Earlier outcomes too.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Print outcomes as they are published."""
@@ -113,7 +117,7 @@ def show(
 @app.command()
 def cancel(
     task_id: Annotated[str | None, Argument(metavar="ID")] = None,
-    label: Annotated[str | None, Option(help="Cancel a whole replay instead.")] = None,
+    label: Annotated[str | None, Option(description="Cancel a whole replay instead.")] = None,
     tenant: Tenant = "default",
 ) -> None:
     """Stop a task or a replay. Sending it again resumes it."""
@@ -150,12 +154,12 @@ def cancel(
 
 @app.command()
 def tasks(
-    tenant: Annotated[str | None, Option(help="Only this tenant's.")] = None,
+    tenant: Annotated[str | None, Option(description="Only this tenant's.")] = None,
     id: Several = None,
     mode: Several = None,
     status: Annotated[
         list[str] | None,
-        Option(help="running, waiting, stuck, failed, paused, cancelled, completed or all."),
+        Option(description="running, waiting, stuck, failed, paused, cancelled, completed or all."),
     ] = None,
     since: Time = None,
     until: Time = None,
@@ -218,12 +222,14 @@ def _spoken(age: timedelta) -> str:
 def expire(
     older_than: Annotated[
         timedelta,
-        Option(parser=_age, metavar="AGE", help="Such as 90d or 12h.", show_default=False),
+        Option(parser=_age, metavar="AGE", description="Such as 90d or 12h.", show_default=False),
     ],
-    tenant: Annotated[str | None, Option(help="The tenant to act for, if not `default`.")] = None,
-    all_tenants: Annotated[bool, Option("--all-tenants", help="Every tenant's.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list the tasks.")] = False,
-    yes: Annotated[bool, Option("--yes", help="Do not ask.")] = False,
+    tenant: Annotated[
+        str | None, Option(description="The tenant to act for, if not `default`.")
+    ] = None,
+    all_tenants: Annotated[bool, Option("--all-tenants", description="Every tenant's.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", description="Only list the tasks.")] = False,
+    yes: Annotated[bool, Option("--yes", description="Do not ask.")] = False,
     as_json: Json = False,
 ) -> None:
     """Erase the tasks that have ended and are older than an age, and what is remembered of them."""

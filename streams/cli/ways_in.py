@@ -23,8 +23,8 @@ app = typer.Typer()
 
 @app.command()
 def serve(
-    host: Annotated[str, Option(help="Put TLS before any but loopback.")] = "127.0.0.1",
-    port: Annotated[int, Option(help="0 takes a free one.")] = 8642,
+    host: Annotated[str, Option(description="Put TLS before any but loopback.")] = "127.0.0.1",
+    port: Annotated[int, Option(description="0 takes a free one.")] = 8642,
 ) -> None:
     """Offer the HTTP API to the holders of CITESTREAM_TOKENS."""
     from ..http.tokens import read_tokens
@@ -56,7 +56,7 @@ def mcp(
             file_okay=False,
             resolve_path=True,
             metavar="[FOLDER]...",
-            help="What the agent may read. Nothing, if left out.",
+            description="What the agent may read. Nothing, if left out.",
         ),
     ] = None,
     namespace: Namespace = "default",
@@ -84,23 +84,29 @@ def mcp(
 
 @app.command()
 def feed(
-    address: Annotated[str, Argument(metavar="FOLDER_OR_URL", help="Such as s3://bucket/inbox.")],
-    user: Annotated[str | None, Option(help="Remember the files for this user.")] = None,
+    address: Annotated[
+        str, Argument(metavar="FOLDER_OR_URL", description="Such as s3://bucket/inbox.")
+    ],
+    user: Annotated[str | None, Option(description="Remember the files for this user.")] = None,
     namespace: Namespace = "default",
-    mode: Annotated[str | None, Option(help="ingest, unless something is asked.")] = None,
-    instruction: Annotated[str | None, Option(help="A question for each file.")] = None,
+    mode: Annotated[str | None, Option(description="ingest, unless something is asked.")] = None,
+    instruction: Annotated[str | None, Option(description="A question for each file.")] = None,
     questions: Annotated[
-        Path | None, Option(exists=True, dir_okay=False, help="Questions for each file.")
+        Path | None, Option(exists=True, dir_okay=False, description="Questions for each file.")
     ] = None,
-    rules: Annotated[Path | None, Option(help="A JSON list of rules to review against.")] = None,
-    schema: Annotated[Path | None, Option(help="A JSON Schema to fill.")] = None,
+    rules: Annotated[
+        Path | None, Option(description="A JSON list of rules to review against.")
+    ] = None,
+    schema: Annotated[Path | None, Option(description="A JSON Schema to fill.")] = None,
     language: Language = None,
     model: Model = None,
     every: Annotated[
-        float, Option(help="Seconds between looks. A file must rest for this long.")
+        float, Option(description="Seconds between looks. A file must rest for this long.")
     ] = 5,
-    once: Annotated[bool, Option("--once", help="Send what is there, and end.")] = False,
-    name: Annotated[str | None, Option(help="Knows the feed again if its address changes.")] = None,
+    once: Annotated[bool, Option("--once", description="Send what is there, and end.")] = False,
+    name: Annotated[
+        str | None, Option(description="Knows the feed again if its address changes.")
+    ] = None,
     tenant: Tenant = "default",
     as_json: Json = False,
 ) -> None:
