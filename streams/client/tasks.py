@@ -43,7 +43,7 @@ class Tasks(Uploads):
             outcome = await self.run(request, on_progress, on_sent)
             fault = outcome.error and (outcome.error.code, outcome.error.stage)
             # The id of a file that was forgotten earlier is spent. One forgotten just now stays so.
-            if derived and fault == ("forgotten", "restore"):
+            if derived and fault in (("forgotten", "restore"), ("expired", "restore")):
                 number += 1
                 options["id"] = f"{derived}-{number}"
             elif fault == ("source_not_found", "parse") and not is_resent:

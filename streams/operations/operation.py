@@ -10,7 +10,7 @@ from ...schemas.errors import CitestreamError
 from ...schemas.operations import Operation, Order, Plan, Receipt, ReceiptStatus, Resolution
 from ...schemas.steps import Step
 from ..retention.erase import erase
-from ..runtime.lifecycle import Refused
+from ..runtime.lifecycle import Refused, forgotten
 from ..runtime.runner import Interrupted, Work
 from . import receipts
 from .attempts import Action, Unknown, attempts, nothing_to_resolve
@@ -72,6 +72,9 @@ class OperationRun:
     async def turn_away(self, status: ReceiptStatus, error: CitestreamError) -> None:
         work = self.work
         await receipts.turn_away(work.services, work.subject, work.run, status, error)
+
+    async def reject_gone(self) -> None:
+        await self.turn_away("rejected", forgotten(self.work))
 
     async def erase(self) -> None:
         await erase(self.work.services, self.work.subject)

@@ -42,6 +42,14 @@ class Running(Protocol):
 
     async def erase(self) -> None: ...
 
+    async def reject_gone(self) -> None:
+        """Turn this run away because its subject was forgotten, or has expired."""
+        ...
+
+
+def forgotten(work: Work) -> CitestreamError:
+    return CitestreamError("forgotten", f"This {work.subject.kind} was forgotten. Use a new id.")
+
 
 async def carry_through(running: Running, body: Callable[[], Awaitable[None]]) -> None:
     """Run `body`, which passes the run on or answers it. If it raises, the run ends here."""
@@ -57,8 +65,7 @@ async def carry_through(running: Running, body: Callable[[], Awaitable[None]]) -
         await work.refresh()
     if work.is_forgotten:
         await running.erase()
-        message = f"This {work.subject.kind} was forgotten. Use a new id."
-        await running.turn_away("rejected", CitestreamError("forgotten", message))
+        await running.reject_gone()
 
 
 async def _to_an_end(running: Running, body: Callable[[], Awaitable[None]]) -> None:

@@ -42,7 +42,7 @@ async def admit(task: Task) -> bool:
         await bind(task)
         return True
     await _note_refusal(task)
-    await task.reject_expired()
+    await task.reject_gone()
     return False
 
 

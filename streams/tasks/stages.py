@@ -58,7 +58,7 @@ async def handle_ticket(stage: str, body: Body, services: Services, delivery: De
             raise Interrupted
         binding = task.checkpoints.get(steps.INPUT)
         if binding is None or ticket.bound not in (None, binding.at):
-            await task.reject_expired()
+            await task.reject_gone()
             return
         async with task.work.unless(task.is_stopped):
             await body(task)

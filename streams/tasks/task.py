@@ -11,10 +11,11 @@ from ...schemas.gathered import Gathered
 from ...schemas.outcome import Failure, Outcome, Status
 from ...schemas.request import Request
 from ...schemas.steps import Step
-from ..retention.erase import erase
+from ..retention.erase import erase, fate_of
 from ..retention.refusals import note_refusal
 from ..runtime.blobs.layout import source_folder
 from ..runtime.deliveries import failure
+from ..runtime.lifecycle import forgotten
 from ..runtime.runner import Work
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Checkpoints
@@ -123,9 +124,12 @@ class Task:
     async def turn_away(self, status: Status, error: CitestreamError) -> None:
         await outcomes.turn_away(self.services, self.ticket, status, error, self.work.stage)
 
-    async def reject_expired(self) -> None:
-        error = CitestreamError("expired", "The task expired while this run was queued.")
-        await self.turn_away("rejected", error)
+    async def reject_gone(self) -> None:
+        if fate_of(self.checkpoints) not in (None, "expired"):
+            return await self.turn_away("rejected", forgotten(self.work))
+        # Any stage may be handed the run again, during the expiry or after it. All answer alike.
+        error = CitestreamError("expired", "The task expired after this run was sent. Resend it.")
+        return await outcomes.turn_away(self.services, self.ticket, "rejected", error, "restore")
 
     async def erase(self) -> None:
         if self._request and self.work.stage == "restore":  # It came under a forgotten id.

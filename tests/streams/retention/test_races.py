@@ -13,9 +13,12 @@ import pytest
 from citestream.schemas import CitestreamError, steps
 from citestream.schemas.commands import Expire, Forget, Replay
 from citestream.streams import Selection, topics
+from citestream.streams.agents.deliver import deliver
+from citestream.streams.agents.parse import parse
 from citestream.streams.agents.replay import replay
 from citestream.streams.agents.restore import restore
 from citestream.streams.retention import expire
+from citestream.streams.retention.erase import forget
 from citestream.streams.retention.freed import drop_marks
 from citestream.streams.retention.trim import trim
 from citestream.streams.runtime.deliveries import Delivery
@@ -81,6 +84,27 @@ async def test_a_request_that_is_delivered_again_does_not_revive_its_expired_tas
             return not (await deployment.checkpoints(sent["id"])).records
 
         await eventually(is_unmarked)
+
+
+async def test_every_stage_answers_an_expired_run_alike_during_the_expiry_and_after(
+    pipeline, client
+):
+    sent = request(tenant=rare_word())
+    run, subject = (await client.run(sent)).run, Subject("task", sent["tenant"], sent["id"])
+
+    async def deliver_all_again():
+        for agent in (restore, parse, deliver):
+            await deliver_again(pipeline, agent, subject.id)
+
+    async with opened(pipeline) as services:
+        await forget(services, subject, "expired")
+    await deliver_all_again()
+    await client.expire(NOW, tenant=subject.tenant)
+    await deliver_all_again()
+    records = await pipeline.records("analyses", f"{subject.owner}/{run}")
+    answers = [record.value for record in records if record.value]
+    assert len(answers) == 6 and len(set(answers)) == 1
+    assert json.loads(answers[0])["error"]["code"] == "expired"
 
 
 async def test_orders_that_are_delivered_again_spare_the_next_task_under_the_id(pipeline, client):
