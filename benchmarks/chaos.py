@@ -38,6 +38,8 @@ class Result:
     """Keys whose copies differ."""
     copies: int
     expired: int
+    late: int
+    """Runs that came again after their task had expired, and were told so."""
     calls: int
     repeated: list
     unexplained: list
@@ -69,6 +71,11 @@ def mixed_requests(deployment, count, rng):
             asked["model"] = "scripted"
         made.append((asked | {"sources": [{"id": "s"} | source]}, status))
     return made
+
+
+def end_of(outcome):
+    code = (outcome.get("error") or {}).get("code")
+    return code if (outcome["tenant"], code) == (EXPIRING, "expired") else outcome["status"]
 
 
 async def run(count, seed, pause=12.0, per_second=15):
@@ -112,7 +119,7 @@ async def run(count, seed, pause=12.0, per_second=15):
         async def expire(client):
             while True:
                 await asyncio.sleep(pause)
-                await client.expire(timedelta(seconds=60), tenant=EXPIRING)
+                await client.expire(timedelta(seconds=pause / 2), tenant=EXPIRING)
 
         async def send(client, number, asked):
             await asyncio.sleep(number / per_second)
@@ -137,17 +144,21 @@ async def run(count, seed, pause=12.0, per_second=15):
 
     answers, versions = defaultdict(set), defaultdict(set)
     for record in filter(lambda record: record.value, records):
-        answers[dict(record.headers)["run"].decode()].add(json.loads(record.value)["status"])
-        versions[record.key].add(record.value)
+        end = end_of(json.loads(record.value))
+        answers[dict(record.headers)["run"].decode()].add(end)
+        versions[record.key, end == "expired"].add(record.value)
     repeated = {name: spans for name, spans in calls.items() if len(spans) > 1}
     return Result(
         requests=count,
         faults=faults,
         lost=[name for name in expected if name not in answers],
-        wrong=[name for name, end in expected.items() if answers.get(name, {end}) != {end}],
+        wrong=[
+            name for name, end in expected.items() if answers.get(name, set()) - {end, "expired"}
+        ],
         differing=[key for key, values in versions.items() if len(values) > 1],
         copies=len(records),
         expired=len({record.key for record in records if not record.value}),
+        late=sum("expired" in ends for ends in answers.values()),
         calls=sum(map(len, calls.values())),
         repeated=list(repeated),
         # A call is in flight until its answer is in the log, which an outage can hold up.
@@ -170,6 +181,7 @@ if __name__ == "__main__":
     row("Lost, or ended wrongly", f"{len(result.lost)}, {len(result.wrong)}")
     row("Outcomes whose copies differ", f"{len(result.differing)} in {result.copies} records")
     row("Outcomes expired", str(result.expired))
+    row("Runs delivered again after that", str(result.late))
     row("Model calls repeated", f"{len(result.repeated)} of {result.calls}")
     row("Of those, not in flight at a kill", str(len(result.unexplained)))
     sys.exit(bool(result.lost or result.wrong or result.differing or result.unexplained))
