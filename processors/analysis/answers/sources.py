@@ -14,7 +14,7 @@ from ..citing import cited_by
 from ..extractive.excerpts import Excerpt, excerpts, in_english
 from ..extractive.ranking import FIRST_LOOK, ExcerptIndex, Hit
 from ..verification.support import SupportChecker
-from . import lists, prose, subject, yes_no
+from . import lists, prose, subject, values, yes_no
 from .answer import Answer, Place
 from .confidence import calibrated
 from .contracts import Contract
@@ -36,6 +36,7 @@ _SECOND_LOOK, _SECOND_LOOK_IN_A_REPORT = 20, 40
 #: A contract of so few sentences is seldom worded as the clause finders know, so it is read too.
 _BRIEF = 30
 _LISTED = 5
+_DISAGREE = "The sources give different answers. Both are listed: ask one source at a time."
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,26 @@ class Sources:
             else None
         )
 
+    @cached_property
+    def _each(self) -> dict[str, "Sources"]:
+        return {one.id: Sources([one], self._whole) for one in self._documents}
+
     def ask(self, text: str, wanted: AnswerType | None = None) -> Reply:
+        """Another source that comes close is asked alone. If it differs, neither answers."""
+        reply = self._ask(text, wanted)
+        if not (reply.answer and reply.answer.value):
+            return reply
+        own = reply.answer.finding
+        cited = {citation.source_id for citation in cited_by(own)}
+        for source in dict.fromkeys(
+            f.source_id for f in reply.findings if f.source_id not in cited
+        ):
+            rival = self._each[source].ask(text, wanted).answer
+            if rival and rival.value and not values.agree(reply.answer.value, rival.value):
+                return Reply(None, [own, rival.finding], _DISAGREE)
+        return reply
+
+    def _ask(self, text: str, wanted: AnswerType | None) -> Reply:
         if self._is_long:
             return self._ask_shortened(text, wanted)
         if not self._all:
@@ -139,7 +159,7 @@ class Sources:
 
     def _ask_shortened(self, text: str, wanted: AnswerType | None) -> Reply:
         short = Shortened(self._documents, text)
-        reply = Sources(short.documents, whole=False).ask(text, wanted)
+        reply = Sources(short.documents, whole=False)._ask(text, wanted)
         given = reply.answer and replace(reply.answer, finding=short.restored(reply.answer.finding))
         return Reply(given, list(map(short.restored, reply.findings)), reply.reason)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...language.dates import moments
 from ...language.figures import TIME_UNITS, extent, figures
+from ...language.tokens import words
 from .linear import Features, load
 from .mentions import Span, around, edges, names, shape, written
 
@@ -70,6 +71,17 @@ def only_figure(kind: str, text: str) -> str | None:
     """For kinds whose values CUAD does not label: the clause's one amount, or its one period."""
     found = {text[slice(*extent(text, f))] for f in figures(text) if f.unit in _UNITS.get(kind, ())}
     return found.pop() if len(found) == 1 and not _ALTERNATIVE.search(text) else None
+
+
+def agree(one: str, other: str) -> bool:
+    """Whether two values may be one: the same figures, or else one's words among the other's."""
+    ours, theirs = ({(f.value, f.unit) for f in figures(text)} for text in (one, other))
+    days = [set(readings) for text in (one, other) for _, readings in moments(text)[0][:1]]
+    if len(days) == 2:
+        return not days[0].isdisjoint(days[1])
+    if not (ours and theirs):
+        ours, theirs = set(words(one)), set(words(other))
+    return ours <= theirs or theirs <= ours
 
 
 def candidates(kind: str, text: str) -> Iterator[tuple[Span | None, Features]]:
