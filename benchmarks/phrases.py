@@ -43,7 +43,7 @@ def trials(languages, count, seed):
 
 
 def main():
-    speech, counts = Speech(cache=user_cache_path("citestream")), Counter()
+    speech, counts = Speech(model="base+small", cache=user_cache_path("citestream")), Counter()
 
     def hear(sound):
         return [each for voice in voices(sound[None]) for each in WHISPER.hear(speech, voice, None)]
