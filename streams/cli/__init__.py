@@ -1,5 +1,6 @@
 """The `citestream` command. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import sys
 from io import TextIOWrapper
 from typing import Annotated
@@ -43,6 +44,8 @@ def options(
 def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper):  # A quote may hold what the locale cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Collecting garbage among the imports, and again at exit, takes a fifth of a short command.
+    gc.set_threshold(100_000, 10, 10)
     try:
         app()
     except Exception as error:
@@ -53,3 +56,5 @@ def main() -> None:
             raise
         show_error(error.code, error.message)
         sys.exit(1)
+    finally:
+        gc.freeze()

@@ -20,11 +20,11 @@ _PR_SET_PDEATHSIG = 1
 
 
 def prepare(*modules: str) -> None:
+    # Evidence is many small objects and no cycles, so frequent collections are all cost.
+    gc.set_threshold(100_000, 10, 10)
     for module in modules:
         import_module(module)
     gc.freeze()
-    # Evidence is many small objects and no cycles, so frequent collections are all cost.
-    gc.set_threshold(100_000, 10, 10)
 
 
 def run_each(calls: list[Callable[[], T]]) -> list[T | Exception]:
