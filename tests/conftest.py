@@ -13,6 +13,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Tests of speakers name their own folder; the rest must not depend on what the hub serves.
 os.environ.setdefault("CITESTREAM_SPEAKER_MODEL", "off")
 
+# The tests fill every core, so more threads only spin. And a worker's slow pool lowers its own
+# priority: beside tests at the usual one, it would starve.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.nice(14)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
