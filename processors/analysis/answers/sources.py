@@ -121,9 +121,8 @@ class Sources:
             return reply
         own = reply.answer.finding
         cited = {citation.source_id for citation in cited_by(own)}
-        for source in dict.fromkeys(
-            f.source_id for f in reply.findings if f.source_id not in cited
-        ):
+        close = dict.fromkeys(found.source_id for found in reply.findings)
+        for source in (one for one in close if one not in cited):
             rival = self._each[source].ask(text, wanted).answer
             if rival and rival.value and not values.agree(reply.answer.value, rival.value):
                 return Reply(None, [own, rival.finding], _DISAGREE)
