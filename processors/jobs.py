@@ -17,7 +17,8 @@ from ..schemas.outcome import Report, SourceSummary
 from ..schemas.request import Request
 from . import readers, reports
 from .analysis.mode import mode_named
-from .memory import answering
+from .analysis.runtime import AnalysisRuntime
+from .memory import answering, describing
 from .readers.contract import Job, Piece, Reading
 from .stored import Data, Stored, gathered, serialised, size_of, too_much_evidence
 
@@ -111,21 +112,32 @@ class _InProcess:
 _loop = cache(asyncio.new_event_loop)
 
 
+async def analyze(
+    request: Request,
+    sources: list[Packed],
+    analysts: Analysts,
+    runtime: AnalysisRuntime,
+    most_bytes: int,
+) -> Analyzed:
+    """An analyst holds no more than `most_bytes` of evidence."""
+    is_unread = mode_named(request.mode).evidence_only
+    room = most_bytes if not is_unread and sum(one.size for one in sources) > most_bytes else None
+    documents = [source.unpack(lazily=is_unread or bool(room)) for source in sources]
+    return await answering.analyze(request, documents, analysts, runtime, room)
+
+
 def analyze_locally(
     request: Request, sources: list[Packed], analysts: Analysts, most_bytes: int = 2**63
 ) -> bytes:
-    """An analyst holds no more than `most_bytes` of evidence."""
-    mode, is_large = mode_named(request.mode), sum(one.size for one in sources) > most_bytes
-    documents = [source.unpack(lazily=is_large or mode.evidence_only) for source in sources]
+    analyzing = analyze(request, sources, analysts, _InProcess(), most_bytes)
+    return _loop().run_until_complete(analyzing).to_bytes()
 
-    def analyze(shown: list[Document]) -> Analyzed:
-        return _loop().run_until_complete(answering.analyze(request, shown, analysts, _InProcess()))
 
-    if is_large and not mode.evidence_only:
-        from .analysis.oversized import analyze_in_part
-
-        return analyze_in_part(request, documents, most_bytes, analyze).to_bytes()
-    return analyze(documents).to_bytes()
+async def describe_pictures(
+    request: Request, sources: list[Packed], analysts: Analysts, runtime: AnalysisRuntime
+) -> bytes:
+    documents = [source.unpack(lazily=True) for source in sources]
+    return await describing.describe(request, documents, analysts, runtime)
 
 
 def check_held(request: Request, size: int, most_bytes: int) -> None:

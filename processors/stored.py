@@ -6,7 +6,7 @@ import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Self, TypeVar
@@ -85,6 +85,13 @@ def _written(slices: Iterable[bytes], path: Path) -> Path:
     return path
 
 
+def _between(data: Data, start: int, end: int) -> bytes:
+    if isinstance(data, bytes):
+        return data[start:end]
+    with data.open("rb", buffering=0) as file:
+        return os.pread(file.fileno(), end - start, start)
+
+
 @dataclass(frozen=True)
 class Stored:
     """The JSON of something that has `blocks` and then `pictures`."""
@@ -96,13 +103,7 @@ class Stored:
 
     @classmethod
     def of(cls, data: Data) -> Self:
-        def read(start: int, end: int) -> bytes:
-            if isinstance(data, bytes):
-                return data[start:end]
-            with data.open("rb", buffering=0) as file:
-                return os.pread(file.fileno(), end - start, start)
-
-        return cls(read, 0, size_of(data))
+        return cls(partial(_between, data), 0, size_of(data))
 
     @classmethod
     def held_open(cls, path: Path) -> Self:
@@ -172,10 +173,15 @@ class StoredBlocks(Paged[Block]):
     """Blocks that are parsed when they are asked for, in pages of `size` bytes."""
 
     def __init__(self, stored: Stored, size: int) -> None:
+        self._made_of = stored, size
         read, spans = self._read, self._spans = stored.read, list(stored.spans(size))
         counts = (read(*span).count(_NEXT_BLOCK) + 1 for span in spans)
         self.starts = [0, *accumulate(counts)]
         super().__init__(self.starts, lambda number: _parsed(read(*spans[number])))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Stored, int]]:
+        """Another process is told where they are, and reads them for itself."""
+        return type(self), self._made_of
 
     def skim(self) -> Iterator[Block]:
         for span in self._spans:

@@ -1,6 +1,7 @@
 """The understand stage: choose the analyst, run the mode, and say what was left out."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ...schemas.analysis import Analysis, Analyzed
 from ...schemas.config import Analysts
@@ -26,10 +27,15 @@ def needs_model(request: Request, media_types: Sequence[str], analysts: Analysts
 
 
 async def analyze(
-    request: Request, documents: list[Document], analysts: Analysts, runtime: AnalysisRuntime
+    request: Request,
+    documents: list[Document],
+    analysts: Analysts,
+    runtime: AnalysisRuntime,
+    room: int | None = None,
 ) -> Analyzed:
+    """Give `room` if the evidence is more than may be held at once: it is the bytes that may."""
     mode = mode_named(request.mode)
-    session = Session(request, documents, analysts, runtime, mode.looks_at)
+    session = Session(request, documents, analysts, runtime, mode.looks_at, room)
     visual = [document for document in documents if document.id in session.sights]
     if visual and not analysts.vision:
         raise CitestreamError(
@@ -42,7 +48,7 @@ async def analyze(
     if endpoint and mode.with_model:
         analyst, analysis = endpoint.model, await mode.with_model(session)
     elif mode.without_model:
-        analyst, analysis = EXTRACTIVE, await runtime.compute(_without_model, request, documents)
+        analyst, analysis = EXTRACTIVE, await session.locally(partial(_without_model, request))
     else:
         remedy = "Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL."
         raise CitestreamError("model_required", f"Mode {request.mode} needs a model. {remedy}")

@@ -1,13 +1,16 @@
 """Make citations, and find them again in an analysis."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from dataclasses import is_dataclass, replace
+from typing import Any, TypeVar
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from ...schemas.analysis import Analysis, Citation, Finding, Support
 from ...schemas.evidence import Block, Document, Picture
 from .clauses import section_of
+
+T = TypeVar("T")
 
 
 def cite(document: Document, block: Block, start: int = 0, end: int | None = None) -> Citation:
@@ -101,6 +104,25 @@ def map_citations(analysis: Analysis, change: Callable[[Citation], Citation]) ->
         for main, *also in [map(change, cited_by(f))]
     ]
     return analysis.model_copy(update={"findings": findings, "data": visit(analysis.data)})
+
+
+def recited(result: T, change: Callable[[Citation], Citation]) -> T:
+    """`map_citations` for anything that is made of models, dataclasses and plain collections."""
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, Analysis):
+            return map_citations(value, change)
+        if type(value) is Citation:
+            return change(value)
+        if isinstance(value, BaseModel):
+            return value.model_copy(update=visit(dict(value)))
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **visit(vars(value)))
+        if isinstance(value, dict):
+            return {key: visit(child) for key, child in value.items()}
+        return type(value)(map(visit, value)) if isinstance(value, list | tuple) else value
+
+    return visit(result)
 
 
 #: What lies under this key has the shape of a user's schema, which may name anything `citations`.

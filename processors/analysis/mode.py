@@ -53,7 +53,7 @@ class Mode:
     skims_tables: bool = False
     """Whether `without_model` reads only some rows of a long table, which then needs no sifting."""
     sift: Sift | None = None
-    """Of more evidence than so many bytes, the part that `without_model` needs. With none, such
+    """Of more evidence than so many bytes, the part that local work needs. With none, such
     evidence is refused."""
     gives_verdicts: bool = False
     """Whether `data` has a verdict on each thing asked, and so is a result with no finding."""

@@ -20,11 +20,15 @@ _OUTDATED = "An earlier statement says otherwise and may be outdated. It follows
 
 
 async def analyze(
-    request: Request, documents: list[Document], analysts: Analysts, runtime: AnalysisRuntime
+    request: Request,
+    documents: list[Document],
+    analysts: Analysts,
+    runtime: AnalysisRuntime,
+    room: int | None = None,
 ) -> Analyzed:
-    """The analysis of any task. That of a question to a scope is made of several."""
+    """The analysis of any task. That of a question to a scope is made of several, which fit."""
     if not isinstance(request, Gathered):
-        return await analysis.analyze(request, documents, analysts, runtime)
+        return await analysis.analyze(request, documents, analysts, runtime, room)
     question, by_id = request.question, {one.id: one for one in documents}
     is_list = listing.asks_for_sources(question)
     # A language model can make sense of keywords, which the local ones would only match.

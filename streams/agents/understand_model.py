@@ -1,13 +1,13 @@
 """Run an analyst that calls a language model, with a checkpoint for every call."""
 
 from contextlib import nullcontext
+from functools import partial
 
-from ...processors.jobs import Packed
-from ...processors.memory.answering import analyze
-from ...processors.memory.describing import describe, is_described
-from ...processors.stored import too_much_evidence
+from ...processors.jobs import Packed, analyze, describe_pictures
+from ...processors.memory.describing import is_described
 from ...schemas import steps
 from ...schemas.config import Analysts
+from ...schemas.errors import CitestreamError
 from .. import topics
 from ..runtime.lanes import Pace
 from ..runtime.state.leases import Busy
@@ -47,10 +47,14 @@ async def _in_turn(task: Task) -> bytes:
 
 
 async def _analyze(task: Task, sources: list[Packed], analysts: Analysts) -> bytes:
-    request, most = await task.request(), task.services.settings.max_context_bytes
-    # Unlike all other evidence, this is held by the worker itself, which must not run out.
-    if sum(source.size for source in sources) > most:
-        raise too_much_evidence("a language model", most)
+    request, settings = await task.request(), task.services.settings
+    if sum(source.size for source in sources) > settings.max_model_bytes:
+        raise CitestreamError(
+            "limit_exceeded",
+            "The sources hold more evidence than a language model is paid to read in one task "
+            f"({settings.max_model_bytes:,} bytes as JSON). Split them, name the model "
+            "`extractive`, or raise CITESTREAM_MAX_MODEL_BYTES.",
+        )
     # No call is paid for on a snapshot that delivery would refuse.
     async with task.services.blobs.files(task.media_refs(sources)):
         pass
@@ -58,9 +62,10 @@ async def _analyze(task: Task, sources: list[Packed], analysts: Analysts) -> byt
     types = [one.media_type for one in task.checkpoints[steps.SNAPSHOT].sources]
     if is_described(request, types, analysts):
         await task.work.blob_step(
-            steps.DESCRIPTIONS, lambda: runtime.host(describe, sources, analysts)
+            steps.DESCRIPTIONS, lambda: runtime.host(describe_pictures, sources, analysts)
         )
-    analyzed = await runtime.host(analyze, sources, analysts)
+    analyst = partial(analyze, most_bytes=settings.max_context_bytes)
+    analyzed = await runtime.host(analyst, sources, analysts)
     for usage in analyzed.usage:
         TOKENS.labels(usage.model, "prompt").inc(usage.prompt_tokens)
         TOKENS.labels(usage.model, "completion").inc(usage.completion_tokens)

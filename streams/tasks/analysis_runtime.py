@@ -17,7 +17,7 @@ from .task import Task
 P = ParamSpec("P")
 T = TypeVar("T")
 
-Analyst = Callable[[Request, list[Document], Analysts, AnalysisRuntime], Awaitable[T]]
+Analyst = Callable[[Request, list[Packed], Analysts, AnalysisRuntime], Awaitable[T]]
 
 _INLINE_BYTES = 2**20
 
@@ -33,7 +33,7 @@ class TaskRuntime:
         request = await self.task.request()
 
         async def run(runtime: AnalysisRuntime) -> T:
-            return await analyst(request, [one.unpack() for one in sources], analysts, runtime)
+            return await analyst(request, sources, analysts, runtime)
 
         if sum(source.size for source in sources) < _INLINE_BYTES:
             return await run(self)

@@ -1,16 +1,19 @@
 """Put questions to a language model: over the likeliest passages first, and then over all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
+from ....schemas.analysis import Citation
 from ....schemas.base import Model
 from ....schemas.request import Question
 from ...concurrency import gather_or_cancel
+from ...stored import skim
+from ..narrowing import picked
 from ..prompting.session import Session
 from ..prompting.shapes import Calculation, CitableGroup
-from ..prompting.source_lines import everything
-from ..sentences import Sentence
-from .answer import Place
+from ..prompting.source_lines import passages_of
 from .shortlist import LONG, shortlists
 
 MOST = 5
@@ -70,13 +73,19 @@ class Consulted:
     """The share of the sources' text that it was shown."""
 
 
+class _Shortlist(NamedTuple):
+    passages: list[CitableGroup]
+    size: int
+    """In characters."""
+
+
 async def consult_one(session: Session) -> Consulted:
-    passages, [first] = await _prepare(session, [session.request.instruction or ""])
-    likely = _within(passages, first)
-    parts = await session.ask(ONE, OneAnswer, likely) if likely else []
+    size, [first] = await _prepare(session, [session.request.instruction or ""])
+    likely = await _shortlist(session, first)
+    parts = await session.ask(ONE, OneAnswer, likely.passages)
     is_found = any(part.answer.findings for part in parts)
-    read = _note_share(session, likely, passages) if is_found else 1.0
-    parts += [] if is_found else await session.ask(ONE, OneAnswer, passages)
+    read = _note_share(session, likely, size) if is_found else 1.0
+    parts += [] if is_found else await session.ask(ONE, OneAnswer)
     answering = [part.answer for part in parts if part.answer.findings]
     if not answering:
         return Consulted(was_rejected=any(part.rejected for part in parts))
@@ -90,28 +99,28 @@ async def consult_one(session: Session) -> Consulted:
 
 
 async def consult_several(session: Session, questions: Sequence[Question]) -> list[Consulted]:
-    passages, firsts = await _prepare(session, [question.text for question in questions])
+    size, firsts = await _prepare(session, [question.text for question in questions])
     results = [Consulted() for _ in questions]
 
-    async def ask(numbers: Sequence[int], shown: Sequence[CitableGroup]) -> None:
+    async def ask(numbers: Sequence[int], first: Sequence[Citation] = ()) -> None:
+        shown = await _shortlist(session, first) if first else None
         listed = "".join(f"\n{n + 1}. {_worded(questions[n])}" for n in numbers)
-        parts = await session.ask(SEVERAL + listed, SeveralAnswers, shown) if shown else []
+        parts = await session.ask(SEVERAL + listed, SeveralAnswers, shown and shown.passages)
         for n in numbers:
             points = [p for part in parts for p in part.answer.findings if p.question == n + 1]
             rejected = [p for part in parts for p in part.rejected if isinstance(p, NumberedPoint)]
             results[n].was_rejected |= any(point.question == n + 1 for point in rejected)
             if points:
                 [best] = await session.best(points, 1, f"the answer to: {questions[n].text}")
-                results[n] = Consulted(
-                    [best], best.statement, read=_note_share(session, shown, passages)
-                )
+                read = _note_share(session, shown, size) if shown else 1.0
+                results[n] = Consulted([best], best.statement, read=read)
 
     await gather_or_cancel(
-        ask(batch, _within(passages, set[Place]().union(*(firsts[n] for n in batch))))
+        ask(batch, [cited for n in batch for cited in firsts[n]])
         for batch in _batches([n for n, first in enumerate(firsts) if first])
     )
     left = [n for n, result in enumerate(results) if not result.points]
-    await gather_or_cancel(ask(batch, passages) for batch in _batches(left))
+    await gather_or_cancel(ask(batch) for batch in _batches(left))
     await _check_values(session, [question.text for question in questions], results)
     return results
 
@@ -131,14 +140,22 @@ async def _check_values(
             result.points[0] = result.points[0].model_copy(update={"value": None})
 
 
-async def _prepare(
-    session: Session, texts: Sequence[str]
-) -> tuple[list[CitableGroup], list[set[Place]]]:
-    """All the passages, and for each question the blocks to read first, if the sources are long."""
-    passages = await everything(session.documents, session.sights, session.runtime)
-    if _size(passages) <= LONG or any(session.sights.values()):
-        return passages, [set() for _ in texts]
-    return passages, await session.runtime.compute(shortlists, session.documents, texts)
+async def _prepare(session: Session, texts: Sequence[str]) -> tuple[int, list[list[Citation]]]:
+    """The sources' characters, and for each question the blocks to read first, if they are many."""
+    size = sum(len(block.text) for one in session.documents for block in skim(one.blocks))
+    if size <= LONG or any(session.sights.values()):
+        return size, [[] for _ in texts]
+    return size, await session.locally(partial(shortlists, questions=texts))
+
+
+async def _shortlist(session: Session, cited: Sequence[Citation]) -> _Shortlist:
+    passages: list[CitableGroup] = []
+    size = 0
+    for document in session.documents:
+        own = picked(document, (one.block or 0 for one in cited if one.source_id == document.id))
+        passages += await passages_of(document, [*own.values()], session.runtime)
+        size += sum(len(block.text) for block in own.values())
+    return _Shortlist(passages, size)
 
 
 def _worded(question: Question) -> str:
@@ -150,26 +167,8 @@ def _batches(numbers: list[int]) -> list[list[int]]:
     return [numbers[start : start + _PER_CALL] for start in range(0, len(numbers), _PER_CALL)]
 
 
-def _within(passages: Sequence[CitableGroup], places: set[Place]) -> list[CitableGroup]:
-    return [
-        passage
-        for passage in passages
-        if any((line.document.id, line.block.index) in places for line in _sentences([passage]))
-    ]
-
-
-def _note_share(
-    session: Session, shown: Sequence[CitableGroup], passages: Sequence[CitableGroup]
-) -> float:
-    if len(shown) == len(passages):
+def _note_share(session: Session, shown: _Shortlist, whole: int) -> float:
+    if shown.size == whole:
         return 1.0
     session.limitations.add(SHORTLISTED)
-    return max(0.001, round(_size(shown) / _size(passages), 3))
-
-
-def _sentences(passages: Sequence[CitableGroup]) -> Iterator[Sentence]:
-    return (line for passage in passages for line in passage if isinstance(line, Sentence))
-
-
-def _size(passages: Sequence[CitableGroup]) -> int:
-    return sum(sentence.end - sentence.start for sentence in _sentences(passages))
+    return max(0.001, round(shown.size / whole, 3))

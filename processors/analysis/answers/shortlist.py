@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ....schemas.analysis import Citation
 from ....schemas.evidence import Document
 from ...structure import Structure
+from ..citing import cite
 from .answer import Place
 from .question import is_question
 
@@ -17,7 +19,7 @@ _SIZE = 16_000
 _MATCHES = 200
 
 
-def shortlists(documents: Sequence[Document], questions: Sequence[str]) -> list[set[Place]]:
+def shortlists(documents: Sequence[Document], questions: Sequence[str]) -> list[list[Citation]]:
     """For each question, the likeliest blocks with their headings and header rows.
 
     Empty for an instruction that is no question, such as "Summarise the risks".
@@ -26,24 +28,25 @@ def shortlists(documents: Sequence[Document], questions: Sequence[str]) -> list[
     from .sources import Sources
 
     sources = Sources(documents)
-    blocks = {document.id: document.blocks for document in documents}
+    by_id = {document.id: document for document in documents}
     structures = {document.id: Structure(document.blocks) for document in documents}
 
-    def shortlist(question: str) -> set[Place]:
-        chosen: set[Place] = set()
+    def shortlist(question: str) -> list[Citation]:
+        chosen: dict[Place, Citation] = {}
         size = 0
         for source, index in _ranked(sources, question):
-            block, structure = blocks[source][index], structures[source]
+            block, structure = by_id[source].blocks[index], structures[source]
             # A table's units and dates often stand in first rows that are not marked as headers.
             top = structure.tables.get(block.table or 0, [])[:3]
             for needed in (block, *structure.ancestors(block), *structure.header_rows(block), *top):
-                size += 0 if (source, needed.index) in chosen else len(needed.text)
-                chosen.add((source, needed.index))
+                if (source, needed.index) not in chosen:
+                    size += len(needed.text)
+                    chosen[source, needed.index] = cite(by_id[source], needed)
             if size > _SIZE:
                 break
-        return chosen
+        return list(chosen.values())
 
-    return [shortlist(question) if is_question(question) else set() for question in questions]
+    return [shortlist(question) if is_question(question) else [] for question in questions]
 
 
 def _ranked(sources: "Sources", question: str) -> Iterator[Place]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Check, Citation
@@ -121,7 +122,7 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
 
 
 async def with_model(session: "Session") -> Analysis:
-    sought = await session.runtime.compute(seek, session.request, session.documents)
+    sought = await session.locally(partial(seek, session.request))
     weights = await session.weigh([one.case for one in sought])
     checked = [(_decided(*pair), pair[1].check()) for pair in zip(sought, weights, strict=True)]
     doubts = [n for n, weight in enumerate(weights) if weight.verdict in ("doubtful", "unread")]

@@ -65,11 +65,15 @@ class Answer(Model):
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
-    return _analysis(documents, compare(*documents))
+    return _analysis(documents, _compared(documents))
+
+
+def _compared(documents: list[Document]) -> Comparison:
+    return compare(*documents)
 
 
 async def with_model(session: "Session") -> Analysis:
-    comparison = await session.runtime.compute(compare, *session.documents)
+    comparison = await session.locally(_compared)
     changes = dict(enumerate(comparison.changes, 1))
     asked = {n: change for n, change in changes.items() if not change.renumbering}
     passages = [_passage(n, change, session.documents) for n, change in asked.items()]

@@ -1,6 +1,7 @@
 """`meeting-notes`: decisions, actions, open questions, and what no longer stands."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
@@ -64,8 +65,7 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
 async def with_model(session: "Session") -> Analysis:
     from ..meetings import dictation
 
-    given = session.request.speakers
-    followed = await session.runtime.compute(take_notes, session.documents, given)
+    followed = await session.locally(partial(take_notes, given=session.request.speakers))
     data = await dictation.take_notes(session, followed.superseded)
     data = with_names(data, followed.speakers or [])
     findings = _findings(data)

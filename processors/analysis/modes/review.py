@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 from ....schemas.analysis import Analysis, Citation, Finding
@@ -112,10 +113,6 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
     return _analysis(tested, {}, limitations)
 
 
-def _stored_tests(request: Request, documents: list[Document]) -> bytes:
-    return run_tests(request, documents).to_bytes()
-
-
 def run_tests(request: Request, documents: list[Document]) -> Tested:
     outlines = [excerpts(document) for document in documents]
     everything = [excerpt for outline in outlines for excerpt in outline]
@@ -152,9 +149,10 @@ def _bearing(request: Request, documents: list[Document]) -> Iterator[Citation]:
 
 
 async def with_model(session: "Session") -> Analysis:
-    runtime, inputs = session.runtime, (session.request, session.documents)
-    kept = await runtime.keep("review-tests", lambda: runtime.compute(_stored_tests, *inputs))
-    tested = Tested.model_validate_json(kept)
+    async def test() -> bytes:
+        return (await session.locally(partial(run_tests, session.request))).to_bytes()
+
+    tested = Tested.model_validate_json(await session.runtime.keep("review-tests", test))
 
     async def judge(names: list[str]) -> dict[str, Ruling]:
         listed = "\n".join(f"Rule {n}: {tested.untested[name]}" for n, name in enumerate(names, 1))

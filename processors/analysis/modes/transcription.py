@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Analysis, Citation, Finding
@@ -68,7 +69,7 @@ async def with_model(session: "Session") -> Analysis:
         topics = await session.best(own, MOST, "the main topics, from start to end")
         findings += sorted((t.finding() for t in topics), key=lambda found: found.block or 0)
     draft = parts[0].answer.summary if len(parts) == 1 else None
-    names = await session.runtime.compute(_named, session.documents, session.request.speakers)
+    names = await session.locally(partial(_named, given=session.request.speakers))
     summary = await session.summarize(findings, draft)
     return _analysis(session.documents, names, findings, summary, [])
 

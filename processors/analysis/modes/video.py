@@ -136,7 +136,7 @@ async def _watch(session: "Session", document: Document) -> Part[ClipAnswer] | N
         event.model_copy(update={"citations": [clip.cite(int(event.second * 1000))]})
         for event in part.answer.events
     ]
-    return Part(part.passages, part.answer.model_copy(update={"events": events}), part.rejected)
+    return Part(part.length, part.answer.model_copy(update={"events": events}), part.rejected)
 
 
 def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:

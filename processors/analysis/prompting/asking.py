@@ -33,7 +33,7 @@ sources do not support it."""
 class Draft(Generic[A]):
     """A model's answer for one part, before the judge has heard what is in doubt."""
 
-    passages: Sequence[CitableGroup]
+    length: int
     answer: A
     claims: list[tuple[str, Examined]]
     """Each with the field of `answer` that listed it."""
@@ -109,7 +109,7 @@ class Asking(Generic[A]):
             if not again.fault:
                 examined[n] = again
         fields = (field for field, _ in listed)
-        return Draft(passages, answer, list(zip(fields, examined, strict=True)))
+        return Draft(len(passages), answer, list(zip(fields, examined, strict=True)))
 
     async def _repair(
         self,

@@ -1,7 +1,8 @@
 """What a mode works with when it has a model: ask, pick the best, and summarise."""
 
+import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -24,12 +25,19 @@ from .examining import FAULTS, Examined, Examiner, Fate, Labels, Vet, fate_of, w
 from .judging import Judgement, judge
 from .prompts import Prompt, tokens
 from .shapes import A, Assertion, CitableGroup, Clip, Part, Sight
-from .source_lines import everything, sights
+from .source_lines import everything, sights, stretches
 
 __all__ = ["Session"]
 
 C = TypeVar("C", bound=Assertion)
+T = TypeVar("T")
 
+SIFTED = (
+    "The sources were too long to hold at once. They were read whole, a stretch at a time, and "
+    "the passages that stood out were then analysed together."
+)
+#: So many stretches make up what may be held: their sentences and prompts take room too.
+_STRETCHES = 8
 #: Tokens. No server cuts a prompt this small.
 SURELY_FITS = 2000
 _RULED: dict[str, Fate] = {
@@ -57,9 +65,12 @@ class Session:
         analysts: Analysts,
         runtime: AnalysisRuntime,
         looks_at: tuple[str, ...] = (),
+        room: int | None = None,
     ) -> None:
+        """`room` is given if the evidence is more than may be held: it is the bytes that may."""
         self.request = request
         self.documents = documents
+        """Their blocks may be in a file. Send them to another process only through `locally`."""
         self.analysts = analysts
         self.runtime = runtime
         self.sights = sights(request, documents, looks_at)
@@ -76,6 +87,21 @@ class Session:
         self.was_instructed = False
         """Whether a model was given the request's instruction."""
         self._replies: dict[str, ModelReply] = {}
+        self._room = room
+        self._reading = asyncio.Lock()
+        self._everything: list[CitableGroup] | None = None
+
+    async def locally(self, work: Callable[[list[Document]], T]) -> T:
+        """Run `work` in another process: on the sources, or on what the mode's `sift` keeps."""
+        if self._room is None:
+            return await self.runtime.compute(work, self.documents)
+        from ..oversized import on_what_bears
+
+        inputs = work, self.request, self.documents, self._room
+        result, was_sifted = await self.runtime.compute(on_what_bears, *inputs)
+        if was_sifted:
+            self.limitations.add(SIFTED)
+        return result
 
     async def ask(
         self,
@@ -89,8 +115,17 @@ class Session:
 
         Each passage is in exactly one part. `vet` stands in for the usual check of values.
         """
+        if passages is None and self._room:
+            # One stretch has calls enough for any model, so other tasks of this session wait.
+            async with self._reading:
+                each = stretches(
+                    self.documents, self.sights, self.runtime, self._room // _STRETCHES
+                )
+                return [
+                    p async for one in each for p in await self.ask(task, shape, one, vet, labels)
+                ]
         if passages is None:
-            passages = await everything(self.documents, self.sights, self.runtime)
+            passages = await self._held()
         visual = any(isinstance(line, Sight | Clip) for passage in passages for line in passage)
         examine = Examiner(self.checker, self.runtime, vet, labels).examine
         context, instruction = self.checker.context, self.request.instruction
@@ -100,6 +135,12 @@ class Session:
         doubts = [one for d in drafts for _, one in d.claims if one.fate == "doubtful"]
         judgements = iter(await self.judge([one.case for one in doubts if one.case]))
         return [self._part(draft, judgements) for draft in drafts]
+
+    async def _held(self) -> list[CitableGroup]:
+        async with self._reading:
+            if self._everything is None:
+                self._everything = await everything(self.documents, self.sights, self.runtime)
+            return self._everything
 
     async def weigh(self, cases: Sequence[Case]) -> list[Weight]:
         return await weigh(cases, self.runtime)
@@ -116,7 +157,7 @@ class Session:
             (kept[field] if one.stands else removed).append(one.claim)
             if one.fate == "rejected":
                 self.rejected.append(Rejected(statement=one.claim.said(), reason=one.fault or ""))
-        return Part(draft.passages, draft.answer.model_copy(update=kept), removed)
+        return Part(draft.length, draft.answer.model_copy(update=kept), removed)
 
     async def best(
         self, claims: Sequence[C], limit: int, purpose: str, rank: bool = False
@@ -133,7 +174,7 @@ class Session:
             kept: list[C] = []
             first = 1
             for part in parts:
-                own = range(first, first := first + len(part.passages))
+                own = range(first, first := first + part.length)
                 picks = [n for n in dict.fromkeys(part.answer.numbers) if n in own] or own
                 most = limit if len(parts) == 1 else min(limit, -(-len(own) // 2))
                 kept += [pool[n - 1] for n in picks[:most]]

@@ -113,7 +113,8 @@ A = TypeVar("A", bound=Model)
 class Part(Generic[A]):
     """A model's answer for as many passages as fitted one call."""
 
-    passages: Sequence[CitableGroup]
+    length: int
+    """How many passages those were."""
     answer: A
     """Its lists hold only the claims that were confirmed, with their `citations`."""
     rejected: list[Assertion]

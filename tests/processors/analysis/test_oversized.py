@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 from citestream.processors import jobs, paging
 from citestream.processors.analysis import verify
 from citestream.processors.analysis.answers import long_tables
-from citestream.processors.analysis.oversized import SIFTED
+from citestream.processors.analysis.prompting.session import SIFTED
 from citestream.processors.reports import tracked
 from citestream.schemas.analysis import Analyzed
 from citestream.schemas.config import Analysts
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.outcome import Report
-from citestream.schemas.request import Request
-from tests.support.reading import read_bytes
+from tests.support.long_texts import among, asking, filler, packed
 
 MOST = 40_000
 RULES = [
@@ -42,29 +41,6 @@ CLAUSES = [
     "PAYMENT",
     "The time allowed is 45 days.",
 ]
-
-
-def filler(count):
-    return [f"Crate {number} was weighed on the quay." for number in range(count)]
-
-
-def among(inserted, count=300):
-    lines = filler(count)
-    for place, line in sorted(inserted.items(), reverse=True):
-        lines.insert(place, line)
-    return "\n\n".join(lines)
-
-
-def packed(*texts, name="a.txt"):
-    return [
-        jobs.Packed(f"s{n}", f"s{n}", "0" * 64, read_bytes(text, name).to_bytes())
-        for n, text in enumerate(texts)
-    ]
-
-
-def asking(sources, **fields):
-    named = [{"id": one.id, "text": "-"} for one in sources]
-    return Request.model_validate({"id": "t", "tenant": "t", "sources": named, **fields})
 
 
 def analysed(sources, most=MOST, **fields):

@@ -135,7 +135,7 @@ async def test_trimming_drops_what_was_consumed_and_keeps_what_was_not(deploy):
 
 async def test_each_limit_is_a_setting_that_refuses_by_name(deploy):
     limits = {"max_file_bytes": 150_000, "max_pages": 1, "max_duration_seconds": 5}
-    limits |= {"max_pixels": 1000, "max_unpacked_bytes": 1000, "max_context_bytes": 100}
+    limits |= {"max_pixels": 1000, "max_unpacked_bytes": 1000, "max_model_bytes": 100}
     deployment = deploy()
     deployment.worker(**limits)
     huge = deployment.source("huge.txt", "")

@@ -45,7 +45,12 @@ async def test_long_prose_is_reviewed_and_compared_a_stretch_at_a_time(deploy, t
         rule = {"id": "cap", "text": "Liability is capped.", "forbidden": "unlimited liability"}
         review = await client.analyze(new, rules=[rule])
         comparison = await client.analyze(old, new, mode="document-comparison")
-        for name, outcome in {"review": review, "comparison": comparison}.items():
+        explained = await client.analyze(old, new, mode="document-comparison", model="scripted")
+        summary = await client.analyze(new, model="scripted")
+        assert summary.analyst == "scripted"
+        shown = {line for call in deployment.model_server.calls for line in call.lines.values()}
+        assert shown.issuperset(lines)
+        for name, outcome in {"review": review, "plain": comparison, "model": explained}.items():
             assert {one.location for one in outcome.analysis.findings} == {"line:10001"}
             assert not verify_folder(await client.save(outcome, tmp_path / name)).skipped
 
