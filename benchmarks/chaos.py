@@ -153,7 +153,7 @@ async def run(count, seed, pause=12.0, per_second=15):
         faults=faults,
         lost=[name for name in expected if name not in answers],
         wrong=[
-            name for name, end in expected.items() if answers.get(name, set()) - {end, "expired"}
+            name for name, ends in answers.items() if ends - {"expired"} != {expected.get(name)}
         ],
         differing=[key for key, values in versions.items() if len(values) > 1],
         copies=len(records),

@@ -183,6 +183,8 @@ class Forgetting(Event):
     """`forgotten` in `memory`: the task or operation has ended for good."""
 
     fate: Fate = "erased"
+    at: Sparse[int] = None
+    """When, in milliseconds since 1970."""
 
 
 class Remains(Event):

@@ -4,6 +4,7 @@ Every part is safe to run again. What a task had is written to the log before an
 deleted, so a crash, a stage that was still at work and a late duplicate all find the same list.
 """
 
+import time
 from collections.abc import Collection
 
 from ...processors.concurrency import gather_or_cancel
@@ -44,7 +45,8 @@ async def forget(
         await blobs.write({marker(tenant, digest, kept): b"" for digest in keep})
     found = await services.log.read(subject)
     if steps.FORGOTTEN not in found:
-        found = await services.log.commit(subject, steps.FORGOTTEN, Forgetting(fate=fate))
+        mark = Forgetting(fate=fate, at=time.time_ns() // 10**6)
+        found = await services.log.commit(subject, steps.FORGOTTEN, mark)
     if fate != "withheld" and fate_of(found) not in (fate, "erased"):
         await services.log.commit(subject, steps.ERASED, Mark())
     digests = await _clear(services, subject)

@@ -125,11 +125,14 @@ class Task:
         await outcomes.turn_away(self.services, self.ticket, status, error, self.work.stage)
 
     async def reject_gone(self) -> None:
-        if fate_of(self.checkpoints) not in (None, "expired"):
-            return await self.turn_away("rejected", forgotten(self.work))
-        # Any stage may be handed the run again, during the expiry or after it. All answer alike.
+        """Any stage may be handed the run again, so the answer does not depend on which it is."""
         error = CitestreamError("expired", "The task expired after this run was sent. Resend it.")
-        return await outcomes.turn_away(self.services, self.ticket, "rejected", error, "restore")
+        stage = "restore"
+        if fate_of(self.checkpoints) not in (None, "expired"):
+            error, mark = forgotten(self.work), self.checkpoints.get(steps.FORGOTTEN)
+            if mark and self.ticket.at < (mark.at or 0):
+                stage = "forget"
+        await outcomes.turn_away(self.services, self.ticket, "rejected", error, stage)
 
     async def erase(self) -> None:
         if self._request and self.work.stage == "restore":  # It came under a forgotten id.

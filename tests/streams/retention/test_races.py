@@ -107,6 +107,21 @@ async def test_every_stage_answers_an_expired_run_alike_during_the_expiry_and_af
     assert json.loads(answers[0])["error"]["code"] == "expired"
 
 
+async def test_every_stage_answers_a_forgotten_run_alike(pipeline, client):
+    sent = request(tenant=rare_word())
+    run, subject = (await client.run(sent)).run, Subject("task", sent["tenant"], sent["id"])
+    async with opened(pipeline) as services:
+        await forget(services, subject, "withheld")
+    for agent in (restore, parse, deliver):
+        await deliver_again(pipeline, agent, subject.id)
+    records = await pipeline.records("analyses", f"{subject.owner}/{run}")
+    answers = [record.value for record in records if record.value]
+    assert len(answers) == 3 and len(set(answers)) == 1
+    assert json.loads(answers[0])["error"]["stage"] == "forget"
+    later = await client.run(sent)
+    assert (later.error.code, later.error.stage) == ("forgotten", "restore")
+
+
 async def test_orders_that_are_delivered_again_spare_the_next_task_under_the_id(pipeline, client):
     ana = someone(tenant=rare_word())
     tenant, name = ana["tenant"], rare_word()
