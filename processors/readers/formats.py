@@ -143,7 +143,6 @@ XLS = Reader(
     _deferred("office.legacy.xls:read"),
     version=2,
     libraries="xlrd",
-    growth=16,
 )
 RTF = Reader(
     (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
@@ -158,7 +157,6 @@ OUTLOOK = Reader(
     _deferred("text.mail.outlook:read"),
     version=2,
     libraries="python-oxmsg selectolax chardet",
-    growth=12,
     extract=_deferred("text.mail.outlook:extract"),
 )
 ZIP = Reader(

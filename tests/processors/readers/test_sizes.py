@@ -18,8 +18,8 @@ SMALL = Limits(max_reader_memory=1_000_000)
     ("name", "most"),
     [
         ("a.txt", 2**30),
-        ("a.XLS", 2**26),
-        ("a.msg", 2**30 // 12),
+        ("a.XLS", 2**30),
+        ("a.msg", 2**30),
         ("a.csv", 2**30),
         ("a.xlsx", 2**30),
     ],

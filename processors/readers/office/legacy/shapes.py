@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from struct import iter_unpack, unpack_from
 
 from ...common.backdrops import plain_colour
+from .compound import Buffer
 
 #: The properties that matter here, by their numbers and their names in RTF.
 _NUMBERED = {
@@ -39,7 +40,7 @@ _PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff")
 class Shape:
     properties: dict[str, int] = field(default_factory=dict[str, int])
     has_words: bool = False
-    picture: bytes = b""
+    picture: bytes | memoryview = b""
     members: list["Shape"] = field(default_factory=list["Shape"])
     id: int = 0
     anchor: bytes = b""
@@ -48,7 +49,7 @@ class Shape:
     def colour(self) -> str:
         """Empty for a picture of several, or one that is taken from a palette."""
         if self.picture:
-            return plain_colour(self.picture)
+            return plain_colour(bytes(self.picture))
         fill = self.properties.get("fillColor", 0xFFFFFF)
         return f"#{fill.to_bytes(3, 'little').hex()}" if 0 <= fill < 2**24 else ""
 
@@ -70,7 +71,7 @@ class Shape:
         return own.get("shapeType") in _BOXES and bool(is_solid) and is_blank
 
 
-def shapes(drawing: bytes, pictures: Sequence[bytes]) -> list[Shape]:
+def shapes(drawing: bytes, pictures: Sequence[memoryview]) -> list[Shape]:
     """From the lowest to the topmost. A group is one shape."""
     found: list[Shape] = []
     shape = Shape()
@@ -87,27 +88,27 @@ def shapes(drawing: bytes, pictures: Sequence[bytes]) -> list[Shape]:
             if 0 < (number := shape.properties.get("pib", 0)) <= len(pictures):
                 shape.picture = pictures[number - 1]
         elif kind == _ANCHOR:
-            shape.anchor = body
+            shape.anchor = bytes(body)
         elif kind == _TEXT:
             shape.has_words = True
     return found
 
 
-def stored_pictures(store: bytes, apart: bytes = b"") -> list[bytes]:
+def stored_pictures(store: Buffer, apart: Buffer = b"") -> list[memoryview]:
     """Empty for a drawing. A workbook has each in its entry, and a document has them `apart`."""
-    found: list[bytes] = []
+    found: list[memoryview] = []
     for kind, _, body in _records(store):
         if kind == _PICTURE_ENTRY and len(body) >= 36:
             size, _, at = unpack_from("<3I", body, 20)
-            stored = body[36 + body[33] :] or apart[at : at + size]
+            stored = body[36 + body[33] :] or memoryview(apart)[at : at + size]
             start = _PICTURE_START.search(stored, 0, 64)
-            found.append(stored[start.start() :] if start else b"")
+            found.append(stored[start.start() if start else len(stored) :])
     return found
 
 
-def _records(stored: bytes) -> Iterator[tuple[int, int, bytes]]:
+def _records(drawing: Buffer) -> Iterator[tuple[int, int, memoryview]]:
     """The type, instance and body of all but the containers, however deep they lie."""
-    at = 0
+    stored, at = memoryview(drawing), 0
     while at + 8 <= len(stored):
         head, kind, size = unpack_from("<HHI", stored, at)
         at += 8
@@ -116,7 +117,7 @@ def _records(stored: bytes) -> Iterator[tuple[int, int, bytes]]:
             at += size
 
 
-def _properties(table: bytes) -> dict[str, int]:
+def _properties(table: memoryview) -> dict[str, int]:
     values = {number & 0x3FFF: value for number, value in iter_unpack("<HI", table)}
     named = {name: values[number] for number, name in _NUMBERED.items() if number in values}
     bits = {name: values.get(number, 0) >> bit for name, (number, bit) in _FLAGS.items()}

@@ -1,15 +1,13 @@
 """Excel 97-2003 workbooks, by the same rules as newer ones."""
 
-import io
+import re
 from collections.abc import Iterator
 from heapq import merge
 
 import xlrd
-from xlrd.biffh import XLRDError
 from xlrd.book import Book
 from xlrd.sheet import Cell, Sheet
 
-from .....schemas.errors import CitestreamError
 from ...common.colours import WHITE
 from ...common.items import (
     DOUBTFUL_TEXT,
@@ -27,41 +25,37 @@ from ...common.rows import GridCell, Row
 from ...common.sheets import Area, kept, merged, tables
 from ...contract import Job, Piece, Reading
 from ...formats import XLS
-from ...sizes import file_bytes
+from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
+from .compound import Buffer, mapped, opened, release
 from .xls_bars import under_bars
+from .xls_book import workbook
 
 #: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
-_TEXT_OBJECT = b"\xb6\x01\x12\x00"
+_TEXT_OBJECT = re.compile(rb"\xb6\x01\x12\x00")
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
+#: Bytes of memory for each of a sheet's own.
+_GROWTH = 8
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    data = file_bytes(job)
-    try:
-        book = xlrd.open_workbook(
-            file_contents=data,
-            formatting_info=True,
-            ragged_rows=True,
-            on_demand=True,
-            logfile=io.StringIO(),
-        )
-    except XLRDError as error:
-        if "encrypted" not in str(error):
-            raise
-        message = "The workbook is protected by a password. Send a copy without one."
-        raise CitestreamError("password_protected", message) from error
-    return collect(_sheets(book, data), XLS.decoder)
+    with opened(job) as file:
+        stream = file.stream("Workbook") or file.stream("Book")
+    return collect(_sheets(workbook(stream), stream, job), XLS.decoder)
 
 
-def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
+def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
     looks, comments = list(_looks(book)), 0
-    for number, barred in enumerate(under_bars(book, data)):
+    starts: list[int] = vars(book)["_sh_abs_posn"]
+    is_filtering = stream.find(_FILTER_IN_USE, 0) >= 0
+    for number, barred in enumerate(under_bars(stream, starts)):
+        end = min((start for start in starts if start > starts[number]), default=len(stream))
+        check_memory(end - starts[number], _GROWTH, job.limits)
         sheet = book.sheet_by_index(number)
-        book.unload_sheet(number)
+        release(stream)
         comments += len(sheet.cell_note_map)
         name = f"sheet:{sheet.name}"
         if sheet.visibility:
@@ -69,12 +63,15 @@ def _sheets(book: Book, data: bytes) -> Iterator[tuple[str, Item]]:
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, barred, has_filter and _FILTER_IN_USE in data)
+            items = _items(book, sheet, looks, barred, has_filter and is_filtering)
             yield from ((f"{name}!{row}", item) for row, item in items)
-    first = f"sheet:{''.join(book.sheet_names()[:1])}"
-    if any(mark in data for mark in _PICTURES):
+        book.unload_sheet(number)
+        vars(sheet).clear()  # It refers to itself, and so would stay until garbage is collected.
+    first, file = f"sheet:{''.join(book.sheet_names()[:1])}", mapped(job)
+    if any(file.find(mark, 0) >= 0 for mark in _PICTURES):
         yield first, PICTURE
-    if data.count(_TEXT_OBJECT) > comments:
+    release(file)
+    if sum(1 for _ in _TEXT_OBJECT.finditer(stream)) > comments:
         yield first, Unread("text_box_not_read")
 
 
@@ -109,10 +106,11 @@ def _items(
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
         for extents in ({} if is_filtered else sheet.rowinfo_map, sheet.colinfo_map)
     ]
-    rows: list[Row] = []
     others: list[tuple[int, Item]] = []
-    for place in range(sheet.nrows):
+
+    def row(place: int) -> Row:
         cells: list[GridCell] = []
+        left_out: dict[Item, None] = {}
         is_bold = True
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
@@ -120,27 +118,29 @@ def _items(
             look = looks[cell.xf_index or 0]
             text = _text(cell, look, bool(book.datemode))
             if place in closed[0] or column in closed[1]:
-                others.append((place + 1, HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN))
+                left_out[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
-                others.append((place + 1, HIDDEN_TEXT))
+                left_out[HIDDEN_TEXT] = None
             elif any(place + 1 in bar.rows and column + 1 in bar.columns for bar in barred):
-                others.append((place + 1, DOUBTFUL_TEXT))
+                left_out[DOUBTFUL_TEXT] = None
             elif text:
                 cells.append(GridCell(look.font.shows(text), column + 1))
                 is_bold &= look.font.is_bold
-        rows.append(Row(place + 1, cells, is_bold))
+        others.extend((place + 1, why) for why in left_out)
+        return Row(place + 1, cells, is_bold)
+
+    merges = [
+        Area(range(top + 1, bottom + 1), range(left + 1, right + 1))
+        for top, bottom, left, right in sheet.merged_cells
+    ]
+    rows = kept(merged(map(row, range(sheet.nrows)), merges))
     others += (
         (place + 1, Passage(note.text.strip(), "comment", note.author.strip() or None))
         for (place, column), note in sheet.cell_note_map.items()
         if place not in closed[0] and column not in closed[1]
     )
-    merges = [
-        Area(range(top + 1, bottom + 1), range(left + 1, right + 1))
-        for top, bottom, left, right in sheet.merged_cells
-    ]
     others.sort(key=lambda located: located[0])
-    found = tables(kept(merged(rows, merges)), hidden=closed[1])
-    return merge(found, others, key=lambda one: one[0])
+    return merge(tables(rows, hidden=closed[1]), others, key=lambda one: one[0])
 
 
 def _text(cell: Cell, look: Look, from_1904: bool) -> str:

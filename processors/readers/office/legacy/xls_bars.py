@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from struct import unpack
 
-from xlrd.book import Book
-
 from ...common.sheets import Area
 from ..xlsx.covers import spanned
+from .compound import Buffer, joined
 from .shapes import shapes, stored_pictures
 
 _BOF, _EOF, _CONTINUE, _PICTURES, _DRAWING, _TXO = 0x809, 0x0A, 0x3C, 0xEB, 0xEC, 0x1B6
@@ -16,13 +15,14 @@ _SHAPE, _TEXT_FOLLOWS = b"\x0f\x00\x04\xf0", b"\x00\x00\x0d\xf0\x00\x00\x00\x00"
 _ACROSS, _DOWN = 1024, 256
 
 
-def under_bars(book: Book, data: bytes) -> Iterator[list[Area]]:
-    """For each sheet in turn. `data` is the file."""
-    has_shapes = _SHAPE in data
-    stream = bytes(book.mem or b"") if has_shapes else b""
-    pictures = stored_pictures(_joined(stream, book.base, _PICTURES))
-    for start in vars(book)["_sh_abs_posn"]:  # Where each worksheet begins.
-        drawn = shapes(_joined(stream, start, _DRAWING), pictures)
+def under_bars(stream: Buffer, starts: list[int]) -> Iterator[list[Area]]:
+    """For the sheets that begin at `starts`, in turn."""
+    if stream.find(_SHAPE, 0) < 0:
+        yield from ([] for _ in starts)
+        return
+    pictures = stored_pictures(joined(_parts(stream, 0, _PICTURES)))
+    for start in starts:
+        drawn = shapes(b"".join(_parts(stream, start, _DRAWING)), pictures)
         yield [_area(one.anchor) for one in drawn if len(one.anchor) == 18 and one.is_bar]
 
 
@@ -34,21 +34,22 @@ def _area(anchor: bytes) -> Area:
     )
 
 
-def _joined(stream: bytes, start: int, wanted: int) -> bytes:
+def _parts(stream: Buffer, start: int, wanted: int) -> Iterator[bytes]:
     """A drawing is cut into records, between which stand those of its shapes' text."""
-    joined, last = bytearray(), 0
+    part, last = b"", 0
     for kind, body in _records(stream, start):
         goes_on = last == wanted or body.startswith((_SHAPE, _TEXT_FOLLOWS))
         kind = wanted if kind == _CONTINUE and goes_on else kind
         if kind == wanted:
-            joined += body
-        elif kind == _TXO and body[10:12] == b"\0\0" and joined.endswith(_TEXT_FOLLOWS):
-            del joined[-len(_TEXT_FOLLOWS) :]  # It has no letters.
+            yield part
+            part = body
+        elif kind == _TXO and body[10:12] == b"\0\0":
+            part = part.removesuffix(_TEXT_FOLLOWS)  # It has no letters.
         last = kind
-    return bytes(joined)
+    yield part
 
 
-def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+def _records(stream: Buffer, at: int) -> Iterator[tuple[int, bytes]]:
     """Those of one sheet or of the workbook itself, without those of the charts on it."""
     depth = 0
     while at + 4 <= len(stream):

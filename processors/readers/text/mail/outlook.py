@@ -4,32 +4,86 @@ from email.header import decode_header, make_header
 from email.message import EmailMessage, Message
 from email.utils import format_datetime
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
 import compressed_rtf
 import oxmsg
+from olefile.olefile import STGTY_STORAGE, STGTY_STREAM
 from oxmsg.attachment import Attachment
 from oxmsg.domain import constants
 from oxmsg.properties import Properties
 from oxmsg.recipient import Recipient
-from oxmsg.storage import Storage
+from oxmsg.storage import Storage, Stream
 
 from ...contract import Job, Piece, Reading
 from ...formats import OUTLOOK
-from ...sizes import file_bytes
+from ...office.legacy.compound import Compound, opened
+from ...sizes import ENCODED_GROWTH, check_held, check_memory
 from .reader import enclosed_in, reading_of
 
 _RECIPIENTS = {1: "To", 2: "Cc", 3: "Bcc"}
 _ATTACHED_MESSAGE = "__substg1.0_3701000D"
+_ATTACHED_FILE = "__substg1.0_37010102"
 _PROPERTIES = "__properties_version1.0"
+#: Bytes of memory for each character of a body.
+_GROWTH = 64
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    return reading_of(_mail(oxmsg.Message.load(file_bytes(job))), OUTLOOK.decoder)
+    with opened(job) as file:
+        return reading_of(_mail(_message(file), file), OUTLOOK.decoder)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    out.write(enclosed_in(_mail(oxmsg.Message.load(file_bytes(job))), key))
+    with opened(job) as file:
+        out.write(enclosed_in(_mail(_message(file), file), key))
+
+
+def _message(file: Compound) -> oxmsg.Message:
+    """`oxmsg.Message.load` would read every attachment."""
+    held = 0
+
+    def stream(path: str, size: int) -> Stream:
+        nonlocal held
+        check_memory(held := held + size, ENCODED_GROWTH, file.job.limits)
+        return Stream(path, b"".join(file.parts(path)))
+
+    def storage(entry: Any, path: str) -> Storage:
+        inside = [(one, f"{path}/{one.name}".lstrip("/")) for one in entry.kids]
+        streams = (
+            stream(where, one.size)
+            for one, where in inside
+            if one.entry_type == STGTY_STREAM and one.name != _ATTACHED_FILE
+        )
+        storages = (
+            storage(one, where)
+            for one, where in inside
+            if one.entry_type == STGTY_STORAGE and not _is_an_object(one)
+        )
+        return Storage(path, tuple(streams), tuple(storages))
+
+    return oxmsg.Message(storage(file.container.root, ""))
+
+
+def _is_an_object(entry: Any) -> bool:
+    """An OLE object is stored where an attached message would be."""
+    return entry.name == _ATTACHED_MESSAGE and all(one.name != _PROPERTIES for one in entry.kids)
+
+
+class _File(EmailMessage):
+    """An attachment, which is fetched each time that it is asked for."""
+
+    def __init__(self, file: Compound, path: str, name: str) -> None:
+        super().__init__()
+        self._file, self._path = file, path
+        self["Content-Type"] = "application/octet-stream"
+        self.add_header("Content-Disposition", "attachment", filename=name)
+
+    def get_payload(self, i: Any = None, decode: bool = False) -> Any:
+        if not decode:
+            return ""
+        # One that is only linked, or is an OLE object, has no bytes. These are of no known type.
+        return self._file.stream(self._path) if self._file.container.exists(self._path) else b"\0"
 
 
 class _Attached(oxmsg.Message):
@@ -40,7 +94,7 @@ class _Attached(oxmsg.Message):
         return Properties(self._storage, properties_header_offset=24)
 
 
-def _mail(message: oxmsg.Message) -> Message:
+def _mail(message: oxmsg.Message, file: Compound) -> Message:
     mail = Message()  # It takes headers as they are, with no rules for addresses.
     sender = message.sender and str(make_header(decode_header(message.sender)))
     date = message.sent_date and format_datetime(message.sent_date)
@@ -55,7 +109,8 @@ def _mail(message: oxmsg.Message) -> Message:
         if value:
             mail[name] = value
     mail["Content-Type"] = "multipart/mixed"
-    mail.set_payload([_body(message), *map(_attachment, message.attachments)])
+    attachments = (_attachment(one, file) for one in message.attachments)
+    mail.set_payload([_body(message, file.job), *attachments])
     return mail
 
 
@@ -66,32 +121,29 @@ def _address(recipient: Recipient) -> str:
     )
 
 
-def _body(message: oxmsg.Message) -> Message:
+def _body(message: oxmsg.Message, job: Job) -> Message:
     part, properties = EmailMessage(), message.properties
     if page := properties.binary_prop_value(constants.PID_HTML):
+        check_held(page.decode("latin-1"), _GROWTH, job)
         part.set_content(page, "text", "html", params={"charset": properties.body_encoding})
     elif page := message.html_body:
+        check_held(page, _GROWTH, job)
         part.set_content(page, "html")
     elif message.body or not (rich := properties.binary_prop_value(constants.PID_RTF_COMPRESSED)):
+        check_held(message.body or "", _GROWTH, job)
         part.set_content(message.body or "")
     else:
         part.set_content(compressed_rtf.decompress(rich), "application", "rtf", filename="body.rtf")
     return part
 
 
-def _attachment(attachment: Attachment) -> Message:
+def _attachment(attachment: Attachment, file: Compound) -> Message:
     storage: Storage = attachment._storage  # pyright: ignore[reportPrivateUsage, reportAssignmentType]
     for inner in storage.storages:
-        if inner.name == _ATTACHED_MESSAGE and any(s.name == _PROPERTIES for s in inner.streams):
+        if inner.name == _ATTACHED_MESSAGE:
             forwarded = Message()
             forwarded["Content-Type"] = "message/rfc822"
-            forwarded.attach(_mail(_Attached(inner)))
+            forwarded.attach(_mail(_Attached(inner), file))
             return forwarded
     name = attachment.file_name or attachment.properties.str_prop_value(constants.PID_DISPLAY_NAME)
-    # One that is only linked, or is an OLE object, has no bytes. These are of no known type.
-    data = b"\0" if attachment.file_bytes is None else attachment.file_bytes
-    part = EmailMessage()
-    part.set_content(
-        data, "application", "octet-stream", filename=" ".join((name or "unnamed").split())
-    )
-    return part
+    return _File(file, f"{storage.path}/{_ATTACHED_FILE}", " ".join((name or "unnamed").split()))
