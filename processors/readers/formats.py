@@ -133,23 +133,21 @@ ODF = Reader(
 DOC = Reader(
     (Format("application/msword", "doc dot", member="WordDocument"),),
     _deferred("office.legacy.doc:read"),
-    version=2,
-    libraries="office-oxide firecrawl-anydoc",
-    growth=16,
+    version=3,
+    libraries="office-oxide",
     extract=_deferred("office.legacy.doc:extract"),
 )
 XLS = Reader(
     (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
     _deferred("office.legacy.xls:read"),
-    version=2,
+    version=3,
     libraries="xlrd",
 )
 RTF = Reader(
     (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
     _deferred("office.legacy.rtf:read"),
-    version=2,
+    version=3,
     libraries="firecrawl-anydoc",
-    growth=100,
     extract=_deferred("office.legacy.rtf:extract"),
 )
 OUTLOOK = Reader(

@@ -52,15 +52,24 @@ def release(*buffers: Buffer | bytearray) -> None:
 
 
 class Compound:
-    def __init__(self, container: olefile.OleFileIO, job: Job) -> None:
+    def __init__(self, container: Any, job: Job) -> None:
+        """`container` is olefile's, whose table of sectors is not public."""
         self.container, self.job = container, job
 
     def stream(self, path: str) -> Buffer:
         """Empty if there is none."""
         return joined(self.parts(path))
 
+    def between(self, path: str, span: range) -> bytes:
+        kept, at = bytearray(), 0
+        for part in self.parts(path):
+            kept += part[max(span.start - at, 0) : span.stop - at]
+            if (at := at + len(part)) >= span.stop:
+                break
+        return bytes(kept)
+
     def parts(self, path: str) -> Iterator[bytes]:
-        container: Any = self.container
+        container = self.container
         if not container.exists(path):
             return
         entry = container.direntries[container._find(path)]
@@ -77,7 +86,7 @@ class Compound:
 
     def _sectors(self, sector: int, size: int) -> Iterator[bytes]:
         """Those that follow each other are read together."""
-        container: Any = self.container
+        container = self.container
         fat, width = container.fat, container.sectorsize
         size = min(size, len(fat) * width)  # A damaged chain may be a ring.
         while size > 0 and sector < len(fat):

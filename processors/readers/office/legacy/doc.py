@@ -1,22 +1,23 @@
 """Word 97-2003 documents.
 
 office-oxide gives the text with its tracked changes accepted, but not the numbers of its clauses.
-anydoc gives those, but runs deleted and hidden words into the text.
 """
 
 import io
 import re
 from base64 import b64decode
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from mmap import mmap
 from typing import IO, Any
 
-import anydoc
 import office_oxide
 import olefile
 from rapidfuzz import fuzz
 
-from ....language.markers import NUMBER
+from .....schemas.errors import CitestreamError
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
@@ -36,46 +37,84 @@ from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title, with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
+from ...failures import damaged
 from ...formats import DOC
-from ...sizes import file_bytes
-from .doc_marks import BACKDROP, COVERED_PICTURE, DELETED, LOST, UNSEEN, respelled
-from .outlines import entries, inlines, refusals
+from .compound import Compound, opened, release
+from .doc_excerpts import is_short, picture_spans, stretches, with_pictures
+from .doc_lists import Label, labels
+from .doc_looks import Looks
+from .doc_marks import BACKDROP, COVERED_PICTURE, DELETED, LOST, UNSEEN, respell
 
 #: An element of office-oxide's JSON.
 Node = dict[str, Any]
 
 _UNSEEN_WORDS = re.compile(rf"{UNSEEN}(?:\s*{UNSEEN})*")
-#: How many numbered paragraphs may be missing from one library's reading, in a row.
+#: How many numbered paragraphs may be missing from the library's reading, in a row.
 _LOOKAHEAD = 5
-#: anydoc puts a heading's number into its text.
-_HEADING_NUMBER = re.compile(rf"(?:(?i:article|section|chapter|part) \w+\.?|{NUMBER}|\d+)\s+")
+#: How the stream `WordDocument` begins, and two of the flags in its twelfth byte.
+_WORD_97, _WORD_6, _IS_ENCRYPTED, _IN_TABLE_1 = b"\xec\xa5", b"\xdc\xa5", 1, 2
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    data = file_bytes(job)
-    with refusals():
-        labels = deque(_labels(anydoc.to_document(data, "doc").blocks))
-    data, marks = respelled(data)
-    document, sections = _Document(labels, marks), _sections(data)
-    body = [item for section in sections for item in document.items(section["elements"])]
-    items = list(with_bold_titles(body, document.bold))
-    items += dict.fromkeys(
-        Passage(item.text, kind) if isinstance(item, Passage) else item
-        for section in sections
-        for name, margin in section.items()
-        for kind in ("header", "footer")
-        if name.endswith(kind) and margin
-        for item in document.items(margin["content"])
-    )
-    with olefile.OleFileIO(io.BytesIO(data)) as container:
-        items += [EMBEDDED_FILE] if any(s[0] == "ObjectPool" for s in container.listdir()) else []
-    items += [DOUBTFUL_TEXT] if BACKDROP in marks else []
-    return collect(attributed(numbered(items)), DOC.decoder)
+    with opened(job) as file:
+        return collect(attributed(numbered(_items(file))), DOC.decoder)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    pictures = _pictures(_sections(file_bytes(job)))
-    out.write(next(b64decode(data) for data in pictures if content_key(data) == key))
+    digest, start, stop = key.split()
+    with opened(job) as file:
+        stored = file.between("Data", range(int(start), int(stop)))
+    pictures = _pictures(_sections(with_pictures(stored)))
+    out.write(next(b64decode(data) for data in pictures if content_key(data) == digest))
+
+
+def _items(file: Compound) -> Iterator[Item]:
+    looks, job = _looks(file), file.job
+    marks = respell(looks)
+    document = _Document(labels(looks), marks)
+    has_objects = any(path[0] == "ObjectPool" for path in file.container.listdir())
+
+    def parted() -> Iterator[Item]:
+        for excerpt, lead in stretches(looks, job.limits):
+            release(looks.text, looks.table)
+            sections = _sections(excerpt)
+            del sections[0]["elements"][:lead]
+            yield from document.body(sections)
+        for span in picture_spans(data := looks.data(), job.limits):
+            stored = data[span.start : span.stop]
+            release(data)
+            yield from document.body(_sections(with_pictures(stored)), span)
+        yield from [PICTURE] * has_objects
+
+    size = job.path.stat().st_size
+    is_whole = is_short(max(size, looks.stories[-1].stop), job.limits)
+    body = document.body(_sections(_respelled(job, looks)), range(size)) if is_whole else parted()
+    yield from with_bold_titles(body, document.titles)
+    yield from document.margins
+    yield from [EMBEDDED_FILE] * has_objects
+    yield from [DOUBTFUL_TEXT] * (BACKDROP in marks)
+
+
+def _respelled(job: Job, looks: Looks) -> bytes:
+    file = io.BytesIO(job.path.read_bytes())
+    with olefile.OleFileIO(file) as container:
+        container.write_stream("WordDocument", bytes(looks.text))
+        return file.getvalue()
+
+
+def _looks(file: Compound) -> Looks:
+    text = file.stream("WordDocument")
+    if text[:2] == _WORD_6:
+        message = "The document is from Word 6 or 95. Save it as .docx."
+        raise CitestreamError("unsupported_type", message)
+    if text[:2] != _WORD_97 or len(text) < 12:
+        raise damaged(file.job.media_type, "it does not begin as one")
+    if text[11] & _IS_ENCRYPTED:
+        message = "The file is protected by a password. Send a copy without one."
+        raise CitestreamError("password_protected", message)
+    table = file.stream("1Table" if text[11] & _IN_TABLE_1 else "0Table")
+    text = text if isinstance(text, mmap) else bytearray(text)
+    return Looks(text, table, cache(lambda: file.stream("Data")))
 
 
 def _sections(data: bytes) -> list[Node]:
@@ -90,22 +129,29 @@ def _pictures(node: Any) -> Iterator[str]:
             yield from _pictures(child)
 
 
-def _labels(blocks: Sequence[anydoc.Block]) -> Iterator[tuple[str, str, int | None]]:
-    """The label, words and depth of each list item and heading, in order."""
-    for block, label, depth in entries(blocks):
-        words = "".join(inline.text or "" for inline in inlines(block.content)).strip()
-        if block.level and not label and (marker := _HEADING_NUMBER.match(words)):
-            label, words = marker[0].strip(), words[marker.end() :]
-        if words and (depth or block.level):
-            yield label, words, depth
-        for row in block.table.grid if block.table else ():
-            yield from (one for slot in row if slot.cell for one in _labels(slot.cell.blocks))
-
-
 class _Document:
-    def __init__(self, labels: deque[tuple[str, str, int | None]], marks: set[str]) -> None:
-        self._labels, self._marks = labels, marks
-        self.bold: set[Passage] = set()
+    def __init__(self, labels: Iterator[Label], marks: set[str]) -> None:
+        self._coming, self._labels, self._marks = labels, deque[Label](), marks
+        self._bold: set[Passage] = set()
+        self._keys: dict[str, str] = {}
+        self._stored = range(0)
+        self.titles: set[Passage] = set()
+        """Those that are bold and may be."""
+        self.margins: dict[Item, None] = {}
+
+    def body(self, sections: list[Node], stored: range = range(0)) -> Iterator[Item]:
+        """`stored` is the part of the stream `Data` that their pictures lie in."""
+        self._bold, self._stored = set(), stored
+        for section in sections:
+            yield from self.items(section["elements"])
+        self.margins |= dict.fromkeys(
+            Passage(item.text, kind) if isinstance(item, Passage) else item
+            for section in sections
+            for name, margin in section.items()
+            for kind in ("header", "footer")
+            if name.endswith(kind) and margin
+            for item in self.items(margin["content"])
+        )
 
     def items(self, nodes: list[Node], depth: int = 0) -> Iterator[Item]:
         for node in nodes:
@@ -130,9 +176,9 @@ class _Document:
                             else item
                         )
                 case "image" if COVERED_PICTURE not in self._marks and (data := node.get("data")):
-                    yield Enclosed(
-                        content_key(data), "The picture", len(data) * 3 // 4, PICTURE.code
-                    )
+                    digest, stored = content_key(data), self._stored
+                    key = self._keys.setdefault(digest, f"{digest} {stored.start} {stored.stop}")
+                    yield Enclosed(key, "The picture", len(data) * 3 // 4, PICTURE.code)
                 case "thematic_break" | "page_break" | "column_break":
                     pass
                 case _:
@@ -149,7 +195,7 @@ class _Document:
                 across, down = int(cell["col_span"]), int(cell["row_span"])
                 items = list(self.items(cell["content"]))
                 is_bold = all(
-                    i in self.bold for i in items if isinstance(i, Passage) and not i.cells
+                    i in self._bold for i in items if isinstance(i, Passage) and not i.cells
                 )
                 cells.append(
                     DocumentCell(
@@ -180,15 +226,18 @@ class _Document:
         kind = "heading" if level else "list-item" if depth else "paragraph"
         passage = Passage(text, kind, level=level or depth or None)
         if all(run.get("bold") for run in worded):
-            self.bold.add(passage)
+            self._bold.add(passage)
+            self.titles.update([passage] if may_be_title(text) else [])
+        else:
+            self._bold.discard(passage)
         yield from [passage, DOUBTFUL_TEXT] if unseen else [passage]
         if is_illegible:
             yield Unread("text_illegible")
 
     def _label(self, text: str) -> tuple[str, int | None] | None:
         """No number is better than another clause's."""
-        for place in range(min(len(self._labels), _LOOKAHEAD)):
-            label, words, depth = self._labels[place]
+        self._labels += islice(self._coming, _LOOKAHEAD - len(self._labels))
+        for place, (label, words, depth) in enumerate(self._labels):
             if fuzz.partial_ratio(text[:200], words[:400]) > 80:
                 for _ in range(place + 1):
                     self._labels.popleft()

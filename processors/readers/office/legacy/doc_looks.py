@@ -1,21 +1,31 @@
 """The font and colours of each stretch of a Word 97-2003 file's text, with its styles applied.
 
-Neither library tells these. The structures are named as in [MS-DOC].
+office-oxide does not tell these. The structures are named as in [MS-DOC].
 """
 
-from bisect import bisect_right
+import re
+from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from mmap import mmap
 from struct import unpack_from
 from typing import NamedTuple
+
+from .compound import Buffer
 
 #: The operand of each property that is set, by its `sprm`.
 Properties = dict[int, bytes]
 
 #: Where the FIB gives the place and length of each structure in the table stream.
-_STSH, _PLC_BTE_CHPX, _PLC_BTE_PAPX, _STTBF_FFN, _CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
+STSH, PLC_BTE_CHPX, PLC_BTE_PAPX, _STTBF_FFN, CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
+#: And the place of the sections, and the length of each story.
+PLC_SED, STORIES = 0xCA, 0x4C
+OUTLINE, _LIST, _LIST_LEVEL = 0x2640, 0x460B, 0x260A
+#: No `sprm` of Word's. It marks its nine styles for headings, and those that are based on them.
+_HEADING = 0
 _FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
 _DELETED, _PAGE_BEFORE, _ON = 0x0800, 0x2407, (b"\1", b"\x81")
 _IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
@@ -28,7 +38,11 @@ _INK, _RUN_SHADE, _SHADE, _CELL_SHADES = (
 )
 _SIXTEEN = "black blue cyan lime magenta red yellow white navy teal green purple maroon olive gray"
 _COLOURS = dict(enumerate([*_SIXTEEN.split(), "silver"], 1))
-_PAGE, _COMPRESSED, _DEEPEST = 512, 1 << 30, 20
+PAGE, COMPRESSED, _DEEPEST = 512, 1 << 30, 20
+#: So many characters are decoded at once, and kept of a paragraph.
+_CHUNK = 2**15
+_REMEMBERED = 256
+_ENDS = re.compile("[\r\7\f]")
 
 
 class Stretch(NamedTuple):
@@ -54,6 +68,8 @@ class Piece(NamedTuple):
     """Of the document's characters."""
     start: int
     is_narrow: bool
+    modifier: int
+    """Its `Prm`, by which a fast save changes the formats of all its text."""
 
     def offsets(self, span: range) -> range:
         """Of those of these characters that it holds."""
@@ -63,37 +79,79 @@ class Piece(NamedTuple):
         return range(start, start + width * max(last - first, 0))
 
 
-class _Paragraph(NamedTuple):
+class Paragraph(NamedTuple):
+    """Or a cell's last one, or the end of a row."""
+
+    span: range
+    text: str
+    """Of a very long one, the beginning and the end."""
+    properties: Properties
+    is_outlined: bool
+    """Whether it gives itself a level, apart from its style."""
+
+    @property
+    def is_in_table(self) -> bool:
+        return _IN_TABLE in self.properties
+
+    @property
+    def is_within_a_row(self) -> bool:
+        return self.is_in_table and _ENDS_ROW not in self.properties
+
+    @property
+    def begins_a_page(self) -> bool:
+        return self.properties.get(_PAGE_BEFORE) in _ON
+
+    @property
+    def is_heading(self) -> bool:
+        return _HEADING in self.properties or self.properties.get(OUTLINE, b"\x09") < b"\x09"
+
+    @property
+    def list_number(self) -> int:
+        """0 if it is in none. The sign tells only how it is indented."""
+        number = abs(int.from_bytes(self.properties.get(_LIST, b""), "little", signed=True))
+        return number if number < 0x7FF else 0
+
+    @property
+    def level(self) -> int:
+        return min(_number(self.properties.get(_LIST_LEVEL, b"")), 8)
+
+
+class _Format(NamedTuple):
     end: int
     properties: Properties
+    is_outlined: bool = False
     cell_shade: str | None = None
 
 
 @dataclass(frozen=True)
 class Looks:
-    text: bytes
-    table: bytes
-    data: Callable[[], bytes]
+    text: bytearray | mmap
+    table: Buffer
+    data: Callable[[], Buffer]
     """With the two above, the streams `WordDocument`, `1Table` or `0Table`, and `Data`."""
+    _held: dict[int, list[_Format]] = field(default_factory=dict[int, list[_Format]])
+    """The formats on the pages that were last looked at."""
+    _known: dict[bytes, _Format] = field(default_factory=dict[bytes, _Format])
 
     def stretches(self) -> Iterator[Stretch]:
-        fonts, paragraphs = list(_fonts(self.part(_STTBF_FFN))), self._paragraphs
-        narrow = [piece.offsets(piece.span) for piece in self.pieces if piece.is_narrow]
-        for start, end, page, at in self._entries(_PLC_BTE_CHPX, 1):
-            own = dict(sprms(page[at + 1 :][: page[at]])) if at else {}
-            own = _over(self._style(_number(own.get(_STYLE, b"\xff\x0f"))), own)
-            place = bisect_right(paragraphs, start, key=lambda paragraph: paragraph.end)
+        """In the order in which they are stored."""
+        fonts, paragraphs = list(_fonts(self.part(_STTBF_FFN))), self._shaded_paragraphs()
+        narrow = sorted((piece.start, len(piece.span)) for piece in self.pieces if piece.is_narrow)
+        paragraph = _Format(0, {})
+        for start, end, own in self._entries(PLC_BTE_CHPX):
             while start < end:
-                paragraph = paragraphs[place] if place < len(paragraphs) else _Paragraph(end, {})
-                look, stop = _over(paragraph.properties, own), min(end, max(paragraph.end, start))
+                while paragraph.end <= start:
+                    paragraph = next(paragraphs, _Format(len(self.text), {}))
+                look, stop = _over(paragraph.properties, own.properties), min(end, paragraph.end)
                 marker = _COLOURS.get(_number(look.get(_MARKER, b"")))
                 shades = marker, *_shades(look, _RUN_SHADE), *_shades(look, _SHADE)
                 # An inserted symbol names its own character, and the library reads that.
                 font = [] if _SYMBOL in look else fonts[_number(look.get(_FONT, b"\xff\xff")) :]
+                piece = bisect_left(narrow, (start + 1,))
                 yield Stretch(
                     start,
                     stop,
-                    any(start in piece for piece in narrow),
+                    piece > 0 and start < sum(narrow[piece - 1]),
                     "".join(font[:1]),
                     _ink(look),
                     next((one for one in shades if one is not None), paragraph.cell_shade),
@@ -101,71 +159,178 @@ class Looks:
                     look.get(_VANISH) in _ON or look.get(_SIZE) in (b"\1\0", b"\2\0"),
                     look.get(_DELETED) in _ON,
                 )
-                start, place = stop, place + 1
+                start = stop
 
-    def is_within_a_row(self, offset: int) -> bool:
-        """Whether the paragraph there is a cell's."""
-        return _IN_TABLE in (own := self._paragraph_at(offset)) and _ENDS_ROW not in own
+    def paragraphs(self, span: range) -> Iterator[Paragraph]:
+        """Those that end within these characters. A page break ends one only with its section."""
+        start, opening = span.start, ""
+        for first in range(span.start, span.stop, _CHUNK):
+            text, done = self.letters(range(first, min(first + _CHUNK, span.stop))), 0
+            for mark in _ENDS.finditer(text):
+                end = first + mark.end()
+                if mark[0] != "\f" or end in self._section_ends:
+                    piece, own = self._format_at(PLC_BTE_PAPX, end - 1)
+                    changes = self._changes(piece.modifier) if piece and piece.modifier else None
+                    properties = own.properties | changes if changes else own.properties
+                    words = opening + text[done : mark.end()]
+                    yield Paragraph(range(start, end), words, properties, own.is_outlined)
+                    start, opening, done = end, "", mark.end()
+            opening = (opening + text[done:])[:_CHUNK]
 
-    def begins_a_page(self, offset: int) -> bool:
-        return self._paragraph_at(offset).get(_PAGE_BEFORE) in _ON
+    def size(self, paragraph: Paragraph) -> float:
+        """Of its first letter, in points."""
+        own = self._format_at(PLC_BTE_CHPX, paragraph.span.start)[1].properties
+        return _number(own.get(_SIZE) or paragraph.properties.get(_SIZE, b"\x14")) / 2
 
-    def _paragraph_at(self, offset: int) -> Properties:
-        place = bisect_right(self._paragraphs, offset, key=lambda paragraph: paragraph.end)
-        return self._paragraphs[place].properties if place < len(self._paragraphs) else {}
+    def is_removed(self, at: int) -> bool:
+        """Whether this character is hidden or deleted."""
+        own = self._format_at(PLC_BTE_CHPX, at)[1].properties
+        return own.get(_VANISH) in _ON or own.get(_DELETED) in _ON
 
-    def letters(self, piece: Piece) -> str:
-        """One for each of Word's places, so a surrogate pair stays two."""
-        where = piece.offsets(piece.span)
-        stored = self.text[where.start : where.stop]
-        if piece.is_narrow:
-            return stored.decode("latin-1")
-        return "".join(map(chr, unpack_from(f"<{len(stored) // 2}H", stored)))
+    def located(self, span: range) -> Iterator[tuple[Piece, range]]:
+        """The pieces that hold these characters, and their offsets."""
+        for number in range(bisect_right(self._piece_ends, span.start), len(self.pieces)):
+            if (piece := self.pieces[number]).span.start >= span.stop:
+                return
+            if offsets := piece.offsets(span):
+                yield piece, offsets
+
+    def letters(self, span: range) -> str:
+        """One for each of Word's places, so two for a surrogate pair."""
+        return "".join(
+            _letters(self.text[where.start : where.stop], piece.is_narrow)
+            for piece, where in self.located(span)
+        )
 
     def part(self, at: int) -> bytes:
         start, length = unpack_from("<II", self.text, at)
         return self.table[start : start + length]
 
+    def pages(self, index: int, offsets: range) -> Iterator[bytes]:
+        """Those that give the formats of this text's runs, or of its paragraphs."""
+        numbers, ends = self._indexes[index]
+        first, last = bisect_right(ends, offsets.start), bisect_left(ends, offsets.stop)
+        return map(self._page, numbers[first : last + 1])
+
+    @cached_property
+    def stories(self) -> list[range]:
+        """The body, footnotes, headers, none, comments, endnotes, and two kinds of text box."""
+        # A damaged file may claim more text than it could hold.
+        lengths = (min(one, len(self.text)) for one in unpack_from("<8I", self.text, STORIES))
+        return [range(*edges) for edges in pairwise(accumulate(lengths, initial=0))]
+
+    @cached_property
+    def section_ends(self) -> list[int]:
+        stored = self.part(PLC_SED)
+        return sorted(unpack_from(f"<{len(stored) // 16}I", stored, 4 * bool(stored)))
+
     @cached_property
     def pieces(self) -> list[Piece]:
-        return list(_pieces(self.part(_CLX)))
+        return list(_pieces(self.part(CLX), len(self.modifiers)))
 
     @cached_property
-    def _paragraphs(self) -> list[_Paragraph]:
-        return list(self._shaded_paragraphs())
+    def modifiers(self) -> bytes:
+        """What stands before the table of pieces."""
+        return b"".join(self._modifiers)
 
-    def _shaded_paragraphs(self) -> Iterator[_Paragraph]:
+    @cached_property
+    def _modifiers(self) -> list[bytes]:
+        clx, at, found = self.part(CLX), 0, list[bytes]()
+        while unpack_from("B", clx, at) == (1,):
+            found.append(clx[at : (at := at + 3 + unpack_from("<H", clx, at + 1)[0])])
+        return found
+
+    def _changes(self, modifier: int) -> Properties:
+        """Of the short kind, only that of an item's level matters here."""
+        if modifier & 1:
+            return dict(sprms(b"".join(self._modifiers[modifier >> 1 :][:1])[3:]))
+        return {_LIST_LEVEL: bytes([modifier >> 8])} if modifier >> 1 & 0x7F == 0x0C else {}
+
+    @cached_property
+    def _section_ends(self) -> set[int]:
+        return set(self.section_ends)
+
+    @cached_property
+    def _piece_ends(self) -> list[int]:
+        return [piece.span.stop for piece in self.pieces]
+
+    def _shaded_paragraphs(self) -> Iterator[_Format]:
         """A row's shading is stored after its cells, so their paragraphs wait for it."""
-        waiting: list[tuple[_Paragraph, int]] = []
+        waiting: list[tuple[_Format, int]] = []
         cell = 0
-        for _, end, page, at in self._entries(_PLC_BTE_PAPX, 13):
-            stored = b""
-            if at:
-                stored = page[at + 1 :][: 2 * page[at] - 1]
-                stored = stored if page[at] else page[at + 2 :][: 2 * page[at + 1]]
-            own = dict(sprms(stored[2:]))
-            for offset in [_number(own[sprm]) for sprm in _STORED_APART if sprm in own]:
-                size = _number(self._data[offset : offset + 2])
-                own |= dict(sprms(self._data[offset + 2 : offset + 2 + size]))
-            waiting.append((_Paragraph(end, _over(self._style(_number(stored[:2])), own)), cell))
+        for _, end, own in self._entries(PLC_BTE_PAPX):
+            waiting.append((own, cell))
             cell += self.text[end - 1 : end] == b"\7" or self.text[end - 2 : end] == b"\7\0"
-            if _ENDS_ROW in own or _IN_TABLE not in own:
-                shades = dict(enumerate(_shades(own, _CELL_SHADES)))
-                yield from (one._replace(cell_shade=shades.get(n)) for one, n in waiting)
+            if _ENDS_ROW in own.properties or _IN_TABLE not in own.properties:
+                shades = dict(enumerate(_shades(own.properties, _CELL_SHADES)))
+                yield from (_Format(*one[:3], shades.get(n)) for one, n in waiting)
                 waiting, cell = [], 0
         yield from (one for one, _ in waiting)
 
-    def _entries(self, index: int, width: int) -> Iterator[tuple[int, int, bytes, int]]:
-        """Each run's or paragraph's offsets, then its page and where its properties are on that."""
-        stored, done = self.part(index), 0
-        count = len(stored) // 8
-        for number in dict.fromkeys(unpack_from(f"<{count}I", stored, 4 * count + 4)):
-            page = self.text[number * _PAGE : (number + 1) * _PAGE]
+    def _entries(self, index: int) -> Iterator[tuple[int, int, _Format]]:
+        """Each run's or paragraph's offsets, and its format."""
+        done = 0
+        for number in self._indexes[index][0]:
+            done = max(done, unpack_from("<I", self._page(number))[0])
+            for own in self._formats(index, number):
+                yield done, min(own.end, len(self.text)), own
+                done = max(done, own.end)
+
+    def _format_at(self, index: int, at: int) -> tuple[Piece | None, _Format]:
+        numbers, ends = self._indexes[index]
+        for piece, where in self.located(range(at, at + 1)):
+            if (page := bisect_right(ends, where.start)) < len(numbers):
+                for own in self._formats(index, numbers[page]):
+                    if own.end > where.start:
+                        return piece, own
+        return None, _Format(0, {})
+
+    def _formats(self, index: int, number: int) -> list[_Format]:
+        if number not in self._held:
+            for held in (self._held, self._known):
+                if len(held) > _REMEMBERED:
+                    held.clear()
+            page, is_run = self._page(number), index == PLC_BTE_CHPX
             edges = unpack_from(f"<{page[-1] + 1}I", page)
-            halves = page[4 * len(edges) :: width]
-            for (start, end), half in zip(pairwise(edges), halves, strict=False):
-                yield max(start, done), min(end, len(self.text)), page, 2 * half
-                done = max(done, end)
+            halves = page[4 * len(edges) :: 1 if is_run else 13]
+            read = self._run if is_run else self._paragraph
+            self._held[number] = [
+                _Format(end, *read(page[2 * half :] if half else b"\0\0"))
+                for end, half in zip(edges[1:], halves, strict=False)
+            ]
+        return self._held[number]
+
+    def _run(self, stored: bytes) -> tuple[Properties, bool]:
+        if (key := b"r" + stored[1 : 1 + stored[0]]) not in self._known:
+            own = dict(sprms(key[1:]))
+            style = self._style(_number(own.get(_STYLE, b"\xff\x0f")))
+            self._known[key] = _Format(0, _over(style, own))
+        return self._known[key][1:3]
+
+    def _paragraph(self, stored: bytes) -> tuple[Properties, bool]:
+        stored = stored[1 : 2 * stored[0]] if stored[0] else stored[2 : 2 + 2 * stored[1]]
+        if (key := b"p" + stored) not in self._known:
+            own = dict(sprms(stored[2:]))
+            is_outlined = own.get(OUTLINE, b"\x09") < b"\x09"
+            for offset in [_number(own[sprm]) for sprm in _STORED_APART if sprm in own]:
+                size = _number(self.data()[offset : offset + 2])
+                own |= dict(sprms(self.data()[offset + 2 : offset + 2 + size]))
+            self._known[key] = _Format(0, _over(self._style(_number(stored[:2])), own), is_outlined)
+        return self._known[key][1:3]
+
+    def _page(self, number: int) -> bytes:
+        return unpack_from(f"{PAGE}s", self.text, number * PAGE)[0]
+
+    @cached_property
+    def _indexes(self) -> dict[int, tuple["array[int]", "array[int]"]]:
+        """For runs and for paragraphs: each page's number, and the offset that it goes up to."""
+        found: dict[int, tuple[array[int], array[int]]] = {}
+        for index in (PLC_BTE_CHPX, PLC_BTE_PAPX):
+            count = len(stored := self.part(index)) // 8
+            numbers = array("I", dict.fromkeys(unpack_from(f"<{count}I", stored, 4 * count + 4)))
+            ends = (unpack_from("<I", page, 4 * page[-1])[0] for page in map(self._page, numbers))
+            found[index] = numbers, array("I", accumulate(ends, max))
+        return found
 
     def _style(self, number: int, depth: int = 0) -> Properties:
         if number not in self._styles or depth > _DEEPEST:
@@ -176,7 +341,7 @@ class Looks:
     @cached_property
     def _styles(self) -> dict[int, tuple[int, Properties]]:
         """The base and the properties of each paragraph or character style."""
-        sheet, styles = self.part(_STSH), dict[int, tuple[int, Properties]]()
+        sheet, styles = self.part(STSH), dict[int, tuple[int, Properties]]()
         at, count, fixed = unpack_from("<3H", sheet)
         for number, style in zip(range(count), _records(sheet, at + 2), strict=False):
             base, kind = divmod(_number(style[2:4]), 16)
@@ -184,16 +349,20 @@ class Looks:
             if groups and kind in (1, 2):
                 # A paragraph style's first group begins with the style's own number.
                 groups[0] = groups[0][2:] if kind == 1 else groups[0]
-                styles[number] = base, {k: v for group in groups for k, v in sprms(group)}
+                own = {_HEADING: b""} if 1 <= _number(style[:2]) & 0xFFF <= 9 else {}
+                styles[number] = base, own | {k: v for group in groups for k, v in sprms(group)}
         return styles
 
-    @cached_property
-    def _data(self) -> bytes:
-        return self.data()
 
-
-def _number(operand: bytes) -> int:
+def _number(operand: bytes | bytearray) -> int:
     return int.from_bytes(operand, "little")
+
+
+def _letters(stored: bytes | bytearray, is_narrow: bool) -> str:
+    if is_narrow:
+        return stored.decode("latin-1")
+    text = stored.decode("utf-16-le", "replace")
+    return text if 2 * len(text) == len(stored) else re.sub("[^\0-\uffff]", "\ufffd" * 2, text)
 
 
 def _records(stored: bytes, at: int) -> Iterator[bytes]:
@@ -241,17 +410,13 @@ def _fonts(sttb: bytes) -> Iterator[str]:
         at = end
 
 
-def _pieces(clx: bytes) -> Iterator[Piece]:
-    at = 0
-    while clx[at] == 1:
-        at += 3 + unpack_from("<H", clx, at + 1)[0]
+def _pieces(clx: bytes, at: int) -> Iterator[Piece]:
     count = unpack_from("<I", clx, at + 1)[0] // 12
     for number, (first, last) in enumerate(pairwise(unpack_from(f"<{count + 1}I", clx, at + 5))):
-        (place,) = unpack_from("<I", clx, at + 11 + 4 * count + 8 * number)
-        is_narrow = bool(place & _COMPRESSED)
-        yield Piece(
-            range(first, last), (place - _COMPRESSED) // 2 if is_narrow else place, is_narrow
-        )
+        place, modifier = unpack_from("<IH", clx, at + 11 + 4 * count + 8 * number)
+        is_narrow = bool(place & COMPRESSED)
+        start = (place - COMPRESSED) // 2 if is_narrow else place
+        yield Piece(range(first, last), start, is_narrow, modifier)
 
 
 def sprms(grpprl: bytes) -> Iterator[tuple[int, bytes]]:

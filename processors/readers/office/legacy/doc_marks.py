@@ -4,14 +4,12 @@ Letters in a symbol font become their symbols, as the `m` of `μg`. Those that m
 a mark. Each keeps its length, since the file is full of offsets.
 """
 
-import io
 import re
 from collections.abc import Iterator
 
-import olefile
-
 from ...common.colours import ANY, WHITE, blends
 from ...common.symbol_fonts import as_shown, is_symbolic
+from .bars import IN_DOUBT
 from .doc_bars import has_a_shape_among_text, near_bars
 from .doc_looks import Looks, Stretch
 
@@ -27,42 +25,30 @@ BACKDROP = "backdrop"
 COVERED_PICTURE = "covered picture"
 
 
-def respelled(data: bytes) -> tuple[bytes, set[str]]:
-    """The file, and which of these marks it was given."""
-    file, marks = io.BytesIO(data), set[str]()
-    with olefile.OleFileIO(file) as container:
-
-        def stream(name: str) -> bytes:
-            return container.openstream(name).read() if container.exists(name) else b""
-
-        stored = stream("WordDocument")
-        looks = Looks(
-            stored, stream("1Table" if stored[11] & 2 else "0Table"), lambda: stream("Data")
-        )
-        marks |= {BACKDROP} if has_a_shape_among_text(looks) else set()
-        text, bars = bytearray(stored), list(near_bars(looks)) if marks else []
-        if any(paper == ANY and _has_a_picture(looks, span) for span, paper in bars):
-            marks.add(COVERED_PICTURE)
-        for stretch in (one for whole in looks.stretches() for one in _with_covered(whole, bars)):
+def respell(looks: Looks) -> set[str]:
+    """Changes `looks.text`, and tells which of these marks it was given."""
+    marks, covers = set[str](), list(near_bars(looks))
+    if has_a_shape_among_text(looks) or any(one.paper in (ANY, IN_DOUBT) for one in covers):
+        marks.add(BACKDROP)
+    # The first of the control characters stands for a picture.
+    if any(one.paper == ANY and "\1" in looks.letters(one.span) for one in covers):
+        marks.add(COVERED_PICTURE)
+    coming = [(at, one.paper) for one in covers if one.paper for _, at in looks.located(one.span)]
+    coming.sort(key=lambda bar: -bar[0].start)
+    bars: list[tuple[range, str]] = []
+    for whole in looks.stretches():
+        while coming and coming[-1][0].start < whole.end:
+            bars.append(coming.pop())
+        bars = bars and [bar for bar in bars if bar[0].stop > whole.start]
+        for stretch in _with_covered(whole, bars):
             if stretch.is_deleted or _is_unseen(stretch) or is_symbolic(stretch.font):
                 codec = "latin-1" if stretch.is_narrow else "utf-16-le"
-                shown = _shown(
-                    stored[stretch.start : stretch.end].decode(codec, "replace"), stretch
-                )
+                letters = looks.text[stretch.start : stretch.end].decode(codec, "replace")
+                shown = _shown(letters, stretch)
                 if len(encoded := shown.encode(codec)) == stretch.end - stretch.start:
-                    text[stretch.start : stretch.end] = encoded
+                    looks.text[stretch.start : stretch.end] = encoded
                     marks |= {LOST, UNSEEN, DELETED}.intersection(shown)
-        if bytes(text) == stored:
-            return data, marks & {BACKDROP, COVERED_PICTURE}
-        container.write_stream("WordDocument", bytes(text))
-        return file.getvalue(), marks
-
-
-def _has_a_picture(looks: Looks, span: range) -> bool:
-    """The first of the control characters stands for one."""
-    is_narrow = any(p.is_narrow and span.start in p.offsets(p.span) for p in looks.pieces)
-    letters = looks.text[span.start : span.stop]
-    return "\1" in letters.decode("latin-1" if is_narrow else "utf-16-le", "replace")
+    return marks
 
 
 def _with_covered(stretch: Stretch, bars: list[tuple[range, str]]) -> Iterator[Stretch]:

@@ -1,12 +1,13 @@
 """Rich Text Format."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
 from typing import IO
 
 import anydoc
 
+from ....paging import spooled
+from ...common.colours import ANY, WHITE, perhaps
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
@@ -16,64 +17,105 @@ from ...common.items import (
     Item,
     Omitted,
     Passage,
+    Unread,
     collect,
     numbered,
     struck,
 )
 from ...common.tables import DocumentCell, table
-from ...common.titles import with_bold_titles
+from ...common.titles import may_be_title, with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import RTF
-from ...sizes import file_bytes
-from .outlines import Entry, entries, inlines, refusals
-from .rtf_bars import covers_a_picture
-from .rtf_marks import DOUBTED, KINDS, restated
+from .compound import Buffer, mapped, release
+from .outlines import Entry, entries, inlines
+from .rtf_bars import Bars
+from .rtf_encoding import census, from_utf8, unescaped
+from .rtf_lists import Lists
+from .rtf_marks import DOUBTED, KINDS, italicised, restated
+from .rtf_payloads import Picture, content
+from .rtf_stretches import stretches
 
-_BRACES = re.compile(rb"\\[\\{}]|[{}]")
-_RAW_BYTES = re.compile(rb"\\bin\d")
+_BRACES = re.compile(r"\\[\\{}]|[{}]")
+_BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
+_PICTURE = re.compile(r" ([\da-f]{32})\}")
 #: Where such a picture lies, and so what it may hide, is not worked out.
-_BEHIND_TEXT = re.compile(rb"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
+_BEHIND_TEXT = re.compile(r"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
 #: A rectangle that text does not flow round.
-_ON_TEXT = re.compile(rb"\\shpwr3[^{]*+\{\\sp\s*\{\\sn shapeType\}\s*\{\\sv 1\}")
+_ON_TEXT = re.compile(r"\\shpwr3[^{]*+\{\\sp\s*\{\\sn shapeType\}\s*\{\\sv 1\}")
 _UNSEEN = Omitted("Hidden or deleted text")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
-    source = file_bytes(job)
-    braces = _BRACES.findall(source)
-    # anydoc reads as far as it can, and says nothing. Raw bytes may hold braces of their own.
-    if braces.count(b"{") > braces.count(b"}") and not _RAW_BYTES.search(source):
-        raise damaged(job.media_type, "it is cut short")
-    converted = _Converted(_document(source), covers_a_picture(source.decode("latin-1")))
-    items = list(with_bold_titles(converted.items(converted.document.blocks), converted.bold))
-    items += dict.fromkeys(converted.margins)
-    items += [EMBEDDED_FILE] if rb"\objdata" in source else []
-    is_backed = rb"\pict" in source and _BEHIND_TEXT.search(source)
-    items += [DOUBTFUL_TEXT] if is_backed or _ON_TEXT.search(source) else []
-    return collect(attributed(numbered(items)), RTF.decoder)
+    return collect(attributed(numbered(_items(mapped(job), job))), RTF.decoder)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    out.write(_document(file_bytes(job)).assets[int(key)].data)
+    out.writelines(content(mapped(job), int(key)))
 
 
-def _document(source: bytes) -> anydoc.Document:
-    with refusals():
-        return anydoc.to_document(restated(source.decode("latin-1")).encode("latin-1"), "rtf")
+def _items(source: Buffer, job: Job) -> Iterator[Item]:
+    tables, texts, is_mixed = _texts(source, job)
+    bars, lists, converted = Bars(texts, source), Lists(), _Converted()
+    release(source)
+
+    def has(pattern: re.Pattern[str] | str) -> bool:
+        return any(re.search(pattern, text) for text in texts)
+
+    def body() -> Iterator[Item]:
+        page, start = perhaps(WHITE) if has(_BACKDROP) else WHITE, 0
+        for text in texts:
+            barred = bars.paper(range(start, start := start + len(text)))
+            document, blocks = lists.read(restated(text, page, barred), tables)
+            yield from converted.stretch(document, blocks, _covered_pictures(text, barred))
+
+    yield from with_bold_titles(body(), converted.titles)
+    yield from converted.margins
+    yield from [EMBEDDED_FILE] if has(r"\\objdata") else []
+    is_backed = has(r"\\pict") and has(_BEHIND_TEXT)
+    yield from [DOUBTFUL_TEXT] if is_backed or has(_ON_TEXT) or bars.leave_a_doubt else []
+    yield from [Unread("encoding_unknown")] if is_mixed else []
 
 
-@dataclass
+def _texts(source: Buffer, job: Job) -> tuple[str, Sequence[str], bool]:
+    """The file's tables, its stretches, and whether it mixes UTF-8 with another encoding."""
+    tables = ""
+
+    def checked() -> Iterator[str]:
+        nonlocal tables
+        for stretch in stretches(source, job.limits):
+            tables, braces = stretch.tables, _BRACES.findall(stretch.rtf)
+            # anydoc reads as far as it can, and says nothing.
+            if braces.count("{") > braces.count("}"):
+                raise damaged(job.media_type, "it is cut short")
+            yield italicised(unescaped(stretch.rtf))
+
+    texts = spooled(checked(), len)
+    letters, strays = census(texts)
+    if not letters or letters < strays:
+        return tables, texts, False
+    return tables, spooled(map(from_utf8, texts), len), strays > 0
+
+
+def _covered_pictures(rtf: str, barred: Callable[[int], str]) -> set[Picture]:
+    covered = (found for found in _PICTURE.finditer(rtf) if ANY in barred(found.start()))
+    return {Picture.of(bytes.fromhex(found[1])) for found in covered}
+
+
 class _Converted:
-    document: anydoc.Document
-    has_a_covered_picture: bool
-    """Which one it is cannot be told, so none is read."""
-    bold: set[Passage] = field(default_factory=set[Passage])
-    margins: list[Passage] = field(default_factory=list[Passage])
+    def __init__(self) -> None:
+        self.titles: set[Passage] = set()
+        """Those that are bold and may be."""
+        self.margins: dict[Passage, None] = {}
 
-    def __post_init__(self) -> None:
-        self._notes = {note.id: note.blocks for note in self.document.notes}
+    def stretch(
+        self, document: anydoc.Document, blocks: Sequence[anydoc.Block], covered: set[Picture]
+    ) -> Iterator[Item]:
+        self._notes = {note.id: note.blocks for note in document.notes}
+        self._pictures = [Picture.of(asset.data) for asset in document.assets]
+        self._covered, self._bold = covered, set[Passage]()
+        return self.items(blocks)
 
     def items(self, blocks: Sequence[anydoc.Block]) -> Iterator[Item]:
         for entry in entries(blocks):
@@ -91,19 +133,22 @@ class _Converted:
             if cell := slot.cell:
                 items = list(self.items(cell.blocks))
                 is_bold = all(
-                    i in self.bold for i in items if isinstance(i, Passage) and not i.cells
+                    i in self._bold for i in items if isinstance(i, Passage) and not i.cells
                 )
                 yield DocumentCell(items, column, cell.col_span, cell.row_span, is_bold)
 
     def _paragraph(self, entry: Entry) -> Iterator[Item]:
         after: list[Item] = []
-        content = list(inlines(entry.block.content))
-        text = "".join(self._inline(one, after) for one in content).strip().replace("~~~~", "")
+        runs = list(inlines(entry.block.content))
+        text = "".join(self._inline(one, after) for one in runs).strip().replace("~~~~", "")
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         text = f"{entry.label} {text}" if entry.label and text else text
         passage = Passage(text, kind, level=entry.block.level or entry.depth)
-        if all(one.style.bold for one in content if one.style and (one.text or "").strip()):
-            self.bold.add(passage)
+        if all(one.style.bold for one in runs if one.style and (one.text or "").strip()):
+            self._bold.add(passage)
+            self.titles.update([passage] if may_be_title(text) else [])
+        else:
+            self._bold.discard(passage)
         yield from (passage, *after)
 
     def _inline(self, inline: anydoc.Inline, after: list[Item]) -> str:
@@ -130,14 +175,13 @@ class _Converted:
             kind = KINDS.get(item.text[:1], kind)
             passage = Passage(item.text.lstrip("".join(KINDS)).strip(), kind)
             if kind in ("header", "footer"):
-                self.margins.append(passage)
+                self.margins[passage] = None
             else:
                 yield passage._replace(is_aside=True)
 
     def _picture(self, source: anydoc.ImageSource) -> Item:
         if source.asset_id is None:
             return LINKED_FILE if source.url else PICTURE
-        if self.has_a_covered_picture:
+        if (picture := self._pictures[source.asset_id]) in self._covered:
             return PICTURE
-        size = len(self.document.assets[source.asset_id].data)
-        return Enclosed(str(source.asset_id), "The picture", size, PICTURE.code)
+        return Enclosed(str(picture.at), "The picture", picture.size, PICTURE.code)

@@ -1,13 +1,20 @@
-"""Where the shapes of an RTF file lie."""
+"""Where the shapes of an RTF file lie. Places count through all of its stretches."""
 
 import re
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
+from operator import attrgetter
 
 from .....schemas.evidence import Box
-from ...common.colours import ANY, any_of, perhaps
-from ..reach import Origin, Place, least_height
-from .bars import Cover, Float, Line, covers
+from ...common.colours import any_of, perhaps
+from ..reach import least_height
+from .bars import IN_DOUBT, Cover, covers
+from .compound import Buffer, joined
+from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch
+from .rtf_payloads import Picture, content
+from .rtf_shapes import TWIPS, Drawn, OldDrawn
 from .shapes import Shape
 
 _TOKEN = re.compile(
@@ -15,37 +22,13 @@ _TOKEN = re.compile(
     r"|\\(?P<word>[a-z]+|\*)(?P<number>-?\d{1,9})? ?|\\'..|\\.|[{}]|(?P<text>[^\\{}]+)",
     re.DOTALL,
 )
+_DRAWING = re.compile(r"\\(?:shp|shpgrp|do)(?![a-z])")
 _MARGIN = re.compile(r"(?:header|footer)[lrf]?")
 #: These begin groups whose text takes no room in the flow.
 _APART = ("*", "pict", "stylesheet", "fonttbl", "colortbl", "info", "footnote", "shprslt", "sp")
-_UNWRAPPED, _TWIPS = 3, 20
-
-
-@dataclass
-class _Drawn:
-    start: int
-    end: int = 0
-    shape: Shape = field(default_factory=Shape)
-    words: dict[str, int] = field(default_factory=dict[str, int])
-    """Its own control words."""
-
-    def placed(self) -> Float:
-        own = self.words
-        left, top, right, bottom = (
-            own.get(f"shp{side}", 0) / _TWIPS for side in ("left", "top", "right", "bottom")
-        )
-        is_unwrapped, is_behind = (
-            own.get("shpwr", _UNWRAPPED) == _UNWRAPPED,
-            bool(own.get("shpfblwtxt")),
-        )
-        span = range(self.start, self.end)
-        place = Place((left, top, right, bottom), self._origin("x"), self._origin("y"))
-        return Float(self.shape, self.start, place, is_unwrapped, is_behind, span)
-
-    def _origin(self, axis: str) -> Origin:
-        if f"shpb{axis}page" in self.words:
-            return "page"
-        return "margin" if f"shpb{axis}margin" in self.words else "text"
+_SETTINGS = {"fs", "uc", "sb", "sa", "sl", "slmult", "li"}
+_ALIGNMENTS = {"ql": LEFT, "qj": LEFT, "qc": CENTRED, "qr": RIGHT}
+_SCATTERING = {"tab", "line", "absw", "posx", "rtlpar"}
 
 
 @dataclass
@@ -53,131 +36,188 @@ class _Story:
     """The body, a header or a footer."""
 
     start: int
-    lines: list[Line] = field(default_factory=list[Line])
-    drawn: list[_Drawn] = field(default_factory=list[_Drawn])
+    lines: Lines = field(default_factory=Lines)
+    drawn: list[Drawn] = field(default_factory=list[Drawn])
     letters: int = 0
+    size: int = 0
+    words: set[str] = field(default_factory=set[str])
+    """Those in the line so far that bear on its shape."""
     is_in_table: bool = False
 
-    def end_line(self, end: int, height: float) -> None:
-        self.lines.append(Line(range(self.start, end), height))
-        self.start, self.letters = end, 0
+    def end_line(self, end: int, height: float, settings: dict[str, int]) -> None:
+        size = (self.size or settings.get("fs", 24)) / 2
+        is_tall = bool(self.words & {"row", "pict", "line"})
+        self.lines.append(
+            Line(
+                self.start,
+                end,
+                height,
+                self.letters + ("pict" in self.words),
+                size,
+                pitch(size, settings.get("sl", 0), bool(settings.get("slmult"))),
+                settings.get("sb", 0) / TWIPS,
+                settings.get("sa", 0) / TWIPS,
+                settings.get("li", 0) / TWIPS,
+                SCATTERED if self.words else settings.get("q", LEFT),
+                is_tall,
+            )
+        )
+        self.start, self.letters, self.size, self.words = end, 0, 0, set()
 
 
 @dataclass
 class _Group:
     story: _Story
-    drawn: _Drawn | None = None
+    drawn: Drawn | None = None
     shape: Shape | None = None
     """In a group of shapes, the member."""
     holds: str = "flow"
     """Or else the control word that began what it holds."""
+    settings: dict[str, int] = field(default_factory=dict[str, int])
 
 
-def near_bars(rtf: str) -> Callable[[int], str]:
-    """Tells the paper that bars may give the text at an offset."""
-    stories = _stories(rtf) if r"\shp" in rtf else []
-    found, shapes = list[Cover](), list[range]()
-    for number, story in enumerate(stories):
-        stacked = sorted(story.drawn, key=lambda one: one.words.get("shpz", 0))
-        floats = [one.placed() for one in stacked]
-        found += covers(floats, story.lines, _room(rtf), number > 0) if floats else ()
-        shapes += (one.words for one in floats)
-    margins = [range(story.lines[0].span.start, story.start) for story in stories[1:]]
+class Bars:
+    def __init__(self, texts: Sequence[str], source: Buffer) -> None:
+        stories = _stories(texts, source) if any(map(_DRAWING.search, texts)) else []
+        room = _room(texts if stories else [])
+        self._covers, self._shapes = list[Cover](), list[range]()
+        for number, story in enumerate(stories):
+            floats = [one.placed() for one in sorted(story.drawn, key=attrgetter("level"))]
+            self._covers += covers(floats, story.lines, room, number > 0)
+            self._shapes += (one.words for one in floats)
+        self._margins = [range(story.lines[0].start, story.start) for story in stories[1:]]
+        self.leave_a_doubt = any(cover.paper == IN_DOUBT for cover in self._covers)
 
-    def paper(at: int) -> str:
-        if not (near := [cover for cover in found if at in cover.span]):
-            return ""
-        # A text box or a header is written out within one of the body's paragraphs.
-        is_boxed = any(at in span for span in shapes)
-        start = next((margin.start for margin in margins if at in margin), 0)
-        own = (one for one in near if one.is_boxed == is_boxed and one.span.start >= start)
-        return perhaps(any_of(*(cover.paper for cover in own)))
+    def paper(self, stretch: range) -> Callable[[int], str]:
+        """Tells the paper that bars may give the text at an offset in this stretch."""
 
-    return paper
+        def is_here(span: range) -> bool:
+            return span.start < stretch.stop and span.stop > stretch.start
+
+        found = [cover for cover in self._covers if cover.paper and is_here(cover.span)]
+        shapes = list(filter(is_here, self._shapes))
+
+        def paper(offset: int) -> str:
+            at = stretch.start + offset
+            if not (near := [cover for cover in found if at in cover.span]):
+                return ""
+            # A text box or a header is written out within one of the body's paragraphs.
+            is_boxed = any(at in span for span in shapes)
+            last = bisect_right(self._margins, at, key=attrgetter("start"))
+            start = next((one.start for one in self._margins[last - 1 : last] if at in one), 0)
+            own = (one for one in near if one.is_boxed == is_boxed and one.span.start >= start)
+            return perhaps(any_of(*(cover.paper for cover in own)))
+
+        return paper
 
 
-def covers_a_picture(rtf: str) -> bool:
-    """Whether a bar may lie on any."""
-    starts = [found.start() for found in re.finditer(r"\\pict(?![a-z])", rtf)]
-    paper = near_bars(rtf if starts else "")
-    return any(ANY in paper(at) for at in starts)
+def _tokens(texts: Iterable[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    start = 0
+    for text in texts:
+        for token in _TOKEN.finditer(text):
+            yield start + token.end(), token
+        start += len(text)
 
 
-def _stories(rtf: str) -> list[_Story]:
-    stories = [_Story(0)]
+def _stories(texts: Sequence[str], source: Buffer) -> list[_Story]:
+    stories, end = [_Story(0)], 0
     groups = [_Group(stories[0])]
-    for token in _TOKEN.finditer(rtf):
+    for end, token in _tokens(texts):
         group, word = groups[-1], token["word"] or ""
         if token[0] == "{":
-            groups.append(_Group(group.story, group.drawn, group.shape, group.holds))
+            groups.append(
+                _Group(group.story, group.drawn, group.shape, group.holds, group.settings)
+            )
         elif token[0] == "}" and len(groups) > 1:
             groups.pop()
             if group.drawn:
-                group.drawn.end = token.end()
+                group.drawn.end = end
             if group.story is not groups[-1].story:
-                group.story.end_line(token.end(), 0)
-        elif word in ("shp", "shpgrp"):
-            _begin_shape(group, token.start(), is_group=word == "shpgrp")
+                group.story.end_line(end, 0, group.settings)
+        elif word in ("shp", "shpgrp") or (word == "do" and not group.drawn):
+            _begin_shape(group, end - len(token[0]), word)
         elif group.drawn and group.shape:
-            _describe(group, group.drawn, group.shape, token)
+            _describe(group, group.drawn, group.shape, token, source)
         elif _MARGIN.fullmatch(word) and token["number"] is None:
-            stories.append(_Story(token.start()))
+            stories.append(_Story(end - len(token[0])))
             groups[-1] = _Group(stories[-1])
         elif word in _APART:
             group.holds = word
+            group.story.words |= {word} & {"pict"}
         elif group.holds == "flow":
-            _flow(group.story, token)
-    stories[0].end_line(len(rtf), 0)
-    return [story for story in stories if story.lines]
+            _flow(group, token, end)
+    stories[0].end_line(end, 0, {})
+    return [story for story in stories if len(story.lines)]
 
 
-def _begin_shape(group: _Group, at: int, is_group: bool) -> None:
+def _begin_shape(group: _Group, at: int, word: str) -> None:
     if group.drawn is None:
-        group.drawn = _Drawn(at)
+        group.drawn = OldDrawn(at) if word == "do" else Drawn(at)
         group.shape = group.drawn.shape
         group.story.drawn.append(group.drawn)
     else:
         group.shape = Shape()
-        is_member = not is_group and group.holds != "shptxt"
+        is_member = word == "shp" and group.holds != "shptxt"
         group.drawn.shape.members += [group.shape] * is_member
 
 
-def _describe(group: _Group, drawn: _Drawn, shape: Shape, token: re.Match[str]) -> None:
+def _describe(
+    group: _Group, drawn: Drawn, shape: Shape, token: re.Match[str], source: Buffer
+) -> None:
     word, text = token["word"] or "", (token["text"] or "").strip()
+    word = "shptxt" if word == "dptxbxtext" else word
     if token["name"]:
         shape.properties[token["name"]] = int(token["value"])
     elif word in ("shptxt", "shprslt", "pict", "*") and group.holds != "shprslt":
         group.holds = word
-    elif word.startswith("shp") and shape is drawn.shape:
-        drawn.words.setdefault(word, int(token["number"] or 0))
+    elif word.startswith(drawn.PREFIXES) and shape is drawn.shape:
+        drawn.take(word, int(token["number"] or 0))
     elif group.holds == "shptxt":
-        shape.has_words |= bool(text) or word == "u" or token[0].startswith("\\'")
-    elif group.holds == "pict" and re.fullmatch(r"(?:[\da-fA-F]{2}\s*+)++", text):
-        shape.picture += bytes.fromhex(text)
+        if text or word == "u" or token[0].startswith("\\'"):
+            (drawn.latest if shape is drawn.shape else shape).has_words = True
+    elif group.holds == "pict" and re.fullmatch(r"[\da-f]{32}", text):
+        shape.picture = joined(content(source, Picture.of(bytes.fromhex(text)).at))
 
 
-def _flow(story: _Story, token: re.Match[str]) -> None:
-    match token["word"]:
-        case "pard" | "intbl":
-            story.is_in_table = token["word"] == "intbl"
+def _flow(group: _Group, token: re.Match[str], end: int) -> None:
+    story, word, own = group.story, token["word"], group.settings
+    match word:
+        case "pard":
+            story.is_in_table = False
+            group.settings = {name: own[name] for name in ("fs", "uc") if name in own}
+        case "plain":
+            group.settings = own | {"fs": 24}
+        case "intbl":
+            story.is_in_table = True
         case "par" if not story.is_in_table:
-            story.end_line(token.end(), least_height(story.letters))
+            story.end_line(end, least_height(story.letters), own)
         case "row":
-            story.end_line(token.end(), least_height(0))
+            story.words.add(word)
+            story.end_line(end, least_height(0), own)
         case "pagebb" if token["number"] != "0":
-            story.end_line(story.start, float("inf"))
+            story.lines.append(Line(story.start, story.start, inf))
         case "page" | "sect":
-            story.end_line(token.end(), float("inf"))
+            story.end_line(end, inf, own)
+        case _ if word in _SETTINGS:
+            group.settings = own | {word: int(token["number"] or 0)}
+        case _ if word in _ALIGNMENTS:
+            group.settings = own | {"q": _ALIGNMENTS[word]}
+        case _ if word in _SCATTERING:
+            story.words.add(word)
         case _:
-            story.letters += len((token["text"] or "").strip())
+            is_a_letter = token[0].startswith("\\'") or (word == "u" and own.get("uc") == 0)
+            if letters := len((token["text"] or "").strip()) + is_a_letter:
+                story.letters += letters
+                story.size = max(story.size, own.get("fs", 24))
 
 
-def _room(rtf: str) -> Box:
+def _room(texts: Sequence[str]) -> Box:
     """The widest that any section leaves for text."""
 
     def points(word: str, usual: int) -> list[float]:
-        given = re.findall(rf"\\(?:{word})(?:sxn)?-?(\d{{1,9}})", rtf)
-        return [int(twips) / _TWIPS for twips in given or [usual]]
+        pattern = rf"\\(?:{word})(?:sxn)?-?(\d{{1,9}})"
+        given = {twips for text in texts for twips in re.findall(pattern, text)}
+        return [int(twips) / TWIPS for twips in given or [usual]]
 
     width, height = max(points("paperw|pgw", 12240)), max(points("paperh|pgh", 15840))
     left, right = (min(points(f"marg{side}", 1800)) for side in "lr")

@@ -1,17 +1,15 @@
-"""The font and colours of each stretch of an RTF file's text."""
+"""The font and colours of each run of an RTF file's text."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...common.colours import WHITE, concealment, perhaps
+from ...common.colours import concealment
 from ...common.items import Item
-from .rtf_bars import near_bars
 
 _TABLE = re.compile(r"\{\\colortbl([^{}]*)\}")
 _CHANNELS = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")
-_BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
 _ASIDE = re.compile(r"footnote|annotation|(?:header|footer)[lrf]?")
 _TOKEN = re.compile(
     r"(?P<text>(?:\\u-?\d+ ?|\\'..|\\[\\{}~_]|[^\\{}])++)|\\(?P<word>[a-z]+|\*)(?P<number>-?\d+)? ?"
@@ -24,7 +22,7 @@ _TEXT = ("shptxt", "annotation", "footnote", "dptxbxtext")
 _COLOURS = {"cf": "ink", "highlight": "marker", "chcbpat": "run", "cb": "run", "cbpat": "paragraph"}
 
 
-class Stretch(NamedTuple):
+class Run(NamedTuple):
     rtf: str
     font: str | None
     """Its number."""
@@ -41,13 +39,16 @@ class _Look:
     is_in_cell: bool = False
     is_aside: bool = False
     is_text: bool = True
+    is_fallback: bool = False
+    """A shape again, for programs that know only those of Word 6."""
 
 
-def rewritten(rtf: str, change: Callable[[Stretch], str]) -> str:
+def rewritten(
+    rtf: str, page: str, barred: Callable[[int], str], change: Callable[[Run], str]
+) -> str:
+    """`page` is the paper of all the text, and `barred` tells what bars give that at an offset."""
     entries = map(_CHANNELS.search, "".join(_TABLE.findall(rtf)[:1]).split(";"))
     palette = {n: f"rgb({','.join(found.groups())})" for n, found in enumerate(entries) if found}
-    page = perhaps(WHITE) if _BACKDROP.search(rtf) else WHITE
-    barred = near_bars(rtf)
     looks, cells, cell = [_Look()], list[str | None]([None]), 0
 
     def paper(look: _Look) -> str:
@@ -64,7 +65,7 @@ def rewritten(rtf: str, change: Callable[[Stretch], str]) -> str:
             unseen = concealment(ink, paper(look)) or concealment(
                 ink or "black", barred(token.start())
             )
-            return change(Stretch(token[0], look.font, look.is_raised, unseen))
+            return change(Run(token[0], look.font, look.is_raised, unseen))
         match word or token[0]:
             case "{":
                 looks.append(replace(look))
@@ -90,12 +91,16 @@ def rewritten(rtf: str, change: Callable[[Stretch], str]) -> str:
             case "cell" if look.is_aside:
                 cell += 1
                 return r"\line "  # anydoc would run these cells together.
+            case "dptxbxtext" if not look.is_fallback:
+                look.is_text = True
+                return r"\shptxt "  # anydoc knows only the newer text box.
             case "cell" | "row":
                 cell = cell + 1 if word == "cell" else 0
             case _ if word in _COLOURS:
                 look.colours = look.colours | {_COLOURS[word]: colour}
             case _:
                 look.is_aside |= bool(_ASIDE.fullmatch(word or ""))
+                look.is_fallback |= word == "shprslt"
                 look.is_text = word in _TEXT or (look.is_text and word not in _NO_TEXT)
         return token[0]
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from .....schemas.evidence import BlockKind
 from ...common.items import DOUBTFUL_TEXT, superscript
 from ...common.symbol_fonts import as_shown, is_symbolic
-from .rtf_looks import Stretch, rewritten
+from .rtf_looks import Run, rewritten
 
 KINDS: dict[str, BlockKind] = {"\ue000": "comment", "\ue001": "header", "\ue002": "footer"}
 #: Begins text that may or may not be seen.
@@ -34,18 +34,22 @@ _TOKEN = re.compile(
 )
 
 
-def restated(rtf: str) -> str:
+def italicised(rtf: str) -> str:
     # Italics become a word that does nothing, since `\i0` would end a stretch of hidden text.
     rtf = _ITALIC.sub(lambda word: word[0] if word[0] == "\\\\" else r"\expnd0", rtf)
-    rtf = _UNSEEN.sub(lambda word: word[0] if word[1] is None else rf"\i{word[1]}", rtf)
+    return _UNSEEN.sub(lambda word: word[0] if word[1] is None else rf"\i{word[1]}", rtf)
+
+
+def restated(rtf: str, page: str, barred: Callable[[int], str]) -> str:
+    """Of text that is `italicised`."""
     # The table of fonts comes first. A style's entry, later, can look like a font's.
     fonts = {number: font.strip() for number, font in reversed(_FONT.findall(rtf))}
-    rtf = rewritten(rtf, lambda stretch: _as_seen(stretch, fonts.get(stretch.font, "")))
-    rtf = _SYMBOL_FIELD.sub(lambda field: _spelled(as_shown(chr(int(field[1])), field[2])), rtf)
+    rtf = rewritten(rtf, page, barred, lambda run: _as_seen(run, fonts.get(run.font, "")))
+    rtf = _SYMBOL_FIELD.sub(lambda field: spelled(as_shown(chr(int(field[1])), field[2])), rtf)
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
     marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
-    return _ASIDE.sub(lambda aside: r"{\footnote " + _spelled(marks[aside[1]]), rtf)
+    return _ASIDE.sub(lambda aside: r"{\footnote " + spelled(marks[aside[1]]), rtf)
 
 
 def _outlined(style: str, level: int | None) -> str:
@@ -53,16 +57,16 @@ def _outlined(style: str, level: int | None) -> str:
     return style if level is None else rf"{style}\outlinelevel{level - 1}"
 
 
-def _as_seen(stretch: Stretch, font: str) -> str:
-    if stretch.unseen:
-        mark = _spelled(DOUBTED) if stretch.unseen is DOUBTFUL_TEXT else ""
-        return rf"{{\i {mark}{stretch.rtf}}}"
+def _as_seen(run: Run, font: str) -> str:
+    if run.unseen:
+        mark = spelled(DOUBTED) if run.unseen is DOUBTFUL_TEXT else ""
+        return rf"{{\i {mark}{run.rtf}}}"
     if is_symbolic(font):
-        return _respelled(stretch.rtf, lambda text: as_shown(text, font))
-    return _respelled(stretch.rtf, superscript) if stretch.is_raised else stretch.rtf
+        return _changed(run.rtf, lambda text: as_shown(text, font))
+    return _changed(run.rtf, superscript) if run.is_raised else run.rtf
 
 
-def _respelled(rtf: str, change: Callable[[str], str]) -> str:
+def _changed(rtf: str, change: Callable[[str], str]) -> str:
     def token(found: re.Match[str]) -> str:
         if found.lastgroup is None:
             return found[0]
@@ -70,12 +74,12 @@ def _respelled(rtf: str, change: Callable[[str], str]) -> str:
             character = chr(int(found["code"]) % 2**16)
         else:
             character = found["plain"] or chr(int(found["byte"], 16))
-        return found[0] if change(character) == character else _spelled(change(character))
+        return found[0] if change(character) == character else spelled(change(character))
 
     return _TOKEN.sub(token, rtf)
 
 
-def _spelled(text: str) -> str:
+def spelled(text: str) -> str:
     units = text.encode("utf-16-le")
     codes = (int.from_bytes(units[at : at + 2], "little") for at in range(0, len(units), 2))
     return r"{\uc0" + "".join(rf"\u{code} " for code in codes) + "}"

@@ -5,14 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from struct import iter_unpack, unpack_from
 
-from ...common.backdrops import plain_colour
+from .....schemas.evidence import Box
+from ...common.backdrops import opaque_share, plain_colour
+from ..reach import THINNEST
 from .compound import Buffer
+
+#: In Office's units.
+POINT = 12_700
 
 #: The properties that matter here, by their numbers and their names in RTF.
 _NUMBERED = {
+    0x004: "rotation",
     0x104: "pib",
+    0x107: "pictureTransparent",
     0x181: "fillColor",
     0x182: "fillOpacity",
+    0x1C1: "lineOpacity",
+    0x1CB: "lineWidth",
     0x38F: "posh",
     0x390: "posrelh",
     0x391: "posv",
@@ -21,6 +30,7 @@ _NUMBERED = {
 #: Each is a bit of a property, and counts only if the one 16 places higher is set.
 _FLAGS = {
     "fFilled": (0x1BF, 4),
+    "fLine": (0x1FF, 3),
     "fHidden": (0x3BF, 1),
     "fBehindDocument": (0x3BF, 5),
     "fPseudoInline": (0x53F, 0),
@@ -30,6 +40,13 @@ _PROPERTIES, _CONTAINER = (0xF00B, 0xF121, 0xF122), 0xF
 _GROUP, _CHILD, _SHEET_ITSELF = 1, 2, 4
 #: A rectangle, a rounded one, an oval, a flow chart's step and a text box.
 _BOXES = 1, 2, 3, 109, 202
+_FREEFORM, _PICTURE, _STRAIGHT = 0, 75, (20, 32)
+#: An arc, and bent and curved connectors.
+_STROKES = 19, *range(33, 41)
+#: Rings, a moon and a bow are filled, but not at their middle.
+_HOLLOW = 23, 57, 95, 184
+#: WordArt, brackets and a sheet's controls hide nothing.
+_OPEN = *range(24, 32), *range(136, 176), *range(85, 89), 185, 186, 201
 #: Black, as red, green and blue, and as the first colour of a workbook's palette.
 _BLACKS = 0, 0x08000008, 0x08000000
 _OPAQUE = 0.9 * 2**16
@@ -40,7 +57,7 @@ _PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff")
 class Shape:
     properties: dict[str, int] = field(default_factory=dict[str, int])
     has_words: bool = False
-    picture: bytes | memoryview = b""
+    picture: Buffer | memoryview = b""
     members: list["Shape"] = field(default_factory=list["Shape"])
     id: int = 0
     anchor: bytes = b""
@@ -66,9 +83,53 @@ class Shape:
             return all(member.is_bar for member in self.members)
         if self.picture:
             return bool(self.colour)
-        is_solid = own.get("fFilled", 1) and own.get("fillOpacity", _OPAQUE) >= _OPAQUE
         is_blank = not self.has_words or own.get("fillColor") in _BLACKS
-        return own.get("shapeType") in _BOXES and bool(is_solid) and is_blank
+        return own.get("shapeType") in _BOXES and self._is_filled and is_blank
+
+    def patch(self, box: Box) -> tuple[Box, Box | None] | None:
+        """If it stands in this box: all that it may hide, and the part that it surely does."""
+        own, kind = self.properties, self.properties.get("shapeType")
+        width, height = box[2] - box[0], box[3] - box[1]
+        if own.get("fHidden") or kind in _OPEN:
+            return None
+        if self.members:
+            return (box, None) if any(member.patch(box) for member in self.members) else None
+        if (pen := self._pen) and kind in _STRAIGHT:
+            # A slanting line keeps within a quarter of the pen's width only near its middle.
+            share = pen / max(2 * min(width, height), pen)
+            core = (width * share, pen) if width > height else (pen, height * share)
+            return _centred(box, width + pen, height + pen), _centred(box, *core)
+        if kind in _STRAIGHT or min(width, height) < THINNEST:
+            return None
+        if self.picture or kind == _PICTURE:
+            opaque = opaque_share(bytes(self.picture))
+            if opaque != 1 or "pictureTransparent" in own:
+                # A signature or a stamp is mostly clear.
+                return (box, None) if opaque is None or opaque > 0.5 else None
+        elif kind in _STROKES or not self._is_filled:
+            return (box, None) if pen and kind in (_FREEFORM, *_STROKES) else None
+        if (kind in _BOXES or self.picture) and not own.get("rotation"):
+            return box, box
+        is_hollow = kind is None or kind in _HOLLOW
+        return box, None if is_hollow else _centred(box, width / 2, height / 2)
+
+    @property
+    def _is_filled(self) -> bool:
+        own = self.properties
+        return bool(own.get("fFilled", 1)) and own.get("fillOpacity", _OPAQUE) >= _OPAQUE
+
+    @property
+    def _pen(self) -> float:
+        """Its line's width in points, if that could hide a letter."""
+        own = self.properties
+        is_solid = own.get("fLine", 1) and own.get("lineOpacity", _OPAQUE) >= _OPAQUE
+        width = own.get("lineWidth", 0) / POINT
+        return width if is_solid and width >= THINNEST else 0
+
+
+def _centred(box: Box, width: float, height: float) -> Box:
+    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
 
 
 def shapes(drawing: bytes, pictures: Sequence[memoryview]) -> list[Shape]:
@@ -94,7 +155,7 @@ def shapes(drawing: bytes, pictures: Sequence[memoryview]) -> list[Shape]:
     return found
 
 
-def stored_pictures(store: Buffer, apart: Buffer = b"") -> list[memoryview]:
+def stored_pictures(store: Buffer, apart: Buffer | bytearray = b"") -> list[memoryview]:
     """Empty for a drawing. A workbook has each in its entry, and a document has them `apart`."""
     found: list[memoryview] = []
     for kind, _, body in _records(store):

@@ -29,7 +29,7 @@ from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
-from .xls_bars import under_bars
+from .xls_bars import Covers, under_bars
 from .xls_book import workbook
 
 #: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
@@ -100,7 +100,7 @@ def _looks(book: Book) -> Iterator[Look]:
 
 
 def _items(
-    book: Book, sheet: Sheet, looks: list[Look], barred: list[Area], is_filtered: bool
+    book: Book, sheet: Sheet, looks: list[Look], barred: Covers, is_filtered: bool
 ) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
@@ -110,23 +110,26 @@ def _items(
 
     def row(place: int) -> Row:
         cells: list[GridCell] = []
-        left_out: dict[Item, None] = {}
+        reported: dict[Item, None] = {}
         is_bold = True
+        hidden, doubtful = ([a.columns for a in areas if place + 1 in a.rows] for areas in barred)
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue
             look = looks[cell.xf_index or 0]
             text = _text(cell, look, bool(book.datemode))
             if place in closed[0] or column in closed[1]:
-                left_out[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
+                reported[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
-                left_out[HIDDEN_TEXT] = None
-            elif any(place + 1 in bar.rows and column + 1 in bar.columns for bar in barred):
-                left_out[DOUBTFUL_TEXT] = None
+                reported[HIDDEN_TEXT] = None
+            elif hidden and any(column + 1 in columns for columns in hidden):
+                reported[DOUBTFUL_TEXT] = None
             elif text:
                 cells.append(GridCell(look.font.shows(text), column + 1))
                 is_bold &= look.font.is_bold
-        others.extend((place + 1, why) for why in left_out)
+                if doubtful and any(column + 1 in columns for columns in doubtful):
+                    reported[DOUBTFUL_TEXT] = None
+        others.extend((place + 1, why) for why in reported)
         return Row(place + 1, cells, is_bold)
 
     merges = [

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from struct import pack, unpack_from
+from typing import cast
 
 from xlrd.biffh import XL_CONTINUE, XL_WORKBOOK_GLOBALS, XLRDError
 from xlrd.book import SUPPORTED_VERSIONS, Book
@@ -18,13 +19,13 @@ def workbook(stream: Buffer) -> Book:
     """No sheet is loaded yet. This is `xlrd.open_workbook`, which takes no other class."""
     book = Book() if isinstance(stream, bytes) else _LargeBook()
     book.biff2_8_load(
-        file_contents=stream or b"\0",
+        file_contents=cast(bytes, stream or b"\0"),
         logfile=io.StringIO(),
         formatting_info=True,
         on_demand=True,
         ragged_rows=True,
     )
-    book.biff_version = book.getbof(XL_WORKBOOK_GLOBALS)
+    book.biff_version = book.getbof(XL_WORKBOOK_GLOBALS) or 0
     if book.biff_version not in SUPPORTED_VERSIONS or book.biff_version < _EXCEL_5:
         message = "The workbook is of a version before Excel 5. Save it as .xlsx."
         raise CitestreamError("unsupported_type", message)

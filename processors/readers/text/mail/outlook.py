@@ -79,8 +79,8 @@ class _File(EmailMessage):
         self["Content-Type"] = "application/octet-stream"
         self.add_header("Content-Disposition", "attachment", filename=name)
 
-    def get_payload(self, i: Any = None, decode: bool = False) -> Any:
-        if not decode:
+    def get_payload(self, *arguments: Any, **named: Any) -> Any:
+        if not named.get("decode"):
             return ""
         # One that is only linked, or is an OLE object, has no bytes. These are of no known type.
         return self._file.stream(self._path) if self._file.container.exists(self._path) else b"\0"
