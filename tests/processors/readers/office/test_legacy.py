@@ -9,7 +9,9 @@ import olefile
 import pytest
 import xlwt
 
+from citestream.processors.readers.office.legacy.compound import written
 from citestream.schemas.errors import CitestreamError
+from tests.support.legacy import CELL, ROW, doc, item
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
 
 HERE = Path(__file__).parent
@@ -158,3 +160,41 @@ def test_italics_do_not_bring_back_hidden_or_deleted_rtf(unseen):
 def test_rtf_that_is_cut_short_is_refused():
     with pytest.raises(CitestreamError, match="cut short"):
         read_bytes(r"{\rtf1 Pay {\b now}", "a.rtf")
+
+
+@pytest.mark.parametrize(
+    ("head", "body", "shown", "gaps"),
+    [
+        (rb"\ansicpg1252", "Zoë pays €30 or 三十 😀".encode(), "Zoë pays €30 or 三十 😀", []),
+        (b"", r"\u233 é, \'a3 and é".encode(), "é, £ and é", []),
+        (rb"\ansicpg65001", rb"Zo\'c3\'ab, C:\\'c3", r"Zoë, C:\'c3", []),
+        (rb"\ansicpg1252", "Zoë pays £30".encode("cp1252"), "Zoë pays £30", []),
+        (rb"\ansicpg1251", "Цена договора".encode("cp1251"), "Цена договора", []),
+        (rb"\ansicpg936", "联通 合同价款三十元".encode("gbk"), "联通 合同价款三十元", []),
+        (b"", "Zoë, Köln: ".encode() + b"\xa330", "Zoë, Köln: £30", ["encoding_unknown"]),
+        (b"", "Zoë".encode() + b"{\\*\\blob\\bin3 \xff}\xff}", "Zoë", []),
+    ],
+)
+def test_rtf_that_holds_utf_8_is_read_as_that(head, body, shown, gaps):
+    decoded = read_bytes(rb"{\rtf1\ansi%s %s\par}" % (head, body), "a.rtf")
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == ([shown], gaps)
+
+
+def test_a_docs_items_in_a_table_count_towards_the_next_number():
+    cell = [("Inside\7", item(0) + CELL), ("\7", ROW)]
+    data = doc([("First\r", item(0)), *cell, ("Last\r", item(0))])
+    assert texts(read_bytes(data, "a.doc")) == ["3. First", "Inside", "5. Last"]
+
+
+@pytest.mark.parametrize(
+    ("start", "code"),
+    [
+        (b"\xdc\xa5", "unsupported_type"),
+        (b"\xec\xa5" + bytes(9) + b"\1", "password_protected"),
+        (b"??", "corrupt_source"),
+    ],
+)
+def test_a_doc_that_cannot_be_read_says_why(start, code):
+    with pytest.raises(CitestreamError) as refusal:
+        read_bytes(written({"WordDocument": start}), "a.doc")
+    assert refusal.value.code == code

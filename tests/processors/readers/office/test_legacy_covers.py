@@ -1,0 +1,145 @@
+"""Text in RTF, `.doc` and `.xls` files that lies under a picture, or a shape that is no bar."""
+
+from struct import pack
+
+import pytest
+from PIL import Image
+
+from tests.support.legacy import Shape, doc, png, xls
+from tests.support.reading import read_bytes, texts
+
+PHOTO = png(Image.linear_gradient("L").resize((16, 16)))
+SIGNATURE = png(Image.new("LA", (16, 16)))
+LINE = "Secret terms of the lease, which nobody is meant to read"
+OVER = 0, 0, 200, 14
+RED, THICK = {"fillColor": 255}, {"lineWidth": 14 * 12_700}
+
+COVERING = {
+    "picture": Shape(75, OVER, picture=PHOTO),
+    "arrow": Shape(13, OVER, RED),
+    "freeform": Shape(0, OVER, RED),
+    "thick line": Shape(20, (0, 7, 200, 7), THICK),
+    "slanting line": Shape(20, (0, 5, 200, 9), THICK),
+    "labelled box": Shape(202, OVER, RED, "Label"),
+}
+HARMLESS = {
+    "signature": Shape(75, OVER, picture=SIGNATURE),
+    "rule": Shape(20, (0, 7, 200, 7)),
+    "marker pen": Shape(13, OVER, {"fillOpacity": 2**15}),
+    "WordArt": Shape(136, OVER, RED),
+    "logo beside": Shape(75, (330, -14, 430, 0), picture=PHOTO),
+    "logo in the margin": Shape(75, (72, 10, 200, 60), picture=PHOTO, is_on_page=True),
+    "aligned logo": Shape(75, (0, -14, 100, 0), {"posh": 3}, picture=PHOTO),
+    "wrapped picture": Shape(75, OVER, picture=PHOTO, is_wrapped=True),
+    "watermark": Shape(136, (0, 0, 400, 400), RED, is_behind=True),
+}
+
+
+def shown(data, name):
+    decoded = read_bytes(data, name)
+    words = {word for text in texts(decoded) for word in text.split()}
+    is_doubted = "text_may_be_hidden" in {gap.code for gap in decoded.gaps}
+    return words & {"Open", "Secret", "End"}, is_doubted
+
+
+def in_rtf(drawn, line=LINE):
+    return shown(rf"{{\rtf1 Open\par {drawn}{line}\par End\par}}", "a.rtf")
+
+
+def in_doc(*shapes, line=LINE):
+    closely = pack("<HHHI", 0xA414, 0, 0x6412, 0x100F0)
+    lines = ["Open\r", "\b" * len(shapes) + f"{line}\r", "End\r"]
+    return shown(doc([(text, closely) for text in lines], shapes), "a.doc")
+
+
+def in_xls(shape):
+    box = tuple(edge + 15 * (side % 2) for side, edge in enumerate(shape.box))
+    return shown(xls([["", "Open"], ["", "Secret"], ["", "End"]], shape._replace(box=box)), "a.xls")
+
+
+READERS = {"rtf": lambda shape: in_rtf(shape.rtf()), "doc": in_doc, "xls": in_xls}
+ALL, REST = {"Open", "Secret", "End"}, {"Open", "End"}
+
+
+@pytest.mark.parametrize("ending", READERS)
+@pytest.mark.parametrize("name", COVERING)
+def test_text_that_is_surely_covered_is_withheld(name, ending):
+    assert READERS[ending](COVERING[name]) == (REST, True)
+
+
+@pytest.mark.parametrize("ending", READERS)
+@pytest.mark.parametrize(
+    "shape",
+    [Shape(23, OVER, RED), Shape(75, OVER), Shape(19, OVER, THICK)],
+    ids=["ring", "drawing", "arc"],
+)
+def test_text_that_may_be_covered_is_kept_beside_a_gap(shape, ending):
+    assert READERS[ending](shape) == (ALL, True)
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_an_ordinary_document_loses_nothing(name):
+    assert in_rtf(HARMLESS[name].rtf()) == (ALL, False)
+    assert in_doc(HARMLESS[name])[0] == ALL
+
+
+@pytest.mark.parametrize("name", ["signature", "rule", "marker pen", "WordArt"])
+def test_nor_does_an_ordinary_workbook(name):
+    assert in_xls(HARMLESS[name]) == (ALL, False)
+
+
+def test_a_logo_hides_nothing_of_an_address_at_the_other_side():
+    assert in_rtf(COVERING["picture"].rtf(), r"\qr Secret") == (ALL, False)
+
+
+def test_where_tabs_put_the_words_is_a_doubt():
+    assert in_rtf(COVERING["picture"].rtf(), r"\tab Secret") == (ALL, True)
+    assert in_doc(COVERING["picture"], line="\tSecret") == (ALL, True)
+
+
+def test_a_picture_that_is_placed_on_the_page_is_measured_from_where_that_begins():
+    shape = Shape(75, (90, 86, 300, 100), picture=PHOTO, is_on_page=True)
+    assert in_rtf(shape.rtf()) == in_doc(shape) == (REST, True)
+    assert in_rtf(r"Words\par " * 90 + shape.rtf()) == (ALL, True)
+
+
+def test_a_picture_hides_a_text_box_under_it_but_not_one_on_it():
+    box, picture = (
+        Shape(202, (300, 0, 400, 14), words="Secret"),
+        Shape(75, (290, 0, 410, 14), picture=PHOTO),
+    )
+    assert in_rtf(box.rtf() + picture.rtf(), "") == in_doc(box, picture, line="") == (REST, True)
+    assert in_rtf(picture.rtf() + box.rtf(), "")[0] == in_doc(picture, box, line="")[0] == ALL
+
+
+PLACE, BLACK = (
+    r"\dpx0\dpy0\dpxsize4000\dpysize280",
+    r"\dpfillbgcr0\dpfillbgcg0\dpfillbgcb0\dpfillpat1",
+)
+
+
+@pytest.mark.parametrize(
+    ("drawing", "expected"),
+    [
+        (rf"8192\dprect{PLACE}{BLACK}", (REST, True)),
+        (rf"8192\dpellipse{PLACE}\dpfillpat1", (REST, True)),
+        (rf"8192\dppolygon\dppolycount3{PLACE}{BLACK}", (REST, True)),
+        (rf"8192\dptxbx{{\dptxbxtext Label\par}}{PLACE}\dpfillpat1", (REST, True)),
+        (r"8192\dpline\dpx0\dpy140\dpxsize4000\dpysize0\dplinew280", (REST, True)),
+        (rf"8192\dpgroup\dpcount2{PLACE}\dprect\dpx9{BLACK}\dpendgroup", (REST, True)),
+        (rf"0\dprect{PLACE}\dpfillbggray200\dpfillpat1", (REST, True)),
+        (rf"0\dprect{PLACE}\dpfillbggray20\dpfillpat1", (ALL, False)),
+        (rf"8192\dprect{PLACE}\dpfillpat0", (ALL, False)),
+        (r"8192\dpline\dpx0\dpy140\dpxsize4000\dpysize0\dplinew15", (ALL, False)),
+    ],
+    ids=["bar", "oval", "polygon", "label", "line", "group", "behind", "shading", "frame", "rule"],
+)
+def test_word_6_drawings_hide_what_newer_shapes_do(drawing, expected):
+    assert in_rtf(rf"{{\*\do\dobxcolumn\dobypara\dodhgt{drawing}}}") == expected
+
+
+def test_a_word_6_text_box_is_read_unless_it_repeats_a_newer_one():
+    old = rf"{{\*\do\dptxbx{{\dptxbxtext Boxed\par}}{PLACE}}}"
+    both = rf"{{\shp{{\*\shpinst{{\shptxt Boxed\par}}}}{{\shprslt{old}}}}}"
+    for drawn in (old, both):
+        assert texts(read_bytes(rf"{{\rtf1 {drawn}End\par}}", "a.rtf")) == ["Boxed", "End"]

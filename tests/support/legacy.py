@@ -1,0 +1,146 @@
+"""Older Office files, and the shapes in them. No library writes `.doc` or draws in `.xls`."""
+
+import io
+from itertools import accumulate
+from pathlib import Path
+from struct import pack, pack_into
+from typing import NamedTuple
+
+import olefile
+import xlwt
+
+from citestream.processors.readers.office.legacy.compound import written
+
+#: It lends its styles, its fonts, and a list that counts 3., 3.1 and (a).
+_SAMPLE = Path(__file__).parents[1] / "processors/readers/office/clauses.doc"
+_NUMBERS = {"rotation": 4, "fillColor": 0x181, "fillOpacity": 0x182, "lineWidth": 0x1CB}
+_NUMBERS |= {"posh": 0x38F}
+CELL, ROW = pack("<HB", 0x2416, 1), pack("<HBHB", 0x2416, 1, 0x2417, 1)
+
+
+class Shape(NamedTuple):
+    kind: int
+    box: tuple
+    """In points, from the column and the paragraph."""
+    properties: dict = {}  # noqa: RUF012
+    words: str = ""
+    picture: bytes = b""
+    is_wrapped: bool = False
+    is_behind: bool = False
+    is_on_page: bool = False
+
+    def rtf(self):
+        sides = zip(("left", "top", "right", "bottom"), self.box, strict=True)
+        place = "".join(rf"\shp{side}{20 * points}" for side, points in sides)
+        place += r"\shpbxpage\shpbypage" * self.is_on_page
+        values = {"shapeType": self.kind} | self.properties
+        values |= {"pib": rf"{{\pict\pngblip {self.picture.hex()}}}"} if self.picture else {}
+        own = "".join(rf"{{\sp{{\sn {name}}}{{\sv {value}}}}}" for name, value in values.items())
+        own += rf"{{\shptxt {self.words}\par}}" if self.words else ""
+        how = rf"\shpwr{3 - self.is_wrapped}\shpfblwtxt{self.is_behind:d}"
+        return rf"{{\shp{{\*\shpinst{place}{how}{own}}}}}"
+
+    def drawn(self, number):
+        """As in [MS-ODRAW]. Its picture has the same number in the store."""
+        values = {_NUMBERS[name]: value for name, value in self.properties.items()}
+        values |= {0x104: number} if self.picture else {}
+        table = b"".join(pack("<HI", *pair) for pair in values.items())
+        head = _record(0xF00A, pack("<II", number, 0), self.kind)
+        return head + _record(0xF00B, table, len(values))
+
+
+def _record(kind, body, instance=0, is_container=False):
+    return pack("<HHI", instance << 4 | 15 * is_container, kind, len(body)) + body
+
+
+def _store(shapes):
+    entries = b"".join(_record(0xF007, bytes(36) + shape.picture) for shape in shapes)
+    return _record(0xF000, entries, is_container=True)
+
+
+def _plc(edges, entries=b""):
+    return pack(f"<{len(edges)}I", *edges) + entries
+
+
+def item(level):
+    return pack("<HBHH", 0x260A, level, 0x460B, 7)
+
+
+def doc(paragraphs, shapes=(), data=b""):
+    """Each paragraph is its text with its mark, then its properties. `\\b` anchors each shape."""
+    with olefile.OleFileIO(_SAMPLE) as sample:
+        text = bytearray(sample.openstream("WordDocument").read(1024))
+        table = bytearray(sample.openstream("1Table").read())
+    boxed = {number: f"{one.words}\r" for number, one in enumerate(shapes, 1) if one.words}
+    body, story = "".join(words for words, _ in paragraphs), "".join(boxed.values())
+    paragraphs = [*paragraphs, (f"{story}\r", b"")]
+    edges = list(accumulate((2 * len(words) for words, _ in paragraphs), initial=1024))
+    text += f"{body}{story}\r".encode("utf-16-le")
+    text += bytes(-len(text) % 512)
+    first = len(text) // 512
+    text += _plc([1024, edges[-1]]).ljust(511, b"\0") + b"\1"
+    for start in range(0, len(paragraphs), 10):
+        own = [properties for _, properties in paragraphs[start : start + 10]]
+        places = b"".join(pack("<B12x", 100 + 10 * place) for place in range(len(own)))
+        stored = (pack("<BB2x", 0, (len(one) + 3) // 2) + one.ljust(16, b"\0") for one in own)
+        page = _plc(edges[start : start + 11], places).ljust(200, b"\0") + b"".join(stored)
+        text += page.ljust(511, b"\0") + bytes([len(own)])
+    pages = list(range(first + 1, len(text) // 512))
+    ends = [at + 1 for at, letter in enumerate(body) if letter == "\f"] + [len(body)]
+    hooks = [at for at, letter in enumerate(body) if letter == "\b"]
+    drawing = b"".join(shape.drawn(number) for number, shape in enumerate(shapes, 1))
+    parts = {
+        0xCA: _plc([0, *ends], pack("<2xi6x", -1) * len(ends)),
+        0xFA: _plc([1024, edges[-1]], _plc([first])),
+        0x102: _plc([*edges[:-1:10], edges[-1]], _plc(pages)),
+        0x1A2: pack("<BI", 2, 16) + _plc([0, len(body + story) + 1], pack("<2xI2x", 1024)),
+        0x1DA: _plc([*hooks, len(body)], b"".join(map(_anchor, range(1, 2**20), shapes))),
+        0x22A: _store(shapes) + b"\0" + _record(0xF002, drawing, is_container=True),
+        0x25A: _plc(
+            list(accumulate([*map(len, boxed.values()), 0], initial=0)),
+            b"".join(pack("<14xI4x", number) for number in [*boxed, 0]),
+        ),
+    }
+    pack_into("<8I", text, 0x4C, len(body), 0, 0, 0, 0, 0, len(story), 0)
+    for at, part in parts.items():
+        pack_into("<II", text, at, len(table), len(part))
+        table += part
+    return written({"WordDocument": bytes(text), "1Table": bytes(table), "Data": data})
+
+
+def _anchor(number, shape):
+    flags = (0x0A if shape.is_on_page else 0x14) | (3 - shape.is_wrapped) << 5
+    edges = (20 * points for points in shape.box)
+    return pack("<I4iH4x", number, *edges, flags | shape.is_behind << 14)
+
+
+def inline_picture(png):
+    """As the stream `Data` holds one."""
+    stored = _record(0xF01E, bytes(17) + png, 0x6E0)
+    return pack("<IHH60x", 68 + len(stored), 68, 100) + stored
+
+
+def xls(rows, shape):
+    """Its cells are 48 points by 15."""
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Pay")
+    for row, cells in enumerate(rows):
+        for column, value in enumerate(cells):
+            sheet.write(row, column, value)
+    corners = []
+    for points, size, parts in zip(shape.box, (48, 15) * 2, (1024, 256) * 2, strict=True):
+        corners += points // size, points % size * parts // size
+    drawn = shape.drawn(1) + _record(0xF010, pack("<2x8H", *corners))
+    drawn = _record(0xF004, drawn + _record(0xF00D, b"") * bool(shape.words), is_container=True)
+    stream, store, end = book.get_biff_data(), _store([shape]), pack("<HH", 0x0A, 0)
+    start = stream.rindex(b"\x09\x08\x10\x00\x00\x06\x10\x00")
+    head = stream[: start - 4] + pack("<HH", 0xEB, len(store)) + store + end
+    head = head.replace(pack("<I", start) + b"\0\0\3", pack("<I", len(head)) + b"\0\0\3")
+    return written(
+        {"Workbook": head + stream[start:-4] + pack("<HH", 0xEC, len(drawn)) + drawn + end}
+    )
+
+
+def png(image):
+    image.save(stored := io.BytesIO(), "PNG")
+    return stored.getvalue()
