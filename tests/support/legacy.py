@@ -22,7 +22,7 @@ class Shape(NamedTuple):
     kind: int
     box: tuple
     """In points, from the column and the paragraph."""
-    properties: dict = {}  # noqa: RUF012
+    properties: dict = {}
     words: str = ""
     picture: bytes = b""
     is_wrapped: bool = False
@@ -66,7 +66,7 @@ def item(level):
     return pack("<HBHH", 0x260A, level, 0x460B, 7)
 
 
-def doc(paragraphs, shapes=(), data=b""):
+def doc(paragraphs, shapes=(), data=b"", padding=0):
     """Each paragraph is its text with its mark, then its properties. `\\b` anchors each shape."""
     with olefile.OleFileIO(_SAMPLE) as sample:
         text = bytearray(sample.openstream("WordDocument").read(1024))
@@ -76,7 +76,7 @@ def doc(paragraphs, shapes=(), data=b""):
     paragraphs = [*paragraphs, (f"{story}\r", b"")]
     edges = list(accumulate((2 * len(words) for words, _ in paragraphs), initial=1024))
     text += f"{body}{story}\r".encode("utf-16-le")
-    text += bytes(-len(text) % 512)
+    text += bytes(-len(text) % 512 + padding)
     first = len(text) // 512
     text += _plc([1024, edges[-1]]).ljust(511, b"\0") + b"\1"
     for start in range(0, len(paragraphs), 10):
@@ -85,13 +85,13 @@ def doc(paragraphs, shapes=(), data=b""):
         stored = (pack("<BB2x", 0, (len(one) + 3) // 2) + one.ljust(16, b"\0") for one in own)
         page = _plc(edges[start : start + 11], places).ljust(200, b"\0") + b"".join(stored)
         text += page.ljust(511, b"\0") + bytes([len(own)])
-    pages = list(range(first + 1, len(text) // 512))
+    pages = [number % 2**16 for number in range(first + 1, len(text) // 512)]  # As LibreOffice.
     ends = [at + 1 for at, letter in enumerate(body) if letter == "\f"] + [len(body)]
     hooks = [at for at, letter in enumerate(body) if letter == "\b"]
     drawing = b"".join(shape.drawn(number) for number, shape in enumerate(shapes, 1))
     parts = {
         0xCA: _plc([0, *ends], pack("<2xi6x", -1) * len(ends)),
-        0xFA: _plc([1024, edges[-1]], _plc([first])),
+        0xFA: _plc([1024, edges[-1]], _plc([first % 2**16])),
         0x102: _plc([*edges[:-1:10], edges[-1]], _plc(pages)),
         0x1A2: pack("<BI", 2, 16) + _plc([0, len(body + story) + 1], pack("<2xI2x", 1024)),
         0x1DA: _plc([*hooks, len(body)], b"".join(map(_anchor, range(1, 2**20), shapes))),

@@ -3,7 +3,6 @@
 office-oxide gives the text with its tracked changes accepted, but not the numbers of its clauses.
 """
 
-import io
 import re
 from base64 import b64decode
 from collections import defaultdict, deque
@@ -14,7 +13,6 @@ from mmap import mmap
 from typing import IO, Any
 
 import office_oxide
-import olefile
 from rapidfuzz import fuzz
 
 from .....schemas.errors import CitestreamError
@@ -39,7 +37,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
-from .compound import Compound, opened, release
+from .compound import Compound, opened, release, written
 from .doc_excerpts import is_short, picture_spans, stretches, with_pictures
 from .doc_lists import Label, labels
 from .doc_looks import Looks
@@ -84,22 +82,21 @@ def _items(file: Compound) -> Iterator[Item]:
             stored = data[span.start : span.stop]
             release(data)
             yield from document.body(_sections(with_pictures(stored)), span)
-        yield from [PICTURE] * has_objects
 
     size = job.path.stat().st_size
     is_whole = is_short(max(size, looks.stories[-1].stop), job.limits)
-    body = document.body(_sections(_respelled(job, looks)), range(size)) if is_whole else parted()
+    body = document.body(_sections(_respelled(looks)), range(size)) if is_whole else parted()
     yield from with_bold_titles(body, document.titles)
+    yield from [PICTURE] * has_objects
     yield from document.margins
     yield from [EMBEDDED_FILE] * has_objects
     yield from [DOUBTFUL_TEXT] * (BACKDROP in marks)
 
 
-def _respelled(job: Job, looks: Looks) -> bytes:
-    file = io.BytesIO(job.path.read_bytes())
-    with olefile.OleFileIO(file) as container:
-        container.write_stream("WordDocument", bytes(looks.text))
-        return file.getvalue()
+def _respelled(looks: Looks) -> bytes:
+    """The library takes the stream of tables under either of its names."""
+    streams = {"WordDocument": looks.text, "1Table": looks.table, "Data": looks.data()}
+    return written({name: bytes(stream) for name, stream in streams.items()})
 
 
 def _looks(file: Compound) -> Looks:
@@ -114,7 +111,11 @@ def _looks(file: Compound) -> Looks:
         raise CitestreamError("password_protected", message)
     table = file.stream("1Table" if text[11] & _IN_TABLE_1 else "0Table")
     text = text if isinstance(text, mmap) else bytearray(text)
-    return Looks(text, table, cache(lambda: file.stream("Data")))
+    looks = Looks(text, table, cache(lambda: file.stream("Data")))
+    # The library would read what there is.
+    if not looks.holds(looks.stories[0]):
+        raise damaged(file.job.media_type, "some of its text is missing")
+    return looks
 
 
 def _sections(data: bytes) -> list[Node]:

@@ -159,14 +159,16 @@ def _file(
     page = bytearray(pack("<2IB", _FIB_BYTES, len(text), 16 * is_outlined).ljust(PAGE, b"\0"))
     page[32:38], page[-1] = b"\3\0\0" + _TOP_LEVEL, 1
     formats = {fib.PLC_BTE_CHPX: list[bytes](), fib.PLC_BTE_PAPX: [bytes(page)]}
-    for span in (span for _, spans in sorted(stories.items()) for span in spans):
-        for piece, where in looks.located(span):
+    for number, spans in sorted(stories.items()):
+        for piece, where in (found for span in spans for found in looks.located(span)):
             start = len(text)
             text += looks.text[where.start : where.stop].ljust(len(where), b"\0")
             offset = 2 * start | fib.COMPRESSED if piece.is_narrow else start
             pieces.append((len(where) // (2 - piece.is_narrow), offset, piece.modifier))
             for index, kept in formats.items():
                 kept += (_moved(one, where, start) for one in looks.pages(index, where))
+        if not number:  # The library drops any text after the last paragraph that has a format.
+            pieces.append((1, 2 * (_FIB_BYTES + len(lead) - 1) | fib.COMPRESSED, 0))
     text += bytes(-len(text) % PAGE)
     parts = parts | {fib.STSH: looks.part(fib.STSH), fib.CLX: _clx(looks.modifiers, pieces)}
     for index, kept in formats.items():
@@ -175,7 +177,7 @@ def _file(
         parts[index] = _plc([*edges, len(text)], _plc(numbers, b""))
         text += b"".join(kept)
     lengths = [sum(map(len, stories.get(number, ()))) for number in range(len(looks.stories))]
-    lengths[0] += len(lead)
+    lengths[0] += len(lead) + (0 in stories)
     return _packed(text, unpack_from("<H", looks.text, 6)[0], lengths, parts, b"")
 
 

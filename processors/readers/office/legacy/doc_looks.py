@@ -202,6 +202,17 @@ class Looks:
             for piece, where in self.located(span)
         )
 
+    def holds(self, span: range) -> bool:
+        """Whether all these characters are there, with the format of the last if any has one."""
+        stored = (
+            len(where) // (2 - piece.is_narrow)
+            for piece, where in self.located(span)
+            if where.stop <= len(self.text)
+        )
+        has_formats = span and self._indexes[PLC_BTE_PAPX][0]
+        is_formatted = not has_formats or self._format_at(PLC_BTE_PAPX, span[-1])[0] is not None
+        return is_formatted and sum(stored) == len(span)
+
     def part(self, at: int) -> bytes:
         start, length = unpack_from("<II", self.text, at)
         return self.table[start : start + length]
@@ -318,6 +329,13 @@ class Looks:
             self._known[key] = _Format(0, _over(self._style(_number(stored[:2])), own), is_outlined)
         return self._known[key][1:3]
 
+    def _page_number(self, given: int, first: int) -> int:
+        """Of the page whose formats begin at this offset. LibreOffice keeps only 16 bits of it."""
+        for number in range(given, len(self.text) // PAGE, 2**16):
+            if unpack_from("<I", self.text, number * PAGE) == (first,):
+                return number
+        return given
+
     def _page(self, number: int) -> bytes:
         return unpack_from(f"{PAGE}s", self.text, number * PAGE)[0]
 
@@ -327,7 +345,8 @@ class Looks:
         found: dict[int, tuple[array[int], array[int]]] = {}
         for index in (PLC_BTE_CHPX, PLC_BTE_PAPX):
             count = len(stored := self.part(index)) // 8
-            numbers = array("I", dict.fromkeys(unpack_from(f"<{count}I", stored, 4 * count + 4)))
+            listed = unpack_from(f"<{2 * count + 1}I", stored) if count else ()
+            numbers = array("I", dict.fromkeys(map(self._page_number, listed[count + 1 :], listed)))
             ends = (unpack_from("<I", page, 4 * page[-1])[0] for page in map(self._page, numbers))
             found[index] = numbers, array("I", accumulate(ends, max))
         return found
@@ -405,7 +424,7 @@ def _shades(look: Properties, pair: tuple[int, int]) -> Iterator[str | None]:
 def _fonts(sttb: bytes) -> Iterator[str]:
     at = 4
     for _ in range(_number(sttb[:2])):
-        end = at + 1 + sttb[at]
+        end = at + 1 + unpack_from("B", sttb, at)[0]
         yield sttb[at + 40 : end].decode("utf-16-le", "replace").partition("\0")[0]
         at = end
 

@@ -57,7 +57,7 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
 
 def _items(source: Buffer, job: Job) -> Iterator[Item]:
     tables, texts, is_mixed = _texts(source, job)
-    bars, lists, converted = Bars(texts, source), Lists(), _Converted()
+    bars, lists, converted = Bars(texts, source), Lists(job.limits), _Converted()
     release(source)
 
     def has(pattern: re.Pattern[str] | str) -> bool:

@@ -11,6 +11,8 @@ from itertools import pairwise
 
 import anydoc
 
+from .....schemas.config import Limits
+from ...sizes import check_memory
 from .outlines import refusals
 
 _MARK = "\ue004"
@@ -18,10 +20,13 @@ _BETWEEN = rf"{{\pard\uc0\u{ord(_MARK)} \par}}"
 _LIST = re.compile(r"\\ls(\d{1,9})")
 #: The deepest first, since an item restarts the levels under it.
 _LEVELS = range(9)[::-1]
+#: Bytes of memory for each byte of the dummy items.
+_GROWTH = 350
 
 
 class Lists:
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._counts: dict[str, dict[int, int]] = {}
 
     def read(self, rtf: str, tables: str) -> tuple[anydoc.Document, list[anydoc.Block]]:
@@ -34,6 +39,7 @@ class Lists:
             for name in used
             for level, count in sorted(self._counts.get(name, {}).items())
         )
+        check_memory(len(earlier), _GROWTH, self._limits)
         probe = "".join(_items(name, level, 1) + _BETWEEN for name in used for level in _LEVELS)
         document = _document(rf"{{\rtf1{earlier}{_BETWEEN}}}{rtf}{_BETWEEN}{probe}")
         _, own, *nexts = _parted(document.blocks)

@@ -7,7 +7,7 @@ from struct import iter_unpack, unpack_from
 
 from .....schemas.evidence import Box
 from ...common.backdrops import opaque_share, plain_colour
-from ..reach import THINNEST
+from ..reach import TALLEST, THINNEST
 from .compound import Buffer
 
 #: In Office's units.
@@ -40,13 +40,13 @@ _PROPERTIES, _CONTAINER = (0xF00B, 0xF121, 0xF122), 0xF
 _GROUP, _CHILD, _SHEET_ITSELF = 1, 2, 4
 #: A rectangle, a rounded one, an oval, a flow chart's step and a text box.
 _BOXES = 1, 2, 3, 109, 202
-_FREEFORM, _PICTURE, _STRAIGHT = 0, 75, (20, 32)
+_FREEFORM, _PICTURE, _CONTROL, _STRAIGHT = 0, 75, 201, (20, 32)
 #: An arc, and bent and curved connectors.
 _STROKES = 19, *range(33, 41)
 #: Rings, a moon and a bow are filled, but not at their middle.
 _HOLLOW = 23, 57, 95, 184
-#: WordArt, brackets and a sheet's controls hide nothing.
-_OPEN = *range(24, 32), *range(136, 176), *range(85, 89), 185, 186, 201
+#: WordArt and brackets hide nothing.
+_OPEN = *range(24, 32), *range(136, 176), *range(85, 89), 185, 186
 #: Black, as red, green and blue, and as the first colour of a workbook's palette.
 _BLACKS = 0, 0x08000008, 0x08000000
 _OPAQUE = 0.9 * 2**16
@@ -92,6 +92,8 @@ class Shape:
         width, height = box[2] - box[0], box[3] - box[1]
         if own.get("fHidden") or kind in _OPEN:
             return None
+        if kind == _CONTROL:  # A button or a tick box, or else a chart.
+            return (box, None) if min(width, height) >= TALLEST else None
         if self.members:
             return (box, None) if any(member.patch(box) for member in self.members) else None
         if (pen := self._pen) and kind in _STRAIGHT:

@@ -198,3 +198,14 @@ def test_a_doc_that_cannot_be_read_says_why(start, code):
     with pytest.raises(CitestreamError) as refusal:
         read_bytes(written({"WordDocument": start}), "a.doc")
     assert refusal.value.code == code
+
+
+def test_a_doc_that_lacks_some_of_its_text_is_refused():
+    data = doc([("Whole\r", b"")])
+    with pytest.raises(CitestreamError, match="text is missing"):
+        read_bytes(data.replace(pack("<2I", 6, 0) + bytes(24), pack("<I28x", 9), 1), "a.doc")
+
+
+def test_a_long_doc_from_libreoffice_keeps_its_formats():
+    data = doc([("First\r", item(0))], padding=2**25)
+    assert texts(read_bytes(data, "a.doc")) == ["3. First"]

@@ -88,6 +88,11 @@ def test_nor_does_an_ordinary_workbook(name):
     assert in_xls(HARMLESS[name]) == (ALL, False)
 
 
+def test_a_chart_may_hide_cells_and_a_filters_button_does_not():
+    assert in_xls(Shape(201, (0, 0, 300, 200))) == (ALL, True)
+    assert in_xls(Shape(201, (48, 0, 96, 15))) == (ALL, False)
+
+
 def test_a_logo_hides_nothing_of_an_address_at_the_other_side():
     assert in_rtf(COVERING["picture"].rtf(), r"\qr Secret") == (ALL, False)
 
