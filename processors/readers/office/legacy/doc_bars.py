@@ -10,7 +10,8 @@ from struct import iter_unpack, unpack_from
 from .....schemas.evidence import Box
 from ..reach import Place, least_height, widest
 from .bars import ORIGINS, Cover, Float, covers
-from .doc_looks import PLC_SED, Looks, Paragraph, sprms
+from .doc_looks import PLC_SED, Looks
+from .doc_properties import Paragraph, sprms
 from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch
 from .shapes import Shape, shapes, stored_pictures
 

@@ -15,7 +15,8 @@ from ...sizes import ENCODED_GROWTH, check_memory
 from . import doc_looks as fib
 from .compound import Buffer, written
 from .doc_bars import BODY_BOXES, BODY_SHAPES, anchors, boxes
-from .doc_looks import PAGE, Looks, Paragraph
+from .doc_looks import PAGE, Looks
+from .doc_properties import OUTLINE, Paragraph
 
 #: Bytes of memory for each character, and for each paragraph or cell.
 _GROWTH, _MARK_BYTES = 64, 5000
@@ -26,7 +27,7 @@ _OF_THE_REST = 0xF2, 0x26A, 0xBA, 0xC2, 0x1BA
 _FIB_BYTES, _MAGIC_AND_VERSION, _IN_TABLE_1 = 1024, b"\xec\xa5\xc1\0", 0x200
 _BOXES_STORY = 6
 #: The library guesses at headings in a file's first line, and in a file that gives no outline.
-_EARLIER, _TOP_LEVEL = "Earlier.\r", pack("<HB", fib.OUTLINE, 0)
+_EARLIER, _TOP_LEVEL = "Earlier.\r", pack("<HB", OUTLINE, 0)
 #: A picture's `PICF` has these after its length.
 _PICTURE = re.compile(rb"\x44\0[\x64\x66]\0")
 

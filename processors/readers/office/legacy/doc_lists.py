@@ -12,7 +12,8 @@ from typing import NamedTuple
 from ....paging import pages
 from ...common.list_numbers import numeral
 from .compound import Buffer
-from .doc_looks import Looks, Paragraph
+from .doc_looks import Looks
+from .doc_properties import Paragraph
 
 _PLF_LST, _PLF_LFO = 0x2E2, 0x2EA
 _DECIMAL, _BULLET, _NONE = 0, 23, 255

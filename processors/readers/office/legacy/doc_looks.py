@@ -1,4 +1,4 @@
-"""The font and colours of each stretch of a Word 97-2003 file's text, with its styles applied.
+"""A Word 97-2003 file's text and how each part of it looks, a page of formats at a time.
 
 office-oxide does not tell these. The structures are named as in [MS-DOC].
 """
@@ -15,30 +15,39 @@ from struct import unpack_from
 from typing import NamedTuple
 
 from .compound import Buffer
-
-#: The operand of each property that is set, by its `sprm`.
-Properties = dict[int, bytes]
+from .doc_properties import (
+    CELL_SHADES,
+    COLOURS,
+    DELETED,
+    ENDS_ROW,
+    FONT,
+    IN_TABLE,
+    LIST_LEVEL,
+    MARKER,
+    ON,
+    OUTLINE,
+    RUN_SHADE,
+    SHADE,
+    SIZE,
+    STORED_APART,
+    STYLE,
+    SYMBOL,
+    VANISH,
+    Paragraph,
+    Properties,
+    Styles,
+    ink_of,
+    integer,
+    over,
+    shades_of,
+    sprms,
+)
 
 #: Where the FIB gives the place and length of each structure in the table stream.
 STSH, PLC_BTE_CHPX, PLC_BTE_PAPX, _STTBF_FFN, CLX = 0xA2, 0xFA, 0x102, 0x112, 0x1A2
 #: And the place of the sections, and the length of each story.
 PLC_SED, STORIES = 0xCA, 0x4C
-OUTLINE, _LIST, _LIST_LEVEL = 0x2640, 0x460B, 0x260A
-#: No `sprm` of Word's. It marks its nine styles for headings, and those that are based on them.
-_HEADING = 0
-_FONT, _SYMBOL, _STYLE, _SIZE, _VANISH, _MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
-_DELETED, _PAGE_BEFORE, _ON = 0x0800, 0x2407, (b"\1", b"\x81")
-_IN_TABLE, _ENDS_ROW, _DEFINES_TABLE, _STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
-#: Each of these is set as red, green and blue; and before that, or only, as one of 16 colours.
-_INK, _RUN_SHADE, _SHADE, _CELL_SHADES = (
-    (0x6870, 0x2A42),
-    (0xCA71, 0x4866),
-    (0xC64D, 0x442D),
-    (0xD612, 0xD609),
-)
-_SIXTEEN = "black blue cyan lime magenta red yellow white navy teal green purple maroon olive gray"
-_COLOURS = dict(enumerate([*_SIXTEEN.split(), "silver"], 1))
-PAGE, COMPRESSED, _DEEPEST = 512, 1 << 30, 20
+PAGE, COMPRESSED = 512, 1 << 30
 #: So many characters are decoded at once, and kept of a paragraph.
 _CHUNK = 2**15
 _REMEMBERED = 256
@@ -79,43 +88,6 @@ class Piece(NamedTuple):
         return range(start, start + width * max(last - first, 0))
 
 
-class Paragraph(NamedTuple):
-    """Or a cell's last one, or the end of a row."""
-
-    span: range
-    text: str
-    """Of a very long one, the beginning and the end."""
-    properties: Properties
-    is_outlined: bool
-    """Whether it gives itself a level, apart from its style."""
-
-    @property
-    def is_in_table(self) -> bool:
-        return _IN_TABLE in self.properties
-
-    @property
-    def is_within_a_row(self) -> bool:
-        return self.is_in_table and _ENDS_ROW not in self.properties
-
-    @property
-    def begins_a_page(self) -> bool:
-        return self.properties.get(_PAGE_BEFORE) in _ON
-
-    @property
-    def is_heading(self) -> bool:
-        return _HEADING in self.properties or self.properties.get(OUTLINE, b"\x09") < b"\x09"
-
-    @property
-    def list_number(self) -> int:
-        """0 if it is in none. The sign tells only how it is indented."""
-        number = abs(int.from_bytes(self.properties.get(_LIST, b""), "little", signed=True))
-        return number if number < 0x7FF else 0
-
-    @property
-    def level(self) -> int:
-        return min(_number(self.properties.get(_LIST_LEVEL, b"")), 8)
-
-
 class _Format(NamedTuple):
     end: int
     properties: Properties
@@ -142,22 +114,22 @@ class Looks:
             while start < end:
                 while paragraph.end <= start:
                     paragraph = next(paragraphs, _Format(len(self.text), {}))
-                look, stop = _over(paragraph.properties, own.properties), min(end, paragraph.end)
-                marker = _COLOURS.get(_number(look.get(_MARKER, b"")))
-                shades = marker, *_shades(look, _RUN_SHADE), *_shades(look, _SHADE)
+                look, stop = over(paragraph.properties, own.properties), min(end, paragraph.end)
+                marker = COLOURS.get(integer(look.get(MARKER, b"")))
+                shades = marker, *shades_of(look, RUN_SHADE), *shades_of(look, SHADE)
                 # An inserted symbol names its own character, and the library reads that.
-                font = [] if _SYMBOL in look else fonts[_number(look.get(_FONT, b"\xff\xff")) :]
+                font = [] if SYMBOL in look else fonts[integer(look.get(FONT, b"\xff\xff")) :]
                 piece = bisect_left(narrow, (start + 1,))
                 yield Stretch(
                     start,
                     stop,
                     piece > 0 and start < sum(narrow[piece - 1]),
                     "".join(font[:1]),
-                    _ink(look),
+                    ink_of(look),
                     next((one for one in shades if one is not None), paragraph.cell_shade),
                     marker is not None,
-                    look.get(_VANISH) in _ON or look.get(_SIZE) in (b"\1\0", b"\2\0"),
-                    look.get(_DELETED) in _ON,
+                    look.get(VANISH) in ON or look.get(SIZE) in (b"\1\0", b"\2\0"),
+                    look.get(DELETED) in ON,
                 )
                 start = stop
 
@@ -180,12 +152,12 @@ class Looks:
     def size(self, paragraph: Paragraph) -> float:
         """Of its first letter, in points."""
         own = self._format_at(PLC_BTE_CHPX, paragraph.span.start)[1].properties
-        return _number(own.get(_SIZE) or paragraph.properties.get(_SIZE, b"\x14")) / 2
+        return integer(own.get(SIZE) or paragraph.properties.get(SIZE, b"\x14")) / 2
 
     def is_removed(self, at: int) -> bool:
         """Whether this character is hidden or deleted."""
         own = self._format_at(PLC_BTE_CHPX, at)[1].properties
-        return own.get(_VANISH) in _ON or own.get(_DELETED) in _ON
+        return own.get(VANISH) in ON or own.get(DELETED) in ON
 
     def located(self, span: range) -> Iterator[tuple[Piece, range]]:
         """The pieces that hold these characters, and their offsets."""
@@ -251,11 +223,15 @@ class Looks:
             found.append(clx[at : (at := at + 3 + unpack_from("<H", clx, at + 1)[0])])
         return found
 
+    @cached_property
+    def _styles(self) -> Styles:
+        return Styles(self.part(STSH))
+
     def _changes(self, modifier: int) -> Properties:
         """Of the short kind, only that of an item's level matters here."""
         if modifier & 1:
             return dict(sprms(b"".join(self._modifiers[modifier >> 1 :][:1])[3:]))
-        return {_LIST_LEVEL: bytes([modifier >> 8])} if modifier >> 1 & 0x7F == 0x0C else {}
+        return {LIST_LEVEL: bytes([modifier >> 8])} if modifier >> 1 & 0x7F == 0x0C else {}
 
     @cached_property
     def _section_ends(self) -> set[int]:
@@ -272,8 +248,8 @@ class Looks:
         for _, end, own in self._entries(PLC_BTE_PAPX):
             waiting.append((own, cell))
             cell += self.text[end - 1 : end] == b"\7" or self.text[end - 2 : end] == b"\7\0"
-            if _ENDS_ROW in own.properties or _IN_TABLE not in own.properties:
-                shades = dict(enumerate(_shades(own.properties, _CELL_SHADES)))
+            if ENDS_ROW in own.properties or IN_TABLE not in own.properties:
+                shades = dict(enumerate(shades_of(own.properties, CELL_SHADES)))
                 yield from (_Format(*one[:3], shades.get(n)) for one, n in waiting)
                 waiting, cell = [], 0
         yield from (one for one, _ in waiting)
@@ -314,8 +290,8 @@ class Looks:
     def _run(self, stored: bytes) -> tuple[Properties, bool]:
         if (key := b"r" + stored[1 : 1 + stored[0]]) not in self._known:
             own = dict(sprms(key[1:]))
-            style = self._style(_number(own.get(_STYLE, b"\xff\x0f")))
-            self._known[key] = _Format(0, _over(style, own))
+            style = self._styles.of(integer(own.get(STYLE, b"\xff\x0f")))
+            self._known[key] = _Format(0, over(style, own))
         return self._known[key][1:3]
 
     def _paragraph(self, stored: bytes) -> tuple[Properties, bool]:
@@ -323,10 +299,12 @@ class Looks:
         if (key := b"p" + stored) not in self._known:
             own = dict(sprms(stored[2:]))
             is_outlined = own.get(OUTLINE, b"\x09") < b"\x09"
-            for offset in [_number(own[sprm]) for sprm in _STORED_APART if sprm in own]:
-                size = _number(self.data()[offset : offset + 2])
+            for offset in [integer(own[sprm]) for sprm in STORED_APART if sprm in own]:
+                size = integer(self.data()[offset : offset + 2])
                 own |= dict(sprms(self.data()[offset + 2 : offset + 2 + size]))
-            self._known[key] = _Format(0, _over(self._style(_number(stored[:2])), own), is_outlined)
+            self._known[key] = _Format(
+                0, over(self._styles.of(integer(stored[:2])), own), is_outlined
+            )
         return self._known[key][1:3]
 
     def _page_number(self, given: int, first: int) -> int:
@@ -351,31 +329,6 @@ class Looks:
             found[index] = numbers, array("I", accumulate(ends, max))
         return found
 
-    def _style(self, number: int, depth: int = 0) -> Properties:
-        if number not in self._styles or depth > _DEEPEST:
-            return {}
-        base, own = self._styles[number]
-        return _over(self._style(base, depth + 1), own)
-
-    @cached_property
-    def _styles(self) -> dict[int, tuple[int, Properties]]:
-        """The base and the properties of each paragraph or character style."""
-        sheet, styles = self.part(STSH), dict[int, tuple[int, Properties]]()
-        at, count, fixed = unpack_from("<3H", sheet)
-        for number, style in zip(range(count), _records(sheet, at + 2), strict=False):
-            base, kind = divmod(_number(style[2:4]), 16)
-            groups = list(_records(style, fixed + 4 + 2 * _number(style[fixed : fixed + 2])))
-            if groups and kind in (1, 2):
-                # A paragraph style's first group begins with the style's own number.
-                groups[0] = groups[0][2:] if kind == 1 else groups[0]
-                own = {_HEADING: b""} if 1 <= _number(style[:2]) & 0xFFF <= 9 else {}
-                styles[number] = base, own | {k: v for group in groups for k, v in sprms(group)}
-        return styles
-
-
-def _number(operand: bytes | bytearray) -> int:
-    return int.from_bytes(operand, "little")
-
 
 def _letters(stored: bytes | bytearray, is_narrow: bool) -> str:
     if is_narrow:
@@ -384,46 +337,9 @@ def _letters(stored: bytes | bytearray, is_narrow: bool) -> str:
     return text if 2 * len(text) == len(stored) else re.sub("[^\0-\uffff]", "\ufffd" * 2, text)
 
 
-def _records(stored: bytes, at: int) -> Iterator[bytes]:
-    """Each has its length before it, and is padded to an even one."""
-    while at + 2 <= len(stored):
-        size = _number(stored[at : at + 2])
-        yield stored[at + 2 : at + 2 + size]
-        at += 2 + size + size % 2
-
-
-def _over(base: Properties, own: Properties) -> Properties:
-    """One of 16 colours replaces an exact one that was inherited."""
-    replaced = [exact for exact, named in (_INK, _RUN_SHADE, _SHADE) if named in own]
-    return {sprm: operand for sprm, operand in base.items() if sprm not in replaced} | own
-
-
-def _rgb(colour: bytes) -> str | None:
-    return f"#{colour[:3].hex()}" if colour[3:] == b"\0" else None
-
-
-def _ink(look: Properties) -> str | None:
-    exact, named = _INK
-    return _rgb(look[exact]) if exact in look else _COLOURS.get(_number(look.get(named, b"")))
-
-
-def _shades(look: Properties, pair: tuple[int, int]) -> Iterator[str | None]:
-    """One for a run or a paragraph, and one for each cell of a row."""
-    exact, named = pair
-    stored = look[exact][1:] if exact in look else look.get(named, b"")[named == _CELL_SHADES[1] :]
-    size = 10 if exact in look else 2
-    for shade in (stored[at : at + size] for at in range(0, len(stored), size)):
-        if exact in look:
-            front, back, pattern = _rgb(shade[:4]), _rgb(shade[4:8]), _number(shade[8:])
-        else:
-            bits = _number(shade)
-            front, back, pattern = _COLOURS.get(bits & 31), _COLOURS.get(bits >> 5 & 31), bits >> 10
-        yield {0: back, 1: front or "black", 0x3F: None, 0xFFFF: None}.get(pattern, "")
-
-
 def _fonts(sttb: bytes) -> Iterator[str]:
     at = 4
-    for _ in range(_number(sttb[:2])):
+    for _ in range(integer(sttb[:2])):
         end = at + 1 + unpack_from("B", sttb, at)[0]
         yield sttb[at + 40 : end].decode("utf-16-le", "replace").partition("\0")[0]
         at = end
@@ -436,13 +352,3 @@ def _pieces(clx: bytes, at: int) -> Iterator[Piece]:
         is_narrow = bool(place & COMPRESSED)
         start = (place - COMPRESSED) // 2 if is_narrow else place
         yield Piece(range(first, last), start, is_narrow, modifier)
-
-
-def sprms(grpprl: bytes) -> Iterator[tuple[int, bytes]]:
-    at = 0
-    while at + 2 < len(grpprl):
-        (sprm,) = unpack_from("<H", grpprl, at)
-        given = _number(grpprl[at + 2 : at + (4 if sprm == _DEFINES_TABLE else 3)])
-        end = at + 2 + (1, 1, 2, 4, 2, 2, 1 + given, 3)[sprm >> 13]
-        yield sprm, grpprl[at + 2 : end]
-        at = end
