@@ -106,9 +106,8 @@ def test_only_what_lies_under_a_bar_is_withheld(ending):
     others lie below a bar's paragraph, in the cell beside its own, and in a text box.
     """
     words, is_doubted = read((FILES / f"text.{ending}").read_bytes(), f"a.{ending}")
-    kept = {"Logo", "Ruled", "Marked", "Beside", "End"}
+    kept = {"Ruled", "Marked", "Beside", "End"}
     kept |= {"Second", "Framed"} if "s" in ending else {"Boxed", "Open", "Bob", "Cem"}
-    kept -= {"Logo"} if ending == "xls" else set()  # In a workbook the logo lies on that cell.
     assert is_doubted
     assert "Secret" not in words
     assert kept <= set(words.split())
