@@ -43,6 +43,10 @@ class Packed:
     def unpack(self, lazily: bool = False) -> Document:
         return Stored.of(self.decoded).parse(Document, lazily, self._names)
 
+    def unheld(self) -> Document:
+        """Its blocks stay where they are, however few: a task may have hundreds of sources."""
+        return Stored.of(self.decoded).by_pages(Document, True, self._names)
+
     def without_blocks(self) -> Document:
         return Stored.of(self.decoded).without_blocks(Document, self._names)
 
@@ -120,10 +124,14 @@ async def analyze(
     most_bytes: int,
 ) -> Analyzed:
     """An analyst holds no more than `most_bytes` of evidence."""
-    is_unread = mode_named(request.mode).evidence_only
-    room = most_bytes if not is_unread and sum(one.size for one in sources) > most_bytes else None
-    documents = [source.unpack(lazily=is_unread or bool(room)) for source in sources]
-    return await answering.analyze(request, documents, analysts, runtime, room)
+    mode = mode_named(request.mode)
+    if mode.evidence_only or sum(one.size for one in sources) <= most_bytes:
+        documents = [source.unpack(lazily=mode.evidence_only) for source in sources]
+        return await answering.analyze(request, documents, analysts, runtime)
+    if mode.sift is None:
+        raise too_much_evidence(f"mode {request.mode}", most_bytes)
+    documents = [source.unheld() for source in sources]
+    return await answering.analyze(request, documents, analysts, runtime, most_bytes)
 
 
 def analyze_locally(

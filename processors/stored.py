@@ -129,7 +129,12 @@ class Stored:
 
     def parse(self, model: type[M], lazily: bool, more: bytes = b"") -> M:
         """`more` is further fields, each after a comma. Parsing holds the GIL, a page at a time."""
-        if self.end - self.start <= paging.PAGE_WEIGHT or self._extent[0] == self._extent[1]:
+        if self.end - self.start <= paging.PAGE_WEIGHT:
+            return _validated(model, self.read(self.start, self.end), more)
+        return self.by_pages(model, lazily, more)
+
+    def by_pages(self, model: type[M], lazily: bool, more: bytes) -> M:
+        if self._extent[0] == self._extent[1]:
             return _validated(model, self.read(self.start, self.end), more)
         blocks = StoredBlocks(self, paging.PAGE_WEIGHT)
         bare = self.without_blocks(model, more)
@@ -173,15 +178,14 @@ class StoredBlocks(Paged[Block]):
     """Blocks that are parsed when they are asked for, in pages of `size` bytes."""
 
     def __init__(self, stored: Stored, size: int) -> None:
-        self._made_of = stored, size
         read, spans = self._read, self._spans = stored.read, list(stored.spans(size))
         counts = (read(*span).count(_NEXT_BLOCK) + 1 for span in spans)
         self.starts = [0, *accumulate(counts)]
-        super().__init__(self.starts, lambda number: _parsed(read(*spans[number])))
+        super().__init__(self.starts, partial(_page, read, spans))
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Stored, int]]:
-        """Another process is told where they are, and reads them for itself."""
-        return type(self), self._made_of
+    def __getstate__(self) -> dict[str, object]:
+        """Another process is told only where they are."""
+        return {**vars(self), "_held": {}}
 
     def skim(self) -> Iterator[Block]:
         for span in self._spans:
@@ -208,6 +212,10 @@ def documents_in(data: Data) -> list[Document]:
 
 def _validated(model: type[M], data: bytes, more: bytes) -> M:
     return model.model_validate_json(data[:-1] + more + data[-1:] if more else data)
+
+
+def _page(read: Callable[[int, int], bytes], spans: list[tuple[int, int]], at: int) -> list[Block]:
+    return _parsed(read(*spans[at]))
 
 
 def _parsed(page: bytes) -> list[Block]:

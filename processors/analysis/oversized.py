@@ -7,10 +7,10 @@ from typing import TypeVar
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Document
 from ...schemas.request import Request
-from ..stored import too_much_evidence, weight
+from ..stored import weight
 from .answers.long_tables import always_kept
 from .citing import recited
-from .mode import mode_named
+from .mode import Sift, mode_named
 from .narrowing import Narrowed
 from .sifting import TooMuchKept
 
@@ -18,16 +18,20 @@ T = TypeVar("T")
 
 
 def on_what_bears(
-    work: Callable[[list[Document]], T], request: Request, documents: list[Document], room: int
+    work: Callable[[list[Document]], T],
+    request: Request,
+    documents: list[Document],
+    room: int,
+    sift: Sift | None = None,
 ) -> tuple[T, bool]:
     """What `work` makes of at most `room` bytes of evidence, and whether they had to be sifted."""
     mode = mode_named(request.mode)
     if mode.skims_tables and _fit_without_long_tables(documents, room):
         return work(documents), False
-    if mode.sift is None:
-        raise too_much_evidence(f"mode {request.mode}", room)
+    sift = sift or mode.sift
+    assert sift, f"{request.mode} takes no more than it can hold"
     try:
-        part = Narrowed(documents, mode.sift(request, documents, room))
+        part = Narrowed(documents, sift(request, documents, room))
     except TooMuchKept:
         raise CitestreamError(
             "limit_exceeded",

@@ -68,7 +68,7 @@ class ForgetRun:
         # The index may not have heard yet of a task that the log has.
         whole = {mark.id for mark in covered.marks} & inside
         ended = [*outside, *(Subject("task", tenant, name) for name in whole)]
-        await for_each(ended, lambda subject: forget(services, subject, fate))
+        await for_each(ended, lambda subject: forget(services, subject, fate, at=self.at))
         await self._settle()
         for digest, notes in uploads.items():
             await release(services, tenant, digest)

@@ -37,15 +37,22 @@ def fate_of(found: Checkpoints) -> Fate | None:
 
 
 async def forget(
-    services: Services, subject: Subject, fate: Fate, keep: Collection[str] = ()
+    services: Services,
+    subject: Subject,
+    fate: Fate,
+    keep: Collection[str] = (),
+    at: int | None = None,
 ) -> None:
-    """End a task or an operation. The bytes whose hashes are in `keep` stay, for memory's sake."""
+    """End a task or an operation. The bytes whose hashes are in `keep` stay, for memory's sake.
+
+    `at` is when the order reached Kafka, by whose clock runs are timed too.
+    """
     blobs, tenant, kept = services.blobs, subject.tenant, subject.id + FOR_MEMORY
     if keep:
         await blobs.write({marker(tenant, digest, kept): b"" for digest in keep})
     found = await services.log.read(subject)
     if steps.FORGOTTEN not in found:
-        mark = Forgetting(fate=fate, at=time.time_ns() // 10**6)
+        mark = Forgetting(fate=fate, at=at or time.time_ns() // 10**6)
         found = await services.log.commit(subject, steps.FORGOTTEN, mark)
     if fate != "withheld" and fate_of(found) not in (fate, "erased"):
         await services.log.commit(subject, steps.ERASED, Mark())

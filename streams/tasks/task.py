@@ -130,8 +130,8 @@ class Task:
         stage = "restore"
         if fate_of(self.checkpoints) not in (None, "expired"):
             error, mark = forgotten(self.work), self.checkpoints.get(steps.FORGOTTEN)
-            if mark and self.ticket.at < (mark.at or 0):
-                stage = "forget"
+            is_overtaken = self.ticket.at < mark.at if mark and mark.at else self.ticket.bound
+            stage = "forget" if is_overtaken else stage
         await outcomes.turn_away(self.services, self.ticket, "rejected", error, stage)
 
     async def erase(self) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....schemas.analysis import Citation
 from ....schemas.base import Model
+from ....schemas.errors import CitestreamError
 from ....schemas.request import Question
 from ...concurrency import gather_or_cancel
 from ...stored import skim
@@ -14,7 +15,8 @@ from ..narrowing import picked
 from ..prompting.session import Session
 from ..prompting.shapes import Calculation, CitableGroup
 from ..prompting.source_lines import passages_of
-from .shortlist import LONG, shortlists
+from .question import is_question
+from .shortlist import LONG, shortlists, sift_shortlists
 
 MOST = 5
 _VALUE = (
@@ -82,7 +84,7 @@ class _Shortlist(NamedTuple):
 async def consult_one(session: Session) -> Consulted:
     size, [first] = await _prepare(session, [session.request.instruction or ""])
     likely = await _shortlist(session, first)
-    parts = await session.ask(ONE, OneAnswer, likely.passages)
+    parts = await session.ask(ONE, OneAnswer, likely.passages) if first else []
     is_found = any(part.answer.findings for part in parts)
     read = _note_share(session, likely, size) if is_found else 1.0
     parts += [] if is_found else await session.ask(ONE, OneAnswer)
@@ -143,9 +145,15 @@ async def _check_values(
 async def _prepare(session: Session, texts: Sequence[str]) -> tuple[int, list[list[Citation]]]:
     """The sources' characters, and for each question the blocks to read first, if they are many."""
     size = sum(len(block.text) for one in session.documents for block in skim(one.blocks))
-    if size <= LONG or any(session.sights.values()):
-        return size, [[] for _ in texts]
-    return size, await session.locally(partial(shortlists, questions=texts))
+    if size > LONG and any(map(is_question, texts)) and not any(session.sights.values()):
+        try:
+            work, sift = partial(shortlists, questions=texts), partial(sift_shortlists, texts)
+            return size, await session.locally(work, sift)
+        except CitestreamError as error:
+            # Where the likeliest passages are too many to hold, all are read.
+            if error.code != "limit_exceeded":
+                raise
+    return size, [[] for _ in texts]
 
 
 async def _shortlist(session: Session, cited: Sequence[Citation]) -> _Shortlist:

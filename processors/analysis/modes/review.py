@@ -103,6 +103,7 @@ class Tested(Model):
     untested: dict[str, str]
     """The words of the rules that have no test."""
     complete: bool
+    limitations: list[str] = []
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
@@ -150,7 +151,8 @@ def _bearing(request: Request, documents: list[Document]) -> Iterator[Citation]:
 
 async def with_model(session: "Session") -> Analysis:
     async def test() -> bytes:
-        return (await session.locally(partial(run_tests, session.request))).to_bytes()
+        found = await session.locally(partial(run_tests, session.request))
+        return found.model_copy(update={"limitations": sorted(session.limitations)}).to_bytes()
 
     tested = Tested.model_validate_json(await session.runtime.keep("review-tests", test))
 
@@ -161,7 +163,8 @@ async def with_model(session: "Session") -> Analysis:
 
     batches = await gather_or_cancel([judge(names) for names in _batches(tested.untested)])
     judged = {name: ruling for batch in batches for name, ruling in batch.items()}
-    return _analysis(tested, judged | await _disputed(session, tested.untested, judged), [])
+    disputed = await _disputed(session, tested.untested, judged)
+    return _analysis(tested, judged | disputed, tested.limitations)
 
 
 async def _disputed(

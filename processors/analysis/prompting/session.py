@@ -15,6 +15,7 @@ from ...language.sentences import split
 from ...language.statements import affirmed, answered
 from ...language.tokens import words
 from ..citing import cited_by
+from ..mode import Sift
 from ..runtime import AnalysisRuntime
 from ..verification.derived import unrounded
 from ..verification.meaning import Case, Weight, covering, topic
@@ -91,13 +92,13 @@ class Session:
         self._reading = asyncio.Lock()
         self._everything: list[CitableGroup] | None = None
 
-    async def locally(self, work: Callable[[list[Document]], T]) -> T:
-        """Run `work` in another process: on the sources, or on what the mode's `sift` keeps."""
+    async def locally(self, work: Callable[[list[Document]], T], sift: Sift | None = None) -> T:
+        """Run `work` in another process: on the sources, or on what `sift` or the mode's keeps."""
         if self._room is None:
             return await self.runtime.compute(work, self.documents)
         from ..oversized import on_what_bears
 
-        inputs = work, self.request, self.documents, self._room
+        inputs = work, self.request, self.documents, self._room, sift
         result, was_sifted = await self.runtime.compute(on_what_bears, *inputs)
         if was_sifted:
             self.limitations.add(SIFTED)

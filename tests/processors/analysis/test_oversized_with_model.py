@@ -1,5 +1,6 @@
 """A language model reads more evidence than can be held, a stretch at a time."""
 
+import pickle
 import tracemalloc
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from citestream.processors import jobs, paging
 from citestream.processors.analysis import verify
 from citestream.processors.analysis.citing import cited_by
+from citestream.processors.analysis.prompting.session import SIFTED
 from tests.support.analysis import LocalRuntime
 from tests.support.long_texts import among, asking, filler, packed
 
@@ -85,6 +87,40 @@ async def test_a_question_is_put_first_to_the_likeliest_passages(server):
     assert (found.data["value"], found.findings[0].block) == ("Joan Reed", 1500)
     assert found.data["read"] == pytest.approx(len(shown(server)) / 1900, abs=0.01)
     assert found.data["read"] < 0.3
+
+
+async def test_the_likeliest_passages_hold_every_match_that_they_would_in_the_whole(server):
+    ships = {n: f"The ship Alma {n} docked at the north pier." for n in range(50, 1850, 150)}
+    server.script = lambda _: {"findings": [], "answer": ""}
+    asked = {"mode": "question", "instruction": "Which ships docked at the north pier?"}
+    await analysed(server, packed(among(ships, 1900)), 4 * MOST, **asked)
+    assert set(server.calls[0].lines.values()).issuperset(ships.values())
+
+
+async def test_an_instruction_that_is_no_question_needs_no_sifting(server):
+    asked = {"mode": "question", "instruction": "Summarise the risks."}
+    found = await analysed(server, packed(among({}, 1900)), **asked)
+    assert found.data["read"] == 1 and SIFTED not in found.limitations
+
+
+async def test_a_resumed_review_gives_the_same_result(server):
+    sources, runtime = packed(among({}, 600)), LocalRuntime()
+    asked = asking(sources, mode="document-review", instruction="It must not mention a dragon.")
+    first, again = [
+        await jobs.analyze(asked, sources, server.analysts(), runtime, MOST) for _ in range(2)
+    ]
+    assert first == again and SIFTED in again.analysis.limitations
+
+
+def test_blocks_go_to_another_process_without_being_read(tmp_path):
+    [one] = packed(among({}, 3))
+    (file := tmp_path / "evidence").write_bytes(one.decoded)
+    document = jobs.Packed(one.id, one.name, one.sha256, file).unheld()
+    sent = pickle.dumps(document)
+    assert document.blocks[0].text.encode() not in pickle.dumps(document)
+    assert list(pickle.loads(sent).blocks) == one.unpack().blocks
+    file.unlink()  # As when the task is erased. A call that cannot be loaded spoils the next.
+    assert len(pickle.loads(sent).blocks) == 3
 
 
 @pytest.mark.parametrize(
