@@ -24,13 +24,14 @@ from ...common.items import (
 from ...common.rows import GridCell, Row
 from ...common.sheets import Area, kept, merged, tables
 from ...contract import Job, Piece, Reading
+from ...failures import damaged
 from ...formats import XLS
 from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
 from .xls_bars import Covers, under_bars
-from .xls_book import workbook
+from .xls_book import workbook, worksheet
 
 #: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
@@ -44,7 +45,7 @@ _GROWTH = 8
 def read(job: Job, piece: Piece | None) -> Reading:
     with opened(job) as file:
         stream = file.stream("Workbook") or file.stream("Book")
-    return collect(_sheets(workbook(stream), stream, job), XLS.decoder)
+    return collect(_sheets(workbook(stream, job.media_type), stream, job), XLS.decoder)
 
 
 def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
@@ -54,7 +55,7 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
     for number, barred in enumerate(under_bars(stream, starts)):
         end = min((start for start in starts if start > starts[number]), default=len(stream))
         check_memory(end - starts[number], _GROWTH, job.limits)
-        sheet = book.sheet_by_index(number)
+        sheet = worksheet(book, number, job.media_type)
         release(stream)
         comments += len(sheet.cell_note_map)
         name = f"sheet:{sheet.name}"
@@ -63,7 +64,7 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, barred, has_filter and is_filtering)
+            items = _items(book, sheet, looks, barred, has_filter and is_filtering, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
         book.unload_sheet(number)
         vars(sheet).clear()  # It refers to itself, and so would stay until garbage is collected.
@@ -100,7 +101,7 @@ def _looks(book: Book) -> Iterator[Look]:
 
 
 def _items(
-    book: Book, sheet: Sheet, looks: list[Look], barred: Covers, is_filtered: bool
+    book: Book, sheet: Sheet, looks: list[Look], barred: Covers, is_filtered: bool, job: Job
 ) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
@@ -116,7 +117,9 @@ def _items(
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue
-            look = looks[cell.xf_index or 0]
+            if not 0 <= (style := cell.xf_index or 0) < len(looks):
+                raise damaged(job.media_type, "a cell's format is missing")
+            look = looks[style]
             text = _text(cell, look, bool(book.datemode))
             if place in closed[0] or column in closed[1]:
                 reported[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None

@@ -1,21 +1,25 @@
 """An Excel 97-2003 workbook as xlrd opens it, but with its strings in a file if they are many."""
 
 import io
-from collections.abc import Iterator
+import traceback
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from struct import pack, unpack_from
 from typing import cast
 
 from xlrd.biffh import XL_CONTINUE, XL_WORKBOOK_GLOBALS, XLRDError
 from xlrd.book import SUPPORTED_VERSIONS, Book
+from xlrd.sheet import Sheet
 
 from .....schemas.errors import CitestreamError
+from ...failures import damaged
 from .compound import Buffer, joined
 
 _IS_WIDE, _HAS_READING, _HAS_RUNS = 1, 4, 8
 _EXCEL_5 = 50
 
 
-def workbook(stream: Buffer) -> Book:
+def workbook(stream: Buffer, media_type: str) -> Book:
     """No sheet is loaded yet. This is `xlrd.open_workbook`, which takes no other class."""
     book = Book() if isinstance(stream, bytes) else _LargeBook()
     book.biff2_8_load(
@@ -30,7 +34,8 @@ def workbook(stream: Buffer) -> Book:
         message = "The workbook is of a version before Excel 5. Save it as .xlsx."
         raise CitestreamError("unsupported_type", message)
     try:
-        book.parse_globals()
+        with _complaints(media_type):
+            book.parse_globals()
     except XLRDError as error:
         if "encrypted" not in str(error):
             raise
@@ -38,7 +43,29 @@ def workbook(stream: Buffer) -> Book:
         raise CitestreamError("password_protected", message) from error
     book.nsheets = len(book.sheet_names())
     vars(book)["_sheet_list"] = [None] * book.nsheets
+    if any(style.font_index >= len(book.font_list) for style in book.xf_list):
+        raise damaged(media_type, "a font is missing")
     return book
+
+
+def worksheet(book: Book, number: int, media_type: str) -> Sheet:
+    with _complaints(media_type):
+        return book.sheet_by_index(number)
+
+
+@contextmanager
+def _complaints(media_type: str) -> Generator[None]:
+    """xlrd checks records by `assert`, and trips over those that lack a part.
+
+    Elsewhere such errors are taken for our own mistakes. Here it is given nothing but the file.
+    """
+    try:
+        yield
+    except (AssertionError, AttributeError, TypeError, NameError) as error:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__package__") != "xlrd":
+            raise
+        raise damaged(media_type, "a record is malformed") from error
 
 
 class _LargeBook(Book):

@@ -9,6 +9,7 @@ import olefile
 import pytest
 import xlwt
 
+from citestream.processors.readers.office.legacy import compound, xls_book
 from citestream.processors.readers.office.legacy.compound import written
 from citestream.schemas.errors import CitestreamError
 from tests.support.legacy import CELL, ROW, doc, item
@@ -209,3 +210,30 @@ def test_a_doc_that_lacks_some_of_its_text_is_refused():
 def test_a_long_doc_from_libreoffice_keeps_its_formats():
     data = doc([("First\r", item(0))], padding=2**25)
     assert texts(read_bytes(data, "a.doc")) == ["3. First"]
+
+
+def one_cell():
+    book = xlwt.Workbook()
+    book.add_sheet("Pay").write_merge(0, 0, 0, 1, "Fees")
+    return book.get_biff_data()
+
+
+@pytest.mark.parametrize(
+    ("record", "at"),
+    [(b"\xe0\0\x14\0", 4), (b"\xfd\0\x0a\0", 8), (b"\xe5\0\x0a\0\1", 4)],
+    ids=["font", "format", "merges"],
+)
+def test_a_damaged_xls_is_the_files_fault(record, at):
+    stream = bytearray(one_cell())
+    stream[stream.rindex(record) + at] = 0 if record[0] == 0xE5 else 0x7F
+    with pytest.raises(CitestreamError) as refusal:
+        read_bytes(written({"Workbook": bytes(stream)}), "a.xls")
+    assert refusal.value.code == "corrupt_source"
+
+
+def test_our_mistake_while_xlrd_reads_is_not(monkeypatch):
+    monkeypatch.setattr(compound, "_MOST_HELD", 4096)
+    monkeypatch.setattr(xls_book._Strings, "__getitem__", lambda self, number: self.missing)
+    with pytest.raises(CitestreamError) as refusal:
+        read_bytes(written({"Workbook": one_cell().ljust(9000)}), "a.xls")
+    assert refusal.value.code == "internal_error"
