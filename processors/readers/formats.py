@@ -133,20 +133,20 @@ ODF = Reader(
 DOC = Reader(
     (Format("application/msword", "doc dot", member="WordDocument"),),
     _deferred("office.legacy.doc:read"),
-    version=3,
+    version=4,
     libraries="office-oxide",
     extract=_deferred("office.legacy.doc:extract"),
 )
 XLS = Reader(
     (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
     _deferred("office.legacy.xls:read"),
-    version=3,
+    version=4,
     libraries="xlrd",
 )
 RTF = Reader(
     (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
     _deferred("office.legacy.rtf:read"),
-    version=3,
+    version=4,
     libraries="firecrawl-anydoc",
     extract=_deferred("office.legacy.rtf:extract"),
 )

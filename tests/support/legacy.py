@@ -1,6 +1,7 @@
 """Older Office files, and the shapes in them. No library writes `.doc` or draws in `.xls`."""
 
 import io
+import re
 from itertools import accumulate
 from pathlib import Path
 from struct import pack, pack_into
@@ -14,8 +15,9 @@ from citestream.processors.readers.office.legacy.compound import written
 #: It lends its styles, its fonts, and a list that counts 3., 3.1 and (a).
 _SAMPLE = Path(__file__).parents[1] / "processors/readers/office/clauses.doc"
 _NUMBERS = {"rotation": 4, "fillColor": 0x181, "fillOpacity": 0x182, "lineWidth": 0x1CB}
-_NUMBERS |= {"posh": 0x38F}
+_NUMBERS |= {"posh": 0x38F, "cropFromRight": 0x103}
 CELL, ROW = pack("<HB", 0x2416, 1), pack("<HBHB", 0x2416, 1, 0x2417, 1)
+DRAWING = b"\1\0\t\0\0\3".ljust(18, b"\0")  # A metafile.
 
 
 class Shape(NamedTuple):
@@ -54,7 +56,9 @@ def _record(kind, body, instance=0, is_container=False):
 
 
 def _store(shapes):
-    entries = b"".join(_record(0xF007, bytes(36) + shape.picture) for shape in shapes)
+    kinds = (0xF01A if shape.picture == DRAWING else 0xF01E for shape in shapes)
+    stored = (_record(k, bytes(17) + s.picture, 0x6E0) for k, s in zip(kinds, shapes, strict=True))
+    entries = b"".join(_record(0xF007, bytes(36) + one) for one in stored)
     return _record(0xF000, entries, is_container=True)
 
 
@@ -66,19 +70,27 @@ def item(level):
     return pack("<HBHH", 0x260A, level, 0x460B, 7)
 
 
-def doc(paragraphs, shapes=(), data=b"", padding=0):
-    """Each paragraph is its text with its mark, then its properties. `\\b` anchors each shape."""
+def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), deleted=""):
+    """Each paragraph is its text with its mark, then its properties.
+
+    `\\b` anchors each shape, and `\\1` each of the `pictures`, which are shapes too.
+    """
     with olefile.OleFileIO(_SAMPLE) as sample:
         text = bytearray(sample.openstream("WordDocument").read(1024))
         table = bytearray(sample.openstream("1Table").read())
     boxed = {number: f"{one.words}\r" for number, one in enumerate(shapes, 1) if one.words}
     body, story = "".join(words for words, _ in paragraphs), "".join(boxed.values())
-    paragraphs = [*paragraphs, (f"{story}\r", b"")]
+    head, foot = ("".join(words for words, _ in one) + "\r" * bool(one) for one in (header, footer))
+    margins = [one for part in (header, footer) if part for one in (*part, ("\r", b""))]
+    paragraphs = [*paragraphs, *margins, (f"{story}\r", b"")]
+    whole = f"{body}{head}{foot}{story}\r"
     edges = list(accumulate((2 * len(words) for words, _ in paragraphs), initial=1024))
-    text += f"{body}{story}\r".encode("utf-16-le")
+    text += whole.encode("utf-16-le")
     text += bytes(-len(text) % 512 + padding)
     first = len(text) // 512
-    text += _plc([1024, edges[-1]]).ljust(511, b"\0") + b"\1"
+    stored = [_inline(one) for one in pictures]
+    text += _runs(whole, accumulate(map(len, stored), initial=0), deleted)
+    data = b"".join(stored)
     for start in range(0, len(paragraphs), 10):
         own = [properties for _, properties in paragraphs[start : start + 10]]
         places = b"".join(pack("<B12x", 100 + 10 * place) for place in range(len(own)))
@@ -88,20 +100,24 @@ def doc(paragraphs, shapes=(), data=b"", padding=0):
     pages = [number % 2**16 for number in range(first + 1, len(text) // 512)]  # As LibreOffice.
     ends = [at + 1 for at, letter in enumerate(body) if letter == "\f"] + [len(body)]
     hooks = [at for at, letter in enumerate(body) if letter == "\b"]
+    in_margins = [at for at, letter in enumerate(head + foot) if letter == "\b"]
+    anchors = list(map(_anchor, range(1, 2**20), shapes))
     drawing = b"".join(shape.drawn(number) for number, shape in enumerate(shapes, 1))
     parts = {
         0xCA: _plc([0, *ends], pack("<2xi6x", -1) * len(ends)),
         0xFA: _plc([1024, edges[-1]], _plc([first % 2**16])),
         0x102: _plc([*edges[:-1:10], edges[-1]], _plc(pages)),
-        0x1A2: pack("<BI", 2, 16) + _plc([0, len(body + story) + 1], pack("<2xI2x", 1024)),
-        0x1DA: _plc([*hooks, len(body)], b"".join(map(_anchor, range(1, 2**20), shapes))),
+        0x1A2: pack("<BI", 2, 16) + _plc([0, len(whole)], pack("<2xI2x", 1024)),
+        0x1DA: _plc([*hooks, len(body)], b"".join(anchors[: len(hooks)])),
+        0x1E2: _plc([*in_margins, len(head + foot)], b"".join(anchors[len(hooks) :])),
+        0xF2: _plc([0] * 8 + [len(head)] * 2 + [len(head + foot)] * 4) if margins else b"",
         0x22A: _store(shapes) + b"\0" + _record(0xF002, drawing, is_container=True),
         0x25A: _plc(
             list(accumulate([*map(len, boxed.values()), 0], initial=0)),
             b"".join(pack("<14xI4x", number) for number in [*boxed, 0]),
         ),
     }
-    pack_into("<8I", text, 0x4C, len(body), 0, 0, 0, 0, 0, len(story), 0)
+    pack_into("<8I", text, 0x4C, len(body), 0, len(head + foot), 0, 0, 0, len(story), 0)
     for at, part in parts.items():
         pack_into("<II", text, at, len(table), len(part))
         table += part
@@ -114,10 +130,23 @@ def _anchor(number, shape):
     return pack("<I4iH4x", number, *edges, flags | shape.is_behind << 14)
 
 
-def inline_picture(png):
+def _inline(shape):
     """As the stream `Data` holds one."""
-    stored = _record(0xF01E, bytes(17) + png, 0x6E0)
+    stored = shape.drawn(1) + _store([shape])[8:]
     return pack("<IHH60x", 68 + len(stored), 68, 100) + stored
+
+
+def _runs(text, offsets, deleted):
+    """A page of formats, in which each picture is a run, and so are the `deleted` letters."""
+    parts = [part for part in re.split(f"({re.escape(deleted) or '(?!)'}|\1)", text) if part]
+    stored = []
+    for part in parts:
+        own = pack("<HBHI", 0x0855, 1, 0x6A03, next(offsets)) if "\1" in part else b""
+        own += pack("<HB", 0x0800, 1) * (part == deleted)
+        stored.append((bytes([len(own)]) + own).ljust(14, b"\0"))
+    edges = list(accumulate((2 * len(part) for part in parts), initial=1024))
+    page = _plc(edges, bytes(range(70, 70 + 7 * len(parts), 7))).ljust(140, b"\0")
+    return (page + b"".join(stored)).ljust(511, b"\0") + bytes([len(parts)])
 
 
 def xls(rows, shape):

@@ -10,7 +10,7 @@ from ...common.colours import ANY
 from ..reach import Origin, Place, within
 from . import overlap
 from .lines import Line, Lines
-from .shapes import Shape
+from .shapes import Patch, Shape
 
 #: By their numbers. The fourth, a letter or a line, is known only downwards.
 ORIGINS: dict[int, Origin] = {0: "margin", 1: "page", 2: "text"}
@@ -18,6 +18,8 @@ ORIGINS: dict[int, Origin] = {0: "margin", 1: "page", 2: "text"}
 IN_DOUBT = ""
 #: In points, between a text box's edge and its words.
 _PADDING = 7
+#: And how far a logo may jut into the room for text, which its header then pushes away.
+_JUT = 40
 
 
 class Float(NamedTuple):
@@ -30,7 +32,7 @@ class Float(NamedTuple):
     """Whether the text does not flow round it."""
     is_behind: bool
     words: range
-    """Where its own text is."""
+    """Where its own text is, or else its mark."""
 
 
 class Cover(NamedTuple):
@@ -41,19 +43,43 @@ class Cover(NamedTuple):
     """Whether it is a text box's."""
 
 
-def covers(floats: Sequence[Float], lines: Lines, room: Box, is_margin: bool) -> Iterator[Cover]:
+class Margin(NamedTuple):
+    """A header or a footer."""
+
+    edge: float
+    """From the top of the page to that of a header, or to the bottom of a footer."""
+    is_footer: bool
+
+
+def is_logo(one: Float, room: Box) -> bool:
+    """Of a header's or footer's shape: whether it is a picture that keeps clear of the body."""
+    _, top, _, bottom = _in_room(one, room)
+    if not one.shape.picture_number:
+        return False
+    if _origins(one)[1] == "text":
+        return bottom - top <= 2 * _JUT and top >= -2 * _JUT and bottom <= 2 * _JUT
+    return bottom <= _JUT or top >= room[3] - room[1] - _JUT
+
+
+def covers(
+    floats: Sequence[Float], lines: Lines, room: Box, margin: Margin | None
+) -> Iterator[Cover]:
     """`floats` go from the lowest to the topmost, and `room` is the page's for text."""
     anchors = sorted((one.at, level) for level, one in enumerate(floats))
     for level, one in enumerate(floats):
         own, place = lines.number(one.at), _place(one)
         if own == len(lines) or not one.is_unwrapped or one.shape.properties.get("fPseudoInline"):
             continue
-        if not (reach := place.reach(room, is_margin)):
+        if not (reach := place.reach(room, margin is not None)):
             continue
         near = _reached(lines, own, *reach)
         span, is_bar = range(near[0].start, near[-1].end), place.is_thick and one.shape.is_bar
+        box = _in_room(one, room)
         if one.is_behind or one.shape.properties.get("fBehindDocument"):
             yield from [Cover(span, one.shape.colour)] if is_bar else []
+            if margin and not is_bar and is_logo(one, room):  # Words may not show on it.
+                for outer, _ in one.shape.patches(box):
+                    yield from _on_lines(one, (outer, None), lines, near, room, margin)
             continue
         first, last = (bisect_left(anchors, (at,)) for at in (span.start, span.stop))
         lower = [
@@ -64,13 +90,10 @@ def covers(floats: Sequence[Float], lines: Lines, room: Box, is_margin: bool) ->
             for low, is_beside in lower:
                 if place.may_cover(_place(low), room, is_beside):
                     yield Cover(low.words, ANY, is_boxed=True)
-        elif patch := one.shape.patch(_in_room(one, room)):
-            found = [
-                *_on_lines(one, patch, lines, near, room, is_margin),
-                *_on_boxes(one, patch[1], lower, room),
-            ]
-            # Where a header's lines stand is not known, and most letterheads have their logo there.
-            yield from (cover for cover in found if cover.paper == ANY or not is_margin)
+        outline = [(side, None) for side in one.shape.outline(box)]
+        for patch in outline if is_bar else one.shape.patches(box):
+            yield from _on_lines(one, patch, lines, near, room, margin)
+            yield from _on_boxes(one, patch, lower, room)
 
 
 def _reached(lines: Lines, own: int, above: float, below: float) -> list[Line]:
@@ -83,11 +106,11 @@ def _reached(lines: Lines, own: int, above: float, below: float) -> list[Line]:
 
 def _on_lines(
     one: Float,
-    patch: tuple[Box, Box | None],
+    patch: Patch,
     lines: Lines,
     near: list[Line],
     room: Box,
-    is_margin: bool,
+    margin: Margin | None,
 ) -> Iterator[Cover]:
     (outer, core), own = patch, lines.number(one.at)
     width, height = size = room[2] - room[0], room[3] - room[1]
@@ -95,15 +118,18 @@ def _on_lines(
         outer, core = (-inf, outer[1], inf, outer[3]), None
     if _origins(one)[1] == "text":
         placed = list(overlap.from_paragraph(lines, own, width, outer))
+    elif margin:
+        top = overlap.top_of(lines, width, margin.edge) if margin.is_footer else margin.edge
+        placed, core = overlap.from_top(lines, width, top - room[1], outer), None
     else:
-        placed = None if is_margin else overlap.from_page(lines, own, size, outer)
+        placed = overlap.from_page(lines, own, size, outer)
     for found in placed or ():
         if core and overlap.surely_covers(core, found, width):
             yield Cover(range(found.line.start, found.line.end), ANY)
-        elif overlap.may_cover(outer, found, width):
+        elif overlap.may_cover(outer, found, width, margin is not None):
             yield Cover(range(found.line.start, found.line.end), IN_DOUBT)
     if placed is None and outer[1] < height and outer[3] > 0:
-        fills_page = core and core[1] <= 0 and core[3] >= height and not is_margin
+        fills_page = core and core[1] <= 0 and core[3] >= height
         for line in (line for line in near if overlap.may_be_across(outer, line, width)):
             is_sure = core and fills_page and overlap.is_surely_across(core, line, width)
             paper = ANY if is_sure and line == lines[own] else IN_DOUBT
@@ -111,10 +137,10 @@ def _on_lines(
 
 
 def _on_boxes(
-    one: Float, core: Box | None, lower: list[tuple[Float, bool]], room: Box
+    one: Float, patch: Patch, lower: list[tuple[Float, bool]], room: Box
 ) -> Iterator[Cover]:
     """Each of the `lower` ones comes with whether it hangs on the same paragraph."""
-    place = Place(_in_room(one, room), *_origins(one))
+    place, core = Place(patch[0], *_origins(one)), patch[1]
     for low, is_beside in (pair for pair in lower if pair[0].shape.has_words):
         left, top, right, bottom = _in_room(low, room)
         words = left + _PADDING, top + _PADDING / 2, right - _PADDING, bottom - _PADDING / 2

@@ -1,31 +1,29 @@
 """Word 97-2003 documents.
 
-office-oxide gives the text with its tracked changes accepted, but not the numbers of its clauses.
+office-oxide gives the text with its tracked changes accepted, but neither its clauses' numbers nor
+its pictures as they are shown.
 """
 
 import re
-from base64 import b64decode
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
-from itertools import islice
+from math import inf
 from mmap import mmap
 from typing import IO, Any
 
 import office_oxide
-from rapidfuzz import fuzz
 
 from .....schemas.errors import CitestreamError
+from ...common.colours import ANY
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
     PICTURE,
-    Enclosed,
     Item,
     Passage,
     Unread,
     collect,
-    content_key,
     numbered,
     struck,
     superscript,
@@ -37,18 +35,20 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
-from .compound import Compound, opened, release, written
-from .doc_excerpts import is_short, picture_spans, stretches, with_pictures
-from .doc_lists import Label, labels
+from .bars import IN_DOUBT
+from .compound import Buffer, Compound, opened, release, written
+from .doc_bars import layers
+from .doc_excerpts import is_short, stretches
+from .doc_lists import Label, Labels
 from .doc_looks import Looks
-from .doc_marks import BACKDROP, COVERED_PICTURE, DELETED, LOST, UNSEEN, respell
+from .doc_marks import DELETED, LOST, UNSEEN, respell
+from .doc_pictures import placed
+from .pictures import address_of, write
 
 #: An element of office-oxide's JSON.
 Node = dict[str, Any]
 
 _UNSEEN_WORDS = re.compile(rf"{UNSEEN}(?:\s*{UNSEEN})*")
-#: How many numbered paragraphs may be missing from the library's reading, in a row.
-_LOOKAHEAD = 5
 #: How the stream `WordDocument` begins, and two of the flags in its twelfth byte.
 _WORD_97, _WORD_6, _IS_ENCRYPTED, _IN_TABLE_1 = b"\xec\xa5", b"\xdc\xa5", 1, 2
 
@@ -59,44 +59,47 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    digest, start, stop = key.split()
+    name, start, stop = address_of(key).split()
     with opened(job) as file:
-        stored = file.between("Data", range(int(start), int(stop)))
-    pictures = _pictures(_sections(with_pictures(stored)))
-    out.write(next(b64decode(data) for data in pictures if content_key(data) == digest))
+        name = _tables(file.between("WordDocument", range(12))) if name == "Table" else name
+        write(job, key, iter([file.between(name, range(int(start), int(stop)))]), out)
 
 
 def _items(file: Compound) -> Iterator[Item]:
     looks, job = _looks(file), file.job
-    marks = respell(looks)
-    document = _Document(labels(looks), marks)
+    floats, covers, has_a_backdrop = layers(looks)
+    pictures, marks = placed(looks, floats, covers), respell(looks, covers)
+    document = _Document(Labels(looks), pictures, marks)
     has_objects = any(path[0] == "ObjectPool" for path in file.container.listdir())
 
-    def parted() -> Iterator[Item]:
-        for excerpt, lead in stretches(looks, job.limits):
-            release(looks.text, looks.table)
-            sections = _sections(excerpt)
-            del sections[0]["elements"][:lead]
-            yield from document.body(sections)
-        for span in picture_spans(data := looks.data(), job.limits):
-            stored = data[span.start : span.stop]
-            release(data)
-            yield from document.body(_sections(with_pictures(stored)), span)
+    def body() -> Iterator[Item]:
+        if is_short(max(job.path.stat().st_size, looks.stories[-1].stop), job.limits):
+            yield from document.body(_sections(_respelled(looks)))
+        else:
+            for excerpt, lead in stretches(looks, job.limits):
+                release(looks.text, looks.table)
+                sections = _sections(excerpt)
+                del sections[0]["elements"][:lead]
+                yield from document.body(sections)
+        yield from document.pictures_before(looks.stories[0].stop)
 
-    size = job.path.stat().st_size
-    is_whole = is_short(max(size, looks.stories[-1].stop), job.limits)
-    body = document.body(_sections(_respelled(looks)), range(size)) if is_whole else parted()
-    yield from with_bold_titles(body, document.titles)
+    yield from with_bold_titles(body(), document.titles)
     yield from [PICTURE] * has_objects
     yield from document.margins
+    yield from document.pictures_before(inf)
     yield from [EMBEDDED_FILE] * has_objects
-    yield from [DOUBTFUL_TEXT] * (BACKDROP in marks)
+    yield from [DOUBTFUL_TEXT] * (has_a_backdrop or any(c.paper in (ANY, IN_DOUBT) for c in covers))
 
 
 def _respelled(looks: Looks) -> bytes:
     """The library takes the stream of tables under either of its names."""
     streams = {"WordDocument": looks.text, "1Table": looks.table, "Data": looks.data()}
     return written({name: bytes(stream) for name, stream in streams.items()})
+
+
+def _tables(text: Buffer) -> str:
+    """The name of their stream."""
+    return "1Table" if text[11] & _IN_TABLE_1 else "0Table"
 
 
 def _looks(file: Compound) -> Looks:
@@ -109,7 +112,7 @@ def _looks(file: Compound) -> Looks:
     if text[11] & _IS_ENCRYPTED:
         message = "The file is protected by a password. Send a copy without one."
         raise CitestreamError("password_protected", message)
-    table = file.stream("1Table" if text[11] & _IN_TABLE_1 else "0Table")
+    table = file.stream(_tables(text))
     text = text if isinstance(text, mmap) else bytearray(text)
     looks = Looks(text, table, cache(lambda: file.stream("Data")))
     # The library would read what there is.
@@ -122,27 +125,20 @@ def _sections(data: bytes) -> list[Node]:
     return office_oxide.Document.from_bytes(data, "doc").to_ir()["sections"]
 
 
-def _pictures(node: Any) -> Iterator[str]:
-    if isinstance(node, dict) and node.get("type") == "image" and node.get("data"):
-        yield node["data"]
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _pictures(child)
-
-
 class _Document:
-    def __init__(self, labels: Iterator[Label], marks: set[str]) -> None:
-        self._coming, self._labels, self._marks = labels, deque[Label](), marks
+    def __init__(self, labels: Labels, pictures: list[tuple[int, Item]], marks: set[str]) -> None:
+        self._labels, self._pictures, self._marks = labels, deque(pictures), marks
         self._bold: set[Passage] = set()
-        self._keys: dict[str, str] = {}
-        self._stored = range(0)
         self.titles: set[Passage] = set()
         """Those that are bold and may be."""
         self.margins: dict[Item, None] = {}
 
-    def body(self, sections: list[Node], stored: range = range(0)) -> Iterator[Item]:
-        """`stored` is the part of the stream `Data` that their pictures lie in."""
-        self._bold, self._stored = set(), stored
+    def pictures_before(self, end: float) -> Iterator[Item]:
+        while self._pictures and self._pictures[0][0] < end:
+            yield self._pictures.popleft()[1]
+
+    def body(self, sections: list[Node]) -> Iterator[Item]:
+        self._bold = set()
         for section in sections:
             yield from self.items(section["elements"])
         self.margins |= dict.fromkeys(
@@ -151,14 +147,17 @@ class _Document:
             for name, margin in section.items()
             for kind in ("header", "footer")
             if name.endswith(kind) and margin
-            for item in self.items(margin["content"])
+            for item in self._apart(margin["content"])
         )
 
     def items(self, nodes: list[Node], depth: int = 0) -> Iterator[Item]:
         for node in nodes:
             match node.get("type", "list"):
                 case "paragraph" | "heading":
-                    yield from self._paragraph(node, depth)
+                    label = self._labels.take("".join(r.get("text", "") for r in node["content"]))
+                    yield from self.pictures_before(label.span.start if label else 0)
+                    yield from self._paragraph(node, depth, label)
+                    yield from self.pictures_before(label.span.stop if label else 0)
                 case "list":
                     for entry in node["items"]:
                         nested = [entry["nested"]] if entry.get("nested") else []
@@ -166,24 +165,26 @@ class _Document:
                 case "table":
                     yield from table(list(self._rows(node["rows"])))
                 case "text_box":
-                    yield from self.items(node["content"])
+                    yield from self._apart(node["content"])
                 case "footnote" | "endnote":
                     kind = "comment" if node.get("marker") == "comment" else "footnote"
-                    for item in self.items(node["content"]):
+                    for item in self._apart(node["content"]):
                         is_text = isinstance(item, Passage)
                         yield (
                             Passage(item.text, kind, node.get("author"), is_aside=True)
                             if is_text
                             else item
                         )
-                case "image" if COVERED_PICTURE not in self._marks and (data := node.get("data")):
-                    digest, stored = content_key(data), self._stored
-                    key = self._keys.setdefault(digest, f"{digest} {stored.start} {stored.stop}")
-                    yield Enclosed(key, "The picture", len(data) * 3 // 4, PICTURE.code)
-                case "thematic_break" | "page_break" | "column_break":
+                case "image" | "thematic_break" | "page_break" | "column_break":
                     pass
                 case _:
                     yield PICTURE
+
+    def _apart(self, nodes: list[Node]) -> Iterator[Item]:
+        """Of a note, a header or a text box, which the library gives as plain paragraphs."""
+        for node in nodes:
+            is_plain = node.get("type") == "paragraph"
+            yield from self._paragraph(node, 0, None) if is_plain else self.items([node])
 
     def _rows(self, rows: list[Node]) -> Iterator[list[DocumentCell]]:
         covered_until: dict[int, int] = defaultdict(int)
@@ -207,7 +208,7 @@ class _Document:
                 column += across
             yield cells
 
-    def _paragraph(self, node: Node, depth: int) -> Iterator[Item]:
+    def _paragraph(self, node: Node, depth: int, label: Label | None) -> Iterator[Item]:
         runs: list[Node] = node["content"]
         worded = [run for run in runs if run.get("text", "").strip()]
         text, unseen = "".join(map(_shown, runs)), 0
@@ -218,12 +219,11 @@ class _Document:
         is_illegible = LOST in self._marks and LOST in text
         text = text.replace(LOST, "\ufffd") if is_illegible else text
         level = node.get("level")
-        if text and (level or depth):
-            found = self._label(text)
-            # The library takes a short first line for a heading, whatever it says.
-            level = level if found or may_be_title(text) else None
-            label, depth = (found[0], found[1] or depth) if found else ("", depth)
-            text = text if text.startswith(label) else f"{label} {text}"
+        is_styled = label and label.text is not None and not label.depth
+        # The library takes a short first line for a heading, whatever it says.
+        level = level if is_styled or may_be_title(text) else None
+        if label and text:
+            text, depth = f"{label.text or ''} {text}".lstrip(), label.depth or depth
         kind = "heading" if level else "list-item" if depth else "paragraph"
         passage = Passage(text, kind, level=level or depth or None)
         if all(run.get("bold") for run in worded):
@@ -235,20 +235,11 @@ class _Document:
         if is_illegible:
             yield Unread("text_illegible")
 
-    def _label(self, text: str) -> tuple[str, int | None] | None:
-        """No number is better than another clause's."""
-        self._labels += islice(self._coming, _LOOKAHEAD - len(self._labels))
-        for place, (label, words, depth) in enumerate(self._labels):
-            if fuzz.partial_ratio(text[:200], words[:400]) > 80:
-                for _ in range(place + 1):
-                    self._labels.popleft()
-                return label, depth
-        return None
-
 
 def _shown(run: Node) -> str:
     text = (
         "\n" if run["type"] == "line_break" else with_private_symbols(run.get("text", ""), "Symbol")
     )
+    text = text.replace("\x0e", "\n")  # A column's end.
     text = superscript(text) if run.get("vertical_align") == "superscript" else text
     return struck(text) if run.get("strikethrough") else text

@@ -1,27 +1,34 @@
 """Where the shapes of a Word 97-2003 file lie. The structures are named as in [MS-DOC]."""
 
 import re
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from math import inf
 from struct import iter_unpack, unpack_from
+from typing import NamedTuple
 
 from .....schemas.evidence import Box
 from ..reach import Place, least_height, widest
-from .bars import ORIGINS, Cover, Float, covers
+from .bars import ORIGINS, Cover, Float, Margin, covers, is_logo
 from .doc_looks import PLC_SED, Looks
 from .doc_properties import Paragraph, sprms
-from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch
+from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch, spread
 from .shapes import Shape, shapes, stored_pictures
 
 #: Where the FIB gives the place of each structure.
-_DRAWINGS, BODY_SHAPES, BODY_BOXES = 0x22A, 0x1DA, 0x25A
+_DRAWINGS, BODY_SHAPES, BODY_BOXES, HEADERS = 0x22A, 0x1DA, 0x25A, 0xF2
 #: For the body and the headers: its story and shapes, then its text boxes' story and their list.
 _LAYERS = (0, BODY_SHAPES, 6, BODY_BOXES), (2, 0x1E2, 7, 0x26A)
 _BELOW_TEXT, _WRAPPING, _UNWRAPPED = 0x4000, 0x1E0, 0x060
 #: The paper's width and height, then its left, top, right and bottom margins, as they are if unset.
 _PAGE = {0xB01F: 12240, 0xB020: 15840, 0xB021: 1800, 0x9023: 1440, 0xB022: 1800, 0x9024: 1440}
+#: And how far its header and its footer stand from the paper's edge.
+_PAGE |= {0xB017: 720, 0xB018: 720}
+#: Which of a section's six stories are footers. As many separators of notes come first.
+_STORIES, _FOOTERS = 6, (2, 3, 5)
 _TWIPS = 20
 #: A paragraph's properties. Of two, the first is the newer.
 _BEFORE, _AFTER, _SPACING, _INDENT, _ALIGNMENT = (
@@ -36,37 +43,58 @@ _SCATTERING = 0x8418, 0x841A, 0x2441
 _UNSHOWN = re.compile("\x13[^\x13-\x15]*|[\2-\x08\x0c-\x1f]")
 
 
-def has_a_shape_among_text(looks: Looks) -> bool:
-    """Whether one lies behind the text, or on it and is thicker than a rule."""
-    for _, listed, _, _ in _LAYERS:
-        for _, _, place, flags in anchors(looks.part(listed)):
-            if flags & _BELOW_TEXT or (place.is_thick and flags & _WRAPPING == _UNWRAPPED):
-                return True
-    return False
+class Layers(NamedTuple):
+    floats: list[Float]
+    covers: list[Cover]
+    has_a_backdrop: bool
+    """Whether a shape lies behind the text, or among it and is thicker than a rule."""
 
 
-def near_bars(looks: Looks) -> Iterator[Cover]:
+def layers(looks: Looks) -> Layers:
     if not any(looks.part(listed) for _, listed, _, _ in _LAYERS):
-        return
-    drawn = _drawn(looks)
+        return Layers([], [], False)
+    drawn, (room, margins) = _drawn(looks), _page(looks)
+    every, found, has_a_backdrop = list[Float](), list[Cover](), False
     for story, listed, box_story, texts in _LAYERS:
         words = dict(boxes(looks.part(texts), looks.stories[box_story].start))
         floats: dict[int, Float] = {}
-        for at, number, place, flags in anchors(looks.part(listed)):
-            if shape := drawn.get(number):
-                span = words.get(number, range(0))
-                has_words = bool(looks.letters(span).strip())
-                floats[number] = Float(
-                    replace(shape, has_words=has_words) if span else shape,
-                    looks.stories[story].start + at,
-                    place,
-                    flags & _WRAPPING == _UNWRAPPED,
-                    bool(flags & _BELOW_TEXT),
-                    span,
-                )
-        if stacked := [floats[number] for number in drawn if number in floats]:
-            lines = Lines(_lines(looks, looks.stories[story]))
-            yield from covers(stacked, lines, _room(looks), is_margin=story > 0)
+        for offset, number, place, flags in anchors(looks.part(listed)):
+            at, span = looks.stories[story].start + offset, words.get(number, range(0))
+            shape = drawn.get(number, Shape())
+            one = floats[number] = Float(
+                replace(shape, has_words=bool(looks.letters(span).strip())) if span else shape,
+                at,
+                place,
+                flags & _WRAPPING == _UNWRAPPED,
+                bool(flags & _BELOW_TEXT),
+                span or range(at, at + 1),
+            )
+            is_among_text = one.is_behind or (place.is_thick and one.is_unwrapped)
+            has_a_backdrop |= is_among_text and not (story and is_logo(one, room))
+        stacked = [floats[number] for number in drawn if number in floats]
+        every += stacked
+        for span, is_footer, own in _by_story(looks, story, stacked):
+            margin = margins[is_footer] if story else None
+            found += covers(own, Lines(_lines(looks, span)), room, margin)
+    return Layers(every, found, has_a_backdrop)
+
+
+def _by_story(
+    looks: Looks, story: int, floats: list[Float]
+) -> Iterator[tuple[range, bool, list[Float]]]:
+    """The body, or each header and footer: where it is, whether it is a footer, and its shapes."""
+    whole, stored = looks.stories[story], looks.part(HEADERS) if story else b""
+    starts = sorted(whole.start + at for at in unpack_from(f"<{len(stored) // 4}I", stored))
+    edges = [whole.start, *(min(at, whole.stop) for at in starts), whole.stop]
+    found = defaultdict[int, list[Float]](list)
+    for one in floats:
+        found[bisect_right(starts, one.at)].append(one)
+    for place, own in found.items():
+        yield (
+            range(*edges[place : place + 2]),
+            bool(place) and (place - 1) % _STORIES in _FOOTERS,
+            own,
+        )
 
 
 def anchors(stored: bytes) -> Iterator[tuple[int, int, Place, int]]:
@@ -95,7 +123,8 @@ def _drawn(looks: Looks) -> dict[int, Shape]:
         end = at + 8 + unpack_from("<I", stored, at + 4)[0]
         parts.append(stored[at:end])
         at = end + 1
-    pictures = stored_pictures(b"".join(parts[:1]), looks.text)
+    (start,) = unpack_from("<I", looks.text, _DRAWINGS)
+    pictures = stored_pictures(b"".join(parts[:1]), "Table", start, looks.text)
     return {shape.id: shape for part in parts[1:] for shape in shapes(part, pictures)}
 
 
@@ -110,11 +139,11 @@ def _lines(looks: Looks, story: range) -> Iterator[Line]:
                 start, paragraph.span.stop, least_height(0), letters, size, size, is_tall=True
             )
         else:
-            yield from _prose(paragraph, start, looks.size(paragraph))
+            yield from _prose(paragraph, start, looks.size(paragraph), story.start > 0)
         start = paragraph.span.stop
 
 
-def _prose(paragraph: Paragraph, start: int, size: float) -> Iterator[Line]:
+def _prose(paragraph: Paragraph, start: int, size: float, is_margin: bool) -> Iterator[Line]:
     """A page break parts it."""
     own = paragraph.properties
 
@@ -129,6 +158,7 @@ def _prose(paragraph: Paragraph, start: int, size: float) -> Iterator[Line]:
         is_tall = "\1" in words or "\v" in words
         is_scattered = is_tall or "\t" in words or any(map(number, _SCATTERING))
         alignment = {1: CENTRED, 2: RIGHT}.get(number(*_ALIGNMENT), LEFT)
+        left, centre, right = spread(words.replace("\1", ""), alignment) if is_margin else (0, 0, 0)
         yield Line(
             start,
             end,
@@ -139,20 +169,25 @@ def _prose(paragraph: Paragraph, start: int, size: float) -> Iterator[Line]:
             *(number(*names) / _TWIPS for names in ([_BEFORE], [_AFTER], _INDENT)),
             alignment=SCATTERED if is_scattered else alignment,
             is_tall=is_tall,
+            at_left=left,
+            at_centre=centre,
+            at_right=right,
         )
         start = end
 
 
-def _room(looks: Looks) -> Box:
-    """The widest that any section leaves for text."""
+def _page(looks: Looks) -> tuple[Box, list[Margin]]:
+    """The widest room that any section leaves for text, and the first one's header and footer."""
+    margins: list[Margin] = []
     stored, rooms = looks.part(PLC_SED), list[Box]()
     count = len(stored) // 16
     for (at,) in iter_unpack("<2xI6x", stored[4 * count + 4 :][: 12 * count]):
         size = int.from_bytes(looks.text[at : at + 2], "little")
         own = dict(sprms(bytes(looks.text[at + 2 : at + 2 + size])))
-        width, height, left, top, right, bottom = (
+        width, height, left, top, right, bottom, header, footer = (
             abs(int.from_bytes(own[sprm], "little", signed=True) if sprm in own else usual) / _TWIPS
             for sprm, usual in _PAGE.items()
         )
         rooms.append((left, top, width - right, height - bottom))
-    return widest(rooms)
+        margins = margins or [Margin(header, False), Margin(height - footer, True)]
+    return widest(rooms), margins or [Margin(0, False)] * 2

@@ -1,20 +1,19 @@
 """A long Word 97-2003 file as several short ones, since office-oxide reads only whole files.
 
-Each holds a stretch of the text with its text boxes, or else the notes and headers, or some of the
-pictures; and only those structures of [MS-DOC] that the library looks at.
+Each holds a stretch of the text with its text boxes, or else the notes and headers; and only those
+structures of [MS-DOC] that the library looks at.
 """
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from struct import pack, pack_into, unpack_from
 
 from .....schemas.config import Limits
-from ...sizes import ENCODED_GROWTH, check_memory
+from ...sizes import check_memory
 from . import doc_looks as fib
-from .compound import Buffer, written
-from .doc_bars import BODY_BOXES, BODY_SHAPES, anchors, boxes
+from .compound import written
+from .doc_bars import BODY_BOXES, BODY_SHAPES, HEADERS, anchors, boxes
 from .doc_looks import PAGE, Looks
 from .doc_properties import OUTLINE, Paragraph
 
@@ -23,13 +22,11 @@ _GROWTH, _MARK_BYTES = 64, 5000
 #: A stretch has one character for so many bytes of a reader's memory. A few are read as one.
 _SHARE, _FEW = 4096, 4
 #: Where the FIB gives the headers' stories and text boxes, and the comments with their authors.
-_OF_THE_REST = 0xF2, 0x26A, 0xBA, 0xC2, 0x1BA
+_OF_THE_REST = HEADERS, 0x26A, 0xBA, 0xC2, 0x1BA
 _FIB_BYTES, _MAGIC_AND_VERSION, _IN_TABLE_1 = 1024, b"\xec\xa5\xc1\0", 0x200
 _BOXES_STORY = 6
 #: The library guesses at headings in a file's first line, and in a file that gives no outline.
 _EARLIER, _TOP_LEVEL = "Earlier.\r", pack("<HB", OUTLINE, 0)
-#: A picture's `PICF` has these after its length.
-_PICTURE = re.compile(rb"\x44\0[\x64\x66]\0")
 
 
 def stretch_size(limits: Limits) -> int:
@@ -71,28 +68,6 @@ def stretches(looks: Looks, limits: Limits) -> Iterator[tuple[bytes, int]]:
         BODY_BOXES: _box_list(loose),
     }
     yield _file(looks, "\f" * (count - 1) + "\r", False, rest, parts), 0
-
-
-def picture_spans(data: Buffer, limits: Limits) -> Iterator[range]:
-    """Parts of the stream `Data`, each of whole pictures."""
-    start = at = 0
-    while start < len(data):
-        found = _PICTURE.search(data, at + 4)
-        edge = found.start() - 4 if found else len(data)
-        size = int.from_bytes(data[edge : edge + 4], "little")
-        is_picture = found and 0x44 < size <= len(data) - edge
-        if not found or (is_picture and edge - start >= stretch_size(limits)):
-            check_memory(edge - start, ENCODED_GROWTH, limits)
-            yield range(start, edge)
-            start = edge
-        at = edge + (size if is_picture else 1)
-
-
-def with_pictures(data: bytes) -> bytes:
-    """A file of no text, whose stream `Data` is this."""
-    text = bytearray(_FIB_BYTES) + b"\r"
-    clx = _clx(b"", [(1, 2 * _FIB_BYTES | fib.COMPRESSED, 0)])
-    return _packed(text, 0, [1], {fib.CLX: clx}, data)
 
 
 def _spans(looks: Looks, limits: Limits) -> Iterator[range]:
@@ -179,7 +154,7 @@ def _file(
         text += b"".join(kept)
     lengths = [sum(map(len, stories.get(number, ()))) for number in range(len(looks.stories))]
     lengths[0] += len(lead) + (0 in stories)
-    return _packed(text, unpack_from("<H", looks.text, 6)[0], lengths, parts, b"")
+    return _packed(text, unpack_from("<H", looks.text, 6)[0], lengths, parts)
 
 
 def _moved(page: bytes, old: range, start: int) -> bytes:
@@ -189,13 +164,11 @@ def _moved(page: bytes, old: range, start: int) -> bytes:
     return _plc(moved, page[4 * len(edges) :])
 
 
-def _packed(
-    text: bytearray, language: int, lengths: list[int], parts: dict[int, bytes], data: bytes
-) -> bytes:
+def _packed(text: bytearray, language: int, lengths: list[int], parts: dict[int, bytes]) -> bytes:
     pack_into("<4s2xH2xH", text, 0, _MAGIC_AND_VERSION, language, _IN_TABLE_1)
     pack_into(f"<{len(lengths)}I", text, fib.STORIES, *lengths)
     table = bytearray(4)  # To the library, what lies at 0 is absent.
     for at, part in parts.items():
         pack_into("<2I", text, at, len(table), len(part))
         table += part
-    return written({"WordDocument": bytes(text), "1Table": bytes(table), "Data": data})
+    return written({"WordDocument": bytes(text), "1Table": bytes(table)})

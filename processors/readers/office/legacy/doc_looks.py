@@ -151,13 +151,24 @@ class Looks:
 
     def size(self, paragraph: Paragraph) -> float:
         """Of its first letter, in points."""
-        own = self._format_at(PLC_BTE_CHPX, paragraph.span.start)[1].properties
+        own = self.run(paragraph.span.start)
         return integer(own.get(SIZE) or paragraph.properties.get(SIZE, b"\x14")) / 2
+
+    def run(self, at: int) -> Properties:
+        """Of this character."""
+        return self._format_at(PLC_BTE_CHPX, at)[1].properties
 
     def is_removed(self, at: int) -> bool:
         """Whether this character is hidden or deleted."""
-        own = self._format_at(PLC_BTE_CHPX, at)[1].properties
+        own = self.run(at)
         return own.get(VANISH) in ON or own.get(DELETED) in ON
+
+    def places_of(self, letter: str) -> Iterator[int]:
+        """In all the stories."""
+        end = self.stories[-1].stop
+        for first in range(0, end, _CHUNK):
+            text = self.letters(range(first, min(first + _CHUNK, end)))
+            yield from (first + found.start() for found in re.finditer(letter, text))
 
     def located(self, span: range) -> Iterator[tuple[Piece, range]]:
         """The pieces that hold these characters, and their offsets."""

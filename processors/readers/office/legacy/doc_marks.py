@@ -5,12 +5,11 @@ a mark. Each keeps its length, since the file is full of offsets.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...common.colours import ANY, WHITE, blends
 from ...common.symbol_fonts import as_shown, is_symbolic
-from .bars import IN_DOUBT
-from .doc_bars import has_a_shape_among_text, near_bars
+from .bars import Cover
 from .doc_looks import Looks, Stretch
 
 #: Stands for a symbol in text that is stored at a byte a character, where there is no room for it.
@@ -19,20 +18,11 @@ LOST = "¤"
 UNSEEN = "¸"
 #: And for one that a tracked change deletes, which the library reads outside the main text.
 DELETED = "¨"
-#: Is put nowhere. It tells that a shape lies behind or on some text, and could hide it.
-BACKDROP = "backdrop"
-#: Nor is this. It tells that a bar may lie on one of the pictures in the text.
-COVERED_PICTURE = "covered picture"
 
 
-def respell(looks: Looks) -> set[str]:
+def respell(looks: Looks, covers: Sequence[Cover]) -> set[str]:
     """Changes `looks.text`, and tells which of these marks it was given."""
-    marks, covers = set[str](), list(near_bars(looks))
-    if has_a_shape_among_text(looks) or any(one.paper in (ANY, IN_DOUBT) for one in covers):
-        marks.add(BACKDROP)
-    # The first of the control characters stands for a picture.
-    if any(one.paper == ANY and "\1" in looks.letters(one.span) for one in covers):
-        marks.add(COVERED_PICTURE)
+    marks = set[str]()
     coming = [(at, one.paper) for one in covers if one.paper for _, at in looks.located(one.span)]
     coming.sort(key=lambda bar: -bar[0].start)
     bars: list[tuple[range, str]] = []

@@ -10,8 +10,8 @@ LEFT, CENTRED, RIGHT, SCATTERED = range(4)
 
 #: The least and the most that a letter's width is of its size, and a line's height of the usual.
 _WIDTHS, _PITCHES = (0.38, 0.7), (0.92, 1.12)
-_NARROWEST = 50
-_STORED = Struct("<2QfI5fB?")
+_USUAL_WIDTH, _NARROWEST = 0.5, 50
+_STORED = Struct("<2QfI5fB?3I")
 
 
 class Line(NamedTuple):
@@ -31,6 +31,10 @@ class Line(NamedTuple):
     """Tabs, cells and frames scatter its words."""
     is_tall: bool = False
     """A row, or a paragraph with a picture in it, may be of any height."""
+    at_left: int = 0
+    at_centre: int = 0
+    at_right: int = 0
+    """In a header or footer, the most letters that one of its lines has there."""
 
     def depths(self, width: float) -> tuple[float, float]:
         """The least and the most height of its words, in a column of this `width`."""
@@ -43,11 +47,32 @@ class Line(NamedTuple):
     def extents(self, width: float) -> list[tuple[float, float]]:
         """From where to where its words lie across a column: at least, and at most."""
         free = [max(width - self.indent - length, 0) for length in self._lengths()]
-        share = self.alignment / RIGHT
-        return [(self.indent + share * room, width - (1 - share) * room) for room in free]
+        return [self._extent(width, room, self.alignment) for room in free]
+
+    def likely_extents(self, width: float) -> list[tuple[float, float]]:
+        """From where to where the words of a header or footer lie."""
+        found: list[tuple[float, float]] = []
+        for alignment, letters in enumerate((self.at_left, self.at_centre, self.at_right)):
+            free = max(width - self.indent - letters * self.size * _USUAL_WIDTH, 0)
+            found += [self._extent(width, free, alignment)] if letters else []
+        return found
+
+    def _extent(self, width: float, free: float, alignment: int) -> tuple[float, float]:
+        share = alignment / RIGHT
+        return self.indent + share * free, width - (1 - share) * free
 
     def _lengths(self) -> list[float]:
         return [self.letters * self.size * share for share in _WIDTHS]
+
+
+def spread(text: str, alignment: int) -> tuple[int, int, int]:
+    """The most letters at the left, centre and right, where a header's style has its tab stops."""
+    most = [0, 0, 0]
+    for line in text.split("\v"):
+        for tabs, words in enumerate(line.split("\t")):
+            place = min(tabs, RIGHT) if "\t" in line else alignment
+            most[place] = max(most[place], len(words.strip()))
+    return most[LEFT], most[CENTRED], most[RIGHT]
 
 
 def pitch(size: float, twips: int, is_multiple: bool) -> float:

@@ -47,6 +47,18 @@ def from_page(lines: Lines, own: int, size: tuple[float, float], box: Box) -> li
     return list(_below(lines, own, width, min(box[3], size[1])))
 
 
+def top_of(lines: Lines, width: float, bottom: float) -> float:
+    """About where a footer begins, that ends there. An empty last line is only its end."""
+    count = min(len(lines) - (not lines[len(lines) - 1].letters), _MOST_LINES)
+    return bottom - sum(_heights(lines[number], width)[0] for number in range(count))
+
+
+def from_top(lines: Lines, width: float, top: float, box: Box) -> list[Placed]:
+    """The same as `from_page`, of a header or footer that begins at `top`."""
+    found = _below(lines, 0, width, box[3] - top)
+    return [Placed(line, least + top, most + top) for line, least, most in found]
+
+
 def _below(lines: Lines, first: int, width: float, bottom: float) -> Iterator[Placed]:
     least = most = 0.0
     for line in map(lines.__getitem__, range(first, min(first + _MOST_LINES, len(lines)))):
@@ -70,11 +82,17 @@ def surely_covers(box: Box, placed: Placed, width: float) -> bool:
     return is_level and is_surely_across(box, line, width)
 
 
-def may_cover(box: Box, placed: Placed, width: float) -> bool:
+def may_cover(box: Box, placed: Placed, width: float, is_margin: bool) -> bool:
+    """Most letterheads have a logo beside their words, so there they must be likely to meet."""
     line, least, most = placed
     bottom = most + line.before + line.depths(width)[1]
-    is_level = min(box[3] - least, bottom - box[1]) > line.size / 2
-    return is_level and may_be_across(box, line, width)
+    if min(box[3] - least, bottom - box[1]) <= line.size / 2:
+        return False
+    if not is_margin:
+        return may_be_across(box, line, width)
+    if extents := line.likely_extents(width):
+        return any(_shared(box, extent) > _JUT for extent in extents)
+    return bool(line.letters) and _shared(box, (0, width)) > width / 2  # A table's row.
 
 
 def is_surely_across(box: Box, line: Line, width: float) -> bool:

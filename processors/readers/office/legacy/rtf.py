@@ -1,13 +1,13 @@
 """Rich Text Format."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 import anydoc
 
 from ....paging import spooled
-from ...common.colours import ANY, WHITE, perhaps
+from ...common.colours import WHITE, perhaps
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
@@ -21,6 +21,7 @@ from ...common.items import (
     collect,
     numbered,
     struck,
+    text_of,
 )
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title, with_bold_titles
@@ -30,16 +31,17 @@ from ...failures import damaged
 from ...formats import RTF
 from .compound import Buffer, mapped, release
 from .outlines import Entry, entries, inlines
+from .pictures import address_of, write
 from .rtf_bars import Bars
 from .rtf_encoding import census, from_utf8, unescaped
 from .rtf_lists import Lists
-from .rtf_marks import DOUBTED, KINDS, italicised, restated
+from .rtf_marks import DOUBTED, KINDS, LABEL, italicised, restated
 from .rtf_payloads import Picture, content
+from .rtf_pictures import Pictures, inlined
 from .rtf_stretches import stretches
 
 _BRACES = re.compile(r"\\[\\{}]|[{}]")
 _BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
-_PICTURE = re.compile(r" ([\da-f]{32})\}")
 #: Where such a picture lies, and so what it may hide, is not worked out.
 _BEHIND_TEXT = re.compile(r"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
 #: A rectangle that text does not flow round.
@@ -52,12 +54,13 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    out.writelines(content(mapped(job), int(key)))
+    write(job, key, content(mapped(job), int(address_of(key))), out)
 
 
 def _items(source: Buffer, job: Job) -> Iterator[Item]:
     tables, texts, is_mixed = _texts(source, job)
     bars, lists, converted = Bars(texts, source), Lists(job.limits), _Converted()
+    pictures = Pictures(source, bars)
     release(source)
 
     def has(pattern: re.Pattern[str] | str) -> bool:
@@ -67,13 +70,13 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
         page, start = perhaps(WHITE) if has(_BACKDROP) else WHITE, 0
         for text in texts:
             barred = bars.paper(range(start, start := start + len(text)))
-            document, blocks = lists.read(restated(text, page, barred), tables)
-            yield from converted.stretch(document, blocks, _covered_pictures(text, barred))
+            document, blocks = lists.read(inlined(restated(text, page, barred)), tables)
+            yield from converted.stretch(document, blocks, pictures.within(text, barred))
 
     yield from with_bold_titles(body(), converted.titles)
     yield from converted.margins
     yield from [EMBEDDED_FILE] if has(r"\\objdata") else []
-    is_backed = has(r"\\pict") and has(_BEHIND_TEXT)
+    is_backed = has(r"\\pict") and not all(map(bars.is_in_a_logo, _places(_BEHIND_TEXT, texts)))
     yield from [DOUBTFUL_TEXT] if is_backed or has(_ON_TEXT) or bars.leave_a_doubt else []
     yield from [Unread("encoding_unknown")] if is_mixed else []
 
@@ -98,23 +101,33 @@ def _texts(source: Buffer, job: Job) -> tuple[str, Sequence[str], bool]:
     return tables, spooled(map(from_utf8, texts), len), strays > 0
 
 
-def _covered_pictures(rtf: str, barred: Callable[[int], str]) -> set[Picture]:
-    covered = (found for found in _PICTURE.finditer(rtf) if ANY in barred(found.start()))
-    return {Picture.of(bytes.fromhex(found[1])) for found in covered}
+def _places(pattern: re.Pattern[str], texts: Sequence[str]) -> Iterator[int]:
+    start = 0
+    for text in texts:
+        yield from (start + found.start() for found in pattern.finditer(text))
+        start += len(text)
+
+
+def _number(label: str) -> str:
+    """Empty for a bullet. Word's hollow one is a letter."""
+    return label if label != "o" and any(map(str.isalnum, label)) else ""
 
 
 class _Converted:
     def __init__(self) -> None:
         self.titles: set[Passage] = set()
         """Those that are bold and may be."""
-        self.margins: dict[Passage, None] = {}
+        self.margins: dict[Item, None] = {}
 
     def stretch(
-        self, document: anydoc.Document, blocks: Sequence[anydoc.Block], covered: set[Picture]
+        self,
+        document: anydoc.Document,
+        blocks: Sequence[anydoc.Block],
+        pictures: dict[int, Item | None],
     ) -> Iterator[Item]:
         self._notes = {note.id: note.blocks for note in document.notes}
-        self._pictures = [Picture.of(asset.data) for asset in document.assets]
-        self._covered, self._bold = covered, set[Passage]()
+        stored = (Picture.of(asset.data).at for asset in document.assets)
+        self._pictures, self._bold = [pictures.get(at, PICTURE) for at in stored], set[Passage]()
         return self.items(blocks)
 
     def items(self, blocks: Sequence[anydoc.Block]) -> Iterator[Item]:
@@ -142,7 +155,10 @@ class _Converted:
         runs = list(inlines(entry.block.content))
         text = "".join(self._inline(one, after) for one in runs).strip().replace("~~~~", "")
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
-        text = f"{entry.label} {text}" if entry.label and text else text
+        written = [one for one in after if text_of(one).startswith(LABEL)]
+        after = [one for one in after if one not in written]
+        label = _number(text_of(written[0])[1:].strip()) if written else ""
+        text = f"{label or entry.label} {text}".lstrip() if text else text
         passage = Passage(text, kind, level=entry.block.level or entry.depth)
         if all(one.style.bold for one in runs if one.style and (one.text or "").strip()):
             self._bold.add(passage)
@@ -159,7 +175,7 @@ class _Converted:
         if inline.note_id is not None:
             after += self._note(self._notes.pop(inline.note_id, []))
         elif inline.source is not None:
-            after.append(self._picture(inline.source))
+            after += filter(None, [self._picture(inline.source)])
         elif inline.checked is not None:
             return "☒" if inline.checked else "☐"
         elif inline.kind == "line_break":
@@ -169,6 +185,9 @@ class _Converted:
     def _note(self, blocks: Sequence[anydoc.Block]) -> Iterator[Item]:
         kind = "footnote"
         for item in self.items(blocks):
+            if isinstance(item, Enclosed) and kind in ("header", "footer"):
+                self.margins[item] = None
+                continue
             if not isinstance(item, Passage):
                 yield item
                 continue
@@ -179,9 +198,7 @@ class _Converted:
             else:
                 yield passage._replace(is_aside=True)
 
-    def _picture(self, source: anydoc.ImageSource) -> Item:
+    def _picture(self, source: anydoc.ImageSource) -> Item | None:
         if source.asset_id is None:
             return LINKED_FILE if source.url else PICTURE
-        if (picture := self._pictures[source.asset_id]) in self._covered:
-            return PICTURE
-        return Enclosed(str(picture.at), "The picture", picture.size, PICTURE.code)
+        return self._pictures[source.asset_id]

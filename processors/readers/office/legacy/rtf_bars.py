@@ -9,16 +9,19 @@ from operator import attrgetter
 
 from .....schemas.evidence import Box
 from ...common.colours import any_of, perhaps
+from ...common.items import Item
 from ..reach import least_height
-from .bars import IN_DOUBT, Cover, covers
+from .bars import IN_DOUBT, Cover, Margin, covers, is_logo
 from .compound import Buffer, joined
-from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch
+from .lines import CENTRED, LEFT, RIGHT, SCATTERED, Line, Lines, pitch, spread
+from .pictures import pictures
 from .rtf_payloads import Picture, content
 from .rtf_shapes import TWIPS, Drawn, OldDrawn
-from .shapes import Shape
+from .shapes import Shape, Stored
 
 _TOKEN = re.compile(
     r"\{\\sn (?P<name>\w+)\}\s*\{\\sv (?P<value>-?\d{1,10})\}"
+    r"|\{\\sn (?P<blip>pib|fillBlip)\}"
     r"|\\(?P<word>[a-z]+|\*)(?P<number>-?\d{1,9})? ?|\\'..|\\.|[{}]|(?P<text>[^\\{}]+)",
     re.DOTALL,
 )
@@ -36,13 +39,19 @@ class _Story:
     """The body, a header or a footer."""
 
     start: int
+    name: str = ""
+    """The control word that begins a header or a footer."""
     lines: Lines = field(default_factory=Lines)
     drawn: list[Drawn] = field(default_factory=list[Drawn])
+    addresses: list[str] = field(default_factory=list[str])
+    """Of its shapes' pictures."""
     letters: int = 0
     size: int = 0
     words: set[str] = field(default_factory=set[str])
     """Those in the line so far that bear on its shape."""
     is_in_table: bool = False
+    text: str = ""
+    """Of a header's or footer's line so far."""
 
     def end_line(self, end: int, height: float, settings: dict[str, int]) -> None:
         size = (self.size or settings.get("fs", 24)) / 2
@@ -60,9 +69,10 @@ class _Story:
                 settings.get("li", 0) / TWIPS,
                 SCATTERED if self.words else settings.get("q", LEFT),
                 is_tall,
+                *spread("" if "row" in self.words else self.text, settings.get("q", LEFT)),
             )
         )
-        self.start, self.letters, self.size, self.words = end, 0, 0, set()
+        self.start, self.letters, self.size, self.words, self.text = end, 0, 0, set(), ""
 
 
 @dataclass
@@ -79,14 +89,24 @@ class _Group:
 class Bars:
     def __init__(self, texts: Sequence[str], source: Buffer) -> None:
         stories = _stories(texts, source) if any(map(_DRAWING.search, texts)) else []
-        room = _room(texts if stories else [])
-        self._covers, self._shapes = list[Cover](), list[range]()
-        for number, story in enumerate(stories):
+        room, margins = _page(texts if stories else [])
+        self._covers, self._shapes, self._logos = list[Cover](), list[range](), list[range]()
+        self.pictures: dict[str, Item | None] = {at: None for s in stories for at in s.addresses}
+        """Those of the shapes, by their addresses. None for one that is not shown."""
+        for story in stories:
             floats = [one.placed() for one in sorted(story.drawn, key=attrgetter("level"))]
-            self._covers += covers(floats, story.lines, room, number > 0)
+            margin = margins[story.name.startswith("footer")] if story.name else None
+            self._covers += covers(floats, story.lines, room, margin)
             self._shapes += (one.words for one in floats)
+            self._logos += (one.words for one in floats if margin and is_logo(one, room))
+            self.pictures |= (pair for one in floats for pair in pictures(one.shape))
+        self._logos.sort(key=attrgetter("start"))
         self._margins = [range(story.lines[0].start, story.start) for story in stories[1:]]
         self.leave_a_doubt = any(cover.paper == IN_DOUBT for cover in self._covers)
+
+    def is_in_a_logo(self, at: int) -> bool:
+        last = bisect_right(self._logos, at, key=attrgetter("start"))
+        return any(at in span for span in self._logos[last - 1 : last])
 
     def paper(self, stretch: range) -> Callable[[int], str]:
         """Tells the paper that bars may give the text at an offset in this stretch."""
@@ -139,7 +159,7 @@ def _stories(texts: Sequence[str], source: Buffer) -> list[_Story]:
         elif group.drawn and group.shape:
             _describe(group, group.drawn, group.shape, token, source)
         elif _MARGIN.fullmatch(word) and token["number"] is None:
-            stories.append(_Story(end - len(token[0])))
+            stories.append(_Story(end - len(token[0]), word))
             groups[-1] = _Group(stories[-1])
         elif word in _APART:
             group.holds = word
@@ -168,15 +188,24 @@ def _describe(
     word = "shptxt" if word == "dptxbxtext" else word
     if token["name"]:
         shape.properties[token["name"]] = int(token["value"])
+    elif token["blip"] and group.holds != "shprslt":
+        group.holds = "blip"
+    elif word == "pict" and group.holds == "blip":
+        pass
     elif word in ("shptxt", "shprslt", "pict", "*") and group.holds != "shprslt":
+        if word == "pict" and group.holds == "shptxt":
+            (drawn.latest if shape is drawn.shape else shape).has_words = True
         group.holds = word
     elif word.startswith(drawn.PREFIXES) and shape is drawn.shape:
         drawn.take(word, int(token["number"] or 0))
     elif group.holds == "shptxt":
         if text or word == "u" or token[0].startswith("\\'"):
             (drawn.latest if shape is drawn.shape else shape).has_words = True
-    elif group.holds == "pict" and re.fullmatch(r"[\da-f]{32}", text):
-        shape.picture = joined(content(source, Picture.of(bytes.fromhex(text)).at))
+    elif group.holds == "blip" and re.fullmatch(r"[\da-f]{32}", text):
+        at = Picture.of(bytes.fromhex(text)).at
+        shape.picture = Stored(joined(content(source, at)), str(at))
+        shape.properties["pib"] = 1
+        group.story.addresses.append(str(at))
 
 
 def _flow(group: _Group, token: re.Match[str], end: int) -> None:
@@ -204,15 +233,17 @@ def _flow(group: _Group, token: re.Match[str], end: int) -> None:
             group.settings = own | {"q": _ALIGNMENTS[word]}
         case _ if word in _SCATTERING:
             story.words.add(word)
+            story.text += {"tab": "\t", "line": "\v"}.get(word, "") if story.name else ""
         case _:
             is_a_letter = token[0].startswith("\\'") or (word == "u" and own.get("uc") == 0)
+            story.text += (token["text"] or "x" * is_a_letter) if story.name else ""
             if letters := len((token["text"] or "").strip()) + is_a_letter:
                 story.letters += letters
                 story.size = max(story.size, own.get("fs", 24))
 
 
-def _room(texts: Sequence[str]) -> Box:
-    """The widest that any section leaves for text."""
+def _page(texts: Sequence[str]) -> tuple[Box, list[Margin]]:
+    """The widest room that any section leaves for text, then its header and its footer."""
 
     def points(word: str, usual: int) -> list[float]:
         pattern = rf"\\(?:{word})(?:sxn)?-?(\d{{1,9}})"
@@ -222,4 +253,6 @@ def _room(texts: Sequence[str]) -> Box:
     width, height = max(points("paperw|pgw", 12240)), max(points("paperh|pgh", 15840))
     left, right = (min(points(f"marg{side}", 1800)) for side in "lr")
     top, bottom = (min(points(f"marg{side}", 1440)) for side in "tb")
-    return left, top, width - right, height - bottom
+    header, footer = (min(points(f"{name}y", 720)) for name in ("header", "footer"))
+    margins = [Margin(header, False), Margin(height - footer, True)]
+    return (left, top, width - right, height - bottom), margins

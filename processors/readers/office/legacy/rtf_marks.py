@@ -2,7 +2,8 @@
 
 It ignores hidden and deleted text, raised digits, symbol fonts, comments and headers. So italics,
 which evidence does not keep, are made to stand for text that cannot be seen, and comments, headers
-and footers become footnotes that begin with a mark of their kind.
+and footers become footnotes that begin with a mark of their kind. So does the number that a list
+item was saved with, since it does not count the items in tables, or empty ones.
 """
 
 import re
@@ -16,12 +17,14 @@ from .rtf_looks import Run, rewritten
 KINDS: dict[str, BlockKind] = {"\ue000": "comment", "\ue001": "header", "\ue002": "footer"}
 #: Begins text that may or may not be seen.
 DOUBTED = "\ue003"
+LABEL = "\ue005"
 
 #: An escaped backslash is matched first, so that the letters after it are never a control word.
 _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
 _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
+_LABEL = re.compile(r"\{\\(?:listtext|pntext)(?![a-z]) ?((?:[^{}]|\{[^{}]*+\})*+)\}")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
 _STYLE = re.compile(_WORD.format(r"s(\d+)"))
 _HEADING_STYLE = re.compile(r"\{\\s(\d+)\\[^{};]* (?i:heading ([1-9])|title);")
@@ -48,6 +51,7 @@ def restated(rtf: str, page: str, barred: Callable[[int], str]) -> str:
     rtf = _SYMBOL_FIELD.sub(lambda field: spelled(as_shown(chr(int(field[1])), field[2])), rtf)
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
+    rtf = _LABEL.sub(lambda label: rf"{label[0]}{{\footnote {spelled(LABEL)}{label[1]}}}", rtf)
     marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
     return _ASIDE.sub(lambda aside: r"{\footnote " + spelled(marks[aside[1]]), rtf)
 

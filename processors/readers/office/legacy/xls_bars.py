@@ -31,7 +31,7 @@ def under_bars(stream: Buffer, starts: list[int]) -> Iterator[Covers]:
     if stream.find(_SHAPE, 0) < 0:
         yield from (Covers([], []) for _ in starts)
         return
-    pictures = stored_pictures(joined(_parts(stream, 0, _PICTURES)))
+    pictures = stored_pictures(joined(_parts(stream, 0, _PICTURES)), "")
     for start in starts:
         drawn = shapes(b"".join(_parts(stream, start, _DRAWING)), pictures)
         yield _covers([one for one in drawn if len(one.anchor) == 18])
@@ -46,9 +46,11 @@ def _covers(drawn: list[Shape]) -> Covers:
         box = xs[0], ys[0], xs[1], ys[1]
         if shape.is_bar:
             found.hidden.append(_area(box))
-        elif patch := shape.patch(box):
-            found.doubtful.append(_area(patch[0]))
-            found.hidden.extend(_area(core, is_sure=True) for core in patch[1:] if core)
+            found.doubtful.extend(map(_area, shape.outline(box)))
+            continue
+        for outer, core in shape.patches(box):
+            found.doubtful.append(_area(outer))
+            found.hidden.extend([_area(core, is_sure=True)] if core else [])
     return found
 
 

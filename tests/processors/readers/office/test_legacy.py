@@ -4,6 +4,7 @@ import io
 from datetime import date
 from pathlib import Path
 from struct import pack, unpack_from
+from unittest.mock import patch
 
 import olefile
 import pytest
@@ -11,6 +12,7 @@ import xlwt
 
 from citestream.processors.readers.office.legacy import compound, xls_book
 from citestream.processors.readers.office.legacy.compound import written
+from citestream.processors.readers.office.legacy.doc_properties import Styles, sprms
 from citestream.schemas.errors import CitestreamError
 from tests.support.legacy import CELL, ROW, doc, item
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
@@ -184,7 +186,37 @@ def test_rtf_that_holds_utf_8_is_read_as_that(head, body, shown, gaps):
 def test_a_docs_items_in_a_table_count_towards_the_next_number():
     cell = [("Inside\7", item(0) + CELL), ("\7", ROW)]
     data = doc([("First\r", item(0)), *cell, ("Last\r", item(0))])
-    assert texts(read_bytes(data, "a.doc")) == ["3. First", "Inside", "5. Last"]
+    assert texts(read_bytes(data, "a.doc")) == ["3. First", "4. Inside", "5. Last"]
+
+
+def test_a_docs_item_is_numbered_by_its_style_alone():
+    """The library takes the short first line for a heading, and must not give it a number."""
+    data = doc([("Rent\r", b""), ("Rent is due.\r", b""), ("Rent is owed.\r", item(0))])
+    assert texts(read_bytes(data, "a.doc")) == ["Rent", "Rent is due.", "3. Rent is owed."]
+    with patch.object(Styles, "of", lambda *_: dict(sprms(item(0)))):
+        blocks = read_bytes(data, "a.doc").blocks
+    assert [(one.kind, one.text[:2]) for one in blocks[1:]] == [
+        ("list-item", "4."),
+        ("list-item", "5."),
+    ]
+
+
+def test_a_docs_items_keep_their_own_numbers():
+    field = '\x13 IF \x13 REF a \x14b\x15 = "a long condition" \x14Pay\x15'
+    lines = ["3.5 million", "3.5 million or more", field, "Pay\x0enow"]
+    data = doc([(f"{line}\r", item(0)) for line in lines])
+    shown = ["3. 3.5 million", "4. 3.5 million or more", "5. Pay", "6. Pay\nnow"]
+    assert texts(read_bytes(data, "a.doc")) == shown
+
+
+def test_rtf_items_in_a_table_have_their_numbers_and_count_towards_the_next():
+    level = r"{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}{\levelnumbers\'01;}}"
+    lists = rf"{{\*\listtable{{\list{level}\listid7}}}}"
+    lists += r"{\*\listoverridetable{\listoverride\listid7\ls1}}"
+    one, two, dot, three = (rf"{{\listtext\plain {n}\tab}}\ls1 " for n in ("1.", "2.", "o", "3."))
+    row = rf"\trowd\cellx9\cellx99\pard\intbl{two}Two\cell{dot}Dot\cell\row\pard"
+    decoded = rtf(rf"{lists}{one}One\par{row}{three}Three")
+    assert texts(decoded) == ["1. One", "2. Two | Dot", "3. Three"]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ HARMLESS = {
     "signature": Shape(75, OVER, picture=SIGNATURE),
     "rule": Shape(20, (0, 7, 200, 7)),
     "marker pen": Shape(13, OVER, {"fillOpacity": 2**15}),
-    "WordArt": Shape(136, OVER, RED),
+    "hollow WordArt": Shape(136, OVER, {"fillOpacity": 0}),
+    "thick frame": Shape(2, (-30, -40, 470, 70), THICK | {"fillOpacity": 0}),
     "logo beside": Shape(75, (330, -14, 430, 0), picture=PHOTO),
     "logo in the margin": Shape(75, (72, 10, 200, 60), picture=PHOTO, is_on_page=True),
     "aligned logo": Shape(75, (0, -14, 100, 0), {"posh": 3}, picture=PHOTO),
@@ -70,8 +71,11 @@ def test_text_that_is_surely_covered_is_withheld(name, ending):
 @pytest.mark.parametrize("ending", READERS)
 @pytest.mark.parametrize(
     "shape",
-    [Shape(23, OVER, RED), Shape(75, OVER), Shape(19, OVER, THICK)],
-    ids=["ring", "drawing", "arc"],
+    [
+        *(Shape(23, OVER, RED), Shape(75, OVER), Shape(19, OVER, THICK), Shape(136, OVER, RED)),
+        Shape(2, (0, 7, 200, 90), THICK | {"fillOpacity": 0}),
+    ],
+    ids=["ring", "drawing", "arc", "WordArt", "outline"],
 )
 def test_text_that_may_be_covered_is_kept_beside_a_gap(shape, ending):
     assert READERS[ending](shape) == (ALL, True)
@@ -83,7 +87,7 @@ def test_an_ordinary_document_loses_nothing(name):
     assert in_doc(HARMLESS[name])[0] == ALL
 
 
-@pytest.mark.parametrize("name", ["signature", "rule", "marker pen", "WordArt"])
+@pytest.mark.parametrize("name", ["signature", "rule", "marker pen", "hollow WordArt"])
 def test_nor_does_an_ordinary_workbook(name):
     assert in_xls(HARMLESS[name]) == (ALL, False)
 
@@ -115,6 +119,44 @@ def test_a_picture_hides_a_text_box_under_it_but_not_one_on_it():
     )
     assert in_rtf(box.rtf() + picture.rtf(), "") == in_doc(box, picture, line="") == (REST, True)
     assert in_rtf(picture.rtf() + box.rtf(), "")[0] == in_doc(picture, box, line="")[0] == ALL
+
+
+def in_margin(name, shape, line):
+    spelled = line.replace("\t", r"\tab ").replace("\v", r"\line ")
+    rtf = shown(rf"{{\rtf1{{\{name} {shape.rtf()}{spelled}\par}}Open\par End\par}}", "a.rtf")
+    data = doc([("Open\r", b""), ("End\r", b"")], [shape], **{name: [(f"\b{line}\r", b"")]})
+    assert shown(data, "a.doc") == rtf
+    return rtf
+
+
+LEFT, RIGHT = (Shape(75, (x, 0, x + 100, 30), picture=PHOTO) for x in (0, 330))
+TOP, FOOT = (LEFT._replace(box=(90, y, 190, y + 36), is_on_page=True) for y in (30, 725))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "line", "is_doubted"),
+    [
+        ("header", LEFT, "Secret\t\tPage 1", True),
+        ("header", LEFT, "\t\tSecret", False),
+        ("header", RIGHT, "\t\tSecret", True),
+        ("header", RIGHT, "Secret\tDraft", False),
+        ("header", RIGHT, "Secret\v12 Quay Street, Leith\vEdinburgh", False),
+        ("header", RIGHT._replace(is_behind=True), "Secret", False),
+        ("header", LEFT._replace(is_behind=True), "Secret", True),
+        ("header", TOP, "Secret", True),
+        ("header", TOP._replace(box=(90, 0, 190, 34)), "Secret", False),
+        ("footer", FOOT, "Secret", True),
+        ("footer", TOP, "Secret", False),
+    ],
+)
+def test_a_letterhead_is_doubted_only_if_its_logo_meets_its_words(name, shape, line, is_doubted):
+    assert in_margin(name, shape, line) == (ALL, is_doubted)
+
+
+def test_a_logo_in_a_docs_header_does_not_reach_its_footer():
+    margins = {"header": [("\b\r", b"")], "footer": [("Secret\r", b"")]}
+    data = doc([("Open End\r", b"")], [LEFT._replace(box=(0, 0, 100, 79))], **margins)
+    assert shown(data, "a.doc") == (ALL, False)
 
 
 PLACE, BLACK = (

@@ -19,7 +19,7 @@ from citestream.processors.readers.common import stretches
 from citestream.processors.readers.office.legacy import compound, doc_excerpts
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
-from tests.support.legacy import CELL, ROW, Shape, doc, inline_picture, item, png
+from tests.support.legacy import CELL, ROW, Shape, doc, item, png
 from tests.support.reading import job_for, read_bytes, texts
 
 #: RTF comes in stretches of 625 bytes, and a `.doc` in those of 244 characters.
@@ -97,7 +97,8 @@ def test_rtf_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
 def test_a_doc_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
     paragraphs = [one for part in [*parts, DOC[0]] * 3 for one in part]
     shapes = [BAR if "Barred" in text else BOX for text, _ in paragraphs if "\b" in text]
-    data = doc(paragraphs, shapes, b"".join(map(inline_picture, PICTURES * 2)))
+    pictures = [Shape(75, (), picture=one) for one in PICTURES * 2]
+    data = doc([("\1\r", b""), *paragraphs, *[("See.\1\r", b"")] * 5], shapes, pictures)
     assert_the_same_in_stretches(tmp_path_factory, "a.doc", data)
 
 

@@ -1,0 +1,96 @@
+"""The pictures of an RTF file. anydoc passes over those of shapes, and reads deleted ones."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from ...common.colours import ANY
+from ...common.items import PICTURE, Item
+from .compound import Buffer, release
+from .pictures import Repeats, enclosed
+from .rtf_bars import Bars
+from .rtf_payloads import Picture, content
+
+_STAND_IN = re.compile(r"\\\\|\\blipuid ?\w+|(?P<start>\\pict(?![a-z]))| (?P<hex>[\da-f]{32})\}")
+_MEASURE = re.compile(r"\\pic(crop[ltrb]|[wh]goal)(-?\d{1,9})")
+_TOKEN = re.compile(
+    r"\\[\\{}]|[{}]|(?P<blip>\\sp\s*\{\\sn (?:pib|fillBlip)\}\s*\{\\sv(?![a-z]))"
+    r"|\\(?P<word>shp|shpgrp|shprslt|pict|plain|i\d?)(?![a-z\d])"
+    r"|(?P<kind>\\(?:dibitmap|wbitmap|macpict|pmmetafile)\d*)"
+)
+#: A group that begins so is passed over.
+_SKIPPED = r"\*\skipped"
+
+
+class Pictures:
+    def __init__(self, source: Buffer, bars: Bars) -> None:
+        self._source, self._bars, self._repeats = source, bars, Repeats()
+
+    def within(self, rtf: str, barred: Callable[[int], str]) -> dict[int, Item | None]:
+        """Those of a stretch, by where each is stored. None for one that is not shown."""
+        found: dict[int, Item | None] = {}
+        start = 0
+        for token in _STAND_IN.finditer(rtf) if r"\pict" in rtf else ():
+            if token["start"]:
+                start = token.end()
+            elif token["hex"] and start:
+                picture = Picture.of(bytes.fromhex(token["hex"]))
+                item = self._item(picture, _crop(rtf[start : token.start()]))
+                found[picture.at] = PICTURE if item and ANY in barred(token.start()) else item
+                start = 0
+        release(self._source)
+        return found
+
+    def _item(self, picture: Picture, crop: list[float]) -> Item | None:
+        address = str(picture.at)
+        item = self._bars.pictures.get(address, whole := enclosed(address, picture.size, [0]))
+        # Word crops a shape, and LibreOffice the picture in it.
+        item = enclosed(address, picture.size, crop) if item == whole else item
+        return item and self._repeats.first(item, content(self._source, picture.at))
+
+
+def _crop(words: str) -> list[float]:
+    """Its margins and its size are both given as they are before it is scaled."""
+    own = {name: int(twips) for name, twips in _MEASURE.findall(words)}
+    sizes = [own.get(f"{side}goal", 0) for side in "whwh"]
+    return [
+        own.get(f"crop{side}", 0) / size if size else 0
+        for side, size in zip("ltrb", sizes, strict=True)
+    ]
+
+
+@dataclass
+class _Group:
+    is_removed: bool = False
+    blips: list[str] = field(default_factory=list[str])
+    """Those of the shape that it is in."""
+
+
+def inlined(rtf: str) -> str:
+    """Of text that is `italicised`. A shape's picture becomes its text, and its copy is dropped."""
+    groups = [_Group()]
+
+    def passed(token: re.Match[str]) -> str:
+        group = groups[-1]
+        if token[0] == "{" or token["blip"]:
+            groups.append(_Group(group.is_removed, group.blips))
+        if token["blip"]:
+            group.blips.append(token[0])
+            return r"\shptxt{"
+        match token["word"] or token[0]:
+            case "}" if len(groups) > 1:
+                groups.pop()
+            case "shp" | "shpgrp":
+                group.blips = []
+            case "shprslt" if group.blips:
+                return _SKIPPED
+            case "pict" if group.is_removed:
+                return _SKIPPED
+            case "i" | "i1" | "i0" | "plain":
+                group.is_removed = token["word"] in ("i", "i1")
+            case _:
+                pass
+        # anydoc would drop these kinds in silence. It is given only a stand-in for their bytes.
+        return r"\pngblip" if token["kind"] else token[0]
+
+    return _TOKEN.sub(passed, rtf) if r"\pict" in rtf else rtf
