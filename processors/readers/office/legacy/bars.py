@@ -93,7 +93,7 @@ def covers(
         outline = [(side, None) for side in one.shape.outline(box)]
         for patch in outline if is_bar else one.shape.patches(box):
             yield from _on_lines(one, patch, lines, near, room, margin)
-            yield from _on_boxes(one, patch, lower, room)
+            yield from _on_boxes(one, patch, lower, room, margin is not None)
 
 
 def _reached(lines: Lines, own: int, above: float, below: float) -> list[Line]:
@@ -137,9 +137,12 @@ def _on_lines(
 
 
 def _on_boxes(
-    one: Float, patch: Patch, lower: list[tuple[Float, bool]], room: Box
+    one: Float, patch: Patch, lower: list[tuple[Float, bool]], room: Box, is_margin: bool
 ) -> Iterator[Cover]:
-    """Each of the `lower` ones comes with whether it hangs on the same paragraph."""
+    """Each of the `lower` ones comes with whether it hangs on the same paragraph.
+
+    A letterhead's logo is doubted only if it is known to meet its address.
+    """
     place, core = Place(patch[0], *_origins(one)), patch[1]
     for low, is_beside in (pair for pair in lower if pair[0].shape.has_words):
         left, top, right, bottom = _in_room(low, room)
@@ -152,7 +155,7 @@ def _on_boxes(
         )
         if is_known and is_inside:
             yield Cover(low.words, ANY, is_boxed=True)
-        elif place.may_cover(other, room, is_beside):
+        elif (is_known or not is_margin) and place.may_cover(other, room, is_beside):
             yield Cover(low.words, IN_DOUBT, is_boxed=True)
 
 

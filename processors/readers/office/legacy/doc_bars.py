@@ -26,7 +26,7 @@ _BELOW_TEXT, _WRAPPING, _UNWRAPPED = 0x4000, 0x1E0, 0x060
 #: The paper's width and height, then its left, top, right and bottom margins, as they are if unset.
 _PAGE = {0xB01F: 12240, 0xB020: 15840, 0xB021: 1800, 0x9023: 1440, 0xB022: 1800, 0x9024: 1440}
 #: And how far its header and its footer stand from the paper's edge.
-_PAGE |= {0xB017: 720, 0xB018: 720}
+_EDGES = {0xB017: 720, 0xB018: 720}
 #: Which of a section's six stories are footers. As many separators of notes come first.
 _STORIES, _FOOTERS = 6, (2, 3, 5)
 _TWIPS = 20
@@ -186,7 +186,7 @@ def _page(looks: Looks) -> tuple[Box, list[Margin]]:
         own = dict(sprms(bytes(looks.text[at + 2 : at + 2 + size])))
         width, height, left, top, right, bottom, header, footer = (
             abs(int.from_bytes(own[sprm], "little", signed=True) if sprm in own else usual) / _TWIPS
-            for sprm, usual in _PAGE.items()
+            for sprm, usual in (_PAGE | _EDGES).items()
         )
         rooms.append((left, top, width - right, height - bottom))
         margins = margins or [Margin(header, False), Margin(height - footer, True)]

@@ -157,8 +157,8 @@ class _Converted:
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         written = [one for one in after if text_of(one).startswith(LABEL)]
         after = [one for one in after if one not in written]
-        label = _number(text_of(written[0])[1:].strip()) if written else ""
-        text = f"{label or entry.label} {text}".lstrip() if text else text
+        label = _number("".join(map(text_of, written[:1]))[1:].strip() or entry.label)
+        text = f"{label} {text}".lstrip() if text else text
         passage = Passage(text, kind, level=entry.block.level or entry.depth)
         if all(one.style.bold for one in runs if one.style and (one.text or "").strip()):
             self._bold.add(passage)

@@ -17,6 +17,8 @@ from .outlines import refusals
 
 _MARK = "\ue004"
 _BETWEEN = rf"{{\pard\uc0\u{ord(_MARK)} \par}}"
+#: A file need not end its last paragraph or row, which would then be lost among the marks.
+_END, _ROW = r"{\pard\par}", re.compile(r"\\(cell|row)(?![a-z])")
 _LIST = re.compile(r"\\ls(\d{1,9})")
 #: The deepest first, since an item restarts the levels under it.
 _LEVELS = range(9)[::-1]
@@ -41,7 +43,8 @@ class Lists:
         )
         check_memory(len(earlier), _GROWTH, self._limits)
         probe = "".join(_items(name, level, 1) + _BETWEEN for name in used for level in _LEVELS)
-        document = _document(rf"{{\rtf1{earlier}{_BETWEEN}}}{rtf}{_BETWEEN}{probe}")
+        end = r"\row" * (_ROW.findall(rtf)[-1:] == ["cell"]) + _END
+        document = _document(rf"{{\rtf1{earlier}{_BETWEEN}}}{rtf}{end}{_BETWEEN}{probe}")
         _, own, *nexts = _parted(document.blocks)
         firsts = _parted(_document(tables + probe).blocks)
         counts = (_number(now) - _number(first) for now, first in zip(nexts, firsts, strict=True))

@@ -91,6 +91,10 @@ def rewritten(
             case "cell" if look.is_aside:
                 cell += 1
                 return r"\line "  # anydoc would run these cells together.
+            case "listtext" | "pntext" if look.is_aside:
+                return ""  # anydoc would give this number to the paragraph that the note hangs on.
+            case "ls" if look.is_aside:
+                return r"\ls0 "
             case "dptxbxtext" if not look.is_fallback:
                 look.is_text = True
                 return r"\shptxt "  # anydoc knows only the newer text box.

@@ -219,6 +219,11 @@ def test_rtf_items_in_a_table_have_their_numbers_and_count_towards_the_next():
     assert texts(decoded) == ["1. One", "2. Two | Dot", "3. Three"]
 
 
+def test_the_number_of_an_item_in_an_rtf_note_stays_there():
+    decoded = rtf(r"Pay{\footnote{\listtext 1.\tab}\ls1 In euros.} now")
+    assert [text.split() for text in texts(decoded)] == [["Pay", "now"], ["1.", "In", "euros."]]
+
+
 @pytest.mark.parametrize(
     ("start", "code"),
     [

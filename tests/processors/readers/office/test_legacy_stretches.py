@@ -92,6 +92,14 @@ def test_rtf_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
     assert_the_same_in_stretches(tmp_path_factory, "a.rtf", f"{HEAD}{body}}}".encode())
 
 
+@pytest.mark.parametrize(
+    "end", [r"\pard Last", r"\trowd\cellx9\intbl a\cell", r"\pard\ls1{\listtext 5.\tab}"]
+)
+def test_rtf_need_not_end_its_last_paragraph(tmp_path_factory, end):
+    data = f"{HEAD}{(RTF[0] + RTF[4]) * 30}{RTF[4]}{end}}}".encode()
+    assert_the_same_in_stretches(tmp_path_factory, "a.rtf", data)
+
+
 @settings(max_examples=6, derandomize=True)
 @given(st.lists(st.sampled_from(DOC), min_size=12, max_size=20))
 def test_a_doc_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
