@@ -4,12 +4,15 @@ import io
 from datetime import date
 from pathlib import Path
 from struct import pack, unpack_from
+from unittest.mock import patch
 
 import olefile
 import pytest
 import xlwt
 
+from citestream.processors.readers.office.legacy import compound, xls_book
 from citestream.processors.readers.office.legacy.compound import written
+from citestream.processors.readers.office.legacy.doc_properties import Styles, sprms
 from citestream.schemas.errors import CitestreamError
 from tests.support.legacy import CELL, ROW, doc, item
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
@@ -183,7 +186,42 @@ def test_rtf_that_holds_utf_8_is_read_as_that(head, body, shown, gaps):
 def test_a_docs_items_in_a_table_count_towards_the_next_number():
     cell = [("Inside\7", item(0) + CELL), ("\7", ROW)]
     data = doc([("First\r", item(0)), *cell, ("Last\r", item(0))])
-    assert texts(read_bytes(data, "a.doc")) == ["3. First", "Inside", "5. Last"]
+    assert texts(read_bytes(data, "a.doc")) == ["3. First", "4. Inside", "5. Last"]
+
+
+def test_a_docs_item_is_numbered_by_its_style_alone():
+    """The library takes the short first line for a heading, and must not give it a number."""
+    data = doc([("Rent\r", b""), ("Rent is due.\r", b""), ("Rent is owed.\r", item(0))])
+    assert texts(read_bytes(data, "a.doc")) == ["Rent", "Rent is due.", "3. Rent is owed."]
+    with patch.object(Styles, "of", lambda *_: dict(sprms(item(0)))):
+        blocks = read_bytes(data, "a.doc").blocks
+    assert [(one.kind, one.text[:2]) for one in blocks[1:]] == [
+        ("list-item", "4."),
+        ("list-item", "5."),
+    ]
+
+
+def test_a_docs_items_keep_their_own_numbers():
+    field = '\x13 IF \x13 REF a \x14b\x15 = "a long condition" \x14Pay\x15'
+    lines = ["3.5 million", "3.5 million or more", field, "Pay\x0enow"]
+    data = doc([(f"{line}\r", item(0)) for line in lines])
+    shown = ["3. 3.5 million", "4. 3.5 million or more", "5. Pay", "6. Pay\nnow"]
+    assert texts(read_bytes(data, "a.doc")) == shown
+
+
+def test_rtf_items_in_a_table_have_their_numbers_and_count_towards_the_next():
+    level = r"{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}{\levelnumbers\'01;}}"
+    lists = rf"{{\*\listtable{{\list{level}\listid7}}}}"
+    lists += r"{\*\listoverridetable{\listoverride\listid7\ls1}}"
+    one, two, dot, three = (rf"{{\listtext\plain {n}\tab}}\ls1 " for n in ("1.", "2.", "o", "3."))
+    row = rf"\trowd\cellx9\cellx99\pard\intbl{two}Two\cell{dot}Dot\cell\row\pard"
+    decoded = rtf(rf"{lists}{one}One\par{row}{three}Three")
+    assert texts(decoded) == ["1. One", "2. Two | Dot", "3. Three"]
+
+
+def test_the_number_of_an_item_in_an_rtf_note_stays_there():
+    decoded = rtf(r"Pay{\footnote{\listtext 1.\tab}\ls1 In euros.} now")
+    assert [text.split() for text in texts(decoded)] == [["Pay", "now"], ["1.", "In", "euros."]]
 
 
 @pytest.mark.parametrize(
@@ -209,3 +247,30 @@ def test_a_doc_that_lacks_some_of_its_text_is_refused():
 def test_a_long_doc_from_libreoffice_keeps_its_formats():
     data = doc([("First\r", item(0))], padding=2**25)
     assert texts(read_bytes(data, "a.doc")) == ["3. First"]
+
+
+def one_cell():
+    book = xlwt.Workbook()
+    book.add_sheet("Pay").write_merge(0, 0, 0, 1, "Fees")
+    return book.get_biff_data()
+
+
+@pytest.mark.parametrize(
+    ("record", "at"),
+    [(b"\xe0\0\x14\0", 4), (b"\xfd\0\x0a\0", 8), (b"\xe5\0\x0a\0\1", 4)],
+    ids=["font", "format", "merges"],
+)
+def test_a_damaged_xls_is_the_files_fault(record, at):
+    stream = bytearray(one_cell())
+    stream[stream.rindex(record) + at] = 0 if record[0] == 0xE5 else 0x7F
+    with pytest.raises(CitestreamError) as refusal:
+        read_bytes(written({"Workbook": bytes(stream)}), "a.xls")
+    assert refusal.value.code == "corrupt_source"
+
+
+def test_our_mistake_while_xlrd_reads_is_not(monkeypatch):
+    monkeypatch.setattr(compound, "_MOST_HELD", 4096)
+    monkeypatch.setattr(xls_book._Strings, "__getitem__", lambda self, number: self.missing)
+    with pytest.raises(CitestreamError) as refusal:
+        read_bytes(written({"Workbook": one_cell().ljust(9000)}), "a.xls")
+    assert refusal.value.code == "internal_error"
