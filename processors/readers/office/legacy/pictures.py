@@ -77,7 +77,7 @@ def pictures(shape: Shape) -> Iterator[tuple[str, Item]]:
     if shape.picture.data:
         crop = [own.get(name, 0) / 2**16 for name in CROPS]
         yield shape.picture.address, enclosed(shape.picture.address, len(shape.picture.data), crop)
-    elif shape.picture_number:
+    elif shape.picture_number or shape.has_word_art:
         yield "", PICTURE
     elif own.get("pibFlags", 0) & 8:
         yield "", LINKED_FILE

@@ -75,6 +75,7 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
 
     yield from with_bold_titles(body(), converted.titles)
     yield from converted.margins
+    yield from [PICTURE] * bars.has_word_art
     yield from [EMBEDDED_FILE] if has(r"\\objdata") else []
     is_backed = has(r"\\pict") and not all(map(bars.is_in_a_logo, _places(_BEHIND_TEXT, texts)))
     yield from [DOUBTFUL_TEXT] if is_backed or has(_ON_TEXT) or bars.leave_a_doubt else []

@@ -93,6 +93,7 @@ class Bars:
         self._covers, self._shapes, self._logos = list[Cover](), list[range](), list[range]()
         self.pictures: dict[str, Item | None] = {at: None for s in stories for at in s.addresses}
         """Those of the shapes, by their addresses. None for one that is not shown."""
+        self.has_word_art = False
         for story in stories:
             floats = [one.placed() for one in sorted(story.drawn, key=attrgetter("level"))]
             margin = margins[story.name.startswith("footer")] if story.name else None
@@ -100,6 +101,7 @@ class Bars:
             self._shapes += (one.words for one in floats)
             self._logos += (one.words for one in floats if margin and is_logo(one, room))
             self.pictures |= (pair for one in floats for pair in pictures(one.shape))
+            self.has_word_art |= any(one.shape.has_word_art for one in floats)
         self._logos.sort(key=attrgetter("start"))
         self._margins = [range(story.lines[0].start, story.start) for story in stories[1:]]
         self.leave_a_doubt = any(cover.paper == IN_DOUBT for cover in self._covers)

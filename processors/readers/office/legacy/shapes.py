@@ -89,6 +89,13 @@ class Shape:
         return own.get("pib") or (own.get("fillBlip", 0) if is_filled else 0)
 
     @property
+    def has_word_art(self) -> bool:
+        """Its words are in none of the file's text."""
+        own = self.properties
+        is_one = own.get("shapeType") in _WORD_ART
+        return not own.get("fHidden") and (is_one or any(one.has_word_art for one in self.members))
+
+    @property
     def colour(self) -> str:
         """Empty for a picture of several, or one that is taken from a palette."""
         if self.picture.data:

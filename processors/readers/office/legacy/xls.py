@@ -66,6 +66,7 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
             items = _items(book, sheet, looks, barred, has_filter and is_filtering, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
+            yield from [(name, PICTURE)] * barred.has_word_art
         book.unload_sheet(number)
         vars(sheet).clear()  # It refers to itself, and so would stay until garbage is collected.
     first, file = f"sheet:{''.join(book.sheet_names()[:1])}", mapped(job)
@@ -113,7 +114,10 @@ def _items(
         cells: list[GridCell] = []
         reported: dict[Item, None] = {}
         is_bold = True
-        hidden, doubtful = ([a.columns for a in areas if place + 1 in a.rows] for areas in barred)
+        hidden, doubtful = (
+            [a.columns for a in areas if place + 1 in a.rows]
+            for areas in (barred.hidden, barred.doubtful)
+        )
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue

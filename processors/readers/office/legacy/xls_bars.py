@@ -24,6 +24,7 @@ class Covers(NamedTuple):
     hidden: list[Area]
     doubtful: list[Area]
     """A cell's words may still show beside the shape."""
+    has_word_art: bool = False
 
 
 def under_bars(stream: Buffer, starts: list[int]) -> Iterator[Covers]:
@@ -38,7 +39,7 @@ def under_bars(stream: Buffer, starts: list[int]) -> Iterator[Covers]:
 
 
 def _covers(drawn: list[Shape]) -> Covers:
-    found = Covers([], [])
+    found = Covers([], [], any(shape.has_word_art for shape in drawn))
     for shape in drawn:
         left, x0, top, y0, right, x1, bottom, y1 = unpack("<2x8H", shape.anchor)
         xs = (_WIDTH * (left + x0 / _ACROSS), _WIDTH * (right + x1 / _ACROSS))

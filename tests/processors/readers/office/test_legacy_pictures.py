@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from citestream.processors import readers
-from tests.support.legacy import DRAWING, Shape, doc, png
+from tests.support.legacy import DRAWING, Shape, doc, png, xls
 from tests.support.reading import job_for, read_bytes
 
 IMAGE = Image.linear_gradient("L").resize((40, 10))
@@ -54,9 +54,11 @@ def test_a_floating_picture_is_read_where_it_hangs(found, shapes, expected):
     assert found(word("\b" * len(shapes), shapes=shapes)) == expected
 
 
-def test_a_floating_drawing_is_a_gap():
-    drawing = FLOATING._replace(picture=DRAWING)
+@pytest.mark.parametrize("change", [{"picture": DRAWING}, {"kind": 136, "picture": b""}])
+def test_a_floating_drawing_or_word_art_is_a_gap(change):
+    drawing = FLOATING._replace(**change)
     files = {"a.rtf": rtf(drawing.rtf()), "a.doc": word("\b", shapes=[drawing])}
+    files |= {} if drawing.picture else {"a.xls": xls([["One"]], drawing)}
     for name, data in files.items():
         assert [gap.code for gap in read_bytes(data, name).gaps] == UNREAD
 
