@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from typing import Literal
 
 from ....schemas.evidence import Box
-from ..common.backdrops import WHOLE, is_opaque, paper_of
+from ..common.backdrops import WHOLE, paper_of
 from ..common.colours import blends, is_sure
 from ..common.items import (
     LINKED_FILE,
@@ -21,7 +21,8 @@ from ..common.tables import DocumentCell, table
 from .cell_formats import shown
 from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
-from .fills import of_shape, paints
+from .fills import is_filled, of_shape
+from .hiding import COVERED, Hidden
 from .ooxml import YES, A, Element, Part, R, local_name
 
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -35,7 +36,6 @@ _NUMERALS = {
     "romanUc": "upperRoman",
 }
 _REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
-_COVERED = "covered"
 _DRAWN = "{*}sp", "{*}wsp", "{*}pic"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 _TRANSLUCENT = (
@@ -87,21 +87,16 @@ def _label(number: int, scheme: str) -> str:
     return form.format(numeral(number, _NUMERALS.get(scheme[:7], "decimal")))
 
 
-def picture(element: Element, part: Part) -> Item:
+def picture(element: Element, part: Part) -> Iterator[Item]:
     fill = next(element.iterfind(f".//{A}blip"), element)
-    if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
-        return LINKED_FILE
     shape = outline(next(fill.iterancestors("{*}pic", "{*}sp", "{*}wsp"), element))
-    # OCR would read what the outline cuts away, or a bar covers.
-    if shape == "other" or fill.get(_COVERED):
-        return PICTURE
-    return embedded_picture(part.linked(fill.get(f"{R}embed")), cropping(fill), shape == "oval")
-
-
-def withhold_pictures(shape: Element) -> None:
-    """Makes gaps of those in a shape that a bar lies on."""
-    for blip in shape.iter(f"{A}blip"):
-        blip.set(_COVERED, "true")
+    if fill.get(f"{R}link") and not fill.get(f"{R}embed"):
+        yield LINKED_FILE
+    elif shape == "other":  # OCR would read what the outline cuts away.
+        yield PICTURE
+    else:
+        stored, hidden = part.linked(fill.get(f"{R}embed")), Hidden.of(fill.get(COVERED))
+        yield from embedded_picture(stored, cropping(fill), hidden, shape == "oval")
 
 
 def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
@@ -114,18 +109,8 @@ def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
     return "oval" if name == "ellipse" else "rectangle" if "rect" in name.lower() else "other"
 
 
-def is_solid(shape: Element, part: Part) -> bool:
-    """Whether it hides what lies under it: in some part, if it is a group."""
-    for one in shape.iter(*_DRAWN):
-        if is_hidden(one) or one.xpath(_TRANSLUCENT):
-            continue
-        if (blip := one.find(f".//{A}blip")) is not None:
-            stored = part.linked(blip.get(f"{R}embed"))
-            if stored and is_opaque(part.archive, stored.uri.membername):
-                return True
-        elif local_name(one) != "pic" and paints(one):
-            return True
-    return False
+def is_translucent(shape: Element) -> bool:
+    return bool(shape.xpath(_TRANSLUCENT))
 
 
 def is_bar(shape: Element, part: Part) -> bool:
@@ -138,10 +123,12 @@ def is_bar(shape: Element, part: Part) -> bool:
         return bool(members) and all(is_bar(member, part) for member in members)
     if local_name(shape) not in ("sp", "wsp", "pic") or outline(shape) == "other":
         return False
-    if not is_solid(shape, part):
+    if is_hidden(shape) or is_translucent(shape):
         return False
-    if (blip := shape.find(f"{{*}}blipFill/{A}blip")) is not None:
+    if (blip := shape.find(f".//{{*}}blipFill/{A}blip")) is not None:
         return is_sure(picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, (1, 1)))
+    if not is_filled([shape]):
+        return False
     is_blank = not any((text.text or "").strip() for text in shape.iter("{*}t"))
     return is_blank or blends("black", of_shape(shape, {"tx1": "black", "dk1": "black"}))
 

@@ -1,22 +1,35 @@
 """The pictures and files inside an Office file."""
 
 import io
+import json
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from shutil import copyfileobj
-from typing import IO
+from typing import IO, NamedTuple
 from zipfile import ZipFile
 
 import olefile
 from PIL import Image, ImageDraw
 
 from ....schemas.errors import CitestreamError
-from ..common.items import EMBEDDED_FILE, PICTURE, Enclosed, Item
+from ....schemas.evidence import Box
+from ..common.items import DOUBTFUL_TEXT, EMBEDDED_FILE, PICTURE, Enclosed, Item
 from ..contract import Job
+from .covers import part_of
+from .hiding import Hidden
 from .ooxml import Part
 
 #: Where an OLE object keeps a file of a newer kind, and where it keeps a PDF.
 _PAYLOADS = ("Package", "CONTENTS")
-_OVAL = "oval "
+
+
+class _View(NamedTuple):
+    """How a picture shows. With `doubts`, it is nothing at all unless they hold text."""
+
+    crop: tuple[float, ...] = 0, 0, 0, 0
+    is_oval: bool = False
+    blots: tuple[Box, ...] = ()
+    doubts: tuple[Box, ...] = ()
 
 
 def embedded_file(part: Part | None) -> Item:
@@ -25,49 +38,73 @@ def embedded_file(part: Part | None) -> Item:
     return enclosed_member(part.archive, part.uri.membername, EMBEDDED_FILE.code)
 
 
-def embedded_picture(part: Part | None, crop: tuple[float, ...], is_oval: bool = False) -> Item:
+def embedded_picture(
+    part: Part | None, crop: tuple[float, ...], hidden: Hidden, is_oval: bool = False
+) -> Iterator[Item]:
     """`crop` has the fractions that are cut from its left, top, right and bottom."""
     if part is None:
-        return PICTURE
-    margins = ",".join(str(max(margin, 0)) for margin in crop) if max(crop) > 0 or is_oval else ""
-    cut = _OVAL * is_oval + margins
-    return enclosed_member(part.archive, part.uri.membername, PICTURE.code, cut)
+        return iter([PICTURE])
+    return picture_member(part.archive, part.uri.membername, hidden, crop, is_oval)
 
 
-def enclosed_member(archive: ZipFile, path: str, gap: str, margins: str = "") -> Enclosed:
+def picture_member(
+    archive: ZipFile, path: str, hidden: Hidden, crop: tuple[float, ...] = (), is_oval: bool = False
+) -> Iterator[Item]:
+    if hidden.paper:
+        yield PICTURE
+        return
+    view = _View(tuple(max(cut, 0) for cut in crop or _View().crop), is_oval, hidden.blots)
+    yield enclosed_member(archive, path, PICTURE.code, "" if view == _View() else json.dumps(view))
+    if hidden.doubts:
+        # An arrow on a photograph hides no text. Only OCR can tell, where pictures are read.
+        doubts = json.dumps(view._replace(doubts=hidden.doubts))
+        yield enclosed_member(archive, path, DOUBTFUL_TEXT.code, doubts)
+
+
+def enclosed_member(archive: ZipFile, path: str, gap: str, view: str = "") -> Enclosed:
     name = PurePosixPath(path).name
-    return Enclosed(f"{margins}:{path}", name, archive.getinfo(path).file_size, gap)
+    return Enclosed(f"{view}:{path}", name, archive.getinfo(path).file_size, gap)
 
 
 def extract(job: Job, key: str, out: IO[bytes]) -> None:
-    margins, _, member = key.partition(":")
+    view, _, member = key.partition(":")
     with ZipFile(job.path) as archive, archive.open(member) as file:
-        if margins:
-            # What was cropped away is still in the file, but nobody sees it.
-            _write_cropped(job, file.read(), margins, out)
+        if view:
+            # What was cropped away or covered is still in the file, but nobody sees it.
+            _write_view(job, file.read(), _View(*json.loads(view)), out)
         elif member.endswith(".bin"):
             out.write(_unwrapped(file.read()))
         else:
             copyfileobj(file, out)
 
 
-def _write_cropped(job: Job, data: bytes, margins: str, out: IO[bytes]) -> None:
+def _write_view(job: Job, data: bytes, view: _View, out: IO[bytes]) -> None:
+    from ..image.engines import ocr_engine
     from ..image.reader import decoded
 
     if (image := decoded(data, job.limits)) is None:
         raise CitestreamError("unsupported_type", "The picture is a drawing, damaged or too large.")
-    left, top, right, bottom = map(float, margins.removeprefix(_OVAL).split(","))
-    x, y = round(left * image.width), round(top * image.height)
-    end = (
-        max(round((1 - right) * image.width), x + 1),
-        max(round((1 - bottom) * image.height), y + 1),
-    )
-    shown = image.crop((x, y, *end))
-    if margins.startswith(_OVAL):
+    left, top, right, bottom = view.crop
+    shown = image.crop(_pixels(image, (left, top, 1 - right, 1 - bottom)))
+    if view.is_oval:
         corners = Image.new("1", shown.size, 1)
         ImageDraw.Draw(corners).ellipse((0, 0, *shown.size), 0)
         shown.paste("white", mask=corners)
-    shown.save(out, "PNG", compress_level=1)
+    for blot in view.blots:
+        shown.paste("white", _pixels(shown, blot))
+    if not view.doubts:
+        shown.save(out, "PNG", compress_level=1)
+        return
+    doubted = Image.new("RGB", shown.size, "white")
+    for box in (_pixels(shown, doubt) for doubt in view.doubts):
+        doubted.paste(shown.crop(box), box)
+    if ocr_engine(job.ocr_engine).sees_text(doubted):
+        raise CitestreamError("unsupported_type", "It is the part of a picture under a shape.")
+
+
+def _pixels(image: Image.Image, share: Box) -> tuple[int, int, int, int]:
+    left, top, right, bottom = map(round, part_of((0, 0, *image.size), share))
+    return left, top, max(right, left + 1), max(bottom, top + 1)
 
 
 def _unwrapped(data: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain
 from ..common.items import Item
-from .ooxml import A, Element, local_name
+from .ooxml import YES, A, Element, local_name
 
 #: Colours by the names that a slide uses for them, such as `bg1`.
 Palette = dict[str, str]
@@ -34,6 +34,15 @@ def paints(shape: Element) -> bool:
     fills = [one.tag for one in shape.iterfind("{*}spPr/*") if one.tag in _FILLS]
     is_styled = local_name(shape) not in ("sp", "wsp") or shape.find("{*}style") is not None
     return fills != [f"{A}noFill"] if fills else is_styled
+
+
+def is_filled(lineage: list[Element]) -> bool:
+    """Of a shape that is followed by its placeholders. A style's fill number 0 is none."""
+    own = (one.tag for shape in lineage for one in shape.iterfind("{*}spPr/*") if one.tag in _FILLS)
+    styled = (one.get("idx") for shape in lineage for one in shape.iterfind(f"*/{A}fillRef"))
+    if (first := next(own, None)) is not None:
+        return first != f"{A}noFill"
+    return next(styled, "0") != "0" or lineage[0].get("useBgFill") in YES
 
 
 def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list[Item]:

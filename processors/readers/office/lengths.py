@@ -11,3 +11,11 @@ def points(written: str) -> float:
     """NaN for one that is not understood, so that no comparison with it holds."""
     found = _LENGTH.fullmatch(written)
     return float(found[1]) * _POINTS[found[2]] if found else math.nan
+
+
+def number(written: str | None, usual: float = 0) -> float:
+    """`usual` for one that is not given or not understood."""
+    try:
+        return value if math.isfinite(value := float(written or "")) else usual
+    except ValueError:
+        return usual

@@ -4,10 +4,10 @@ python-docx's own `paragraph.text` skips insertions, content controls and text b
 merged cells, so this walks the XML.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from .....schemas.evidence import BlockKind
-from ...common.colours import leaves_out
+from ...common.colours import concealment, leaves_out
 from ...common.items import (
     HIDDEN_TEXT,
     PICTURE,
@@ -25,9 +25,11 @@ from ...formats import DOCX
 from .. import drawings
 from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
-from ..ooxml import Element, Part, R, choose_alternatives, local_name, main_part
+from ..hiding import COVERED, Hidden
+from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
 from .backdrops import Backdrops, is_out_of_sight
 from .body import Body
+from .layout import Layout
 from .runs import Fields, character, styled, unseen
 from .styles import (
     Numbering,
@@ -79,6 +81,9 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
+        self.layout = Layout(main, self.styles)
+        self.hidden: dict[Hashable, Hidden] = {}
+        """What shapes hide of the paragraphs and pictures that are being read."""
         self.backdrops: Backdrops
 
     def items(self) -> Iterator[Item]:
@@ -90,12 +95,20 @@ class _Document:
         yield from dict.fromkeys(
             Passage(item.text, kind) if isinstance(item, Passage) else item
             for kind, part, root in self.margins
-            for item in self._blocks(root, part)
+            for item in self._margin(root, part)
         )
+
+    def _margin(self, root: Element, part: Part) -> Iterator[Item]:
+        self.hidden = self.layout.hidden(part, root, self.body.settings)
+        return self._blocks(root, part)
+
+    def _why_hidden(self, element: Element | None) -> Item | None:
+        return concealment("", self.hidden[element].paper) if element in self.hidden else None
 
     def _elements(self) -> Iterator[Element]:
         for root, own in self.body.stretches():
             self.backdrops = Backdrops(self.main, root, [one[1:] for one in self.margins])
+            self.hidden = self.layout.hidden(self.main, root, root)
             yield from own
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
@@ -195,7 +208,10 @@ class _Document:
             # Word hides the mark of a comment, not the comment.
             hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
         after += hanging
-        if text.strip() and (why := unseen(run, look, self.styles, self.backdrops)):
+        if not text.strip():
+            return styled(text, look)
+        covered = self._why_hidden(next(run.iterancestors(_P), None)) if self.hidden else None
+        for why in filter(None, [unseen(run, look, self.styles, self.backdrops), covered]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
                 return ""
@@ -218,17 +234,21 @@ class _Document:
             elif name in ("pic", "imagedata") and self.backdrops.scenery.covers(child):
                 yield PICTURE
             elif name == "pic":
-                yield drawings.picture(child, part)
+                for blip in child.iter(f"{A}blip"):
+                    blip.set(COVERED, self.hidden.get(blip, Hidden()).written())
+                yield from drawings.picture(child, part)
             elif name == "imagedata" and child.get(f"{R}id"):
                 # An object's picture only stands for it.
                 if not any(True for _ in child.iterancestors(f"{W}object")):
-                    yield embedded_picture(part.linked(child.get(f"{R}id")), _crop(child))
+                    stored, hidden = part.linked(child.get(f"{R}id")), self.hidden.get(child)
+                    yield from embedded_picture(stored, _crop(child), hidden or Hidden())
             elif name in ("OLEObject", "objectEmbed", "objectLink", "control"):
                 yield embedded_file(part.linked(child.get(f"{R}id")))
             elif name == "contentPart":  # Handwriting.
                 yield PICTURE
             elif name == "graphicData" and child.get("uri", "").endswith(_LINKED_GRAPHICS):
-                yield from drawings.graphic(child, part)
+                yield from filter(None, [why := self._why_hidden(child)])
+                yield from () if leaves_out(why) else drawings.graphic(child, part)
             else:
                 yield from self._drawing(child, part)
 

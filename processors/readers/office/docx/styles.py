@@ -42,6 +42,8 @@ def properties(element: Element | None) -> Properties:
             )
         elif name == "framePr":
             found["dropCap"] = child.get(f"{W}dropCap", "none")
+        elif name in ("spacing", "ind"):
+            found |= {f"{name}.{str(key)[len(W) :]}": value for key, value in child.items()}
         elif name == "shd":
             # A style's settings for runs and for paragraphs share one table.
             is_for_run = element is not None and element.tag == f"{W}rPr"

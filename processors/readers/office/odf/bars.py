@@ -1,6 +1,6 @@
 """Opaque, blank shapes that float on top, as people draw over what they withhold."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 from zipfile import ZipFile
 
@@ -8,17 +8,14 @@ from odfdo import Element
 
 from .....schemas.evidence import Box
 from ...common.backdrops import paper_of
-from ...common.colours import ANY, blends, is_sure, perhaps
+from ...common.colours import blends, is_sure
+from ..hiding import COVERED, WITHHELD, Hidden
 from ..lengths import points
-from ..reach import TALLEST, THINNEST, Origin, Place, least_height, reached, widest
+from ..reach import THINNEST, Origin, Place, least_height, reached, widest
 from .backdrops import length
 from .styles import Styles, attribute
 
-#: The paper of text that a bar may lie on.
-BARRED = perhaps(ANY)
 SHAPES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
-#: The attribute that `mark_covered` gives a paragraph or a picture.
-COVERED = "covered"
 
 _SIDES = "left", "top", "right", "bottom"
 _ANY_SHAPE = " | ".join(f"descendant-or-self::{tag}" for tag in SHAPES)
@@ -98,7 +95,7 @@ def mark_covered(text: Element, styles: Styles, archive: ZipFile, room: Box) -> 
                 for content in lines[number].get_elements(_UNDER.format(level)):
                     floats = [_place(one, styles) for one in content.get_elements(_FLOATING)]
                     if not floats or place.may_cover(floats[0], room, number == own):
-                        content.set_attribute(COVERED, "1")
+                        content.set_attribute(COVERED, Hidden(WITHHELD).written())
 
 
 def _begins_a_page(line: Element, styles: Styles) -> bool:
@@ -122,30 +119,3 @@ def _place(bar: Element, styles: Styles) -> Place:
     is_aligned = look.get("style:vertical-pos", "from-top") != "from-top" and down != "text"
     across = across if look.get("style:horizontal-pos", "from-left") == "from-left" else None
     return Place(box_of(bar), across, None if is_aligned else down)
-
-
-def mark_pictures(shapes: list[Element], styles: Styles, archive: ZipFile) -> None:
-    """Marks those that a later bar lies on, among the shapes of a slide or a sheet."""
-    for number, shape in enumerate(shapes, 1):
-        if shape.get_element("draw:image") is not None and any(
-            _has_its_middle_on(bar, shape) and is_bar(bar, styles, archive)
-            for bar in shapes[number:]
-        ):
-            shape.set_attribute(COVERED, "1")
-
-
-def over(box: Element, later: Iterable[Element], styles: Styles, archive: ZipFile) -> str:
-    """The paper that a slide's later shapes give a box."""
-    return BARRED * any(_hides(shape, box) and is_bar(shape, styles, archive) for shape in later)
-
-
-def _hides(bar: Element, box: Element) -> bool:
-    is_low = length(bar, "height") < TALLEST
-    return (is_low and _has_its_middle_on(bar, box)) or _has_its_middle_on(box, bar)
-
-
-def _has_its_middle_on(one: Element, other: Element) -> bool:
-    return all(
-        0 < length(one, start) + length(one, size) / 2 - length(other, start) < length(other, size)
-        for start, size in (("x", "width"), ("y", "height"))
-    )

@@ -1,75 +1,96 @@
-"""The cells of an OpenDocument sheet that bars lie on. Lengths are in points."""
+"""What an OpenDocument sheet's shapes hide of its cells, and of each other."""
 
-import math
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from odfdo import Element
-from openpyxl.utils import coordinate_to_tuple
 
-from .....schemas.evidence import Box
-from ...common.sheets import Area
-from ..lengths import points
-from .bars import box_of, is_bar
-from .flow import Flow
-from .styles import attribute, count
+from ..grid import Axis, Entry, entries_drawn
+from ..hiding import Hidden, among
+from ..typeset import Drawn, shifted
+from .drawn import ALIGNED, Canvas, length, mark
+from .flow import cells_in, spans
+from .styles import Look, attribute, count
 
-_USUAL = {"row-height": 12.8, "column-width": 64}
-#: Of a cell or a bar, whichever is smaller: less than this hides nothing.
-_LEAST_SHARE = 0.4
+_ROW, _COLUMN = 12.8, 64
+#: Of a row that stands for many, so many are looked at.
+_MOST_REPEATS = 1000
 
 
 @dataclass
 class Covers:
-    """Follows a sheet's rows as they are read."""
+    """Follows a sheet's rows as they are read. A shape hangs on the cell at its top left."""
 
-    flow: Flow
-    columns: list[tuple[range, Element]]
-    _areas: list[Area] = field(default_factory=list[Area])
-    _boxes: list[Box] = field(default_factory=list[Box])
+    canvas: Canvas
+    shapes: list[tuple[int, Element]] = field(default_factory=list[tuple[int, Element]])
+    """Each after its row."""
+    _drawn: list[tuple[int, Drawn]] = field(default_factory=list[tuple[int, Drawn]])
+    """Each after its level."""
+    _ahead: list[Drawn] = field(default_factory=list[Drawn])
+    """The covers that may lie on rows that are yet to come."""
+    _columns: Axis = field(default_factory=lambda: Axis(_COLUMN))
     _top: float = 0
-    _bottom: float = 0
+
+    def measure(self, numbers: range, column: Element) -> None:
+        self._columns.add(numbers, self._size(column, "style:column-width", _COLUMN))
 
     def add(self, holder: Element, row: int = 1, column: int = 1) -> None:
-        """The bars in a cell of the current row, or in the sheet's own list of shapes."""
-        flow = self.flow
-        for bar in holder.children if flow.has_shapes else ():
-            if not is_bar(bar, flow.styles, flow.archive):
+        """The shapes in a cell of the current row, or in the sheet's own list."""
+        for shape in holder.get_elements("draw:*"):
+            self.shapes.append((row, shape))
+            x, level = self._columns.start(column), count(shape, "draw:z-index")
+            is_behind = attribute(shape, "table:table-background") == "true"
+            for one in (shifted(one, x, self._top) for one in self.canvas.drawn(shape)):
+                self._drawn.append((level, one))
+                self._ahead += [Drawn(one.box, one.covers)] * (bool(one.covers) and not is_behind)
+
+    def of_row(self, row: Element, number: int) -> dict[Hashable, Hidden]:
+        """By column."""
+        height = self._size(row, "style:row-height", _ROW)
+        repeats, cells = count(row, "table:number-rows-repeated"), list(cells_in(row))
+        for column, cell in cells if height and row.get_elements("*/draw:*") else ():
+            if self._columns.start(column) < self._columns.start(column + 1):
+                self.add(cell, number, column)
+        top, self._top = self._top, self._top + repeats * height
+        self._ahead = [one for one in self._ahead if any(c.box[3] > top for c in one.covers)]
+        lowest = self._top + height * max((spans(cell)[1] - 1 for _, cell in cells), default=0)
+        if not any(cover.box[1] < lowest for one in self._ahead for cover in one.covers):
+            return {}
+        tops = (top + height * n for n in range(min(repeats, _MOST_REPEATS)))
+        rows = (list(self._entries(cells, one, height)) for one in tops)
+        return among([*(one for row in rows for one in entries_drawn(row)), *self._ahead])
+
+    def mark_shapes(self) -> None:
+        mark(among([one for _, one in sorted(self._drawn, key=lambda pair: pair[0])]))
+
+    def _entries(
+        self, cells: list[tuple[int, Element]], top: float, height: float
+    ) -> Iterator[Entry]:
+        for column, cell in cells:
+            look, (columns, rows) = self._look(cell), spans(cell)
+            lines = [self.canvas.paragraph(one, look) for one in cell.get_elements("text:p")]
+            if not lines:
                 continue
-            if end := attribute(bar, "table:end-cell-address").rpartition(".")[2]:
-                last_row, last_column = coordinate_to_tuple(end.replace("$", ""))
-                self._areas.append(Area(range(row, last_row + 1), range(column, last_column + 1)))
-            else:
-                (left, top, right, bottom), x, y = box_of(bar), self._left(column), self._top
-                self._boxes.append((x + left, y + top, x + right, y + bottom))
+            box = (
+                self._columns.start(column),
+                top,
+                self._columns.start(column + columns),
+                top + rows * height,
+            )
+            is_figure = attribute(cell, "office:value-type", "string") != "string"
+            across = lines[0].align if "fo:text-align" in look else is_figure
+            align = (
+                across,
+                {"top": 0}.get(down := look.get("style:vertical-align", ""), ALIGNED.get(down, 1)),
+            )
+            wraps = look.get("fo:wrap-option") == "wrap" or len(lines) > 1
+            text = "\n".join(line.text for line in lines)
+            yield Entry(column, box, text, lines[0].size, align, wraps, columns * rows > 1)
 
-    def begin(self, row: Element) -> None:
-        if self.flow.has_shapes:
-            height = self._size(row, "row-height") * count(row, "table:number-rows-repeated")
-            self._top, self._bottom = self._bottom, self._bottom + height
+    def _look(self, element: Element) -> Look:
+        family = element.tag.partition(":")[2]
+        return self.canvas.styles.look(family, attribute(element, "table:style-name"))
 
-    def hides(self, row: int, column: int) -> bool:
-        return any(row in area.rows and column in area.columns for area in self._areas) or any(
-            _overlap(top, bottom, self._top, self._bottom)
-            and _overlap(left, right, self._left(column), self._left(column + 1))
-            for left, top, right, bottom in self._boxes
-        )
-
-    def _left(self, column: int) -> float:
-        known = self.columns[-1][0].stop if self.columns else 1
-        return max(column - known, 0) * _USUAL["column-width"] + sum(
-            len(range(span.start, min(span.stop, column))) * self._size(one, "column-width")
-            for span, one in self.columns
-        )
-
-    def _size(self, line: Element, name: str) -> float:
-        if attribute(line, "table:visibility", "visible") != "visible":
-            return 0
-        look = self.flow.styles.look(
-            line.tag.partition(":")[2], attribute(line, "table:style-name")
-        )
-        size = points(look.get(f"style:{name}", ""))
-        return _USUAL[name] if math.isnan(size) else size
-
-
-def _overlap(start: float, end: float, first: float, last: float) -> bool:
-    return min(end, last) - max(start, first) > _LEAST_SHARE * min(end - start, last - first)
+    def _size(self, line: Element, name: str, usual: float) -> float:
+        is_shown = attribute(line, "table:visibility", "visible") == "visible"
+        return is_shown * length(self._look(line), name, usual)

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.evidence import BlockKind
-from ...common.colours import concealment, leaves_out, perhaps
+from ...common.colours import any_of, concealment, leaves_out, perhaps
 from ...common.items import (
     EMBEDDED_FILE,
     HIDDEN_TEXT,
@@ -22,8 +22,8 @@ from ...common.items import (
 from ...common.symbol_fonts import as_shown
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title
-from ..enclosed import enclosed_member
-from .bars import BARRED, COVERED
+from ..enclosed import picture_member
+from ..hiding import COVERED, Hidden
 from .styles import Look, Styles, attribute, count
 
 _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n", "text:s": " "}
@@ -72,6 +72,8 @@ class Flow:
     level: int = 0
     pictured: str = ""
     """The paper of the pictures that may lie behind it."""
+    covered: str = ""
+    """The paper of the shapes that lie on it."""
     has_shapes: bool = False
     """Whether any floats on the text or the sheets, and so is worth looking for."""
 
@@ -111,11 +113,8 @@ class Flow:
     def _paragraph(self, element: Element, number: str | None) -> Iterator[Item]:
         """`number` is None for a list's further paragraphs."""
         flow = self.styled("paragraph", attribute(element, "text:style-name"))
-        flow = (
-            replace(flow, pictured=BARRED)
-            if self.has_shapes and attribute(element, COVERED)
-            else flow
-        )
+        if self.has_shapes and (covered := attribute(element, COVERED)):
+            flow = replace(flow, covered=Hidden.of(covered).paper)
         after: list[Item] = []
         text = flow._inline(element, after).strip().replace("~~~~", "")
         names = flow.look.get("style:paragraph", "").lower().split()
@@ -157,7 +156,9 @@ class Flow:
         look, text = self.look, _SPACES.sub(" ", text or "")
         is_automatic = look.get("style:use-window-font-color") == "true"
         ink = "" if is_automatic else look.get("fo:color", "")
-        why = concealment(ink, self.paper) or concealment(ink or "black", self.pictured)
+        why = concealment(ink, self.paper)
+        if not leaves_out(why):
+            why = concealment(ink or "black", any_of(self.pictured, self.covered)) or why
         why = HIDDEN_TEXT if look.get("text:display") == "none" else why
         if text.strip() and why:
             after.append(why)
@@ -212,8 +213,8 @@ class Flow:
         name = attribute(element, "draw:style-name")
         # Another shape may lie behind one that has no fill.
         flow = replace(self, paper=perhaps(self.paper)).styled("graphic", name) if name else self
-        if self.has_shapes and self.pictured == BARRED:  # Its own text is marked if it is covered.
-            flow = replace(flow, pictured="")
+        if self.covered:  # Its own text is marked if it is covered.
+            flow = replace(flow, covered="")
         tags = [child.tag for child in element.children]
         if any(tag in _OBJECTS for tag in tags):
             yield EMBEDDED_FILE
@@ -222,7 +223,7 @@ class Flow:
         elif "draw:image" in tags:
             picture = element.children[tags.index("draw:image")]
             address = attribute(picture, "xlink:href")
-            yield PICTURE if attribute(element, COVERED) else flow._picture(address)
+            yield from flow._picture(address, Hidden.of(attribute(element, COVERED)))
             yield from flow.inside(picture)
         elif kind := _CLASSES.get(attribute(element, "presentation:class")):
             for item in flow.inside(element):
@@ -230,12 +231,13 @@ class Flow:
         else:
             yield from flow.inside(element)
 
-    def _picture(self, address: str) -> Item:
+    def _picture(self, address: str, hidden: Hidden) -> Iterator[Item]:
         if address not in self.archive.NameToInfo:
-            return LINKED_FILE if address else PICTURE
-        # Reading a cropped picture whole would show what was cut away.
-        is_cropped = re.search("[1-9]", self.look.get("fo:clip", ""))
-        return PICTURE if is_cropped else enclosed_member(self.archive, address, PICTURE.code)
+            yield LINKED_FILE if address else PICTURE
+        elif re.search("[1-9]", self.look.get("fo:clip", "")):
+            yield PICTURE  # Reading a cropped picture whole would show what was cut away.
+        else:
+            yield from picture_member(self.archive, address, hidden)
 
 
 def rows_in(element: Element) -> Iterator[Element]:

@@ -16,12 +16,16 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
 from ...sizes import check_size
+from ..hiding import among, hidden
 from . import backdrops, bars
 from .document import Document
+from .drawn import Canvas, mark, page_in
 from .flow import Flow
 from .spreadsheet import sheet_items
 from .styles import Styles, attribute
 
+#: Of type that is given none.
+_TEXT_SIZE, _SLIDE_SIZE = 12, 18
 _MARGINS: tuple[BlockKind, ...] = ("header", "footer")
 _SHOWN_MARGINS = (
     "//style:master-page/*[starts-with(local-name(), '{}')][not(@style:display='false')]"
@@ -50,7 +54,7 @@ def read(job: Job, piece: Piece | None) -> Reading:
             if document.kind != "office:presentation":
                 styles = shared if part is document.shared else own
                 pictured = any_of(pictured, backdrops.of_part(part, styles, archive))
-                has_shapes |= any(part.get_elements(f"//{tag}") for tag in bars.SHAPES)
+                has_shapes |= bool(part.get_elements("//draw:*[@svg:width or @svg:x1]"))
         flow = Flow(own, archive, paper, {}, set(), pictured=pictured, has_shapes=has_shapes)
         match document.kind:
             case "office:spreadsheet":
@@ -64,10 +68,17 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
     room = bars.room_in(document.shared)
+    page, pitch = page_in(document.shared)
 
     def items(text: Element, flow: Flow) -> Iterator[Item]:
         if flow.has_shapes:
             bars.mark_covered(text, flow.styles, flow.archive, room)
+            blocks = Canvas(flow.styles, flow.archive, _TEXT_SIZE, pitch).flow(text, page)
+            is_footer = "footer" in text.tag
+            if text.tag == "office:text":
+                mark(hidden(lambda setting: setting.add_flow(blocks)))
+            else:
+                mark(hidden(lambda setting: setting.add_margin(blocks, page, page.room, is_footer)))
         return flow.inside(text)
 
     texts = (text for part in document.content() for text in part.get_elements("office:body/*"))
@@ -98,21 +109,18 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         attribute(master, "style:name"): master
         for master in document.shared.get_elements("//style:master-page")
     }
+    canvas, flow = Canvas(flow.styles, flow.archive, _SLIDE_SIZE), replace(flow, has_shapes=True)
     for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         drawn = page.children
-        bars.mark_pictures(drawn, flow.styles, flow.archive)
-        shapes = sorted(enumerate(drawn, 1), key=lambda pair: not _is_title(pair[1]))
+        mark(among([one for shape in drawn for one in canvas.drawn(shape)]))
         sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
         for sheet in sheets:
             backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
         ground = backdrops.of_fill(backdrop.look, document.shared, flow.archive)
         items: list[Item] = []
-        for place, shape in shapes:
-            under = backdrops.under(shape, sheets, flow.archive)
-            pictured = any_of(
-                ground, under, bars.over(shape, drawn[place:], flow.styles, flow.archive)
-            )
+        for shape in sorted(drawn, key=lambda shape: not _is_title(shape)):
+            pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
             items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
         shown = [HIDDEN_SLIDE] if look.get("presentation:visibility") == "hidden" else items
         yield from ((f"slide:{number}", item) for item in shown)

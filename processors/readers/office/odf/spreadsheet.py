@@ -1,6 +1,6 @@
 """The rows of an OpenDocument sheet, with values as their cells show them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
 from heapq import merge
 
@@ -11,17 +11,21 @@ from ...common.rows import GridCell, Row, row_of
 from ...common.sheets import kept, tables
 from ...contract import Job
 from ...sizes import check_size
-from .bars import BARRED, mark_pictures
+from ..hiding import Hidden
 from .covers import Covers
+from .drawn import Canvas
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
 from .styles import attribute, count
+
+#: Of type that is given none.
+_SIZE = 10
 
 
 def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
     """`parts` are the stretches of one sheet."""
     columns: list[tuple[range, Element]] = []
     others: list[tuple[int, Item]] = []
-    covers = Covers(flow, columns)
+    covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
         for part in parts:
@@ -29,18 +33,17 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
                 start = columns[-1][0].stop if columns else 1
                 end = start + count(column, "table:number-columns-repeated")
                 columns.append((range(start, end), column))
+                covers.measure(*columns[-1])
             for shapes in part.get_elements("table:shapes"):
                 covers.add(shapes)
-                mark_pictures(shapes.children, flow.styles, flow.archive)
-                others.extend((1, item) for item in flow.inside(shapes))
             yield from rows_in(part)
 
     def rows() -> Iterator[Row]:
         number, size = 1, 0
         for element in elements():
             repeats = count(element, "table:number-rows-repeated")
-            covers.begin(element)
-            row, items = _row(element, number, columns, covers, flow)
+            covered = covers.of_row(element, number) if flow.has_shapes else {}
+            row, items = _row(element, number, columns, covered, flow)
             if (row.cells or items) and _is_hidden(element):
                 others.append((number, HIDDEN_ROW))
             elif row.cells or items:
@@ -52,6 +55,9 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
             number += repeats
 
     found = kept(rows())
+    covers.mark_shapes()
+    others += ((row, item) for row, shape in covers.shapes for item in flow.items(shape))
+    others.sort(key=lambda located: located[0])
     hidden = {
         place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
     }
@@ -62,7 +68,7 @@ def _row(
     element: Element,
     number: int,
     columns: list[tuple[range, Element]],
-    covers: Covers,
+    covered: dict[Hashable, Hidden],
     flow: Flow,
 ) -> tuple[Row, list[Item]]:
     cells: list[GridCell] = []
@@ -75,11 +81,11 @@ def _row(
             continue
         default = attribute(column, "table:default-cell-style-name")
         styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
-        covers.add(cell, number, place)
-        if covers.hides(number, place):
-            styled = replace(styled, pictured=BARRED)
+        if place in covered:
+            styled = replace(styled, covered=covered[place].paper)
         lines: list[str] = []
-        for child in cell.children:
+        # Shapes are read once all that may lie on them are known.
+        for child in (child for child in cell.children if not child.tag.startswith("draw:")):
             for item in styled.items(child):
                 if child.tag == "text:p" and is_flow(item):
                     lines.append(item.text)

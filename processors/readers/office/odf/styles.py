@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from odfdo import Element
+from odfdo.element import ODF_NAMESPACES
 
 from ...common.list_numbers import numeral
 
@@ -18,10 +19,18 @@ _NUMERALS = {
     "": "none",
 }
 _DEEPEST = 20
+_PREFIXES = {space: prefix for prefix, space in ODF_NAMESPACES.items()}
 
 
 def attribute(element: Element, name: str, default: str = "") -> str:
     return element.get_attribute_string(name) or default
+
+
+def settings_of(element: Element) -> Look:
+    """Its attributes, but for those of other programs, at which odfdo's own list fails."""
+    own = element._xml_element.attrib  # pyright: ignore[reportPrivateUsage]
+    named = ((str(key).lstrip("{").rpartition("}"), str(value)) for key, value in own.items())
+    return {f"{_PREFIXES.get(space)}:{name}": value for (space, _, name), value in named}
 
 
 def count(element: Element, name: str) -> int:
@@ -34,6 +43,8 @@ class Styles:
         self._styles: dict[tuple[str, str], Element] = {}
         self._lists: dict[str, dict[int, Element]] = {}
         self._fonts: dict[str, str] = {}
+        self.usual: Look = {}
+        """What a paragraph has where no style says otherwise."""
         for part in parts:
             for style in part.get_elements("//style:style"):
                 self._styles[attribute(style, "style:family"), attribute(style, "style:name")] = (
@@ -44,6 +55,8 @@ class Styles:
                 self._lists[name] = {count(level, "text:level"): level for level in style.children}
             for font in part.get_elements("//style:font-face"):
                 self._fonts[attribute(font, "style:name")] = attribute(font, "svg:font-family")
+            for style in part.get_elements("//style:default-style[@style:family='paragraph']/*"):
+                self.usual |= settings_of(style)
         self.look = cache(self._look)
         self._counts: dict[str, dict[int, int]] = {}
 
@@ -53,7 +66,7 @@ class Styles:
         parent = attribute(style, "style:parent-style-name")
         look = self._look(family, parent, depth + 1) | {f"style:{family}": f"{parent} {name}"}
         for settings in style.children:
-            look |= settings.attributes
+            look |= settings_of(settings)
         return look | ({"style:map": "1"} if style.get_elements("style:map") else {})
 
     def font(self, look: Look) -> str:

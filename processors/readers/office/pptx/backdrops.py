@@ -1,25 +1,20 @@
-"""What lies behind a text box on a slide, and over it."""
+"""What lies behind a text box on a slide."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from operator import ge
 
 from docx.opc.packuri import PackURI
 
 from .....schemas.evidence import Box
 from ...common.backdrops import WHOLE
-from ...common.colours import ANY, any_of, concealment, in_places, perhaps
-from ...common.items import Item
+from ...common.colours import any_of, in_places, perhaps
 from .. import fills
-from ..drawings import is_bar, is_solid, outline, picture_paper
+from ..covers import CORNER, share_of
+from ..drawings import outline, picture_paper
 from ..ooxml import A, Element, Part, R, local_name
 
-#: The share of each side that an oval leaves bare at its corners.
-_CORNER = 0.15
-#: In fractions of the slide: a short word, and the height of a bar over a line or two.
-_WORD, _BAR = (0.04, 0.02), 0.15
-#: And the least that hides a word of small print in a picture.
-_SMALL_PRINT = 0.012, 0.012
+#: In fractions of the slide: a short word.
+_WORD = 0.04, 0.02
 
 
 def name_pictures(sheet: Element, part: Part) -> None:
@@ -49,7 +44,7 @@ def behind(
             paper = fills.fill(shape.findall("{*}spPr"), colours, "")
             if local_name(shape) in ("pic", "sp"):
                 paper = paper or _pictured(box, shape, place, part)
-            if not _lies_wholly_under(_within(box, place), shape):
+            if not _lies_wholly_under(share_of(place, box), shape):
                 return any_of(perhaps(paper), in_places(slide))
             return perhaps(paper) if len(under) > 1 else paper
     return perhaps(slide) if under else slide
@@ -58,47 +53,8 @@ def behind(
 def _lies_wholly_under(share: Box, shape: Element) -> bool:
     """As far as its outline goes: one that is no rectangle does not fill its place."""
     kind = outline(shape)
-    is_central = min(share[:2]) >= _CORNER and max(share[2:]) <= 1 - _CORNER
+    is_central = min(share[:2]) >= CORNER and max(share[2:]) <= 1 - CORNER
     return kind == "rectangle" or (kind == "oval" and is_central)
-
-
-def covering(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -> Item | None:
-    """What is reported of text with shapes over its box. Where its words stand is not known."""
-    papers: list[str] = []
-    for shape, place in over:
-        if place is None:
-            continue
-        width, height = _overlap(box, place)
-        if width < _WORD[0] or height < _WORD[1] or not is_solid(shape, part):
-            continue
-        is_on_it = width * height > 0.5 * _area(place)
-        # Boxes are roomier than their text, and neighbours often jut into them.
-        if not is_on_it and 3 * height < box[3] - box[1]:
-            continue
-        share = _within(box, place)
-        is_whole = width * height > 0.9 * _area(box)
-        is_low = height < _BAR and is_on_it and width > height
-        hides = (is_whole and _lies_wholly_under(share, shape)) or (is_low and is_bar(shape, part))
-        papers.append(perhaps(ANY) if hides else in_places(ANY))
-    return concealment("", any_of(*papers))
-
-
-def is_barred(box: Box, over: Iterable[tuple[Element, Box | None]], part: Part) -> bool:
-    """Whether a bar could hide a word of a picture."""
-    return any(
-        all(map(ge, _overlap(box, place), _SMALL_PRINT)) and is_bar(shape, part)
-        for shape, place in over
-        if place
-    )
-
-
-def _overlap(one: Box, other: Box) -> tuple[float, float]:
-    width, height = (min(one[n + 2], other[n + 2]) - max(one[n], other[n]) for n in (0, 1))
-    return width, height
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def _pictured(box: Box, owner: Element, place: Box, part: Part) -> str:
@@ -106,12 +62,4 @@ def _pictured(box: Box, owner: Element, place: Box, part: Part) -> str:
         return ""
     stored = replace(part, uri=PackURI(blip.get("member", "")))
     word = _WORD[0] / (place[2] - place[0]), _WORD[1] / (place[3] - place[1])
-    return picture_paper(blip, stored, _within(box, place), word)
-
-
-def _within(box: Box, place: Box) -> Box:
-    left, top, right, bottom = (
-        (edge - place[side % 2]) / (place[side % 2 + 2] - place[side % 2])
-        for side, edge in enumerate(box)
-    )
-    return left, top, right, bottom
+    return picture_paper(blip, stored, share_of(place, box), word)

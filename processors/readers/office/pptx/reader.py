@@ -7,7 +7,6 @@ from functools import cache
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind, Box
-from ...common.colours import leaves_out
 from ...common.items import (
     EMBEDDED_FILE,
     HIDDEN_SLIDE,
@@ -22,7 +21,10 @@ from ...common.items import (
 from ...contract import Job, Piece, Reading
 from ...formats import PPTX
 from .. import drawings, fills
+from ..drawn import Canvas, shapes_in, take_out
+from ..hiding import among
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
+from ..typeset import Drawn
 from . import backdrops
 
 _PLACEHOLDERS: dict[str, BlockKind] = {
@@ -101,7 +103,7 @@ def _slide(
             )
     # A whole slide may have been pasted in as its background.
     for backdrop in slide.iterfind("{*}cSld/{*}bg/*/{*}blipFill"):
-        yield drawings.picture(backdrop, part)
+        yield from drawings.picture(backdrop, part)
     for notes in part.parts("notesSlide"):
         for element in notes.xml().iter("{*}sp"):
             if element.find("*/{*}nvPr/{*}ph[@type='body']") is not None:
@@ -141,7 +143,7 @@ def _shapes(
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
-    yield from _erase_covered(own, boxes, size, part)
+    yield from _erase_covered(inherited, sheets, part)
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
@@ -156,23 +158,29 @@ def _shapes(
 
 
 def _erase_covered(
-    shapes: list[Element], boxes: list[Box | None], size: tuple[int, int], part: Part
+    inherited: list[list[Element]], sheets: list[Element], part: Part
 ) -> Iterator[Item]:
-    """Take out the text and pictures that later shapes hide, here and in each group."""
-    placed = list(zip(shapes, boxes, strict=True))
-    for number, (shape, box) in enumerate(placed, 1):
-        texts = [text for text in shape.iter(f"{A}t") if (text.text or "").strip()]
-        if drawings.is_hidden(shape):
-            continue
-        has_picture = shape.find(f".//{A}blip") is not None
-        if box and has_picture and backdrops.is_barred(box, placed[number:], part):
-            drawings.withhold_pictures(shape)
-        if box and texts and (why := backdrops.covering(box, placed[number:], part)):
-            yield why
-            for text in texts if leaves_out(why) else ():
-                text.text = ""
-        inner = list(shape.iterchildren(*_SHAPES))
-        yield from _erase_covered(inner, [_box([s], size) for s in inner], size, part)
+    """Take out the text and pictures that later shapes hide."""
+
+    def text_styles(shape: Element) -> list[Element]:
+        name = "title" if _kind(shape) == "heading" else "body" if _is_body(shape) else "other"
+        return [style for sheet in sheets for style in sheet.iterfind(f"*/{{*}}{name}Style")]
+
+    canvas = Canvas(part, 18, lambda shape: _lineage(shape, inherited), text_styles)
+    moving = {target.get("spid") for target in sheets[0].iterfind("{*}timing//{*}spTgt")}
+    drawn: list[Drawn] = []
+    for shape in (one for tree in sheets[0].iterfind("*/{*}spTree") for one in shapes_in(tree)):
+        # What comes or goes during the show hides nothing for good.
+        comes = any(about.get("id") in moving for about in shape.iterfind("*/{*}cNvPr"))
+        drawn += (
+            one._replace(covers=[c._replace(is_sure=c.is_sure and not comes) for c in one.covers])
+            for one in canvas.drawn(shape)
+        )
+    yield from dict.fromkeys(why for _, why in take_out(among(drawn).items()))
+
+
+def _is_body(shape: Element) -> bool:
+    return _placeholder(shape) is not None and _kind(shape) is None
 
 
 def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Iterator[Item]:
@@ -188,12 +196,12 @@ def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Itera
             passages = [Passage("\n".join(passage.text for passage in passages), level=1)]
         yield from (passage._replace(kind=kind or passage.kind) for passage in passages)
         if element.find("{*}spPr/{*}blipFill") is not None:
-            yield drawings.picture(element, part)
+            yield from drawings.picture(element, part)
     elif name == "contentPart":  # Handwriting.
         yield PICTURE
     elif name == "pic":
         is_recording = next(element.iter("{*}videoFile", "{*}audioFile"), None) is not None
-        yield EMBEDDED_FILE if is_recording else drawings.picture(element, part)
+        yield from [EMBEDDED_FILE] if is_recording else drawings.picture(element, part)
     elif name == "graphicFrame":
         for data in element.iterfind("*/{*}graphicData"):
             yield from drawings.graphic(data, part)
@@ -202,7 +210,7 @@ def _shape(element: Element, part: Part, bulleted: Container[int] = ()) -> Itera
 def _bulleted(lineage: list[Element], sheets: list[Element]) -> set[int]:
     """The levels at which a shape's paragraphs have bullets, unless they say otherwise."""
     styles = [style for shape in lineage for style in shape.iterfind("{*}txBody/{*}lstStyle")]
-    if _placeholder(lineage[0]) is not None and _kind(lineage[0]) is None:
+    if _is_body(lineage[0]):
         styles += [style for sheet in sheets for style in sheet.iterfind("*/{*}bodyStyle")]
     bullets: dict[int, str] = {}
     for style in styles:

@@ -1,5 +1,6 @@
 """What a row's cells show."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,10 +44,8 @@ class Workbook:
         """`backdrop` is the paper of the picture behind the sheet, if it has one."""
         seen: dict[int, str] = {}
         blended: dict[int, str] = {}
-        column, is_bold, is_calculated, is_doubtful = 0, True, True, False
-        for cell in row:
-            place = cell.get("r")
-            column = column_index_from_string(place.rstrip(_DIGITS)) if place else column + 1
+        is_bold, is_calculated, is_doubtful = True, True, False
+        for column, cell in _columns(row):
             if not len(cell):
                 continue
             look = self.styles.looks.get(cell.get("s", "0"), _PLAIN)
@@ -71,6 +70,13 @@ class Workbook:
                 is_bold &= look.font.is_bold
         return Values(seen, blended, is_bold, is_calculated, is_doubtful)
 
+    def looks(self, row: Element) -> Iterator[tuple[int, Look]]:
+        """By column. Left to themselves, figures stand on the right."""
+        for column, cell in _columns(row):
+            look = self.styles.looks.get(cell.get("s", "0"), _PLAIN)
+            is_figure = cell.get("t", "n") in ("n", "d")
+            yield column, look._replace(across=is_figure) if look.across is None else look
+
     def _value(self, cell: Element, look: Look) -> Text | None:
         kind, last = cell.get("t", "n"), cell[-1]
         stored = last.text if str(last.tag).endswith("}v") else cell.findtext("{*}v")
@@ -87,6 +93,14 @@ class Workbook:
         else:
             value = stored.removesuffix("T00:00:00") if kind == "d" else unescape(stored)
         return "" if hides_text(look.code) else value
+
+
+def _columns(row: Element) -> Iterator[tuple[int, Element]]:
+    column = 0
+    for cell in row:
+        place = cell.get("r")
+        column = column_index_from_string(place.rstrip(_DIGITS)) if place else column + 1
+        yield column, cell
 
 
 def text_of(element: Element, styles: Styles) -> Text:

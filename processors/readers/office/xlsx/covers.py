@@ -1,45 +1,118 @@
-"""The cells that shapes and pictures lie on."""
+"""What a sheet's shapes and pictures hide of its cells, and of each other."""
 
-from typing import NamedTuple
+from collections.abc import Hashable, Iterator
+from itertools import groupby
 
+from .....schemas.evidence import Box
 from ...common.sheets import Area
-from ..drawings import is_bar, is_solid
-from ..ooxml import Element, Part, choose_alternatives
+from ..drawn import POINT, Canvas, shapes_in
+from ..grid import Axis, Entry, entries_drawn
+from ..hiding import Hidden, among
+from ..lengths import number
+from ..ooxml import YES, Element, Part, choose_alternatives, local_name
+from .cells import Workbook
+from .styles import Look
 
-#: In Office's units. A sheet gives its own sizes only with its rows, which are read after this.
-_USUAL = {"row": 190_500, "col": 609_600}
-
-
-class Covers(NamedTuple):
-    hidden: list[Area]
-    doubtful: list[Area]
-    """At the edge of a picture or a labelled shape, where the cell's text may still show."""
-
-
-def covers(sheet: Part) -> Covers:
-    found = Covers([], [])
-    for part in sheet.parts("drawing"):
-        for anchor in choose_alternatives(part.xml()):
-            if anchor.find("{*}from") is None or not is_solid(anchor, part):
-                continue
-            rows, columns = _reach(anchor, "row", "cy"), _reach(anchor, "col", "cx")
-            if any(is_bar(shape, part) for shape in anchor.iterchildren("*")):
-                found.hidden.append(Area(rows, columns))
-                continue
-            found.doubtful.append(Area(rows, columns))
-            if anchor.find("{*}pic") is not None and anchor.find("{*}to") is not None:
-                found.hidden.append(Area(rows[1:-1], columns[1:-1]))
-    return found
+#: In points: a usual row, the lowest one, and a digit, by which columns are measured.
+_ROW, _LOWEST_ROW, _DIGIT = 15, 5, 5.25
+_USUAL_DIGITS = 9.14
+#: A cell that is merged down, this many rows above a shape, may reach under it.
+_ROWS_ABOVE = 40
 
 
-def _reach(anchor: Element, axis: str, side: str) -> range:
-    def at(corner: str) -> float:
-        whole, part = (anchor.findtext(f"{{*}}{corner}/{{*}}{axis}{end}") for end in ("", "Off"))
-        return int(whole or 0) + min(float(part or 0) / _USUAL[axis], 0.99)
+class Covers:
+    """Is told a sheet's sizes and cells as they are read."""
 
-    start, extent = at("from"), anchor.find("{*}ext")
-    end = at("to") if extent is None else start + float(extent.get(side, 0)) / _USUAL[axis]
-    return spanned(start, end)
+    def __init__(self, sheet: Part) -> None:
+        self.anchors = [
+            (part, anchor)
+            for part in sheet.parts("drawing")
+            for anchor in choose_alternatives(part.xml())
+        ]
+        spans = sorted(_rows(anchor) for _, anchor in self.anchors)
+        self._spans = spans[::-1]
+        """The rows that shapes may lie on, with the nearest last."""
+        self._rows, self._columns = Axis(_ROW), Axis(_USUAL_DIGITS * _DIGIT)
+        self._cells: list[tuple[int, int, str, Look]] = []
+
+    def measure(self, element: Element, first: int = 0) -> None:
+        """The sheet's usual sizes, some columns, or the row of this number."""
+        is_open = element.get("hidden") not in YES
+        if local_name(element) == "sheetFormatPr":
+            self._rows = Axis(number(element.get("defaultRowHeight"), _ROW))
+            self._columns = Axis(number(element.get("defaultColWidth"), _USUAL_DIGITS) * _DIGIT)
+        elif local_name(element) == "col":
+            columns = range(int(element.get("min", 1)), int(element.get("max", 1)) + 1)
+            self._columns.add(
+                columns, is_open * number(element.get("width"), _USUAL_DIGITS) * _DIGIT
+            )
+        elif element.get("ht") or not is_open:
+            self._rows.add(range(first, first + 1), is_open * number(element.get("ht")))
+
+    def note(self, row: int, element: Element, seen: dict[int, str], workbook: Workbook) -> None:
+        while self._spans and self._spans[-1][1] < row:
+            self._spans.pop()
+        if self._spans:
+            self.measure(element, row)
+        if self._spans and self._spans[-1][0] <= row:
+            looks = workbook.looks(element)
+            self._cells += ((row, at, seen[at], look) for at, look in looks if seen.get(at))
+
+    def hidden(self, merges: list[Area]) -> dict[Hashable, Hidden]:
+        """A cell's key is its row and its column."""
+        shapes = [
+            one
+            for part, anchor in self.anchors
+            for shape in shapes_in(anchor)
+            for one in Canvas(part).drawn(shape, self._box(anchor, shape))
+        ]
+        if not any(one.covers for one in shapes):
+            return {}
+        merged = {(area.rows.start, area.columns.start): area for area in merges}
+        rows = groupby(self._entries(merged), lambda entry: entry.box[1])
+        return among([*(one for _, row in rows for one in entries_drawn(list(row))), *shapes])
+
+    def _entries(self, merged: dict[tuple[int, int], Area]) -> Iterator[Entry]:
+        for row, column, text, look in self._cells:
+            area = merged.get((row, column))
+            below, beside = (area.rows.stop, area.columns.stop) if area else (row + 1, column + 1)
+            (left, right), (top, bottom) = (
+                map(self._columns.start, (column, beside)),
+                map(self._rows.start, (row, below)),
+            )
+            box, align = (left, top, right, bottom), (look.across or 0, look.down)
+            yield Entry((row, column), box, text, look.font.size, align, look.wraps, bool(area))
+
+    def _box(self, anchor: Element, shape: Element) -> Box:
+        def at(corner: str, name: str, axis: Axis) -> float:
+            first = int(_marker(anchor, corner, name)) + 1
+            offset = _marker(anchor, corner, f"{name}Off") / POINT
+            return min(axis.start(first) + offset, axis.start(first + 1))
+
+        def pair(name: str, *sides: str) -> list[float]:
+            given = [one.attrib for one in anchor.iterfind(f"{{*}}{name}")] or [{}]
+            return [number(given[0].get(side)) / POINT for side in sides]
+
+        (x, y), (width, height) = pair("pos", "x", "y"), pair("ext", "cx", "cy")
+        x, y = x + at("from", "col", self._columns), y + at("from", "row", self._rows)
+        if anchor.find("{*}to") is not None:
+            width, height = at("to", "col", self._columns) - x, at("to", "row", self._rows) - y
+        # The anchor of a shape that is turned more on its side than not is turned with it.
+        degrees = number(next(iter(shape.xpath("*/*[local-name()='xfrm']/@rot")), None)) / 60_000
+        shift = (width - height) / 2 * (45 <= degrees % 180 < 135)
+        return x + shift, y - shift, x + width - shift, y + height + shift
+
+
+def _marker(anchor: Element, corner: str, name: str) -> float:
+    return number(anchor.findtext(f"{{*}}{corner}/{{*}}{name}"))
+
+
+def _rows(anchor: Element) -> tuple[float, float]:
+    """The first and the last that it may lie on."""
+    lengths = (one.get("y") or one.get("cy") for one in anchor.iterchildren("{*}pos", "{*}ext"))
+    first = _marker(anchor, "from", "row")
+    last = _marker(anchor, "to", "row") or first + sum(map(number, lengths)) / POINT / _LOWEST_ROW
+    return first - _ROWS_ABOVE, last + 2
 
 
 def spanned(start: float, end: float) -> range:

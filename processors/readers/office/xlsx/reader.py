@@ -14,15 +14,25 @@ from openpyxl.utils.escape import unescape
 
 from ...common.backdrops import WHOLE, paper_of
 from ...common.colours import WHITE, any_of, perhaps
-from ...common.items import HIDDEN_SHEET, HIDDEN_TEXT, Item, Omitted, Passage, Unread, collect
+from ...common.items import (
+    HIDDEN_SHEET,
+    HIDDEN_TEXT,
+    PICTURE,
+    Item,
+    Omitted,
+    Passage,
+    Unread,
+    collect,
+)
 from ...contract import Job, Piece, Reading
 from ...formats import XLSX
 from ...sizes import check_memory
 from .. import drawings, fills
+from ..drawn import take_out
 from ..enclosed import embedded_file
-from ..ooxml import YES, A, Element, Part, R, choose_alternatives, local_name, main_part
+from ..ooxml import YES, A, Element, Part, R, local_name, main_part
 from .cells import Workbook, text_of
-from .covers import covers
+from .covers import Covers
 from .sheet import Sheet
 from .styles import Styles
 
@@ -61,7 +71,7 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
         else:
             tiled = (paper_of(one.archive, one.uri.membername) for one in part.parts("image"))
             backdrop = next(tiled, None) if _has_backdrop(part) else None
-            sheet = Sheet(part, workbook, backdrop, covers(part))
+            sheet = Sheet(part, workbook, backdrop, Covers(part))
             rows = sheet.items(job)
             commented = merge(rows, sorted(_comments(sheet, people), key=_row), key=_row)
             # Shapes come last, or a chart's title would be taken for that of a table.
@@ -102,31 +112,24 @@ def _comments(sheet: Sheet, people: dict[str, str]) -> Iterator[tuple[int, Item]
 def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]]:
     for part in sheet.part.parts("oleObject") + sheet.part.parts("package"):
         yield 1, embedded_file(part)
-    for part in sheet.part.parts("drawing"):
-        pictures: list[tuple[Element, Element]] = []
-        anchors = list(choose_alternatives(part.xml()))
-        _withhold_covered(anchors, part)
-        for anchor in anchors:
-            row = int(anchor.findtext("{*}from/{*}row") or 0) + 1
-            pictures += ((anchor, blip) for blip in anchor.iter(f"{A}blip"))
-            is_text = anchor.find(f".//{A}t") is not None
-            papers = (
-                drawings.picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, _WORD)
-                for other, blip in (pictures if is_text else ())
-                if _may_overlap(anchor, other)
-            )
-            # The cells that lie behind a clear shape may have any colour.
-            behind = perhaps(any_of(WHITE, sheet.backdrop or "", *papers))
-            yield from ((row, item) for item in _shapes(anchor, part, colours, behind))
+    for element, why in list(take_out(sheet.hidden_in_shapes.items())):
+        yield _row_of([element, *element.iterancestors()][-2]), why
+    pictures: list[tuple[Element, Element]] = []
+    for part, anchor in sheet.covers.anchors:
+        pictures += ((anchor, blip) for blip in anchor.iter(f"{A}blip"))
+        is_text = anchor.find(f".//{A}t") is not None
+        papers = (
+            drawings.picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, _WORD)
+            for other, blip in (pictures if is_text else ())
+            if _may_overlap(anchor, other)
+        )
+        # The cells that lie behind a clear shape may have any colour.
+        behind = perhaps(any_of(WHITE, sheet.backdrop or "", *papers))
+        yield from ((_row_of(anchor), item) for item in _shapes(anchor, part, colours, behind))
 
 
-def _withhold_covered(anchors: list[Element], part: Part) -> None:
-    pictures: list[Element] = []
-    for anchor in anchors:
-        if pictures and any(drawings.is_bar(shape, part) for shape in anchor.iterchildren("*")):
-            for picture in (one for one in pictures if _may_overlap(anchor, one)):
-                drawings.withhold_pictures(picture)
-        pictures += [anchor] * (anchor.find(f".//{A}blip") is not None)
+def _row_of(anchor: Element) -> int:
+    return int(anchor.findtext("{*}from/{*}row") or 0) + 1
 
 
 def _may_overlap(one: Element, other: Element) -> bool:
@@ -149,7 +152,9 @@ def _shapes(parent: Element, part: Part, colours: fills.Palette, behind: str) ->
             yield from fills.erase_blended([shape], colours, behind)
             yield from drawings.paragraphs(shape)
         elif name == "pic":
-            yield drawings.picture(shape, part)
+            yield from drawings.picture(shape, part)
+        elif name == "contentPart":  # Handwriting.
+            yield PICTURE
         elif name == "graphicData":
             # A chart's figures are in the sheets already.
             yield from drawings.graphic(shape, part, with_figures=False)

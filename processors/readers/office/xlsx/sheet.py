@@ -1,6 +1,6 @@
 """A worksheet's rows, without what a person who opens it would not see."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from openpyxl.utils import range_boundaries
@@ -19,6 +19,7 @@ from ...common.rows import Row, row_of, unmerged
 from ...common.sheets import Area, kept, merged, tables
 from ...contract import Job
 from ...sizes import check_size
+from ..hiding import WITHHELD, Hidden
 from ..ooxml import YES, Element, Part, local_name
 from .cells import Workbook
 from .covers import Covers
@@ -40,6 +41,8 @@ class Sheet:
     covers: Covers
     hidden_rows: set[int] = field(default_factory=set[int])
     hidden_columns: set[int] = field(default_factory=set[int])
+    hidden_in_shapes: dict[Hashable, Hidden] = field(default_factory=dict[Hashable, Hidden])
+    _covered: dict[int, set[int]] = field(default_factory=dict[int, set[int]])
     _others: list[tuple[int, Item]] = field(default_factory=list[tuple[int, Item]])
     _is_ordered: bool = True
     _blended: dict[int, dict[int, str]] = field(default_factory=dict[int, dict[int, str]])
@@ -60,7 +63,8 @@ class Sheet:
             rows = sorted({row.number: row for row in rows}.values(), key=lambda row: row.number)
         # A filter is a passing view of the data.
         self.hidden_rows -= {n for n in self.hidden_rows if _any_holds(self._filtered, n)}
-        if self.hidden_rows or self._blended or self._merges:
+        self._note_covers()
+        if self.hidden_rows or self._blended or self._merges or self._covered:
             rows = kept(merged(self._seen(rows), self._merges))
         areas = [_area(t.get("ref", ""), int(t.get("headerRowCount", 1))) for t in defined]
         return self._items(tables(rows, areas, self.hidden_columns), job)
@@ -71,6 +75,16 @@ class Sheet:
             check_size(size := size + len(passage.text), job)  # Cells may lie far apart.
             yield number, passage
         yield from sorted(self._others, key=lambda pair: pair[0])
+
+    def _note_covers(self) -> None:
+        for key, hidden in self.covers.hidden(self._merges).items():
+            match key:
+                case (int(row), int(column)):
+                    self._others.append((row, DOUBTFUL_TEXT))
+                    if hidden.paper == WITHHELD:
+                        self._covered.setdefault(row, set()).add(column)
+                case _:
+                    self.hidden_in_shapes[key] = hidden
 
     def _note_table(self, table: Element) -> None:
         for found in table.iter("{*}autoFilter"):
@@ -90,7 +104,7 @@ class Sheet:
 
     def _scan(self, job: Job) -> Iterator[Row]:
         number = size = 0
-        names = ("col", "row", "autoFilter", "mergeCell", "conditionalFormatting")
+        names = ("sheetFormatPr", "col", "row", "autoFilter", "mergeCell", "conditionalFormatting")
         for element in self.part.stream(*names):
             match local_name(element):
                 case "row":
@@ -100,9 +114,13 @@ class Sheet:
                     # A small file can repeat one long string in every cell.
                     check_size(size := size + sum(map(len, row.texts)), job)
                     yield row
-                case "col" if _is_hidden(element, "width"):
+                case "sheetFormatPr":
+                    self.covers.measure(element)
+                case "col":
+                    self.covers.measure(element)
                     last = min(int(element.get("max", 1)), _LAST_COLUMN)
-                    self.hidden_columns.update(range(int(element.get("min", 1)), last + 1))
+                    if _is_hidden(element, "width"):
+                        self.hidden_columns.update(range(int(element.get("min", 1)), last + 1))
                 case "autoFilter":
                     self._note_filter(element)
                 case "mergeCell":
@@ -117,12 +135,7 @@ class Sheet:
         seen, blended, is_bold, is_calculated, is_doubtful = self.workbook.values(
             element, self.backdrop
         )
-        if self.covers.hidden or self.covers.doubtful:
-            under = {at for at in seen if _any_holds(self.covers.hidden, number, at)}
-            is_doubtful |= any(
-                at in under or _any_holds(self.covers.doubtful, number, at) for at in seen
-            )
-            seen = {at: text for at, text in seen.items() if at not in under}
+        self.covers.note(number, element, seen, self.workbook)
         if is_doubtful:
             self._others.append((number, DOUBTFUL_TEXT))
         # A picture that is placed in a cell leaves only an error value there.
@@ -146,8 +159,11 @@ class Sheet:
         for row in rows:
             if row.number in self.hidden_rows:
                 self._others.append((row.number, HIDDEN_ROW))
-            else:
-                yield self._recoloured(row) if row.number in self._blended else row
+                continue
+            seen = self._recoloured(row) if row.number in self._blended else row
+            if covered := self._covered.get(row.number):
+                seen = seen.with_cells([cell for cell in seen.cells if cell.column not in covered])
+            yield seen
 
     def _recoloured(self, row: Row) -> Row:
         number, blended = row.number, self._blended[row.number]

@@ -20,6 +20,7 @@ FORMATS = (
 )
 _THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)))
 _BLACK = "#000000"
+_ALIGNED = {"left": 0, "top": 0, "center": 0.5, "centerContinuous": 0.5, "right": 1}
 
 
 class Font(NamedTuple):
@@ -29,6 +30,7 @@ class Font(NamedTuple):
     is_struck: bool = False
     is_raised: bool = False
     is_tiny: bool = False
+    size: float = 11
 
     def shows(self, text: str) -> str:
         text = as_shown(text, self.name)
@@ -46,6 +48,10 @@ class Look(NamedTuple):
     paper: str = WHITE
     """Empty for a pattern, or a gradient of several colours."""
     is_clear: bool = True
+    across: float | None = None
+    """From 0 for the left to 1 for the right. None leaves it to the kind of value."""
+    down: float = 1
+    wraps: bool = False
 
 
 class Styles:
@@ -68,6 +74,7 @@ class Styles:
             is_struck=values.get("strike") in YES,
             is_raised=values.get("vertAlign") == "superscript",
             is_tiny=float(values.get("sz", 11)) <= 1,
+            size=float(values.get("sz", 11)),
         )
 
     def _looks(self, root: Element) -> dict[str, Look]:
@@ -83,6 +90,9 @@ class Styles:
                 fonts.get(int(style.get("fontId", 0)), Font()),
                 WHITE if (paper := papers.get(int(style.get("fillId", 0)))) is None else paper,
                 paper is None,
+                _ALIGNED.get(_alignment(style, "horizontal")),
+                _ALIGNED.get(_alignment(style, "vertical"), 1),
+                _alignment(style, "wrapText") in YES,
             )
             for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
         }
@@ -105,3 +115,7 @@ class Styles:
             rgb = element.get("rgb") or "".join(self._indexed[index:][:1])
             colour = f"#{rgb[-6:]}" if rgb else automatic
         return tinted(colour, float(element.get("tint", 0)))
+
+
+def _alignment(style: Element, name: str) -> str:
+    return "".join(one.get(name, "") for one in style.iterfind("{*}alignment"))

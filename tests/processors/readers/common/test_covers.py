@@ -55,8 +55,8 @@ B2 = (0, 590_000, 0, 180_000), (2, 10_000, 2, 20_000)
         (B2, BAR, ("Ann 90000 Bob Cem 70000", True)),
         (B2, "<a:prstGeom prst='rect'/><a:noFill/>", (ALL, False)),
         (((0, 0, 1, 0), (2, 0, 1, 20_000)), BAR, (ALL, False)),
-        (B2, None, (ALL, True)),
-        (((0, 0, 0, 0), (3, 0, 3, 0)), None, ("Ann 90000 Bob Cem 70000", True)),
+        (B2, None, ("Ann 90000 Bob Cem 70000", True)),
+        (((0, 0, 0, 0), (3, 0, 3, 0)), None, ("", True)),
         (((2, 0, 0, 0), (6, 0, 9, 0)), None, (ALL, False)),
     ],
     ids=["bar", "frame", "rule", "small picture", "large picture", "picture beside"],
@@ -73,7 +73,8 @@ def test_opendocument_text_under_a_bar_is_left_out(kind, fill):
         f'<style:graphic-properties draw:fill="{fill}"/></style:style>'
     )
     size = 'svg:x="1cm" svg:width="5cm" svg:height="1cm"'
-    bar = f'<draw:rect draw:style-name="g" svg:y="3cm" {size} table:end-cell-address="S.A3"/>'
+    top = 0.45 if kind == "spreadsheet" else 3
+    bar = f'<draw:rect draw:style-name="g" svg:y="{top}cm" {size}/>'
     lines = ["<text:p>Open</text:p>", "<text:p>Secret</text:p>"]
     if kind == "text":
         body = f"{lines[0]}<text:p>Secret{bar}</text:p>"
@@ -106,7 +107,7 @@ def test_only_what_lies_under_a_bar_is_withheld(ending):
     others lie below a bar's paragraph, in the cell beside its own, and in a text box.
     """
     words, is_doubted = read((FILES / f"text.{ending}").read_bytes(), f"a.{ending}")
-    kept = {"Logo", "Ruled", "Marked", "Beside", "End"}
+    kept = {"Ruled", "Marked", "Beside", "End"}
     kept |= {"Second", "Framed"} if "s" in ending else {"Boxed", "Open", "Bob", "Cem"}
     assert is_doubted
     assert "Secret" not in words

@@ -179,7 +179,7 @@ def test_a_gradient_of_one_colour_hides_text_in_that_colour(deck, shade, is_seen
         ("bar", False, True),
         ("grouped bar", False, True),
         ("picture", False, True),
-        ("corner", True, True),
+        ("corner", True, False),
         ("edge", True, False),
         ("frame", True, False),
         ("beside", True, False),

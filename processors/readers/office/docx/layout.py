@@ -1,0 +1,182 @@
+"""A Word document as blocks to be set, to see what its floating shapes lie on."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import accumulate, pairwise
+
+from ..drawn import POINT, Canvas
+from ..hiding import Hidden, hidden
+from ..lengths import number
+from ..ooxml import YES, Element, Part, local_name
+from ..typeset import Anchored, Block, Cell, Page, Paragraph, Position, Row
+from .styles import VAL, Properties, W, children, is_on, properties
+from .vml import old_shape
+
+#: In points: the paper, the room in a cell's sides, and a list's usual indent.
+_PAPER, _PADDING, _LISTED = (612, 842), 5.4, 36
+_TWIPS = 20
+_ALIGNED = {"center": 0.5, "right": 1, "end": 1, "bottom": 1, "outside": 1}
+_ORIGINS = {
+    "page": Position("page"),
+    "margin": Position("margin"),
+    **dict.fromkeys(("column", "paragraph", "line"), Position("text")),
+    **dict.fromkeys(("leftMargin", "topMargin", "insideMargin"), Position("before")),
+    **dict.fromkeys(("rightMargin", "bottomMargin", "outsideMargin"), Position("after")),
+}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
+_FLOATING = "{*}anchor", "{*}wgp", "{*}wpc", f"{W}pict"
+
+
+class Layout:
+    def __init__(self, main: Part, styles: dict[str, Properties]) -> None:
+        self._styles, sheet = styles, main.first("styles")
+        defaults = [] if sheet is None else sheet.findall(f"{W}docDefaults/*/*")
+        usual = (one for one in styles.values() if one["name"].lower() == "normal")
+        self._defaults = {k: v for one in defaults for k, v in properties(one).items()}
+        self._usual, self._pitch = next(usual, {}), 0.0
+
+    def hidden(self, part: Part, root: Element, document: Element) -> dict[Hashable, Hidden]:
+        """Of the body of `document`, or of a header or footer."""
+        if next(root.iter(*_FLOATING), None) is None:
+            return {}
+        sections = list(document.iter(f"{W}sectPr"))
+        first = next(iter(sections), document)
+        grids = (one for one in first.iterfind(f"{W}docGrid") if "lines" in one.get(f"{W}type", ""))
+        self._pitch = next((number(one.get(f"{W}linePitch")) / _TWIPS for one in grids), 0)
+        if root is not document:
+            is_footer = local_name(root) == "ftr"
+            page, room = _page(first), _page(first, "header", "footer").room
+            blocks = list(self._blocks(root, part))
+            return hidden(lambda setting: setting.add_margin(blocks, page, room, is_footer))
+        flow: list[Block] = [_page(first)]
+        following = dict(pairwise(sections))
+        for block in self._blocks(root.iterfind(f"{W}body/*"), part):
+            flow.append(block)
+            ended = block.key if isinstance(block, Paragraph) else None
+            for one in ended.iterfind(f"*/{W}sectPr") if isinstance(ended, Element) else ():
+                flow += [_page(following[one])] if one in following else []
+        return hidden(lambda setting: setting.add_flow(flow))
+
+    def _blocks(self, container: Iterable[Element], part: Part) -> Iterator[Block]:
+        for child in children(container):
+            if child.tag == f"{W}p":
+                yield self._paragraph(child, part)
+            elif child.tag == f"{W}tbl":
+                yield from self._rows(child, part)
+
+    def _rows(self, table: Element, part: Part) -> Iterator[Row]:
+        grid = table.iterfind(f"{W}tblGrid/{W}gridCol")
+        lefts = [0, *accumulate(number(one.get(f"{W}w")) / _TWIPS for one in grid)]
+        for row in (one for one in children(table) if one.tag == f"{W}tr"):
+            about, cells = properties(row.find(f"{W}trPr")), list[Cell]()
+            column = int(number(about.get("gridBefore")))
+            for cell in (one for one in children(row) if one.tag == f"{W}tc"):
+                look = properties(cell.find(f"{W}tcPr"))
+                first, column = column, column + int(number(look.get("gridSpan"), 1))
+                left, right = (lefts[min(max(at, 0), len(lefts) - 1)] for at in (first, column))
+                blocks = list(self._blocks(cell, part))
+                align = _ALIGNED.get(look.get("vAlign", ""), 0)
+                cells.append(Cell(left, right - left - 2 * _PADDING, blocks, align))
+            yield Row(cells, number(about.get("trHeight")) / _TWIPS)
+
+    def _paragraph(self, element: Element, part: Part) -> Paragraph:
+        own = properties(element.find(f"{W}pPr"))
+        tables = (one.find(f"{W}tblPr") for one in element.iterancestors(f"{W}tbl"))
+        ruled = self._styles.get(properties(next(tables, None)).get("tblStyle", ""), {})
+        look = self._defaults | ruled | self._styles.get(own.get("pStyle", ""), self._usual) | own
+        text, sizes, shapes = "", list[float](), list[Anchored]()
+        usual = number(look.get("sz"), 20)
+        begins = 0 if is_on(look, "pageBreakBefore") else None
+        for run in _runs(element):
+            before = len(text)
+            for child in run:
+                name = local_name(child)
+                if name == "lastRenderedPageBreak" or child.get(f"{W}type") == "page":
+                    # Word marks where a page began, also just after a break that was typed.
+                    begins = len(text) + (name == "br") if begins is None else begins
+                elif name in ("drawing", "pict", "object"):
+                    shapes += filter(None, (self._shape(one, part) for one in child))
+                else:
+                    text += (child.text or "") if name == "t" else _CHARACTERS.get(name, "")
+            sizes += [number(properties(run.find(f"{W}rPr")).get("sz"), usual)] * (
+                len(text) > before
+            )
+        mark = properties(element.find(f"{W}pPr/{W}rPr"))
+        size = max(sizes, default=number(mark.get("sz"), usual)) / 2 or 1
+        line, rule = number(look.get("spacing.line"), 240), look.get("spacing.lineRule", "auto")
+        leading = line / (240 if rule == "auto" else 1.2 * size * _TWIPS)
+        indent = look.get("ind.left") or look.get("ind.start")
+        is_tight = is_on(look, "contextualSpacing")
+        above, below = (
+            number(look.get(f"spacing.{side}")) / _TWIPS for side in ("before", "after")
+        )
+        return Paragraph(
+            element,
+            text,
+            size,
+            _ALIGNED.get(look.get("jc", ""), is_on(look, "bidi")),
+            number(indent, _LISTED * _TWIPS * ("numId" in look)) / _TWIPS,
+            above,
+            below * (not (is_tight and _is_before_its_like(element, own))),
+            max(leading, 1) if rule == "atLeast" else leading,
+            shapes=shapes,
+            pitch=self._pitch
+            * (rule != "exact" and is_on({"snapToGrid": "1"} | look, "snapToGrid")),
+            page_break=None if begins is None else min(begins / max(len(text), 1), 1),
+        )
+
+    def _shape(self, holder: Element, part: Part) -> Anchored | None:
+        def boxed_text(content: Element) -> list[Block]:
+            return list(self._blocks(content, part))
+
+        if (extent := holder.find("{*}extent")) is None:
+            return old_shape(holder, part, boxed_text)
+        data = holder.find("*/{*}graphicData")
+        if data is None or any(one.get("hidden") in YES for one in holder.iterfind("{*}docPr")):
+            return None
+        width, height = (number(extent.get(side)) / POINT for side in ("cx", "cy"))
+        shape = next((one for one in data if local_name(one) not in ("chart", "relIds")), data)
+        canvas = Canvas(part, boxed_text=boxed_text)
+        drawn = list(canvas.drawn(shape, (0, 0, width, height)))
+        if local_name(holder) == "inline":
+            return Anchored(drawn, (width, height))
+        level = number(holder.get("relativeHeight")) + 1 - 2**33 * (holder.get("behindDoc") in YES)
+        wrap = "none" if holder.find("{*}wrapNone") is not None else "around"
+        wrap = "below" if holder.find("{*}wrapTopAndBottom") is not None else wrap
+        position = _position(holder, "H"), _position(holder, "V")
+        return Anchored(drawn, (width, height), position, level, wrap)
+
+
+def _runs(parent: Element) -> Iterator[Element]:
+    for child in parent.iterchildren("*"):
+        if child.tag == f"{W}r":
+            yield child
+        elif local_name(child) not in ("del", "moveFrom"):
+            yield from _runs(child)
+
+
+def _is_before_its_like(paragraph: Element, own: Properties) -> bool:
+    following = (properties(one.find(f"{W}pPr")) for one in paragraph.itersiblings(f"{W}p"))
+    return next(following, {"pStyle": ""}).get("pStyle") == own.get("pStyle")
+
+
+def _position(anchor: Element, axis: str) -> Position:
+    if (given := anchor.find(f"{{*}}position{axis}")) is None:
+        return Position()
+    origin = _ORIGINS.get(given.get("relativeFrom", ""), Position(None))
+    return origin._replace(
+        offset=number(given.findtext("{*}posOffset")) / POINT,
+        align=_ALIGNED.get(given.findtext("{*}align", ""), 0),
+        share=number(given.findtext(f"{{*}}pctPos{axis}Offset")) / 100_000,
+    )
+
+
+def _page(section: Element, top: str = "top", bottom: str = "bottom") -> Page:
+    def points(name: str, side: str, usual: float) -> float:
+        given = (one.get(f"{W}{side}") for one in section.iterfind(f"{W}{name}"))
+        return abs(number(next(given, None), usual * _TWIPS)) / _TWIPS
+
+    width, height = points("pgSz", "w", _PAPER[0]), points("pgSz", "h", _PAPER[1])
+    a, b, c, d = (points("pgMar", side, 72) for side in ("left", top, "right", bottom))
+    is_continuous = section.find(f"{W}type[@{VAL}='continuous']") is not None
+    has_columns = points("cols", "num", 0) * _TWIPS > 1
+    return Page((0, 0, width, height), (a, b, width - c, height - d), has_columns, is_continuous)

@@ -1,0 +1,337 @@
+"""Roughly where text and shapes stand on a page. Lengths are in points.
+
+Fonts are not at hand, so everything is set in a narrow, a usual and a wide face.
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from ....schemas.evidence import Box
+from .covers import Cover, area, moved, overlap
+
+#: The height among its neighbours of a floating shape, and then of each shape in it.
+Level = tuple[float, int]
+#: How the text keeps clear of a shape.
+Wrap = Literal["none", "around", "below"]
+_FLOW: Level = 0, -1
+#: Letters from here on, such as Chinese ones, are as wide as they are high.
+_FULL_WIDTH = "\u2e80"
+
+
+class Face(NamedTuple):
+    """In fractions of the type's size."""
+
+    letter: float
+    line: float
+
+
+FACES = Face(0.42, 1.13), Face(0.49, 1.2), Face(0.6, 1.3)
+
+
+class Paragraph(NamedTuple):
+    key: Hashable
+    text: str
+    size: float
+    align: float = 0
+    """From 0 for the left to 1 for the right."""
+    indent: float = 0
+    before: float = 0
+    after: float = 0
+    leading: float = 1
+    """In lines."""
+    wraps: bool = True
+    shapes: Sequence["Anchored"] = ()
+    page_break: float | None = None
+    """The share of its text that stands before one."""
+    pitch: float = 0
+    """Of the grid that its lines keep to, as in East Asian documents."""
+
+
+class Cell(NamedTuple):
+    left: float
+    width: float
+    blocks: Sequence["Block"]
+    align: float = 0
+    """From 0 for the top to 1 for the bottom."""
+
+
+class Row(NamedTuple):
+    cells: Sequence[Cell]
+    least_height: float = 0
+    padding: float = 0
+
+
+class Page(NamedTuple):
+    """Among blocks, it begins a section."""
+
+    paper: Box
+    room: Box
+    """Within the margins."""
+    has_columns: bool = False
+    is_continuous: bool = False
+    """Whether it goes on where the last one ended."""
+
+
+Block = Paragraph | Row | Page
+
+
+class Drawn(NamedTuple):
+    """A shape that is no group."""
+
+    box: Box
+    """That of its text or its picture."""
+    covers: Sequence[Cover] = ()
+    blocks: Sequence[Block] = ()
+    align: float = 0
+    """Of its text, from 0 for the top to 1 for the bottom."""
+    picture: Hashable = None
+    is_upright: bool = True
+    """If not, what it shows may stand anywhere in its box."""
+    clip: Box | None = None
+    """Where its text is cut off."""
+
+
+class Position(NamedTuple):
+    origin: Literal["page", "margin", "text", "before", "after"] | None = "text"
+    """`text` is the column, cell or paragraph. The last two are margins, and None is not known."""
+    offset: float = 0
+    align: float = 0
+    share: float = 0
+    """A further offset, as a share of what it is measured in."""
+
+
+class Anchored(NamedTuple):
+    """A shape or a group that hangs on a paragraph."""
+
+    drawn: Sequence[Drawn]
+    """Measured from its own corner."""
+    size: tuple[float, float]
+    position: tuple[Position, Position] | None = None
+    """None if it stands in the line, like a letter."""
+    level: float = 0
+    """The text is at 0."""
+    wrap: Wrap = "none"
+
+
+class Spot(NamedTuple):
+    """Some lines of a paragraph, or a picture, which has no size."""
+
+    key: Hashable
+    box: Box
+    size: float | None
+    is_exact: bool
+    level: Level
+    home: int = 0
+    """Tells apart the paragraphs that shapes hang on."""
+    frame: Box | None = None
+    """Of the shape that it stands in."""
+
+
+class Lying(NamedTuple):
+    cover: Cover
+    level: Level
+    home: int = 0
+    """If given, it displaces all but the shapes that hang there too."""
+
+
+@dataclass
+class Setting:
+    """Everything as set in one face. Pages lie far below each other, on one plane."""
+
+    face: Face
+    spots: list[Spot] = field(default_factory=list[Spot])
+    covers: list[Lying] = field(default_factory=list[Lying])
+    _page: Page = field(default=Page((0, 0, 0, 0), (0, 0, 0, 0)))
+    _is_lost: bool = False
+    """Whether the page began at a break that the file does not mark."""
+
+    def add_flow(self, blocks: Iterable[Block]) -> None:
+        """They begin with a page."""
+        y = 0.0
+        for block in blocks:
+            if isinstance(block, Page):
+                if block.is_continuous and y:
+                    self._is_lost |= block.has_columns
+                    self._page = self._page._replace(has_columns=block.has_columns)
+                else:
+                    y = self._turn(block, y)
+                continue
+            left, top, right, bottom = self._page.room
+            height = self.height([block], right - left)
+            share = page_break([block])
+            if share is None and y > top and y + height / 2 > bottom:
+                y, self._is_lost = self._turn(self._page, y), True
+            elif share is not None and share < 0.5 and y > top:
+                y = self._turn(self._page, y) - share * height
+            spot = Spot(None, (0, 0, 0, 0), None, not self._page.has_columns, _FLOW)
+            y = self._set([block], left, right - left, y, spot)
+            if share is not None and share >= 0.5:
+                y = self._turn(self._page, y) + (1 - share) * height
+
+    def add_margin(self, blocks: Sequence[Block], page: Page, room: Box, align: float) -> None:
+        """A header or a footer, which stands at the top or the bottom of its `room`."""
+        self._page = page
+        spare = room[3] - room[1] - self.height(blocks, room[2] - room[0])
+        spot = Spot(None, room, None, True, _FLOW)
+        self._set(blocks, room[0], room[2] - room[0], room[1] + align * spare, spot)
+
+    def add(self, drawn: Iterable[Drawn], level: float = 0, home: int = 0, local: int = 0) -> None:
+        """Each lies on those before it."""
+        for number, one in enumerate(drawn):
+            own = level, number
+            self.covers += (Lying(cover, own, local) for cover in one.covers)
+            spot = Spot(one.picture, one.box, None, one.is_upright, own, home, one.box)
+            self.spots += [spot] * (one.picture is not None)
+            (left, top, right, bottom), first = one.box, len(self.spots)
+            if one.is_upright:
+                spare = bottom - top - self.height(one.blocks, right - left)
+                self._set(one.blocks, left, right - left, top + one.align * spare, spot)
+            else:
+                worded = (p for p in _paragraphs(one.blocks) if p.text.strip())
+                self.spots += (spot._replace(key=p.key, size=p.size) for p in worded)
+            if clip := one.clip:
+                self.spots[first:] = [
+                    s._replace(box=overlap(s.box, clip)) for s in self.spots[first:]
+                ]
+
+    def height(self, blocks: Iterable[Block], width: float) -> float:
+        total = 0.0
+        for block in blocks:
+            if isinstance(block, Row):
+                cells = (self.height(cell.blocks, cell.width) for cell in block.cells)
+                total += max(block.least_height, max(cells, default=0) + 2 * block.padding)
+            elif isinstance(block, Paragraph):
+                lines = sum(count for count, _ in self._lines(block, width - block.indent))
+                total += block.before + _raised(block, width) + block.after
+                total += lines * self._step(block)
+        return total
+
+    def _step(self, paragraph: Paragraph) -> float:
+        own, pitch = paragraph.size * self.face.line, paragraph.pitch
+        return paragraph.leading * (math.ceil(own / pitch) * pitch if pitch > 0 else own)
+
+    def _turn(self, page: Page, y: float) -> float:
+        shift = max(y, self._page.paper[3]) + page.paper[3] - 2 * page.paper[1]
+        self._page = page._replace(
+            paper=moved(page.paper, 0, shift), room=moved(page.room, 0, shift)
+        )
+        self._is_lost = page.has_columns
+        return self._page.room[1]
+
+    def _set(self, blocks: Iterable[Block], x: float, width: float, y: float, spot: Spot) -> float:
+        """`spot` is what they inherit. Returns where they end."""
+        for block in blocks:
+            height = self.height([block], width)
+            if isinstance(block, Row):
+                for cell in block.cells:
+                    spare = height - 2 * block.padding - self.height(cell.blocks, cell.width)
+                    top = y + block.padding + cell.align * spare
+                    self._set(cell.blocks, x + cell.left, cell.width, top, spot)
+            elif isinstance(block, Paragraph):
+                top = y + block.before + _raised(block, width)
+                self._write(block, x + block.indent, width - block.indent, top, spot)
+                self._hang(block, (x, y, x + width, y + height), spot)
+            y += height
+        return y
+
+    def _lines(self, paragraph: Paragraph, width: float) -> Iterator[tuple[float, float]]:
+        """For each stretch between line breaks: how many lines it takes, and the last's length."""
+        for text in paragraph.text.split("\n"):
+            wide = 0 if text.isascii() else sum(letter >= _FULL_WIDTH for letter in text)
+            length = paragraph.size * (wide + self.face.letter * (len(text.rstrip()) - wide))
+            full = length // width if paragraph.wraps and width > paragraph.size else 0
+            yield full + 1, length - full * width
+
+    def _write(self, paragraph: Paragraph, x: float, width: float, y: float, spot: Spot) -> None:
+        size, step = paragraph.size, self._step(paragraph)
+        is_in_line = any(shape.position is None for shape in paragraph.shapes)
+        y += (step / (paragraph.leading or 1) - size) / 2
+        lines = zip(paragraph.text.split("\n"), self._lines(paragraph, width), strict=True)
+        for text, (count, length) in lines:
+            last, start = y + (count - 1) * step, x + paragraph.align * (width - length)
+            # Spaces are narrow, but people push words about with them.
+            spaces = (len(text) - len(text.lstrip())) * size * self.face.letter
+            is_exact = spot.is_exact and "\t" not in text.rstrip() and not is_in_line
+            boxes = [(start + spaces / 2, last, start + length, last + size)]
+            boxes = boxes if is_exact else [(x, last, x + width, last + size)]
+            boxes += [(x, y, x + width, last - step + size)] * (count > 1)
+            self.spots += (
+                spot._replace(key=paragraph.key, box=box, size=size, is_exact=is_exact)
+                for box in (boxes if text.strip() else ())
+            )
+            y += count * step
+
+    def _hang(self, paragraph: Paragraph, box: Box, spot: Spot) -> None:
+        inline = [shape for shape in paragraph.shapes if shape.position is None]
+        starts = [0, *accumulate(shape.size[0] for shape in inline)]
+        room = box[2] - box[0] - paragraph.indent
+        is_exact = spot.is_exact and starts[-1] <= room + 1 and not paragraph.text.strip()
+        for shape, start in zip(inline, starts, strict=False):
+            x = box[0] + paragraph.indent + paragraph.align * max(room - starts[-1], 0) + start
+            y = box[1] + paragraph.before
+            drawn = [shifted(one, x, y) for one in shape.drawn]
+            if not is_exact and len(drawn) == 1:
+                drawn = [drawn[0]._replace(box=box, is_upright=False)]
+            self.add(drawn, spot.level[0], id(shape), id(shape))
+        for shape in paragraph.shapes:
+            if shape.position is not None:
+                self._float(shape, shape.position, box, id(paragraph))
+
+    def _float(self, shape: Anchored, at: Sequence[Position], text: Box, home: int) -> None:
+        page, corner = self._page, list[float]()
+        for axis, (origin, offset, align, share) in enumerate(at):
+            first, last = {
+                "page": page.paper[axis::2],
+                "margin": page.room[axis::2],
+                "before": (page.paper[axis], page.room[axis]),
+                "after": (page.room[axis + 2], page.paper[axis + 2]),
+            }.get(origin or "", text[axis::2])
+            spare = last - first - shape.size[axis]
+            corner.append(first + offset + share * (last - first) + align * spare)
+        drawn = [shifted(one, *corner) for one in shape.drawn]
+        is_lost = at[0].origin is None or page.has_columns, self._is_lost and at[1].origin != "text"
+        if any(is_lost):
+            drawn = [one._replace(covers=[Cover(c.box) for c in one.covers]) for one in drawn]
+        self.add(drawn, shape.level, home, home * (shape.wrap != "none"))
+        if any(is_lost) and shape.level > 0 and shape.wrap == "none":
+            # It may lie on any of the text along the axis that is not known.
+            for cover in (
+                c for one in drawn for c in one.covers if area(overlap(c.box, page.room))
+            ):
+                a, b, c, d = ((page.room if is_lost[n % 2] else cover.box)[n] for n in range(4))
+                self.covers.append(Lying(Cover((a, b, c, d)), (0, 0)))
+
+
+def page_break(blocks: Iterable[Block]) -> float | None:
+    return next((one.page_break for one in _paragraphs(blocks) if one.page_break is not None), None)
+
+
+def _raised(paragraph: Paragraph, width: float) -> float:
+    """How far its shapes push its first line down."""
+    inline = [shape.size for shape in paragraph.shapes if shape.position is None]
+    rows = math.ceil(min(len(inline), sum(size[0] for size in inline) / max(width + 1, 1)))
+    pushes = [rows * size[1] - paragraph.size for size in inline]
+    for shape in paragraph.shapes:
+        is_across = shape.wrap == "below" or (
+            shape.wrap == "around" and shape.size[0] > 0.9 * width
+        )
+        if is_across and shape.position and shape.position[1].origin == "text":
+            pushes.append(shape.size[1] * (shape.position[1].offset < paragraph.size))
+    return max([0, *pushes])
+
+
+def shifted(drawn: Drawn, x: float, y: float) -> Drawn:
+    covers = [cover.placed(moved(cover.box, x, y)) for cover in drawn.covers]
+    clip = drawn.clip and moved(drawn.clip, x, y)
+    return drawn._replace(box=moved(drawn.box, x, y), covers=covers, clip=clip)
+
+
+def _paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:
+    for block in blocks:
+        if isinstance(block, Paragraph):
+            yield block
+        elif isinstance(block, Row):
+            yield from (one for cell in block.cells for one in _paragraphs(cell.blocks))

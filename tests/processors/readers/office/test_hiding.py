@@ -1,0 +1,317 @@
+"""Anything opaque in front of text, in each format that places shapes."""
+
+import io
+import re
+from functools import cache
+from zipfile import ZipFile
+
+import docx
+import pptx
+import pytest
+import xlsxwriter
+from docx.oxml import parse_xml
+from docx.shared import Pt
+from PIL import Image, ImageDraw
+from pptx.opc.package import Part
+from pptx.opc.packuri import PackURI
+
+from citestream.processors import readers
+from tests.support.office import NAMESPACES, open_document, picture_of, saved, zipped
+from tests.support.reading import job_for, read_bytes, texts
+
+SECRET = "Secret pay is 90000"
+WITHHELD, DOUBTED, SEEN = (False, True), (True, True), (True, False)
+RED = "<a:solidFill><a:srgbClr val='C00000'/></a:solidFill>"
+CORNERS = [(0, 10), (50, 0), (100, 10), (95, 100), (3, 95)]
+STEPS = "".join(f"<a:lnTo><a:pt x='{x}' y='{y}'/></a:lnTo>" for x, y in CORNERS)
+BLOB = f"<a:custGeom><a:pathLst><a:path w='100' h='100'>{STEPS}</a:path></a:pathLst></a:custGeom>"
+#: Each kind's looks in Office's XML and in OpenDocument's, where a picture has none.
+LOOKS = {
+    "label": (f"<a:prstGeom prst='rect'/>{RED}", 'draw:fill="solid"'),
+    "freeform": (BLOB + RED, 'draw:fill="solid"'),
+    "star": (f"<a:prstGeom prst='star5'/>{RED}", 'draw:fill="gradient"'),
+    "thick line": (
+        f"<a:prstGeom prst='line'/><a:ln w='{Pt(30)}'>{RED}</a:ln>",
+        'svg:stroke-width="30pt"',
+    ),
+    "thin line": (f"<a:prstGeom prst='line'/><a:ln w='{Pt(1)}'/>", 'svg:stroke-width="1pt"'),
+    "highlight": (
+        "<a:solidFill><a:srgbClr val='FFFF00'><a:alpha val='40000'/></a:srgbClr></a:solidFill>",
+        'draw:fill="solid" draw:opacity="40%"',
+    ),
+}
+KINDS = {
+    **dict.fromkeys(("logo", "label", "freeform", "thick line"), WITHHELD),
+    **dict.fromkeys(("star", "cut-out"), DOUBTED),
+    **dict.fromkeys(("thin line", "highlight", "signature"), SEEN),
+}
+
+
+@cache
+def picture(kind):
+    image = Image.linear_gradient("L").point(lambda grey: 100 + grey // 2).convert("RGBA")
+    if kind == "cut-out":
+        image.paste((0, 0, 0, 0), (128, 0, 256, 256))
+    elif kind == "signature":
+        image = Image.new("RGBA", (256, 256))
+        ImageDraw.Draw(image).line([(0, 0), (90, 255), (150, 0), (255, 200)], "navy", 3)
+    image.save(stored := io.BytesIO(), "PNG")
+    return stored.getvalue()
+
+
+def box_of(kind, x, y):
+    """It lies on a line of text that begins at 0, 0, if it is given that place."""
+    return (x, y + 12, 130, 0) if "line" in kind else (x, y - 4, 130, 32)
+
+
+def settings(kind, box):
+    x, y, width, height = map(Pt, box)
+    place = f"<a:xfrm><a:off x='{x}' y='{y}'/><a:ext cx='{width}' cy='{height}'/></a:xfrm>"
+    return f"<a:spPr>{place}{LOOKS[kind][0]}</a:spPr>"
+
+
+def label(kind):
+    return "<a:txBody><a:p><a:r><a:t>Draft</a:t></a:r></a:p></a:txBody>" * (kind == "label")
+
+
+def hang(paragraph, kind, box, wrap="wrapNone", origin="paragraph", **flags):
+    size = Pt(box[2]), Pt(box[3])
+    anchor = paragraph.add_run().add_picture(io.BytesIO(picture(kind)), *size)._inline
+    anchor.tag = anchor.tag.replace("inline", "anchor")
+    anchor.attrib.update({"relativeHeight": "1"} | flags)
+    space = f'xmlns="{anchor.nsmap["wp"]}"'
+    anchor.insert(1, parse_xml(f"<{wrap} {space}/>"))
+    for axis, start, offset in ("V", origin, box[1]), ("H", "column", box[0]):
+        at = f'{space} relativeFrom="{start}"><posOffset>{Pt(offset)}</posOffset>'
+        anchor.insert(0, parse_xml(f"<position{axis} {at}</position{axis}>"))
+    if kind in LOOKS:
+        shape = f"<wps:wsp {NAMESPACES}>{settings(kind, box)}{label(kind)}</wps:wsp>"
+        anchor.find("*/{*}graphicData")[:] = [parse_xml(shape)]
+
+
+def letter(kind, box, **placing):
+    document = docx.Document()
+    hang(document.add_paragraph(SECRET), kind, box, **placing)
+    return saved(document)
+
+
+def slide_with(kind, box, fill=lambda shapes: None):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    if not fill(shapes):
+        shapes.add_textbox(0, 0, Pt(600), Pt(200)).text = SECRET
+    if kind in LOOKS:
+        space = f'xmlns="{shapes._spTree.nsmap["p"]}" {NAMESPACES}'
+        shapes._spTree.append(parse_xml(f"<sp {space}>{settings(kind, box)}{label(kind)}</sp>"))
+    else:
+        shapes.add_picture(io.BytesIO(picture(kind)), *map(Pt, box))
+    return saved(deck)
+
+
+def workbook(kind, box, fill=lambda book, sheet: sheet.write("A1", SECRET)):
+    with xlsxwriter.Workbook(made := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.set_row(0, 20)
+        fill(book, sheet)
+        sheet.insert_image("A1", "a.png", {"image_data": io.BytesIO(picture(kind))})
+    with ZipFile(made) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    x, y, width, height = map(Pt, box)
+    drawing = members["xl/drawings/drawing1.xml"].decode()
+    anchors = re.findall("<xdr:twoCellAnchor.*?</xdr:twoCellAnchor>", drawing)
+    [own] = [anchor for anchor in anchors if "<xdr:pic>" in anchor]
+    before = drawing.replace(own, "").removesuffix("</xdr:wsDr>")
+    shape = re.search("<xdr:pic>.*</xdr:pic>", own)[0]
+    if kind in LOOKS:
+        shape = f"<xdr:sp>{settings(kind, box)}{label(kind)}</xdr:sp>"
+    place = f"<xdr:pos x='{x}' y='{y}'/><xdr:ext cx='{width}' cy='{height}'/>"
+    anchor = f"<xdr:absoluteAnchor>{place}{shape}</xdr:absoluteAnchor>"
+    return zipped(members | {"xl/drawings/drawing1.xml": f"{before}{anchor}</xdr:wsDr>"})
+
+
+def opened(family, kind, box, content=f"<text:p>{SECRET}</text:p>", **members):
+    x, y, width, height = box
+    place = f'svg:x="{x}pt" svg:y="{y}pt" svg:width="{width}pt" svg:height="{height}pt"'
+    line = f'svg:x1="{x}pt" svg:y1="{y}pt" svg:x2="{x + width}pt" svg:y2="{y}pt"'
+    corners = " ".join(f"{x},{y}" for x, y in CORNERS)
+    tag, own, inside = {
+        "label": ("rect", place, "<text:p>Draft</text:p>"),
+        "highlight": ("rect", place, ""),
+        "freeform": ("polygon", f'{place} svg:viewBox="0 0 100 100" draw:points="{corners}"', ""),
+        "star": ("custom-shape", place, '<draw:enhanced-geometry draw:type="star5"/>'),
+        **dict.fromkeys(("thick line", "thin line"), ("line", line, "")),
+    }.get(kind, ("frame", place, '<draw:image xlink:href="a.png"/>'))
+    shape = f'<draw:{tag} draw:style-name="g" {own}>{inside}</draw:{tag}>'
+    looks = f"<style:graphic-properties {LOOKS.get(kind, ('', ''))[1]}/>"
+    style = f'<style:style style:name="g" style:family="graphic">{looks}</style:style>'
+    frame = '<draw:frame svg:width="600pt" svg:height="200pt"><draw:text-box>'
+    row = "<table:table-row><table:table-cell>{}</table:table-cell></table:table-row>"
+    body = {
+        "text": content.replace("</text:p>", f"{shape}</text:p>"),
+        "spreadsheet": f"<table:table>{row.format(content)}{row.format(shape)}</table:table>"
+        if members
+        else f"<table:table>{row.format(content + shape)}</table:table>",
+        "presentation": f"<draw:page>{frame}{content}</draw:text-box></draw:frame>{shape}"
+        "</draw:page>",
+    }[family]
+    with ZipFile(file := io.BytesIO(open_document(family, body, style)), "a") as archive:
+        for name, data in ({"a": picture(kind)} | members).items():
+            archive.writestr(f"{name}.png", data)
+    return file.getvalue()
+
+
+MAKERS = {
+    "docx": letter,
+    "pptx": slide_with,
+    "xlsx": workbook,
+    "odt": lambda *given: opened("text", *given),
+    "ods": lambda *given: opened("spreadsheet", *given),
+    "odp": lambda *given: opened("presentation", *given),
+}
+
+
+def outcome(data, ending, tmp_path):
+    """Whether the secret is given, and whether there is a gap. Pictures are not read."""
+    (path := tmp_path / f"a.{ending}").write_bytes(data)
+    job = job_for(path)
+    reading = readers.reader_of(job.media_type).read(job, None)
+    is_doubted = any(gap.code == "text_may_be_hidden" for gap in reading.gaps)
+    return any(SECRET in block.text for block in reading.blocks), is_doubted
+
+
+@pytest.mark.parametrize("ending", MAKERS)
+def test_text_is_withheld_or_doubted_by_what_lies_on_it(ending, tmp_path):
+    def under(kind, x):
+        return outcome(MAKERS[ending](kind, box_of(kind, x, 0)), ending, tmp_path)
+
+    assert {kind: under(kind, 0) for kind in KINDS} == KINDS
+    assert [under(kind, 280) for kind in ("logo", "label", "star")] == [SEEN] * 3
+
+
+@pytest.mark.parametrize(
+    ("placing", "expected"),
+    [
+        ({"wrap": "wrapSquare"}, SEEN),
+        ({"behindDoc": "1"}, SEEN),
+        ({"origin": "page"}, SEEN),
+        ({"origin": "margin"}, WITHHELD),
+    ],
+    ids=["wrapped", "behind", "in the top margin", "on the first line"],
+)
+def test_a_logo_hides_only_text_that_runs_under_it(placing, expected, tmp_path):
+    assert outcome(letter("logo", (0, 0, 130, 32), **placing), "docx", tmp_path) == expected
+
+
+def test_a_scanned_signature_on_the_lines_left_for_it_hides_nothing(tmp_path):
+    document = docx.Document()
+    lines = [document.add_paragraph(text) for text in ("Yours", "", "", SECRET)]
+    hang(lines[1], "logo", (0, 0, 130, 45))
+    assert outcome(saved(document), "docx", tmp_path) == SEEN
+
+
+def test_a_logo_on_a_page_whose_start_is_not_known_is_a_gap(tmp_path):
+    document = docx.Document()
+    lines = [document.add_paragraph(SECRET) for _ in range(40)]
+    hang(lines[-1], "logo", (0, 600, 130, 32), origin="page")
+    assert outcome(saved(document), "docx", tmp_path) == DOUBTED
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ('<v:rect style="{}" fillcolor="red"><v:textbox>{}</v:textbox></v:rect>', WITHHELD),
+        ('<v:line style="{}" from="0,8pt" to="90pt,8pt" strokeweight="14pt"/>', WITHHELD),
+        ('<v:shape style="{}" path="m0,0l9,0,5,9xe"/>', DOUBTED),
+        ('<v:rect style="{}" filled="f"><v:textbox>{}</v:textbox></v:rect>', SEEN),
+    ],
+)
+def test_words_older_shapes_hide_text_too(shape, expected, tmp_path):
+    words = "<w:txbxContent><w:p><w:r><w:t>Draft</w:t></w:r></w:p></w:txbxContent>"
+    shape = shape.format("position:absolute;width:90pt;height:20pt;z-index:3", words)
+    drawn = f'<w:pict {NAMESPACES} xmlns:v="urn:schemas-microsoft-com:vml">{shape}</w:pict>'
+    document = docx.Document()
+    document.add_paragraph(SECRET).add_run()._r.append(parse_xml(drawn))
+    assert outcome(saved(document), "docx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("brush", "expected"), [("copyPen", DOUBTED), ("maskPen", SEEN)])
+def test_ink_may_hide_text_unless_it_is_a_highlighters(brush, expected, tmp_path):
+    def inked(shapes):
+        shapes.add_textbox(0, 0, Pt(600), Pt(200)).text = SECRET
+        ink = f'<ink><brush><brushProperty name="rasterOp" value="{brush}"/></brush></ink>'
+        part = Part(
+            PackURI("/ppt/ink.xml"), "application/inkml+xml", shapes.part.package, ink.encode()
+        )
+        link = shapes.part.relate_to(part, "customXml")
+        place = f'<xfrm><a:off x="0" y="0"/><a:ext cx="{Pt(90)}" cy="{Pt(30)}"/></xfrm>'
+        shapes._spTree.append(
+            parse_xml(f'<contentPart {NAMESPACES} r:id="{link}">{place}</contentPart>')
+        )
+        return True
+
+    assert outcome(slide_with("star", (300, 300, 9, 9), inked), "pptx", tmp_path) == expected
+
+
+def test_a_shape_in_a_scaled_group_hides_what_it_is_drawn_on(tmp_path):
+    def grouped(shapes):
+        shapes.add_textbox(0, 0, Pt(600), Pt(200)).text = SECRET
+        group = shapes.add_group_shape()
+        group.shapes.add_shape(1, *map(Pt, (400, 400, 10, 5))).text = "Draft"
+        group.left, group.top, group.width, group.height = map(Pt, (0, 0, 130, 32))
+        return True
+
+    assert outcome(slide_with("star", (300, 300, 9, 9), grouped), "pptx", tmp_path) == WITHHELD
+
+
+@pytest.mark.parametrize(
+    ("fill", "expected"),
+    [
+        (lambda book, sheet: sheet.write("A1", SECRET), WITHHELD),
+        (lambda book, sheet: sheet.write("A1", SECRET, book.add_format({"text_wrap": 1})), SEEN),
+        (lambda book, sheet: sheet.merge_range("A1:F1", SECRET, book.add_format()), WITHHELD),
+        (lambda book, sheet: sheet.insert_textbox("A1", SECRET), WITHHELD),
+    ],
+    ids=["running on", "wrapped", "merged", "in a text box"],
+)
+def test_a_logo_on_the_next_cell_hides_text_that_reaches_there(fill, expected, tmp_path):
+    assert outcome(workbook("logo", (52, 0, 90, 30), fill), "xlsx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("cell", "expected"), [("A1", DOUBTED), ("D1", SEEN)])
+def test_a_chart_may_hide_the_cells_under_it(cell, expected, tmp_path):
+    def charted(book, sheet):
+        sheet.write("A1", SECRET)
+        (chart := book.add_chart({"type": "bar"})).add_series({"values": "=Sheet1!B5:B6"})
+        sheet.insert_chart(cell, chart)
+
+    assert outcome(workbook("logo", (0, 400, 9, 9), charted), "xlsx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "top", "expected"),
+    [
+        ("label", 100, (["Open", "Draft"], [])),
+        ("star", 100, (["Open", "Secret"], ["text_may_be_hidden"])),
+        ("star", 200, (["Open", "Secret"], [])),
+    ],
+    ids=["a callout on words", "a star on words", "a star on none"],
+)
+def test_a_picture_is_read_but_for_what_is_covered(kind, top, expected):
+    def pictured(shapes):
+        stored = io.BytesIO(picture_of("Open", "Secret", ""))
+        return shapes.add_picture(stored, 0, 0, Pt(700), Pt(300))
+
+    decoded = read_bytes(slide_with(kind, (0, top, 300, 100), pictured), "a.pptx")
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == expected
+
+
+def test_a_picture_in_a_cell_is_not_read_under_a_bar_that_hangs_on_another():
+    frame = '<draw:frame svg:width="300pt" svg:height="60pt"><draw:image xlink:href="b.png"/>'
+    barred = opened(
+        "spreadsheet",
+        "thick line",
+        (0, 15, 200, 0),
+        f"{frame}</draw:frame>",
+        b=picture_of("Secret"),
+    )
+    assert "Secret" not in " ".join(texts(read_bytes(barred, "a.ods")))
