@@ -47,7 +47,10 @@ def entries_drawn(row: Sequence[Entry]) -> Iterator[Drawn]:
     starts = [*(entry.box[0] for entry in row), math.inf]
     for entry, first, last in zip(row, ends, starts[1:], strict=False):
         left, top, right, bottom = entry.box
-        room = entry.box if entry.wraps or entry.is_merged else (first, top, last, bottom)
+        # A cell that is folded or filtered away opens under what lies on its place.
+        across, down = (entry.size / 2 * is_shut for is_shut in (left == right, top == bottom))
+        left, top, right, bottom = whole = left - across, top - down, right + across, bottom + down
+        room = whole if entry.wraps or entry.is_merged or across else (first, top, last, bottom)
         text = entry.text if entry.wraps else entry.text.replace("\n", " ")
         words = Paragraph(entry.key, text, entry.size, entry.align[0], wraps=entry.wraps)
         box = left + _PADDING, top, right - _PADDING, bottom

@@ -22,8 +22,6 @@ class Covers:
     """Follows a sheet's rows as they are read. A shape hangs on the cell at its top left."""
 
     canvas: Canvas
-    shapes: list[tuple[int, Element]] = field(default_factory=list[tuple[int, Element]])
-    """Each after its row."""
     _drawn: list[tuple[int, Drawn]] = field(default_factory=list[tuple[int, Drawn]])
     """Each after its level."""
     _ahead: list[Drawn] = field(default_factory=list[Drawn])
@@ -34,23 +32,21 @@ class Covers:
     def measure(self, numbers: range, column: Element) -> None:
         self._columns.add(numbers, self._size(column, "style:column-width", _COLUMN))
 
-    def add(self, holder: Element, row: int = 1, column: int = 1) -> None:
+    def add(self, holder: Element, column: int = 1) -> None:
         """The shapes in a cell of the current row, or in the sheet's own list."""
         for shape in holder.get_elements("draw:*"):
-            self.shapes.append((row, shape))
             x, level = self._columns.start(column), count(shape, "draw:z-index")
             is_behind = attribute(shape, "table:table-background") == "true"
             for one in (shifted(one, x, self._top) for one in self.canvas.drawn(shape)):
                 self._drawn.append((level, one))
                 self._ahead += [Drawn(one.box, one.covers)] * (bool(one.covers) and not is_behind)
 
-    def of_row(self, row: Element, number: int) -> dict[Hashable, Hidden]:
+    def of_row(self, row: Element) -> dict[Hashable, Hidden]:
         """By column."""
         height = self._size(row, "style:row-height", _ROW)
         repeats, cells = count(row, "table:number-rows-repeated"), list(cells_in(row))
-        for column, cell in cells if height and row.get_elements("*/draw:*") else ():
-            if self._columns.start(column) < self._columns.start(column + 1):
-                self.add(cell, number, column)
+        for column, cell in cells if row.get_elements("*/draw:*") else ():
+            self.add(cell, column)
         top, self._top = self._top, self._top + repeats * height
         self._ahead = [one for one in self._ahead if any(c.box[3] > top for c in one.covers)]
         lowest = self._top + height * max((spans(cell)[1] - 1 for _, cell in cells), default=0)

@@ -24,7 +24,8 @@ _SIZE = 10
 def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
     """`parts` are the stretches of one sheet."""
     columns: list[tuple[range, Element]] = []
-    others: list[tuple[int, Item]] = []
+    # Shapes are read once all that may lie on them are known.
+    others: list[tuple[int, Item | Element]] = []
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
@@ -36,13 +37,14 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
                 covers.measure(*columns[-1])
             for shapes in part.get_elements("table:shapes"):
                 covers.add(shapes)
+                others.extend((1, shape) for shape in shapes.children)
             yield from rows_in(part)
 
     def rows() -> Iterator[Row]:
         number, size = 1, 0
         for element in elements():
             repeats = count(element, "table:number-rows-repeated")
-            covered = covers.of_row(element, number) if flow.has_shapes else {}
+            covered = covers.of_row(element) if flow.has_shapes else {}
             row, items = _row(element, number, columns, covered, flow)
             if (row.cells or items) and _is_hidden(element):
                 others.append((number, HIDDEN_ROW))
@@ -56,12 +58,15 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
 
     found = kept(rows())
     covers.mark_shapes()
-    others += ((row, item) for row, shape in covers.shapes for item in flow.items(shape))
-    others.sort(key=lambda located: located[0])
+    read = (
+        (row, item)
+        for row, one in others
+        for item in (flow.items(one) if isinstance(one, Element) else [one])
+    )
     hidden = {
         place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
     }
-    return merge(tables(found, hidden=hidden), others, key=lambda located: located[0])
+    return merge(tables(found, hidden=hidden), list(read), key=lambda located: located[0])
 
 
 def _row(
@@ -70,9 +75,9 @@ def _row(
     columns: list[tuple[range, Element]],
     covered: dict[Hashable, Hidden],
     flow: Flow,
-) -> tuple[Row, list[Item]]:
+) -> tuple[Row, list[Item | Element]]:
     cells: list[GridCell] = []
-    others: list[Item] = []
+    others: list[Item | Element] = []
     is_bold = True
     for place, cell in cells_in(element):
         column = next((one for span, one in columns if place in span), element)
@@ -84,8 +89,10 @@ def _row(
         if place in covered:
             styled = replace(styled, covered=covered[place].paper)
         lines: list[str] = []
-        # Shapes are read once all that may lie on them are known.
-        for child in (child for child in cell.children if not child.tag.startswith("draw:")):
+        for child in cell.children:
+            if child.tag.startswith("draw:"):
+                others.append(child)
+                continue
             for item in styled.items(child):
                 if child.tag == "text:p" and is_flow(item):
                     lines.append(item.text)

@@ -79,6 +79,8 @@ class Sheet:
     def _note_covers(self) -> None:
         for key, hidden in self.covers.hidden(self._merges).items():
             match key:
+                case (int(row), _) if row in self.hidden_rows:
+                    pass
                 case (int(row), int(column)):
                     self._others.append((row, DOUBTFUL_TEXT))
                     if hidden.paper == WITHHELD:
@@ -135,7 +137,6 @@ class Sheet:
         seen, blended, is_bold, is_calculated, is_doubtful = self.workbook.values(
             element, self.backdrop
         )
-        self.covers.note(number, element, seen, self.workbook)
         if is_doubtful:
             self._others.append((number, DOUBTFUL_TEXT))
         # A picture that is placed in a cell leaves only an error value there.
@@ -146,6 +147,7 @@ class Sheet:
         if not self.hidden_columns.isdisjoint(seen):
             seen = {at: text for at, text in seen.items() if at not in self.hidden_columns}
             self._others.append((number, HIDDEN_COLUMN))
+        self.covers.note(number, element, seen, self.workbook)
         if blended := {at: text for at, text in blended.items() if at in seen}:
             self._blended[number] = blended
         if any(not text and at not in blended for at, text in seen.items()):

@@ -277,6 +277,14 @@ def test_a_logo_on_the_next_cell_hides_text_that_reaches_there(fill, expected, t
     assert outcome(workbook("logo", (52, 0, 90, 30), fill), "xlsx", tmp_path) == expected
 
 
+def test_a_row_that_is_folded_away_under_a_shape_is_withheld(tmp_path):
+    def folded(book, sheet):
+        sheet.write("A2", SECRET)
+        sheet.set_row(1, options={"hidden": True, "level": 1})
+
+    assert outcome(workbook("label", (0, 0, 130, 40), folded), "xlsx", tmp_path) == WITHHELD
+
+
 @pytest.mark.parametrize(("cell", "expected"), [("A1", DOUBTED), ("D1", SEEN)])
 def test_a_chart_may_hide_the_cells_under_it(cell, expected, tmp_path):
     def charted(book, sheet):
