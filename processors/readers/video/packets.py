@@ -24,9 +24,9 @@ from .thumbnails import (
 
 #: Frames this close are compared as neighbours.
 NEIGHBOUR_MS = 300
-#: No more time than this passes unseen while anything changes. Keyframes often come every 2 s.
-LOOK_MS = 2_100
 
+#: No more time than this passes unseen while anything changes.
+_LOOK_MS = 250
 _STILL_MS = 600
 _SPIKE = 2.5
 
@@ -109,12 +109,12 @@ def _looks(listing: Listing) -> list[int]:
     times, sizes, keys = listing.times[order], listing.sizes[order], listing.keys[order]
     # A frame in which nothing changes costs an encoder always the same few bytes.
     stirs = ~keys & (sizes > min(2 * sizes.min() + 16, np.median(sizes[keys]) / 200))
-    following = np.append(times[1:], times[-1] + LOOK_MS)
+    following = np.append(times[1:], times[-1] + _LOOK_MS)
     looks: list[int] = []
     seen, is_stirred = times[0], False
     for number, time, is_key, stir, then in zip(order, times, keys, stirs, following, strict=True):
         is_stirred |= stir
-        if is_key or (is_stirred and then > seen + LOOK_MS):
+        if is_key or (is_stirred and then > seen + _LOOK_MS):
             looks += [] if is_key else [int(number)]
             seen, is_stirred = time, False
         elif not is_stirred:

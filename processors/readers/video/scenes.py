@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from .packets import LOOK_MS, NEIGHBOUR_MS
+from .captions import Captions
+from .packets import NEIGHBOUR_MS
 from .thumbnails import (
     NOTICEABLE,
     RECOLOURED,
@@ -23,6 +24,8 @@ from .thumbnails import (
 )
 from .views import View
 
+#: No more time than this passes with no search for text while anything changes.
+_LOOK_MS = 2_100
 _GLANCE_MS = 1_000
 _SHARPEN_MS = 110
 #: The fall in likeness, from one frame to the next, that marks a cut.
@@ -41,6 +44,7 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
     """In order: the first view, each change, the `floor` times, and a view each `interval`."""
     floor = sorted(floor)
     recent: list[View] = []
+    captions = Captions()
     shown = glanced = waiting = None
     for view, after in pairwise(chain(views, [None])):
         assert view is not None
@@ -51,6 +55,9 @@ def picks(views: Iterable[View], floor: list[int], interval: int) -> Iterator[Pi
             if waiting:
                 yield waiting
             waiting = None
+            if glanced and (missed := captions.missed(view, glanced, after is None)):
+                glanced = missed
+                yield Pick(missed.ms, missed, "glance")
             if not (shown and glanced) or _is_new(recent, view, after, shown, interval):
                 if glanced and _merits_a_glance(recent[-1], glanced, _GLANCE_MS):
                     yield Pick(recent[-1].ms, recent[-1], "glance")
@@ -72,7 +79,7 @@ def _wait(view: View, after: View | None) -> int:
     """How long after the last look this view is due, so that the next would not come too late."""
     if after is None:
         return _GLANCE_MS
-    wait = LOOK_MS + 1 - (after.ms - view.ms)
+    wait = _LOOK_MS + 1 - (after.ms - view.ms)
     return min(wait, _GLANCE_MS) if view.still or identical(view.small, after.small) else wait
 
 

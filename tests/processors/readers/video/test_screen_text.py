@@ -6,6 +6,8 @@ from PIL import ImageDraw, ImageFont
 from citestream.processors.readers.audio.reader import NO_AUDIO
 from citestream.processors.readers.image import ocr, rapid
 from citestream.processors.readers.video import text as screen_text
+from citestream.processors.readers.video.captions import Captions
+from citestream.processors.readers.video.views import views
 from citestream.schemas.config import Limits
 from tests.support.reading import read_file, texts
 from tests.support.recordings import (
@@ -85,18 +87,36 @@ def captioned(image, text, place=(20, 150)):
     return image
 
 
-@pytest.mark.parametrize("start", [1.2, 5.5, 12.6])
-def test_a_brief_caption_on_a_moving_shot_is_read_between_distant_keyframes(tmp_path, start):
+def test_brief_captions_on_a_moving_shot_are_read_between_distant_keyframes(tmp_path):
+    captions = {2.5: "Fee: 450 euros", 5.5: "Pay in 30 days", 6.1: "Pay in 90 days"}
     scene, frames = landscape(1), []
-    for step in range(500):
+    for step in range(250):
         x = abs(3 * step % 600 - 300)
         frame = scene.crop((x, 0, x + 320, 192))
-        is_shown = start <= step / 25 < start + 2.2
-        frames.append((step / 25, captioned(frame, "Fee: 450 euros") if is_shown else frame))
+        shown = [text for start, text in captions.items() if start <= step / 25 < start + 0.6]
+        frames.append((step / 25, captioned(frame, *shown) if shown else frame))
 
     decoded = read_file(write_video(tmp_path / "a.mp4", frames, options={"g": "100"}))
 
-    assert (texts(decoded), decoded.gaps) == (["Fee: 450 euros"], [])
+    assert (texts(decoded), decoded.gaps) == (list(captions.values()), [])
+
+
+def test_a_figure_that_a_slide_shows_for_under_a_second_is_read(tmp_path):
+    shots = [(slide("Pay in 30 days"), 2.2), (slide("Pay in 70 days"), 0.6), (slide(), 3)]
+
+    decoded = read_file(write_video(tmp_path / "a.mp4", held(*shots, step=0.04)))
+
+    assert texts(decoded) == ["Pay in 30 days", "Pay in 70 days"]
+
+
+def test_words_that_are_typed_and_stay_are_not_searched_one_by_one(tmp_path):
+    words = ["Wages", "will", "be", "paid", "weekly", "in", "whole", "euros"]
+    shots = [(slide(" ".join(words[:count])), 0.4) for count in range(9)]
+    path, captions = write_video(tmp_path / "a.mp4", held(*shots, step=0.04)), Captions()
+
+    first, *others = views(path, 0, 0, 4000, [], [])
+
+    assert not any(captions.missed(view, first, False) for view in others)
 
 
 def test_a_name_that_shows_on_the_speakers_picture_is_read(tmp_path):
