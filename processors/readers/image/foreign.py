@@ -1,7 +1,7 @@
 """Words in letters that the OCR network cannot write: read by Tesseract, or marked as unread."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 from statistics import fmean
@@ -21,6 +21,8 @@ _ACCENTED = re.compile("[À-ɏ]")
 #: How likely two neighbouring steps must be to show a foreign letter: in any picture, and in one
 #: that is known to hold some.
 _SURE, SUSPECT = 0.97, 0.6
+#: And in one that is known to hold that very script.
+_SUSPECT_OF_ITS_SCRIPT = 0.3
 #: The tips of the next line can look like the dot under a letter such as ṣ.
 _SURE_OF_A_DOT, _STEPS_OF_A_LETTER = 0.997, 4
 #: In doubt, a line is read again at these widths. A foreign letter shows at most of them, by this
@@ -42,10 +44,17 @@ class Judged:
     script: str
     foreign_steps: int
     persists: bool = False
+    least: float = SUSPECT
+    """The probability past which a word is not taken as the network read it."""
 
     @property
     def foreignness(self) -> float:
         return max(odds for _, odds in self.words)
+
+    def among(self, scripts: Container[str]) -> "Judged":
+        """As it stands in a picture that surely holds these."""
+        is_its_own = self.script in scripts and self.script in ocr_scripts.SCRIPTS
+        return replace(self, least=_SUSPECT_OF_ITS_SCRIPT) if is_its_own else self
 
     def is_surely_foreign(self, is_crowded: bool) -> bool:
         is_a_dot = (
@@ -124,13 +133,13 @@ def _agreed(words: list[Word], again: list[Word]) -> list[Word]:
 
 
 def _merged(judged: Judged, second: list[Word]) -> list[Word]:
-    if _length([word for word, odds in judged.words if odds > SUSPECT]) > _MOSTLY:
+    if _length([word for word, odds in judged.words if odds > judged.least]) > _MOSTLY:
         return second
 
     def is_doubted(pair: tuple[Word, float]) -> bool:
         """Among Vietnamese words, one with any accent may have lost another."""
         is_accented = judged.script == "Vietnamese" and _ACCENTED.search(pair[0].text)
-        return pair[1] > SUSPECT or bool(is_accented)
+        return pair[1] > judged.least or bool(is_accented)
 
     merged: list[Word] = []
     for is_foreign, group in groupby(judged.words, is_doubted):

@@ -2,7 +2,7 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
@@ -78,10 +78,14 @@ def read(image: Image.Image) -> list[TextLine]:
     with ThreadPoolExecutor(THREADS) as pool:
         lines = list(pool.map(partial(_read, pixels), _stand_up(pixels, _find(pixels))))
     suspects = (line for line in lines if line.judged.foreignness > foreign.SUSPECT)
-    has_foreign = any(one.judged.is_surely_foreign(_is_crowded(one, lines)) for one in suspects)
-    least = foreign.SUSPECT if has_foreign else math.inf
-    known = [line for line in lines if line.judged.foreignness <= least]
-    others = [line for line in lines if line.judged.foreignness > least]
+    scripts = {
+        one.judged.script
+        for one in suspects
+        if one.judged.is_surely_foreign(_is_crowded(one, lines))
+    }
+    lines = [replace(line, judged=line.judged.among(scripts)) for line in lines]
+    known = [one for one in lines if not scripts or one.judged.foreignness <= one.judged.least]
+    others = [one for one in lines if scripts and one.judged.foreignness > one.judged.least]
     found = _legible(known)
     again = foreign.reread([(cut_out(pixels, line.quad), line.judged) for line in others])
     for line, words in zip(others, again, strict=True):

@@ -63,6 +63,15 @@ def test_a_narrow_letter_of_a_known_script_counts_if_it_shows_once_widened(
     assert foreign.judge(line, None).is_surely_foreign(is_crowded=False) == is_foreign
 
 
+@pytest.mark.parametrize(("script", "text"), [("Vietnamese", "[illegible]"), ("Thai", "Båo")])
+def test_a_faint_sign_counts_on_a_page_that_holds_its_script(no_tesseract, script, text):
+    judged = foreign.Judged([(tesseract.Word("Båo", 0, 0.3, 0.97), 0.45)], "Vietnamese", 1)
+
+    [[word]] = foreign.reread([(np.zeros((9, 9, 3), np.uint8), judged.among({script}))])
+
+    assert word.text == text
+
+
 def test_only_a_line_that_another_touches_is_excused_a_dot():
     dotted = foreign.Judged([(tesseract.Word("Sastra", 0, 1, 0.99), 0.99)], "other", 2)
 
