@@ -63,9 +63,9 @@ def test_a_narrow_letter_of_a_known_script_counts_if_it_shows_once_widened(
     assert foreign.judge(line, None).is_surely_foreign(is_crowded=False) == is_foreign
 
 
-@pytest.mark.parametrize(("script", "text"), [("Vietnamese", "[illegible]"), ("Thai", "Båo")])
+@pytest.mark.parametrize(("script", "text"), [("Cyrillic", "[illegible]"), ("Thai", "A.")])
 def test_a_faint_sign_counts_on_a_page_that_holds_its_script(no_tesseract, script, text):
-    judged = foreign.Judged([(tesseract.Word("Båo", 0, 0.3, 0.97), 0.45)], "Vietnamese", 1)
+    judged = foreign.Judged([(tesseract.Word("A.", 0, 0.3, 0.98), 0.37)], "Cyrillic", 1)
 
     [[word]] = foreign.reread([(np.zeros((9, 9, 3), np.uint8), judged.among({script}))])
 
