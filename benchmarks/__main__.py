@@ -10,7 +10,7 @@ WITH_PEERS = ["reading", "pdf", "filings", "memory"]
 NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     *("throughput", "fairness", "bounded", "serving"),
-    *("ocr", "speech", "faint", "marks", "frames", "retrieval", "comparison", "tokens"),
+    *("ocr", "speech", "faint", "marks", "frames", "captions", "retrieval", "comparison", "tokens"),
     *("layout", "answers", "claims", "review", "meetings", "grid", "asking", "conversations"),
     *WITH_PEERS,
 ]
