@@ -49,11 +49,6 @@ def paper_of(
     )
 
 
-def is_opaque(archive: ZipFile, member: str) -> bool:
-    image = _small(archive, member)
-    return image is not None and image.getchannel("A").getextrema() == (255, 255)
-
-
 def plain_colour(picture: bytes) -> str:
     """Empty unless it is opaque and of one colour."""
     if (image := _shrunk(picture)) is None:

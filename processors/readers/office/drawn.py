@@ -166,7 +166,8 @@ class Canvas:
         charts = (self.part.linked(one.get(f"{R}id")) for one in data.iterchildren("{*}chart"))
         is_clear = any(c and c.xml().find(f"{{*}}spPr/{A}noFill") is not None for c in charts)
         words = [Paragraph(data, "SmartArt", self.size)] * (data.find("{*}relIds") is not None)
-        return Drawn(box, [Cover(box)] * (not is_clear), words, is_upright=False)
+        figures = None if words or data.find("{*}chart") is None else data
+        return Drawn(box, [Cover(box)] * (not is_clear), words, picture=figures, is_upright=False)
 
     def _rows(self, table: Element) -> Iterator[Row]:
         widths = [number(column.get("w")) / POINT for column in table.iter(f"{A}gridCol")]
@@ -226,7 +227,7 @@ def take_out(found: Iterable[tuple[Hashable, Hidden]]) -> Iterator[tuple[Element
         assert isinstance(element, Element)
         if local_name(element) == "blip":
             element.set(COVERED, hidden.written())
-        elif why := concealment("", hidden.paper):
+        elif why := concealment("", hidden.as_a_whole):
             yield element, why
             element[:] = [] if leaves_out(why) else list(element)
 

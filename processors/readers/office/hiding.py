@@ -34,6 +34,11 @@ class Hidden(NamedTuple):
     doubts: tuple[Box, ...] = ()
     """And those that may be."""
 
+    @property
+    def as_a_whole(self) -> str:
+        """The paper of what cannot be painted over in part, such as a chart's figures."""
+        return self.paper or WITHHELD * (WHOLE in self.blots)
+
     def written(self) -> str:
         return json.dumps(self)
 

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from .....schemas.evidence import BlockKind
 from ...common.colours import concealment, leaves_out
 from ...common.items import (
+    DOUBTFUL_TEXT,
     HIDDEN_TEXT,
     PICTURE,
     Item,
@@ -103,7 +104,7 @@ class _Document:
         return self._blocks(root, part)
 
     def _why_hidden(self, element: Element | None) -> Item | None:
-        return concealment("", self.hidden[element].paper) if element in self.hidden else None
+        return concealment("", self.hidden.get(element, Hidden()).as_a_whole)
 
     def _elements(self) -> Iterator[Element]:
         for root, own in self.body.stretches():
@@ -200,6 +201,8 @@ class _Document:
                 text += as_shown(child.text or "", look.get("font", ""))
             elif (name := local_name(child)) in ("drawing", "pict", "object"):
                 hanging += self._drawing(child, part)
+            elif name == "footnoteReference" and self.backdrops.scenery.covers_notes_of(run):
+                hanging.append(DOUBTFUL_TEXT)
             elif name.removesuffix("Reference") in _ASIDES:
                 hanging += self._aside(name.removesuffix("Reference"), child.get(f"{W}id", ""))
             else:

@@ -18,8 +18,8 @@ from .vml import floating, is_old_bar, level_of, place_of
 
 #: In Office's units.
 _POINT = 12_700
-#: In points: a short word, and how far a header stands from the edge of the paper.
-_WORD, _HEADER = (24, THINNEST), 36
+#: In points: a short word, how far a header is from the paper's edge, and a footnote with its rule.
+_WORD, _HEADER, _NOTE = (24, THINNEST), 36, 18
 _OUTLINED = ".//*[local-name()='custGeom' or @prst[.!='rect' and .!='roundRect']]"
 _ORIGINS: dict[str, Origin] = {
     "page": "page",
@@ -58,10 +58,13 @@ class Scenery:
             *(_shape_paper(found, part) for found in root.iterfind(f"{W}background/*/{{*}}fill")),
         )
         self._near: defaultdict[Element, list[_Float]] = defaultdict(list)
+        self._on_barred_pages: set[Element] = set()
         margins_bars = (pair for pair in in_margins if pair[1].bar is not None)
         for element, one in chain(self._floats(part, root), margins_bars):
             for block in self._reached(element, one):
                 self._near[block].append(one)
+            if one.bar is not None and one.reach and one.reach[1] > _end_of(_line(element)):
+                self._on_barred_pages.update(self._reached(element, one._replace(reach=None)))
         self.is_empty = not (self._near or self._everywhere)
 
     def paper(self, run: Element, is_shaded: bool) -> str:
@@ -90,6 +93,10 @@ class Scenery:
             for bar in bars
             if level_of(bar) > level_of(shape)
         )
+
+    def covers_notes_of(self, run: Element) -> bool:
+        """Whether a bar may lie at the foot of its page. No shape can hang on a footnote."""
+        return not self._on_barred_pages.isdisjoint(run.iterancestors())
 
     def _place(self, shape: Element) -> Place:
         if (extent := shape.find("{*}extent")) is None:
@@ -184,7 +191,16 @@ def _lines(block: Element, is_reversed: bool) -> Iterator[Element]:
 def _height(block: Element) -> float:
     if any(block.find(path) is not None for path in _BREAKS) or block.xpath(_BEFORE_A_PAGE):
         return math.inf
-    return least_height(sum(len(text.text or "") for text in block.iterfind(f"{W}r/{W}t")))
+    return least_height(_letters(block))
+
+
+def _end_of(block: Element) -> float:
+    """How far below its top a bar must reach to lie on a footnote under it."""
+    return least_height(_letters(block)) + _NOTE
+
+
+def _letters(block: Element) -> int:
+    return sum(len(text.text or "") for text in block.iterfind(f"{W}r/{W}t"))
 
 
 def _own_height(block: Element, shape: Element) -> float:

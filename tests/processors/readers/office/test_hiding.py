@@ -12,11 +12,22 @@ import xlsxwriter
 from docx.oxml import parse_xml
 from docx.shared import Pt
 from PIL import Image, ImageDraw
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 
 from citestream.processors import readers
-from tests.support.office import NAMESPACES, open_document, picture_of, saved, zipped
+from tests.support.office import (
+    NAMESPACES,
+    open_document,
+    paragraph,
+    picture_of,
+    read_word,
+    run,
+    saved,
+    zipped,
+)
 from tests.support.reading import job_for, read_bytes, texts
 
 SECRET = "Secret pay is 90000"
@@ -34,6 +45,7 @@ LOOKS = {
         f"<a:prstGeom prst='line'/><a:ln w='{Pt(30)}'>{RED}</a:ln>",
         'svg:stroke-width="30pt"',
     ),
+    "bar": (f"<a:prstGeom prst='rect'/>{RED}", 'draw:fill="solid"'),
     "thin line": (f"<a:prstGeom prst='line'/><a:ln w='{Pt(1)}'/>", 'svg:stroke-width="1pt"'),
     "highlight": (
         "<a:solidFill><a:srgbClr val='FFFF00'><a:alpha val='40000'/></a:srgbClr></a:solidFill>",
@@ -283,6 +295,35 @@ def test_a_row_that_is_folded_away_under_a_shape_is_withheld(tmp_path):
         sheet.set_row(1, options={"hidden": True, "level": 1})
 
     assert outcome(workbook("label", (0, 0, 130, 40), folded), "xlsx", tmp_path) == WITHHELD
+
+
+@pytest.mark.parametrize(
+    ("kind", "box", "expected"),
+    [
+        ("bar", (50, 50, 90, 20), WITHHELD),
+        ("logo", (-9, -9, 320, 220), WITHHELD),
+        ("label", (50, 50, 90, 20), SEEN),
+        ("bar", (350, 50, 90, 20), SEEN),
+    ],
+    ids=["bar", "all of it", "remark", "beside"],
+)
+def test_a_charts_figures_are_withheld_under_a_bar(kind, box, expected, tmp_path):
+    def charted(shapes):
+        (data := CategoryChartData()).categories = [SECRET]
+        data.add_series("Pay", [1])
+        return shapes.add_chart(XL_CHART_TYPE.BAR_CLUSTERED, 0, 0, Pt(300), Pt(200), data)
+
+    assert outcome(slide_with(kind, box, charted), "pptx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("below", "is_read"), [(0, True), (500, False)])
+def test_a_bar_that_hangs_below_its_paragraph_may_lie_on_a_footnote(below, is_read):
+    last = docx.Document().add_paragraph("The end.")
+    hang(last, "bar", (0, below, 130, 14))
+    noted = paragraph(run("Fee.") + '<w:r><w:footnoteReference w:id="1"/></w:r>')
+    note = f'<w:footnote w:id="1">{paragraph(SECRET)}</w:footnote>'
+    body = noted + paragraph("More.") * 9 + last._p.xml
+    assert (SECRET in texts(read_word(body, footnotes=note))) == is_read
 
 
 @pytest.mark.parametrize(("cell", "expected"), [("A1", DOUBTED), ("D1", SEEN)])
