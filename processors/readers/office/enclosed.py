@@ -23,7 +23,7 @@ from .ooxml import Part
 _PAYLOADS = ("Package", "CONTENTS")
 
 
-class _View(NamedTuple):
+class View(NamedTuple):
     """How a picture shows. With `doubts`, it is nothing at all unless they hold text."""
 
     crop: tuple[float, ...] = 0, 0, 0, 0
@@ -53,8 +53,8 @@ def picture_member(
     if hidden.paper:
         yield PICTURE
         return
-    view = _View(tuple(max(cut, 0) for cut in crop or _View().crop), is_oval, hidden.blots)
-    yield enclosed_member(archive, path, PICTURE.code, "" if view == _View() else json.dumps(view))
+    view = View(tuple(max(cut, 0) for cut in crop or View().crop), is_oval, hidden.blots)
+    yield enclosed_member(archive, path, PICTURE.code, "" if view == View() else json.dumps(view))
     if hidden.doubts:
         # An arrow on a photograph hides no text. Only OCR can tell, where pictures are read.
         doubts = json.dumps(view._replace(doubts=hidden.doubts))
@@ -71,14 +71,14 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
     with ZipFile(job.path) as archive, archive.open(member) as file:
         if view:
             # What was cropped away or covered is still in the file, but nobody sees it.
-            _write_view(job, file.read(), _View(*json.loads(view)), out)
+            write_view(job, file.read(), View(*json.loads(view)), out)
         elif member.endswith(".bin"):
             out.write(_unwrapped(file.read()))
         else:
             copyfileobj(file, out)
 
 
-def _write_view(job: Job, data: bytes, view: _View, out: IO[bytes]) -> None:
+def write_view(job: Job, data: bytes, view: View, out: IO[bytes]) -> None:
     from ..image.engines import ocr_engine
     from ..image.reader import decoded
 

@@ -5,9 +5,9 @@ from hashlib import sha256
 from struct import pack
 from typing import IO
 
-from .....schemas.errors import CitestreamError
 from ...common.items import LINKED_FILE, PICTURE, Enclosed, Item
 from ...contract import Job
+from ..enclosed import View, write_view
 from .compound import Buffer
 from .shapes import CROPS, Shape
 
@@ -45,23 +45,11 @@ def write(job: Job, key: str, parts: Iterator[bytes], out: IO[bytes]) -> None:
     first = next(filter(None, parts), b"")
     first = b"BM" + bytes(12) + first if first.startswith(_BITMAPS) else first
     if margins := key.partition(":")[0]:
-        _write_cropped(job, b"".join([first, *parts]), list(map(float, margins.split(","))), out)
+        view = View(tuple(map(float, margins.split(","))))
+        write_view(job, b"".join([first, *parts]), view, out)
     else:
         out.write(first)
         out.writelines(parts)
-
-
-def _write_cropped(job: Job, data: bytes, crop: list[float], out: IO[bytes]) -> None:
-    """What was cropped away is still in the file, but nobody sees it."""
-    from ...image.reader import decoded
-
-    if (image := decoded(data, job.limits)) is None:
-        raise CitestreamError("unsupported_type", "The picture is a drawing, damaged or too large.")
-    left, top, right, bottom = (
-        round(cut * side) for cut, side in zip(crop, image.size * 2, strict=True)
-    )
-    end = max(image.width - right, left + 1), max(image.height - bottom, top + 1)
-    image.crop((left, top, *end)).save(out, "PNG", compress_level=1)
 
 
 def pictures(shape: Shape) -> Iterator[tuple[str, Item]]:
