@@ -35,7 +35,7 @@ from .pictures import address_of, write
 from .rtf_bars import Bars
 from .rtf_encoding import census, from_utf8, unescaped
 from .rtf_lists import Lists
-from .rtf_marks import DOUBTED, KINDS, LABEL, italicised, restated
+from .rtf_marks import BOX, DOUBTED, KINDS, LABEL, italicised, restated
 from .rtf_payloads import Picture, content
 from .rtf_pictures import Pictures, inlined
 from .rtf_stretches import stretches
@@ -191,6 +191,9 @@ class _Converted:
                 continue
             if not isinstance(item, Passage):
                 yield item
+                continue
+            if item.text.startswith(BOX):
+                yield from (Passage(line.strip()) for line in item.text[1:].splitlines())
                 continue
             kind = KINDS.get(item.text[:1], kind)
             passage = Passage(item.text.lstrip("".join(KINDS)).strip(), kind)

@@ -3,7 +3,8 @@
 It ignores hidden and deleted text, raised digits, symbol fonts, comments and headers. So italics,
 which evidence does not keep, are made to stand for text that cannot be seen, and comments, headers
 and footers become footnotes that begin with a mark of their kind. So does the number that a list
-item was saved with, since it does not count the items in tables, or empty ones.
+item was saved with, since it does not count the items in tables, or empty ones. And so does a text
+box, which it would put in the middle of the sentence that it hangs on.
 """
 
 import re
@@ -18,6 +19,7 @@ KINDS: dict[str, BlockKind] = {"\ue000": "comment", "\ue001": "header", "\ue002"
 #: Begins text that may or may not be seen.
 DOUBTED = "\ue003"
 LABEL = "\ue005"
+BOX = "\ue006"
 
 #: An escaped backslash is matched first, so that the letters after it are never a control word.
 _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
@@ -25,6 +27,8 @@ _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
 _LABEL = re.compile(r"\{\\(?:listtext|pntext)(?![a-z]) ?((?:[^{}]|\{[^{}]*+\})*+)\}")
+_BOX = re.compile(r"\{\\shptxt(?![a-z]) ?")
+_STRUCTURE = re.compile(r"\\[\\{}]|[{}]|\\cell(?![a-z])")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
 _STYLE = re.compile(_WORD.format(r"s(\d+)"))
 _HEADING_STYLE = re.compile(r"\{\\s(\d+)\\[^{};]* (?i:heading ([1-9])|title);")
@@ -52,8 +56,20 @@ def restated(rtf: str, page: str, barred: Callable[[int], str]) -> str:
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
     rtf = _LABEL.sub(lambda label: rf"{label[0]}{{\footnote {spelled(LABEL)}{label[1]}}}", rtf)
+    rtf = _BOX.sub(_set_apart, rtf)
     marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
     return _ASIDE.sub(lambda aside: r"{\footnote " + spelled(marks[aside[1]]), rtf)
+
+
+def _set_apart(box: re.Match[str]) -> str:
+    """A footnote would lose a table's cells, so such a box only begins a new paragraph."""
+    depth = 0
+    for token in _STRUCTURE.finditer(box.string, box.start()):
+        if token[0] == r"\cell":
+            return rf"{box[0]}\par "
+        if not (depth := depth + (token[0] == "{") - (token[0] == "}")):
+            break
+    return rf"{{\shptxt\footnote {spelled(BOX)}"
 
 
 def _outlined(style: str, level: int | None) -> str:

@@ -189,4 +189,17 @@ def test_a_word_6_text_box_is_read_unless_it_repeats_a_newer_one():
     old = rf"{{\*\do\dptxbx{{\dptxbxtext Boxed\par}}{PLACE}}}"
     both = rf"{{\shp{{\*\shpinst{{\shptxt Boxed\par}}}}{{\shprslt{old}}}}}"
     for drawn in (old, both):
-        assert texts(read_bytes(rf"{{\rtf1 {drawn}End\par}}", "a.rtf")) == ["Boxed", "End"]
+        assert texts(read_bytes(rf"{{\rtf1 {drawn}End\par}}", "a.rtf")) == ["End", "Boxed"]
+
+
+@pytest.mark.parametrize(
+    ("boxed", "expected"),
+    [
+        (r"One\par Two", ["Pay 100.", "One", "Two"]),
+        (r"\trowd\cellx99\cellx199\intbl a\cell b\cell\row\pard", ["Pay 1", "a | b", "00."]),
+    ],
+    ids=["words", "table"],
+)
+def test_a_text_box_does_not_run_into_the_sentence_that_it_hangs_on(boxed, expected):
+    box = Shape(202, (0, 60, 200, 90), words=boxed, is_wrapped=True).rtf()
+    assert texts(read_bytes(rf"{{\rtf1 Pay 1{box}00.\par}}", "a.rtf")) == expected
