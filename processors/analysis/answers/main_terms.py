@@ -17,6 +17,8 @@ _FACETS = {
 }
 #: A key point claims no kind, so a clause need not be as likely as an answer.
 _POSSIBLE = 0.25
+#: A likely clause of any other kind still goes before boilerplate, which is of no kind.
+_OTHER, _LIKELY = "provision", 0.5
 
 
 def main_terms(excerpts: Sequence[Excerpt]) -> dict[Excerpt, str]:
@@ -26,9 +28,10 @@ def main_terms(excerpts: Sequence[Excerpt]) -> dict[Excerpt, str]:
     from .clauses import Clauses  # It imports numpy, which other sources do without.
 
     clauses = Clauses(excerpts)
+    facets = {kind: _OTHER for kind in clauses.kinds if kind not in _FACETS} | _FACETS
     return {
         clause.excerpt: facet
-        for kind, facet in _FACETS.items()
+        for kind, facet in facets.items()
         for clause in clauses.find(kind, 1)
-        if clause.probability > _POSSIBLE
+        if clause.probability > (_LIKELY if facet == _OTHER else _POSSIBLE)
     }

@@ -48,13 +48,11 @@ _FACETS = {
     "return": (0.6, ""),
     "liability": (0.7, "haftung"),
     "law": (1.2, "gerichtsstand, régi par, se regirá"),
+    "provision": (0.5, ""),
     "routine": (
         0.0,
-        """this section, as follows, described below,
-        discussed below, findings below, is organized, is organised, next section, counterparts,
-        entire agreement, severable, unenforceable, may assign, be assigned,
-        a waiver, headings, all notices, witness whereof, rights reserved,
-        digital or, in proceedings, intended recipient, sent from, finds you, kind regards,
+        """this section, as follows, described below, discussed below, is organized, is organised,
+        next section, rights reserved, intended recipient, sent from, finds you, kind regards,
         best regards, any questions""",
     ),
 }

@@ -35,6 +35,21 @@ async def test_a_contracts_term_and_law_go_before_clauses_that_only_sound_like_t
     assert set(wanted) <= set(await points(document(*others, *wanted)))
 
 
+async def test_a_contracts_provisions_go_before_its_boilerplate():
+    insurance = (
+        "The Supplier shall maintain general liability insurance of at least $2,000,000 per "
+        "occurrence, and name the Buyer as an additional insured."
+    )
+    boilerplate = [
+        "This Agreement may be executed by the parties in any number of counterparts.",
+        "This Agreement is the entire agreement between the parties on its subject.",
+        "The headings of this Agreement are only for the convenience of the parties.",
+        "No delay by a party shall be a waiver of its rights under this Agreement.",
+        "Any invalid provision of this Agreement shall be severed by the parties.",
+    ]
+    assert insurance in await points(document(*boilerplate, insurance))
+
+
 async def test_a_paper_gives_its_claim_result_and_conclusion(corpus):
     analysis = (await run(MODE, from_file(corpus / "pdf/two-column-paper.pdf"))).analysis
     said = " ".join(found.statement for found in analysis.findings)
