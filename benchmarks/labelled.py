@@ -123,6 +123,20 @@ def tables(part):
     return [(table_page(line), line["questions"]) for line in table_lines(part)]
 
 
+@cache
+def casual_wordings():
+    """Model-written wordings, by the numbers of a `train` table and of its question."""
+    lines = (line.split(" ", 2) for line in (QUESTIONS / "casual.train").read_text().splitlines())
+    return {(int(table), int(number)): text for table, number, text in lines}
+
+
+def tables_in_both_wordings():
+    """The `train` tables, with TAT-QA's questions and then the casual wordings of them."""
+    for table, (document, asked) in enumerate(tables("train")):
+        own = ((one, casual_wordings().get((table, n))) for n, one in enumerate(asked))
+        yield document, asked + [one | {"question": text} for one, text in own if text]
+
+
 def table_lines(part):
     lines = _lines("tatqa.jsonl")
     cut = len(lines) * 2 // 3

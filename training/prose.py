@@ -17,12 +17,13 @@ from training.intents import questions
 WRITTEN_WEIGHT = 2
 
 
-def spans():
+def spans(unseen):
     """Each document with its questions, tests of a value and its sentence, and their weight."""
     for document, asked in labelled.articles("train"):
         yield document, [(one["question"], partial(_is_span, one["answers"])) for one in asked], 1
-    for document, asked in labelled.tables("train"):
-        yield document, [(one["question"], partial(_is_tabled, one)) for one in asked], 1
+    for number, (document, asked) in enumerate(labelled.tables_in_both_wordings()):
+        if number not in unseen:
+            yield document, [(one["question"], partial(_is_tabled, one)) for one in asked], 1
     for source in (labelled.written, labelled.real, labelled.filings):
         for document, asked in source("train"):
             tests = [(text, partial(_is_written, label)) for text, label in asked]
@@ -59,10 +60,10 @@ def _is_clause(example, label, value, excerpt):
     return overlaps(excerpt.text, label["spans"]) and (value is None or agrees)
 
 
-def examples():
+def examples(unseen=()):
     """For each model: signs, whether the reading was right, its weight, and its document."""
     found = {"prose_odds": [], "spans": [], "yes_no_odds": []}
-    for group, (document, asked, weight) in enumerate((*spans(), *clauses())):
+    for group, (document, asked, weight) in enumerate((*spans(unseen), *clauses())):
         sources = Sources([document])
         for text, is_right in asked:
             question = sources.parse(text)
@@ -86,8 +87,9 @@ def _judged(question, sources, is_right):
             yield "spans", form.signs, right
 
 
-def main():
-    for name, found in examples().items():
+def main(unseen=()):
+    """`unseen` has the numbers of TAT-QA's tables that are left out."""
+    for name, found in examples(unseen).items():
         signs, right, weights, groups = zip(*found, strict=True)
         logistic(signs, right, 0.5, groups, least=2, weights=weights).save(name)
 

@@ -46,6 +46,10 @@ WORDINGS = {
         "How high was {0} in {1}?",
         "Give the figure for {0} in {1}.",
         "How much did the company make from {0} during {1}?",
+        "What did {0} end up at in {1}?",
+        "How much went into {0} in {1}?",
+        "How much {0} did they report for {1}?",
+        "What was {0} worth in {1}?",
     ],
     "difference": [
         "By how much did {0} change from {1} to {2}?",
@@ -54,24 +58,67 @@ WORDINGS = {
         "How much did {0} grow by from {1} to {2}?",
         "How much higher was {0} in {2} than in {1}?",
         "How much more was {0} in {2} compared with {1}?",
+        "How much did {0} go up in {2}?",
+        "How much did {0} climb in {2}?",
+        "How much did {0} move in {2}?",
+        "By how much was {0} up in {2}?",
+        "How much did {0} rise from {1}?",
+        "{0}, {2} minus {1}?",
     ],
     "growth": [
         "By what percentage did {0} change from {1} to {2}?",
         "By what percent did {0} rise between {1} and {2}?",
         "What was the growth rate of {0} from {1} to {2}?",
         "What was the percentage growth in {0} in {2}?",
+        "By what percent was {0} up in {2}?",
+        "{0} growth in %, {1} to {2}?",
     ],
     "sum": [
         "What was the combined {0} for {1} and {2}?",
         "What was {0} in {1} and {2} together?",
         "What is the sum of {0} over {1} and {2}?",
+        "{0} for {1} and {2} combined?",
+        "What is {0} for {1} plus {2}?",
+        "Add {0} for {1} and {2} together.",
     ],
     "average": [
         "What was the mean {0} over {1} and {2}?",
         "On average, what was {0} in {1} and {2}?",
+        "mean {0}, {1} to {2}?",
+        "What did {0} average in {1} and {2}?",
     ],
-    "most": ["Which year had the highest {0}?", "In what year was {0} greatest?"],
-    "least": ["Which year had the lowest {0}?", "In what year was {0} smallest?"],
+    "most": [
+        "Which year had the highest {0}?",
+        "In what year was {0} greatest?",
+        "Which year did {0} peak?",
+        "Which year had more {0}?",
+    ],
+    "least": [
+        "Which year had the lowest {0}?",
+        "In what year was {0} smallest?",
+        "Which year had less {0}?",
+        "What year saw the least {0}?",
+    ],
+}
+#: The same for a line and a smaller one, in one year.
+PAIRED = {
+    "cell": ["What were {0} and {1} in {2}?", "Give me {0} and {1} for {2}."],
+    "sum": [
+        "What is the sum of {0} and {1} in {2}?",
+        "{0} plus {1} in {2}?",
+        "What did {0} and {1} add up to in {2}?",
+        "What were {0} and {1} combined in {2}?",
+    ],
+    "difference": [
+        "How much more was {0} than {1} in {2}?",
+        "What was the gap between {0} and {1} in {2}?",
+        "{0} minus {1} in {2}?",
+    ],
+    "share": [
+        "What share of {0} was {1} in {2}?",
+        "What percentage of {0} did {1} make up in {2}?",
+        "How much was {1} as a percentage of {0} in {2}?",
+    ],
 }
 
 
@@ -91,6 +138,11 @@ def _account(rng):
             worked |= {"average": (old + new) / 2, "most": [str(year + 1)], "least": [str(year)]}
             text = form.format(name, year, year + 1)
             questions.append((text, worked.get(operation, [str(old)]), operation))
+    for operation, forms in PAIRED.items():
+        (small, low, _), (large, high, _) = sorted(rng.sample(rows, 2), key=lambda row: row[1])
+        worked = {"sum": high + low, "difference": high - low, "share": low / high * 100}
+        text = rng.choice(forms).format(large, small, year)
+        questions.append((text, worked.get(operation, [str(high), str(low)]), operation))
     table = [[name.capitalize(), str(new), str(old)] for name, old, new in rows]
     return _line([["", str(year + 1), str(year)], *table], questions)
 

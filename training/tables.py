@@ -10,7 +10,15 @@ from decimal import Decimal
 from functools import partial
 from typing import NamedTuple
 
-from benchmarks.labelled import contracts, filings, real, table_lines, table_page, written
+from benchmarks.labelled import (
+    casual_wordings,
+    contracts,
+    filings,
+    real,
+    table_lines,
+    table_page,
+    written,
+)
 from benchmarks.scoring import holds, is_table_answer, is_written_answer
 from citestream.processors.analysis.answers.question import Question, parse
 from citestream.processors.analysis.answers.sources import Sources
@@ -138,12 +146,14 @@ class Case(NamedTuple):
 
 def cases():
     rng = random.Random(SEED)
-    for group, line in enumerate([*table_lines("train"), *lists(60, SEED), *accounts(18, SEED)]):
+    for group, line in enumerate([*table_lines("train"), *lists(60, SEED), *accounts(24, SEED)]):
         tables = Tables([table_page(line)])
-        for one in line["questions"]:
+        for number, one in enumerate(line["questions"]):
             tests = partial(is_used, question=one), partial(is_table_answer, question=one)
             known = operation(one) if one["answer_from"] != "text" else None
             yield Case(tables, parse(one["question"]), *tests, known, 1, group)
+            if casual := casual_wordings().get((group, number)):
+                yield Case(tables, parse(casual), *tests, known, 1, group)
             for text in reworded(one["question"], rng) if known else ():
                 yield Case(tables, parse(text), *tests, known, REWORDED, group)
     rng, usual = random.Random(SEED), [one.text for one in questions()[0]]
@@ -194,7 +204,7 @@ def fit_operations(cases):
 def readings(case):
     """Signs, whether the reading was right, and a weight: as asked, and without the right rows."""
     matches = case.tables.matches(case.question)
-    found = [(one, case.is_right(one.result.value)) for one in case.tables.read(matches)]
+    found = [(one, _is_exact(case, one.result)) for one in case.tables.read(matches)]
     yield from ((one.signs, right, case.weight) for one, right in found)
     if used := {one.result.cells[0].cell.text.strip("$() ") for one, right in found if right}:
         gone = {match.row for match in matches if match.cell.text.strip("$() ") in used}
@@ -203,8 +213,15 @@ def readings(case):
                 yield one.signs, False, case.weight * WITHOUT_ROW
 
 
-def main():
-    known, examples = list(cases()), []
+def _is_exact(case, result):
+    """The scoring allows a few spare words, but a cell that was not asked for is a fault."""
+    parts = result.value.split("; ") if result.operation == "cell" else []
+    return case.is_right(result.value) and not (len(parts) > 1 and any(map(case.is_right, parts)))
+
+
+def main(unseen=()):
+    """`unseen` has the numbers of TAT-QA's tables that are left out."""
+    known, examples = [case for case in cases() if case.group not in unseen], []
     for fold in range(FOLDS):
         rest = [case for case in known if case.group % FOLDS != fold]
         fit_cells(rest)

@@ -28,8 +28,9 @@ _PASSAGES_IN_A_REPORT = 3
 _SURE = 7.0
 #: Below a margin like this, or this far behind the best, no further model is worth running.
 _HOPELESS, _BEHIND = -1.0, 3.0
-#: Few answers in an article are certain, so its threshold must be higher for as many to be right.
-_THRESHOLD, _ARTICLE_THRESHOLD = 0.6, 0.85
+_THRESHOLD = 0.6
+#: For as many answers to be right, an article needs higher odds, and a table's few notes lower.
+_THRESHOLDS = {"article": 0.85, "table": 0.5}
 #: The probability from which two phrases are taken to exclude each other.
 _CLASH = 0.9
 #: The entailment model's signs at their best, and those that stand for its not being asked.
@@ -75,12 +76,14 @@ def answer(
 
 
 def threshold(question: Question) -> float:
-    return _ARTICLE_THRESHOLD if question.genre == "article" else _THRESHOLD
+    return _THRESHOLDS.get(question.genre, _THRESHOLD)
 
 
 def _answer(question: Question, index: ExcerptIndex, reading: Reading) -> Answer:
     excerpt, odds = reading.excerpt, load("prose_odds").probability(reading.signs)
-    if odds > _THRESHOLD and _is_about_another(question, excerpt.statement):
+    if odds > min(_THRESHOLD, threshold(question)) and _is_about_another(
+        question, excerpt.statement
+    ):
         odds /= 2
     lead = excerpt.lead or excerpt
     # One item would pass for the whole list.

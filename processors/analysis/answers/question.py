@@ -41,7 +41,7 @@ _WANTED: list[tuple[Wanted, str]] = [
     ("amount", r"\bhow (?:much|many)\b|\bwhat (?:percent|proportion|share|amount)"),
     ("date", r"^(?:\w+ )?when\b|\b(?:what|which) (?:date|day|month|year|century|decade)\b"),
     ("party", r"^(?:\w+ )?(?:who|whom)\b"),
-    ("explanation", rf"(?:^|, )why\b|^(?:how (?:{AUXILIARY}))\b|\bwhat (?:happens|caused|led)\b"),
+    ("explanation", rf"(?:^|, )why\b|^how (?:come|{AUXILIARY})\b|\bwhat (?:happens|caused|led)\b"),
     ("explanation", r"^what (?:\w+ly )?(?:made|makes|drove|drives|explains|is meant)\b"),
     (
         "explanation",

@@ -174,7 +174,10 @@ class Sources:
             answers.append(found and self._second_opinion(question, meant.kind, found, clauses))
             # A contract that lacks the clause has only look-alikes for a reader to offer.
             is_final = len(contracts) == len(self._contracts) and self.size > _BRIEF
-            best, least = _likeliest(answers), SETTLED if self.size <= _BRIEF else 0
+            # The reader would give the parties as one phrase.
+            has_parties = meant.kind == "parties" and found and found.value
+            best = _likeliest(answers)
+            least = SETTLED if self.size <= _BRIEF and not has_parties else 0
             if is_final or (best and best.is_given and (best.confidence or 0) >= least):
                 return best, clauses
         if tabled and (tabled.confidence or 0) >= SETTLED:

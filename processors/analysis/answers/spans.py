@@ -27,6 +27,7 @@ _CAUSE = re.compile(
 )
 _MOVED = re.compile(r"\b(?:[id]\w?creas|chang|r[io]se|f[ae]ll|gr[eo]w|declin|drop)", re.IGNORECASE)
 _PAUSE = re.compile(r"[,;:](?= )| \(| [–—] ")
+_MORE_ITEMS = re.compile(r"(?:, [^,.;]{1,60}){0,20},? (?:and|or) ")
 _TOKEN = re.compile(r"\w+|\S")
 #: These are answered by a few words, never by the rest of a sentence.
 _SHORT = ("date", "amount", "period", "party")
@@ -126,6 +127,7 @@ def _signs(question: Question, kind: str, before: str, text: str, after: str) ->
     size, own = len(words(text)), set(terms(text))
     opening = " ".join(words(question.text)[:2])
     following = _TOKEN.findall(after.rstrip(". "))
+    goes_on, passed_over = bool(_MORE_ITEMS.match(after)), set(terms(before)) - question.terms
     return {
         kind: 1,
         f"{kind} for {question.wanted}": 1,
@@ -134,6 +136,12 @@ def _signs(question: Question, kind: str, before: str, text: str, after: str) ->
         f"{kind} in a {question.genre}": 1,
         "several joined": question.several and bool(re.search(", | and ", text)),
         "several cut short": question.several and following[:1] in ([","], ["and"]),
+        f"{kind} for {question.wanted} in a {question.genre}": 1,
+        f"{kind} in a list": after.startswith((",", " and ")),
+        "list goes on": goes_on,
+        f"list goes on in a {question.genre}": goes_on,
+        f"size {min(size.bit_length(), 6)} in a {question.genre}": 1,
+        f"passed over in a {question.genre}": math.log1p(len(passed_over)) / 2,
         f"{kind} length": math.log(size) / 2,
         f"{kind} repeats": len(own & question.terms) / max(1, len(own)),
         f"figure in a {question.genre}": size < 6 and bool(figures(text)),

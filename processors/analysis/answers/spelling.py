@@ -9,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ...language.tokens import word_stems
+from .abbreviations import as_written
 from .linear import WEIGHTS
 
 FILE = WEIGHTS / "words.npz"
@@ -26,7 +27,7 @@ class Speller:
         self._text = " ".join(texts).lower()
 
     def mended(self, question: str) -> str:
-        return _WORD.sub(lambda word: self._meant(word[0]), question)
+        return _WORD.sub(lambda word: self._meant(word[0]), as_written(question, self._text))
 
     @cached_property
     def _words(self) -> list[str]:

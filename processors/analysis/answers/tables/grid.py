@@ -19,7 +19,8 @@ from ...sentences import Sentence
 _EMPTY = frozenset(word_stems(" ".join(STOP_WORDS))) - {"other", "befor", "after", "over", "under"}
 #: Accounting standards give one line several names.
 _SAME = {"sale": "revenu", "turnov": "revenu", "profit": "incom", "expens": "cost"}
-_SHORT_MONTHS = {month[:3].lower(): word_stems(month)[0] for month in MONTHS}
+_SHORT = {month[:3].lower(): word_stems(month)[0] for month in MONTHS}
+_SHORT |= {"sept": "septemb", "avg": "averag", "pct": "percent", "vs": "versus"}
 _QUARTER = re.compile(r"\bQ([1-4])\b", re.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth")
 #: As a word, "US" would be taken for "us", and dropped. "US$" names no country.
@@ -84,7 +85,7 @@ def label_stems(text: str) -> list[str]:
     text = _QUARTER.sub(lambda short: f"{_ORDINALS[int(short[1]) - 1]} quarter", text)
     text = _STATES.sub("United States", text)
     stems = word_stems(re.sub(r"(?i)%|percentage|per cent", " percent ", text))
-    return [_SAME.get(stem) or _SHORT_MONTHS.get(stem, stem) for stem in stems]
+    return [_SAME.get(stem) or _SHORT.get(stem, stem) for stem in stems]
 
 
 @lru_cache(maxsize=2**14)

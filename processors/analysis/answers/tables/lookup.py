@@ -13,7 +13,7 @@ from ..linear import Features, load
 from ..question import Question
 from . import operands, operations
 from .grid import Grid, grids, label_terms, quantity
-from .matching import LIGHT, Asked, Match, Rows
+from .matching import LIGHT, MOVES, Asked, Match, Rows
 from .results import Result, result
 
 #: So many of the best cells are tried, each with the operations that are at least this likely.
@@ -117,6 +117,7 @@ class Tables:
         matches: Sequence[Match],
     ) -> Features:
         asked, operation = best.asked, found.operation
+        way = "looked up" if operation == "cell" else "worked out"
         is_list = len({match.row for match in cells}) > 2 and not any(m.by_row for m in cells)
         agreement = _agreement(best, cells, matches)
         rest = frozenset(t for t in _rest(cells) if not operations.asks_for(operation, t))
@@ -149,6 +150,9 @@ class Tables:
             "several rows": len({match.row for match in cells}) > 1,
             **{f"lacks: {term}": 0.7 for term in best.row_lacks if not is_list},
             **{f"rest: {term}": 0.7 for term in rest},
+            "percent for a move": best.features["percent unasked"] and bool(MOVES & asked.terms),
+            # Small words count here: "How much did it go up?" asks for no cell.
+            **{f"{way}: {stem}": 0.5 for stem in operations.frame(best)},
         }
 
 

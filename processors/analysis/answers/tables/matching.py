@@ -15,6 +15,7 @@ from ....language.figures import figures
 from ....language.tokens import rarity
 from ....structure import TableCell
 from ...extractive.related import related
+from ..abbreviations import words_for
 from ..linear import Features, load
 from ..question import Question
 from .grid import DATING, Grid, Row, is_total, label_terms, quantity, wording
@@ -257,14 +258,7 @@ class Rows:
 
     def spelled_out(self, text: str) -> str:
         """With the words of a label for its initials, such as "R&D", unless a label has those."""
-
-        def words_for(initials: re.Match[str]) -> str:
-            parts = ("(?:and|&)" if c == "&" else rf"{c}\w+,?" for c in initials[0])
-            pattern = re.compile(rf"\b(?:{initials[0]}\b|{' '.join(parts)})", re.IGNORECASE)
-            found = {words.lower().rstrip(",") for words in pattern.findall(self._labels)}
-            return found.pop() if len(found) == 1 and " " in min(found) else initials[0]
-
-        return _INITIALS.sub(words_for, text)
+        return _INITIALS.sub(lambda initials: words_for(initials[0], self._labels), text)
 
     @cached_property
     def _labels(self) -> str:

@@ -34,15 +34,19 @@ def asks_for(operation: str, term: str) -> bool:
     return bool(model.weights[model.rows[term], model.labels.index(operation)] > _TELLING)
 
 
-def describe(best: Match) -> Features:
+def frame(best: Match) -> list[str]:
     """The question without its labels: "average" in "average price" asks for no arithmetic."""
-    labels, count = best.by_row | best.by_column | LIGHT, len(best.asked.years)
+    labels = best.by_row | best.by_column | LIGHT
     left = {term: best.asked.order.count(term) - 1 for term in labels}
     masked: list[str] = []
     for stem in label_stems(YEAR.sub(" yyyy ", best.asked.question.text)):
         masked.append("_" if left.get(stem) == 0 else stem)
         left |= {stem: left[stem] - 1} if left.get(stem) else {}
-    stems = [stem for stem, _ in groupby(masked)]
+    return [stem for stem, _ in groupby(masked)]
+
+
+def describe(best: Match) -> Features:
+    stems, count = frame(best), len(best.asked.years)
     several = count > 1 or len(operands.named_beside(best)) > 1
     grams = [*stems, *map(" ".join, pairwise(["^", *stems])), f"years {min(count, 3)}"]
     return dict.fromkeys([*grams, *(f"{stem} of several" for stem in stems if several)], 1)

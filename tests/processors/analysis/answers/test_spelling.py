@@ -39,3 +39,20 @@ def test_another_word_a_name_or_an_address_is_kept(word):
 def test_a_rare_word_or_an_uncapitalised_name_does_not_become_the_sources_own(absent, present):
     question = f"is there any {absent} here?"
     assert Speller([f"There is {present} here."]).mended(question) == question
+
+
+@pytest.mark.parametrize(
+    ("typed", "text", "meant"),
+    [
+        ("R&D", "Research and development rose.", "research and development"),
+        ("R&D", "R&D means research and development.", "R&D"),
+        ("R&D", "Rent and deposits rose, as did research and development.", "R&D"),
+        ("RSU", "We granted RSUs.", "RSUs"),
+        ("KPIs", "Each KPI was met.", "KPI"),
+        ("AID", "The aid was late, as were the aids.", "AID"),
+        ("Sept. 30", "It ends on September 30.", "September 30"),
+        ("Dec 31", "It ends on September 30.", "Dec 31"),
+    ],
+)
+def test_an_abbreviation_is_written_as_the_source_writes_it(typed, text, meant):
+    assert Speller([text]).mended(f"What about {typed}?") == f"What about {meant}?"
