@@ -20,7 +20,7 @@ from benchmarks.labelled import (
     written,
 )
 from benchmarks.scoring import holds, is_table_answer, is_written_answer
-from citestream.processors.analysis.answers.question import Question, parse
+from citestream.processors.analysis.answers.question import Question
 from citestream.processors.analysis.answers.sources import Sources
 from citestream.processors.analysis.answers.tables.grid import quantity
 from citestream.processors.analysis.answers.tables.lookup import Tables, likeliest
@@ -147,7 +147,8 @@ class Case(NamedTuple):
 def cases():
     rng = random.Random(SEED)
     for group, line in enumerate([*table_lines("train"), *lists(60, SEED), *accounts(24, SEED)]):
-        tables = Tables([table_page(line)])
+        sources = Sources([table_page(line)])
+        tables, parse = sources.tables, sources.parse
         for number, one in enumerate(line["questions"]):
             tests = partial(is_used, question=one), partial(is_table_answer, question=one)
             known = operation(one) if one["answer_from"] != "text" else None

@@ -1,4 +1,4 @@
-"""Write a question's abbreviations as the sources that it is put to write them."""
+"""Write a question's short forms as the sources that it is put to would write them."""
 
 import re
 
@@ -7,6 +7,7 @@ from ...language.dates import MONTHS
 #: Other initials fit too many runs of words in a long text.
 _INITIALS = re.compile(r"\b[A-Z]{1,3}&[A-Z]{1,3}\b")
 _ACRONYM = re.compile(r"\b[A-Z]{3,6}s?\b")
+_WHATS = re.compile(r"\b(what|who|when|where|how)['’]s\b", re.IGNORECASE)
 _SHORT_MONTH = re.compile(r"\b([A-Z][a-z]{2,3})\.?(?= \d)")
 
 
@@ -24,6 +25,7 @@ def as_written(question: str, text: str) -> str:
         months = (month.title() for month in MONTHS if month.lower().startswith(short[1].lower()))
         return next((month for month in months if has(month) and not has(short[1])), short[0])
 
+    question = _WHATS.sub(r"\1 is", question)
     question = _SHORT_MONTH.sub(in_full, _ACRONYM.sub(in_its_number, question))
     return _INITIALS.sub(lambda initials: words_for(initials[0], text), question)
 

@@ -81,9 +81,8 @@ def threshold(question: Question) -> float:
 
 def _answer(question: Question, index: ExcerptIndex, reading: Reading) -> Answer:
     excerpt, odds = reading.excerpt, load("prose_odds").probability(reading.signs)
-    if odds > min(_THRESHOLD, threshold(question)) and _is_about_another(
-        question, excerpt.statement
-    ):
+    least = min(_THRESHOLD, threshold(question))
+    if odds > least and _is_about_another(question, excerpt.statement):
         odds /= 2
     lead = excerpt.lead or excerpt
     # One item would pass for the whole list.

@@ -56,3 +56,7 @@ def test_a_rare_word_or_an_uncapitalised_name_does_not_become_the_sources_own(ab
 )
 def test_an_abbreviation_is_written_as_the_source_writes_it(typed, text, meant):
     assert Speller([text]).mended(f"What about {typed}?") == f"What about {meant}?"
+
+
+def test_a_contracted_opening_is_written_out():
+    assert Speller([TEXT]).mended("What's Marten's role?") == "What is Marten's role?"
