@@ -15,6 +15,8 @@ from training.intents import questions
 
 #: Our own questions are the most like users', and the fewest.
 WRITTEN_WEIGHT = 2
+#: Chosen by cross-validation over the documents.
+STRENGTHS = {"prose_odds": 0.1, "spans": 0.15, "yes_no_odds": 0.5}
 
 
 def spans(unseen):
@@ -62,7 +64,7 @@ def _is_clause(example, label, value, excerpt):
 
 def examples(unseen=()):
     """For each model: signs, whether the reading was right, its weight, and its document."""
-    found = {"prose_odds": [], "spans": [], "yes_no_odds": []}
+    found = {name: [] for name in STRENGTHS}
     for group, (document, asked, weight) in enumerate((*spans(unseen), *clauses())):
         sources = Sources([document])
         for text, is_right in asked:
@@ -91,7 +93,7 @@ def main(unseen=()):
     """`unseen` has the numbers of TAT-QA's tables that are left out."""
     for name, found in examples(unseen).items():
         signs, right, weights, groups = zip(*found, strict=True)
-        logistic(signs, right, 0.5, groups, least=2, weights=weights).save(name)
+        logistic(signs, right, STRENGTHS[name], groups, least=2, weights=weights).save(name)
 
 
 if __name__ == "__main__":

@@ -36,10 +36,6 @@ _CLASH = 0.9
 #: The entailment model's signs at their best, and those that stand for its not being asked.
 _BORNE_OUT = {"follows": 1.0, "follows odds": 1.5, "contradicts odds": -0.5}
 _UNCHECKED = {"follows odds": -2.0, "unchecked": 1.0}
-_BY_GENRE = (
-    *("margin", "share", "in passage", "terms nowhere", "ranker", "fits"),
-    *("follows odds", "contradicts odds", "rare names missing", "swapped", "rival"),
-)
 
 
 @dataclass(frozen=True)
@@ -139,7 +135,9 @@ def readings(
 
 
 def _with_genre(question: Question, signs: Features) -> Features:
-    return {**signs, **{f"{question.genre}, {name}": signs.get(name, 0) for name in _BY_GENRE}}
+    """Each genre weighs a sign in its own way, but for those that name a word: they are rare."""
+    own = {f"{question.genre}, {name}": sign for name, sign in signs.items() if ":" not in name}
+    return {**signs, **own}
 
 
 def _passages(question: Question, index: ExcerptIndex, hits: Sequence[Hit]) -> Iterator[_Passage]:
