@@ -19,8 +19,13 @@ from ...sentences import Sentence
 _EMPTY = frozenset(word_stems(" ".join(STOP_WORDS))) - {"other", "befor", "after", "over", "under"}
 #: Accounting standards give one line several names.
 _SAME = {"sale": "revenu", "turnov": "revenu", "profit": "incom", "expens": "cost"}
-_SHORT = {month[:3].lower(): word_stems(month)[0] for month in MONTHS}
-_SHORT |= {"sept": "septemb", "avg": "averag", "pct": "percent", "vs": "versus"}
+_SHORT = {
+    **{month[:3].lower(): word_stems(month)[0] for month in MONTHS},
+    "sept": "septemb",
+    "avg": "averag",
+    "pct": "percent",
+    "vs": "versus",
+}
 _QUARTER = re.compile(r"\bQ([1-4])\b", re.IGNORECASE)
 _ORDINALS = ("first", "second", "third", "fourth")
 #: As a word, "US" would be taken for "us", and dropped. "US$" names no country.

@@ -200,3 +200,17 @@ def test_the_groups_statement_goes_before_a_part_and_a_movement(question, value)
 )
 def test_a_field_answers_only_a_question_that_names_it(text, question):
     assert look_up(text, question) is None
+
+
+@pytest.mark.parametrize(
+    ("question", "value"),
+    [
+        ("How much did cash go up in 2024?", "250"),
+        ("avg inventories for 2023 and 2024?", "365"),
+        ("Cash plus inventories in 2024?", "1,560"),
+        ("Which year did inventories peak?", "2023"),
+    ],
+)
+def test_a_casual_wording_names_its_operation(question, value):
+    answer = Tables([from_text(ACCOUNTS, "accounts.md")]).answer(parse(question))
+    assert answer.is_given and answer.value == value
