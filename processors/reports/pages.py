@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 MAX_PAGES = 40
 MAX_NEIGHBOURS = 20
 
+#: A neighbour is drawn for a quote within so many blocks of where its flow crosses to it.
+_EDGE = 1
 _PIXELS = 1_400
 #: Pixels. A page whose lines would be lower than this is drawn at twice the size.
 _SMALL_LINE = 12
@@ -113,9 +115,11 @@ class Pages:
         if not number or citation.block is None:
             return []
         own = flow(document.blocks[citation.block])
+        here = [b.index for b in self._blocks[document.id, number] if flow(b) == own]
+        edges = {-1: here[:_EDGE], 1: here[-_EDGE:]}
         beside = [
             key
-            for key in ((document.id, number - 1), (document.id, number + 1))
+            for key in ((document.id, number + n) for n in edges if citation.block in edges[n])
             for block in self._blocks.get(key, ())
             if own and block.box and flow(block) == own
             if not (block.is_heading or block.kind == "caption")

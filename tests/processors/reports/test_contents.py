@@ -107,6 +107,19 @@ def test_pages_hold_no_comment_no_hidden_text_and_no_uncited_table(tmp_path, rot
     assert [line.rpartition(" ")[2] for line in held(made)] == ["2.", "2.", "3."]
 
 
+@pytest.mark.parametrize(("line", "pages"), [(0, ["2.", "1."]), (1, ["2."]), (2, ["2.", "3."])])
+def test_a_page_is_drawn_beside_a_quote_only_at_the_edge_that_they_share(tmp_path, line, pages):
+    with pymupdf.open() as pdf:
+        for things in ("Fees Rents Taxes", "Loans Wages Fines", "Tolls Bonds Tips"):
+            page = pdf.new_page()
+            for n, thing in enumerate(things.split()):
+                page.insert_text((72, 200 + 100 * n), f"{thing} fall due in May.")
+        pdf.save(tmp_path / "a.pdf")
+    read, paths = source(tmp_path / "a.pdf")
+    made = quoting([read], paths, [read.blocks[3 + line]])
+    assert [one.rpartition(" ")[2] for one in held(made) if "pages" in one] == pages
+
+
 def test_the_page_of_a_cited_row_keeps_its_title_and_no_other_prose(tmp_path):
     with pymupdf.open() as pdf:
         page = pdf.new_page()
