@@ -35,7 +35,12 @@ async def analyze(
 ) -> Analyzed:
     """Give `room` if the evidence is more than may be held at once: it is the bytes that may."""
     mode = mode_named(request.mode)
-    session = Session(request, documents, analysts, runtime, mode.looks_at, room)
+    oversized = None
+    if room:
+        from .oversized import Oversized
+
+        oversized = Oversized(request, documents, room)
+    session = Session(request, documents, analysts, runtime, mode.looks_at, oversized)
     visual = [document for document in documents if document.id in session.sights]
     if visual and not analysts.vision:
         raise CitestreamError(

@@ -1,6 +1,6 @@
 """Sources with only some of their blocks, and the way back to the whole."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Document
@@ -8,6 +8,8 @@ from .citing import cite
 
 #: The blocks that remain of each source, by its id and their indexes.
 Kept = dict[str, dict[int, Block]]
+#: Cites what is to be kept of some sources.
+Bearing = Callable[[list[Document]], Iterable[Citation]]
 
 
 class Narrowed:

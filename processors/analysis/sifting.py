@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
-from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Document
 from ..paging import pages
 from ..stored import weight
 from ..structure import Structure
 from .answers.long_tables import standing_for
 from .extractive.excerpts import Excerpt, excerpts
-from .narrowing import Kept, Narrowed, picked
+from .narrowing import Bearing, Kept, Narrowed, picked
 
 #: A source's id, and a block's index in the whole of it.
 Place = tuple[str, int]
@@ -55,9 +54,7 @@ def sift(
     return {source: kept.get(source, {}) for source in whole}
 
 
-def sift_by_citations(
-    documents: Sequence[Document], most: int, cite: Callable[[list[Document]], Iterable[Citation]]
-) -> Kept:
+def sift_by_citations(documents: Sequence[Document], most: int, cite: Bearing) -> Kept:
     def choose(part: Narrowed) -> Iterator[Place]:
         for cited in cite(part.documents):
             if cited.block is not None:

@@ -16,7 +16,7 @@ from ..prompting.session import Session
 from ..prompting.shapes import Calculation, CitableGroup
 from ..prompting.source_lines import passages_of
 from .question import is_question
-from .shortlist import LONG, shortlists, sift_shortlists
+from .shortlist import LONG, shortlisted, shortlists
 
 MOST = 5
 _VALUE = (
@@ -147,8 +147,8 @@ async def _prepare(session: Session, texts: Sequence[str]) -> tuple[int, list[li
     size = sum(len(block.text) for one in session.documents for block in skim(one.blocks))
     if size > LONG and any(map(is_question, texts)) and not any(session.sights.values()):
         try:
-            work, sift = partial(shortlists, questions=texts), partial(sift_shortlists, texts)
-            return size, await session.locally(work, sift)
+            work = partial(shortlists, questions=texts)
+            return size, await session.locally(work, partial(shortlisted, questions=texts))
         except CitestreamError as error:
             # Where the likeliest passages are too many to hold, all are read.
             if error.code != "limit_exceeded":

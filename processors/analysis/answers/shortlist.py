@@ -6,11 +6,8 @@ from typing import TYPE_CHECKING
 
 from ....schemas.analysis import Citation
 from ....schemas.evidence import Document
-from ....schemas.request import Request
 from ...structure import Structure
 from ..citing import cite
-from ..narrowing import Kept
-from ..sifting import sift_by_citations
 from .answer import Place
 from .question import is_question
 
@@ -53,13 +50,8 @@ def shortlists(documents: Sequence[Document], questions: Sequence[str]) -> list[
     return [shortlist(question) if is_question(question) else [] for question in questions]
 
 
-def sift_shortlists(
-    questions: Sequence[str], _: Request, documents: list[Document], room: int
-) -> Kept:
-    def cited(part: list[Document]) -> Iterator[Citation]:
-        return chain.from_iterable(shortlists(part, questions))
-
-    return sift_by_citations(documents, room, cited)
+def shortlisted(documents: Sequence[Document], questions: Sequence[str]) -> Iterator[Citation]:
+    return chain.from_iterable(shortlists(documents, questions))
 
 
 def _ranked(sources: "Sources", question: str) -> Iterator[Place]:

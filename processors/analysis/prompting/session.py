@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from ....schemas.analysis import Check, Finding, Rejected, Usage
 from ....schemas.base import Model
@@ -15,7 +15,7 @@ from ...language.sentences import split
 from ...language.statements import affirmed, answered
 from ...language.tokens import words
 from ..citing import cited_by
-from ..mode import Sift
+from ..narrowing import Bearing
 from ..runtime import AnalysisRuntime
 from ..verification.derived import unrounded
 from ..verification.meaning import Case, Weight, covering, topic
@@ -50,6 +50,17 @@ _POLAR = "yes", "no"
 _YES_OR_NO = re.compile(r"(yes|no)\b(?:[,.:;!]| [-–—]|$)\s*", re.IGNORECASE)
 
 
+class TooLong(Protocol):
+    """What is needed of `oversized.Oversized`, which itself needs the modes."""
+
+    @property
+    def room(self) -> int: ...
+
+    def run(
+        self, work: Callable[[list[Document]], T], bearing: Bearing | None
+    ) -> tuple[T, bool]: ...
+
+
 class Picks(Model):
     numbers: list[int]
 
@@ -66,9 +77,8 @@ class Session:
         analysts: Analysts,
         runtime: AnalysisRuntime,
         looks_at: tuple[str, ...] = (),
-        room: int | None = None,
+        oversized: TooLong | None = None,
     ) -> None:
-        """`room` is given if the evidence is more than may be held: it is the bytes that may."""
         self.request = request
         self.documents = documents
         """Their blocks may be in a file. Send them to another process only through `locally`."""
@@ -88,18 +98,18 @@ class Session:
         self.was_instructed = False
         """Whether a model was given the request's instruction."""
         self._replies: dict[str, ModelReply] = {}
-        self._room = room
+        self._oversized = oversized
         self._reading = asyncio.Lock()
         self._everything: list[CitableGroup] | None = None
 
-    async def locally(self, work: Callable[[list[Document]], T], sift: Sift | None = None) -> T:
-        """Run `work` in another process: on the sources, or on what `sift` or the mode's keeps."""
-        if self._room is None:
+    async def locally(
+        self, work: Callable[[list[Document]], T], bearing: Bearing | None = None
+    ) -> T:
+        """Run `work` in another process. Of sources that are too long, it gets what `bearing`
+        cites, or else what the mode's `sift` keeps."""
+        if self._oversized is None:
             return await self.runtime.compute(work, self.documents)
-        from ..oversized import on_what_bears
-
-        inputs = work, self.request, self.documents, self._room, sift
-        result, was_sifted = await self.runtime.compute(on_what_bears, *inputs)
+        result, was_sifted = await self.runtime.compute(self._oversized.run, work, bearing)
         if was_sifted:
             self.limitations.add(SIFTED)
         return result
@@ -116,11 +126,11 @@ class Session:
 
         Each passage is in exactly one part. `vet` stands in for the usual check of values.
         """
-        if passages is None and self._room:
+        if passages is None and self._oversized:
             # One stretch has calls enough for any model, so other tasks of this session wait.
             async with self._reading:
                 each = stretches(
-                    self.documents, self.sights, self.runtime, self._room // _STRETCHES
+                    self.documents, self.sights, self.runtime, self._oversized.room // _STRETCHES
                 )
                 return [
                     p async for one in each for p in await self.ask(task, shape, one, vet, labels)
