@@ -14,6 +14,17 @@ ENCODED_GROWTH = 12
 _ENCODED = re.compile(r"(?:[0-9A-Za-z+/]{60,}+\r?\n?)++")
 #: Each line may become a passage, however short it is.
 LINE_BYTES = 300
+#: So many stretches would fill a reader's memory, and so many are few enough to read as one.
+_STRETCHES, _FEW = 16, 4
+
+
+def stretch_size(growth: int, limits: Limits) -> int:
+    """`growth` is the bytes of memory that a reader takes for each byte or character."""
+    return max(limits.max_reader_memory // (_STRETCHES * growth), 1)
+
+
+def is_short(size: int, growth: int, limits: Limits) -> bool:
+    return size <= _FEW * stretch_size(growth, limits)
 
 
 def check_named(name: str, size: int, limits: Limits) -> None:

@@ -23,13 +23,11 @@ from .covers import (
 )
 from .fills import is_filled
 from .hiding import COVERED, Hidden
-from .lengths import number
+from .lengths import POINT, number
 from .ooxml import YES, A, Element, Part, R, local_name
 from .opacity import picture_covers
 from .typeset import Block, Cell, Drawn, Paragraph, Row
 
-#: In Office's units.
-POINT = 12_700
 _GROUPS = "grpSp", "wgp", "wpc", "lockedCanvas"
 _SHAPES = (*_GROUPS, "sp", "wsp", "cxnSp", "pic", "graphicFrame", "contentPart")
 _PLACE = "(.|*)/*[local-name()='xfrm']"

@@ -3,6 +3,9 @@
 import math
 import re
 
+#: In Office's units.
+POINT = 12_700
+
 _POINTS = {"pt": 1, "in": 72, "cm": 72 / 2.54, "mm": 72 / 25.4, "px": 0.75, "": 0.75}
 _LENGTH = re.compile(rf"\s*(-?\d*\.?\d+)({'|'.join(_POINTS)})\s*")
 

@@ -8,27 +8,17 @@ from typing import IO
 from lxml import etree
 
 from ....schemas.config import Limits
-from ..sizes import XML_GROWTH, check_memory
+from ..sizes import XML_GROWTH, check_memory, stretch_size
 from .ooxml import Element
 
 #: The attribute of an outer element whose content began in an earlier tree.
 CONTINUED = "continued"
-#: So many stretches would fill a reader's memory, and so many are few enough to read as one.
-_STRETCHES, _FEW = 16, 4
-
-
-def is_short(size: int, limits: Limits) -> bool:
-    return size <= _FEW * _stretch_bytes(limits)
-
-
-def _stretch_bytes(limits: Limits) -> int:
-    return max(limits.max_reader_memory // (_STRETCHES * XML_GROWTH), 1)
 
 
 def chunks(file: IO[bytes], limits: Limits) -> Iterator[bytes]:
     """Each ends before a tag, so that no attribute is cut."""
     rest = b""
-    for chunk in iter(partial(file.read, _stretch_bytes(limits)), b""):
+    for chunk in iter(partial(file.read, stretch_size(XML_GROWTH, limits)), b""):
         head, mark, tail = chunk.rpartition(b"<")
         yield rest + (head if mark else tail)
         rest = mark + tail if mark else b""
@@ -44,7 +34,7 @@ def stretches(
     for chunk in xml:
         if root is not None and (finished := _finished(root, is_outer)) is not None:
             yield finished
-            held = min(held, _stretch_bytes(limits))
+            held = min(held, stretch_size(XML_GROWTH, limits))
         check_memory(held := held + len(chunk), XML_GROWTH, limits)
         parser.feed(chunk)
         for _, body in parser.read_events():

@@ -7,8 +7,9 @@ from functools import cached_property
 from lxml import etree
 
 from ...common.stretches import with_margins
+from ...sizes import XML_GROWTH, is_short
 from ..ooxml import Element, Part, choose_alternatives, transitional
-from ..xml_stretches import chunks, is_short, stretches
+from ..xml_stretches import chunks, stretches
 from .styles import W
 
 _OUTER = {f"{W}body", f"{W}sdt", f"{W}sdtContent"}
@@ -17,7 +18,7 @@ _OUTER = {f"{W}body", f"{W}sdt", f"{W}sdtContent"}
 class Body:
     def __init__(self, main: Part) -> None:
         self._main = main
-        self._is_short = is_short(main.size, main.limits)
+        self._is_short = is_short(main.size, XML_GROWTH, main.limits)
 
     @cached_property
     def settings(self) -> Element:

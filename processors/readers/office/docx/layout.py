@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from ..drawn import POINT, Canvas
+from ..drawn import Canvas
 from ..hiding import Hidden, hidden
-from ..lengths import number
+from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, local_name
 from ..typeset import Anchored, Block, Cell, Page, Paragraph, Position, Row
 from .styles import VAL, Properties, W, children, is_on, properties

@@ -11,13 +11,12 @@ from ...common.backdrops import WHOLE, paper_of
 from ...common.colours import ANY, any_of, in_places, is_sure, perhaps
 from .. import fills
 from ..drawings import is_bar, picture_paper
+from ..lengths import POINT
 from ..ooxml import YES, A, Element, Part, R, local_name
 from ..reach import THINNEST, Origin, Place, least_height, within
 from .styles import W
 from .vml import floating, is_old_bar, level_of, place_of
 
-#: In Office's units.
-_POINT = 12_700
 #: In points: a short word, how far a header is from the paper's edge, and a footnote with its rule.
 _WORD, _HEADER, _NOTE = (24, THINNEST), 36, 18
 _OUTLINED = ".//*[local-name()='custGeom' or @prst[.!='rect' and .!='roundRect']]"
@@ -101,7 +100,7 @@ class Scenery:
     def _place(self, shape: Element) -> Place:
         if (extent := shape.find("{*}extent")) is None:
             return place_of(shape)
-        width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
+        width, height = (float(extent.get(side, 0)) / POINT for side in ("cx", "cy"))
         (across, x), (down, y) = (
             _position(shape, *one) for one in zip("HV", self._size, strict=True)
         )
@@ -132,7 +131,7 @@ class Scenery:
         extent = anchor.find("{*}extent")
         if extent is None or anchor.find("{*}wrapNone") is None:  # Else text flows round it.
             return None
-        width, height = (float(extent.get(side, 0)) / _POINT for side in ("cx", "cy"))
+        width, height = (float(extent.get(side, 0)) / POINT for side in ("cx", "cy"))
         if min(width, height) < THINNEST or anchor.find(f".//{W}t") is not None:
             return None
         across, x = _position(anchor, "H", self._size[0])
@@ -227,7 +226,7 @@ def _position(anchor: Element, axis: str, page: float) -> tuple[str, float]:
     if share and share.isdecimal() and origin == "page":
         return origin, page * int(share) / 100_000
     offset = position.findtext("{*}posOffset")
-    return ("", 0) if offset is None else (origin, float(offset or 0) / _POINT)
+    return ("", 0) if offset is None else (origin, float(offset or 0) / POINT)
 
 
 def _page(root: Element) -> tuple[tuple[float, float], Box]:

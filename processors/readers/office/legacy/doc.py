@@ -35,10 +35,11 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
+from ...sizes import is_short
 from .bars import IN_DOUBT
 from .compound import Buffer, Compound, opened, release, written
 from .doc_bars import layers
-from .doc_excerpts import is_short, stretches
+from .doc_excerpts import STRETCH_GROWTH, stretches
 from .doc_lists import Label, Labels
 from .doc_looks import Looks
 from .doc_marks import DELETED, LOST, UNSEEN, respell
@@ -73,7 +74,9 @@ def _items(file: Compound) -> Iterator[Item]:
     has_objects = any(path[0] == "ObjectPool" for path in file.container.listdir())
 
     def body() -> Iterator[Item]:
-        if is_short(max(job.path.stat().st_size, looks.stories[-1].stop), job.limits):
+        if is_short(
+            max(job.path.stat().st_size, looks.stories[-1].stop), STRETCH_GROWTH, job.limits
+        ):
             yield from document.body(_sections(_respelled(looks)))
         else:
             for excerpt, lead in stretches(looks, job.limits):

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from struct import pack, pack_into, unpack_from
 
 from .....schemas.config import Limits
-from ...sizes import check_memory
+from ...sizes import check_memory, stretch_size
 from . import doc_looks as fib
 from .compound import written
 from .doc_bars import BODY_BOXES, BODY_SHAPES, HEADERS, anchors, boxes
@@ -19,22 +19,14 @@ from .doc_properties import OUTLINE, Paragraph
 
 #: Bytes of memory for each character, and for each paragraph or cell.
 _GROWTH, _MARK_BYTES = 64, 5000
-#: A stretch has one character for so many bytes of a reader's memory. A few are read as one.
-_SHARE, _FEW = 4096, 4
+#: For each character of a stretch, with its share of paragraphs and cells.
+STRETCH_GROWTH = 256
 #: Where the FIB gives the headers' stories and text boxes, and the comments with their authors.
 _OF_THE_REST = HEADERS, 0x26A, 0xBA, 0xC2, 0x1BA
 _FIB_BYTES, _MAGIC_AND_VERSION, _IN_TABLE_1 = 1024, b"\xec\xa5\xc1\0", 0x200
 _BOXES_STORY = 6
 #: The library guesses at headings in a file's first line, and in a file that gives no outline.
 _EARLIER, _TOP_LEVEL = "Earlier.\r", pack("<HB", OUTLINE, 0)
-
-
-def stretch_size(limits: Limits) -> int:
-    return max(limits.max_reader_memory // _SHARE, 1)
-
-
-def is_short(size: int, limits: Limits) -> bool:
-    return size <= _FEW * stretch_size(limits)
 
 
 def stretches(looks: Looks, limits: Limits) -> Iterator[tuple[bytes, int]]:
@@ -71,7 +63,7 @@ def stretches(looks: Looks, limits: Limits) -> Iterator[tuple[bytes, int]]:
 
 
 def _spans(looks: Looks, limits: Limits) -> Iterator[range]:
-    size, start, end = stretch_size(limits), 0, looks.stories[0].stop
+    size, start, end = stretch_size(STRETCH_GROWTH, limits), 0, looks.stories[0].stop
     while start < end:
         pairs = pairwise(looks.paragraphs(range(start + size, end)))
         edges = (

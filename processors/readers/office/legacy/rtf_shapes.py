@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from ..lengths import POINT
 from ..reach import Origin, Place
 from .bars import Float
-from .shapes import POINT, Shape
+from .shapes import Shape
 
 TWIPS = 20
 

@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from .....schemas.config import Limits
-from ...sizes import check_memory
+from ...sizes import check_memory, is_short, stretch_size
 from .compound import Buffer, release
 from .rtf_payloads import PAYLOAD, lift, lifted
 
 #: Bytes of memory for each byte of RTF, with what is read from it.
 GROWTH = 100
-#: So many stretches would fill a reader's memory, and so many are few enough to read as one.
-_STRETCHES, _FEW = 16, 4
 
 _TABLES = b"fonttbl|colortbl|stylesheet|listtable|listoverridetable"
 #: The words that set how the text after them is read.
@@ -62,8 +60,8 @@ class _Edge(NamedTuple):
 
 
 def stretches(source: Buffer, limits: Limits) -> Iterator[Stretch]:
-    size = max(limits.max_reader_memory // (_STRETCHES * GROWTH), 1)
-    if len(source) <= _FEW * size:
+    size = stretch_size(GROWTH, limits)
+    if is_short(len(source), GROWTH, limits):
         yield Stretch("", lifted(source, 0, len(source)))
         return
     tables: dict[bytes, None] = {}

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from .....schemas.evidence import Box
 from ...common.backdrops import opaque_share, plain_colour
+from ..lengths import POINT
 from ..reach import TALLEST, THINNEST
 from .compound import Buffer
 
 #: All that a part of a shape may hide, and what it surely does.
 Patch = tuple[Box, Box | None]
 
-#: In Office's units.
-POINT = 12_700
 
 CROPS = "cropFromLeft", "cropFromTop", "cropFromRight", "cropFromBottom"
 #: The properties that matter here, by their numbers and their names in RTF.

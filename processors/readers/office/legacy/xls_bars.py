@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from .....schemas.evidence import Box
 from ...common.sheets import Area
-from ..xlsx.covers import spanned
 from .compound import Buffer, joined
 from .shapes import Shape, shapes, stored_pictures
 
@@ -59,7 +58,7 @@ def _area(box: Box, is_sure: bool = False) -> Area:
     """A cell is surely hidden if the middle of its height is, over most of its width."""
     left, right, top, bottom = box[0] / _WIDTH, box[2] / _WIDTH, box[1] / _HEIGHT, box[3] / _HEIGHT
     if not is_sure:
-        return Area(spanned(top, bottom), spanned(left, right))
+        return Area(_spanned(top, bottom), _spanned(left, right))
     rows = range(ceil(top + 0.55), floor(bottom + 0.45) + 1)
     return Area(rows, range(ceil(left + 0.7), floor(right + 0.3) + 1))
 
@@ -90,3 +89,11 @@ def _records(stream: Buffer, at: int) -> Iterator[tuple[int, bytes]]:
         if depth == 1:
             yield kind, stream[at + 4 : at + 4 + size]
         at += 4 + size
+
+
+def _spanned(start: float, end: float) -> range:
+    """The rows or columns of which it covers half or more, or else the one at its middle."""
+    if end - start < 0.3:  # A rule between cells.
+        return range(0)
+    middle = int((start + end) / 2) + 1
+    return range(round(start) + 1, round(end) + 1) or range(middle, middle + 1)

@@ -7,8 +7,9 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.config import Limits
+from ...sizes import XML_GROWTH, is_short
 from .. import ooxml
-from ..xml_stretches import CONTINUED, chunks, is_short, stretches
+from ..xml_stretches import CONTINUED, chunks, stretches
 
 _CONTENT = "content.xml"
 _OUTER = {"body", "text", "spreadsheet", "presentation", "section"}
@@ -18,7 +19,7 @@ _SHEET = {"table", "table-row-group", "table-rows"}
 class Document:
     def __init__(self, archive: ZipFile, limits: Limits) -> None:
         self._archive, self._limits = archive, limits
-        self._is_short = is_short(archive.getinfo(_CONTENT).file_size, limits)
+        self._is_short = is_short(archive.getinfo(_CONTENT).file_size, XML_GROWTH, limits)
         [self.shared] = self._trees("styles.xml")
         self.opening = next(self._trees(_CONTENT))
         """The first stretch of the content, which has its own styles."""

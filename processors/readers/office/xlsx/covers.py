@@ -5,10 +5,10 @@ from itertools import groupby
 
 from .....schemas.evidence import Box
 from ...common.sheets import Area
-from ..drawn import POINT, Canvas, shapes_in
+from ..drawn import Canvas, shapes_in
 from ..grid import Axis, Entry, entries_drawn
 from ..hiding import Hidden, among
-from ..lengths import number
+from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, choose_alternatives, local_name
 from .cells import Workbook
 from .styles import Look
@@ -113,11 +113,3 @@ def _rows(anchor: Element) -> tuple[float, float]:
     first = _marker(anchor, "from", "row")
     last = _marker(anchor, "to", "row") or first + sum(map(number, lengths)) / POINT / _LOWEST_ROW
     return first - _ROWS_ABOVE, last + 2
-
-
-def spanned(start: float, end: float) -> range:
-    """The rows or columns of which it covers half or more, or else the one at its middle."""
-    if end - start < 0.3:  # A rule between cells.
-        return range(0)
-    middle = int((start + end) / 2) + 1
-    return range(round(start) + 1, round(end) + 1) or range(middle, middle + 1)
