@@ -48,10 +48,16 @@ def prose_runs(folder, share):
     old.write_text(text)
     new.write_text(text.replace("thirty (30)", "sixty (60)", 5))
     rule = 'It must not say "unlimited liability". It must state its governing law.'
+    ann = ["--user", "ann"]
     return old, {
         "question": [*CLI, "analyze", old, "--instruction", "Who is the distributor?"],
         "review": [*CLI, "analyze", old, "--mode", "document-review", "--instruction", rule],
         "comparison": [*CLI, "analyze", old, new, "--mode", "document-comparison"],
+        "transcription": [*CLI, "analyze", old, "--mode", "audio-transcription"],
+        "remember": [*CLI, "remember", old, *ann],
+        "recall": [*CLI, "recall", "Who is the distributor?", *ann],
+        "ask": [*CLI, "ask", "Who is the distributor?", *ann],
+        "forget": [*CLI, "forget", "--all", "--hard", *ann],
     }
 
 

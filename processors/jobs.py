@@ -124,12 +124,11 @@ async def analyze(
     most_bytes: int,
 ) -> Analyzed:
     """An analyst holds no more than `most_bytes` of evidence."""
-    mode = mode_named(request.mode)
-    if mode.evidence_only or sum(one.size for one in sources) <= most_bytes:
+    mode, size = mode_named(request.mode), sum(one.size for one in sources)
+    check_held(request, size, most_bytes)
+    if mode.evidence_only or size <= most_bytes:
         documents = [source.unpack(lazily=mode.evidence_only) for source in sources]
         return await answering.analyze(request, documents, analysts, runtime)
-    if mode.sift is None:
-        raise too_much_evidence(f"mode {request.mode}", most_bytes)
     documents = [source.unheld() for source in sources]
     return await answering.analyze(request, documents, analysts, runtime, most_bytes)
 
@@ -149,12 +148,10 @@ async def describe_pictures(
 
 
 def check_held(request: Request, size: int, most_bytes: int) -> None:
-    """Refuse more evidence than fits in memory, if the analyst or the scope would hold it all."""
+    """Refuse more evidence than fits in memory, if the mode would hold it all."""
     mode = mode_named(request.mode)
-    if size > most_bytes and request.scope:
-        raise too_much_evidence("a scope's memory", most_bytes)
     if size > most_bytes and not (mode.evidence_only or mode.sift):
-        raise too_much_evidence(f"mode {request.mode}", most_bytes)
+        raise too_much_evidence(f"mode {request.mode}", most_bytes, "CITESTREAM_MAX_CONTEXT_BYTES")
 
 
 def describe(report: Report, documents: list[Document]) -> Report:
@@ -175,10 +172,14 @@ def describe(report: Report, documents: list[Document]) -> Report:
 
 
 def render(
-    report: Report, sources: list[Packed], analyzed: bytes, files: Mapping[str, Path]
-) -> tuple[Report, dict[str, bytes]]:
+    report: Report,
+    sources: list[Packed],
+    analyzed: bytes,
+    files: Mapping[str, Path],
+    spills: Path | None = None,
+) -> tuple[Report, dict[str, Data]]:
     """The report, and all its files but `evidence.jsonl`."""
     is_unread = mode_named(report.mode or "").evidence_only
     documents = [one.unpack(lazily=is_unread or isinstance(one.decoded, Path)) for one in sources]
     report = report.model_copy(update=dict(Analyzed.model_validate_json(analyzed)))
-    return reports.render(describe(report, documents), documents, files)
+    return reports.render(describe(report, documents), documents, files, spills)

@@ -78,6 +78,22 @@ class Selection(_Lazy[T]):
         return self._items[self._places[place]]
 
 
+class Mapped(_Lazy[T]):
+    """Each item of another sequence, changed when it is asked for."""
+
+    def __init__(self, change: Callable[[T], T], items: Sequence[T]) -> None:
+        self._change, self._items = change, items
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __iter__(self) -> Iterator[T]:
+        return map(self._change, self._items)
+
+    def _item(self, place: int) -> T:
+        return self._change(self._items[place])
+
+
 def between(items: Sequence[T], start: int, stop: int) -> Sequence[T]:
     """`items[start:stop]`, which is as lazy as they are."""
     if isinstance(items, list):

@@ -40,11 +40,11 @@ def size_of(data: Data) -> int:
     return len(data) if isinstance(data, bytes) else data.stat().st_size
 
 
-def too_much_evidence(taker: str, most_bytes: int) -> CitestreamError:
+def too_much_evidence(taker: str, most_bytes: int, setting: str) -> CitestreamError:
     return CitestreamError(
         "limit_exceeded",
         f"The sources hold more evidence than {taker} takes in one task ({most_bytes:,} bytes as "
-        "JSON). Split them, or raise CITESTREAM_MAX_CONTEXT_BYTES.",
+        f"JSON). Split them, or raise {setting}.",
     )
 
 

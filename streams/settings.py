@@ -67,6 +67,7 @@ class Settings(BaseSettings, Limits):  # pyright: ignore[reportIncompatibleVaria
     max_event_bytes: int = Field(default=900_000, ge=200_000)
     max_context_bytes: PositiveInt = 24 * 2**20
     max_model_bytes: PositiveInt = 128 * 2**20
+    max_remembered_bytes: PositiveInt = 128 * 2**20
     trim_after_seconds: PositiveFloat = 7 * 86_400
     expire_after_days: PositiveFloat | dict[str, PositiveFloat] | None = None
     """For every tenant, or by tenant with `*` for the rest. Left out, nothing expires."""

@@ -106,14 +106,24 @@ def keeping(bearing: Callable[[Request, list[Document]], Iterable[Citation]]) ->
     return sift
 
 
-@keeping
-def by_its_citations(request: Request, documents: list[Document]) -> Iterable[Citation]:
-    """A `sift` for a mode whose result rests on nothing but what it cites."""
+def _its_citations(request: Request, documents: list[Document]) -> Iterable[Citation]:
     from .citing import citations
 
     work = mode_named(request.mode).without_model
     assert work, f"{request.mode} has no extractive form"
     return citations(work(request, documents))
+
+
+#: A `sift` for a mode whose result rests on nothing but what it cites.
+by_its_citations = keeping(_its_citations)
+
+
+@keeping
+def by_citations_and_names(request: Request, documents: list[Document]) -> Iterable[Citation]:
+    """One for a mode that also names speakers, which a later stretch may put in doubt."""
+    from .meetings.naming import namings
+
+    return [*_its_citations(request, documents), *namings(documents)]
 
 
 def check_request(request: Request) -> None:

@@ -26,7 +26,7 @@ async def analyze(
     runtime: AnalysisRuntime,
     room: int | None = None,
 ) -> Analyzed:
-    """The analysis of any task. That of a question to a scope is made of several, which fit."""
+    """The analysis of any task. That of a question to a scope is made of several."""
     if not isinstance(request, Gathered):
         return await analysis.analyze(request, documents, analysts, runtime, room)
     question, by_id = request.question, {one.id: one for one in documents}
@@ -39,7 +39,7 @@ async def analyze(
         sources = [one for one in request.sources if one.id in ids]
         part = request.model_copy(update={"sources": sources, "instruction": question})
         own = [by_id[one.id] for one in sources]
-        found = await analysis.analyze(part, own, analysts, runtime)
+        found = await analysis.analyze(part, own, analysts, runtime, room)
         made, said = found.analysis, [one for one in request.said if one.place.source_id in ids]
         if said and not analysts.text:
             made = await runtime.compute(_from_talk, made, question, own, said)

@@ -39,9 +39,9 @@ class Choice:
     """The turns that may answer."""
 
     def within(self, sizes: dict[str, int], most: int) -> "Choice":
-        """The first groups that an analyst can hold."""
+        """The first groups that an analyst can hold, or else the first, to be read in stretches."""
         totals = accumulate(sum(sizes[path] for path in group) for group in self.groups)
-        count = sum(total <= most for total in totals)
+        count = sum(total <= most for total in totals) or len(self.groups[:1])
         kept = {path for group in self.groups[:count] for path in group}
         updates = [pair for pair in self.updates if _is_among(pair, kept)]
         left_out = self.left_out + len(self.groups) - count

@@ -22,6 +22,7 @@ from ...schemas.memory import (
 from ...schemas.request import Request, Source
 from ..analysis.citing import cited_by
 from ..inference.embedding import embed
+from ..stored import weight
 from ..structure import Structure
 
 #: Of a partial, the latest words are kept.
@@ -88,11 +89,12 @@ def replaced(episode: Episode, sources: Iterable[Source], read: bool) -> list[Re
 
 def captured(
     episode: Episode, source: Source, document: Document, **found: Any
-) -> tuple[Asset, list[Observed] | Partial]:
+) -> tuple[Asset, Iterator[Observed] | Partial]:
     found |= {name: getattr(document, name) for name in ("sha256", "media_type", "pictures")}
     asset = asset_for(episode, source, **found)
     if not source.final:
-        text = "\n".join(block.text for block in document.blocks)[-_PARTIAL_CHARACTERS:]
+        latest = document.blocks[-_PARTIAL_CHARACTERS:]
+        text = "\n".join(block.text for block in latest)[-_PARTIAL_CHARACTERS:]
         return asset, Partial(**_within(episode, source.id), text=text)
     structure = Structure(document.blocks)
 
@@ -105,7 +107,11 @@ def captured(
             captured_ms=asset.captured_at and asset.at_ms,
         )
 
-    return asset, [observed(block) for block in document.blocks if block.text.strip()]
+    return asset, (observed(block) for block in document.blocks if block.text.strip())
+
+
+def weight_of(observed: Observed) -> int:
+    return weight(observed.block)
 
 
 def embedded(observations: Iterable[Observed]) -> list[Observed]:

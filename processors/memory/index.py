@@ -8,7 +8,7 @@ import base64
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, TypeVar
@@ -42,6 +42,7 @@ CHANGE, UNEMBEDDED = "~change", "~unembedded"
 
 #: A term in this share of a scope, such as a speaker's name, is kept in memory once asked for.
 _COMMON = 0.04
+_ROWS_AT_ONCE = 50_000
 
 _SCHEMA = """
 PRAGMA secure_delete = ON;
@@ -175,6 +176,12 @@ class Index:
         found = self.query(f"SELECT body FROM records WHERE {where}", *values)
         return [shape.model_validate_json(body) for (body,) in found]
 
+    def each(self, shape: type[M], where: str, *values: object) -> Iterator[M]:
+        """Like `entries`, but one at a time, in the order they came."""
+        sql = f"SELECT body FROM records WHERE row IN (SELECT row FROM records WHERE {where})"
+        for (body,) in self._db.execute(f"{sql} ORDER BY row", values):
+            yield shape.model_validate_json(body)
+
     def get(self, shape: type[M], owner: str, path: str) -> M | None:
         """A live episode, asset or observation."""
         kind = shape.model_fields["type"].default
@@ -228,13 +235,12 @@ class Index:
         if (version := self.query("PRAGMA data_version")) != self._version:
             self._live, self._version = {}, version
         known = self._live.pop(owner, None) or Live(retired=self._retired(owner))
-        new = self.query(
+        cursor = self._db.execute(
             "SELECT row, id, at, signs FROM records WHERE owner = ? AND type = 'observation' "
             "AND state = 0 AND row > ? ORDER BY row",
-            owner,
-            int(known.rows[-1]) if len(known.rows) else 0,
+            (owner, int(known.rows[-1]) if len(known.rows) else 0),
         )
-        if new:
+        while new := cursor.fetchmany(_ROWS_AT_ONCE):
             signs = np.frombuffer(b"".join(signs for *_, signs in new), np.uint64)
             known.rows = np.concatenate([known.rows, [row for row, *_ in new]])
             known.at = np.concatenate([known.at, [at for *_, at, _ in new]])
@@ -334,7 +340,7 @@ class Index:
 
     def _unlist(self, where: str, *values: object) -> None:
         sql = f"SELECT row, owner, type, terms FROM records WHERE {where}"
-        for row, owner, kind, found in self.query(sql, *values):
+        for row, owner, kind, found in self._db.execute(sql, values):
             if kind in ("observation", "replaced"):
                 self._live.pop(owner, None)
             if found:

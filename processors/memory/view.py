@@ -1,6 +1,7 @@
 """One scope's view of an index: its evidence, with citations, and its episodes."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,7 +19,8 @@ from ...schemas.memory import (
     Support,
 )
 from ..analysis.citing import cite
-from .entries import asset_of, moment, task_of
+from ..paging import spooled
+from .entries import asset_of, moment, task_of, weight_of
 from .index import Index, beside, under
 from .turns import FIRST_PERSON
 
@@ -56,10 +58,10 @@ class Memory:
             return found
         return None
 
-    def observations(self, path: str) -> list[Observed]:
+    def observations(self, path: str) -> Sequence[Observed]:
         """The live observations that `path` is or holds, in the order they came."""
         where = "owner = ? AND type = 'observation' AND id BETWEEN ? AND ? AND +state = 0"
-        found = self.index.entries(Observed, f"{where} ORDER BY +row", self.owner, *under(path))
+        found = spooled(self.index.each(Observed, where, self.owner, *under(path)), weight_of)
         return found or list(filter(None, [self.observation(path)]))
 
     def neighbours(self, path: str) -> list[tuple[Side, Observed]]:

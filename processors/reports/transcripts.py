@@ -3,12 +3,15 @@
 import html
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, count, pairwise
+from pathlib import Path
 
 from ...schemas.evidence import Block, Document
 from ..analysis.mode import Mode
+from ..paging import Selection, pages, spooled
+from ..stored import Data, gathered, skim
 from .formatting import clock, one_line, said
 
 #: A cue is two such lines at most, wherever the words' times allow it to be split.
@@ -35,24 +38,42 @@ def spoken(mode: Mode, document: Document) -> Sequence[Block]:
         return []
     # Subtitles beside speech would say everything twice.
     for kind in ("speech", "subtitle"):
-        if blocks := [block for block in document.blocks if block.kind == kind]:
-            return blocks
+        if places := [n for n, block in enumerate(skim(document.blocks)) if block.kind == kind]:
+            return Selection(document.blocks, places)
     return [] if recorded else document.blocks
 
 
-def transcripts(mode: Mode, documents: Sequence[Document]) -> dict[str, bytes]:
-    """Files by name. Silence has no transcript, and words without times have no subtitles."""
-    files: dict[str, str] = {}
-    for number, document in enumerate(documents, 1):
+def transcripts(said_in: Mapping[str, Sequence[Block]], spills: Path | None) -> dict[str, Data]:
+    """Files by name, from what each source has `spoken`. The long ones are written in `spills`."""
+    files: dict[str, Data] = {}
+    for number, (source, blocks) in enumerate(said_in.items(), 1):
         # The number keeps ids apart on file systems that ignore case.
-        stem = "transcript" if len(documents) == 1 else f"transcript-{number}-{document.id}"
-        if blocks := spoken(mode, document):
-            files[f"{stem}.txt"] = "".join(map(_line, blocks))
-        if blocks and all(block.start_ms is not None for block in blocks):
-            cues = sorted((c for b in blocks for c in _cues(b)), key=lambda cue: cue.start_ms)
-            files[f"{stem}.srt"] = "".join(_srt(n, cue) for n, cue in enumerate(cues, 1))
-            files[f"{stem}.vtt"] = "WEBVTT\n\n" + "".join(map(_vtt, cues))
-    return {name: text.encode() for name, text in files.items()}
+        stem = "transcript" if len(said_in) == 1 else f"transcript-{number}-{source}"
+        for ending, texts in _forms(blocks):
+            slices = ("".join(page).encode() for page in pages(texts, len))
+            files[f"{stem}.{ending}"] = gathered(slices, spills and spills / f"{number}.{ending}")
+    return files
+
+
+def _forms(blocks: Sequence[Block]) -> Iterator[tuple[str, Iterable[str]]]:
+    """Silence has no transcript, and words without times have no subtitles."""
+    if blocks:
+        yield "txt", map(_line, blocks)
+    if blocks and all(block.start_ms is not None for block in blocks):
+        cues = _in_order(blocks)
+        yield "srt", map(_srt, count(1), cues)
+        yield "vtt", chain(["WEBVTT\n\n"], map(_vtt, cues))
+
+
+def _in_order(blocks: Iterable[Block]) -> Sequence[Cue]:
+    """By their start, since a cue of one speaker may begin within another's block."""
+    cues = spooled((cue for block in blocks for cue in _cues(block)), _weight)
+    starts = [cue.start_ms for cue in cues]
+    return Selection(cues, sorted(range(len(cues)), key=starts.__getitem__))
+
+
+def _weight(cue: Cue) -> int:
+    return 100 + len(cue.text)
 
 
 def _line(block: Block) -> str:

@@ -10,7 +10,7 @@ from .. import topics
 from ..recall.ingest import remember_findings
 from ..runtime.lanes import Pace
 from ..tasks import outcomes
-from ..tasks.evidence import digest_of, drop_context, evidence_file, task_evidence
+from ..tasks.evidence import digest_of, drop_context, evidence_file, report_spills, task_evidence
 from ..tasks.stages import task_agent
 from ..tasks.task import Task, is_brief
 
@@ -36,18 +36,19 @@ async def _report(task: Task) -> bytes:
         "questions": request.questions,
     }
     analyzed, folder = await task.work.stored(steps.ANALYSIS), f"{task.work.subject.folder}/report"
-    async with task_evidence(task, cached=False) as sources:
+    report = Report.model_validate(fields)
+    async with task_evidence(task, cached=False) as sources, report_spills(task, sources) as spills:
         async with services.blobs.files(task.media_refs(sources)) as files:
-            call = partial(jobs.render, Report.model_validate(fields), sources, analyzed, files)
+            call = partial(jobs.render, report, sources, analyzed, files, spills)
             report, rendered = await services.pools.reports.run(call, is_brief=is_brief(request))
         await remember_findings(task, report)
 
-        async with evidence_file(task, sources) as evidence:
-            made = {"report.json": b"", "evidence.jsonl": evidence} | rendered
-            uri = services.blobs.uri(folder)
-            artifacts = {name: await _artifact(uri, name, data) for name, data in made.items()}
-            await task.work.confirm()
-            await services.blobs.create({f"{folder}/{name}": data for name, data in made.items()})
+        evidence = await evidence_file(task, sources, spills)
+        made = {"report.json": b"", "evidence.jsonl": evidence} | rendered
+        uri = services.blobs.uri(folder)
+        artifacts = {name: await _artifact(uri, name, data) for name, data in made.items()}
+        await task.work.confirm()
+        await services.blobs.create({f"{folder}/{name}": data for name, data in made.items()})
 
     outcome = Outcome(**dict(report), run=task.ticket.run, artifacts=list(artifacts.values()))
     outcomes.count(outcome)

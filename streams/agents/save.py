@@ -1,14 +1,13 @@
 """Record the evidence, publish it, and remember it if the task has a scope."""
 
 from ...processors.concurrency import gather_or_cancel
-from ...processors.jobs import check_held
 from ...schemas import steps
 from ...schemas.checkpoints import Material
 from .. import topics
 from ..recall.ingest import remember_evidence
 from ..runtime.lanes import Pace
 from ..runtime.runner import Interrupted
-from ..tasks.evidence import publish_evidence, task_evidence
+from ..tasks.evidence import check_taken, publish_evidence, task_evidence
 from ..tasks.routing import analyst_topic
 from ..tasks.stages import task_agent
 from ..tasks.task import Task
@@ -38,7 +37,7 @@ async def save(task: Task) -> None:
 
     async with task_evidence(task) as sources:
         size = sum(source.size for source in sources)
-        check_held(await task.request(), size, task.services.settings.max_context_bytes)
+        check_taken(await task.request(), size, task.services.settings)
         pairs = zip(sources, task.checkpoints[steps.SNAPSHOT].sources, strict=True)
         await gather_or_cancel(publish_evidence(task, *pair) for pair in pairs)
         await remember_evidence(task, sources)

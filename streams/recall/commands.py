@@ -179,8 +179,9 @@ class CommandRun:
         refs = sorted({original_ref(command.tenant, asset.sha256) for asset, _ in found})
         failed = await damaged_refs(services.blobs, refs)
         found = [pair for pair in found if pair[0].sha256 not in failed]
+        runtime, room = _UncheckpointedRuntime(services), services.settings.max_context_bytes
         revisions, rejected = await consolidate(
-            command, found, endpoint, _UncheckpointedRuntime(services), moment(self.at)
+            command, found, endpoint, runtime, moment(self.at), room
         )
         ids = [one.id for one in revisions]
         async with self.partition.changing:

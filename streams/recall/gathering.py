@@ -1,7 +1,9 @@
 """The stage that gives a question to a scope its sources, in place of `parse` and `save`."""
 
 import asyncio
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ...processors.concurrency import gather_or_cancel
 from ...processors.memory import entries
@@ -10,15 +12,17 @@ from ...processors.memory.currency import Statement
 from ...processors.memory.grounds import Turn
 from ...processors.memory.index import Index
 from ...processors.memory.query import Query
+from ...processors.memory.rebuilding import Rebuilt
 from ...processors.memory.view import Memory
+from ...processors.stored import Data, gathered
 from ...schemas import steps
 from ...schemas.checkpoints import Material, Original, Ref, Snapshot
-from ...schemas.evidence import Block, Decoded
 from ...schemas.gathered import Gathered, Place, Said, Update
-from ...schemas.memory import Asset, Consulted, Episode, Observed, owner_of
+from ...schemas.memory import Asset, Consulted, Episode, owner_of
 from ...schemas.request import Request, Source
 from ..runtime.blobs.checksums import sha256
 from ..runtime.blobs.layout import original_ref
+from ..tasks.evidence import digest_of
 from ..tasks.routing import analyst_topic
 from ..tasks.task import Task
 from .assets import damaged_refs
@@ -32,24 +36,27 @@ _DAMAGED = "Some sources were left out, because their stored file is missing or 
 @dataclass(frozen=True)
 class _Chosen:
     asset: Asset
-    remaining: list[Observed] | None
-    """Its observations, if its stored evidence holds more than may be served, or is not known."""
-    is_whole: bool
+    rebuilt: Rebuilt | None
+    """Set if its stored evidence holds more than may be served, or is not known."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.rebuilt is None or self.rebuilt.is_whole
 
     @property
     def paths(self) -> list[str]:
-        return [self.asset.id] if self.is_whole else [one.id for one in self.remaining or ()]
+        return self.rebuilt.paths if self.rebuilt and not self.is_whole else [self.asset.id]
 
 
 async def gather(partition: PartitionIndex, task: Task) -> None:
     work = task.work
     data = await work.blob_step(steps.GATHERED, lambda: _gathered(partition, task))
-    gathered = Gathered.model_validate_json(data)
+    request = Gathered.model_validate_json(data)
     if steps.SNAPSHOT not in task.checkpoints:
-        await work.commit(steps.SNAPSHOT, Snapshot(run=work.run.id, sources=gathered.originals))
+        await work.commit(steps.SNAPSHOT, Snapshot(run=work.run.id, sources=request.originals))
     if steps.MATERIAL not in task.checkpoints:
-        await work.commit(steps.MATERIAL, Material(sources=gathered.evidence))
-    task = replace(task, _request=gathered)
+        await work.commit(steps.MATERIAL, Material(sources=request.evidence))
+    task = replace(task, _request=request)
     if task.ticket.stop_after == "material":
         return await task.end("paused")
     return await task.forward(await analyst_topic(task))
@@ -71,7 +78,7 @@ async def _gathered(partition: PartitionIndex, task: Task) -> bytes:
         choice, chosen = await partition.ask(pick)
         whole = [one.asset for one in chosen if one.is_whole]
         refs = {original_ref(request.tenant, one.sha256) for one in whole}
-        evidence = {one.asset.evidence or "" for one in chosen if one.remaining is None}
+        evidence = {one.asset.evidence or "" for one in chosen if one.rebuilt is None}
         failed, missing = await asyncio.gather(
             damaged_refs(blobs, sorted(refs)), damaged_refs(blobs, sorted(evidence))
         )
@@ -117,17 +124,17 @@ def _chosen(memory: Memory, path: str, lost: set[str]) -> _Chosen:
     assert asset
     is_whole = not memory.index.marks_under(memory.owner, path)
     if is_whole and asset.evidence and asset.evidence.rpartition("/")[2] not in lost:
-        return _Chosen(asset, None, is_whole)
-    return _Chosen(asset, [one for one in memory.observations(path) if not one.picture], is_whole)
+        return _Chosen(asset, None)
+    return _Chosen(asset, Rebuilt(asset, memory.observations(path), is_whole))
 
 
 async def _sizes(task: Task, chosen: list[_Chosen]) -> dict[str, int]:
     """The bytes of evidence that each would bring."""
 
     async def size(one: _Chosen) -> int:
-        if one.remaining is None:
-            return await task.services.blobs.size(one.asset.evidence or "") or 0
-        return sum(len(observed.block.to_bytes()) for observed in one.remaining)
+        if one.rebuilt:
+            return one.rebuilt.size
+        return await task.services.blobs.size(one.asset.evidence or "") or 0
 
     sizes = await gather_or_cancel(map(size, chosen))
     return {one.asset.id: size for one, size in zip(chosen, sizes, strict=True)}
@@ -143,32 +150,23 @@ def _consulted(task: Task, request: Request, chosen: list[_Chosen]) -> list[Epis
 async def _stored(task: Task, chosen: _Chosen) -> tuple[Original, Ref]:
     """A source's bytes and evidence. Of one that is partly forgotten, the rest is a new text."""
     asset, blobs, tenant = chosen.asset, task.services.blobs, task.ticket.tenant
-    digest, media_type = asset.sha256, asset.media_type
-    if not chosen.is_whole:
-        text = "\n\n".join(one.block.text for one in chosen.remaining or ()).encode()
-        digest, media_type = sha256(text), "text/plain"
-        await blobs.mark_used(tenant, digest, task.ticket.id)
-        await blobs.write({original_ref(tenant, digest): text})
+    digest, media_type, ref = asset.sha256, asset.media_type, asset.evidence or ""
+    if (rebuilt := chosen.rebuilt) is not None:
+        async with blobs.spills(task.work.subject.folder) as spills:
+            if not rebuilt.is_whole:
+                text = await _written(task, rebuilt.text, spills / "text")
+                digest, media_type = await digest_of(text), rebuilt.media_type
+                await blobs.mark_used(tenant, digest, task.ticket.id)
+                await blobs.write({original_ref(tenant, digest): text})
+            decoded = await _written(task, rebuilt.evidence, spills / "evidence")
+            ref = f"{task.work.subject.folder}/{await digest_of(decoded)}"
+            await blobs.write({ref: decoded})
     size = await blobs.size(original_ref(tenant, digest))
-    original = Original(sha256=digest, bytes=size or 0, media_type=media_type)
-    if chosen.remaining is None:
-        return original, asset.evidence or ""
-    decoded = await asyncio.to_thread(_decoded, chosen, media_type)
-    return original, await blobs.put(task.work.subject.folder, decoded)
+    return Original(sha256=digest, bytes=size or 0, media_type=media_type), ref
 
 
-def _decoded(chosen: _Chosen, media_type: str) -> bytes:
-    """Each block keeps its index, so an empty one stands in for any that is gone."""
-    known = {one.block.index: one.block for one in chosen.remaining or ()}
-    blocks = [
-        known.get(n) or Block(index=n, location="", text="", producer="memory")
-        for n in range(max(known, default=-1) + 1)
-    ]
-    pictures = chosen.asset.pictures if chosen.is_whole else []
-    notes = [] if chosen.is_whole else ["Part of it was forgotten. Only the rest was read."]
-    return Decoded(
-        media_type=media_type, decoder="memory", blocks=blocks, pictures=pictures, notes=notes
-    ).to_bytes()
+async def _written(task: Task, slices: Callable[[], Iterator[bytes]], file: Path) -> Data:
+    return await task.services.retry(lambda: asyncio.to_thread(gathered, slices(), file))
 
 
 def _id(asset: str) -> str:

@@ -11,13 +11,13 @@ from ...processors.analysis.mode import mode_named
 from ...processors.concurrency import gather_or_cancel
 from ...processors.jobs import Packed
 from ...processors.memory import entries
+from ...processors.paging import pages
 from ...schemas import steps
 from ...schemas.analysis import Analyzed
-from ...schemas.checkpoints import Ref
 from ...schemas.errors import CitestreamError, Outage, RetryableError
-from ...schemas.memory import Asset, Entry, Episode, Observed, Partial, key_of
+from ...schemas.memory import Entry, Episode, Observed, Partial, key_of
 from ...schemas.outcome import Report
-from ...schemas.request import Request, Source
+from ...schemas.request import Source
 from .. import topics
 from ..runtime.batching import Batcher
 from ..runtime.deliveries import failure
@@ -78,17 +78,30 @@ async def remember_evidence(task: Task, sources: list[Packed]) -> None:
         return
     request, refs = await task.request(), task.checkpoints[steps.MATERIAL].sources
     for source, packed, ref in zip(request.sources, sources, refs, strict=True):
-        capture = partial(_captured, episode, source, packed, ref, request)
-        asset, content = capture() if packed.size < _INLINE_BYTES else await _aside(capture)
-        texts = [content] if isinstance(content, Partial) else await _embedded(content)
-        await record(task.services, [asset, *texts, *entries.replaced(episode, [source], True)])
+        found = {"evidence": ref, "metadata": request.metadata}
+        await _remember(task.services, episode, source, packed, **found)
 
 
-def _captured(
-    episode: Episode, source: Source, packed: Packed, ref: Ref, request: Request
-) -> tuple[Asset, list[Observed] | Partial]:
-    document = packed.unpack()
-    return entries.captured(episode, source, document, evidence=ref, metadata=request.metadata)
+async def _remember(
+    services: Services, episode: Episode, source: Source, packed: Packed, **found: object
+) -> None:
+    """A page at a time. The version that it replaces is retired last."""
+
+    async def run(work: Callable[[], T]) -> T:
+        return work() if packed.size < _INLINE_BYTES else await _aside(work)
+
+    document = await run(lambda: packed.unpack(lazily=True))
+    asset, content = await run(lambda: entries.captured(episode, source, document, **found))
+    if isinstance(content, Partial):
+        await record(services, [asset, content])
+        return
+    unsent, rest = [asset], pages(content, entries.weight_of)
+    while page := await run(lambda: next(rest, None)):
+        page = await _embedded(page) if len(document.blocks) <= _MOST_EMBEDDED else page
+        await record(services, [*unsent, *page])
+        unsent = []
+        on_progress.get()()
+    await record(services, [*unsent, *entries.replaced(episode, [source], True)])
 
 
 async def remember_findings(task: Task, report: Report) -> None:
@@ -118,8 +131,6 @@ async def _episode(task: Task) -> Episode | None:
 
 
 async def _embedded(observations: list[Observed]) -> list[Observed]:
-    if len(observations) > _MOST_EMBEDDED:
-        return observations
     if len(observations) == 1:
         return [await _embed_together(observations[0])]
     done: list[Observed] = []

@@ -1,10 +1,11 @@
 """Driving a reader over one source: piece by piece, across a pool, reusing what is known."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import count, repeat
 from pathlib import Path
 from typing import Self
 
@@ -21,7 +22,7 @@ from ...schemas.errors import CitestreamError, Outage, RetryableError
 from ...schemas.request import Request, Source
 from ..runtime.blobs.layout import original_ref, source_folder
 from ..runtime.telemetry import log
-from .evidence import digest_of
+from .evidence import check_taken, digest_of
 from .task import Task, is_brief
 
 #: Large readings get longer than the parse timeout to be joined: a second for each of these.
@@ -58,8 +59,7 @@ class Decoding:
         self._folder = source_folder(task.ticket.tenant, original.sha256)
         self._step = steps.READ / source.id
         self._handover = _Handover()
-        self._scratch: Path | None = None
-        self._spills: list[Path] = []
+        self._spills: Iterator[Path | None] = repeat(None)
         # A long file takes its turn at the pool with the others, and does not queue all its pieces.
         self._turns = asyncio.Semaphore(settings.processes)
         self._job = Job(
@@ -125,9 +125,8 @@ class Decoding:
 
     def _refuse_early(self) -> None:
         """A CSV file's evidence is larger than the file, so there is no need to read it first."""
-        most = self._task.services.settings.max_context_bytes
-        if self._original.bytes > most and readers.reader_of(self._job.media_type) is CSV:
-            jobs.check_held(self._request, self._original.bytes, most)
+        if readers.reader_of(self._job.media_type) is CSV:
+            check_taken(self._request, self._original.bytes, self._task.services.settings)
 
     async def _read_quickly(self) -> Ref | None:
         async with self._opened() as job:
@@ -181,7 +180,7 @@ class Decoding:
             job = _without_key(job)
         allowance = self._original.bytes / readers.reader_of(job.media_type).bytes_per_second
         async with self._turns:
-            call = partial(jobs.read_piece, job, piece, self._spill())
+            call = partial(jobs.read_piece, job, piece, next(self._spills))
             read = await pool.run(call, allowance, not piece and is_brief(self._request))
         log.info("parsed", source=self._source.id, piece=piece and piece.name)
         if read.pixels:
@@ -189,7 +188,7 @@ class Decoding:
         return read
 
     async def _assemble(self, readings: list[Data]) -> jobs.Assembled:
-        call = partial(jobs.assemble, _without_key(self._job), readings, self._spill())
+        call = partial(jobs.assemble, _without_key(self._job), readings, next(self._spills))
         allowance = sum(map(size_of, readings)) / _BYTES_PER_SECOND
         return await self._task.services.pools.quick.run(call, allowance)
 
@@ -222,19 +221,12 @@ class Decoding:
         if self._original.bytes <= _SMALL_BYTES and not may_unpack:
             yield
             return
-        async with self._blobs.scratch(self._home) as self._scratch:
+        async with self._blobs.spills(self._home) as folder:
+            self._spills = (folder / str(number) for number in count())
             try:
                 yield
             finally:
-                self._scratch = None
-                while self._spills:
-                    self._spills.pop().unlink(missing_ok=True)
-
-    def _spill(self) -> Path | None:
-        if self._scratch is None:
-            return None
-        self._spills.append(Path(f"{self._scratch}-{len(self._spills)}"))
-        return self._spills[-1]
+                self._spills = repeat(None)
 
     @asynccontextmanager
     async def _opened(self) -> AsyncGenerator[Job]:

@@ -10,15 +10,17 @@ from typing import TypeVar
 
 from ...processors.concurrency import gather_or_cancel
 from ...processors.events import event_bytes
-from ...processors.jobs import Packed
-from ...processors.stored import Data, Stored, gathered
+from ...processors.jobs import Packed, check_held
+from ...processors.stored import Data, Stored, gathered, too_much_evidence
 from ...schemas import steps
 from ...schemas.checkpoints import Original, Ref
 from ...schemas.evidence import Media
+from ...schemas.request import Request
 from .. import topics
 from ..runtime.blobs.checksums import checksum, file_sha256
 from ..runtime.blobs.layout import source_folder
 from ..runtime.runner import on_progress
+from ..settings import Settings
 from .task import Task
 
 T = TypeVar("T")
@@ -29,6 +31,14 @@ _HELD_BYTES = 16 * 2**20
 _INLINE_BYTES = 2**20
 #: Of a source that is in a file. All of a task's sources may be published at once.
 _EVENTS_IN_FLIGHT = 2
+
+
+def check_taken(request: Request, size: int, settings: Settings) -> None:
+    """Refuse more evidence than the request's scope or mode takes."""
+    if request.scope and size > settings.max_remembered_bytes:
+        most = settings.max_remembered_bytes
+        raise too_much_evidence("a scope's memory", most, "CITESTREAM_MAX_REMEMBERED_BYTES")
+    check_held(request, size, settings.max_context_bytes)
 
 
 @asynccontextmanager
@@ -100,13 +110,21 @@ async def publish_evidence(task: Task, source: Packed, original: Original) -> No
 
 
 @asynccontextmanager
-async def evidence_file(task: Task, sources: list[Packed]) -> AsyncGenerator[Data]:
-    """The content of `evidence.jsonl`, in a scratch file if it is large."""
+async def report_spills(task: Task, sources: list[Packed]) -> AsyncGenerator[Path | None]:
+    """A folder for the report's files that hold all the evidence, if that is large."""
     if all(isinstance(source.decoded, bytes) for source in sources):
-        yield _lines(sources, None)
+        yield None
         return
-    async with task.services.blobs.scratch(task.work.subject.folder) as file:
-        yield await task.services.retry(lambda: asyncio.to_thread(_lines, sources, file))
+    async with task.services.blobs.spills(task.work.subject.folder) as folder:
+        yield folder
+
+
+async def evidence_file(task: Task, sources: list[Packed], spills: Path | None) -> Data:
+    """The content of `evidence.jsonl`."""
+    if spills is None:
+        return _lines(sources, None)
+    file = spills / "evidence.jsonl"
+    return await task.services.retry(lambda: asyncio.to_thread(_lines, sources, file))
 
 
 def _lines(sources: list[Packed], file: Path | None) -> Data:

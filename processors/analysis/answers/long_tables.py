@@ -27,6 +27,12 @@ def has_long_table(documents: Sequence[Document]) -> bool:
     return any(_long_tables(document.blocks) for document in documents)
 
 
+def partly_read(documents: Sequence[Document]) -> list[str]:
+    """The limitation of a question to these sources, if they give it one."""
+    note = f"Of a table over {LONG:,} rows, the {_MATCHING} that match best and its ends were read."
+    return [note] if has_long_table(documents) else []
+
+
 class Shortened(Narrowed):
     """The sources, less the rows of long tables that have little to do with a question."""
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ....schemas.analysis import Citation
 from ....schemas.evidence import Document
 from ....schemas.request import Speakers
 from ...language.tokens import vocabulary, words
@@ -59,13 +60,25 @@ def named(documents: Sequence[Document], given: Speakers | None = None) -> list[
     return [one for document in documents for one in _speakers(document, given)]
 
 
-def _speakers(document: Document, given: Speakers | None) -> Iterator[Speaker]:
+def namings(documents: Sequence[Document]) -> Iterator[Citation]:
+    """Every place that gives a voice a name, also where they disagree."""
+    for document in documents:
+        *_, cues = _heard(document)
+        yield from (said.cite() for cue in cues for said in cue.said)
+
+
+def _heard(document: Document) -> tuple[set[str], list[_Turn], list[_Cue]]:
     labels = {block.speaker for block in document.blocks if block.speaker}
-    numbered = set(filter(_NUMBERED.fullmatch, labels))
-    if not (numbered and in_english(talk := excerpts(document))):
-        return
+    if not (any(map(_NUMBERED.fullmatch, labels)) and in_english(talk := excerpts(document))):
+        return labels, [], []
     turns = _turns(talk)
     cues = [cue for n in range(len(turns)) for cue in _cues(turns[n : n + 2], len(labels))]
+    return labels, turns, cues
+
+
+def _speakers(document: Document, given: Speakers | None) -> Iterator[Speaker]:
+    labels, turns, cues = _heard(document)
+    numbered = set(filter(_NUMBERED.fullmatch, labels))
     for label in dict.fromkeys(cue.label for cue in cues if cue.label in numbered):
         own = [cue for cue in cues if cue.label == label]
         # The fullest form of the name is the one to cite, and else an introduction.

@@ -7,6 +7,7 @@ from ....schemas.base import Model, Sparse
 from ....schemas.evidence import Block, Document
 from ...language.tokens import words
 from ...outline import Remark, Row, Section, Table
+from ...paging import Mapped
 
 
 class Speaker(Model):
@@ -52,7 +53,7 @@ def transcribed(analysis: Analysis, document: Document) -> Document:
 
     if not named:
         return document
-    return document.model_copy(update={"blocks": [*map(shown, document.blocks)]})
+    return document.model_copy(update={"blocks": Mapped(shown, document.blocks)})
 
 
 def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The values in a chart. A model reads them; OCR confirms them; we do the arithmetic."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
@@ -9,15 +9,16 @@ from pydantic.json_schema import SkipJsonSchema
 
 from ....schemas.analysis import Analysis, Citation, Finding
 from ....schemas.base import Model
-from ....schemas.evidence import Document
+from ....schemas.errors import CitestreamError
+from ....schemas.evidence import Block, Document
 from ....schemas.outcome import Report
 from ...outline import Chart, Datum, Entry, Listing, Row, Section, Table
 from ..citing import cited_by, finding
-from ..mode import Mode
-from ..prompting.shapes import Assertion
+from ..mode import Mode, by_its_citations
+from ..prompting.shapes import Assertion, CitableGroup, Sight
 from ..verification.values import unsupported
 from .chart_labels import printed_values
-from .vision import pictures_first, quoted
+from .vision import quoted
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
@@ -26,6 +27,9 @@ TASK = """\
 Read every data point of each chart or table, series by series, in the order of its axis, and cite \
 its number. Give a value as it is printed; where none is printed, estimate it from the axis. If \
 there is no chart, leave the list empty."""
+
+#: The result holds each of them, with its citations.
+MOST_POINTS = 20_000
 
 
 class Point(Model):
@@ -78,8 +82,14 @@ async def with_model(session: "Session") -> Analysis:
         supported = _is_quoted(read.value, read.citations)
         return None if supported else f"Not in what it cites: {_plain(read.value)}."
 
-    parts = await session.ask(TASK, Answer, await pictures_first(session), vet)
-    printed = _printed(session.documents)
+    reads: list[Read] = []
+    async for passages in session.stretches():
+        parts = await session.ask(TASK, Answer, _without_ocr(passages, session.sights), vet)
+        reads += (read for part in parts for read in part.answer.points)
+        if len(reads) > MOST_POINTS:
+            message = f"The sources hold over {MOST_POINTS:,} values, more than a chart can show."
+            raise CitestreamError("limit_exceeded", f"{message} Split them, or ask a question.")
+    printed = _printed(session.documents, reads)
     points = [
         Point(
             name=read.series.strip(),
@@ -88,10 +98,15 @@ async def with_model(session: "Session") -> Analysis:
             estimated=not _is_confirmed(read.value, read.citations, printed, read.printed),
             citations=read.citations,
         )
-        for part in parts
-        for read in part.answer.points
+        for read in reads
     ]
     return _analysis(points)
+
+
+def _without_ocr(passages: list[CitableGroup], pictured: Container[str]) -> list[CitableGroup]:
+    """The pictures alone, and the text of sources that have no picture."""
+    lines = (line for passage in passages for line in passage if not isinstance(line, str))
+    return [[x] for x in lines if isinstance(x, Sight) or x.document.id not in pictured]
 
 
 def _analysis(points: list[Point]) -> Analysis:
@@ -159,14 +174,14 @@ def _is_confirmed(value: float, cited: list[Citation], printed: Printed, claimed
     return not pictures or (claimed and any(value in printed.get(at, ()) for at in pictures))
 
 
-def _printed(documents: Sequence[Document]) -> Printed:
-    return {
-        (document.id, picture.location): printed_values(
-            [block for block in document.blocks if block.location == picture.location]
-        )
-        for document in documents
-        for picture in document.pictures
-    }
+def _printed(documents: Sequence[Document], points: Sequence[Read | Point]) -> Printed:
+    """In each picture that is cited."""
+    cited = (c for point in points for c in point.citations if c.sha256)
+    lines = {(c.source_id, c.location): list[Block]() for c in cited}
+    for document in documents:
+        for block in document.blocks if document.pictures else ():
+            lines.get((document.id, block.location), []).append(block)
+    return {at: printed_values(own) for at, own in lines.items()}
 
 
 def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
@@ -181,7 +196,7 @@ def faults(documents: list[Document], analysis: Analysis) -> Iterator[str]:
     only_quotes = not points and all(found.statement == found.quote for found in analysis.findings)
     if said != due and not only_quotes:
         yield "The findings do not follow from the chart's values."
-    printed = _printed(documents)
+    printed = _printed(documents, points)
     for point in points:
         confirmed = point.estimated or _is_confirmed(point.value, point.citations, printed, True)
         if not (confirmed and _is_quoted(point.value, point.citations)):
@@ -217,6 +232,7 @@ MODE = Mode(
     data=Data,
     with_model=with_model,
     without_model=lambda _, documents: quoted(documents, Data()),
+    sift=by_its_citations,
     faults=faults,
     generated=True,
     sections=_sections,

@@ -92,6 +92,7 @@ class Answer(Model):
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
     from ..answers.fields import fill
+    from ..answers.long_tables import partly_read
     from ..answers.sources import Sources
 
     form, checker = Form(request.json_schema or {}), _sources_only(documents)
@@ -110,7 +111,7 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
         )
         for (path, _), one in zip(leaves_of(value), found.values(), strict=True)
     ]
-    limitations = [UNSURE, *_misfits(form, value)]
+    limitations = [UNSURE, *partly_read(documents), *_misfits(form, value)]
     return _analysis(Data(value=value, fields=fields)).model_copy(
         update={"limitations": limitations}
     )

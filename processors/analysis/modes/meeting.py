@@ -17,7 +17,7 @@ from ..extractive.keypoints import key_points
 from ..extractive.phrases import count
 from ..meetings import speakers
 from ..meetings.notes import Action, Note, Notes, firm, possible, with_names
-from ..mode import Mode, by_its_citations
+from ..mode import Mode, by_citations_and_names
 
 if TYPE_CHECKING:
     from ..prompting.session import Session
@@ -181,7 +181,7 @@ MODE = Mode(
     data=Notes,
     with_model=with_model,
     without_model=without_model,
-    sift=by_its_citations,
+    sift=by_citations_and_names,
     sound_only=True,
     actionable=_actionable,
     sections=_sections,

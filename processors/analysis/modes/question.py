@@ -51,6 +51,8 @@ class Data(Answered):
 
 
 def without_model(request: Request, documents: list[Document]) -> Analysis:
+    from ..answers.long_tables import partly_read
+
     replies = _replies(request, documents)
     if request.questions:
         findings = [reply.answer.finding for reply in replies if reply.answer]
@@ -58,7 +60,8 @@ def without_model(request: Request, documents: list[Document]) -> Analysis:
     else:
         analysis = _single(_answered(replies[0]), replies[0].findings)
     ranked = any(reply.answer and reply.answer.confidence is None for reply in replies)
-    return analysis.model_copy(update={"limitations": [RANKED] if ranked else []})
+    limitations = ([RANKED] if ranked else []) + partly_read(documents)
+    return analysis.model_copy(update={"limitations": limitations})
 
 
 def _replies(request: Request, documents: list[Document]) -> list["Reply"]:

@@ -16,7 +16,7 @@ from ..extractive.excerpts import excerpts
 from ..extractive.keypoints import key_points
 from ..extractive.phrases import digest
 from ..meetings import speakers
-from ..mode import Mode
+from ..mode import Mode, by_citations_and_names
 from ..prompting.shapes import Assertion
 
 if TYPE_CHECKING:
@@ -108,6 +108,7 @@ MODE = Mode(
     data=Data,
     with_model=with_model,
     without_model=without_model,
+    sift=by_citations_and_names,
     sound_only=True,
     sections=_sections,
     shows_transcript=True,

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
@@ -129,12 +129,8 @@ class Session:
         if passages is None and self._oversized:
             # One stretch has calls enough for any model, so other tasks of this session wait.
             async with self._reading:
-                each = stretches(
-                    self.documents, self.sights, self.runtime, self._oversized.room // _STRETCHES
-                )
-                return [
-                    p async for one in each for p in await self.ask(task, shape, one, vet, labels)
-                ]
+                asked = (self.ask(task, shape, one, vet, labels) async for one in self.stretches())
+                return [part async for parts in asked for part in await parts]
         if passages is None:
             passages = await self._held()
         visual = any(isinstance(line, Sight | Clip) for passage in passages for line in passage)
@@ -146,6 +142,15 @@ class Session:
         doubts = [one for d in drafts for _, one in d.claims if one.fate == "doubtful"]
         judgements = iter(await self.judge([one.case for one in doubts if one.case]))
         return [self._part(draft, judgements) for draft in drafts]
+
+    async def stretches(self) -> AsyncIterator[list[CitableGroup]]:
+        """The passages of all the sources, as many at a time as may be held."""
+        if self._oversized is None:
+            yield await self._held()
+            return
+        size = self._oversized.room // _STRETCHES
+        async for passages in stretches(self.documents, self.sights, self.runtime, size):
+            yield passages
 
     async def _held(self) -> list[CitableGroup]:
         async with self._reading:

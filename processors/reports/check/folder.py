@@ -77,7 +77,7 @@ def verify_folder(folder: Path, originals: Sequence[Path] = ()) -> Checked:
 def _verified(folder: Path, originals: Sequence[Path]) -> Checked:
     outcome = _parsed(Outcome, "outcome.json", _content(folder / "outcome.json"))
     saved = _artifacts(folder, outcome)
-    report = _parsed(Report, "report.json", saved["report.json"])
+    report = _parsed(Report, "report.json", _content(saved["report.json"]))
     _compare(outcome, report)
     documents = _evidence(folder / _EVIDENCE, report)
     files = _originals(folder, report.sources, originals)
@@ -147,12 +147,12 @@ def _disagreement(error: CitestreamError) -> CitestreamError:
     return CitestreamError("report_altered", f"report.json and evidence.jsonl disagree. {error}")
 
 
-def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:
-    """The content of each but the evidence, which may be very large."""
+def _artifacts(folder: Path, outcome: Outcome) -> dict[str, Path]:
+    """The files that the outcome lists, each checked against it, less the evidence."""
     if outcome.status != "completed":
         message = f"outcome.json says that the task is {outcome.status}, so it has no report."
         raise CitestreamError("report_incomplete", message)
-    saved: dict[str, bytes] = {}
+    saved: dict[str, Path] = {}
     for artifact in outcome.artifacts:
         if Path(artifact.file).name != artifact.file:
             raise altered("outcome.json", "it lists a file outside the folder")
@@ -160,7 +160,7 @@ def _artifacts(folder: Path, outcome: Outcome) -> dict[str, bytes]:
         if (_digest(path), path.stat().st_size) != (artifact.sha256, artifact.bytes):
             raise altered(artifact.file, "its SHA-256 or size is not the one in outcome.json")
         if artifact.file != _EVIDENCE:
-            saved[artifact.file] = _content(path)
+            saved[artifact.file] = path
     for name in _ALWAYS:
         if all(name != artifact.file for artifact in outcome.artifacts):
             raise altered("outcome.json", f"it does not list {name}")

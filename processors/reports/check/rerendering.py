@@ -5,6 +5,8 @@ import hashlib
 import re
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack
+from io import BytesIO
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from ....schemas.errors import explain
 from ....schemas.evidence import Document
 from ....schemas.outcome import Report
 from ...analysis import citations, map_citations
-from ...stored import serialised
+from ...stored import Data, serialised
 from ..composing import compose
 from ..html import drawn_by
 from ..locating import located
@@ -35,33 +37,40 @@ _DRAWN = re.compile(
 )
 
 
-def writer(saved: Mapping[str, bytes]) -> str:
-    stamps = [match[1] for name, stamp in _STAMPS.items() if (match := stamp.search(saved[name]))]
+def writer(saved: Mapping[str, Path]) -> str:
+    found = (stamp.search(saved[name].read_bytes()) for name, stamp in _STAMPS.items())
+    stamps = [match[1] for match in found if match]
     if len(stamps) < 2 or stamps[0] != stamps[1]:
         raise altered("report.md or report.html", "they do not name the same version of Citestream")
     return stamps[0].decode()
 
 
 def rerender(
-    report: Report, documents: list[Document], files: Mapping[str, Path], saved: Mapping[str, bytes]
+    report: Report, documents: list[Document], files: Mapping[str, Path], saved: Mapping[str, Path]
 ) -> bool:
     """Raise if a file differs. Returns whether page images and sound were compared too."""
-    due = {"report.json": report.to_bytes()}
-    due |= _composed(report, documents, files, saved["report.html"])
-    saved, is_whole = dict(saved), True
-    maker = _DRAWN_BY.search(saved["report.html"])
-    if maker and maker[1] != drawn_by().encode() and due["report.html"] != saved["report.html"]:
-        for version in (due, saved):
-            version["report.html"] = _DRAWN.sub(rb"\1", version["report.html"])
-        is_whole = False
-    if odd := sorted(due.keys() ^ saved.keys()):
-        raise altered("outcome.json", f"its list of files is wrong about {odd[0]}")
-    for name, content in due.items():
-        if content != saved[name]:
-            lines = zip_longest(content.split(b"\n"), saved[name].split(b"\n"))
-            line = next(n for n, (ours, theirs) in enumerate(lines, 1) if ours != theirs)
-            raise altered(name, f"line {line} is not what the analysis and its sources give")
+    html = saved["report.html"].read_bytes()
+    with tempfile.TemporaryDirectory() as scratch:
+        due = {"report.json": report.to_bytes()}
+        due |= _composed(report, documents, files, html, Path(scratch))
+        if odd := sorted(due.keys() ^ saved.keys()):
+            raise altered("outcome.json", f"its list of files is wrong about {odd[0]}")
+        found: dict[str, Data] = dict(saved)
+        ours, maker = due["report.html"], _DRAWN_BY.search(html)
+        is_whole = not maker or maker[1] == drawn_by().encode() or ours == html
+        if not is_whole and isinstance(ours, bytes):
+            due["report.html"], found["report.html"] = (_DRAWN.sub(rb"\1", h) for h in (ours, html))
+        for name, content in due.items():
+            if line := _first_difference(content, found[name]):
+                raise altered(name, f"line {line} is not what the analysis and its sources give")
     return is_whole
+
+
+def _first_difference(*versions: Data) -> int | None:
+    with ExitStack() as exits:
+        opened = (BytesIO(one) if isinstance(one, bytes) else one.open("rb") for one in versions)
+        lines = zip_longest(*map(exits.enter_context, opened))
+        return next((n for n, (ours, theirs) in enumerate(lines, 1) if ours != theirs), None)
 
 
 def check_evidence_file(documents: list[Document], sha256: str) -> None:
@@ -94,23 +103,20 @@ def check_boxes(
 
 
 def _composed(
-    report: Report, documents: list[Document], files: Mapping[str, Path], html: bytes
-) -> dict[str, bytes]:
+    report: Report, documents: list[Document], files: Mapping[str, Path], html: bytes, scratch: Path
+) -> dict[str, Data]:
     """A folder's only copy of a picture is in report.html. Its hash is in the evidence."""
-    with tempfile.TemporaryDirectory() as scratch:
-        absent = Path(scratch, "absent")
-        absent.touch()
-        pictures = {picture.sha256: absent for d in documents for picture in d.pictures}
-        for data in _embedded(html):
-            digest = hashlib.sha256(data).hexdigest()
-            pictures[digest] = Path(scratch, digest)
-            pictures[digest].write_bytes(data)
-        try:
-            return compose(report, documents, {**pictures, **files})
-        except ValidationError as error:
-            raise altered(
-                "report.json", f"its data does not fit its mode ({explain(error)})"
-            ) from error
+    (absent := scratch / "absent").touch()
+    pictures = {picture.sha256: absent for d in documents for picture in d.pictures}
+    for data in _embedded(html):
+        digest = hashlib.sha256(data).hexdigest()
+        pictures[digest] = scratch / digest
+        pictures[digest].write_bytes(data)
+    try:
+        return compose(report, documents, {**pictures, **files}, scratch)
+    except ValidationError as error:
+        fault = f"its data does not fit its mode ({explain(error)})"
+        raise altered("report.json", fault) from error
 
 
 def _embedded(html: bytes) -> Iterator[bytes]:

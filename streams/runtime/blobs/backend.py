@@ -101,6 +101,10 @@ class Backend:
         os.close(descriptor)
         return Path(path)
 
+    def spills(self, folder: str) -> Path:
+        """In the same way, a folder for several, which no other account can open."""
+        return Path(tempfile.mkdtemp())
+
     async def read_small(self, path: str) -> bytes | None:
         """The bytes, where a blob is so near and small that asking for them costs nothing."""
         return None

@@ -34,7 +34,7 @@ def write_together(writes: list[Write], check_store: Callable[[], None]) -> list
             try:
                 for path, content in write.files.items():
                     if isinstance(content, Path):
-                        _make_folder(path, check_store)
+                        make_folder(os.path.dirname(path), check_store)
                         # A try that failed later on may have moved it.
                         if content.exists() or not os.path.exists(path):
                             staged[str(content)] = number, path
@@ -66,7 +66,7 @@ def create(path: str, data: bytes, check_store: Callable[[], None]) -> None:
     try:
         descriptor = os.open(path, flags, 0o666)
     except FileNotFoundError:
-        _make_folder(path, check_store)
+        make_folder(os.path.dirname(path), check_store)
         descriptor = os.open(path, flags, 0o666)
     try:
         rest = memoryview(data)
@@ -87,9 +87,8 @@ def read_up_to(path: str, limit: int) -> bytes | None:
         os.close(descriptor)
 
 
-def _make_folder(path: str, check_store: Callable[[], None]) -> None:
+def make_folder(folder: str, check_store: Callable[[], None]) -> None:
     check_store()  # Nothing may be made where a volume should be mounted.
-    folder = os.path.dirname(path)
     try:
         os.mkdir(folder)
     except (FileNotFoundError, FileExistsError):

@@ -59,6 +59,10 @@ class LocalDisk(Backend):
         durable.create(path := durable.partial_in(self.full(folder)), b"", self.require)
         return Path(path)
 
+    def spills(self, folder: str) -> Path:
+        durable.make_folder(path := durable.partial_in(self.full(folder)), self.require)
+        return Path(path)
+
     async def read_small(self, path: str) -> bytes | None:
         def read() -> bytes | None:
             with suppress(FileNotFoundError):

@@ -77,7 +77,7 @@ class Blobs:
         return self._recent.get(ref) or await self.get(ref)
 
     async def write(self, files: Mapping[str, Content]) -> None:
-        """A `Path` is a file from `scratch`, and is moved."""
+        """A `Path` is a file from `scratch` or `spills`, and is moved."""
         await self._write(Write(files))
 
     async def create(self, files: Mapping[str, Content]) -> None:
@@ -189,6 +189,15 @@ class Blobs:
             yield file
         finally:
             file.unlink(missing_ok=True)
+
+    @asynccontextmanager
+    async def spills(self, folder: str) -> AsyncGenerator[Path]:
+        """A local folder, for any number of blobs that will go into `folder`."""
+        made = await self._briefly(lambda: self._backend.spills(folder))
+        try:
+            yield made
+        finally:
+            shutil.rmtree(made, ignore_errors=True)
 
     @asynccontextmanager
     async def files(self, refs: list[Ref]) -> AsyncGenerator[dict[str, Path]]:

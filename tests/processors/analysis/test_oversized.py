@@ -1,6 +1,7 @@
 """More evidence than an analyst holds gives the result that all of it would."""
 
 import tracemalloc
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -10,8 +11,9 @@ from hypothesis import strategies as st
 from citestream.processors import jobs, paging
 from citestream.processors.analysis import verify
 from citestream.processors.analysis.answers import long_tables
+from citestream.processors.analysis.mode import mode_named
 from citestream.processors.analysis.prompting.session import SIFTED
-from citestream.processors.reports import tracked
+from citestream.processors.reports import composing, tracked
 from citestream.schemas.analysis import Analyzed
 from citestream.schemas.config import Analysts
 from citestream.schemas.errors import CitestreamError
@@ -19,6 +21,7 @@ from citestream.schemas.outcome import Report
 from tests.support.long_texts import among, asking, filler, packed
 
 MOST = 40_000
+TRANSCRIPTION = "audio-transcription"
 RULES = [
     {"id": "law", "text": "It names a law.", "required": "English law"},
     {"id": "cap", "text": "It has a cap.", "forbidden": "unlimited liability"},
@@ -50,6 +53,20 @@ def analysed(sources, most=MOST, **fields):
     verify(asked.mode, [one.unpack() for one in sources], analysis, asked.instruction, asked.rules)
     assert (SIFTED in analysis.limitations) == (sum(one.size for one in sources) > most)
     return analysis
+
+
+def rendered(sources, spills=None, **fields):
+    asked = asking(sources, **fields)
+    report = Report(
+        tenant="t",
+        task_id="t",
+        mode=asked.mode,
+        rules=asked.rules,
+        status="completed",
+        created_at=datetime.now(UTC),
+    )
+    analyzed = jobs.analyze_locally(asked, sources, Analysts(), 150_000)
+    return jobs.render(report, sources, analyzed, {}, spills)[1]
 
 
 def placed(clauses):
@@ -149,11 +166,39 @@ def test_a_column_is_never_summed_over_only_the_rows_that_were_kept(monkeypatch)
     sources = packed(f"{among({})}\n\n| Site | Cost |\n| --- | --- |\n{rows}", name="a.md")
     answer = analysed(sources, mode="question", instruction="What is the total cost?")
     assert answer.data["value"] is None
+    assert any("over 20 rows" in line for line in answer.limitations)
 
 
-def test_a_mode_that_shows_everything_refuses():
+def test_topics_run_from_the_start_of_a_transcript_to_its_end():
+    places = [
+        one.block for one in analysed(packed(among({}, 600)), 3 * MOST, mode=TRANSCRIPTION).findings
+    ]
+    assert places[0] < 100 and places[-1] > 400
+
+
+@pytest.mark.parametrize(("later", "names"), [("Ann Lee", ["Ann Lee"]), ("Ruth Bell", [])])
+def test_a_name_that_a_later_stretch_contradicts_is_not_given(later, names):
+    turns = [f"Speaker {1 + number % 2}: {line}" for number, line in enumerate(filler(600))]
+    turns[40], turns[560] = (f"Speaker 1: My name is {name}." for name in ("Ann Lee", later))
+    found = analysed(packed("\n\n".join(turns)), 4 * MOST, mode=TRANSCRIPTION)
+    assert [one["name"] for one in found.data.get("speakers", [])] == names
+
+
+def test_a_mode_that_cannot_sift_refuses(monkeypatch):
+    monkeypatch.setattr(jobs, "mode_named", lambda name: replace(mode_named(name), sift=None))
     with pytest.raises(CitestreamError, match=r"audio-transcription.*MAX_CONTEXT_BYTES"):
-        analysed(packed(among({})), mode="audio-transcription")
+        analysed(packed(among({})), mode=TRANSCRIPTION)
+
+
+def test_a_report_says_what_was_too_long_for_it(monkeypatch):
+    monkeypatch.setattr(tracked, "_HEAVIEST", 1000)
+    monkeypatch.setattr(composing, "_LONGEST_SHOWN", 1000)
+    sources = packed(among({}, 20), among({5: CLAUSES[0]}, 20))
+    compared = rendered(sources, mode="document-comparison")
+    assert "redline.docx" not in compared and b"no redline.docx" in compared["report.md"]
+    transcribed = rendered(sources[:1], mode=TRANSCRIPTION)
+    assert transcribed["transcript.txt"].decode().splitlines() == filler(20)
+    assert b"too long to show" in transcribed["report.html"]
 
 
 @pytest.mark.parametrize(
@@ -162,29 +207,22 @@ def test_a_mode_that_shows_everything_refuses():
         (1, {"mode": "document-parsing"}),
         (1, {"mode": "document-review", "rules": RULES}),
         (2, {"mode": "document-comparison"}),
+        (1, {"mode": TRANSCRIPTION}),
     ],
-    ids=["summary", "review", "comparison"],
+    ids=["summary", "review", "comparison", "transcription"],
 )
 def test_memory_does_not_grow_with_prose(tmp_path, monkeypatch, copies, fields):
     monkeypatch.setattr(paging, "PAGE_WEIGHT", 2**12)
     monkeypatch.setattr(tracked, "_HEAVIEST", MOST)
+    monkeypatch.setattr(composing, "_LONGEST_SHOWN", MOST)
 
     def peak(count):
         sources = []
         for one in packed(*(among({5: CLAUSES[n]}, count) for n in range(copies))):
             (tmp_path / one.id).write_bytes(one.decoded)
             sources.append(jobs.Packed(one.id, one.name, one.sha256, tmp_path / one.id))
-        asked = asking(sources, **fields)
-        report = Report(
-            tenant="t",
-            task_id="t",
-            mode=asked.mode,
-            rules=asked.rules,
-            status="completed",
-            created_at=datetime.now(UTC),
-        )
         tracemalloc.start()
-        jobs.render(report, sources, jobs.analyze_locally(asked, sources, Analysts(), 150_000), {})
+        rendered(sources, tmp_path, **fields)
         most = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return most

@@ -8,7 +8,9 @@ import pytest
 from citestream.processors import jobs, paging
 from citestream.processors.analysis import verify
 from citestream.processors.analysis.citing import cited_by
+from citestream.processors.analysis.modes import chart
 from citestream.processors.analysis.prompting.session import SIFTED
+from citestream.schemas.errors import CitestreamError
 from tests.support.analysis import LocalRuntime
 from tests.support.long_texts import among, asking, filler, packed
 
@@ -57,6 +59,35 @@ async def test_a_list_is_gathered_from_every_stretch_and_each_line_is_read_once(
     assert found.data["value"] == {"ships": ["Alma", "Berta"]}
     assert [one.block for one in found.findings] == [30, 561]
     assert sorted(shown(server)) == sorted([*filler(600), *ships.values()])
+
+
+def crates(numbers):
+    """A script that reads the weights of these crates as a chart's points."""
+
+    def script(call):
+        weighed = {n: line.split()[1] for n, line in call.lines.items()}
+        read = {"series": "", "printed": True}
+        own = ((n, crate) for n, crate in weighed.items() if int(crate) in numbers)
+        return {"points": [read | {"label": c, "value": int(c), "cites": [n]} for n, c in own]}
+
+    return script
+
+
+async def test_a_chart_takes_its_values_from_every_stretch(server):
+    server.script = crates({3, 300, 590})
+    found = await analysed(server, packed(among({}, 600)), mode="chart-understanding")
+    assert (found.data["maximum"], found.data["change"]) == (590, 587)
+    assert sorted(shown(server)) == sorted(filler(600))
+
+
+async def test_a_chart_of_too_many_values_is_refused_before_the_rest_is_paid_for(
+    server, monkeypatch
+):
+    monkeypatch.setattr(chart, "MOST_POINTS", 10)
+    server.script = crates(range(600))
+    with pytest.raises(CitestreamError, match="over 10 values"):
+        await analysed(server, packed(among({}, 600)), mode="chart-understanding")
+    assert len(shown(server)) < 100
 
 
 @pytest.mark.parametrize(("is_skipped", "issues"), [(False, []), (True, ["needs-review"])])

@@ -51,6 +51,7 @@ def test_what_an_analyst_cannot_hold_is_counted_as_left_out():
     choice = chosen(contracts(), "Which law governs?")
     cut = choice.within({path: 10 for [path] in choice.groups}, 25)
     assert (len(choice.groups), cut.groups, cut.left_out) == (4, choice.groups[:2], 2)
+    assert choice.within({path: 30 for [path] in choice.groups}, 25).groups == choice.groups[:1]
 
 
 @pytest.mark.parametrize(

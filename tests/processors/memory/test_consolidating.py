@@ -20,7 +20,7 @@ async def test_only_confirmed_facts_become_claims(server):
     found = [(asset, [record for record in records if isinstance(record, Observed)])]
     command = Consolidate(id="c", tenant="acme", scope=SCOPE)
     claims, rejected = await consolidate(
-        command, found, server.endpoint(), LocalRuntime(), datetime.now(UTC)
+        command, found, server.endpoint(), LocalRuntime(), datetime.now(UTC), 2**20
     )
     assert [claim.statement for claim in claims] == said[:1]
     assert [refusal.statement for refusal in rejected] == said[1:]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citestream.processors.analysis.mode import MODES
-from citestream.processors.reports.transcripts import transcripts
+from citestream.processors.reports.transcripts import spoken, transcripts
 from tests.support.analysis import document
 
 PIECES = [
@@ -22,7 +22,7 @@ def said(text, start_ms=1000, end_ms=2500, **fields):
 
 
 def files_of(*blocks, mode="audio-transcription", media_type="audio/wav"):
-    made = transcripts(MODES[mode], [document(*blocks, media_type=media_type)])
+    made = transcripts({"a": spoken(MODES[mode], document(*blocks, media_type=media_type))}, None)
     return {name: content.decode() for name, content in made.items()}
 
 
@@ -72,7 +72,7 @@ def test_subtitles_stand_in_for_speech_but_do_not_repeat_it():
 
 def test_each_source_has_its_own_files_even_where_case_is_ignored():
     calls = [document(said("Hi."), id=id, media_type="audio/wav") for id in ("call", "Call")]
-    assert len({name.lower() for name in transcripts(MODES["audio-transcription"], calls)}) == 6
+    assert len({name.lower() for name in transcripts({c.id: c.blocks for c in calls}, None)}) == 6
 
 
 @given(st.lists(st.sampled_from(["a", "well,", "agreement", "done."]), min_size=1, max_size=90))

@@ -12,7 +12,7 @@ ROWS = 13_000
 
 async def test_a_long_table_is_published_exported_asked_and_verified(deploy, tmp_path):
     table, deployment = write_csv(tmp_path / "orders.csv", ROWS), deploy()
-    deployment.worker(max_context_bytes=500_000)
+    deployment.worker(max_context_bytes=500_000, max_remembered_bytes=500_000)
     *_, last = orders(ROWS)
     async with deployment.client() as client:
         outcome = await client.analyze(table, instruction=f"What is the price of order {last[0]}?")
@@ -28,9 +28,8 @@ async def test_a_long_table_is_published_exported_asked_and_verified(deploy, tmp
 
         summary = await client.analyze(table)
         assert summary.analysis.findings[-1].block == ROWS
-        for options in {"mode": "audio-transcription"}, {"scope": {"user": "ann"}}:
-            refused = await client.analyze(table, **options)
-            assert (refused.error.code, refused.error.stage) == ("limit_exceeded", "parse")
+        refused = await client.analyze(table, scope={"user": "ann"})
+        assert (refused.error.code, refused.error.stage) == ("limit_exceeded", "parse")
     assert not list(deployment.blobs.rglob(".partial*"))
 
 
@@ -53,6 +52,33 @@ async def test_long_prose_is_reviewed_and_compared_a_stretch_at_a_time(deploy, t
         for name, outcome in {"review": review, "plain": comparison, "model": explained}.items():
             assert {one.location for one in outcome.analysis.findings} == {"line:10001"}
             assert not verify_folder(await client.save(outcome, tmp_path / name)).skipped
+
+
+async def test_long_talk_is_transcribed_remembered_asked_and_partly_forgotten(deploy, tmp_path):
+    lines = [f"Crate {n} was weighed{f' {n:0100}' * 15}." for n in range(5100)]
+    lines[5050] = "The harbour master is Joan Reed."
+    cues = (f"{n // 60:02}:{n % 60:02}:00.000" for n in range(len(lines)))
+    talk, deployment = tmp_path / "talk.vtt", deploy()
+    timed = (f"{at} --> {at[:-6]}30.000\n{line}" for at, line in zip(cues, lines, strict=True))
+    talk.write_text("\n\n".join(["WEBVTT", *timed]))
+    deployment.worker(max_context_bytes=6_000_000)
+    async with deployment.client() as client:
+        outcome = await client.analyze(talk, mode="audio-transcription", scope={"user": "ann"})
+        assert {one.file: one.bytes for one in outcome.artifacts}["evidence.jsonl"] > 8 * 2**20
+        folder = await client.save(outcome, tmp_path / "report")
+        assert not verify_folder(folder).skipped
+        assert (folder / "transcript.srt").read_text().count(" --> ") == len(lines)
+
+        question = "Who is the harbour master?"
+        await client.forget(observation=f"{outcome.task_id}/{outcome.sources[0].id}/7", user="ann")
+        answer = await client.ask(question, user="ann")
+        assert (answer.analysis.data["value"], answer.analysis.findings[0].block) == (
+            "Joan Reed",
+            5050,
+        )
+        text = await client.text(answer)
+        assert "Crate 8 " in text and "Crate 7 " not in text
+    assert not list(deployment.blobs.rglob(".partial*"))
 
 
 async def test_a_large_reading_waits_in_a_blob_for_the_slow_pieces(client, pipeline, tmp_path):
