@@ -57,7 +57,7 @@ def prose_runs(folder, share):
         "remember": [*CLI, "remember", old, *ann],
         "recall": [*CLI, "recall", "Who is the distributor?", *ann],
         "ask": [*CLI, "ask", "Who is the distributor?", *ann],
-        "forget": [*CLI, "forget", "--all", "--hard", *ann],
+        "forget": [*CLI, "forget", "--all", "--hard", "--yes", *ann],
     }
 
 

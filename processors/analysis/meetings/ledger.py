@@ -1,6 +1,7 @@
 """What a talk has raised so far, and which of it an utterance is about."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from .items import Item, Kind
@@ -42,14 +43,20 @@ class Ledger:
         return self.last(said, REACH, *kinds)
 
 
+@lru_cache(maxsize=2 * REMEMBERED)
+def _run_together(task: str) -> frozenset[str]:
+    """Its first two words as one: "the rollback" names "roll back the release"."""
+    return subject_of("".join(task.split()[:2]))
+
+
 def _fit(said: Utterance, item: Item) -> float:
     """0 if the utterance does not name the item. The further back, the more it takes."""
-    shared, likeness = item.subject & said.context, item.likeness(said.context)
-    # "The rollback" names "roll back the release".
-    joined = subject_of("".join(item.text.split()[:2])) - item.subject
-    if item.kind == "action" and joined & said.context:
+    shared = item.subject & said.context
+    if item.kind == "action" and (_run_together(item.text) - item.subject) & said.context:
         return len(shared) + 2
-    verb = item.verb
+    if not shared:
+        return 0
+    verb, likeness = item.verb, item.likeness(said.context)
     if said.turn - item.turn <= 2 * REACH:
         is_enough = len(shared) > 1 or likeness >= 0.3
     else:
@@ -58,7 +65,7 @@ def _fit(said: Utterance, item: Item) -> float:
     nouns = {word.stem for article, word in pairwise(said.words) if article.stem == "the"}
     # And so does its owner's "I won't write it".
     is_own = item.owner == said.speaker and said.does(Act.WITHDRAWS) and said.subject == verb
-    if not shared or (shared <= verb - nouns and not is_own) or not is_enough:
+    if (shared <= verb - nouns and not is_own) or not is_enough:
         return 0
     names_owner = bool(said.context & subject_of(item.owner or ""))
     # In "forget the green, we'll keep it brown" each clause has an item of its own.
