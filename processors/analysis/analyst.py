@@ -17,6 +17,7 @@ from .prompting.source_lines import is_looked_at
 from .runtime import AnalysisRuntime
 
 NOT_FOLLOWED = "The instruction was not followed. To have it answered, ask it in mode `question`."
+UNCHECKED = "What is said of a picture is the model's word: nothing could check it."
 
 
 def needs_model(request: Request, media_types: Sequence[str], analysts: Analysts) -> bool:
@@ -68,6 +69,8 @@ async def analyze(
             "Analyse again under a new id, with a stronger model.",
         )
     limitations = [*analysis.limitations, *sorted(session.limitations)]
+    if not mode.generated and any(found.support is None for found in analysis.findings):
+        limitations.append(UNCHECKED)
     is_followed = session.was_instructed or mode.takes_instruction(request)
     if (request.instruction or "").strip() and not is_followed:
         limitations.append(NOT_FOLLOWED)

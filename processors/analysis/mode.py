@@ -118,12 +118,19 @@ def _its_citations(request: Request, documents: list[Document]) -> Iterable[Cita
 by_its_citations = keeping(_its_citations)
 
 
-@keeping
-def by_citations_and_names(request: Request, documents: list[Document]) -> Iterable[Citation]:
-    """One for a mode that also names speakers, which a later stretch may put in doubt."""
-    from .meetings.naming import namings
+def by_citations_and_names(request: Request, documents: list[Document], most: int) -> "Kept":
+    """One for a mode that also names speakers, which any stretch may put in doubt."""
+    from .meetings.naming import doubts, namings
+    from .narrowing import Narrowed
+    from .sifting import check_room, sift_by_citations
 
-    return [*_its_citations(request, documents), *namings(documents)]
+    kept = sift_by_citations(
+        documents, most, lambda part: [*_its_citations(request, part), *namings(part)]
+    )
+    for whole, part in zip(documents, Narrowed(documents, kept).documents, strict=True):
+        kept[whole.id] |= {block.index: block for block in doubts(whole, part)}
+    check_room(kept, most)
+    return kept
 
 
 def check_request(request: Request) -> None:

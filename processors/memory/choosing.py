@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from itertools import accumulate
 
 import numpy as np
 from pydantic import JsonValue
@@ -39,16 +38,21 @@ class Choice:
     """The turns that may answer."""
 
     def within(self, sizes: dict[str, int], most: int) -> "Choice":
-        """The first groups that an analyst can hold, or else the first, to be read in stretches."""
-        totals = accumulate(sum(sizes[path] for path in group) for group in self.groups)
-        count = sum(total <= most for total in totals) or len(self.groups[:1])
-        kept = {path for group in self.groups[:count] for path in group}
+        """The best groups that an analyst can hold, and the best that it must read in stretches."""
+        groups: list[list[str]] = []
+        room, has_long = most, False
+        for group in self.groups:
+            if (size := sum(sizes[path] for path in group)) <= room:
+                groups.append(group)
+                room -= size
+            elif size > most and not has_long:
+                groups.append(group)
+                has_long = True
+        kept = {path for group in groups for path in group}
         updates = [pair for pair in self.updates if _is_among(pair, kept)]
-        left_out = self.left_out + len(self.groups) - count
+        left_out = self.left_out + len(self.groups) - len(groups)
         said = _said_in(self.said, kept)
-        return replace(
-            self, groups=self.groups[:count], left_out=left_out, updates=updates, said=said
-        )
+        return replace(self, groups=groups, left_out=left_out, updates=updates, said=said)
 
 
 def choose(memory: Memory, query: Query, within: Within | None) -> Choice:

@@ -166,7 +166,7 @@ def first_version(memory: Memory, command: Correct, at: datetime) -> Revision | 
     name = command.claim_id
     if histories(memory, [name]):
         return None
-    if not memory.observations(name):
+    if not (memory.rows(name) or memory.observation(name)):
         message = f"This scope has no claim {name}, and no observation under that id."
         raise CitestreamError("claim_not_found", message)
     support = next(supports(memory, name, command.statement))

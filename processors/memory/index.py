@@ -176,10 +176,10 @@ class Index:
         found = self.query(f"SELECT body FROM records WHERE {where}", *values)
         return [shape.model_validate_json(body) for (body,) in found]
 
-    def each(self, shape: type[M], where: str, *values: object) -> Iterator[M]:
-        """Like `entries`, but one at a time, in the order they came."""
-        sql = f"SELECT body FROM records WHERE row IN (SELECT row FROM records WHERE {where})"
-        for (body,) in self._db.execute(f"{sql} ORDER BY row", values):
+    def each(self, shape: type[M], rows: list[int]) -> Iterator[M]:
+        """The records in these rows, one at a time, in the order they came."""
+        sql = "SELECT body FROM records WHERE row IN (SELECT value FROM json_each(?)) ORDER BY row"
+        for (body,) in self._db.execute(sql, [json.dumps(rows)]):
             yield shape.model_validate_json(body)
 
     def get(self, shape: type[M], owner: str, path: str) -> M | None:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 
-from ...schemas.memory import Asset, Partial
+from ...schemas.memory import Asset, Observed, Partial
 from ..language.tokens import terms, words
 from .view import Memory
 
 KEPT = 5
+#: So many observations at each end of a final text are compared with a partial.
+_END = 100
 
 #: The assets of one agent and session.
 SESSION = (
@@ -51,10 +53,14 @@ def _last_finals(memory: Memory, *session: str | None) -> list[tuple[int, str]]:
     where = f"{SESSION} AND json_extract(body, '$.final') AND {is_said} "
     where += "ORDER BY received DESC, id DESC"
     finals = memory.index.entries(Asset, f"{where} LIMIT 20", memory.owner, *session)
-    return [
-        (asset.at_ms, _plain(" ".join(one.block.text for one in memory.observations(asset.id))))
-        for asset in finals
-    ]
+    return [(asset.at_ms, _plain(_ends(memory, asset.id))) for asset in finals]
+
+
+def _ends(memory: Memory, asset: str) -> str:
+    """All of a short text. Partials are of the start of a long one, or of the latest words."""
+    rows = memory.rows(asset)
+    ends = [*rows[:_END], *rows[_END:][-_END:]]
+    return " ".join(one.block.text for one in memory.index.each(Observed, ends))
 
 
 def _plain(text: str) -> str:

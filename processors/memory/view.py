@@ -60,9 +60,14 @@ class Memory:
 
     def observations(self, path: str) -> Sequence[Observed]:
         """The live observations that `path` is or holds, in the order they came."""
-        where = "owner = ? AND type = 'observation' AND id BETWEEN ? AND ? AND +state = 0"
-        found = spooled(self.index.each(Observed, where, self.owner, *under(path)), weight_of)
+        found = spooled(self.index.each(Observed, self.rows(path)), weight_of)
         return found or list(filter(None, [self.observation(path)]))
+
+    def rows(self, path: str) -> list[int]:
+        """Where the index has the live observations under `path`, in the order they came."""
+        sql = "SELECT row FROM records WHERE owner = ? AND type = 'observation' "
+        sql += "AND id BETWEEN ? AND ? AND +state = 0"
+        return sorted(row for (row,) in self.index.query(sql, self.owner, *under(path)))
 
     def neighbours(self, path: str) -> list[tuple[Side, Observed]]:
         """The current turns before and after an observation, if it is a turn itself."""

@@ -175,13 +175,13 @@ class CommandRun:
                 "model_required",
                 "Consolidating needs a model. Set CITESTREAM_MODEL_URL and CITESTREAM_MODEL.",
             )
-        found = await self._ask(lambda memory: material(memory, command))
+        room = services.settings.max_context_bytes
+        found = await self._ask(lambda memory: material(memory, command, room))
         refs = sorted({original_ref(command.tenant, asset.sha256) for asset, _ in found})
         failed = await damaged_refs(services.blobs, refs)
         found = [pair for pair in found if pair[0].sha256 not in failed]
-        runtime, room = _UncheckpointedRuntime(services), services.settings.max_context_bytes
         revisions, rejected = await consolidate(
-            command, found, endpoint, runtime, moment(self.at), room
+            command, found, endpoint, _UncheckpointedRuntime(services), moment(self.at)
         )
         ids = [one.id for one in revisions]
         async with self.partition.changing:

@@ -1,9 +1,7 @@
 """The stage that gives a question to a scope its sources, in place of `parse` and `save`."""
 
 import asyncio
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ...processors.concurrency import gather_or_cancel
 from ...processors.memory import entries
@@ -14,7 +12,6 @@ from ...processors.memory.index import Index
 from ...processors.memory.query import Query
 from ...processors.memory.rebuilding import Rebuilt
 from ...processors.memory.view import Memory
-from ...processors.stored import Data, gathered
 from ...schemas import steps
 from ...schemas.checkpoints import Material, Original, Ref, Snapshot
 from ...schemas.gathered import Gathered, Place, Said, Update
@@ -22,7 +19,7 @@ from ...schemas.memory import Asset, Consulted, Episode, owner_of
 from ...schemas.request import Request, Source
 from ..runtime.blobs.checksums import sha256
 from ..runtime.blobs.layout import original_ref
-from ..tasks.evidence import digest_of
+from ..tasks.evidence import digest_of, spilled
 from ..tasks.routing import analyst_topic
 from ..tasks.task import Task
 from .assets import damaged_refs
@@ -51,12 +48,12 @@ class _Chosen:
 async def gather(partition: PartitionIndex, task: Task) -> None:
     work = task.work
     data = await work.blob_step(steps.GATHERED, lambda: _gathered(partition, task))
-    request = Gathered.model_validate_json(data)
+    gathered = Gathered.model_validate_json(data)
     if steps.SNAPSHOT not in task.checkpoints:
-        await work.commit(steps.SNAPSHOT, Snapshot(run=work.run.id, sources=request.originals))
+        await work.commit(steps.SNAPSHOT, Snapshot(run=work.run.id, sources=gathered.originals))
     if steps.MATERIAL not in task.checkpoints:
-        await work.commit(steps.MATERIAL, Material(sources=request.evidence))
-    task = replace(task, _request=request)
+        await work.commit(steps.MATERIAL, Material(sources=gathered.evidence))
+    task = replace(task, _request=gathered)
     if task.ticket.stop_after == "material":
         return await task.end("paused")
     return await task.forward(await analyst_topic(task))
@@ -88,7 +85,8 @@ async def _gathered(partition: PartitionIndex, task: Task) -> bytes:
         lost |= missing
 
     choice = choice.within(await _sizes(task, chosen), task.services.settings.max_context_bytes)
-    chosen = chosen[: sum(map(len, choice.groups))]
+    kept = {path for group in choice.groups for path in group}
+    chosen = [one for one in chosen if one.asset.id in kept]
     # Before any of their words are stored, so that forgetting one finds this task.
     await record(task.services, _consulted(task, request, chosen))
     stored = await gather_or_cancel(_stored(task, one) for one in chosen)
@@ -154,19 +152,15 @@ async def _stored(task: Task, chosen: _Chosen) -> tuple[Original, Ref]:
     if (rebuilt := chosen.rebuilt) is not None:
         async with blobs.spills(task.work.subject.folder) as spills:
             if not rebuilt.is_whole:
-                text = await _written(task, rebuilt.text, spills / "text")
+                text = await spilled(task, rebuilt.text, spills / "text")
                 digest, media_type = await digest_of(text), rebuilt.media_type
                 await blobs.mark_used(tenant, digest, task.ticket.id)
                 await blobs.write({original_ref(tenant, digest): text})
-            decoded = await _written(task, rebuilt.evidence, spills / "evidence")
+            decoded = await spilled(task, rebuilt.evidence, spills / "evidence")
             ref = f"{task.work.subject.folder}/{await digest_of(decoded)}"
             await blobs.write({ref: decoded})
     size = await blobs.size(original_ref(tenant, digest))
     return Original(sha256=digest, bytes=size or 0, media_type=media_type), ref
-
-
-async def _written(task: Task, slices: Callable[[], Iterator[bytes]], file: Path) -> Data:
-    return await task.services.retry(lambda: asyncio.to_thread(gathered, slices(), file))
 
 
 def _id(asset: str) -> str:

@@ -18,7 +18,7 @@ from ..embedded.home import Home
 from ..retention.erase import forget
 from ..retention.purge import request_purge
 from ..retention.turns import for_each
-from ..runtime.blobs.failures import NotDeleted
+from ..runtime.blobs.failures import NotDeleted, is_full
 from ..runtime.runner import on_progress
 from ..runtime.services import Services
 from ..runtime.state.checkpoint_log import Subject
@@ -150,6 +150,10 @@ class PartitionIndex:
                 if self._file:
                     self._file.unlink(missing_ok=True)
                 raise Outage("index_unavailable", f"Rebuilding the index: {error}.") from None
+            except OSError as error:
+                if is_full(error):  # A long source is read into a temporary file.
+                    raise Outage("index_unavailable", f"The index: {error.strerror}.") from None
+                raise
 
         try:
             return await asyncio.wrap_future(self._thread.submit(in_thread))

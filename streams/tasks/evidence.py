@@ -1,14 +1,14 @@
 """A task's stored evidence: opening it, publishing it, and copying it into a report."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
-from ...processors.concurrency import gather_or_cancel
+from ...processors.concurrency import gather_or_cancel, uninterrupted
 from ...processors.events import event_bytes
 from ...processors.jobs import Packed, check_held
 from ...processors.stored import Data, Stored, gathered, too_much_evidence
@@ -121,14 +121,20 @@ async def report_spills(task: Task, sources: list[Packed]) -> AsyncGenerator[Pat
 
 async def evidence_file(task: Task, sources: list[Packed], spills: Path | None) -> Data:
     """The content of `evidence.jsonl`."""
+
+    def lines() -> Iterator[bytes]:
+        return chain.from_iterable(source.line() for source in sources)
+
     if spills is None:
-        return _lines(sources, None)
-    file = spills / "evidence.jsonl"
-    return await task.services.retry(lambda: asyncio.to_thread(_lines, sources, file))
+        return b"".join(lines())
+    return await spilled(task, lines, spills / "evidence.jsonl")
 
 
-def _lines(sources: list[Packed], file: Path | None) -> Data:
-    return gathered(chain.from_iterable(source.line() for source in sources), file)
+async def spilled(task: Task, slices: Callable[[], Iterable[bytes]], file: Path) -> Data:
+    """`gathered`, in a thread. One that outlived its task could write after a forget."""
+    return await task.services.retry(
+        lambda: uninterrupted(asyncio.to_thread(gathered, slices(), file))
+    )
 
 
 async def digest_of(data: Data) -> str:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ....schemas.analysis import Citation
-from ....schemas.evidence import Document
+from ....schemas.evidence import Block, Document
 from ....schemas.request import Speakers
 from ...language.tokens import vocabulary, words
 from ..extractive.excerpts import Excerpt, excerpts, in_english
@@ -65,6 +65,17 @@ def namings(documents: Sequence[Document]) -> Iterator[Citation]:
     for document in documents:
         *_, cues = _heard(document)
         yield from (said.cite() for cue in cues for said in cue.said)
+
+
+def doubts(whole: Document, part: Document) -> Iterator[Block]:
+    """What in the whole may speak against the names that a part of it gives."""
+    names: dict[str | None, str] = {one.label: one.name for one in _speakers(part, None)}
+    heard: set[str | None] = set()
+    for block in whole.blocks if names else ():
+        name = names.get(block.speaker)
+        if block.speaker not in heard or (name and _mentions(block.text, name)):
+            heard.add(block.speaker)
+            yield block
 
 
 def _heard(document: Document) -> tuple[set[str], list[_Turn], list[_Cue]]:

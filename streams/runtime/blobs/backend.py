@@ -6,12 +6,14 @@ import os
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from ....schemas.errors import Outage
 from . import s3
+from .copies import Copies
 
 T = TypeVar("T")
 
@@ -39,6 +41,10 @@ class Backend:
         self.fs = fs
         self.root = root.rstrip("/")
 
+    @cached_property
+    def _copies(self) -> Copies:
+        return Copies()
+
     def full(self, path: str) -> str:
         return f"{self.root}/{path}"
 
@@ -50,6 +56,7 @@ class Backend:
 
     def prepare(self) -> None:
         """Make the store, where that is ours to do. A bucket is its owner's to make."""
+        _ = self._copies  # A worker that starts clears up after one that was killed.
 
     def require(self) -> None:
         """A blob is missing only if the store is there."""
@@ -89,21 +96,21 @@ class Backend:
     @contextmanager
     def places(self, paths: Iterable[str]) -> Generator[dict[str, Path]]:
         """For each blob, the local file that holds it once it is fetched."""
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            yield {path: Path(folder, str(number)) for number, path in enumerate(paths)}
+        with tempfile.TemporaryDirectory(dir=self._copies.folder, ignore_cleanup_errors=True) as at:
+            yield {path: Path(at, str(number)) for number, path in enumerate(paths)}
 
     def fetch(self, path: str, place: Path) -> None:
         self.fs.get_file(self.full(path), str(place))
 
     def scratch(self, folder: str) -> Path:
         """A new local file, for a blob that will go into `folder`. The caller deletes it."""
-        descriptor, path = tempfile.mkstemp()
+        descriptor, path = tempfile.mkstemp(dir=self._copies.folder)
         os.close(descriptor)
         return Path(path)
 
     def spills(self, folder: str) -> Path:
-        """In the same way, a folder for several, which no other account can open."""
-        return Path(tempfile.mkdtemp())
+        """In the same way, a folder for several."""
+        return Path(tempfile.mkdtemp(dir=self._copies.folder))
 
     async def read_small(self, path: str) -> bytes | None:
         """The bytes, where a blob is so near and small that asking for them costs nothing."""

@@ -184,6 +184,15 @@ def test_a_name_that_a_later_stretch_contradicts_is_not_given(later, names):
     assert [one["name"] for one in found.data.get("speakers", [])] == names
 
 
+@pytest.mark.parametrize("against", ["Speaker 2: Ann had lunch.", "Ann: It rained.", None])
+def test_a_name_is_doubted_for_what_an_earlier_stretch_holds(against):
+    turns = [f"Speaker {1 + number % 2}: {line}" for number, line in enumerate(filler(600))]
+    turns[101] = against or turns[101]
+    turns[500:502] = "Speaker 1: Ann, what do you think?", "Speaker 2: It looks fine to me."
+    found = analysed(packed("\n\n".join(turns)), 4 * MOST, mode=TRANSCRIPTION)
+    assert [one["name"] for one in found.data.get("speakers", [])] == ["Ann"] * (not against)
+
+
 def test_a_mode_that_cannot_sift_refuses(monkeypatch):
     monkeypatch.setattr(jobs, "mode_named", lambda name: replace(mode_named(name), sift=None))
     with pytest.raises(CitestreamError, match=r"audio-transcription.*MAX_CONTEXT_BYTES"):

@@ -51,7 +51,12 @@ def test_what_an_analyst_cannot_hold_is_counted_as_left_out():
     choice = chosen(contracts(), "Which law governs?")
     cut = choice.within({path: 10 for [path] in choice.groups}, 25)
     assert (len(choice.groups), cut.groups, cut.left_out) == (4, choice.groups[:2], 2)
-    assert choice.within({path: 30 for [path] in choice.groups}, 25).groups == choice.groups[:1]
+
+
+def test_a_long_source_pushes_out_no_other():
+    choice = chosen(contracts(), "Which law governs?")
+    sizes = {path: size for [path], size in zip(choice.groups, (10, 30, 30, 10), strict=True)}
+    assert choice.within(sizes, 25).groups == [choice.groups[n] for n in (0, 1, 3)]
 
 
 @pytest.mark.parametrize(

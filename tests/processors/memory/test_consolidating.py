@@ -1,10 +1,14 @@
 from datetime import UTC, datetime
 
-from citestream.processors.memory.consolidating import consolidate
+import pytest
+
+from citestream.processors.memory.consolidating import consolidate, material
+from citestream.processors.memory.view import Memory
 from citestream.schemas.commands import Consolidate
-from citestream.schemas.memory import Asset, Observed
+from citestream.schemas.errors import CitestreamError
+from citestream.schemas.memory import Asset, Observed, owner_of
 from tests.support.analysis import LocalRuntime
-from tests.support.memory import SCOPE, noted
+from tests.support.memory import SCOPE, indexed, noted
 
 
 async def test_only_confirmed_facts_become_claims(server):
@@ -20,7 +24,15 @@ async def test_only_confirmed_facts_become_claims(server):
     found = [(asset, [record for record in records if isinstance(record, Observed)])]
     command = Consolidate(id="c", tenant="acme", scope=SCOPE)
     claims, rejected = await consolidate(
-        command, found, server.endpoint(), LocalRuntime(), datetime.now(UTC), 2**20
+        command, found, server.endpoint(), LocalRuntime(), datetime.now(UTC)
     )
     assert [claim.statement for claim in claims] == said[:1]
     assert [refusal.statement for refusal in rejected] == said[1:]
+
+
+def test_more_than_can_be_held_is_refused():
+    memory = Memory(indexed(noted("t", "The launch is in Lisbon.")), owner_of("acme", SCOPE))
+    command = Consolidate(id="c", tenant="acme", scope=SCOPE)
+    assert len(material(memory, command, 1000)) == 1
+    with pytest.raises(CitestreamError, match="Name fewer"):
+        material(memory, command, 100)

@@ -2,12 +2,17 @@
 
 import asyncio
 import errno
+import os
+import subprocess
+import sys
+import tempfile
 import threading
 
 import pytest
 
 from citestream.schemas.errors import CitestreamError, Outage
 from citestream.streams.runtime.blobs import durable
+from citestream.streams.runtime.blobs.copies import Copies
 from citestream.streams.runtime.blobs.layout import closing
 from citestream.streams.runtime.blobs.store import Blobs
 from citestream.streams.runtime.retry import OutageRetry
@@ -72,6 +77,20 @@ async def test_a_write_that_is_cancelled_cannot_land_later(monkeypatch):
     await asyncio.wait([writing])
     assert not ended and writing.cancelled()
     assert await blobs.find("acme/a") == b"text"
+
+
+def test_local_copies_are_private_and_go_once_their_process_is_dead(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    killed = (
+        f"import os; from {Copies.__module__} import Copies; "
+        "(own := Copies()).folder.joinpath('evidence').touch(); os._exit(0)"
+    )
+    live = Copies()
+    subprocess.run([sys.executable, "-c", killed], env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert len(list(tmp_path.rglob("evidence"))) == 1
+    later = Copies()
+    assert set(tmp_path.iterdir()) == {live.folder, later.folder}
+    assert later.folder.stat().st_mode & 0o077 == 0
 
 
 async def test_a_path_that_is_refused_fails_its_task_and_stops_no_worker(tmp_path):

@@ -13,6 +13,7 @@ async def test_an_object_cites_the_pixels_that_the_vision_model_saw(server):
     cited = {"sourceId": "doc", "location": "image:1", "quote": "", "sha256": picture().sha256}
     assert analyzed.analysis.data == {"objects": [seen | {"citations": [cited]}]}
     assert (analyzed.analyst, analyzed.analysis.summary) == ("scripted", "Two balls.")
+    assert any("nothing could check it" in line for line in analyzed.analysis.limitations)
 
 
 async def test_with_text_alone_nothing_is_guessed_about_the_picture(server):
