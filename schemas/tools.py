@@ -20,6 +20,8 @@ from pydantic import (
 from .config import Config
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+#: Blanking anything shorter would garble results.
+SHORTEST_SECRET = 4
 
 
 def _from_environment(value: object) -> object:
@@ -30,6 +32,15 @@ def _from_environment(value: object) -> object:
             raise ValueError(f"the environment variable {name} is not set")
         case _:
             return value
+
+
+def _blankable(value: SecretStr) -> SecretStr:
+    if 0 < len(value.get_secret_value().strip()) < SHORTEST_SECRET:
+        raise ValueError(
+            f"a secret under {SHORTEST_SECRET} characters cannot be kept out of results. "
+            "Lengthen it or, if it is no secret, write it in `public_headers`, the path or the step"
+        )
+    return value
 
 
 def _header(value: SecretStr) -> SecretStr:
@@ -47,7 +58,7 @@ def _origin(value: str) -> str:
 
 
 #: Text, or `{ env = "NAME" }`.
-Secret = Annotated[SecretStr, BeforeValidator(_from_environment)]
+Secret = Annotated[SecretStr, BeforeValidator(_from_environment), AfterValidator(_blankable)]
 #: Always with its port, so that two origins compare as text.
 Origin = Annotated[str, AfterValidator(_origin)]
 UrlPath = Annotated[str, Field(pattern=r"^/[^\s#]*$")]

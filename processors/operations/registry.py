@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,7 +15,7 @@ from ...schemas.tools import Tool
 from ..plugins import Registry
 from .arguments import check_arguments, check_signature
 from .kind import Done, Invocation, Kind, Signature, cannot_ask
-from .redaction import redact
+from .redaction import cleared, redact
 
 KINDS: Registry[Kind[Any]] = Registry("tools", Kind)
 
@@ -80,7 +79,7 @@ async def perform(tool: Tool, invocation: Invocation) -> Done:
         raise Outage("attempt_expired", "The attempt's deadline passed before it could start.")
     async with _guarded(tool, invocation):
         done = await kind_of(tool).perform(tool, invocation)
-    return replace(done, result=redact(tool, done.result))
+    return await _cleared(tool, done)
 
 
 async def ask(tool: Tool, invocation: Invocation) -> Done | None:
@@ -89,7 +88,11 @@ async def ask(tool: Tool, invocation: Invocation) -> Done | None:
         raise cannot_ask("receiver")
     async with _guarded(tool, invocation):
         done = await look_up(tool, invocation)
-    return done and replace(done, result=redact(tool, done.result))
+    return done and await _cleared(tool, done)
+
+
+async def _cleared(tool: Tool, done: Done) -> Done:
+    return await asyncio.to_thread(cleared, tool, done) if done.files else cleared(tool, done)
 
 
 @asynccontextmanager

@@ -1,7 +1,10 @@
 """Configured steps on one site, in a fresh headless Chromium."""
 
+import asyncio
 import os
 import shutil
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
 
 from ....schemas.errors import CitestreamError
 from ....schemas.tools import (
@@ -15,7 +18,6 @@ from .steps import (
     environment,
     script_signature,
     take_steps,
-    walled,
     without_default_port,
 )
 
@@ -39,7 +41,7 @@ async def perform(tool: BrowserTool, invocation: Invocation) -> Done:
     from playwright.async_api import Error, async_playwright
 
     home = (f"{without_default_port(tool.origin)}/", f"blob:{without_default_port(tool.origin)}/")
-    async with walled(tool.origin) as flags, async_playwright() as playwright:
+    async with _walled(tool.origin) as flags, async_playwright() as playwright:
         try:
             browser = await playwright.chromium.launch(
                 executable_path=tool.executable
@@ -63,6 +65,29 @@ async def perform(tool: BrowserTool, invocation: Invocation) -> Done:
 
 async def ask(tool: BrowserTool, invocation: Invocation) -> Done | None:
     return await ask_status(tool.status, invocation)
+
+
+@asynccontextmanager
+async def _walled(origin: str) -> AsyncGenerator[list[str]]:
+    """Chromium flags that send all but `origin` to a proxy that hangs up.
+
+    Playwright's request routing would miss redirects, WebSockets and the browser's own traffic.
+    """
+    wall = await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0)
+    direct = [origin, origin.replace("http", "ws", 1)]
+    try:
+        yield [
+            f"--proxy-server=http://127.0.0.1:{wall.sockets[0].getsockname()[1]}",
+            f"--proxy-bypass-list={';'.join(['<-loopback>', *direct])}",
+            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+            "--disable-quic",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+        ]
+    finally:
+        wall.close()
 
 
 KIND = Kind(BrowserTool, signature, perform, ask, needs=("playwright",), is_heavy=True)

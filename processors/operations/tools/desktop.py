@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,10 +18,10 @@ from ....schemas.tools import (
     Origin,
 )
 from ..kind import Done, Invocation, Kind, Signature
-from . import workspace
+from . import launcher, relay, workspace
 from .exchange import ask_status
 from .sandbox import LIBRARIES, jail
-from .steps import Scripted, environment, script_signature, take_steps, walled, without_default_port
+from .steps import Scripted, environment, script_signature, take_steps, without_default_port
 
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page
@@ -30,7 +31,7 @@ _SYSTEM = [
     *LIBRARIES,
     *("/usr/bin", "/usr/share", "/bin", "/sys/devices", "/var/cache/fontconfig"),
     *(f"/etc/{name}" for name in ("alternatives", "chromium", "chromium.d", "fonts", "localtime")),
-    *(f"/etc/{name}" for name in ("hosts", "nsswitch.conf", "resolv.conf", "ssl/certs")),
+    *(f"/etc/{name}" for name in ("hosts", "nsswitch.conf", "ssl/certs")),
 ]
 
 
@@ -44,7 +45,7 @@ class DesktopTool(Scripted):
     saves: list[FileName] = []
     """Files that the app must leave in its working folder."""
     display: str | None = None
-    """An X display. Left out, the worker's `DISPLAY`."""
+    """An X display to show the app on. Left out, each call gets a private one."""
 
 
 def signature(tool: DesktopTool) -> Signature:
@@ -62,8 +63,9 @@ async def perform(tool: DesktopTool, invocation: Invocation) -> Done:
         workspace.opened(tool.root, *names, create=True) as folder,
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
     ):
-        async with walled(tool.origin) as flags, async_playwright() as playwright:
-            command = _command(tool, tool.root.joinpath(*names), scratch)
+        handover = f"{scratch}/relay"
+        async with relay.relayed(tool.origin, handover) as flags, async_playwright() as playwright:
+            command = _command(tool, tool.root.joinpath(*names), scratch, handover)
             try:
                 # Over a pipe, since a debugging port would be open to every local user.
                 app = await playwright.chromium.launch_persistent_context(
@@ -79,6 +81,8 @@ async def perform(tool: DesktopTool, invocation: Invocation) -> Done:
                     timeout=invocation.seconds_left * 600,
                 )
                 page = await _window(app)
+                if tool.origin:
+                    await _tell_online(page)
             except Error:
                 raise Outage(
                     "receiver_unavailable",
@@ -96,26 +100,34 @@ async def ask(tool: DesktopTool, invocation: Invocation) -> Done | None:
     return await ask_status(tool.status, invocation)
 
 
-def _command(tool: DesktopTool, folder: Path, scratch: str) -> list[str]:
-    display = tool.display or os.environ.get("DISPLAY")
-    app = shutil.which(tool.command[0])
-    if not (display and app):
-        missing = "program for the tool's `command`" if display else "X display: set `display`"
-        raise CitestreamError("app_unavailable", f"The worker has no {missing}.")
-    authority = os.environ.get("XAUTHORITY") or str(Path.home() / ".Xauthority")
-    socket = f"/tmp/.X11-unix/X{display.rpartition(':')[2].partition('.')[0]}"
-    program = Path(app).resolve()
+def _command(tool: DesktopTool, folder: Path, scratch: str, handover: str) -> list[str]:
+    app = _installed(tool.command[0], "program for the tool's `command`")
+    python, library = Path(sys.executable).resolve(), Path(sys.base_prefix).resolve() / "lib"
+    readable = [*_SYSTEM, *tool.reads, app, python, library, launcher.__file__]
+    xvfb, settings = "", ["--setenv", "HOME", scratch]
+    if tool.display:
+        authority = os.environ.get("XAUTHORITY") or str(Path.home() / ".Xauthority")
+        number = tool.display.rpartition(":")[2].partition(".")[0]
+        readable += [f"/tmp/.X11-unix/X{number}", authority]
+        settings += ["--setenv", "DISPLAY", tool.display, "--setenv", "XAUTHORITY", authority]
+    else:
+        readable.append(xvfb := _installed("Xvfb", "Xvfb: install it, or set `display`"))
     return [
-        *jail([*_SYSTEM, *tool.reads, program, socket, authority], scratch_mb=512),
-        *(["--share-net"] if tool.origin else []),
+        *jail(readable, scratch_mb=512),
         *("--bind", str(folder), str(folder), "--bind", scratch, scratch, "--remount-ro", "/"),
-        *("--chdir", str(folder), "--setenv", "HOME", scratch),
-        *("--setenv", "DISPLAY", display, "--setenv", "XAUTHORITY", authority),
-        *("--", str(program), *tool.command[1:], f"--user-data-dir={scratch}/profile"),
+        *("--chdir", str(folder), *settings, "--", str(python), "-IS", launcher.__file__),
+        *(xvfb, handover if tool.origin else "", str(relay.PORT)),
+        *(app, *tool.command[1:], f"--user-data-dir={scratch}/profile"),
         *("--no-first-run", "--password-store=basic", "--disable-gpu"),
         # Chromium refuses to use its sandbox as root.
         *(["--no-sandbox"] if os.geteuid() == 0 else []),
     ]
+
+
+def _installed(name: str, missing: str) -> str:
+    if found := shutil.which(name):
+        return str(Path(found).resolve())
+    raise CitestreamError("app_unavailable", f"The worker has no {missing}.")
 
 
 async def _window(app: "BrowserContext") -> "Page":
@@ -124,6 +136,15 @@ async def _window(app: "BrowserContext") -> "Page":
     if page.url.startswith("chrome-error:"):
         raise Outage("receiver_unavailable", "The app could not load its first page.")
     return page
+
+
+async def _tell_online(page: "Page") -> None:
+    """With only a loopback, Chromium tells pages that they are offline. Some then save nothing."""
+    session = await page.context.new_cdp_session(page)
+    # It overrides that only on a network that is said to be slower than it is.
+    network = {"offline": False, "latency": 1, "downloadThroughput": -1, "uploadThroughput": -1}
+    for method, given in (("enable", {}), ("emulateNetworkConditions", network)):
+        await session.send(f"Network.{method}", given)  # pyright: ignore[reportUnknownMemberType]
 
 
 def _home(tool: DesktopTool, first: str) -> tuple[str, ...]:

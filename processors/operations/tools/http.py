@@ -13,7 +13,6 @@ from ....schemas.tools import (
 )
 from ..arguments import as_text, check_path, fill_path, placeholders
 from ..kind import Done, Invocation, Kind, Signature, too_large
-from ..redaction import redact
 from .exchange import check_status, exchange, look_up
 
 
@@ -52,8 +51,6 @@ async def perform(tool: HttpTool, invocation: Invocation) -> Done:
     check_status(reply, _acts(tool))
     if reply.file:
         name, content = reply.file
-        # Latin-1 maps bytes to characters and back, so only a secret changes.
-        content = str(redact(tool, content.decode("latin-1"))).encode("latin-1")
         return Done({"status": reply.status, "body": None, "file": name}, {name: content})
     if not reply.too_large:
         return Done({"status": reply.status, "body": reply.body})

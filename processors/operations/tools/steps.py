@@ -3,8 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import AsyncGenerator, Callable
-from contextlib import asynccontextmanager
+import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
@@ -21,12 +21,16 @@ from ....schemas.tools import (
 )
 from ..arguments import check_path, fill, fill_path, placeholders
 from ..kind import MAX_RESULT_BYTES, Done, Invocation, Signature, too_large
+from ..redaction import forms_of
+from .screenshots import screenshot
 from .workspace import check_size
 
 if TYPE_CHECKING:
-    from playwright.async_api import Dialog, Page
+    from playwright.async_api import Dialog, Page, Request, Response
 
 _LOAD_SECONDS = 30
+#: A page may send its request a moment after the click, or after another request.
+_QUIET_SECONDS = 1
 # Even typing can have an effect, on a page that saves as one types.
 _LOOKING = {"goto", "expect", "read"}
 # What a form's field shows is its value, and no part of the page's text.
@@ -100,6 +104,54 @@ class _Dialogs:
         )
 
 
+class _Traffic:
+    """The requests to the origin that steps set off. Closing the window would cut them short."""
+
+    def __init__(self, page: "Page", origin: str) -> None:
+        self._home = f"{without_default_port(origin)}/"
+        self._open: set[Request] = set()
+        self._faults: list[str] = []
+        self._stirred: float | None = None
+        page.context.on("request", self._sent)
+        page.context.on("response", self._answered)
+        page.context.on("requestfailed", lambda request: self._ended(request, "broke off"))
+
+    def step_acts(self) -> None:
+        self._faults, self._stirred = [], time.monotonic()
+
+    async def settle(self, seconds: float, is_proven: bool) -> CitestreamError | None:
+        """`is_proven`: a step saw the work done, so that only a write is worth waiting for."""
+        limit, quiet = time.monotonic() + seconds, 0 if is_proven else _QUIET_SECONDS
+        while self._stirred is not None and (now := time.monotonic()) < limit:
+            awaited = any(one.method != "GET" or not is_proven for one in self._open)
+            if not awaited and now >= self._stirred + quiet:
+                break
+            await asyncio.sleep(0.05)
+        for request in list(self._open):
+            self._ended(request, "got no answer")
+        if is_proven or not self._faults:
+            return None
+        return CitestreamError(
+            "ambiguous_reply",
+            f"{self._faults[0]} If the steps work even so, end with an `expect` that shows it.",
+        )
+
+    def _sent(self, request: "Request") -> None:
+        is_ours = request.url.startswith(self._home) and request.resource_type != "ping"
+        if is_ours and self._stirred is not None:
+            self._open.add(request)
+
+    def _answered(self, response: "Response") -> None:
+        self._ended(response.request, f"got a {response.status}" if response.status >= 400 else "")
+
+    def _ended(self, request: "Request", fault: str) -> None:
+        if request in self._open:
+            self._open.remove(request)
+            self._stirred = time.monotonic()
+            if fault and request.method != "GET":
+                self._faults.append(f"The page's {request.method} request {fault}.")
+
+
 def script_signature(tool: Scripted, summary: str, effect: str | None) -> Signature:
     paths = [step.value for step in tool.steps if step.do == "goto"]
     in_paths = set(PLACEHOLDER.findall(" ".join(paths))) & tool.parameters.keys()
@@ -119,29 +171,6 @@ def acts(tool: Scripted) -> bool:
 def environment() -> dict[str, str | float | bool]:
     """None of the worker's own secrets."""
     return {name: os.environ[name] for name in ("PATH", "LANG", "TZ") if name in os.environ}
-
-
-@asynccontextmanager
-async def walled(origin: str | None) -> AsyncGenerator[list[str]]:
-    """Chromium flags that send all but `origin` to a proxy that hangs up.
-
-    Playwright's request routing would miss redirects, WebSockets and the browser's own traffic.
-    """
-    wall = await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0)
-    direct = [origin, origin.replace("http", "ws", 1)] if origin else []
-    try:
-        yield [
-            f"--proxy-server=http://127.0.0.1:{wall.sockets[0].getsockname()[1]}",
-            f"--proxy-bypass-list={';'.join(['<-loopback>', *direct])}",
-            "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-            "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-            "--disable-quic",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--disable-sync",
-        ]
-    finally:
-        wall.close()
 
 
 def without_default_port(origin: str) -> str:
@@ -179,9 +208,9 @@ async def take_steps(
             else None
         ),
     )
-    dialogs = _Dialogs()
+    dialogs, traffic = _Dialogs(), _Traffic(page, origin)
     page.on("dialog", dialogs.answer)
-    acted = bool(tool.effects)
+    acted, is_proven = bool(tool.effects), False
     for number, step in enumerate(tool.steps, 1):
         failure = None
         dialogs.expected += [] if step.accept is None else [step.accept]
@@ -189,8 +218,15 @@ async def take_steps(
             if step.do not in _LOOKING:
                 # An element that never appears has not been touched.
                 await page.locator(step.on).wait_for()
-                acted = True
+                acted, is_proven = True, False
+                traffic.step_acts()
             await _take(page, step, values, origin, read, files)
+            is_proven |= step.do in {"expect", "download"}
+            # Leaving the page cuts its requests short, as closing it does.
+            if number == len(tool.steps) or tool.steps[number].do == "goto":
+                seconds = min(tool.step_timeout, invocation.seconds_left / 2)
+                unclear = await traffic.settle(seconds, is_proven)
+                failure = unclear if number == len(tool.steps) else None
         except Error as error:
             failure = CitestreamError("step_failed", cause(error))
             if step.do == "goto" and "net::ERR_" in failure.message:
@@ -208,7 +244,7 @@ async def take_steps(
         for step in tool.steps
         if step.on and tool.secrets.keys() & PLACEHOLDER.findall(step.value)
     ]
-    files["screenshot.png"] = await page.screenshot(mask=hidden)
+    files["screenshot.png"] = await screenshot(page, hidden, forms_of(tool))
     # The last step's dialog may open a moment after it.
     if failure := dialogs.failure():
         raise (RetryableError if acted else CitestreamError)(failure.code, failure.message)

@@ -180,11 +180,13 @@ async def fetched(header, body, **settings):
         return await perform(tool("http", origin=origin, **settings))
 
 
-async def test_a_body_that_is_not_text_comes_whole_as_a_file_without_secrets():
+async def test_a_body_that_is_not_text_comes_whole_as_a_file_unless_it_holds_a_secret():
     pdf, secret = b"%PDF-1.7\n\xe2\xe3\x00\xff", {"X-Key": "tok-123"}
-    done = await fetched("Content-Type: application/pdf", pdf + b"tok-123", headers=secret)
+    done = await fetched("Content-Type: application/pdf", pdf, headers=secret)
     assert done.result == {"status": 200, "body": None, "file": "response.pdf"}
-    assert done.files == {"response.pdf": pdf + b"[secret]"}
+    assert done.files == {"response.pdf": pdf}
+    done = await fetched("Content-Type: application/pdf", pdf + b"tok-123", headers=secret)
+    assert (done.result["withheld"], done.files) == (["response.pdf"], {})
 
 
 async def test_a_body_that_was_compressed_unasked_is_inflated_up_to_the_cap():

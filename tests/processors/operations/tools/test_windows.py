@@ -1,9 +1,12 @@
 """The browser and desktop tools, which take the same steps."""
 
 import asyncio
+import io
 import subprocess
+import threading
 
 import pytest
+from PIL import Image
 
 from citestream.schemas.errors import Outage, RetryableError
 from tests.support.operations import (
@@ -96,6 +99,66 @@ async def test_a_dialog_is_accepted_only_if_the_step_expects_it_and_else_fails_i
     assert "Delete order 7?" in caught.value.message
 
 
+async def test_a_screenshot_shows_no_secret_wherever_the_page_repeats_it(sites):
+    page = """<body style="height: 2000px"><p style="margin-top: 900px; color: #00f">Welcome</p>
+        <style>#css::after { content: attr(title) } .red * { color: red }</style>
+        <div class="red"><p>You typed pass-123.</p><p><b>pass</b>-<i>123</i></p>
+        <p style="width: 9px; white-space: nowrap; text-transform: uppercase">pass-123</p>
+        <p id="css" title="pass-123"></p><input value="pass-123"><input placeholder="pass-123">
+        <textarea>pass-123</textarea><select><option>pass-123</select>
+        <p id="host"></p><svg height="20"><text y="15" fill="red">pass-123</text></svg>
+        <iframe srcdoc="<p style='color: red'>pass-123"></iframe>
+        <iframe sandbox srcdoc="<p style='color: red'>pass-123"></iframe></div>
+        <style>::placeholder { color: red }</style>
+        <script>host.attachShadow({mode: "closed"}).append("pass-123"); scrollTo(0, 850)</script>"""
+    sites[0].routes["/"] = 200, page
+    shop = tool("browser", origin=sites[0].origin, steps=[GO], secrets={"password": "pass-123"})
+    shot = Image.open(io.BytesIO((await perform(shop)).files["screenshot.png"])).convert("RGB")
+    colours = [colour for _, colour in shot.getcolors(2**24)]
+    assert not [(r, g, b) for r, g, b in colours if r > 240 and max(g, b) < 60]
+    assert [(r, g, b) for r, g, b in colours if b > 240 and max(r, g) < 60]
+
+
+async def test_a_download_that_holds_a_secret_is_withheld(sites):
+    links = '<a id="a" href="/a" download>A</a><a id="b" href="/b" download>B</a>'
+    sites[0].routes = {"/": (200, links), "/a": (200, "key,pass-123"), "/b": (200, "total,7")}
+    steps = [GO, *({"do": "download", "on": f"#{one}", "value": f"{one}.csv"} for one in "ab")]
+    secrets = {"password": "pass-123"}
+    done = await perform(tool("browser", origin=sites[0].origin, steps=steps, secrets=secrets))
+    assert done.result["withheld"] == ["a.csv"]
+    assert done.files.keys() == {"b.csv", "screenshot.png"}
+
+
+def paying(site, *then, **settings):
+    click = "fetch('/token').then(() => fetch('/pay', {method: 'POST'})); this.innerText = 'Sent'"
+    site.routes["/"] = 200, f'<button onclick="{click}">Pay</button>'
+    steps = [GO, {"do": "click", "on": "button"}, *then]
+    return perform(tool("browser", origin=site.origin, steps=steps, **settings))
+
+
+async def test_the_browser_stays_open_for_the_last_clicks_requests(sites):
+    site, slow = sites[0], threading.Event()
+    site.routes = {"/token": lambda _: slow.wait(1.5) or (200, {}), "/pay": (200, {})}
+    await paying(site)
+    assert ("POST", "/pay") in [seen[:2] for seen in site.seen]
+
+
+@pytest.mark.parametrize("answer", [None, (500, {}), "never"], ids=["cut", "500", "never"])
+async def test_a_last_click_whose_request_does_not_succeed_is_unclear(sites, answer):
+    site, release = sites[0], threading.Event()
+    site.routes["/pay"] = (lambda _: release.wait() and None) if answer == "never" else answer
+    try:
+        with raises("ambiguous_reply", RetryableError):
+            await paying(site, step_timeout=3)
+    finally:
+        release.set()
+
+
+async def test_an_expect_after_the_last_click_decides_whether_it_worked(sites):
+    done = await paying(sites[0], {"do": "expect", "on": "button", "value": "Sent"})
+    assert done.result == {"title": "", "read": {}}
+
+
 async def test_a_site_that_is_down_is_an_outage(sites):
     sites[0].stop()
     with raises("receiver_unavailable", Outage):
@@ -144,6 +207,29 @@ async def test_the_app_neither_navigates_nor_writes_outside(tmp_path, display, s
     assert not sites[1].seen
     assert not outside.exists() and list(page.parent.iterdir()) == [page]
     assert (tmp_path / "root/acme/task-1/k1/mine").exists()
+
+
+@needs("bwrap", "Xvfb", "xwininfo", "bash")
+async def test_the_app_gets_its_own_display_and_no_network_but_its_origin(
+    tmp_path, display, sites, monkeypatch
+):
+    site, other = sites
+    monkeypatch.setenv("DISPLAY", display)
+    site.routes["/"] = 200, "<p onclick='this.innerText = navigator.onLine'>Ask</p>"
+    # As an Electron main process might.
+    script = f"""(echo 'GET / HTTP/1.0\n' > /dev/tcp/127.0.0.1/{other.port}) && touch network
+        exec chromium --app={site.origin} "$@" """
+    steps = [{"do": "click", "on": "p"}, {"do": "read", "on": "p", "value": "online"}]
+    table = {"command": ["bash", "-c", script, "app"], "root": str(tmp_path), "steps": steps}
+    reading = asyncio.create_task(perform(tool("desktop", origin=site.origin, **table), "k1"))
+    windows = set()
+    while not reading.done():
+        look = ["xwininfo", "-display", display, "-root", "-children"]
+        windows.add(b" 0 children" not in subprocess.check_output(look))
+        await asyncio.sleep(0.1)
+    assert (await reading).result["read"] == {"online": "true"}
+    reached = (tmp_path / "acme/task-1/k1/network").exists()
+    assert (reached, windows) == (False, {False})
 
 
 @needs("bwrap")
