@@ -9,7 +9,7 @@ import secrets
 import time
 from collections.abc import Generator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...processors.operations import registry
 from ...processors.operations.kind import Done, Invocation
@@ -60,6 +60,8 @@ class Action:
     operation: Operation
     call: Call
     tools: registry.Toolbox
+    _deadlines: dict[str, float] = field(default_factory=dict[str, float])
+    """Those of our own attempts, by nonce, in monotonic time."""
 
     async def carry_out(self, paused: bool) -> Detail | None:
         """The call's result, or None if it is `paused` with nothing done."""
@@ -109,6 +111,7 @@ class Action:
             deadline=time.time() + tool.timeout,
             repeatable=registry.is_repeatable(tool),
         )
+        self._deadlines[ours.nonce] = time.monotonic() + tool.timeout
         await self.work.commit(steps.ATTEMPT / number, ours)
         if self.work.checkpoints[steps.ATTEMPT / number] != ours:
             return None
@@ -136,7 +139,7 @@ class Action:
             "attempt_unsettled", "The call's outcome was not recorded."
         )
         try:
-            done = None if attempt.repeatable else await self._ask(attempt)
+            done = None if attempt.repeatable else await self._ask(number)
         except CitestreamError as error:
             # Whoever made the attempt may have recorded its result while we waited.
             await self.work.commit(steps.UNKNOWN / number, Mark())
@@ -153,10 +156,10 @@ class Action:
         else:
             await self._close(number, "lost", Detail(error=failure(unclear, self.work.stage)))
 
-    async def _ask(self, attempt: Attempt) -> Done | None:
+    async def _ask(self, number: int) -> Done | None:
         if (tool := self.tools.get(self.call.tool)) is None:
             raise CitestreamError("tool_not_allowed", "The tool is no longer configured.")
-        await asyncio.sleep(max(attempt.deadline + tool.settle - time.time(), 0))
+        await asyncio.sleep(max(self._seconds_left(tool, number) + tool.settle, 0))
 
         async def ask() -> Done | None:
             try:
@@ -167,6 +170,17 @@ class Action:
                 raise Outage(error.code, error.message) from None
 
         return await OutageRetry(tool.patience)(ask)
+
+    def _seconds_left(self, tool: Tool, number: int) -> float:
+        """No less than an attempt has until its deadline, however its maker's clock is set."""
+        attempt = self.work.checkpoints[steps.ATTEMPT / number]
+        if attempt.nonce in self._deadlines:
+            return self._deadlines[attempt.nonce] - time.monotonic()
+        stated = attempt.deadline - time.time()
+        if steps.UNKNOWN / number in self.work.checkpoints:  # An earlier run has waited it out.
+            return stated
+        # It began before now. What it states counts too, since `timeout` may have been longer then.
+        return max(tool.timeout, stated)
 
     async def _back_off(self, tool: Tool, number: int) -> None:
         """Pause before another attempt, or raise the last error if this run has tried enough."""

@@ -2,12 +2,15 @@
 
 import asyncio
 import threading
+import time
 
 import pytest
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from citestream.processors.operations.registry import load_tools
-from citestream.schemas.attempts import Kept
+from citestream.processors.operations.rules import key_of
+from citestream.schemas import steps
+from citestream.schemas.attempts import Attempt, Kept
 from citestream.schemas.checkpoints import Run
 from citestream.schemas.operations import Call, Operation, Plan
 from citestream.streams import topics
@@ -19,7 +22,7 @@ from citestream.streams.runtime.retry import OutageRetry
 from citestream.streams.runtime.runner import Work
 from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import Subject
-from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, receipts
+from tests.support.operations import TEAM, MailServer, Site, Tickets, operation, perform, receipts
 from tests.support.pipeline import eventually
 
 NOTE = {"to": TEAM, "subject": "Pilot", "body": "It runs in Sheffield."}
@@ -86,6 +89,25 @@ async def test_of_two_workers_that_both_think_they_hold_the_lease_one_sends(depl
         rivals = [Action(w, Folder(w), asked, asked.call, tools) for w in works]
         first, second = await asyncio.gather(*(one.carry_out(paused=False) for one in rivals))
     assert first == second and len(mail.messages) == 1
+
+
+async def test_an_attempt_by_a_worker_whose_clock_is_behind_is_given_its_time(deploy, mail):
+    settings = deploy().settings
+    tools = load_tools({"acme": {"mail": mail.table(timeout=3, settle=0)}})["acme"]
+    asked = Operation.model_validate(operation("mail", NOTE))
+    subject = Subject("operation", "acme", asked.id)
+    theirs = Attempt(nonce="theirs", deadline=time.time() - 3600, repeatable=False)
+
+    async def send_slowly():
+        await asyncio.sleep(0.5)
+        await perform(tools["mail"], key_of(asked), **NOTE)
+
+    async with open_services(settings, OutageRetry(), Pools.of(settings)) as services:
+        found = await services.log.commit(subject, steps.ATTEMPT / 1, theirs)
+        work = Work(services, subject, Run("0-0", 0), "operate", found)
+        ours = Action(work, Folder(work), asked, asked.call, tools)
+        detail, _ = await asyncio.gather(ours.carry_out(paused=False), send_slowly())
+    assert (detail.witness, len(mail.messages)) == ("lookup", 1)
 
 
 async def test_replaying_the_topic_sends_nothing_and_resumes_nothing(deploy, mail):
