@@ -197,6 +197,8 @@ class Remains(Event):
     digests: list[str] = []
     unknown_digests: bool = False
     """Whether it may have kept bytes that no checkpoint names."""
+    named_paths: Sparse[bool] = None
+    """Whether it named files in the sources folder, which are not ours to delete."""
     context: list[str] = []
     keys: dict[str, list[str]] = {}
     """For each compacted topic."""
@@ -304,7 +306,14 @@ class Consolidated(Model):
 class Remnant(Model):
     """Something that an erasure left, and why."""
 
-    code: Literal["shared_bytes", "operation_effects", "dead_letters", "broker_disk"]
+    code: Literal[
+        "shared_bytes",
+        "operation_effects",
+        "source_files",
+        "old_versions",
+        "dead_letters",
+        "broker_disk",
+    ]
     message: str
 
 

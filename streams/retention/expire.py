@@ -24,6 +24,7 @@ from .freed import mark_freed, without_marks
 from .purge import answer_when_purged, request_purge
 from .queued import mark_queued
 from .remains import scope_of
+from .remnants import old_versions
 from .sources import release
 from .turns import EXPIRY, alone, for_each
 
@@ -53,7 +54,9 @@ async def carry_out(services: Services, command: Expire, at: int) -> Erasure:
         done = Erasure(hard=True, tasks=await _expire(services, cutoff, at))
     except Exception as error:  # Its sender hears of a bug, which another try would not mend.
         raise as_known(error) from None
-    return await answer_when_purged(services, command.id, done) if done.tasks else done
+    if not done.tasks:
+        return done
+    return await answer_when_purged(services, command.id, done.leaving(*old_versions(services)))
 
 
 async def follow_policy(lane: Lane) -> NoReturn:

@@ -41,6 +41,7 @@ async def survey(services: Services, subject: Subject, found: Checkpoints) -> li
         replay_of=binding.replay_of if binding else None,
         digests=sorted(digests),
         unknown_digests=any(one.path for one in sources) and not _first_run_took_snapshot(found),
+        named_paths=any(one.path for one in sources) or None,
         context=material.sources if material else [],
         keys=keys,
     )

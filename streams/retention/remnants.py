@@ -42,13 +42,16 @@ async def remnants(
     services: Services, tenant: str, erased: Iterable[Subject], named: Collection[str]
 ) -> list[Remnant]:
     """What is left of tasks and operations, and of the sources whose hashes are `named`."""
-    digests, effects = set(named), set[str]()
+    digests, effects, by_path = set(named), set[str](), set[str]()
 
     async def look(subject: Subject) -> None:
         found = await services.log.read(subject)
         if any(not one.repeatable for one in found.under(steps.ATTEMPT).values()):
             effects.add(subject.id)
-        for digest in {one for had in found.under(steps.REMAINS).values() for one in had.digests}:
+        remains = found.under(steps.REMAINS).values()
+        if any(had.named_paths and not had.replay_of for had in remains):
+            by_path.add(subject.id)
+        for digest in {one for had in remains for one in had.digests}:
             # One that has this marker is another source of the task, and is still remembered.
             if (users := await users_of(services, tenant, digest)) and (
                 subject.id + FOR_MEMORY not in users
@@ -65,6 +68,13 @@ async def remnants(
             "Files that they wrote in a tool's workspace, and what they sent, are yours to delete."
         )
         left.append(Remnant(code="operation_effects", message=message))
+    if by_path:
+        message = (
+            f"These tasks named files under CITESTREAM_SOURCES: {_some(by_path)}. "
+            "Citestream only reads there, so the files are yours to delete."
+        )
+        left.append(Remnant(code="source_files", message=message))
+    left += old_versions(services)
     if await _has_dead_letters(services):
         message = (
             "The topic dead-letters holds records that named no task, so there is no telling "
@@ -72,6 +82,16 @@ async def remnants(
         )
         left.append(Remnant(code="dead_letters", message=message))
     return left
+
+
+def old_versions(services: Services) -> list[Remnant]:
+    if services.blobs.uri("").startswith(("file:", "s3:")):
+        return []
+    message = (
+        "The blob store is neither a folder nor S3, so only current files were deleted. "
+        "Any old versions or deleted files that it keeps are yours to delete."
+    )
+    return [Remnant(code="old_versions", message=message)]
 
 
 async def _shared(services: Services, tenant: str, digests: set[str]) -> list[Remnant]:

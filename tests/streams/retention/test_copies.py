@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,10 @@ from citestream.schemas.memory import Forgotten, key_of, owner_of
 from citestream.schemas.request import Scope
 from citestream.streams import topics
 from citestream.streams.client import Selection
+from citestream.streams.retention.remnants import remnants
+from citestream.streams.runtime.blobs.store import Blobs
+from citestream.streams.runtime.retry import OutageRetry
+from citestream.streams.runtime.services import Pools, open_services
 from citestream.streams.runtime.state.checkpoint_log import Subject
 from tests.support.memory import compacted, rare_word, refusal, scoped, someone, traces
 from tests.support.operations import operation
@@ -121,6 +126,24 @@ async def test_operations_go_with_their_task_or_by_their_own_id(deploy, tmp_path
         assert early["id"] in stays["operation_effects"]
         await client.forget(operation_id=loose["id"], tenant="acme", hard=True)
     assert not traces(deployment.blobs, word) and not await compacted(deployment, word)
+
+
+async def test_a_file_that_was_read_by_its_path_is_named_as_staying(pipeline, client, word):
+    file = pipeline.source(f"{word}.txt", f"Apple {word}.")
+    outcome = await client.run(request(sources=[{"id": "s", "path": file.name}]))
+    for _ in range(2):
+        done = await client.forget(task_id=outcome.task_id, tenant="acme", hard=True)
+        stays = {one.code: one.message for one in done.stays}
+        assert outcome.task_id in stays["source_files"] and "old_versions" not in stays
+    assert file.exists() and not await compacted(pipeline, word)
+
+
+@pytest.mark.parametrize(("url", "codes"), [("memory://blobs", ["old_versions"]), ("s3://b/c", [])])
+async def test_a_store_whose_old_versions_we_cannot_delete_is_named(deploy, url, codes):
+    settings = deploy().settings
+    async with open_services(settings, OutageRetry(), Pools.of(settings)) as services:
+        elsewhere = replace(services, blobs=Blobs(url, OutageRetry()))
+        assert [one.code for one in await remnants(elsewhere, "acme", [], [])] == codes
 
 
 async def test_a_refused_upload_is_not_kept_or_goes_with_what_it_was_sent_for(
