@@ -122,19 +122,24 @@ def _address(recipient: Recipient) -> str:
 
 
 def _body(message: oxmsg.Message, job: Job) -> Message:
-    part, properties = EmailMessage(), message.properties
+    plain, rich, properties = EmailMessage(), EmailMessage(), message.properties
+    check_held(message.body or "", _GROWTH, job)
+    plain.set_content(message.body or "")
     if page := properties.binary_prop_value(constants.PID_HTML):
         check_held(page.decode("latin-1"), _GROWTH, job)
-        part.set_content(page, "text", "html", params={"charset": properties.body_encoding})
+        rich.set_content(page, "text", "html", params={"charset": properties.body_encoding})
     elif page := message.html_body:
         check_held(page, _GROWTH, job)
-        part.set_content(page, "html")
-    elif message.body or not (rich := properties.binary_prop_value(constants.PID_RTF_COMPRESSED)):
-        check_held(message.body or "", _GROWTH, job)
-        part.set_content(message.body or "")
+        rich.set_content(page, "html")
+    elif message.body or not (rtf := properties.binary_prop_value(constants.PID_RTF_COMPRESSED)):
+        return plain
     else:
-        part.set_content(compressed_rtf.decompress(rich), "application", "rtf", filename="body.rtf")
-    return part
+        rich.set_content(compressed_rtf.decompress(rtf), "application", "rtf", filename="body.rtf")
+        return rich
+    both = Message()
+    both["Content-Type"] = "multipart/alternative"
+    both.set_payload([plain, rich])
+    return both
 
 
 def _attachment(attachment: Attachment, file: Compound) -> Message:

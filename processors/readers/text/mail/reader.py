@@ -4,24 +4,29 @@ import quopri
 import re
 from collections.abc import Iterator
 from email.message import Message
+from html import unescape
+from itertools import chain
 from typing import IO, cast
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import Gap
 from ...common.encoding import decode
-from ...common.items import Enclosed, Item, Passage, Unread, collect, numbered
+from ...common.items import Enclosed, Item, Omitted, Passage, Unread, collect, numbered, text_of
 from ...contract import Job, Piece, Reading
 from ...formats import MAIL
 from .. import plain
 from ..html import inline_pictures
 from ..html import reader as html
 from . import quotes
+from .alternatives import says_more
 from .parsing import parsed
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _WRAPPED = re.compile(r"=(?:[ \t]+\r?\n|[ \t]*\r(?!\n))")
 _ENCODING = "Content-Transfer-Encoding"
 _SIGNATURES = ("pkcs7-signature", "x-pkcs7-signature", "pgp-signature")
+_OTHER_VERSION = Omitted("Text that is only in another version of the mail's body")
+_CAPTION = re.compile(r"""(?i)\b(?:alt|title)=("[^"]{1,500}|'[^']{1,500})|<title>([^<]{1,500})""")
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -41,8 +46,7 @@ def enclosed_in(message: Message, key: str) -> bytes:
     parts = list(message.walk())
     if key.isdigit():
         return _payload(parts[int(key)])
-    pages = (_text(part) for part in parts if part.get_content_type() == "text/html")
-    return inline_pictures.find(pages, key)
+    return inline_pictures.find(_pages(message), key)
 
 
 def _mail(job: Job) -> Message:
@@ -75,6 +79,9 @@ def _body(part: Message, keys: dict[int, str]) -> Iterator[Item]:
         options = [list(_body(one, keys)) for one in children if not _is_other_rendering(one)]
         worded = [items for items in options if any(isinstance(item, Passage) for item in items)]
         yield from (worded or options or [[]])[-1]
+        others = (text_of(item) for items in worded[:-1] for item in items)
+        if worded[1:] and says_more(others, chain(map(text_of, worded[-1]), _captions(part))):
+            yield _OTHER_VERSION
         yield from (item for items in options for item in items if isinstance(item, Enclosed))
     elif children:
         yield from (item for child in children for item in _body(child, keys))
@@ -86,6 +93,15 @@ def _body(part: Message, keys: dict[int, str]) -> Iterator[Item]:
         yield from (Unread(gap.code) for gap in doubts)
     elif part.get_content_subtype() not in _SIGNATURES:
         yield _attachment(part, keys[id(part)])
+
+
+def _pages(message: Message) -> Iterator[str]:
+    return (_text(part) for part in message.walk() if part.get_content_type() == "text/html")
+
+
+def _captions(part: Message) -> Iterator[str]:
+    """A plain version has these in place of the pictures."""
+    return (unescape("".join(found)) for page in _pages(part) for found in _CAPTION.findall(page))
 
 
 def _is_other_rendering(part: Message) -> bool:

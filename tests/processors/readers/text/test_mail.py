@@ -160,3 +160,59 @@ def test_an_encoding_is_known_whatever_follows_its_name(after):
     data = with_attachment().replace(b"base64", b"Base64" + after)
     data = data.replace(b"printable", b"printable" + after)
     assert texts(read_bytes(data, "a.eml")) == texts(read_bytes(with_attachment(), "a.eml"))
+
+
+TERMS = "The rent is due on 1 March, and the deposit is held by the agent."
+ACCOUNT = "Please pay into our new account at Northern Bank."
+
+
+def in_two_versions(plain, page):
+    message = mail(plain)
+    message.add_alternative(page, subtype="html")
+    return read(message)
+
+
+@pytest.mark.parametrize(
+    "plain",
+    [f"{TERMS} {ACCOUNT}", ACCOUNT, f"{TERMS}\n\n> {ACCOUNT}", "请把租金汇入我们的新账户。"],
+)
+def test_text_that_only_the_plain_version_holds_is_noted(plain):
+    decoded = in_two_versions(plain, f"<p>{TERMS}")
+    assert texts(decoded)[2:] == [TERMS]
+    assert decoded.notes == [
+        "Text that is only in another version of the mail's body was left out, at paragraph:3."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("plain", "page"),
+    [
+        (
+            "*Rent* is due on\n1 March <https://a.example/x/y/z?b=c&d=e>",
+            "<b>Rent</b> is due on 1 March",
+        ),
+        ("[image: Our new office by the river in Leith]\n[cid:a1.b2@c3.d4]\nHello", "Hello"),
+        ("Our new office by the river\nHello", '<img alt="Our new office by the river">Hello'),
+        (
+            "Item   Price\n=====  =====\nTea    3\n\n1. Pay",
+            "<table><td>Tea<td>3<td>Item<td>Price</table>Pay",
+        ),
+        ("To view this message, please use an HTML compatible email viewer!", TERMS),
+        ("Diese Nachricht kann nur im Browser angezeigt werden.", TERMS),
+        (
+            f"Yes.\n\nOn Monday, Ana wrote:\n> {TERMS}",
+            f"Yes.<p>On Monday, Ana wrote:<blockquote>{TERMS}",
+        ),
+        ("请把租金汇入我们\n的新账户。", "请把<b>租金</b>汇入我们的新账户。"),
+        ("", TERMS),
+    ],
+)
+def test_versions_that_differ_only_as_mail_programs_make_them_get_no_note(plain, page):
+    assert in_two_versions(plain, page).notes == []
+
+
+@pytest.mark.parametrize(("plain", "notes"), [(TERMS, 0), (ACCOUNT, 1)])
+def test_an_outlook_files_plain_version_is_compared_too(plain, notes):
+    message = msgforge.Message("Rent", text_body=plain, html_body=f"<p>{TERMS}</p>")
+    decoded = read_bytes(message.as_bytes(), "a.msg")
+    assert (texts(decoded)[-1], len(decoded.notes)) == (TERMS, notes)
