@@ -92,12 +92,13 @@ def analyze(
     """
     from ...processors.reports.grid.questions import read_questions
     from ..client.folders import files_in
+    from .display import note
     from .session import read_json, read_text
 
     if questions and instruction:
         raise typer.BadParameter("Give --questions or --instruction, not both.")
     ours = [path for path in (questions, rules, schema, transcript, out) if path]
-    files = files_in(paths, ours)
+    files = files_in(paths, ours, note)
     if any(path.is_dir() for path in paths):
         from ..client.grid_plan import MODES
 
@@ -138,17 +139,17 @@ def speakers_given(written: str | None) -> int | list[str] | None:
 def _analyze(
     jobs: "list[tuple[list[Path], Options]]", model: str | None, out: Path | None, as_json: bool
 ) -> None:
-    from .display import emit, note, report_address, show_outcome
+    from .display import emit, note, note_whole_sources, report_address, show_outcome
     from .session import in_order, run
 
     async def command(client: "Client") -> bool:
-        failed = False
+        failed = saved = False
         async with in_order(client, jobs) as outcomes:
             async for outcome in outcomes:
                 report = report_address(outcome)
                 if out and report:
                     folder = await client.save(outcome, out / outcome.task_id if jobs[1:] else out)
-                    report = str(folder / "report.html")
+                    report, saved = str(folder / "report.html"), True
                 if as_json:
                     emit(outcome.to_bytes())
                     note(outcome.error.message if outcome.error else f"Report: {report}")
@@ -157,6 +158,8 @@ def _analyze(
                     if jobs[1:]:
                         print()
                 failed |= outcome.status != "completed"
+        if saved:
+            note_whole_sources()
         return failed
 
     if run(command, analyses=True, model=model):

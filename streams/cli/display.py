@@ -228,6 +228,10 @@ def _lead(analysis: Analysis) -> str:
     )
 
 
+def note_whole_sources() -> None:
+    note("The folder holds the whole originals, hidden text too. To share less, send report.html.")
+
+
 def report_address(outcome: Outcome) -> str | None:
     uri = next((one.uri for one in outcome.artifacts if one.file == "report.html"), None)
     return unquote(urlsplit(uri).path) if uri and uri.startswith("file:") else uri

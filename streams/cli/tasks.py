@@ -102,6 +102,7 @@ def show(
 ) -> None:
     """Print a task's outcome, and optionally save its report folder."""
     from ...schemas.errors import CitestreamError
+    from .display import note_whole_sources
     from .session import run
 
     async def command(client: "Client") -> None:
@@ -110,6 +111,8 @@ def show(
             raise CitestreamError("task_running", f"Task {task_id} has no outcome yet.")
         saved = await client.save(outcome, out) if out and outcome.artifacts else None
         _print(outcome, as_json, str(saved / "report.html") if saved else None)
+        if saved:
+            note_whole_sources()
 
     run(command)
 

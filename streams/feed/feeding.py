@@ -10,6 +10,7 @@ from ...schemas.errors import CitestreamError, Outage
 from ...schemas.outcome import Outcome
 from ..client import Client
 from ..client.composing import Options
+from ..client.folders import skipped_notice
 from ..client.relaying import chunks_of
 from ..runtime.blobs.checksums import file_sha256
 from ..runtime.retry import OutageRetry
@@ -58,6 +59,8 @@ class Feed:
         self._resting: dict[tuple[str, str], float] = {}
         """Until when each file, at a stamp, is given the time to go on."""
         self._in_hand: set[str] = set()
+        self._skipped: dict[str, int] = {}
+        """For how many looks running each name has been skipped."""
         self.problems: dict[str, str] = {}
         """Why each file that was left out is so."""
 
@@ -71,6 +74,8 @@ class Feed:
             async with asyncio.TaskGroup() as sending:
                 while True:
                     ready, moving = await self._retry(self._look)
+                    # A download that ends before the next look needs no word.
+                    self._tell_of_skipped(looks=1 if once else 2)
                     self._in_hand |= ready.keys()
                     for name, stamp in ready.items():
                         sending.create_task(self._take(name, stamp, _LONG_REST * every))
@@ -174,6 +179,11 @@ class Feed:
         self._on_outcome(
             name, await self._client.run(request.model_copy(update={"sources": sources}))
         )
+
+    def _tell_of_skipped(self, looks: int) -> None:
+        self._skipped = {name: self._skipped.get(name, 0) + 1 for name in self._place.skipped}
+        if news := [name for name, seen in self._skipped.items() if seen == looks]:
+            self._on_notice(skipped_notice(news))
 
     def _leave_out(self, name: str, reason: str) -> None:
         if self.problems.get(name) != reason:

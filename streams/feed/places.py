@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Collection, Generator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
 
@@ -13,7 +14,7 @@ import psutil
 from fsspec.core import split_protocol, strip_protocol, url_to_fs
 
 from ...schemas.errors import CitestreamError, Outage
-from ..client.folders import CLUTTER, own_folders, walk
+from ..client.folders import counts, own_folders, walk
 from ..runtime.blobs.failures import cause_of, kind_of
 from ..runtime.blobs.sources import open_beneath
 from ..settings import Settings
@@ -23,6 +24,8 @@ class Place(Protocol):
     """Its methods wait for the disk or the network, and raise what those do."""
 
     address: str
+    skipped: set[str]
+    """What the last listing passed over for its name, and might be a document."""
 
     def listing(self) -> dict[str, str]:
         """The stamp of each document, by name. An empty file is only a start of one."""
@@ -70,17 +73,18 @@ def reading(what: str) -> Generator[None]:
 class Folder:
     def __init__(self, root: Path, left_out: Collection[Path] = ()) -> None:
         self._root, self._left_out = root.resolve(), left_out
-        self.address = str(self._root)
+        self.address, self.skipped = str(self._root), set[str]()
 
     def listing(self) -> dict[str, str]:
         os.scandir(self._root).close()  # So that a folder that has gone is not taken for empty.
-        found: dict[str, str] = {}
-        for path in walk(self._root, self._left_out):
+        found, skipped = dict[str, str](), list[Path]()
+        for path in walk(self._root, self._left_out, skipped.append):
             with suppress(FileNotFoundError):
                 status = path.lstat()
                 # A link or a closed folder is listed, so that opening it says why it is not fed.
                 if status.st_size or not stat.S_ISREG(status.st_mode):
                     found[str(path.relative_to(self._root))] = _stamp(status)
+        self.skipped = {str(path.relative_to(self._root)) for path in skipped}
         return found
 
     def stamp(self, name: str) -> str:
@@ -114,6 +118,7 @@ class Bucket:
         self._root: str = f"{root.rstrip('/')}/"
         self._left_out = tuple(f"{one.rstrip('/')}/" for one in left_out)
         self.address: str = self._fs.unstrip_protocol(self._root)
+        self.skipped = set[str]()
 
     def listing(self) -> dict[str, str]:
         found: dict[str, dict[str, Any]] = self._fs.find(self._root, detail=True)
@@ -124,7 +129,12 @@ class Bucket:
             for path, info in found.items()
             if info["size"] and path.startswith(self._root) and not path.startswith(self._left_out)
         }
-        return {n: s for n, s in stamps.items() if not any(map(CLUTTER.fullmatch, n.split("/")))}
+        self.skipped = set()
+        return {
+            name: stamp
+            for name, stamp in stamps.items()
+            if all(counts(part, partial(self.skipped.add, name)) for part in name.split("/"))
+        }
 
     def stamp(self, name: str) -> str:
         return _tag(self._fs.info(self._root + name))

@@ -48,7 +48,9 @@ def test_the_demo_shows_each_example(pipeline):
 def test_a_saved_report_verifies_until_it_is_altered(pipeline, tmp_path):
     result = pipeline.cli("analyze", EXAMPLES / "nda.pdf", "--json", "--out", tmp_path / "a")
     outcome = Outcome.model_validate_json(result.stdout)
-    assert pipeline.cli("show", outcome.task_id, "--out", tmp_path / "b").returncode == 0
+    shown = pipeline.cli("show", outcome.task_id, "--out", tmp_path / "b")
+    assert shown.returncode == 0
+    assert all("holds the whole originals" in one.stderr for one in (result, shown))
     assert (tmp_path / "b/outcome.json").read_text() == result.stdout.strip()
     assert "verified" in pipeline.cli("verify", tmp_path / "a").stdout
 

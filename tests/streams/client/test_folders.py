@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from citestream.schemas.errors import CitestreamError
@@ -23,3 +25,14 @@ def test_a_hidden_file_counts_only_when_it_is_named(tmp_path):
     assert files_in([tmp_path / ".notes"]) == [tmp_path / ".notes"]
     with pytest.raises(CitestreamError, match="no file"):
         files_in([tmp_path])
+
+
+def test_what_was_skipped_and_could_be_a_document_is_told(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    clutter = [".DS_Store", ".git/config", "._a.pdf", "~$a.docx", ".~lock.a.odt#", ".a.txt.swp"]
+    make(tmp_path, "a.pdf", *clutter)
+    files_in([Path()], on_notice=(notices := []).append)
+    assert not notices
+    make(tmp_path, "b.docx.bak", "in/c.pdf.part", ".old/d.pdf", ".named/e.pdf")
+    assert len(files_in([Path(), tmp_path / ".named"], on_notice=notices.append)) == 2
+    assert notices == ["Skipped as hidden, temporary or a backup: .old, b.docx.bak, in/c.pdf.part."]

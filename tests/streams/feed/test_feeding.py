@@ -88,9 +88,20 @@ async def test_documents_are_sent_once_and_nothing_else_is(fed, inbox, tmp_path)
     (inbox / "link.txt").symlink_to(tmp_path / "private.txt")
 
     assert await fed.once() == [("a.txt", 1), ("sub/a.txt", 1)]
-    assert ["link.txt" in notice for notice in fed.notices] == [True]
+    skipped, link = fed.notices
+    assert skipped.endswith(": #a.txt#, a.txt~, b.pdf.crdownload, b.pdf.part, ~WRL0001.tmp.")
+    assert "link.txt" in link
     (inbox / "a.txt").touch()
     assert await fed.once() == []
+
+
+async def test_a_watched_folders_skipped_file_is_told_of_once(fed, inbox):
+    (inbox / "a.txt.bak").write_text("The fee is 100 euros.")
+    async with fed.watching():
+        await eventually(lambda: fed.notices)
+        (inbox / "b.txt").write_text("The fee is 200 euros.")
+        await eventually(lambda: fed.outcomes)
+    assert fed.notices == ["Skipped as hidden, temporary or a backup: a.txt.bak."]
 
 
 async def test_a_restart_reads_no_file_that_is_untouched(fed, inbox, monkeypatch):
@@ -282,6 +293,7 @@ async def test_a_buckets_objects_are_sent_once_and_replaced(client, tenant, tmp_
             files.pipe_file(f"{s3.bucket}/{key}", b"The fee is 100 euros.")
         fed = Fed(client, place_at(inbox, client.settings), tenant)
         assert await fed.once() == [("a b.txt", 1)]
+        assert fed.notices == ["Skipped as hidden, temporary or a backup: .hidden/c.txt, d.part."]
         assert place_at(f"{inbox}/", client.settings).address == fed.place.address
 
         files.pipe_file(f"{s3.bucket}/inbox/a b.txt", b"The fee is 200 euros.")
