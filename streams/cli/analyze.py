@@ -98,13 +98,14 @@ def analyze(
     if questions and instruction:
         raise typer.BadParameter("Give --questions or --instruction, not both.")
     ours = [path for path in (questions, rules, schema, transcript, out) if path]
-    files = files_in(paths, ours, note)
     if any(path.is_dir() for path in paths):
         from ..client.grid_plan import MODES
 
         is_grid = bool(questions or rules or schema) and mode in (None, *MODES)
     else:
-        is_grid = bool(questions and (each or files[1:] or rules or schema)) and not mode
+        is_several = len(files_in(paths, ours)) > 1
+        is_grid = bool(questions and (each or is_several or rules or schema)) and not mode
+    files = [] if is_grid else files_in(paths, ours, note)  # A grid lists its own.
     if id and (is_grid or (each and files[1:])):
         raise typer.BadParameter("Each file gets a task of its own, and --id names one.")
     options: Options = {

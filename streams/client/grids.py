@@ -71,7 +71,7 @@ class Grids(Parsing):
             schema,
             ledger,
         )
-        title, files = await asyncio.to_thread(_named, [*map(Path, paths)], ours)
+        title, files = await asyncio.to_thread(_named, [*map(Path, paths)], ours, self._on_notice)
         parts: dict[str, list[Part]] = {}
         rows: dict[str, Row] = {}
 
@@ -156,12 +156,14 @@ class Grids(Parsing):
             raise CitestreamError("source_unreadable", message) from None
 
 
-def _named(paths: Sequence[Path], leave_out: Collection[Path]) -> tuple[str, dict[str, Path]]:
+def _named(
+    paths: Sequence[Path], leave_out: Collection[Path], on_notice: Callable[[str], None]
+) -> tuple[str, dict[str, Path]]:
     """The name of the folder that holds all the files, and each file by its path from there."""
     for path in paths:
         if not os.path.lexists(path):
             raise CitestreamError("source_unreadable", f"{path}: No such file or folder.")
-    files = files_in(paths, leave_out)
+    files = files_in(paths, leave_out, on_notice)
     root = Path(os.path.commonpath([absolute(p if p.is_dir() else p.parent) for p in paths]))
     names = (file.relative_to(root).as_posix() for file in files)
     return _printable(root.name), dict(zip(map(_printable, names), files, strict=True))
