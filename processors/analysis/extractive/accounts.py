@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from ...language.dates import years
 from ...language.tokens import words
-from . import cues
 from .excerpts import Excerpt
+from .facets import facets
 
 #: The headline lines of accounts, as the accounting standards name them.
 _MEASURES = [
@@ -58,8 +58,11 @@ def _movements(sentences: Sequence[Excerpt]) -> Iterator[Excerpt]:
     """For each measure, the first sentence that opens with it and says by how much it moved."""
     for measure in _MEASURES:
         for sentence in sentences:
-            if measure.match(sentence.text) and _AMOUNT.search(sentence.text):
-                said = words(sentence.text)
-                if "trend" in cues.facets(said) or {"increased", "decreased"}.intersection(said):
-                    yield sentence
-                    break
+            text = sentence.text
+            if measure.match(text) and _AMOUNT.search(text) and _is_trend(text):
+                yield sentence
+                break
+
+
+def _is_trend(text: str) -> bool:
+    return facets(text, words(text))["trend"] > 0.5

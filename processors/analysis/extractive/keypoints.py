@@ -5,24 +5,60 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, groupby, islice, takewhile, zip_longest
+from pathlib import Path
 
 from ...language.markers import MARKER
 from ...language.tokens import stems, words
 from . import cues
 from .accounts import annual_results
 from .excerpts import FURNITURE, Excerpt
+from .facets import facets
 
 MOST = 10
+CHATTER = Path(__file__).with_name("weights") / "chatter.txt"
 #: The final choice is made among this many, so that it costs the same for any length.
-_SHORTLIST = 300
+_SHORTLIST = 100
 #: A sentence less fit than this is chosen only when a source has nothing better.
 _SOUND = 0.3
 #: Past the third point, one that scores less than this share of the best is padding.
 _PADDING = 0.3
 #: What a contract's main term gains, beside the weight of its facet.
 _MAIN_TERM = 0.3
+
+#: What a sentence gains by each facet, in a contract and elsewhere. The gain wears with use.
+_IN_CONTRACTS = {
+    "parties": 1.2,
+    "term": 1.2,
+    "law": 1.2,
+    "payment": 1.0,
+    "termination": 0.9,
+    "duty": 0.7,
+    "liability": 0.7,
+    "purpose": 0.6,
+    "return": 0.6,
+    "provision": 0.5,
+}
+_ELSEWHERE = {
+    "contribution": 1.0,
+    "payment": 1.0,
+    "result": 0.9,
+    "advice": 0.8,
+    "decision": 0.8,
+    "request": 0.7,
+    "trend": 0.7,
+    "risk": 0.5,
+}
+#: The facets that only a contract's sentences have. `clause` is any that is of no note.
+CONTRACTUAL = {"clause", *_IN_CONTRACTS.keys() - _ELSEWHERE.keys()}
+#: These count only beside a figure.
+_NUMERIC = {"term", "trend", "payment"}
+#: A source is a contract if, in a sample of its sentences, this share is so likely to be clauses.
+_SAMPLE, _CLAUSES, _LIKELY = 30, 0.2, 0.75
+#: A sentence's facets count when together they are likelier than this.
+_POSSIBLE = 0.5
 
 _KINDS = {
     "paragraph": 1.0,
@@ -38,6 +74,8 @@ _KINDS = {
 _TITLE_FIELD = re.compile(r"(?:Subject|[Tt]itle): ")
 #: A copyright line, a contents line, or a form's tick box.
 _APPARATUS = re.compile(r"[©☐☒☑]|\.{4}|\. \. \.")
+#: A transcriber's mark, such as "{cough}", which counts as a hesitation.
+_NOISE = re.compile(r"\{\w+\}")
 _DIGIT = re.compile(r"\d")
 
 #: Finds a contract's main terms, each with its facet.
@@ -54,7 +92,10 @@ class _Candidate:
     """How well it would read as a point on its own, from 0 to 1."""
     standing: float = 0.0
     """How much its place in the source speaks for it."""
-    facets: frozenset[str] = frozenset()
+    centrality: float = 0.0
+    """How much it is on the source's subject, from 0 to 1."""
+    facets: dict[str, float] = field(default_factory=dict)
+    """The probability of each that counts."""
 
 
 def key_points(
@@ -64,17 +105,19 @@ def key_points(
     if results := annual_results(excerpts):
         return results[:most]
     rows = [excerpt for excerpt in excerpts if excerpt.block.kind == "table-row"]
-    candidates = _candidates(excerpts, find)
+    candidates = _candidates(excerpts)
     sound = [candidate for candidate in candidates if candidate.fitness >= _SOUND]
     wanted = min(most, max(3, round(1.5 * math.sqrt(len(sound)))))
     named = title(excerpts)
-    chosen = list(_choose(sound, named, wanted))
+    _mark_centrality(sound, named)
+    chosen = list(_choose(list(_with_facets(sound, excerpts, find)), wanted))
     if len(rows) > 3 * len(sound):
         return [*islice(_telling_rows(rows), max(1, min(6, most - len(chosen)))), *chosen][:most]
     if not chosen:
         # A form or a slide has no sentences: its points are its lines.
         lines = [c for c in candidates if c.fitness > 0.1 and c.excerpt is not named]
-        chosen = list(_choose(lines or candidates, None, min(most, 5 if lines else 1)))
+        _mark_centrality(lines or candidates, None)
+        chosen = list(_choose(_shortlist(lines or candidates), min(most, 5 if lines else 1)))
     return chosen or list(excerpts[:1])
 
 
@@ -98,8 +141,8 @@ def title(excerpts: Sequence[Excerpt]) -> Excerpt | None:
 
 
 def title_text(named: Excerpt) -> str:
-    field = _TITLE_FIELD.match(named.text)
-    return named.text[field.end() :] if field else named.text
+    label = _TITLE_FIELD.match(named.text)
+    return named.text[label.end() :] if label else named.text
 
 
 def _telling_rows(rows: Sequence[Excerpt]) -> Iterator[Excerpt]:
@@ -113,7 +156,7 @@ def _telling_rows(rows: Sequence[Excerpt]) -> Iterator[Excerpt]:
     return iter(dict.fromkeys(row for turn in zip_longest(*picks) for row in turn if row))
 
 
-def _candidates(excerpts: Sequence[Excerpt], find: Finder | None) -> list[_Candidate]:
+def _candidates(excerpts: Sequence[Excerpt]) -> list[_Candidate]:
     found: list[_Candidate] = []
     seen: set[str] = set()
     section, annexed, in_section, in_source = "body", False, 0, 0
@@ -124,7 +167,7 @@ def _candidates(excerpts: Sequence[Excerpt], find: Finder | None) -> list[_Candi
         if excerpt.block.kind in (*FURNITURE, "table-row") or excerpt.text in seen:
             continue
         seen.add(excerpt.text)
-        said = words(excerpt.text)
+        said = words(_NOISE.sub(" um ", excerpt.text) if excerpt.spoken else excerpt.text)
         candidate = _Candidate(excerpt, place, said, set(stems(said)))
         candidate.fitness = _fitness(candidate) * (0.02 if section == "apparatus" else 1)
         if candidate.fitness >= _SOUND and not excerpt.spoken:
@@ -139,31 +182,42 @@ def _candidates(excerpts: Sequence[Excerpt], find: Finder | None) -> list[_Candi
             in_section += 1
             in_source += excerpt.ended
         found.append(candidate)
-    _mark_facets([candidate for candidate in found if candidate.fitness >= _SOUND], excerpts, find)
     return found
 
 
-def _mark_facets(
-    candidates: Sequence[_Candidate], excerpts: Sequence[Excerpt], find: Finder | None
-) -> None:
-    legal = sum(not cues.CONTRACT_WORDS.isdisjoint(candidate.words) for candidate in candidates)
-    is_contract = legal > len(candidates) / 6
-    excluded = cues.EXPOSITORY if is_contract else cues.CONTRACTUAL
+def _shortlist(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    return heapq.nlargest(_SHORTLIST, candidates, lambda c: c.fitness * (c.centrality + c.standing))
+
+
+def _with_facets(
+    sound: Sequence[_Candidate], excerpts: Sequence[Excerpt], find: Finder | None
+) -> Iterator[_Candidate]:
+    """The shortlist and a contract's main terms, each with its facets, less routine phrases."""
+    is_contract = _is_contract(sound)
     clauses = find(excerpts) if find and is_contract else {}
-    for candidate in candidates:
-        if candidate.excerpt in clauses:
-            candidate.facets = frozenset([clauses[candidate.excerpt]])
-            candidate.standing += _MAIN_TERM
-        elif facets := cues.facets(candidate.words) - excluded:
-            if not _has_figure(candidate):
-                facets -= cues.NUMERIC
-            if candidate.place > 15:
-                facets.discard("parties")
-            if candidate.excerpt.spoken or len(candidates) > 60:
-                facets.discard("request")
-            if "routine" in facets:
-                candidate.fitness *= 0.35
-            candidate.facets = frozenset(facets)
+    for c in dict.fromkeys([*_shortlist(sound), *(c for c in sound if c.excerpt in clauses)]):
+        if c.excerpt in clauses:
+            c.facets = {clauses[c.excerpt]: 1.0}
+            c.standing += _MAIN_TERM
+            yield c
+            continue
+        shares, has_figure = facets(c.excerpt.text, c.words), _has_figure(c)
+        counted = shares.keys() & (_IN_CONTRACTS if is_contract else _ELSEWHERE)
+        if c.excerpt.spoken or len(sound) > 60:
+            counted.discard("request")
+        if not has_figure:
+            counted -= _NUMERIC
+        if math.fsum(shares[facet] for facet in counted) > _POSSIBLE:
+            c.facets = {f: share for f, share in shares.items() if f in counted and share > 0.05}
+        # Thanks for "your order of 40 pumps" state a fact too.
+        if has_figure or shares["routine"] < _POSSIBLE:
+            yield c
+
+
+def _is_contract(sound: Sequence[_Candidate]) -> bool:
+    sample = [facets(c.excerpt.text, c.words) for c in sound[:: len(sound) // _SAMPLE + 1]]
+    legal = (math.fsum(shares.get(facet, 0.0) for facet in CONTRACTUAL) for shares in sample)
+    return sum(share > _LIKELY for share in legal) > len(sample) * _CLAUSES
 
 
 def _has_figure(candidate: _Candidate) -> bool:
@@ -206,42 +260,51 @@ def _fitness(candidate: _Candidate) -> float:
 def _term_weights(candidates: Sequence[_Candidate], named: Excerpt | None) -> dict[str, float]:
     """A term is on the subject when it recurs, though not when it is in nearly every sentence."""
     counts = Counter(term for candidate in candidates for term in candidate.terms)
+    idle = _chatter() if any(candidate.excerpt.spoken for candidate in candidates) else ()
     weights = {
         term: math.log(1 + count) ** 1.5 * math.log(1 + len(candidates) / count)
         for term, count in counts.items()
-        if len(term) > 1 and term not in cues.VAGUE
+        if len(term) > 1 and term not in idle
     }
     for term in weights.keys() & stems(words(named.text if named else "")):
         weights[term] *= 1.5
     return weights
 
 
-def _choose(
-    candidates: Sequence[_Candidate], named: Excerpt | None, wanted: int
-) -> Iterator[Excerpt]:
-    """Take the best, then count for less whatever would say the same again."""
+@cache
+def _chatter() -> frozenset[str]:
+    return frozenset([*CHATTER.read_text().split(), *stems(cues.FILLERS)])
+
+
+def _mark_centrality(candidates: Sequence[_Candidate], named: Excerpt | None) -> None:
     weights = _term_weights(candidates, named)
-    centrality = {
-        c: math.fsum(weights.get(term, 0.0) for term in c.terms) / (len(c.terms) + 8)
+    means = [
+        math.fsum(weights.get(term, 0.0) for term in c.terms) / (len(c.terms) + 8)
         for c in candidates
-    }
-    top = max(centrality.values(), default=0.0) or 1.0
-    bonus = dict(cues.WEIGHTS)
+    ]
+    top = max(means, default=0.0) or 1.0
+    for candidate, mean in zip(candidates, means, strict=True):
+        candidate.centrality = mean / top
+
+
+def _choose(candidates: Sequence[_Candidate], wanted: int) -> Iterator[Excerpt]:
+    """Take the best, then count for less whatever would say the same again."""
+    gains = _IN_CONTRACTS | _ELSEWHERE
     novelty = dict.fromkeys(candidates, 1.0)
 
     def score(c: _Candidate) -> float:
-        cued = max(bonus[facet] for facet in c.facets) if c.facets else 0.0
-        return c.fitness * novelty[c] * (centrality[c] / top + c.standing + cued)
+        gain = sum(gains[facet] * share for facet, share in c.facets.items()) if c.facets else 0.0
+        return c.fitness * novelty[c] * (c.centrality + c.standing + gain)
 
-    left = heapq.nlargest(_SHORTLIST, candidates, key=score)
+    left = sorted(candidates, key=score, reverse=True)
     least = _PADDING * score(left[0]) if left else 0.0
     for taken in range(min(wanted, len(left))):
         best = max(left, key=score)
         if taken >= 3 and score(best) < least:
             return
         yield best.excerpt
-        for facet in best.facets:
-            bonus[facet] *= 0.3 if facet in cues.CONTRACTUAL else 0.7
+        for facet, share in best.facets.items():
+            gains[facet] *= (0.3 if facet in CONTRACTUAL else 0.7) ** share
         left.remove(best)
         for other in left:
             shared = len(best.terms & other.terms)

@@ -7,6 +7,7 @@ from tests.support.analysis import document, run
 from tests.support.samples import example, from_file, from_text
 
 MODE = "document-parsing"
+NAMES = ["Ander", "Carl", "David", "Erik", "Fred", "Greg", "Harri", "Jack", "Nel", "Robin"]
 
 
 async def points(*documents):
@@ -50,6 +51,31 @@ async def test_a_contracts_provisions_go_before_its_boilerplate():
     assert insurance in await points(document(*boilerplate, insurance))
 
 
+@pytest.mark.parametrize(
+    ("price", "clause"),
+    [
+        ("The Hirer shall pay a hire charge of £75 a day.", "The Hirer shall keep the {} dry."),
+        ("Der Käufer zahlt 900 Euro je Tonne.", "Der Käufer prüft nach diesem Vertrag die {}."),
+        ("L'Acheteur paiera 900 euros la tonne.", "L'Acheteur vérifie le {} prévu au contrat."),
+        ("El Comprador pagará 900 euros al año.", "El Comprador revisará el {} del contrato."),
+    ],
+)
+async def test_a_contracts_price_is_a_point_wherever_it_stands(price, clause):
+    others = [clause.format(f"{name} {name}son") for name in NAMES]
+    assert price in await points(document(*others, price))
+
+
+async def test_talk_is_not_about_its_chatter_or_its_transcribers_marks():
+    wanted = "The harbour wall needs new granite before the winter storms arrive."
+    idle = [
+        f"Maybe {name} kind of really thinks {{cough}} stuff like that is pretty good, you know."
+        for name in NAMES
+    ]
+    turns = [*idle, wanted, "Granite for the harbour wall comes from the quarry every winter."]
+    talk = document(*({"text": text, "kind": "speech"} for text in turns))
+    assert wanted in await points(talk)
+
+
 async def test_a_paper_gives_its_claim_result_and_conclusion(corpus):
     analysis = (await run(MODE, from_file(corpus / "pdf/two-column-paper.pdf"))).analysis
     said = " ".join(found.statement for found in analysis.findings)
@@ -79,6 +105,11 @@ async def test_a_mail_gives_its_request_and_not_its_greetings():
         "Could you arrange payment by Friday?",
     ]
     assert analysis.data["subject"] == "Invoice of 3 March 2025"
+
+
+async def test_thanks_that_state_a_figure_are_still_a_point():
+    thanks = "Thank you for your email and your order of 40 bilge pumps."
+    assert thanks in await points(document(thanks, "The pumps are built at our yard in Hull."))
 
 
 async def test_a_table_gives_its_total_under_the_names_of_its_columns():
