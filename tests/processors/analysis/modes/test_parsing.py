@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+from citestream.processors.analysis.extractive.excerpts import excerpts
+from citestream.processors.analysis.extractive.keypoints import key_points
 from tests.support.analysis import document, run
 from tests.support.samples import example, from_file, from_text
 
@@ -60,20 +62,30 @@ async def test_a_contracts_provisions_go_before_its_boilerplate():
         ("El Comprador pagará 900 euros al año.", "El Comprador revisará el {} del contrato."),
     ],
 )
-async def test_a_contracts_price_is_a_point_wherever_it_stands(price, clause):
-    others = [clause.format(f"{name} {name}son") for name in NAMES]
-    assert price in await points(document(*others, price))
+async def test_a_contracts_price_is_in_its_summary_wherever_it_stands(price, clause):
+    others = [clause.format(f"{name} {name}son {n}") for n, name in enumerate(NAMES)]
+    assert price in (await run(MODE, document(*others, price))).analysis.summary
 
 
-async def test_talk_is_not_about_its_chatter_or_its_transcribers_marks():
-    wanted = "The harbour wall needs new granite before the winter storms arrive."
+def test_talk_is_not_about_its_chatter():
     idle = [
-        f"Maybe {name} kind of really thinks {{cough}} stuff like that is pretty good, you know."
+        f"Maybe {name} kind of really thinks stuff like that is pretty good, you know."
         for name in NAMES
     ]
-    turns = [*idle, wanted, "Granite for the harbour wall comes from the quarry every winter."]
+    turns = [
+        *idle,
+        "The harbour wall needs new granite blocks before the winter storms arrive.",
+        "Granite blocks for the harbour wall come from the northern quarry every winter.",
+    ]
     talk = document(*({"text": text, "kind": "speech"} for text in turns))
-    assert wanted in await points(talk)
+    assert key_points(excerpts(talk), 1)[0].text in turns[-2:]
+
+
+def test_a_transcribers_marks_count_against_a_sentence():
+    plain = "The harbour wall needs new granite blocks before the winter storms arrive."
+    marked = plain.replace("needs", "{cough} needs {laugh}")
+    talk = document(*({"text": text, "kind": "speech"} for text in (marked, plain)))
+    assert key_points(excerpts(talk), 1)[0].text == plain
 
 
 async def test_a_paper_gives_its_claim_result_and_conclusion(corpus):
