@@ -11,7 +11,17 @@ NAMES = [
     *("startup", "pipeline", "interfaces", "commands", "operations", "recovery", "chaos"),
     *("throughput", "fairness", "bounded", "serving"),
     *("ocr", "speech", "faint", "marks", "frames", "captions", "retrieval", "comparison", "tokens"),
-    *("layout", "answers", "claims", "review", "meetings", "grid", "asking", "conversations"),
+    *(
+        "layout",
+        "answers",
+        "points",
+        "claims",
+        "review",
+        "meetings",
+        "grid",
+        "asking",
+        "conversations",
+    ),
     *WITH_PEERS,
 ]
 
