@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from .....schemas.evidence import BlockKind
-from ...common.list_numbers import numeral
+from ..numbering import LEVELS, Counts, Level, List
 from ..ooxml import Element
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
@@ -108,66 +107,47 @@ def is_bold(paragraph: Element, look: Properties, styles: dict[str, Properties])
     return all(is_on(look | styles.get(own.get("rStyle", ""), {}) | own, "b") for own in settings)
 
 
-@dataclass(frozen=True)
-class _List:
-    family: str
-    """Lists of one family (Word's abstract numbering) go on from each other's numbers."""
-    levels: dict[int, Properties]
-    restarts: set[int]
-    """Levels that start afresh when this list first uses them."""
-
-
 class Numbering:
-    """Counts numbered paragraphs as they pass: Word stores no numbers, only how to make them."""
-
     def __init__(self, roots: list[Element]) -> None:
         self._lists = {key: value for root in roots for key, value in _lists(root).items()}
-        self._counts: dict[str, dict[int, int]] = {}
+        self._counts = Counts()
 
     def advance(self, paragraph: Properties) -> tuple[str, int] | None:
         """A list item's number, which is empty for a bullet, and its depth."""
-        if not (found := self._lists.get(paragraph.get("numId", ""))):
+        if (name := paragraph.get("numId")) not in self._lists:
             return None
-        levels = found.levels
+        listed, levels = self._lists[name]
         linked = (
             n for n, level in levels.items() if level.get("pStyle", 0) == paragraph.get("pStyle")
         )
         depth = int(paragraph["ilvl"]) if "ilvl" in paragraph else next(linked, 0)
-        if not (level := levels.get(depth)):
+        if not levels.get(depth):
             return None
-
-        counts = self._counts.setdefault(found.family, {})
-        for above in range(min(depth, 8) + 1):
-            if above in found.restarts:
-                found.restarts.remove(above)
-                counts.pop(above, None)
-            if above not in counts:
-                counts[above] = int(levels.get(above, {}).get("start", 0))
-            elif above == depth:
-                counts[above] += 1
-        for below in [n for n in counts if n > depth]:
-            if depth < int(levels.get(below, {}).get("lvlRestart", below)):
-                del counts[below]
-
-        def number(match: re.Match[str]) -> str:
-            shown = int(match[1]) - 1
-            style = levels.get(shown, {}).get("numFmt", "decimal")
-            is_legal = is_on(level, "isLgl") and style != "decimalZero"
-            return numeral(counts.get(shown, 1), "decimal" if is_legal else style)
-
-        if level.get("numFmt") == "bullet":
-            # The styles `List Bullet 2` and on are each the first level of a list of their own.
-            nested = re.fullmatch(r"List Bullet (\d)", paragraph.get("name", ""))
-            return "", int(nested[1]) if nested and not depth else depth + 1
-        return re.sub(r"%(\d)", number, level.get("lvlText", "")).strip(), depth + 1
+        # The styles `List Bullet 2` and on are each the first level of a list of their own.
+        nested = re.fullmatch(r"List Bullet (\d)", paragraph.get("name", ""))
+        is_nested = not depth and listed.levels[depth].style == "bullet"
+        return self._counts.advance(listed, depth), int(
+            nested[1]
+        ) if nested and is_nested else depth + 1
 
 
-def _lists(root: Element) -> dict[str, _List]:
+def _level(given: Properties) -> Level:
+    return Level(
+        int(given.get("start", 0)),
+        given.get("numFmt", "decimal"),
+        re.sub("%([1-9])", lambda place: chr(int(place[1]) - 1), given.get("lvlText", "")),
+        is_on(given, "isLgl"),
+        int(given.get("lvlRestart", LEVELS)),
+    )
+
+
+def _lists(root: Element) -> dict[str, tuple[List, dict[int, Properties]]]:
+    """Each with its levels as they are stored."""
     families = {a.get(f"{W}abstractNumId", ""): a for a in root.iterchildren(f"{W}abstractNum")}
     about = {family: properties(element) for family, element in families.items()}
     by_style = {found["styleLink"]: key for key, found in about.items() if "styleLink" in found}
     shared = {family: _levels(element) for family, element in families.items()}
-    lists: dict[str, _List] = {}
+    lists: dict[str, tuple[List, dict[int, Properties]]] = {}
     for num in root.iterchildren(f"{W}num"):
         family = properties(num).get("abstractNumId", "")
         family = by_style.get(about.get(family, {}).get("numStyleLink", ""), family)
@@ -178,7 +158,8 @@ def _lists(root: Element) -> dict[str, _List]:
             if start := properties(override).get("startOverride"):
                 levels[depth] = levels.get(depth, {}) | {"start": start}
                 restarts.add(depth)
-        lists[num.get(f"{W}numId", "")] = _List(family, levels, restarts)
+        listed = List(family, {depth: _level(one) for depth, one in levels.items()}, restarts)
+        lists[num.get(f"{W}numId", "")] = listed, levels
     return lists
 
 

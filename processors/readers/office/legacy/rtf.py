@@ -30,7 +30,7 @@ from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import RTF
 from .compound import Buffer, mapped, release
-from .outlines import Entry, entries, inlines
+from .outlines import Entry, entries, inlines, refusals
 from .pictures import address_of, write
 from .rtf_bars import Bars
 from .rtf_encoding import census, from_utf8, unescaped
@@ -58,8 +58,8 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
 
 
 def _items(source: Buffer, job: Job) -> Iterator[Item]:
-    tables, texts, is_mixed = _texts(source, job)
-    bars, lists, converted = Bars(texts, source), Lists(job.limits), _Converted()
+    texts, is_mixed = _texts(source, job)
+    bars, lists, converted = Bars(texts, source), Lists(texts[0]), _Converted()
     pictures = Pictures(source, bars)
     release(source)
 
@@ -70,8 +70,10 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
         page, start = perhaps(WHITE) if has(_BACKDROP) else WHITE, 0
         for text in texts:
             barred = bars.paper(range(start, start := start + len(text)))
-            document, blocks = lists.read(inlined(restated(text, page, barred)), tables)
-            yield from converted.stretch(document, blocks, pictures.within(text, barred))
+            with refusals():
+                rtf = inlined(restated(text, page, barred, lists))
+                document = anydoc.to_document(rtf.encode("latin-1"), "rtf")
+            yield from converted.stretch(document, pictures.within(text, barred))
 
     yield from with_bold_titles(body(), converted.titles)
     yield from converted.margins
@@ -82,24 +84,22 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
     yield from [Unread("encoding_unknown")] if is_mixed else []
 
 
-def _texts(source: Buffer, job: Job) -> tuple[str, Sequence[str], bool]:
-    """The file's tables, its stretches, and whether it mixes UTF-8 with another encoding."""
-    tables = ""
+def _texts(source: Buffer, job: Job) -> tuple[Sequence[str], bool]:
+    """The file's stretches, and whether it mixes UTF-8 with another encoding."""
 
     def checked() -> Iterator[str]:
-        nonlocal tables
         for stretch in stretches(source, job.limits):
-            tables, braces = stretch.tables, _BRACES.findall(stretch.rtf)
+            braces = _BRACES.findall(stretch)
             # anydoc reads as far as it can, and says nothing.
             if braces.count("{") > braces.count("}"):
                 raise damaged(job.media_type, "it is cut short")
-            yield italicised(unescaped(stretch.rtf))
+            yield italicised(unescaped(stretch))
 
     texts = spooled(checked(), len)
     letters, strays = census(texts)
     if not letters or letters < strays:
-        return tables, texts, False
-    return tables, spooled(map(from_utf8, texts), len), strays > 0
+        return texts, False
+    return spooled(map(from_utf8, texts), len), strays > 0
 
 
 def _places(pattern: re.Pattern[str], texts: Sequence[str]) -> Iterator[int]:
@@ -123,13 +123,12 @@ class _Converted:
     def stretch(
         self,
         document: anydoc.Document,
-        blocks: Sequence[anydoc.Block],
         pictures: dict[int, Item | None],
     ) -> Iterator[Item]:
         self._notes = {note.id: note.blocks for note in document.notes}
         stored = (Picture.of(asset.data).at for asset in document.assets)
         self._pictures, self._bold = [pictures.get(at, PICTURE) for at in stored], set[Passage]()
-        return self.items(blocks)
+        return self.items(document.blocks)
 
     def items(self, blocks: Sequence[anydoc.Block]) -> Iterator[Item]:
         for entry in entries(blocks):

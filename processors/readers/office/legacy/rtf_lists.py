@@ -1,74 +1,80 @@
-"""Numbers that go on from one stretch of an RTF file to the next.
+"""The numbers of an RTF file's list items, where it was saved without them.
 
-anydoc counts list items itself, and cannot be told where to begin. So a stretch is read after as
-many dummy items as its lists have had, and before one more of each level, whose number tells how
-many they have had then.
+anydoc does not count the items in tables, or empty ones, and cannot go on from an earlier stretch.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Iterator
 
-import anydoc
+from ..numbering import STYLES, Counts, Level, List
 
-from .....schemas.config import Limits
-from ...sizes import check_memory
-from .outlines import refusals
-
-_MARK = "\ue004"
-_BETWEEN = rf"{{\pard\uc0\u{ord(_MARK)} \par}}"
-#: A file need not end its last paragraph or row, which would then be lost among the marks.
-_END, _ROW = r"{\pard\par}", re.compile(r"\\(cell|row)(?![a-z])")
-_LIST = re.compile(r"\\ls(\d{1,9})")
-#: The deepest first, since an item restarts the levels under it.
-_LEVELS = range(9)[::-1]
-#: Bytes of memory for each byte of the dummy items.
-_GROWTH = 350
+_ENTRY = re.compile(
+    r"\\(list|listlevel|listoverride|lfolevel|listid|ls|levelnfcn?|levelstartat|levellegal"
+    r"|levelnorestart|listoverridestartat)(?![a-z])(-?\d{1,10})?"
+    r"|\\leveltext(?:\\leveltemplateid-?\d+)? ?((?:\\.|[^\\{}])*)"
+)
+_TABLES = re.compile(r"\\list(?:override)?table(?![a-z])")
+_BRACE = re.compile(r"\\[\\{}]|[{}]")
+_LETTER = re.compile(r"\\u(-?\d{1,5}) ?(?:\\'..|\?)?|\\'([\da-fA-F]{2})|\\?([^\r\n])")
 
 
 class Lists:
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
-        self._counts: dict[str, dict[int, int]] = {}
+    def __init__(self, rtf: str) -> None:
+        """`rtf` has the file's tables."""
+        self._lists, self._counts = dict[int, List](), Counts()
+        families, levels, depth = dict[int, dict[int, Level]](), dict[int, Level](), -1
+        own: List | None = None
+        for word, given, pattern in (
+            one for table in _tables(rtf) for one in _ENTRY.findall(table)
+        ):
+            number = int(given or 1)
+            match word:
+                case "list" | "listoverride":
+                    levels, depth = {}, -1
+                    own = List(0, levels, set()) if word == "listoverride" else None
+                case "listid" if own:
+                    levels |= families.get(number, {})
+                    own = own._replace(family=number)
+                case "listid":
+                    families[number] = levels
+                case "ls" if own:
+                    self._lists[number] = own
+                case "listoverridestartat" if own:
+                    own.restarts.add(depth)
+                case "listlevel" | "lfolevel":
+                    depth += (word == "lfolevel") == (own is not None)
+                case _:
+                    levels[depth] = _with(levels.get(depth, Level(1)), word, number, pattern)
 
-    def read(self, rtf: str, tables: str) -> tuple[anydoc.Document, list[anydoc.Block]]:
-        """A stretch, and those of the blocks that are its own."""
-        used = list(set(_LIST.findall(rtf)) if tables else ())
-        if not used:
-            return (document := _document(rtf)), document.blocks
-        earlier = "".join(
-            _items(name, level, count)
-            for name in used
-            for level, count in sorted(self._counts.get(name, {}).items())
-        )
-        check_memory(len(earlier), _GROWTH, self._limits)
-        probe = "".join(_items(name, level, 1) + _BETWEEN for name in used for level in _LEVELS)
-        end = r"\row" * (_ROW.findall(rtf)[-1:] == ["cell"]) + _END
-        document = _document(rf"{{\rtf1{earlier}{_BETWEEN}}}{rtf}{end}{_BETWEEN}{probe}")
-        _, own, *nexts = _parted(document.blocks)
-        firsts = _parted(_document(tables + probe).blocks)
-        counts = (_number(now) - _number(first) for now, first in zip(nexts, firsts, strict=True))
-        self._counts |= {name: dict(zip(_LEVELS, counts, strict=False)) for name in used}
-        return document, own
-
-
-def _document(rtf: str) -> anydoc.Document:
-    with refusals():
-        return anydoc.to_document(rtf.encode("latin-1"), "rtf")
-
-
-def _items(name: str, level: int, count: int) -> str:
-    return rf"{{\pard\ls{name}\ilvl{level} " + r"x\par " * count + "}"
+    def advance(self, number: int, depth: int) -> str:
+        listed = self._lists.get(number)
+        return self._counts.advance(listed, depth) if listed else ""
 
 
-def _parted(blocks: list[anydoc.Block]) -> Iterator[list[anydoc.Block]]:
-    marks = [
-        place
-        for place, block in enumerate(blocks)
-        if (content := block.content) and content[-1].text == _MARK
-    ]
-    return (blocks[start + 1 : end] for start, end in pairwise([-1, *marks]))
+def _tables(rtf: str) -> Iterator[str]:
+    for table in _TABLES.finditer(rtf):
+        depth = 1
+        for brace in _BRACE.finditer(rtf, table.end()):
+            if not (depth := depth + (brace[0] == "{") - (brace[0] == "}")):
+                yield rtf[table.end() : brace.start()]
+                break
 
 
-def _number(blocks: Iterable[anydoc.Block]) -> int:
-    return sum(block.list.start for block in blocks if block.list)
+def _with(level: Level, word: str, number: int, pattern: str) -> Level:
+    match word:
+        case "levelnfc" | "levelnfcn":
+            return level._replace(style=STYLES.get(number, "decimal"))
+        case "levelstartat":
+            return level._replace(start=number)
+        case "levellegal":
+            return level._replace(is_legal=bool(number))
+        case "levelnorestart" if number:
+            return level._replace(restarts_under=0)
+        case "" if pattern.strip():
+            length, *letters = (
+                chr(int(code) % 2**16) if code else chr(int(byte, 16)) if byte else plain
+                for code, byte, plain in _LETTER.findall(pattern)
+            )
+            return level._replace(pattern="".join(letters[: ord(length)]))
+        case _:
+            return level

@@ -2,9 +2,9 @@
 
 It ignores hidden and deleted text, raised digits, symbol fonts, comments and headers. So italics,
 which evidence does not keep, are made to stand for text that cannot be seen, and comments, headers
-and footers become footnotes that begin with a mark of their kind. So does the number that a list
-item was saved with, since it does not count the items in tables, or empty ones. And so does a text
-box, which it would put in the middle of the sentence that it hangs on.
+and footers become footnotes that begin with a mark of their kind. So does a list item's number,
+since it miscounts them. And so does a text box, which it would put in the middle of the sentence
+that it hangs on.
 """
 
 import re
@@ -13,6 +13,7 @@ from collections.abc import Callable
 from .....schemas.evidence import BlockKind
 from ...common.items import DOUBTFUL_TEXT, superscript
 from ...common.symbol_fonts import as_shown, is_symbolic
+from .rtf_lists import Lists
 from .rtf_looks import Run, rewritten
 
 KINDS: dict[str, BlockKind] = {"\ue000": "comment", "\ue001": "header", "\ue002": "footer"}
@@ -26,7 +27,6 @@ _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
 _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
-_LABEL = re.compile(r"\{\\(?:listtext|pntext)(?![a-z]) ?((?:[^{}]|\{[^{}]*+\})*+)\}")
 _BOX = re.compile(r"\{\\shptxt(?![a-z]) ?")
 _STRUCTURE = re.compile(r"\\[\\{}]|[{}]|\\cell(?![a-z])")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
@@ -47,15 +47,22 @@ def italicised(rtf: str) -> str:
     return _UNSEEN.sub(lambda word: word[0] if word[1] is None else rf"\i{word[1]}", rtf)
 
 
-def restated(rtf: str, page: str, barred: Callable[[int], str]) -> str:
+def restated(rtf: str, page: str, barred: Callable[[int], str], lists: Lists) -> str:
     """Of text that is `italicised`."""
     # The table of fonts comes first. A style's entry, later, can look like a font's.
     fonts = {number: font.strip() for number, font in reversed(_FONT.findall(rtf))}
-    rtf = rewritten(rtf, page, barred, lambda run: _as_seen(run, fonts.get(run.font, "")))
+
+    def label(listed: int, level: int, saved: str, is_apart: bool) -> str:
+        counted = lists.advance(listed, level)
+        number = saved or spelled(counted)
+        if is_apart:
+            return rf"{{{number} }}" * bool(counted or re.search(r"\w[.)]", saved))
+        return rf"{{\footnote\plain {spelled(LABEL)}{number}}}"
+
+    rtf = rewritten(rtf, page, barred, lambda run: _as_seen(run, fonts.get(run.font, "")), label)
     rtf = _SYMBOL_FIELD.sub(lambda field: spelled(as_shown(chr(int(field[1])), field[2])), rtf)
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
-    rtf = _LABEL.sub(lambda label: rf"{label[0]}{{\footnote {spelled(LABEL)}{label[1]}}}", rtf)
     rtf = _BOX.sub(_set_apart, rtf)
     marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
     return _ASIDE.sub(lambda aside: r"{\footnote " + spelled(marks[aside[1]]), rtf)

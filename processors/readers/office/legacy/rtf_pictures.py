@@ -9,6 +9,7 @@ from ...common.items import PICTURE, Item
 from .compound import Buffer, release
 from .pictures import Repeats, enclosed
 from .rtf_bars import Bars
+from .rtf_looks import SKIPPED
 from .rtf_payloads import Picture, content
 
 _STAND_IN = re.compile(r"\\\\|\\blipuid ?\w+|(?P<start>\\pict(?![a-z]))| (?P<hex>[\da-f]{32})\}")
@@ -18,8 +19,6 @@ _TOKEN = re.compile(
     r"|\\(?P<word>shp|shpgrp|shprslt|pict|plain|i\d?)(?![a-z\d])"
     r"|(?P<kind>\\(?:dibitmap|wbitmap|macpict|pmmetafile)\d*)"
 )
-#: A group that begins so is passed over.
-_SKIPPED = r"\*\skipped"
 
 
 class Pictures:
@@ -83,9 +82,9 @@ def inlined(rtf: str) -> str:
             case "shp" | "shpgrp":
                 group.blips = []
             case "shprslt" if group.blips:
-                return _SKIPPED
+                return SKIPPED
             case "pict" if group.is_removed:
-                return _SKIPPED
+                return SKIPPED
             case "i" | "i1" | "i0" | "plain":
                 group.is_removed = token["word"] in ("i", "i1")
             case _:

@@ -35,18 +35,13 @@ _CODE = re.compile(
 )
 
 
-class Stretch(NamedTuple):
-    tables: str
-    """Of fonts, styles, lists and so on. Empty if the file is not parted."""
-    rtf: str
-
-
 @dataclass
 class _Group:
     start: int
     paragraph: dict[bytes, bytes]
     """The numbers that the words since `pard` gave."""
     is_apart: bool = False
+    is_removed: bool = False
     is_table: bool = False
     words: dict[bytes, None] = field(default_factory=dict[bytes, None])
     """Its own lasting ones, in the order in which each came last."""
@@ -59,10 +54,10 @@ class _Edge(NamedTuple):
     groups: list[bytes]
 
 
-def stretches(source: Buffer, limits: Limits) -> Iterator[Stretch]:
+def stretches(source: Buffer, limits: Limits) -> Iterator[str]:
     size = stretch_size(GROWTH, limits)
     if is_short(len(source), GROWTH, limits):
-        yield Stretch("", lifted(source, 0, len(source)))
+        yield lifted(source, 0, len(source))
         return
     tables: dict[bytes, None] = {}
     start = _Edge(0, 0, [])
@@ -72,7 +67,7 @@ def stretches(source: Buffer, limits: Limits) -> Iterator[Stretch]:
         opening = b"".join([head, *start.groups]) if start.at else b""
         rtf = opening.decode("latin-1") + lifted(source, start.at, end.at) + "}" * len(end.groups)
         release(source)
-        yield Stretch(head.decode("latin-1"), rtf)
+        yield rtf
         start = end
 
 
@@ -86,7 +81,7 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         if at - skipped - done > most:
             break
         if token[0] == b"{":
-            groups.append(_Group(token.start(), group.paragraph, group.is_apart))
+            groups.append(_Group(token.start(), group.paragraph, group.is_apart, group.is_removed))
         elif token[0] == b"}" and len(groups) > 1:
             if groups.pop().is_table:
                 tables[table := lifted(source, group.start, at).encode("latin-1")] = None
@@ -101,6 +96,8 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         elif group.is_apart:
             continue
         elif word := token["word"]:
+            if word in (b"v", b"deleted", b"plain"):
+                group.is_removed = word != b"plain" and token["number"] != b"0"
             group.words.pop(token[0], None)
             group.words[token[0]] = None
             group.paragraph = {} if word == b"pard" else group.paragraph | {word: token["number"]}
@@ -108,12 +105,12 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
             is_in_row = token["row"] == b"cell"
         elif token["end"]:
             own = group.paragraph
-            is_code = own.get(b"s") in code
+            is_joined = own.get(b"s") in code or group.is_removed
             if edge and (own.get(b"ilvl", b"0") == b"0" or edge.at - edge.lifted - done > most / 2):
                 yield edge
                 done = edge.at - edge.lifted
             is_free = not (is_in_row or b"intbl" in own or own.get(b"itap", b"0") > b"1")
-            is_due = at - skipped - done >= (most / 2 if is_code else size)
+            is_due = at - skipped - done >= (most / 2 if is_joined else size)
             edge = (
                 _Edge(at, skipped, list(map(_opening, groups[1:]))) if is_free and is_due else None
             )

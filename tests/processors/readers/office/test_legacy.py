@@ -209,14 +209,39 @@ def test_a_docs_items_keep_their_own_numbers():
     assert texts(read_bytes(data, "a.doc")) == shown
 
 
+LISTS = (
+    r"{\*\listtable{\list{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}}"
+    r"{\listlevel\levelnfc4{\leveltext\leveltemplateid9\'04\'00(\'01);}}\listid7}}"
+    r"{\*\listoverridetable{\listoverride\listid7\ls1}"
+    r"{\listoverride\listid7{\lfolevel\listoverridestartat\levelstartat8}\ls2}}"
+)
+
+
 def test_rtf_items_in_a_table_have_their_numbers_and_count_towards_the_next():
-    level = r"{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}{\levelnumbers\'01;}}"
-    lists = rf"{{\*\listtable{{\list{level}\listid7}}}}"
-    lists += r"{\*\listoverridetable{\listoverride\listid7\ls1}}"
     one, two, dot, three = (rf"{{\listtext\plain {n}\tab}}\ls1 " for n in ("1.", "2.", "o", "3."))
     row = rf"\trowd\cellx9\cellx99\pard\intbl{two}Two\cell{dot}Dot\cell\row\pard"
-    decoded = rtf(rf"{lists}{one}One\par{row}{three}Three")
+    decoded = rtf(rf"{LISTS}{one}One\par{row}{three}Three")
     assert texts(decoded) == ["1. One", "2. Two | Dot", "3. Three"]
+
+
+@pytest.mark.parametrize(
+    ("between", "shown"),
+    [
+        (r"\trowd\cellx9\cellx99\intbl B\cell\ilvl1 C\cell\row", ["2. B | 2(a) C", "3. Z"]),
+        (r"\par ", ["3. Z"]),
+        (r"{\deleted B\par}", ["2. Z"]),
+        (r"\ls2 B\par", ["8. B", "9. Z"]),
+        (r"B{\shp{\*\shpinst\shpwr2{\shptxt\ls2 C\par}}}\par", ["2. B", "8. C", "9. Z"]),
+        (r"{\listtext 5.\tab}\ls9\pard B\par", ["B", "2. Z"]),
+    ],
+    ids=["table", "empty", "deleted", "restarted", "text box", "stray"],
+)
+def test_rtf_that_was_saved_without_its_numbers_has_those_that_word_shows(between, shown):
+    assert texts(rtf(rf"{LISTS}\ls1 A\par{between}\pard\ls1 Z")) == ["1. A", *shown]
+
+
+def test_an_rtf_paragraph_whose_end_is_deleted_runs_into_the_next():
+    assert texts(rtf(r"Pay 1{\deleted 5\par}\pard 00 now")) == ["Pay 100 now"]
 
 
 def test_the_number_of_an_item_in_an_rtf_note_stays_there():
