@@ -10,12 +10,11 @@ from typing import NamedTuple
 import olefile
 import xlwt
 
-from citestream.processors.readers.office.legacy.compound import written
-
 #: It lends its styles, its fonts, and a list that counts 3., 3.1 and (a).
 _SAMPLE = Path(__file__).parents[1] / "processors/readers/office/clauses.doc"
 _NUMBERS = {"rotation": 4, "fillColor": 0x181, "fillOpacity": 0x182, "lineWidth": 0x1CB}
-_NUMBERS |= {"posh": 0x38F, "cropFromRight": 0x103}
+_NUMBERS |= {"hspNext": 0x8A, "posh": 0x38F, "cropFromRight": 0x103}
+_FAT_SECTOR, _END, _FREE, _SECTOR = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF, 4096
 CELL, ROW = pack("<HB", 0x2416, 1), pack("<HBHB", 0x2416, 1, 0x2417, 1)
 DRAWING = b"\1\0\t\0\0\3".ljust(18, b"\0")  # A metafile.
 
@@ -30,6 +29,8 @@ class Shape(NamedTuple):
     is_wrapped: bool = False
     is_behind: bool = False
     is_on_page: bool = False
+    looks: bytes = b""
+    """Of its words, in a `.doc` file."""
 
     def rtf(self):
         sides = zip(("left", "top", "right", "bottom"), self.box, strict=True)
@@ -70,10 +71,11 @@ def item(level):
     return pack("<HBHH", 0x260A, level, 0x460B, 7)
 
 
-def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), deleted=""):
+def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), deleted="", note=()):
     """Each paragraph is its text with its mark, then its properties.
 
-    `\\b` anchors each shape, and `\\1` each of the `pictures`, which are shapes too.
+    `\\b` anchors each shape, and `\\1` each of the `pictures`, which are shapes too. `\\2` is the
+    mark of the `note`.
     """
     with olefile.OleFileIO(_SAMPLE) as sample:
         text = bytearray(sample.openstream("WordDocument").read(1024))
@@ -82,8 +84,10 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
     body, story = "".join(words for words, _ in paragraphs), "".join(boxed.values())
     head, foot = ("".join(words for words, _ in one) + "\r" * bool(one) for one in (header, footer))
     margins = [one for part in (header, footer) if part for one in (*part, ("\r", b""))]
-    paragraphs = [*paragraphs, *margins, (f"{story}\r", b"")]
-    whole = f"{body}{head}{foot}{story}\r"
+    noted = "".join(words for words, _ in note)
+    in_boxes = [(boxed[number], shapes[number - 1].looks) for number in boxed]
+    paragraphs = [*paragraphs, *note, *margins, *in_boxes, ("\r", b"")]
+    whole = f"{body}{noted}{head}{foot}{story}\r"
     edges = list(accumulate((2 * len(words) for words, _ in paragraphs), initial=1024))
     text += whole.encode("utf-16-le")
     text += bytes(-len(text) % 512 + padding)
@@ -104,6 +108,8 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
     anchors = list(map(_anchor, range(1, 2**20), shapes))
     drawing = b"".join(shape.drawn(number) for number, shape in enumerate(shapes, 1))
     parts = {
+        0xAA: _plc([body.find("\2"), len(body)], b"\1\0") if note else b"",
+        0xB2: _plc([0, len(noted), len(noted)]),
         0xCA: _plc([0, *ends], pack("<2xi6x", -1) * len(ends)),
         0xFA: _plc([1024, edges[-1]], _plc([first % 2**16])),
         0x102: _plc([*edges[:-1:10], edges[-1]], _plc(pages)),
@@ -117,7 +123,7 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
             b"".join(pack("<14xI4x", number) for number in [*boxed, 0]),
         ),
     }
-    pack_into("<8I", text, 0x4C, len(body), 0, len(head + foot), 0, 0, 0, len(story), 0)
+    pack_into("<8I", text, 0x4C, len(body), len(noted), len(head + foot), 0, 0, 0, len(story), 0)
     for at, part in parts.items():
         pack_into("<II", text, at, len(table), len(part))
         table += part
@@ -173,3 +179,30 @@ def xls(rows, shape):
 def png(image):
     image.save(stored := io.BytesIO(), "PNG")
     return stored.getvalue()
+
+
+def written(streams):
+    """A compound file of a few streams, each padded to whole sectors. olefile cannot make one."""
+    names = sorted(streams, key=lambda name: (len(name), name.upper()))
+    fat, body = [_END], []
+    entries = [_entry("Root Entry", 5, _FREE, 1, _END, 0)]
+    for number, name in enumerate(names, 1):
+        count = len(streams[name]) // _SECTOR + 1
+        following = number + 1 if number < len(names) else _FREE
+        entries.append(_entry(name, 2, following, _FREE, len(fat), count * _SECTOR))
+        fat += [*range(len(fat) + 1, len(fat) + count), _END]
+        body.append(streams[name].ljust(count * _SECTOR, b"\0"))
+    own = range(len(fat), len(fat) + len(fat) // (_SECTOR // 4 - 1) + 1)
+    fat += [_FAT_SECTOR] * len(own)
+    head = olefile.MAGIC + pack(
+        "<16x5H6x9I", 0x3E, 4, 0xFFFE, 12, 6, 1, len(own), 0, 0, _SECTOR, _END, 0, _END, 0
+    )
+    head += pack(f"<{len(own)}I", *own).ljust(436, b"\xff")
+    table = pack(f"<{len(fat)}I", *fat).ljust(len(own) * _SECTOR, b"\xff")
+    directory = b"".join(entries).ljust(_SECTOR, b"\0")
+    return b"".join([head.ljust(_SECTOR, b"\0"), directory, *body, table])
+
+
+def _entry(name, kind, right, child, start, size):
+    spelled = f"{name}\0".encode("utf-16-le")
+    return pack("<64sHBB3I36xIQ", spelled, len(spelled), kind, 1, _FREE, right, child, start, size)

@@ -1,19 +1,22 @@
 """What a shape hides of whatever lies under it, in any format. Lengths are in points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ....schemas.evidence import Box
-from .reach import TALLEST
 
 Point = tuple[float, float]
 #: An oval stands for any outline that fills most of its box.
 Outline = Literal["rectangle", "oval", "other"]
 
-#: A thinner line strikes words out, and leaves them legible.
+#: A thinner shape is a rule, and a taller one a panel.
+THINNEST, TALLEST = 7, 80
+#: A thinner line hides only small type, or does so with others.
 _THICK = 4.5
+#: Text keeps a tenth of its contrast under the first, and is lost. A quarter may be too little.
+OPAQUE, MURKY = 0.9, 0.75
 #: The share of each side that an oval leaves bare at its corners.
 CORNER = 0.15
 _PIECES = 16
@@ -25,16 +28,25 @@ class Cover(NamedTuple):
     """Whether it is opaque all over its box, and not just somewhere in it."""
     is_bar: bool = False
     """Blank and low, as people draw over what they withhold."""
+    opacity: float = 1
+    """0 for a thin line, which counts only by its `ink`."""
+    ink: float = 0
+    """Of a line, the share of its box that it fills."""
+
+    def doubted(self) -> "Cover":
+        return self._replace(is_sure=False, is_bar=False)
 
     def placed(self, box: Box) -> "Cover":
         return self._replace(box=box)
 
 
-def filled(box: Box, outline: Outline, is_blank: bool) -> list[Cover]:
+def filled(box: Box, outline: Outline, is_blank: bool, opacity: float = 1) -> list[Cover]:
+    if opacity < OPAQUE:
+        return [Cover(box, outline == "rectangle", opacity=opacity)] * (opacity > 0)
     is_bar = is_blank and box[3] - box[1] < TALLEST
     if outline == "oval":
-        middle = part_of(box, (CORNER, CORNER, 1 - CORNER, 1 - CORNER))
-        return [Cover(box, False, is_bar), Cover(middle, True)]
+        core = part_of(box, (CORNER, CORNER, 1 - CORNER, 1 - CORNER))
+        return [Cover(box, False, is_bar), Cover(core, True)]
     return [Cover(box, True, is_bar) if outline == "rectangle" else Cover(box)]
 
 
@@ -46,18 +58,33 @@ def outline_of(corners: Sequence[Point]) -> Outline:
     return "rectangle" if inside > 0.97 * whole else "oval" if inside > 0.75 * whole else "other"
 
 
-def stroked(corners: Sequence[Point], width: float) -> Iterator[Cover]:
-    """A line through these points. A slanting stretch is a stair of boxes."""
-    for (x, y), (end_x, end_y) in pairwise(corners if width >= _THICK else ()):
+def outlined(
+    box: Box, path: Sequence[Point], outline: Outline, width: float, opacity: float = 1
+) -> list[Cover]:
+    """A shape's line, along its `path` if that is known."""
+    if not (width > 0 and opacity >= MURKY):
+        return []
+    if path or outline == "rectangle":
+        covers = list(_stroked(path or corners_of(box), width))
+        return covers if opacity >= OPAQUE else [cover.doubted() for cover in covers]
+    reached = box[0] - width / 2, box[1] - width / 2, box[2] + width / 2, box[3] + width / 2
+    return [Cover(reached)] * (width >= _THICK)
+
+
+def _stroked(corners: Iterable[Point], width: float) -> Iterator[Cover]:
+    """A slanting stretch is a stair of boxes."""
+    for (x, y), (end_x, end_y) in pairwise(corners):
         across, down = end_x - x, end_y - y
+        if not (length := math.hypot(across, down)) > 0:
+            continue
         slant = min(abs(across), abs(down))
-        count = _PIECES if slant > width / 2 else 1
-        length = math.hypot(across, down) or math.inf
+        count = math.ceil(min(2 * slant / max(width, _THICK), _PIECES)) or 1
         pad_x, pad_y = abs(down) / length * width / 2, abs(across) / length * width / 2
         steps = [(x + across * n / count, y + down * n / count) for n in range(count + 1)]
         for left, top, right, bottom in map(bounds, pairwise(steps)):
             box = left - pad_x, top - pad_y, right + pad_x, bottom + pad_y
-            yield Cover(box, slant / count <= width / 2)
+            ink = length / count * width / (area(box) or math.inf)
+            yield Cover(box, slant / count <= width / 2, False, width >= _THICK, ink)
 
 
 def turned(cover: Cover, degrees: float, around: Point) -> Cover:
@@ -69,8 +96,19 @@ def turned(cover: Cover, degrees: float, around: Point) -> Cover:
     box = bounds(
         [(around[0] + x * cos - y * sin, around[1] + x * sin + y * cos) for x, y in offsets]
     )
-    is_full = area(box) < 1.5 * area(cover.box)
-    return Cover(box, cover.is_sure and is_full, cover.is_bar and box[3] - box[1] < TALLEST)
+    share = area(cover.box) / (area(box) or math.inf)
+    is_bar = cover.is_bar and box[3] - box[1] < TALLEST
+    return Cover(box, cover.is_sure and share > 2 / 3, is_bar, cover.opacity, cover.ink * share)
+
+
+def turned_box(box: Box, degrees: float) -> Box:
+    """The anchor of a shape that is turned more on its side than not is turned with it."""
+    shift = (box[2] - box[0] - box[3] + box[1]) / 2 * (45 <= degrees % 180 < 135)
+    return box[0] + shift, box[1] - shift, box[2] - shift, box[3] + shift
+
+
+def middle(box: Box) -> Point:
+    return (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
 
 
 def corners_of(box: Box) -> list[Point]:

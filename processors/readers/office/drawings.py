@@ -19,10 +19,12 @@ from ..common.list_numbers import numeral
 from ..common.symbol_fonts import as_shown, with_private_symbols
 from ..common.tables import DocumentCell, table
 from .cell_formats import shown
+from .covers import OPAQUE
 from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
 from .fills import is_filled, of_shape
 from .hiding import COVERED, Hidden
+from .lengths import number
 from .ooxml import YES, A, Element, Part, R, local_name
 
 C = "{http://schemas.openxmlformats.org/drawingml/2006/chart}"
@@ -38,10 +40,8 @@ _NUMERALS = {
 _REARRANGED = "../*[local-name()='tile'] | ../../*/*[(@flipH|@flipV)[.='1' or .='true'] or @rot!=0]"
 _DRAWN = "{*}sp", "{*}wsp", "{*}pic"
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
-_TRANSLUCENT = (
-    "*[local-name()='spPr' or local-name()='blipFill']/*[local-name()!='ln' and "
-    "local-name()!='effectLst']//*[starts-with(local-name(), 'alpha')][(@val|@amt) < 90000]"
-)
+_PAINTS = ".//*[local-name()='blip' or (@val and contains(local-name(), 'Clr'))]"
+_FILLS = "(. | *[local-name()='spPr'])/*[contains(local-name(), 'Fill')]"
 
 
 def paragraphs(body: Element, bulleted: Container[int] = ()) -> Iterator[Passage]:
@@ -82,9 +82,9 @@ def _font(look: Element, script: str) -> str:
     return next((font.get("typeface", "") for font in look.iterchildren(f"{A}{script}")), "")
 
 
-def _label(number: int, scheme: str) -> str:
+def _label(count: int, scheme: str) -> str:
     form = next((form for end, form in _PUNCTUATION.items() if scheme.endswith(end)), "{}.")
-    return form.format(numeral(number, _NUMERALS.get(scheme[:7], "decimal")))
+    return form.format(numeral(count, _NUMERALS.get(scheme[:7], "decimal")))
 
 
 def picture(element: Element, part: Part) -> Iterator[Item]:
@@ -109,8 +109,17 @@ def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
     return "oval" if name == "ellipse" else "rectangle" if "rect" in name.lower() else "other"
 
 
-def is_translucent(shape: Element) -> bool:
-    return bool(shape.xpath(_TRANSLUCENT))
+def opacity(shape: Element) -> tuple[float, float]:
+    """The least and the most that its fill has."""
+    found = alphas(shape.xpath(_FILLS))
+    return min(found), max(found)
+
+
+def alphas(fills: list[Element]) -> list[float]:
+    """Of each of their colours and pictures, from 0 to 1."""
+    paints = (paint for fill in fills for paint in fill.xpath(_PAINTS))
+    given = (paint.xpath("*[starts-with(local-name(), 'alpha')]/@*") for paint in paints)
+    return [number(next(iter(own), None), 1e5) / 1e5 for own in given] or [1]
 
 
 def is_bar(shape: Element, part: Part) -> bool:
@@ -123,7 +132,7 @@ def is_bar(shape: Element, part: Part) -> bool:
         return bool(members) and all(is_bar(member, part) for member in members)
     if local_name(shape) not in ("sp", "wsp", "pic") or outline(shape) == "other":
         return False
-    if is_hidden(shape) or is_translucent(shape):
+    if is_hidden(shape) or opacity(shape)[0] < OPAQUE:
         return False
     if (blip := shape.find(f".//{{*}}blipFill/{A}blip")) is not None:
         return is_sure(picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, (1, 1)))
@@ -188,14 +197,14 @@ def graphic(data: Element, part: Part, with_figures: bool = True) -> Iterator[It
 
 def _rows(element: Element) -> Iterator[list[DocumentCell]]:
     has_header = any(about.get("firstRow") in YES for about in element.iterchildren(f"{A}tblPr"))
-    for number, row in enumerate(element.iterchildren(f"{A}tr")):
+    for place, row in enumerate(element.iterchildren(f"{A}tr")):
         yield [
             DocumentCell(
                 list(paragraphs(cell)),
                 column,
                 int(cell.get("gridSpan", 1)),
                 int(cell.get("rowSpan", 1)),
-                is_bold=(has_header and not number) or _is_bold(cell),
+                is_bold=(has_header and not place) or _is_bold(cell),
             )
             for column, cell in enumerate(row.iterchildren(f"{A}tc"), 1)
             if cell.get("hMerge") not in YES and cell.get("vMerge") not in YES

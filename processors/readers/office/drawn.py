@@ -9,29 +9,19 @@ from ....schemas.evidence import Box
 from ..common.colours import concealment, leaves_out
 from ..common.items import Item
 from . import drawings
-from .covers import (
-    Cover,
-    Outline,
-    Point,
-    corners_of,
-    filled,
-    outline_of,
-    part_of,
-    share_of,
-    stroked,
-    turned,
-)
+from .covers import OPAQUE, Cover, Outline, Point, filled, outline_of, outlined, part_of, share_of
 from .fills import is_filled
 from .hiding import COVERED, Hidden
 from .lengths import POINT, number
 from .ooxml import YES, A, Element, Part, R, local_name
-from .opacity import picture_covers
-from .typeset import Block, Cell, Drawn, Paragraph, Row
+from .opacity import member_covers
+from .typeset import Block, Cell, Drawn, Paragraph, Row, rotated
 
 _GROUPS = "grpSp", "wgp", "wpc", "lockedCanvas"
 _SHAPES = (*_GROUPS, "sp", "wsp", "cxnSp", "pic", "graphicFrame", "contentPart")
 _PLACE = "(.|*)/*[local-name()='xfrm']"
 _BLIP = "(.|*)/*[local-name()='blipFill']/*[local-name()='blip']"
+_FITTED = "*/*[local-name()='spAutoFit' or local-name()='normAutofit']"
 _ALIGNED = {"ctr": 0.5, "r": 1, "b": 1}
 _INSETS = {"lIns": 7.2, "tIns": 3.6, "rIns": 7.2, "bIns": 3.6}
 _LINES = re.compile("line|straightConnector1")
@@ -56,6 +46,7 @@ class Canvas:
     """How the shapes of one part inherit their looks."""
 
     part: Part
+    theme: Element | None
     size: float = 11
     """Of type that is given none."""
     lineage: Callable[[Element], list[Element]] = _own
@@ -76,15 +67,8 @@ class Canvas:
             inner = _box(place, "chOff", "chExt") or (0, 0, box[2] - box[0], box[3] - box[1])
             found = self._members(shape, inner, box, is_flipped)
         else:
-            found = [self._single(lineage, box, is_flipped)]
-        degrees = number(settings.get("rot")) / 60_000 % 360
-        middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-        for one in found:
-            yield one._replace(
-                box=turned(Cover(one.box), degrees, middle).box,
-                covers=[turned(cover, degrees, middle) for cover in one.covers],
-                is_upright=one.is_upright and not degrees,
-            )
+            found = self._single(lineage, box, is_flipped)
+        yield from (rotated(one, number(settings.get("rot")) / 60_000, box) for one in found)
 
     def _members(self, group: Element, inner: Box, box: Box, flips: list[bool]) -> Iterator[Drawn]:
         for member in shapes_in(group):
@@ -99,28 +83,32 @@ class Canvas:
                     is_mirrored = any(flips) and one.picture is not None
                     yield one._replace(is_upright=one.is_upright and not is_mirrored)
 
-    def _single(self, lineage: list[Element], box: Box, flips: list[bool]) -> Drawn:
+    def _single(self, lineage: list[Element], box: Box, flips: list[bool]) -> Iterator[Drawn]:
         shape = lineage[0]
         if local_name(shape) == "contentPart":
-            return Drawn(box, [Cover(box)] * self._is_pen(shape))
-        if local_name(shape) in ("graphicFrame", "graphicData"):
-            return self._graphic(next(shape.iter(f"{A}graphicData"), shape), box)
-        path = [
-            part_of(box, (abs(flips[0] - x), abs(flips[1] - y), 0, 0))[:2] for x, y in _path(shape)
-        ]
-        covers = [*self._fill(lineage, box, path), *_stroke(shape, box, path)]
-        blip = next(iter(shape.xpath(_BLIP)), None)
-        if blip is not None and not shape.xpath(".//*[local-name()='t']"):
-            is_tiled = next(blip.itersiblings(f"{A}tile"), None) is not None
-            return Drawn(box, covers, picture=blip, is_upright=not (any(flips) or is_tiled))
+            yield Drawn(box, [Cover(box)] * self._is_pen(shape))
+        elif local_name(shape) in ("graphicFrame", "graphicData"):
+            yield self._graphic(next(shape.iter(f"{A}graphicData"), shape), box)
+        else:
+            shares = ((abs(flips[0] - x), abs(flips[1] - y), 0, 0) for x, y in _path(shape))
+            path = [part_of(box, share)[:2] for share in shares]
+            covers = [*self._fill(lineage, box, path), *self._line(shape, box, path)]
+            if (blip := next(iter(shape.xpath(_BLIP)), None)) is not None:
+                is_tiled = next(blip.itersiblings(f"{A}tile"), None) is not None
+                yield Drawn(box, covers, picture=blip, is_upright=not (any(flips) or is_tiled))
+            if blip is None or local_name(shape) != "pic":
+                yield self._words(lineage, box)._replace(covers=covers * (blip is None))
+
+    def _words(self, lineage: list[Element], box: Box) -> Drawn:
+        shape, is_fixed = lineage[0], False
         bodies = [body for one in lineage for body in one.xpath("(.|*)/*[local-name()='bodyPr']")]
         body = {name: value for one in reversed(bodies) for name, value in one.items()}
         insets = [number(body.get(side), usual * POINT) / POINT for side, usual in _INSETS.items()]
-        clip = None
         inside = box[0] + insets[0], box[1] + insets[1], box[2] - insets[2], box[3] - insets[3]
         if (content := shape.find("{*}txbx/*")) is not None and self.boxed_text:
             blocks = self.boxed_text(content)
-            clip = None if shape.find(f"*/{A}spAutoFit") is not None else box
+            is_linked = bool(shape.xpath("*[local-name()='txbx']/@id"))
+            is_fixed = not (is_linked or shape.xpath(_FITTED) or body.get("wrap") == "none")
         else:
             styles = [style for one in lineage for style in one.iterfind(f"*/{A}lstStyle")]
             scale = number(next(iter(shape.xpath("*/*/*/@fontScale")), None), 1e5) / 1e5
@@ -132,11 +120,11 @@ class Canvas:
             ]
         is_upright = body.get("vert", "horz") == "horz" and body.get("numCol", "1") == "1"
         align = _ALIGNED.get(body.get("anchor", ""), 0)
-        return Drawn(inside, covers, blocks, align, None, is_upright, clip)
+        return Drawn(inside, (), blocks, align, None, is_upright, is_fixed=is_fixed)
 
     def _fill(self, lineage: list[Element], box: Box, path: list[Point]) -> list[Cover]:
         shape = lineage[0]
-        if drawings.is_translucent(shape) or _LINES.fullmatch(_preset(shape)):
+        if _LINES.fullmatch(_preset(shape)):
             return []
         outline: Outline = outline_of(path) if path else drawings.outline(shape)
         outline = "oval" if _PLUMP.fullmatch(_preset(shape)) else outline
@@ -144,11 +132,26 @@ class Canvas:
         if not (blips or is_filled(lineage)) or shape.xpath("*/*/*/*[@fill='none']"):
             return []
         is_bar = drawings.is_bar(shape, self.part)
-        for blip in blips:
+        least, most = drawings.opacity(shape)
+        outline = "other" if least < min(most, OPAQUE) else outline
+        for blip in blips if most >= OPAQUE else ():
             stored, is_cut = self.part.linked(blip.get(f"{R}embed")), any(drawings.cropping(blip))
             member = stored.uri.membername if stored else ""
-            return picture_covers(self.part.archive, member, box, outline, is_bar, is_cut)
-        return filled(box, outline, is_bar)
+            return member_covers(self.part.archive, member, box, outline, is_bar, is_cut)
+        return filled(box, outline, is_bar, most)
+
+    def _line(self, shape: Element, box: Box, path: list[Point]) -> list[Cover]:
+        """What the shape does not say of it, the theme does."""
+        styles = [] if self.theme is None else self.theme.findall(f"*/*/{A}lnStyleLst/{A}ln")
+        chosen = (int(number(one.get("idx"))) for one in shape.iterfind(f"{{*}}style/{A}lnRef"))
+        lines = shape.findall(f"{{*}}spPr/{A}ln")
+        lines += (one for place in chosen if place > 0 for one in styles[place - 1 : place])
+        width = next((number(one.get("w")) for one in lines if one.get("w")), 0) / POINT
+        fills = [fill for one in lines for fill in one if local_name(fill).endswith("Fill")]
+        if fills and local_name(fills[0]) == "noFill":
+            return []
+        opacity = max(drawings.alphas(fills[:1]))
+        return outlined(box, path, drawings.outline(shape), width, opacity)
 
     def _is_pen(self, ink: Element) -> bool:
         """A highlighter's brush masks what lies under it, and does not replace it."""
@@ -255,16 +258,3 @@ def _path(shape: Element) -> Sequence[Point]:
         return []
     points += points[:1] * (paths[0].find(f"{A}close") is not None)
     return [(x / (width or 1), y / (height or 1)) for x, y in points]
-
-
-def _stroke(shape: Element, box: Box, path: list[Point]) -> list[Cover]:
-    line = shape.find(f"{{*}}spPr/{A}ln")
-    if line is None or line.xpath(
-        "*[local-name()='noFill'] | .//*[local-name()='alpha'][@val<90000]"
-    ):
-        return []
-    width = number(line.get("w")) / POINT
-    if path or drawings.outline(shape) == "rectangle":
-        return list(stroked(path or corners_of(box), width))
-    edges = [cover.box for cover in stroked(corners_of(box), width)]
-    return [Cover(edge) for edge in edges] + [Cover(box)] * bool(edges)

@@ -2,7 +2,8 @@
 
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 from shutil import copyfileobj
 from typing import IO, NamedTuple
@@ -50,15 +51,21 @@ def embedded_picture(
 def picture_member(
     archive: ZipFile, path: str, hidden: Hidden, crop: tuple[float, ...] = (), is_oval: bool = False
 ) -> Iterator[Item]:
+    return pictured(partial(enclosed_member, archive, path), hidden, crop, is_oval)
+
+
+def pictured(
+    enclose: Callable[[str, str], Enclosed], hidden: Hidden, crop: Sequence[float], is_oval: bool
+) -> Iterator[Item]:
+    """`enclose` is given the gap that stands for it if it is not read, and its view."""
     if hidden.paper:
         yield PICTURE
         return
-    view = View(tuple(max(cut, 0) for cut in crop or View().crop), is_oval, hidden.blots)
-    yield enclosed_member(archive, path, PICTURE.code, "" if view == View() else json.dumps(view))
+    view = View(tuple(min(max(cut, 0), 1) for cut in crop or View().crop), is_oval, hidden.blots)
+    yield enclose(PICTURE.code, "" if view == View() else json.dumps(view))
     if hidden.doubts:
         # An arrow on a photograph hides no text. Only OCR can tell, where pictures are read.
-        doubts = json.dumps(view._replace(doubts=hidden.doubts))
-        yield enclosed_member(archive, path, DOUBTFUL_TEXT.code, doubts)
+        yield enclose(DOUBTFUL_TEXT.code, json.dumps(view._replace(doubts=hidden.doubts)))
 
 
 def enclosed_member(archive: ZipFile, path: str, gap: str, view: str = "") -> Enclosed:
@@ -71,19 +78,20 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
     with ZipFile(job.path) as archive, archive.open(member) as file:
         if view:
             # What was cropped away or covered is still in the file, but nobody sees it.
-            write_view(job, file.read(), View(*json.loads(view)), out)
+            write_view(job, file.read(), view, out)
         elif member.endswith(".bin"):
             out.write(_unwrapped(file.read()))
         else:
             copyfileobj(file, out)
 
 
-def write_view(job: Job, data: bytes, view: View, out: IO[bytes]) -> None:
+def write_view(job: Job, data: bytes, written: str, out: IO[bytes]) -> None:
     from ..image.engines import ocr_engine
     from ..image.reader import decoded
 
     if (image := decoded(data, job.limits)) is None:
         raise CitestreamError("unsupported_type", "The picture is a drawing, damaged or too large.")
+    view = View(*json.loads(written))
     left, top, right, bottom = view.crop
     shown = image.crop(_pixels(image, (left, top, 1 - right, 1 - bottom)))
     if view.is_oval:

@@ -9,6 +9,10 @@ from ....schemas.evidence import Box
 from .typeset import Drawn, Paragraph
 
 _PADDING = 2
+#: Columns are measured in digits.
+DIGIT = 5.25
+#: A cell that is merged down, this many rows above a shape, may reach under it.
+ROWS_ABOVE = 40
 
 
 class Axis:
@@ -28,6 +32,9 @@ class Axis:
     def start(self, number: int) -> float:
         first, start, size = self._runs[max(bisect_right(self._runs, (number, math.inf)), 1) - 1]
         return start + (number - first) * size
+
+    def within(self, number: int, share: float) -> float:
+        return self.start(number) * (1 - min(share, 1)) + self.start(number + 1) * min(share, 1)
 
 
 class Entry(NamedTuple):

@@ -5,17 +5,18 @@ part that it lies on is painted out.
 """
 
 import json
+import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE
-from ..common.colours import ANY, in_places, perhaps
-from .covers import Cover, area, overlap, share_of
-from .reach import THINNEST
-from .typeset import FACES, Drawn, Setting, Spot
+from ..common.colours import ANY, any_of, in_places, perhaps
+from . import reach
+from .covers import MURKY, OPAQUE, THINNEST, Cover, area, middle, overlap, share_of
+from .typeset import FACES, Block, Drawn, Page, Setting, Spot
 
 #: The papers of what is withheld, and of what is kept with a gap.
 WITHHELD, DOUBTED = perhaps(ANY), in_places(ANY)
@@ -25,6 +26,8 @@ COVERED = "covered"
 _WIDE, _HIGH = 0.9, 0.5
 #: In points: the smallest print in a picture, and a short word.
 _SMALL_PRINT, _WORD = 6, 24
+#: Lines that fill this share of a short word may leave it illegible. So many places are tried.
+_INKED, _TRIES = 0.35, 32
 
 
 class Hidden(NamedTuple):
@@ -33,6 +36,8 @@ class Hidden(NamedTuple):
     """The parts of a picture that are covered, in fractions of it."""
     doubts: tuple[Box, ...] = ()
     """And those that may be."""
+    backdrop: str = ""
+    """The paper of the shapes that may lie behind it."""
 
     @property
     def as_a_whole(self) -> str:
@@ -44,8 +49,8 @@ class Hidden(NamedTuple):
 
     @staticmethod
     def of(written: str | None) -> "Hidden":
-        paper, blots, doubts = json.loads(written or '["", [], []]')
-        return Hidden(paper, tuple(map(tuple, blots)), tuple(map(tuple, doubts)))
+        paper, blots, doubts, backdrop = json.loads(written or '["", [], [], ""]')
+        return Hidden(paper, tuple(map(tuple, blots)), tuple(map(tuple, doubts)), backdrop)
 
 
 class _Hit(IntEnum):
@@ -55,48 +60,117 @@ class _Hit(IntEnum):
     BARRED = 3
 
 
-def among(drawn: Sequence[Drawn]) -> dict[Hashable, Hidden]:
+#: By the keys of paragraphs and pictures.
+Found = dict[Hashable, Hidden]
+
+
+def among(drawn: Sequence[Drawn]) -> Found:
     """Of shapes that each lie on those before."""
-    return hidden(lambda setting: setting.add(drawn)) if any(d.covers for d in drawn[1:]) else {}
+    return _hidden(lambda setting: setting.add(drawn)) if any(d.covers for d in drawn[1:]) else {}
 
 
-def hidden(fill: Callable[[Setting], None]) -> dict[Hashable, Hidden]:
-    """By the keys of the paragraphs and pictures that `fill` adds, in each face."""
+def in_flow(blocks: Iterable[Block]) -> Found:
+    """Of a document's body, which begins with a page."""
+    found: Found = {}
+    for near in reach.near_shapes(blocks):
+        _merge(found, _hidden(lambda setting, near=near: setting.add_flow(near)).items())
+        _merge(found, _reached(near, is_margin=False))
+    return found
+
+
+def in_margin(blocks: Sequence[Block], page: Page, room: Box, is_footer: bool) -> Found:
+    """A header stands at the top of its `room`, and a footer at the bottom."""
+    found = _hidden(lambda setting: setting.add_margin(blocks, page, room, is_footer))
+    _merge(found, _reached([page, *blocks], is_margin=True))
+    return found
+
+
+def _reached(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable, Hidden]]:
+    yield from ((key, Hidden(WITHHELD)) for key in reach.barred(blocks, is_margin))
+    yield from ((key, Hidden(backdrop=paper)) for key, paper in reach.backed(blocks, is_margin))
+
+
+def _merge(found: Found, more: Iterable[tuple[Hashable, Hidden]]) -> None:
+    for key, one in more:
+        old = found.get(key, Hidden())
+        found[key] = Hidden(
+            WITHHELD if old.paper == WITHHELD else one.paper or old.paper,
+            old.blots + one.blots,
+            old.doubts + one.doubts,
+            any_of(*old.backdrop.split("|"), *one.backdrop.split("|")),
+        )
+
+
+def _hidden(fill: Callable[[Setting], None]) -> Found:
+    """Of what `fill` adds, in each face."""
     hits = defaultdict[Hashable, list[_Hit]](lambda: [_Hit.NONE] * len(FACES))
     parts = defaultdict[Hashable, list[set[Cover]]](lambda: [set() for _ in FACES])
     for number, face in enumerate(FACES):
         fill(setting := Setting(face))
-        for spot, cover in _pairs(setting):
-            if spot.size is not None:
-                hits[spot.key][number] = max(hits[spot.key][number], _hit(spot, spot.size, cover))
-            elif (part := _part(spot, cover)) is not None:
-                parts[spot.key][number].add(part)
+        for key, is_all in setting.cut.items():
+            # Boxes are drawn to fit their text, so most are too small for it in the widest face.
+            if face != FACES[-1] or key in hits:
+                hits[key][number] = _Hit.SURELY if is_all else _Hit.PERHAPS
+        for spot, covers in _covered(setting):
+            if spot.size is None:
+                parts[spot.key][number].update(filter(None, (_part(spot, c) for c in covers)))
+            elif hit := max(_hits(spot, spot.size, covers), default=None):
+                hits[spot.key][number] = max(hits[spot.key][number], hit)
     found = {
         key: Hidden(WITHHELD if min(each) >= _Hit.SURELY or _Hit.BARRED in each else DOUBTED)
         for key, each in hits.items()
-        if any(each)
     }
     for key, (first, *others) in parts.items():
-        seen = first.union(*others)
-        blots = {part.box for part in first.intersection(*others) if part.is_sure}
-        doubts = {part.box for part in seen} - blots
-        paper = WITHHELD * any(part.is_bar for part in seen)
-        found[key] = Hidden(paper, tuple(sorted(blots)), tuple(sorted(doubts)))
+        if seen := first.union(*others):
+            blots = {part.box for part in first.intersection(*others) if part.is_sure}
+            doubts = {part.box for part in seen} - blots
+            paper = WITHHELD * any(part.is_bar for part in seen)
+            found[key] = Hidden(paper, tuple(sorted(blots)), tuple(sorted(doubts)))
     return found
 
 
-def _pairs(setting: Setting) -> Iterator[tuple[Spot, Cover]]:
+def _covered(setting: Setting) -> Iterator[tuple[Spot, list[Cover]]]:
     """Each spot with the covers in front of it that touch it, or touch its shape."""
     import numpy as np
 
-    spots = setting.spots
+    spots, found = setting.spots, defaultdict[int, list[Cover]](list)
     near = np.array([(spot.box, spot.frame or spot.box) for spot in spots]).reshape(-1, 2, 4)
-    starts, ends = near[..., :2].min(axis=1), near[..., 2:].max(axis=1)
-    for cover, level, home in setting.covers:
-        touches = ((starts < cover.box[2:]) & (ends > cover.box[:2])).all(axis=1)
-        for spot in (spots[number] for number in np.flatnonzero(touches)):
-            if level > spot.level and home in (0, spot.home):
-                yield spot, cover
+    (lefts, tops), (rights, bottoms) = near[..., :2].min(axis=1).T, near[..., 2:].max(axis=1).T
+    for lying in setting.covers:
+        left, top, right, bottom = lying.cover.box
+        touches = (tops < bottom) & (bottoms > top) & (lefts < right) & (rights > left)
+        for number in touches.nonzero()[0].tolist():
+            if lying.is_over(spots[number]):
+                found[number].append(lying.cover)
+    return ((spots[number], covers) for number, covers in found.items())
+
+
+def _hits(spot: Spot, size: float, covers: list[Cover]) -> Iterator[_Hit]:
+    """That of each opaque cover, then those of the others where they lie together."""
+    touching = [(cover, hit) for cover in covers if (hit := _hit(spot, size, cover))]
+    yield from (hit for cover, hit in touching if cover.opacity >= OPAQUE)
+    veils = [(cover, hit) for cover, hit in touching if 0 < cover.opacity < OPAQUE]
+    for word in _words(spot, size, [cover for cover, _ in veils]):
+        over = [pair for pair in veils if 2 * area(overlap(pair[0].box, word)) > area(word)]
+        opacity = 1 - math.prod(1 - cover.opacity for cover, _ in over)
+        if opacity >= MURKY:
+            yield min(hit for _, hit in over) if opacity >= OPAQUE else _Hit.PERHAPS
+    lines = [cover for cover in covers if cover.ink and area(overlap(cover.box, spot.box))]
+    for word in _words(spot, size, lines):
+        if sum(one.ink * area(overlap(one.box, word)) for one in lines) > _INKED * area(word):
+            yield _Hit.PERHAPS
+
+
+def _words(spot: Spot, size: float, covers: list[Cover]) -> Iterator[Box]:
+    """The places of short words in the spot, each as near as may be to one of the covers."""
+    left, top, right, bottom = spot.box
+    for cover in covers[:: len(covers) // _TRIES + 1]:
+        x, y = middle(overlap(cover.box, spot.box))
+        x, y = (
+            max(min(x - size, right - 2 * size), left),
+            max(min(y - size / 2, bottom - size), top),
+        )
+        yield overlap(spot.box, (x, y, x + 2 * size, y + size))
 
 
 def _hit(spot: Spot, size: float, cover: Cover) -> _Hit:
@@ -122,8 +196,9 @@ def _is_aimed_at(frame: Box, bar: Box) -> bool:
 
 def _part(picture: Spot, cover: Cover) -> Cover | None:
     left, top, right, bottom = shared = overlap(picture.box, cover.box)
-    if not min(right - left, bottom - top) >= _SMALL_PRINT:
+    if cover.opacity < MURKY or not min(right - left, bottom - top) >= _SMALL_PRINT:
         return None
+    cover = cover if cover.opacity >= OPAQUE else cover.doubted()
     if not picture.is_exact:
         return Cover(WHOLE, cover.is_sure and shared == picture.box, cover.is_bar)
     a, b, c, d = (round(edge, 3) for edge in share_of(picture.box, shared))

@@ -3,86 +3,182 @@
 Nothing is laid out. Lines are taken to be low and long, so that no shape reaches further in Word.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ....schemas.evidence import Box
+from ..common.colours import in_places
+from .covers import TALLEST, THINNEST
+from .typeset import Anchored, Block, Page, Paragraph, Row, corner, page_break, paragraphs
 
-Block = TypeVar("Block")
-#: What a place is measured from: `text` is its column or paragraph, and None is not known.
-Origin = Literal["margin", "page", "text"] | None
-
-#: A thinner shape is a rule, and a taller one a panel.
-THINNEST, TALLEST = 7, 80
-#: A low line, and how far a shape may jut into one that can still be read.
-_LINE, _JUT = 10, 4
+#: A low line, how far a shape may jut into one that can still be read, and a footnote's room.
+_LINE, _JUT, _NOTE = 10, 4, 18
 _LETTERS_A_LINE = 130
+#: No page holds more paragraphs and rows.
+PAGEFUL = 100
+#: So many are set at once.
+_MOST = 50 * PAGEFUL
 
 
 class Place(NamedTuple):
     box: Box
-    across: Origin
-    down: Origin
+    """From the paper's corner, but downwards from its paragraph's top if it `moves`."""
+    moves: bool
+    is_known: tuple[bool, bool]
+    """Across and down."""
 
-    @property
-    def is_thick(self) -> bool:
-        return min(self.box[2] - self.box[0], self.box[3] - self.box[1]) >= THINNEST
+    @staticmethod
+    def of(shape: Anchored, page: Page) -> "Place":
+        assert shape.position
+        across, down = shape.position
+        x, y = corner(shape, shape.position, page, (page.room[0], 0, page.room[2], 0))
+        # What it is aligned in may be a cell or a column.
+        is_aligned = across.origin == "text" and across.align > 0
+        is_known = bool(across.origin) and not is_aligned, bool(down.origin)
+        return Place((x, y, x + shape.size[0], y + shape.size[1]), down.origin == "text", is_known)
 
-    def reach(self, room: Box, is_in_margin: bool = False) -> tuple[float, float] | None:
+    def reach(self, room: Box, is_margin: bool) -> tuple[float, float] | None:
         """Above and below the top of its paragraph. None if it is outside the `room` for text."""
         left, top, right, bottom = self.box
-        x, y = room[0] * (self.across != "page"), room[1] * (self.down != "page")
-        if self.across and (x + right <= room[0] or x + left >= room[2]):
+        if self.is_known[0] and (right <= room[0] or left >= room[2]):
             return None
-        if self.down == "text":
+        if self.moves:
             return -top, bottom
-        if is_in_margin:
+        if is_margin:
             return 0, bottom - top
-        if self.down is None:
+        if not self.is_known[1]:
             return room[3] - room[1], room[3] - room[1]
         # Its paragraph may stand anywhere on the page.
-        above, below = room[3] - y - top, y + bottom - room[1]
+        above, below = room[3] - top, bottom - room[1]
         return (above, below) if min(above, below) > 0 else None
 
-    def may_cover(self, other: "Place", room: Box, share_a_paragraph: bool) -> bool:
+    def may_cover(self, other: "Place", share_a_paragraph: bool) -> bool:
         """Of another floating shape. A panel must be known to lie on it, and a bar only may."""
-        is_known = True
-        for axis, origins in enumerate([(self.across, other.across), (self.down, other.down)]):
-            is_relative = axis and "text" in origins
-            if None in origins or (
-                is_relative and not (share_a_paragraph and len({*origins}) == 1)
-            ):
-                is_known = False
-                continue
-            shift = room[axis] * ((origins[1] != "page") - (origins[0] != "page"))
-            start = max(self.box[axis], other.box[axis] + shift)
-            if min(self.box[axis + 2], other.box[axis + 2] + shift) - start <= _JUT:
+        across, down = (a and b for a, b in zip(self.is_known, other.is_known, strict=True))
+        down &= self.moves == other.moves and (share_a_paragraph or not self.moves)
+        for axis in (axis for axis, is_known in enumerate((across, down)) if is_known):
+            start = max(self.box[axis], other.box[axis])
+            if min(self.box[axis + 2], other.box[axis + 2]) - start <= _JUT:
                 return False
-        return is_known or self.box[3] - self.box[1] < TALLEST
+        return (across and down) or self.box[3] - self.box[1] < TALLEST
 
 
-def widest(rooms: Iterable[Box]) -> Box:
-    """The room for text that holds that of every section."""
-    lefts, tops, rights, bottoms = zip(*list(rooms) or [(0, 0, 842, 842)], strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
-
-
-def least_height(letters: int) -> float:
-    return _LINE * (1 + letters // _LETTERS_A_LINE)
-
-
-def within(
-    reach: float, blocks: Iterable[Block], height: Callable[[Block], float]
-) -> Iterator[Block]:
+def near_shapes(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """The runs of a body's blocks in which any text could be hidden. Each begins with a page."""
+    held: list[Block] = []
+    last = None
     for block in blocks:
-        if reach <= _JUT:
-            return
-        yield block
-        reach -= height(block)
+        held.append(block)
+        last = len(held) if _may_hide(block) else last
+        is_past = last is None or len(held) - last >= 2 * PAGEFUL
+        if len(held) > (2 * PAGEFUL if is_past else _MOST):
+            yield from [held] * (last is not None)
+            page = next(one for one in reversed(held[:-PAGEFUL]) if isinstance(one, Page))
+            held = [page._replace(is_lost=True), *held[-PAGEFUL:]]
+            last = None if is_past else len(held)
+    yield from [held] * (last is not None)
 
 
-def reached(heights: Sequence[float], own: int, above: float, below: float) -> range:
-    """The numbers of the blocks, around the shape's `own`."""
-    first = min(within(above, reversed(range(own)), heights.__getitem__), default=own)
-    last = max(within(below, range(own, len(heights)), heights.__getitem__), default=own)
-    return range(first, last + 1)
+def _may_hide(block: Block) -> bool:
+    if isinstance(block, Row):
+        return block.is_fixed or any(_may_hide(b) for cell in block.cells for b in cell.blocks)
+    return isinstance(block, Paragraph) and any(
+        shape.position or len(shape.drawn) > 1 or any(one.blocks for one in shape.drawn)
+        for shape in block.shapes
+    )
+
+
+def barred(blocks: Sequence[Block], is_margin: bool) -> Iterator[Hashable]:
+    """The keys of all that a bar may lie on. The blocks begin with a page."""
+    for own, bar, page in _floating(blocks):
+        if not (bar.is_bar and bar.level > 0 and min(bar.size) >= THINNEST):
+            continue
+        if not (reach := (place := Place.of(bar, page)).reach(page.room, is_margin)):
+            continue
+        for number in _reached(blocks, own, *reach):
+            for key, shape in _contents([blocks[number]]):
+                is_lower = shape and shape.level < bar.level
+                if not shape or (
+                    is_lower and place.may_cover(Place.of(shape, page), number == own)
+                ):
+                    yield key
+        if reach[1] > _least_height(blocks[own]) + _NOTE:
+            on_page = (blocks[n] for n in _reached(blocks, own, page.paper[3], page.paper[3]))
+            yield from (key for one in paragraphs(on_page) for key, _ in _contents(one.notes))
+
+
+def backed(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable, str]]:
+    """The keys of all that may lie on a shape with a backdrop, each with that paper."""
+    for own, shape, page in _floating(blocks):
+        if not shape.backdrop:
+            continue
+        if not (reach := (place := Place.of(shape, page)).reach(page.room, is_margin)):
+            continue
+        is_placed = place.moves or fills(shape, page)
+        paper = shape.backdrop if is_placed else in_places(shape.backdrop)
+        if not (place.moves or is_margin) or fills(shape, page):
+            reach = page.paper[3], page.paper[3]
+        for key, holder in _contents(blocks[n] for n in _reached(blocks, own, *reach)):
+            if holder is not shape and (holder or shape.level < 0):
+                yield key, paper
+
+
+def fills(shape: Anchored, page: Page) -> bool:
+    """Whether it is as large as the room for text."""
+    return all(shape.size[n] > page.room[n + 2] - page.room[n] - 1 for n in (0, 1))
+
+
+def _floating(blocks: Sequence[Block]) -> Iterator[tuple[int, Anchored, Page]]:
+    """The shapes that text does not flow round, each with its block's number."""
+    page = blocks[0]
+    for number, block in enumerate(blocks):
+        page = block if isinstance(block, Page) else page
+        assert isinstance(page, Page)
+        for shape in (shape for one in paragraphs([block]) for shape in one.shapes):
+            if shape.position and shape.wrap == "none":
+                yield number, shape, page
+
+
+def _contents(
+    blocks: Iterable[Block], holder: Anchored | None = None
+) -> Iterator[tuple[Hashable, Anchored | None]]:
+    """The keys of paragraphs and pictures, each with the floating shape that it is in."""
+    for paragraph in paragraphs(blocks):
+        yield paragraph.key, holder
+        for shape in paragraph.shapes:
+            own = holder or (shape if shape.position else None)
+            for one in shape.drawn:
+                yield from [(one.picture, own)] * (one.picture is not None)
+                yield from _contents(one.blocks, own)
+
+
+def _reached(blocks: Sequence[Block], own: int, above: float, below: float) -> Iterator[int]:
+    """The numbers of the blocks around the shape's `own`, as far as its page is known to go."""
+    yield own
+    share = page_break([blocks[own]])
+    for number in range(own)[::-1] if share != 0 else ():
+        if above <= _JUT or _begins_a_page(blocks[number]):
+            break
+        yield number
+        above -= _least_height(blocks[number])
+        if page_break([blocks[number]]) is not None:
+            break
+    below -= _least_height(blocks[own]) if share is None else _LINE
+    for number in range(own + 1, len(blocks)) if share != 1 else ():
+        share = page_break([blocks[number]])
+        if below <= _JUT or _begins_a_page(blocks[number]) or share == 0:
+            break
+        yield number
+        below -= _least_height(blocks[number])
+        if share is not None:
+            break
+
+
+def _begins_a_page(block: Block) -> bool:
+    return isinstance(block, Page) and not block.is_continuous
+
+
+def _least_height(block: Block) -> float:
+    if isinstance(block, Paragraph):
+        return _LINE * (1 + len(block.text) // _LETTERS_A_LINE) * (block.size > 0)
+    return _LINE * isinstance(block, Row)

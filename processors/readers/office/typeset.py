@@ -10,12 +10,14 @@ from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from ....schemas.evidence import Box
-from .covers import Cover, area, moved, overlap
+from .covers import MURKY, Cover, area, middle, moved, overlap, turned
 
 #: The height among its neighbours of a floating shape, and then of each shape in it.
 Level = tuple[float, int]
 #: How the text keeps clear of a shape.
 Wrap = Literal["none", "around", "below"]
+#: `text` is the column, cell or paragraph. The last two are margins, and None is not known.
+Origin = Literal["page", "margin", "text", "before", "after"] | None
 _FLOW: Level = 0, -1
 #: Letters from here on, such as Chinese ones, are as wide as they are high.
 _FULL_WIDTH = "\u2e80"
@@ -48,6 +50,8 @@ class Paragraph(NamedTuple):
     """The share of its text that stands before one."""
     pitch: float = 0
     """Of the grid that its lines keep to, as in East Asian documents."""
+    notes: Sequence["Block"] = ()
+    """They stand at the foot of its page."""
 
 
 class Cell(NamedTuple):
@@ -56,12 +60,16 @@ class Cell(NamedTuple):
     blocks: Sequence["Block"]
     align: float = 0
     """From 0 for the top to 1 for the bottom."""
+    runs_on: bool = False
+    """Whether its row's height is no limit to it, as when it is merged with the cell below."""
 
 
 class Row(NamedTuple):
     cells: Sequence[Cell]
     least_height: float = 0
     padding: float = 0
+    is_fixed: bool = False
+    """Whether it is no higher than that either, and cuts its text off."""
 
 
 class Page(NamedTuple):
@@ -73,6 +81,8 @@ class Page(NamedTuple):
     has_columns: bool = False
     is_continuous: bool = False
     """Whether it goes on where the last one ended."""
+    is_lost: bool = False
+    """Whether what follows may begin anywhere on it."""
 
 
 Block = Paragraph | Row | Page
@@ -91,12 +101,13 @@ class Drawn(NamedTuple):
     is_upright: bool = True
     """If not, what it shows may stand anywhere in its box."""
     clip: Box | None = None
-    """Where its text is cut off."""
+    """Where a sheet's cell is cut off. Its text is there for anyone who selects it."""
+    is_fixed: bool = False
+    """Whether the lines that do not fit in its box are shown nowhere."""
 
 
 class Position(NamedTuple):
-    origin: Literal["page", "margin", "text", "before", "after"] | None = "text"
-    """`text` is the column, cell or paragraph. The last two are margins, and None is not known."""
+    origin: Origin = "text"
     offset: float = 0
     align: float = 0
     share: float = 0
@@ -114,6 +125,10 @@ class Anchored(NamedTuple):
     level: float = 0
     """The text is at 0."""
     wrap: Wrap = "none"
+    is_bar: bool = False
+    """Opaque and blank, however high it is."""
+    backdrop: str = ""
+    """The paper that it gives the text on it."""
 
 
 class Spot(NamedTuple):
@@ -128,6 +143,9 @@ class Spot(NamedTuple):
     """Tells apart the paragraphs that shapes hang on."""
     frame: Box | None = None
     """Of the shape that it stands in."""
+    floor: float = math.inf
+    """Where its box or its row cuts it off."""
+    is_in_table: bool = False
 
 
 class Lying(NamedTuple):
@@ -135,6 +153,14 @@ class Lying(NamedTuple):
     level: Level
     home: int = 0
     """If given, it displaces all but the shapes that hang there too."""
+    is_on_tables: bool = False
+    """Whether it may lie on those alone."""
+
+    def is_over(self, spot: Spot) -> bool:
+        is_displaced = self.home not in (0, spot.home) or (
+            self.is_on_tables and not spot.is_in_table
+        )
+        return self.level > spot.level and not is_displaced
 
 
 @dataclass
@@ -144,9 +170,15 @@ class Setting:
     face: Face
     spots: list[Spot] = field(default_factory=list[Spot])
     covers: list[Lying] = field(default_factory=list[Lying])
+    cut: dict[Hashable, bool] = field(default_factory=dict[Hashable, bool])
+    """The paragraphs that lose lines to their box or row, and whether they lose all."""
     _page: Page = field(default=Page((0, 0, 0, 0), (0, 0, 0, 0)))
     _is_lost: bool = False
     """Whether the page began at a break that the file does not mark."""
+    _notes: list[Block] = field(default_factory=list[Block])
+    _notes_height: float = 0
+    _has_stops: bool = False
+    """Whether tabs lead to the centre and the right, as in a header's style."""
 
     def add_flow(self, blocks: Iterable[Block]) -> None:
         """They begin with a page."""
@@ -158,22 +190,27 @@ class Setting:
                     self._page = self._page._replace(has_columns=block.has_columns)
                 else:
                     y = self._turn(block, y)
+                    self._is_lost |= block.is_lost
                 continue
             left, top, right, bottom = self._page.room
-            height = self.height([block], right - left)
+            height = self._height(block, right - left)
             share = page_break([block])
-            if share is None and y > top and y + height / 2 > bottom:
+            if share is None and y > top and y + height / 2 > bottom - self._notes_height:
                 y, self._is_lost = self._turn(self._page, y), True
             elif share is not None and share < 0.5 and y > top:
                 y = self._turn(self._page, y) - share * height
             spot = Spot(None, (0, 0, 0, 0), None, not self._page.has_columns, _FLOW)
-            y = self._set([block], left, right - left, y, spot)
+            self._place(block, (left, y, right, y := y + height), spot)
+            for notes in (one.notes for one in paragraphs([block]) if one.notes):
+                self._notes += notes
+                self._notes_height += self.height(notes, right - left)
             if share is not None and share >= 0.5:
                 y = self._turn(self._page, y) + (1 - share) * height
+        self._turn(self._page, y)
 
     def add_margin(self, blocks: Sequence[Block], page: Page, room: Box, align: float) -> None:
         """A header or a footer, which stands at the top or the bottom of its `room`."""
-        self._page = page
+        self._page, self._has_stops = page, True
         spare = room[3] - room[1] - self.height(blocks, room[2] - room[0])
         spot = Spot(None, room, None, True, _FLOW)
         self._set(blocks, room[0], room[2] - room[0], room[1] + align * spare, spot)
@@ -188,9 +225,11 @@ class Setting:
             (left, top, right, bottom), first = one.box, len(self.spots)
             if one.is_upright:
                 spare = bottom - top - self.height(one.blocks, right - left)
+                if one.is_fixed:
+                    spot, spare = spot._replace(floor=bottom), max(spare, 0)
                 self._set(one.blocks, left, right - left, top + one.align * spare, spot)
             else:
-                worded = (p for p in _paragraphs(one.blocks) if p.text.strip())
+                worded = (p for p in paragraphs(one.blocks) if p.text.strip())
                 self.spots += (spot._replace(key=p.key, size=p.size) for p in worded)
             if clip := one.clip:
                 self.spots[first:] = [
@@ -198,22 +237,28 @@ class Setting:
                 ]
 
     def height(self, blocks: Iterable[Block], width: float) -> float:
-        total = 0.0
-        for block in blocks:
-            if isinstance(block, Row):
-                cells = (self.height(cell.blocks, cell.width) for cell in block.cells)
-                total += max(block.least_height, max(cells, default=0) + 2 * block.padding)
-            elif isinstance(block, Paragraph):
-                lines = sum(count for count, _ in self._lines(block, width - block.indent))
-                total += block.before + _raised(block, width) + block.after
-                total += lines * self._step(block)
-        return total
+        return sum(self._height(block, width) for block in blocks)
+
+    def _height(self, block: Block, width: float) -> float:
+        if isinstance(block, Paragraph):
+            lines = sum(count for count, _ in self._lines(block, width - block.indent))
+            return block.before + _raised(block, width) + lines * self._step(block) + block.after
+        if isinstance(block, Page):
+            return 0
+        cells = (self.height(cell.blocks, cell.width) for cell in block.cells if not block.is_fixed)
+        return max(block.least_height, max(cells, default=0) + 2 * block.padding)
 
     def _step(self, paragraph: Paragraph) -> float:
         own, pitch = paragraph.size * self.face.line, paragraph.pitch
         return paragraph.leading * (math.ceil(own / pitch) * pitch if pitch > 0 else own)
 
     def _turn(self, page: Page, y: float) -> float:
+        left, _, right, bottom = self._page.room
+        notes, self._notes = self._notes, []
+        is_exact = not (self._is_lost or self._page.has_columns)
+        spot = Spot(None, (0, 0, 0, 0), None, is_exact, _FLOW)
+        self._set(notes, left, right - left, bottom - self._notes_height, spot)
+        self._notes_height = 0
         shift = max(y, self._page.paper[3]) + page.paper[3] - 2 * page.paper[1]
         self._page = page._replace(
             paper=moved(page.paper, 0, shift), room=moved(page.room, 0, shift)
@@ -221,34 +266,52 @@ class Setting:
         self._is_lost = page.has_columns
         return self._page.room[1]
 
-    def _set(self, blocks: Iterable[Block], x: float, width: float, y: float, spot: Spot) -> float:
-        """`spot` is what they inherit. Returns where they end."""
+    def _set(self, blocks: Iterable[Block], x: float, width: float, y: float, spot: Spot) -> None:
+        """`spot` is what they inherit."""
         for block in blocks:
-            height = self.height([block], width)
-            if isinstance(block, Row):
-                for cell in block.cells:
-                    spare = height - 2 * block.padding - self.height(cell.blocks, cell.width)
-                    top = y + block.padding + cell.align * spare
-                    self._set(cell.blocks, x + cell.left, cell.width, top, spot)
-            elif isinstance(block, Paragraph):
-                top = y + block.before + _raised(block, width)
-                self._write(block, x + block.indent, width - block.indent, top, spot)
-                self._hang(block, (x, y, x + width, y + height), spot)
-            y += height
-        return y
+            self._place(block, (x, y, x + width, y := y + self._height(block, width)), spot)
+
+    def _place(self, block: Block, box: Box, spot: Spot) -> None:
+        x, y, right, bottom = box
+        if isinstance(block, Paragraph):
+            top = y + block.before + _raised(block, right - x)
+            self._write(block, x + block.indent, right - x - block.indent, top, spot)
+            if block.shapes:
+                self._hang(block, box, spot)
+        if not isinstance(block, Row):
+            return
+        for cell in block.cells:
+            top = y + block.padding
+            if cell.align:
+                spare = bottom - block.padding - top - self.height(cell.blocks, cell.width)
+                top += cell.align * max(spare, 0)
+            floor = bottom if block.is_fixed and not cell.runs_on else math.inf
+            own = spot._replace(floor=min(spot.floor, floor), is_in_table=not spot.frame)
+            self._set(cell.blocks, x + cell.left, cell.width, top, own)
 
     def _lines(self, paragraph: Paragraph, width: float) -> Iterator[tuple[float, float]]:
         """For each stretch between line breaks: how many lines it takes, and the last's length."""
         for text in paragraph.text.split("\n"):
-            wide = 0 if text.isascii() else sum(letter >= _FULL_WIDTH for letter in text)
-            length = paragraph.size * (wide + self.face.letter * (len(text.rstrip()) - wide))
+            length = self._length(text, paragraph.size)
             full = length // width if paragraph.wraps and width > paragraph.size else 0
             yield full + 1, length - full * width
+
+    def _length(self, text: str, size: float) -> float:
+        wide = 0 if text.isascii() else sum(letter >= _FULL_WIDTH for letter in text)
+        return size * (wide + self.face.letter * (len(text.rstrip()) - wide))
+
+    def _at_stops(self, text: str, size: float, width: float) -> Iterator[tuple[float, float]]:
+        """From where to where its words reach. After a single tab, they may be at either stop."""
+        pieces = text.rstrip().split("\t")
+        for tabs, piece in enumerate(pieces):
+            if length := self._length(piece, size):
+                start = min(tabs / 2, 1) * (width - length)
+                yield start, width if tabs == len(pieces) - 1 else start + length
 
     def _write(self, paragraph: Paragraph, x: float, width: float, y: float, spot: Spot) -> None:
         size, step = paragraph.size, self._step(paragraph)
         is_in_line = any(shape.position is None for shape in paragraph.shapes)
-        y += (step / (paragraph.leading or 1) - size) / 2
+        y = first = y + (step / (paragraph.leading or 1) - size) / 2
         lines = zip(paragraph.text.split("\n"), self._lines(paragraph, width), strict=True)
         for text, (count, length) in lines:
             last, start = y + (count - 1) * step, x + paragraph.align * (width - length)
@@ -256,12 +319,17 @@ class Setting:
             spaces = (len(text) - len(text.lstrip())) * size * self.face.letter
             is_exact = spot.is_exact and "\t" not in text.rstrip() and not is_in_line
             boxes = [(start + spaces / 2, last, start + length, last + size)]
-            boxes = boxes if is_exact else [(x, last, x + width, last + size)]
+            if not is_exact:
+                is_at_stops = self._has_stops and spot.is_exact and not (is_in_line or spot.frame)
+                spans = self._at_stops(text, size, width) if is_at_stops else [(0, width)]
+                boxes = [(x + start, last, x + end, last + size) for start, end in spans]
             boxes += [(x, y, x + width, last - step + size)] * (count > 1)
             self.spots += (
                 spot._replace(key=paragraph.key, box=box, size=size, is_exact=is_exact)
                 for box in (boxes if text.strip() else ())
             )
+            if text.strip() and last + size / 2 > spot.floor:
+                self.cut[paragraph.key] = first + size / 3 > spot.floor
             y += count * step
 
     def _hang(self, paragraph: Paragraph, box: Box, spot: Spot) -> None:
@@ -274,43 +342,56 @@ class Setting:
             y = box[1] + paragraph.before
             drawn = [shifted(one, x, y) for one in shape.drawn]
             if not is_exact and len(drawn) == 1:
+                # Wherever it stands, its own edge cuts off the same lines.
+                self.add([drawn[0]._replace(covers=(), picture=None)], math.inf)
                 drawn = [drawn[0]._replace(box=box, is_upright=False)]
             self.add(drawn, spot.level[0], id(shape), id(shape))
         for shape in paragraph.shapes:
             if shape.position is not None:
-                self._float(shape, shape.position, box, id(paragraph))
+                self._float(shape, shape.position, box, id(paragraph), spot.is_in_table)
 
-    def _float(self, shape: Anchored, at: Sequence[Position], text: Box, home: int) -> None:
-        page, corner = self._page, list[float]()
-        for axis, (origin, offset, align, share) in enumerate(at):
-            first, last = {
-                "page": page.paper[axis::2],
-                "margin": page.room[axis::2],
-                "before": (page.paper[axis], page.room[axis]),
-                "after": (page.room[axis + 2], page.paper[axis + 2]),
-            }.get(origin or "", text[axis::2])
-            spare = last - first - shape.size[axis]
-            corner.append(first + offset + share * (last - first) + align * spare)
-        drawn = [shifted(one, *corner) for one in shape.drawn]
-        is_lost = at[0].origin is None or page.has_columns, self._is_lost and at[1].origin != "text"
+    def _float(
+        self, shape: Anchored, at: Sequence[Position], text: Box, home: int, is_in_table: bool
+    ) -> None:
+        page = self._page
+        drawn = [shifted(one, *corner(shape, at, page, text)) for one in shape.drawn]
+        across, down = (one.origin for one in at)
+        is_lost = not across or page.has_columns, not down or (self._is_lost and down != "text")
         if any(is_lost):
-            drawn = [one._replace(covers=[Cover(c.box) for c in one.covers]) for one in drawn]
+            drawn = [one._replace(covers=[c.doubted() for c in one.covers]) for one in drawn]
         self.add(drawn, shape.level, home, home * (shape.wrap != "none"))
+        if shape.wrap == "around" and not is_in_table:
+            # Word moves a table out of its way, and LibreOffice does not.
+            covers = (cover.doubted() for one in drawn for cover in one.covers)
+            self.covers += (Lying(cover, (shape.level, 0), 0, True) for cover in covers)
         if any(is_lost) and shape.level > 0 and shape.wrap == "none":
             # It may lie on any of the text along the axis that is not known.
-            for cover in (
-                c for one in drawn for c in one.covers if area(overlap(c.box, page.room))
-            ):
-                a, b, c, d = ((page.room if is_lost[n % 2] else cover.box)[n] for n in range(4))
-                self.covers.append(Lying(Cover((a, b, c, d)), (0, 0)))
+            for cover in (c for one in drawn for c in one.covers if c.opacity >= MURKY):
+                if area(overlap(cover.box, page.room)):
+                    a, b, c, d = ((page.room if is_lost[n % 2] else cover.box)[n] for n in range(4))
+                    self.covers.append(Lying(Cover((a, b, c, d)), (0, 0)))
+
+
+def corner(shape: Anchored, at: Sequence[Position], page: Page, text: Box) -> Iterator[float]:
+    """Its left and its top, if it hangs on a paragraph that stands in the box `text`."""
+    for axis, (origin, offset, align, share) in enumerate(at):
+        first, last = {
+            "page": page.paper[axis::2],
+            "margin": page.room[axis::2],
+            "before": (page.paper[axis], page.room[axis]),
+            "after": (page.room[axis + 2], page.paper[axis + 2]),
+        }.get(origin or "", text[axis::2])
+        yield first + offset + share * (last - first) + align * (last - first - shape.size[axis])
 
 
 def page_break(blocks: Iterable[Block]) -> float | None:
-    return next((one.page_break for one in _paragraphs(blocks) if one.page_break is not None), None)
+    return next((one.page_break for one in paragraphs(blocks) if one.page_break is not None), None)
 
 
 def _raised(paragraph: Paragraph, width: float) -> float:
     """How far its shapes push its first line down."""
+    if not paragraph.shapes:
+        return 0
     inline = [shape.size for shape in paragraph.shapes if shape.position is None]
     rows = math.ceil(min(len(inline), sum(size[0] for size in inline) / max(width + 1, 1)))
     pushes = [rows * size[1] - paragraph.size for size in inline]
@@ -329,9 +410,19 @@ def shifted(drawn: Drawn, x: float, y: float) -> Drawn:
     return drawn._replace(box=moved(drawn.box, x, y), covers=covers, clip=clip)
 
 
-def _paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:
+def rotated(drawn: Drawn, degrees: float, box: Box) -> Drawn:
+    """Clockwise, about the middle of this box."""
+    if not degrees % 360:
+        return drawn
+    whole, *covers = (
+        turned(one, degrees, middle(box)) for one in (Cover(drawn.box), *drawn.covers)
+    )
+    return drawn._replace(box=whole.box, covers=covers, is_upright=False)
+
+
+def paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:
     for block in blocks:
         if isinstance(block, Paragraph):
             yield block
         elif isinstance(block, Row):
-            yield from (one for cell in block.cells for one in _paragraphs(cell.blocks))
+            yield from (one for cell in block.cells for one in paragraphs(cell.blocks))

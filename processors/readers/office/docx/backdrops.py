@@ -4,12 +4,12 @@ import re
 from bisect import bisect_left
 from functools import cached_property
 
-from ...common.colours import WHITE, perhaps
+from ...common.colours import WHITE, any_of, perhaps
 from .. import fills
 from ..drawings import is_small
 from ..ooxml import Element, Part, local_name
-from .scenery import Scenery
 from .styles import W
+from .vml import stored_paper
 
 #: A picture that is anchored within this many paragraphs of a text box may share its page.
 _NEARBY = 40
@@ -20,13 +20,19 @@ _OFF = ("f", "false")
 
 
 class Backdrops:
-    def __init__(self, main: Part, root: Element, margins: list[tuple[Part, Element]]) -> None:
-        self._root = root
-        colours = fills.palette(main.first("theme"), [])
-        usual = {"bg1": "lt1", "tx1": "dk1", "bg2": "lt2", "tx2": "dk2"}
-        self._colours = colours | {name: colours.get(slot, "") for name, slot in usual.items()}
-        self.page = _page_colour(root, [margin for _, margin in margins])
-        self.scenery = Scenery((main, root), margins, self._colours)
+    def __init__(
+        self, main: Part, root: Element, margins: dict[Element, str], colours: fills.Palette
+    ) -> None:
+        """Each of the `margins` comes with the paper that its shapes give the body."""
+        self._root, self._colours = root, colours
+        self.page = _page_colour(root, list(margins))
+        pictures = root.iterfind(f"{W}background/*/{{*}}fill")
+        self._everywhere = any_of(*margins.values(), *(stored_paper(p, main) for p in pictures))
+
+    def floating(self, run: Element, near: str) -> str:
+        """The paper of all the shapes behind a run, given that of those `near` its paragraph."""
+        is_in_body = self._everywhere and run.getroottree().getroot() is self._root
+        return perhaps(any_of(self._everywhere if is_in_body else "", near))
 
     def of_box(self, content: Element) -> tuple[str, bool]:
         """A text box's paper, and whether that is its own fill."""

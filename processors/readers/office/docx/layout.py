@@ -1,13 +1,17 @@
 """A Word document as blocks to be set, to see what its floating shapes lie on."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
+from ...common.colours import any_of, in_places, is_sure
+from ..drawings import is_bar
 from ..drawn import Canvas
-from ..hiding import Hidden, hidden
+from ..hiding import Found, in_flow, in_margin
 from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, local_name
-from ..typeset import Anchored, Block, Cell, Page, Paragraph, Position, Row
+from ..reach import fills
+from ..typeset import Anchored, Block, Cell, Page, Paragraph, Position, Row, paragraphs
+from .scenery import backdrop, palette
 from .styles import VAL, Properties, W, children, is_on, properties
 from .vml import old_shape
 
@@ -23,38 +27,61 @@ _ORIGINS = {
     **dict.fromkeys(("rightMargin", "bottomMargin", "outsideMargin"), Position("after")),
 }
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n"}
-_FLOATING = "{*}anchor", "{*}wgp", "{*}wpc", f"{W}pict"
+_HIDING = "{*}anchor", "{*}wgp", "{*}wpc", f"{W}pict", f"{W}txbxContent"
+_EXACT = f"{W}trPr/{W}trHeight[@{W}hRule='exact']"
+
+#: Footnotes, endnotes and comments that are yet to be placed, by their kind and id.
+Asides = dict[tuple[str, str], tuple[Part, Element]]
 
 
 class Layout:
-    def __init__(self, main: Part, styles: dict[str, Properties]) -> None:
-        self._styles, sheet = styles, main.first("styles")
+    def __init__(self, main: Part, styles: dict[str, Properties], asides: Asides) -> None:
+        self._styles, self._asides, sheet = styles, asides, main.first("styles")
+        self._theme = main.first("theme")
+        self.colours = palette(self._theme)
         defaults = [] if sheet is None else sheet.findall(f"{W}docDefaults/*/*")
         usual = (one for one in styles.values() if one["name"].lower() == "normal")
         self._defaults = {k: v for one in defaults for k, v in properties(one).items()}
         self._usual, self._pitch = next(usual, {}), 0.0
+        self._page: Page
+        self._top: float | None
+        """Where a header's or a footer's text begins on the page."""
 
-    def hidden(self, part: Part, root: Element, document: Element) -> dict[Hashable, Hidden]:
-        """Of the body of `document`, or of a header or footer."""
-        if next(root.iter(*_FLOATING), None) is None:
-            return {}
-        sections = list(document.iter(f"{W}sectPr"))
-        first = next(iter(sections), document)
+    def body(self, part: Part, document: Element) -> Found:
+        return in_flow(self._flow(part, document)) if _may_hide(document) else {}
+
+    def margin(self, part: Part, root: Element, document: Element) -> tuple[Found, str]:
+        """What is hidden in a header or footer, and the paper that its shapes give the body."""
+        if not _may_hide(root):
+            return {}, ""
+        section, is_footer = self._begin(document), local_name(root) == "ftr"
+        page, room = self._page, _page(section, "header", "footer").room
+        self._top = page.room[3] if is_footer else room[1]
+        blocks = list(self._blocks(root, part))
+        papers = (
+            one.backdrop if is_sure(one.backdrop) and fills(one, page) else in_places(one.backdrop)
+            for paragraph in paragraphs(blocks)
+            for one in paragraph.shapes
+        )
+        return in_margin(blocks, page, room, is_footer), any_of(*papers)
+
+    def _begin(self, document: Element) -> Element:
+        """Gives the first section."""
+        first = next(document.iter(f"{W}sectPr"), document)
         grids = (one for one in first.iterfind(f"{W}docGrid") if "lines" in one.get(f"{W}type", ""))
         self._pitch = next((number(one.get(f"{W}linePitch")) / _TWIPS for one in grids), 0)
-        if root is not document:
-            is_footer = local_name(root) == "ftr"
-            page, room = _page(first), _page(first, "header", "footer").room
-            blocks = list(self._blocks(root, part))
-            return hidden(lambda setting: setting.add_margin(blocks, page, room, is_footer))
-        flow: list[Block] = [_page(first)]
-        following = dict(pairwise(sections))
-        for block in self._blocks(root.iterfind(f"{W}body/*"), part):
-            flow.append(block)
-            ended = block.key if isinstance(block, Paragraph) else None
-            for one in ended.iterfind(f"*/{W}sectPr") if isinstance(ended, Element) else ():
-                flow += [_page(following[one])] if one in following else []
-        return hidden(lambda setting: setting.add_flow(flow))
+        self._page, self._top = _page(first), None
+        return first
+
+    def _flow(self, part: Part, document: Element) -> Iterator[Block]:
+        self._begin(document)
+        yield self._page
+        following = dict(pairwise(document.iter(f"{W}sectPr")))
+        for child in children(document.iterfind(f"{W}body/*")):
+            yield from self._blocks([child], part)
+            if (ended := child.find(f"{W}pPr/{W}sectPr")) is not None and ended in following:
+                self._page = _page(following[ended])
+                yield self._page
 
     def _blocks(self, container: Iterable[Element], part: Part) -> Iterator[Block]:
         for child in children(container):
@@ -75,8 +102,10 @@ class Layout:
                 left, right = (lefts[min(max(at, 0), len(lefts) - 1)] for at in (first, column))
                 blocks = list(self._blocks(cell, part))
                 align = _ALIGNED.get(look.get("vAlign", ""), 0)
-                cells.append(Cell(left, right - left - 2 * _PADDING, blocks, align))
-            yield Row(cells, number(about.get("trHeight")) / _TWIPS)
+                runs_on = "vMerge" in look or look.get("textDirection", "lrTb") != "lrTb"
+                cells.append(Cell(left, right - left - 2 * _PADDING, blocks, align, runs_on))
+            height = number(about.get("trHeight")) / _TWIPS
+            yield Row(cells, height, is_fixed=height > 0 and row.find(_EXACT) is not None)
 
     def _paragraph(self, element: Element, part: Part) -> Paragraph:
         own = properties(element.find(f"{W}pPr"))
@@ -85,6 +114,8 @@ class Layout:
         look = self._defaults | ruled | self._styles.get(own.get("pStyle", ""), self._usual) | own
         text, sizes, shapes = "", list[float](), list[Anchored]()
         usual = number(look.get("sz"), 20)
+        notes: list[Block] = []
+        is_typed = False
         begins = 0 if is_on(look, "pageBreakBefore") else None
         for run in _runs(element):
             before = len(text)
@@ -92,7 +123,11 @@ class Layout:
                 name = local_name(child)
                 if name == "lastRenderedPageBreak" or child.get(f"{W}type") == "page":
                     # Word marks where a page began, also just after a break that was typed.
-                    begins = len(text) + (name == "br") if begins is None else begins
+                    if begins is None:
+                        begins, is_typed = len(text) + len(shapes), name == "br"
+                elif name == "footnoteReference":
+                    if note := self._asides.get(("footnote", child.get(f"{W}id", ""))):
+                        notes += self._blocks(note[1], note[0]) if part != note[0] else ()
                 elif name in ("drawing", "pict", "object"):
                     shapes += filter(None, (self._shape(one, part) for one in child))
                 else:
@@ -105,6 +140,7 @@ class Layout:
         line, rule = number(look.get("spacing.line"), 240), look.get("spacing.lineRule", "auto")
         leading = line / (240 if rule == "auto" else 1.2 * size * _TWIPS)
         indent = look.get("ind.left") or look.get("ind.start")
+        length = len(text) + len(shapes)
         is_tight = is_on(look, "contextualSpacing")
         above, below = (
             number(look.get(f"spacing.{side}")) / _TWIPS for side in ("before", "after")
@@ -121,7 +157,8 @@ class Layout:
             shapes=shapes,
             pitch=self._pitch
             * (rule != "exact" and is_on({"snapToGrid": "1"} | look, "snapToGrid")),
-            page_break=None if begins is None else min(begins / max(len(text), 1), 1),
+            page_break=None if begins is None else begins / length if length else is_typed,
+            notes=notes,
         )
 
     def _shape(self, holder: Element, part: Part) -> Anchored | None:
@@ -135,7 +172,7 @@ class Layout:
             return None
         width, height = (number(extent.get(side)) / POINT for side in ("cx", "cy"))
         shape = next((one for one in data if local_name(one) not in ("chart", "relIds")), data)
-        canvas = Canvas(part, boxed_text=boxed_text)
+        canvas = Canvas(part, self._theme, boxed_text=boxed_text)
         drawn = list(canvas.drawn(shape, (0, 0, width, height)))
         if local_name(holder) == "inline":
             return Anchored(drawn, (width, height))
@@ -143,7 +180,13 @@ class Layout:
         wrap = "none" if holder.find("{*}wrapNone") is not None else "around"
         wrap = "below" if holder.find("{*}wrapTopAndBottom") is not None else wrap
         position = _position(holder, "H"), _position(holder, "V")
-        return Anchored(drawn, (width, height), position, level, wrap)
+        placed = Anchored(drawn, (width, height), position, level, wrap, is_bar(shape, part))
+        paper = backdrop(holder, placed, self._page, self._top, part, self.colours)
+        return placed._replace(backdrop=paper)
+
+
+def _may_hide(root: Element) -> bool:
+    return next(root.iter(*_HIDING), None) is not None or root.find(f".//{_EXACT}") is not None
 
 
 def _runs(parent: Element) -> Iterator[Element]:

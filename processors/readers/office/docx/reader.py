@@ -4,12 +4,11 @@ python-docx's own `paragraph.text` skips insertions, content controls and text b
 merged cells, so this walks the XML.
 """
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from .....schemas.evidence import BlockKind
 from ...common.colours import concealment, leaves_out
 from ...common.items import (
-    DOUBTFUL_TEXT,
     HIDDEN_TEXT,
     PICTURE,
     Item,
@@ -26,11 +25,11 @@ from ...formats import DOCX
 from .. import drawings
 from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
-from ..hiding import COVERED, Hidden
+from ..hiding import COVERED, Found, Hidden
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
 from .backdrops import Backdrops, is_out_of_sight
 from .body import Body
-from .layout import Layout
+from .layout import Asides, Layout
 from .runs import Fields, character, styled, unseen
 from .styles import (
     Numbering,
@@ -45,6 +44,7 @@ from .styles import (
     styles,
 )
 from .tables import rows_of
+from .vml import fraction
 
 _P, _RUN, _TEXT, _PPR, _RPR = (f"{W}{name}" for name in ("p", "r", "t", "pPr", "rPr"))
 _REMOVED = {f"{W}del", f"{W}moveFrom"}
@@ -53,11 +53,10 @@ _ASIDES: dict[str, BlockKind] = {
     "endnote": "footnote",
     "comment": "comment",
 }
+_SIDES = "left", "top", "right", "bottom"
+_SEEN = Hidden()
 _LINKED_GRAPHICS = ("chart", "chartex", "diagram")
 _MARGINS: dict[str, BlockKind] = {f"{W}headerReference": "header", f"{W}footerReference": "footer"}
-
-#: Footnotes, endnotes and comments that are yet to be placed, by their kind and id.
-Asides = dict[tuple[str, str], tuple[Part, Element]]
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -82,8 +81,12 @@ class _Document:
             for note in choose_alternatives(part.xml())
         }
         self.margins = list(self._margins())
-        self.layout = Layout(main, self.styles)
-        self.hidden: dict[Hashable, Hidden] = {}
+        self.layout = Layout(main, self.styles, self.asides)
+        self.in_margins = {
+            root: self.layout.margin(part, root, self.body.settings)
+            for _, part, root in self.margins
+        }
+        self.hidden: Found = {}
         """What shapes hide of the paragraphs and pictures that are being read."""
         self.backdrops: Backdrops
 
@@ -100,16 +103,14 @@ class _Document:
         )
 
     def _margin(self, root: Element, part: Part) -> Iterator[Item]:
-        self.hidden = self.layout.hidden(part, root, self.body.settings)
+        self.hidden = self.in_margins[root][0]
         return self._blocks(root, part)
 
-    def _why_hidden(self, element: Element | None) -> Item | None:
-        return concealment("", self.hidden.get(element, Hidden()).as_a_whole)
-
     def _elements(self) -> Iterator[Element]:
+        margins = {root: paper for root, (_, paper) in self.in_margins.items()}
         for root, own in self.body.stretches():
-            self.backdrops = Backdrops(self.main, root, [one[1:] for one in self.margins])
-            self.hidden = self.layout.hidden(self.main, root, root)
+            self.backdrops = Backdrops(self.main, root, margins, self.layout.colours)
+            self.hidden = self.layout.body(self.main, root)
             yield from own
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
@@ -201,8 +202,6 @@ class _Document:
                 text += as_shown(child.text or "", look.get("font", ""))
             elif (name := local_name(child)) in ("drawing", "pict", "object"):
                 hanging += self._drawing(child, part)
-            elif name == "footnoteReference" and self.backdrops.scenery.covers_notes_of(run):
-                hanging.append(DOUBTFUL_TEXT)
             elif name.removesuffix("Reference") in _ASIDES:
                 hanging += self._aside(name.removesuffix("Reference"), child.get(f"{W}id", ""))
             else:
@@ -213,8 +212,9 @@ class _Document:
         after += hanging
         if not text.strip():
             return styled(text, look)
-        covered = self._why_hidden(next(run.iterancestors(_P), None)) if self.hidden else None
-        for why in filter(None, [unseen(run, look, self.styles, self.backdrops), covered]):
+        own = self.hidden.get(next(run.iterancestors(_P), None), _SEEN) if self.hidden else _SEEN
+        blended = unseen(run, look, self.styles, self.backdrops, own.backdrop)
+        for why in filter(None, [blended, concealment("", own.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
                 return ""
@@ -222,7 +222,7 @@ class _Document:
 
     def _drawing(self, element: Element, part: Part) -> Iterator[Item]:
         for child in element.iterchildren("*"):
-            name = local_name(child)
+            name, hidden = local_name(child), self.hidden.get(child, _SEEN)
             if name == "docPr" and child.get("hidden") in ("1", "true"):
                 yield HIDDEN_TEXT
                 return
@@ -234,23 +234,21 @@ class _Document:
                 yield from drawings.paragraphs(child)
             elif name == "textpath":
                 yield Passage(child.get("string", "").strip())
-            elif name in ("pic", "imagedata") and self.backdrops.scenery.covers(child):
-                yield PICTURE
-            elif name == "pic":
+            elif name in ("pic", "blipFill"):
                 for blip in child.iter(f"{A}blip"):
-                    blip.set(COVERED, self.hidden.get(blip, Hidden()).written())
+                    blip.set(COVERED, self.hidden.get(blip, _SEEN).written())
                 yield from drawings.picture(child, part)
             elif name == "imagedata" and child.get(f"{R}id"):
                 # An object's picture only stands for it.
                 if not any(True for _ in child.iterancestors(f"{W}object")):
-                    stored, hidden = part.linked(child.get(f"{R}id")), self.hidden.get(child)
-                    yield from embedded_picture(stored, _crop(child), hidden or Hidden())
+                    crop = (fraction(child.get(f"crop{side}", "")) for side in _SIDES)
+                    yield from embedded_picture(part.linked(child.get(f"{R}id")), (*crop,), hidden)
             elif name in ("OLEObject", "objectEmbed", "objectLink", "control"):
                 yield embedded_file(part.linked(child.get(f"{R}id")))
             elif name == "contentPart":  # Handwriting.
                 yield PICTURE
             elif name == "graphicData" and child.get("uri", "").endswith(_LINKED_GRAPHICS):
-                yield from filter(None, [why := self._why_hidden(child)])
+                yield from filter(None, [why := concealment("", hidden.as_a_whole)])
                 yield from () if leaves_out(why) else drawings.graphic(child, part)
             else:
                 yield from self._drawing(child, part)
@@ -267,12 +265,6 @@ class _Document:
     def _drop_comments(self, removed: Element) -> None:
         for reference in removed.iter(f"{W}commentReference"):
             self.asides.pop(("comment", reference.get(f"{W}id", "")), None)
-
-
-def _crop(picture: Element) -> tuple[float, ...]:
-    """Older shapes give fractions either as they are, or in 65,536ths."""
-    cuts = (picture.get(f"crop{side}", "0") for side in ("left", "top", "right", "bottom"))
-    return tuple(float(cut[:-1]) / 2**16 if cut.endswith("f") else float(cut) for cut in cuts)
 
 
 def _runs_into_next_paragraph(paragraph: Element) -> bool:

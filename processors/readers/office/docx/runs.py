@@ -36,20 +36,21 @@ def styled(text: str, look: Properties) -> str:
 
 
 def unseen(
-    run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops
+    run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops, near: str
 ) -> Item | None:
     """What stands in for a run that is hidden, a point high, or in the colour behind it."""
     if is_on(look, "vanish") or look.get("sz") in ("1", "2"):
         return HIDDEN_TEXT
     ink, is_marked = look.get("color", "auto"), look.get("highlight", "none") != "none"
-    if ink == "auto" and not is_marked and backdrops.scenery.is_empty:
+    floating = backdrops.floating(run, near)
+    if ink == "auto" and not (is_marked or floating):
         return None
     own, is_shaded = (
         (look["highlight"], True) if is_marked else _paper(run, look, styles, backdrops)
     )
     # Word turns text of the automatic colour white on dark shading, not on a marker or a picture.
     own = own if is_marked or ink != "auto" else ""
-    floating = backdrops.scenery.paper(run, is_shaded)
+    floating *= not is_shaded  # Its own shading lies on the shapes behind it.
     paper = any_of(perhaps(own) if floating else own, floating)
     why = concealment("black" if ink == "auto" else f"#{ink}", paper)
     return None if why and _is_outlined(run, look) else why

@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Iterator
-from itertools import compress
 
 from .....schemas.evidence import Box
-from ...common.colours import blends
-from ..covers import Cover, bounds, corners_of, filled, part_of, share_of, stroked, turned
+from ...common.backdrops import paper_of
+from ...common.colours import blends, in_places
+from ..covers import OPAQUE, Cover, Outline, bounds, filled, outlined, part_of, share_of
 from ..lengths import number, points
-from ..ooxml import YES, Element, Part, R, local_name
-from ..opacity import picture_covers
-from ..reach import Origin, Place
-from ..typeset import Anchored, Block, Drawn, Position
+from ..ooxml import Element, Part, R, local_name
+from ..opacity import member_covers
+from ..typeset import Anchored, Block, Drawn, Origin, Position, rotated
 from .styles import W
 
 _ORIGINS: dict[str, Origin] = {"page": "page", "margin": "margin", "text": "text", "line": "text"}
@@ -22,19 +21,25 @@ _KINDS = "shape", "rect", "roundrect", "oval", "line", "polyline", "curve", "ima
 _ALIGNED = {"left": 0, "top": 0, "center": 0.5, "middle": 0.5, "right": 1, "bottom": 1}
 _OFF = "f", "false"
 _WRAPPED = "*[local-name()='wrap'][@type!='none']"
-_TRANSLUCENT = "*[local-name()='fill'][@opacity]"
+_GROWING = "*[contains(@style, 'mso-fit-shape-to-text:t') or contains(@style, 'mso-next-textbox')]"
 
 
-def is_old_bar(shape: Element) -> bool:
-    """Whether it is a bar in front of text that does not flow round it."""
-    style = _style(shape)
-    is_box = local_name(shape) in ("rect", "roundrect", "oval") or shape.get("type") == _TEXT_BOX
-    if not is_box or shape.get("filled") in _OFF or shape.xpath(f"{_WRAPPED} | {_TRANSLUCENT}"):
-        return False
-    if style.get("position") != "absolute" or style.get("visibility") == "hidden":
+def _is_bar(shape: Element) -> bool:
+    if _outline(shape) == "other" or shape.get("filled") in _OFF or _opacity(shape) < OPAQUE:
         return False
     is_black = blends("black", shape.get("fillcolor", "").partition(" ")[0])
-    return level_of(shape) >= 0 and (is_black or shape.find(f".//{W}t") is None)
+    return is_black or shape.find(f".//{W}t") is None
+
+
+def old_backdrop(shape: Element, part: Part) -> str:
+    """The paper of a picture behind the text. A watermark's gain makes it pale."""
+    pictures = shape.findall("{*}imagedata") if "z-index:-" in shape.get("style", "") else []
+    return next((stored_paper(one, part) for one in pictures if not one.get("gain")), "")
+
+
+def stored_paper(link: Element, part: Part) -> str:
+    stored = part.linked(link.get(f"{R}id"))
+    return in_places(paper_of(part.archive, stored.uri.membername)) if stored else ""
 
 
 def old_shape(
@@ -52,7 +57,8 @@ def old_shape(
     level = number(style.get("z-index"))
     wrap = "around" if shape.xpath(_WRAPPED) else "none"
     position = _position(style, "horizontal", x), _position(style, "vertical", y)
-    return Anchored(drawn, size, position, level + (level >= 0), wrap)
+    is_bar, backdrop = bool(drawn) and _is_bar(shape), old_backdrop(shape, part)
+    return Anchored(drawn, size, position, level + (level >= 0), wrap, is_bar, backdrop)
 
 
 def _position(style: dict[str, str], axis: str, offset: float) -> Position:
@@ -75,36 +81,55 @@ def _drawn(
             yield from _drawn(one, part_of(box, share), part, boxed_text)
         return
     picture = shape.find(f"{{*}}imagedata[@{R}id]")
-    degrees, middle = number(style.get("rotation")), part_of(box, (0.5, 0.5, 0, 0))[:2]
-    covers = [turned(one, degrees, middle) for one in _covers(shape, box, picture, part)]
     blocks = [one for text in shape.iterfind(f"*/{W}txbxContent") for one in boxed_text(text)]
-    inside = box[0] + 7.2, box[1] + 3.6, box[2] - 7.2, box[3] - 3.6
-    align = _ALIGNED.get(style.get("v-text-anchor", ""), 0)
-    is_upright = not (degrees or "flip" in style)
-    yield Drawn(inside if blocks else box, covers, blocks, align, picture, is_upright)
+    insets = "".join(shape.xpath("*[local-name()='textbox']/@inset")).split(",") + [""] * 4
+    left, top, right, bottom = (
+        usual if math.isnan(given := points(inset)) else given
+        for inset, usual in zip(insets, (7.2, 3.6) * 2, strict=False)
+    )
+    inside = box[0] + left, box[1] + top, box[2] - right, box[3] - bottom
+    one = Drawn(
+        inside if blocks else box,
+        _covers(shape, box, picture, part),
+        blocks,
+        _ALIGNED.get(style.get("v-text-anchor", ""), 0),
+        picture,
+        "flip" not in style and not shape.xpath("*[contains(@style, 'layout-flow')]"),
+        is_fixed=not (shape.xpath(_GROWING) or style.get("mso-wrap-style") == "none"),
+    )
+    yield rotated(one, number(style.get("rotation")), box)
 
 
 def _covers(shape: Element, box: Box, picture: Element | None, part: Part) -> list[Cover]:
-    name = local_name(shape)
     if picture is not None:
         stored = part.linked(picture.get(f"{R}id"))
         member, is_cut = stored.uri.membername if stored else "", "crop" in str(picture.keys())
-        return picture_covers(part.archive, member, box, "rectangle", False, is_cut)
+        return member_covers(part.archive, member, box, "rectangle", False, is_cut)
     width = points(shape.get("strokeweight", "0")) * (shape.get("stroked") not in _OFF)
-    is_box = name in ("rect", "roundrect") or shape.get("type") == _TEXT_BOX
-    if name == "line" or shape.get("type") == _CONNECTOR:
-        strokes = [*stroked([box[:2], box[2:]], width)]
-        return strokes if len(strokes) < 2 else [Cover(box)]
-    edges = [one._replace(is_sure=is_box) for one in stroked(corners_of(box), width)]
-    if (
-        shape.get("filled") in _OFF
-        or shape.xpath(_TRANSLUCENT)
-        or shape.find("{*}textpath") is not None
-    ):
-        return edges + [Cover(box)] * (bool(edges) and not is_box)
-    return edges + filled(
-        box, "rectangle" if is_box else "oval" if name == "oval" else "other", False
-    )
+    if local_name(shape) == "line" or shape.get("type") == _CONNECTOR:
+        # Which way it slants is not worked out.
+        slants = [box[:2], box[2:]], [(box[0], box[3]), (box[2], box[1])]
+        first, second = (outlined(box, path, "other", width) for path in slants)
+        return first if len(first) < 2 else [one.doubted() for one in first + second]
+    edges = outlined(box, [], _outline(shape), width)
+    if shape.get("filled") in _OFF or shape.find("{*}textpath") is not None:
+        return edges
+    return edges + filled(box, _outline(shape), False, _opacity(shape))
+
+
+def _outline(shape: Element) -> Outline:
+    if local_name(shape) in ("rect", "roundrect") or shape.get("type") == _TEXT_BOX:
+        return "rectangle"
+    return "oval" if local_name(shape) == "oval" else "other"
+
+
+def _opacity(shape: Element) -> float:
+    return fraction("".join(shape.xpath("*[local-name()='fill']/@opacity")), 1)
+
+
+def fraction(written: str, usual: float = 0) -> float:
+    """As it is, in hundredths or in 65,536ths."""
+    return number(written.rstrip("f%"), usual) / {"f": 2**16, "%": 100}.get(written[-1:], 1)
 
 
 def _box(shape: Element, length: Callable[[str], float]) -> Box:
@@ -115,31 +140,6 @@ def _box(shape: Element, length: Callable[[str], float]) -> Box:
     style = _style(shape)
     x, y = (sum(length(style.get(n, "0")) for n in (s, f"margin-{s}")) for s in ("left", "top"))
     return x, y, x + length(style.get("width", "0")), y + length(style.get("height", "0"))
-
-
-def place_of(shape: Element) -> Place:
-    style = _style(shape)
-    return Place(_box(shape, points), _origin(style, "horizontal"), _origin(style, "vertical"))
-
-
-def _origin(style: dict[str, str], axis: str) -> Origin:
-    is_aligned = style.get(f"mso-position-{axis}", "absolute") != "absolute"
-    return None if is_aligned else _ORIGINS.get(style.get(f"mso-position-{axis}-relative", "text"))
-
-
-def floating(element: Element) -> Element | None:
-    """The floating shape, new or old, that it is or is in."""
-    shapes = [element, *element.iterancestors()]
-    is_floating = (
-        s.get("relativeHeight") or _style(s).get("position") == "absolute" for s in shapes
-    )
-    return next(reversed(list(compress(shapes, is_floating))), None)
-
-
-def level_of(shape: Element) -> int:
-    """A higher one lies on top. One behind the text is at -1."""
-    level = shape.get("relativeHeight") or _style(shape).get("z-index", "0")
-    return int(level) if level.isdecimal() and shape.get("behindDoc") not in YES else -1
 
 
 def _style(shape: Element) -> dict[str, str]:

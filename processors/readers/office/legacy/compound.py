@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
-from struct import pack
 from typing import Any
 
 import olefile
@@ -18,8 +17,6 @@ from ...sizes import check_size
 Buffer = bytes | mmap.mmap
 
 _MOST_HELD = 2**20
-_FAT_SECTOR, _END, _FREE = 0xFFFFFFFD, 0xFFFFFFFE, 0xFFFFFFFF
-_SECTOR = 4096
 
 
 def mapped(job: Job) -> Buffer:
@@ -44,7 +41,7 @@ def joined(parts: Iterable[bytes]) -> Buffer:
     return bytes(held)
 
 
-def release(*buffers: Buffer | bytearray) -> None:
+def release(*buffers: Buffer) -> None:
     """The pages that were looked at would count as resident until the system needed them."""
     for buffer in buffers:
         if isinstance(buffer, mmap.mmap):
@@ -61,42 +58,39 @@ class Compound:
         return joined(self.parts(path))
 
     def between(self, path: str, span: range) -> bytes:
-        kept, at = bytearray(), 0
-        for part in self.parts(path):
-            kept += part[max(span.start - at, 0) : span.stop - at]
-            if (at := at + len(part)) >= span.stop:
-                break
-        return bytes(kept)
+        return b"".join(self.parts(path, span))
 
-    def parts(self, path: str) -> Iterator[bytes]:
+    def parts(self, path: str, span: range = range(2**62)) -> Iterator[bytes]:
         container = self.container
         if not container.exists(path):
             return
         entry = container.direntries[container._find(path)]
+        span = range(span.start, min(span.stop, entry.size))
         if entry.size <= _MOST_HELD or entry.size < container.minisectorcutoff:
-            parts = [container.openstream(path).read()]
+            parts = [container.openstream(path).read()[span.start : span.stop]]
         else:
-            parts = self._sectors(entry.isectStart, entry.size)
+            parts = self._sectors(entry.isectStart, span)
         size = 0
         for part in parts:
             size += len(part)
             yield part
-        if size < entry.size:
+        if size < len(span):
             raise damaged(self.job.media_type, "it is cut short")
 
-    def _sectors(self, sector: int, size: int) -> Iterator[bytes]:
-        """Those that follow each other are read together."""
+    def _sectors(self, sector: int, span: range) -> Iterator[bytes]:
+        """Those that follow each other are read together, and none before the span."""
         container = self.container
         fat, width = container.fat, container.sectorsize
-        size = min(size, len(fat) * width)  # A damaged chain may be a ring.
-        while size > 0 and sector < len(fat):
+        at, end = 0, min(span.stop, len(fat) * width)  # A damaged chain may be a ring.
+        while at < end and sector < len(fat):
             first, last = sector, min(sector + _MOST_HELD // width, len(fat) - 1)
             while sector < last and fat[sector] == sector + 1:
                 sector += 1
-            container.fp.seek((first + 1) * width)
-            wanted = min((sector + 1 - first) * width, size)
-            yield container.fp.read(wanted)
-            sector, size = fat[sector], size - wanted
+            start, stop = max(span.start, at), at + (sector + 1 - first) * width
+            if start < min(stop, end):
+                container.fp.seek((first + 1) * width + start - at)
+                yield container.fp.read(min(stop, end) - start)
+            sector, at = fat[sector], stop
 
 
 @contextmanager
@@ -104,30 +98,3 @@ def opened(job: Job) -> Generator[Compound]:
     check_size(job.path.stat().st_size, job)
     with job.path.open("rb") as file, olefile.OleFileIO(file) as container:
         yield Compound(container, job)
-
-
-def written(streams: dict[str, bytes]) -> bytes:
-    """A file of a few streams, each padded to whole sectors. olefile cannot make one."""
-    names = sorted(streams, key=lambda name: (len(name), name.upper()))
-    fat, body = [_END], list[bytes]()
-    entries = [_entry("Root Entry", 5, _FREE, 1, _END, 0)]
-    for number, name in enumerate(names, 1):
-        count = len(streams[name]) // _SECTOR + 1
-        following = number + 1 if number < len(names) else _FREE
-        entries.append(_entry(name, 2, following, _FREE, len(fat), count * _SECTOR))
-        fat += [*range(len(fat) + 1, len(fat) + count), _END]
-        body.append(streams[name].ljust(count * _SECTOR, b"\0"))
-    own = range(len(fat), len(fat) + len(fat) // (_SECTOR // 4 - 1) + 1)
-    fat += [_FAT_SECTOR] * len(own)
-    head = olefile.MAGIC + pack(
-        "<16x5H6x9I", 0x3E, 4, 0xFFFE, 12, 6, 1, len(own), 0, 0, _SECTOR, _END, 0, _END, 0
-    )
-    head += pack(f"<{len(own)}I", *own).ljust(436, b"\xff")
-    table = pack(f"<{len(fat)}I", *fat).ljust(len(own) * _SECTOR, b"\xff")
-    directory = b"".join(entries).ljust(_SECTOR, b"\0")
-    return b"".join([head.ljust(_SECTOR, b"\0"), directory, *body, table])
-
-
-def _entry(name: str, kind: int, right: int, child: int, start: int, size: int) -> bytes:
-    spelled = f"{name}\0".encode("utf-16-le")
-    return pack("<64sHBB3I36xIQ", spelled, len(spelled), kind, 1, _FREE, right, child, start, size)

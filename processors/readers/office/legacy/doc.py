@@ -1,57 +1,54 @@
-"""Word 97-2003 documents.
+"""Word 97-2003 documents, as Word shows them with every tracked change accepted.
 
-office-oxide gives the text with its tracked changes accepted, but neither its clauses' numbers nor
-its pictures as they are shown.
+No library at hand keeps their clauses' numbers, their nested tables or the places of their text.
 """
 
-import re
-from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
-from math import inf
-from mmap import mmap
-from typing import IO, Any
+from itertools import accumulate, pairwise, takewhile
+from typing import IO, NamedTuple
 
-import office_oxide
-
+from .....schemas.config import Limits
 from .....schemas.errors import CitestreamError
-from ...common.colours import ANY
+from ...common.colours import WHITE, any_of, concealment, leaves_out, perhaps
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
+    HIDDEN_TEXT,
     PICTURE,
     Item,
     Passage,
-    Unread,
     collect,
     numbered,
-    struck,
-    superscript,
 )
-from ...common.symbol_fonts import with_private_symbols
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title, with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
-from ...sizes import is_short
-from .bars import IN_DOUBT
-from .compound import Buffer, Compound, opened, release, written
-from .doc_bars import layers
-from .doc_excerpts import STRETCH_GROWTH, stretches
-from .doc_lists import Label, Labels
-from .doc_looks import Looks
-from .doc_marks import DELETED, LOST, UNSEEN, respell
-from .doc_pictures import placed
-from .pictures import address_of, write
+from ..hiding import Hidden
+from ..numbering import Counts
+from .compound import Buffer, Compound, opened, release
+from .doc_layout import layers
+from .doc_lists import lists
+from .doc_looks import Looks, Run
+from .doc_properties import BOLD, DELETED, ON, VANISH, Paragraph, over
+from .doc_runs import Fields, shown, unseen
+from .doc_stories import BODY, COMMENTS, DRAWINGS, Note, Stories, in_line
+from .doc_tables import Table, blocks
+from .pictures import Repeats, address_of, pictures, write
+from .shapes import Shape
 
-#: An element of office-oxide's JSON.
-Node = dict[str, Any]
-
-_UNSEEN_WORDS = re.compile(rf"{UNSEEN}(?:\s*{UNSEEN})*")
 #: How the stream `WordDocument` begins, and two of the flags in its twelfth byte.
 _WORD_97, _WORD_6, _IS_ENCRYPTED, _IN_TABLE_1 = b"\xec\xa5", b"\xdc\xa5", 1, 2
+_IS_HEADER_ROW = 0x3404
+#: In twips. Cells whose sides are no further apart stand in one column.
+_NEAR = 10
+#: The pages that were looked at are given back after so many paragraphs and tables.
+_RELEASE = 1000
+_SEEN = Hidden()
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -67,37 +64,9 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
 
 
 def _items(file: Compound) -> Iterator[Item]:
-    looks, job = _looks(file), file.job
-    floats, covers, has_a_backdrop = layers(looks)
-    pictures, marks = placed(looks, floats, covers), respell(looks, covers)
-    document = _Document(Labels(looks), pictures, marks)
-    has_objects = any(path[0] == "ObjectPool" for path in file.container.listdir())
-
-    def body() -> Iterator[Item]:
-        if is_short(
-            max(job.path.stat().st_size, looks.stories[-1].stop), STRETCH_GROWTH, job.limits
-        ):
-            yield from document.body(_sections(_respelled(looks)))
-        else:
-            for excerpt, lead in stretches(looks, job.limits):
-                release(looks.text, looks.table)
-                sections = _sections(excerpt)
-                del sections[0]["elements"][:lead]
-                yield from document.body(sections)
-        yield from document.pictures_before(looks.stories[0].stop)
-
-    yield from with_bold_titles(body(), document.titles)
-    yield from [PICTURE] * has_objects
-    yield from document.margins
-    yield from document.pictures_before(inf)
-    yield from [EMBEDDED_FILE] * has_objects
-    yield from [DOUBTFUL_TEXT] * (has_a_backdrop or any(c.paper in (ANY, IN_DOUBT) for c in covers))
-
-
-def _respelled(looks: Looks) -> bytes:
-    """The library takes the stream of tables under either of its names."""
-    streams = {"WordDocument": looks.text, "1Table": looks.table, "Data": looks.data()}
-    return written({name: bytes(stream) for name, stream in streams.items()})
+    yield from _Document(_looks(file), file.job.limits).items()
+    if any(path[0] == "ObjectPool" for path in file.container.listdir()):
+        yield from (PICTURE, EMBEDDED_FILE)
 
 
 def _tables(text: Buffer) -> str:
@@ -116,133 +85,176 @@ def _looks(file: Compound) -> Looks:
         message = "The file is protected by a password. Send a copy without one."
         raise CitestreamError("password_protected", message)
     table = file.stream(_tables(text))
-    text = text if isinstance(text, mmap) else bytearray(text)
     looks = Looks(text, table, cache(lambda: file.stream("Data")))
-    # The library would read what there is.
     if not looks.holds(looks.stories[0]):
         raise damaged(file.job.media_type, "some of its text is missing")
     return looks
 
 
-def _sections(data: bytes) -> list[Node]:
-    return office_oxide.Document.from_bytes(data, "doc").to_ir()["sections"]
+class _Ground(NamedTuple):
+    """What a paragraph has from the story and the cell that it stands in."""
+
+    paper: str
+    counts: Counts
+    fields: Fields
+    floating: str = ""
+    """The paper of the shapes that may lie behind all of it."""
+    shade: str | None = None
 
 
 class _Document:
-    def __init__(self, labels: Labels, pictures: list[tuple[int, Item]], marks: set[str]) -> None:
-        self._labels, self._pictures, self._marks = labels, deque(pictures), marks
+    """One pass through a document, with what must be remembered along the way."""
+
+    def __init__(self, looks: Looks, limits: Limits) -> None:
+        self._looks, self._limits, self._stories = looks, limits, Stories(looks)
+        self._layers = layers(looks, self._stories, limits)
+        self._lists, self._repeats = dict(enumerate(lists(looks), 1)), Repeats()
+        self._page = perhaps(WHITE) if looks.part(DRAWINGS) else WHITE
+        self._counts = defaultdict[int, Counts](Counts)
+        """Each story has its own."""
         self._bold: set[Passage] = set()
-        self.titles: set[Passage] = set()
-        """Those that are bold and may be."""
-        self.margins: dict[Item, None] = {}
+        self._plain = 0
+        """How many runs of words were not bold."""
 
-    def pictures_before(self, end: float) -> Iterator[Item]:
-        while self._pictures and self._pictures[0][0] < end:
-            yield self._pictures.popleft()[1]
-
-    def body(self, sections: list[Node]) -> Iterator[Item]:
-        self._bold = set()
-        for section in sections:
-            yield from self.items(section["elements"])
-        self.margins |= dict.fromkeys(
+    def items(self) -> Iterator[Item]:
+        stories = self._stories
+        hung = {s.id for one in stories.floats.values() for s in (one.shape, *one.shape.members)}
+        loose = [span for number, span in stories.boxes.items() if number not in hung]
+        body = self._story(self._looks.stories[BODY], self._page, self._layers.backdrop)
+        yield from with_bold_titles(body, self._bold)
+        yield from (item for span in loose for item in self._story(span, self._page))
+        yield from dict.fromkeys(
             Passage(item.text, kind) if isinstance(item, Passage) else item
-            for section in sections
-            for name, margin in section.items()
-            for kind in ("header", "footer")
-            if name.endswith(kind) and margin
-            for item in self._apart(margin["content"])
+            for kind, span in stories.margins
+            for item in self._story(span, self._page)
         )
+        yield from [DOUBTFUL_TEXT] * self._layers.is_doubted
 
-    def items(self, nodes: list[Node], depth: int = 0) -> Iterator[Item]:
-        for node in nodes:
-            match node.get("type", "list"):
-                case "paragraph" | "heading":
-                    label = self._labels.take("".join(r.get("text", "") for r in node["content"]))
-                    yield from self.pictures_before(label.span.start if label else 0)
-                    yield from self._paragraph(node, depth, label)
-                    yield from self.pictures_before(label.span.stop if label else 0)
-                case "list":
-                    for entry in node["items"]:
-                        nested = [entry["nested"]] if entry.get("nested") else []
-                        yield from self.items(entry["content"] + nested, depth + 1)
-                case "table":
-                    yield from table(list(self._rows(node["rows"])))
-                case "text_box":
-                    yield from self._apart(node["content"])
-                case "footnote" | "endnote":
-                    kind = "comment" if node.get("marker") == "comment" else "footnote"
-                    for item in self._apart(node["content"]):
-                        is_text = isinstance(item, Passage)
-                        yield (
-                            Passage(item.text, kind, node.get("author"), is_aside=True)
-                            if is_text
-                            else item
-                        )
-                case "image" | "thematic_break" | "page_break" | "column_break":
-                    pass
-                case _:
-                    yield PICTURE
+    def _story(self, span: range, paper: str, floating: str = "") -> Iterator[Item]:
+        looks = self._looks
+        story = sum(one.stop <= span.start for one in looks.stories)
+        ground = _Ground(paper, self._counts[story], Fields(), floating)
+        for place, item in enumerate(
+            self._blocks(blocks(looks.paragraphs(span), self._limits), ground), 1
+        ):
+            yield item
+            if not place % _RELEASE:
+                release(looks.text, looks.table)
+        # A field that is never closed has taken the rest with it.
+        yield from [DOUBTFUL_TEXT] * ground.fields.in_instruction
 
-    def _apart(self, nodes: list[Node]) -> Iterator[Item]:
-        """Of a note, a header or a text box, which the library gives as plain paragraphs."""
-        for node in nodes:
-            is_plain = node.get("type") == "paragraph"
-            yield from self._paragraph(node, 0, None) if is_plain else self.items([node])
+    def _blocks(self, found: Iterable[Paragraph | Table], ground: _Ground) -> Iterator[Item]:
+        text, after, plain = "", list[Item](), self._plain
+        for block in found:
+            if isinstance(block, list):
+                yield from (Passage(text.strip()), *after, *self._table(block, ground))
+            else:
+                for run in self._looks.runs(block.span):
+                    text += self._run(run, block, ground, after)
+                if self._runs_on(block, text) or ground.fields.in_instruction:
+                    continue
+                yield self._paragraph(text, block, ground.counts, is_bold=plain == self._plain)
+                # Asides come first, to share the paragraph's location and not a text box's.
+                yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
+            text, after, plain = "", [], self._plain
+        yield from (Passage(text.strip()), *after)
 
-    def _rows(self, rows: list[Node]) -> Iterator[list[DocumentCell]]:
-        covered_until: dict[int, int] = defaultdict(int)
-        for number, row in enumerate(rows):
-            cells: list[DocumentCell] = []
-            column = 1
-            for cell in row["cells"]:
-                while covered_until[column] > number:
-                    column += 1
-                across, down = int(cell["col_span"]), int(cell["row_span"])
-                items = list(self.items(cell["content"]))
-                is_bold = all(
-                    i in self._bold for i in items if isinstance(i, Passage) and not i.cells
-                )
-                cells.append(
-                    DocumentCell(
-                        items, column, across, down, is_bold or row.get("is_header", False)
-                    )
-                )
-                covered_until.update(dict.fromkeys(range(column, column + across), number + down))
-                column += across
-            yield cells
+    def _runs_on(self, paragraph: Paragraph, text: str) -> bool:
+        """Whether the mark that ends it is deleted, or is hidden with all its words."""
+        removing = (DELETED,) if text.strip() else (DELETED, VANISH)
+        marks = self._looks.runs(paragraph.span[-1:])
+        return any(mark.properties.get(sprm) in ON for mark in marks for sprm in removing)
 
-    def _paragraph(self, node: Node, depth: int, label: Label | None) -> Iterator[Item]:
-        runs: list[Node] = node["content"]
-        worded = [run for run in runs if run.get("text", "").strip()]
-        text, unseen = "".join(map(_shown, runs)), 0
-        text = text.replace(DELETED, "") if DELETED in self._marks else text
-        if UNSEEN in self._marks:
-            text, unseen = _UNSEEN_WORDS.subn("", text)
-        text = text.strip().replace("~~~~", "")
-        is_illegible = LOST in self._marks and LOST in text
-        text = text.replace(LOST, "\ufffd") if is_illegible else text
-        level = node.get("level")
-        is_styled = label and label.text is not None and not label.depth
-        # The library takes a short first line for a heading, whatever it says.
-        level = level if is_styled or may_be_title(text) else None
-        if label and text:
-            text, depth = f"{label.text or ''} {text}".lstrip(), label.depth or depth
-        kind = "heading" if level else "list-item" if depth else "paragraph"
-        passage = Passage(text, kind, level=level or depth or None)
-        if all(run.get("bold") for run in worded):
+    def _paragraph(self, text: str, own: Paragraph, counts: Counts, is_bold: bool) -> Passage:
+        text, depth = text.strip().replace("~~~~", ""), None
+        is_section_break = own.span.stop in self._looks.sections and not text
+        if (listed := self._lists.get(own.list_number)) and not is_section_break:
+            number = counts.advance(listed, own.level)
+            text = f"{number} {text}" if number and text else text
+            depth = own.level + 1 if number or listed.levels[own.level].style != "none" else None
+        kind = "caption" if own.is_caption else "list-item" if depth else "paragraph"
+        passage = Passage(text, "heading" if own.heading else kind, level=own.heading or depth)
+        if is_bold and not own.heading and may_be_title(text):
             self._bold.add(passage)
-            self.titles.update([passage] if may_be_title(text) else [])
-        else:
-            self._bold.discard(passage)
-        yield from [passage, DOUBTFUL_TEXT] if unseen else [passage]
-        if is_illegible:
-            yield Unread("text_illegible")
+        return passage
 
+    def _run(self, run: Run, paragraph: Paragraph, ground: _Ground, after: list[Item]) -> str:
+        """Its text. What hangs on it is added to `after`."""
+        text, look = ground.fields.results(run.text), over(paragraph.properties, run.properties)
+        if look.get(DELETED) in ON:
+            return ""
+        hanging = [item for at in self._stories.within(run.span) for item in self._hanging(at)]
+        if "\1" in text and (found := in_line(self._looks, look)):
+            stored = [found[0].picture.data]
+            hanging += (
+                self._repeats.first(i, stored) for i in pictures(found[0], self._layers.found)
+            )
+            release(self._looks.data())
+        if look.get(VANISH) in ON:
+            # Word hides the mark of a comment, not the comment.
+            hanging = [
+                i if isinstance(i, Passage) and i.kind == "comment" else HIDDEN_TEXT
+                for i in hanging
+            ]
+        after += hanging
+        if not (text := shown(text, look, self._looks.fonts)).strip():
+            return text
+        hidden = self._layers.found.get(paragraph.span.start, _SEEN)
+        blended = unseen(look, ground.shade, ground.paper, any_of(ground.floating, hidden.backdrop))
+        for why in filter(None, [blended, concealment("", hidden.paper)]):
+            after += [] if why in after[-1:] else [why]
+            if leaves_out(why):
+                return ""
+        self._plain += look.get(BOLD) not in ON
+        return text
 
-def _shown(run: Node) -> str:
-    text = (
-        "\n" if run["type"] == "line_break" else with_private_symbols(run.get("text", ""), "Symbol")
-    )
-    text = text.replace("\x0e", "\n")  # A column's end.
-    text = superscript(text) if run.get("vertical_align") == "superscript" else text
-    return struck(text) if run.get("strikethrough") else text
+    def _hanging(self, at: int) -> Iterator[Item]:
+        """Each is read once, so that no damaged file can make one hang on itself."""
+        plain = self._plain
+        if note := self._stories.notes.pop(at, None):
+            yield from self._note(note)
+        if one := self._stories.floats.pop(at, None):
+            yield from pictures(one.shape, self._layers.found)
+            for shape in (one.shape, *one.shape.members):
+                is_hidden = any(s.properties.get("fHidden") for s in (one.shape, shape))
+                yield from [HIDDEN_TEXT] * shape.has_words if is_hidden else self._box(shape)
+        self._plain = plain
+
+    def _note(self, note: Note) -> Iterator[Item]:
+        kind = "comment" if note.story == COMMENTS else "footnote"
+        for item in self._story(note.span, self._page):
+            is_text = isinstance(item, Passage)
+            yield Passage(item.text, kind, note.author, is_aside=True) if is_text else item
+
+    def _box(self, shape: Shape) -> Iterator[Item]:
+        paper = perhaps(shape.colour) if shape.properties.get("fFilled", 1) else self._page
+        return self._story(self._stories.boxes.get(shape.id, range(0)), paper)
+
+    def _table(self, rows: Table, ground: _Ground) -> Iterator[Item]:
+        sides = sorted({side for row in rows for c in row.cells for side in (c.left, c.right)})
+        gaps = (right - left > _NEAR for left, right in pairwise(sides))
+        columns = dict(zip(sides, accumulate(gaps, initial=1), strict=False))
+        grid: list[list[DocumentCell]] = []
+        merging: dict[int, tuple[list[DocumentCell], int]] = {}
+        for row in rows:
+            grid.append(cells := [])
+            above, merging, end = merging, {}, 1
+            for cell in row.cells:
+                column = max(columns[cell.left], end)
+                end, plain = max(columns[cell.right], column + 1), self._plain
+                if cell.joins_above and column in above:
+                    owner, place = merging[column] = above[column]
+                    owner[place] = owner[place]._replace(rows=owner[place].rows + 1)
+                elif cell.joins_left and cells:
+                    cells[-1] = cells[-1]._replace(columns=end - cells[-1].column)
+                else:
+                    # A table's style may shade a cell too.
+                    shade = ground.shade if cell.shade is None else cell.shade
+                    own = ground._replace(shade=shade, paper=perhaps(ground.paper))
+                    items, merging[column] = (
+                        list(self._blocks(cell.blocks, own)),
+                        (cells, len(cells)),
+                    )
+                    cells.append(DocumentCell(items, column, end - column, 1, plain == self._plain))
+        headers = len(list(takewhile(lambda row: row.properties.get(_IS_HEADER_ROW) in ON, rows)))
+        return table(grid, headers if headers < len(rows) else 0)

@@ -8,11 +8,15 @@ from typing import NamedTuple
 Properties = dict[int, bytes]
 
 OUTLINE, _LIST, LIST_LEVEL = 0x2640, 0x460B, 0x260A
-#: No `sprm` of Word's. It marks its nine styles for headings, and those that are based on them.
-_HEADING = 0
+#: No `sprm` of Word's. It has the number of a built-in style, and passes to those based on that.
+_BUILT_IN, _HEADINGS, _CAPTION, _TITLE = 0, range(1, 10), 34, 62
 FONT, SYMBOL, STYLE, SIZE, VANISH, MARKER = 0x4A4F, 0x6A09, 0x4A30, 0x4A43, 0x083C, 0x2A0C
 DELETED, _PAGE_BEFORE, ON = 0x0800, 0x2407, (b"\1", b"\x81")
-IN_TABLE, ENDS_ROW, _DEFINES_TABLE, STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
+BOLD, STRIKES, RAISED = 0x0835, (0x0837, 0x2A53), 0x2A48
+IN_TABLE, ENDS_ROW, DEFINES_TABLE, STORED_APART = 0x2416, 0x2417, 0xD608, (0x6646, 0x646B)
+_DEPTH, _ENDS_INNER_CELL, _ENDS_INNER_ROW = 0x6649, 0x244B, 0x244C
+#: These may be set to what they inherit, or to its opposite.
+_TOGGLES = range(0x0835, 0x083D)
 #: Each of these is set as red, green and blue; and before that, or only, as one of 16 colours.
 _INK, RUN_SHADE, SHADE, CELL_SHADES = (
     (0x6870, 0x2A42),
@@ -32,29 +36,41 @@ class Paragraph(NamedTuple):
     text: str
     """Of a very long one, the beginning and the end."""
     properties: Properties
-    is_outlined: bool
-    """Whether it gives itself a level, apart from its style."""
 
     @property
-    def is_in_table(self) -> bool:
-        return IN_TABLE in self.properties
+    def depth(self) -> int:
+        """In how many tables it stands."""
+        is_in_table = self.properties.get(IN_TABLE) in ON
+        return min(integer(self.properties.get(_DEPTH, b"")) or is_in_table, _DEEPEST)
 
     @property
-    def is_within_a_row(self) -> bool:
-        return self.is_in_table and ENDS_ROW not in self.properties
+    def ends_cell(self) -> bool:
+        return self.text.endswith("\7") or self.properties.get(_ENDS_INNER_CELL) in ON
+
+    @property
+    def ends_row(self) -> bool:
+        return any(self.properties.get(sprm) in ON for sprm in (ENDS_ROW, _ENDS_INNER_ROW))
 
     @property
     def begins_a_page(self) -> bool:
         return self.properties.get(_PAGE_BEFORE) in ON
 
     @property
-    def is_heading(self) -> bool:
-        return _HEADING in self.properties or self.properties.get(OUTLINE, b"\x09") < b"\x09"
+    def heading(self) -> int | None:
+        """Its level, if it is one."""
+        if (level := integer(self.properties.get(OUTLINE, b"\x09"))) < 9:
+            return level + 1
+        style = integer(self.properties.get(_BUILT_IN, b""))
+        return style if style in _HEADINGS else 1 if style == _TITLE else None
+
+    @property
+    def is_caption(self) -> bool:
+        return integer(self.properties.get(_BUILT_IN, b"")) == _CAPTION
 
     @property
     def list_number(self) -> int:
         """0 if it is in none. The sign tells only how it is indented."""
-        number = abs(int.from_bytes(self.properties.get(_LIST, b""), "little", signed=True))
+        number = abs(signed(self.properties.get(_LIST, b"")))
         return number if number < 0x7FF else 0
 
     @property
@@ -73,7 +89,8 @@ class Styles:
             if groups and kind in (1, 2):
                 # A paragraph style's first group begins with the style's own number.
                 groups[0] = groups[0][2:] if kind == 1 else groups[0]
-                own = {_HEADING: b""} if 1 <= integer(style[:2]) & 0xFFF <= 9 else {}
+                name = integer(style[:2]) & 0xFFF
+                own = {_BUILT_IN: bytes([name])} if name in (*_HEADINGS, _CAPTION, _TITLE) else {}
                 self._own[number] = base, own | {k: v for group in groups for k, v in sprms(group)}
 
     def of(self, number: int, depth: int = 0) -> Properties:
@@ -87,6 +104,11 @@ def integer(operand: bytes | bytearray) -> int:
     return int.from_bytes(operand, "little")
 
 
+def signed(operand: bytes) -> int:
+    """Of its first two bytes."""
+    return int.from_bytes(operand[:2], "little", signed=True)
+
+
 def _records(stored: bytes, at: int) -> Iterator[bytes]:
     """Each has its length before it, and is padded to an even one."""
     while at + 2 <= len(stored):
@@ -98,7 +120,12 @@ def _records(stored: bytes, at: int) -> Iterator[bytes]:
 def over(base: Properties, own: Properties) -> Properties:
     """One of 16 colours replaces an exact one that was inherited."""
     replaced = [exact for exact, named in (_INK, RUN_SHADE, SHADE) if named in own]
-    return {sprm: operand for sprm, operand in base.items() if sprm not in replaced} | own
+    toggled = {
+        sprm: bytes([(base[sprm] in ON) != (operand in ON)])
+        for sprm, operand in own.items()
+        if sprm in _TOGGLES and sprm in base and operand >= b"\x80"
+    }
+    return {sprm: operand for sprm, operand in base.items() if sprm not in replaced} | own | toggled
 
 
 def _rgb(colour: bytes) -> str | None:
@@ -128,7 +155,7 @@ def sprms(grpprl: bytes) -> Iterator[tuple[int, bytes]]:
     at = 0
     while at + 2 < len(grpprl):
         (sprm,) = unpack_from("<H", grpprl, at)
-        given = integer(grpprl[at + 2 : at + (4 if sprm == _DEFINES_TABLE else 3)])
+        given = integer(grpprl[at + 2 : at + (4 if sprm == DEFINES_TABLE else 3)])
         end = at + 2 + (1, 1, 2, 4, 2, 2, 1 + given, 3)[sprm >> 13]
         yield sprm, grpprl[at + 2 : end]
         at = end

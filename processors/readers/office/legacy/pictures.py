@@ -7,18 +7,22 @@ from typing import IO
 
 from ...common.items import LINKED_FILE, PICTURE, Enclosed, Item
 from ...contract import Job
-from ..enclosed import View, write_view
+from ..enclosed import pictured, write_view
+from ..hiding import Found, Hidden
 from .compound import Buffer
-from .shapes import CROPS, Shape
+from .shapes import CROPS, WHOLE, Shape
 
 #: The size of each version of a bitmap's header. Office stores no file's header before it.
 _BITMAPS = tuple(pack("<I", size) for size in (12, 40, 108, 124))
 
 
-def enclosed(address: str, size: int, crop: Sequence[float]) -> Enclosed:
+def enclosed(address: str, size: int, crop: Sequence[float], found: Found) -> Iterator[Item]:
     """`crop` has the fractions that are cut from its left, top, right and bottom."""
-    margins = ",".join(str(min(max(one, 0), 1)) for one in crop) if max(crop) > 0 else ""
-    return Enclosed(f"{margins}:{address}", "The picture", size, PICTURE.code)
+
+    def enclose(gap: str, view: str) -> Enclosed:
+        return Enclosed(f"{view}:{address}", "The picture", size, gap)
+
+    return pictured(enclose, found.get(address, Hidden()), crop, False)
 
 
 class Repeats:
@@ -28,7 +32,7 @@ class Repeats:
         self._known: dict[tuple[bytes, str], Item] = {}
 
     def first(self, item: Item, parts: Iterable[Buffer | memoryview]) -> Item:
-        """That has the same bytes and margins."""
+        """That has the same bytes and view."""
         if not isinstance(item, Enclosed):
             return item
         digest = sha256()
@@ -44,28 +48,37 @@ def address_of(key: str) -> str:
 def write(job: Job, key: str, parts: Iterator[bytes], out: IO[bytes]) -> None:
     first = next(filter(None, parts), b"")
     first = b"BM" + bytes(12) + first if first.startswith(_BITMAPS) else first
-    if margins := key.partition(":")[0]:
-        view = View(tuple(map(float, margins.split(","))))
+    if view := key.partition(":")[0]:
         write_view(job, b"".join([first, *parts]), view, out)
     else:
         out.write(first)
         out.writelines(parts)
 
 
-def pictures(shape: Shape) -> Iterator[tuple[str, Item]]:
-    """Those of a shape or of its members, each after its address."""
-    own = shape.properties
-    if own.get("fHidden"):
-        return
-    drawn = [(place, found) for place, one in enumerate(shape.members) for found in pictures(one)]
-    if drawn:
-        # Where the members lie is not worked out, so a bar may be on any that is under it.
+def shown(shape: Shape) -> Iterator[tuple[Shape, bool]]:
+    """It and its members, each with whether a bar may lie on it within the group."""
+    if not shape.properties.get("fHidden"):
         top = max((place for place, one in enumerate(shape.members) if one.is_bar), default=0)
-        yield from ((at, PICTURE if place < top else item) for place, (at, item) in drawn)
-    if shape.picture.data:
-        crop = [own.get(name, 0) / 2**16 for name in CROPS]
-        yield shape.picture.address, enclosed(shape.picture.address, len(shape.picture.data), crop)
-    elif shape.picture_number or shape.has_word_art:
-        yield "", PICTURE
-    elif own.get("pibFlags", 0) & 8:
-        yield "", LINKED_FILE
+        yield shape, False
+        for place, member in enumerate(shape.members):
+            yield from ((one, place < top) for one, _ in shown(member))
+
+
+def has_word_art(whole: Shape) -> bool:
+    return any(shape.is_word_art for shape, _ in shown(whole))
+
+
+def crop_of(shape: Shape) -> list[float]:
+    return [shape.properties.get(name, 0) / WHOLE for name in CROPS]
+
+
+def pictures(whole: Shape, found: Found) -> Iterator[Item]:
+    """Those of a shape or of its members."""
+    for shape, is_barred in shown(whole):
+        if shape.picture.data and not is_barred:
+            address, size = shape.picture.address, len(shape.picture.data)
+            yield from enclosed(address, size, crop_of(shape), found)
+        elif shape.picture_number or shape.is_word_art:
+            yield PICTURE
+        elif shape.properties.get("pibFlags", 0) & 8:
+            yield LINKED_FILE

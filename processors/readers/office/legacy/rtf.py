@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import IO
 
 import anydoc
@@ -32,20 +33,16 @@ from ...formats import RTF
 from .compound import Buffer, mapped, release
 from .outlines import Entry, entries, inlines, refusals
 from .pictures import address_of, write
-from .rtf_bars import Bars
 from .rtf_encoding import census, from_utf8, unescaped
+from .rtf_layout import Layout
 from .rtf_lists import Lists
-from .rtf_marks import BOX, DOUBTED, KINDS, LABEL, italicised, restated
+from .rtf_marks import BOX, DOUBTED, KEPT, KINDS, LABEL, italicised, restated
 from .rtf_payloads import Picture, content
 from .rtf_pictures import Pictures, inlined
 from .rtf_stretches import stretches
 
 _BRACES = re.compile(r"\\[\\{}]|[{}]")
 _BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
-#: Where such a picture lies, and so what it may hide, is not worked out.
-_BEHIND_TEXT = re.compile(r"\\shpfblwtxt1|\\sn fBehindDocument\}\s*\{\\sv 1|\\sn fillBlip\}")
-#: A rectangle that text does not flow round.
-_ON_TEXT = re.compile(r"\\shpwr3[^{]*+\{\\sp\s*\{\\sn shapeType\}\s*\{\\sv 1\}")
 _UNSEEN = Omitted("Hidden or deleted text")
 
 
@@ -59,8 +56,8 @@ def extract(job: Job, key: str, out: IO[bytes]) -> None:
 
 def _items(source: Buffer, job: Job) -> Iterator[Item]:
     texts, is_mixed = _texts(source, job)
-    bars, lists, converted = Bars(texts, source), Lists(texts[0]), _Converted()
-    pictures = Pictures(source, bars)
+    layout, lists, converted = Layout(texts, source), Lists(texts[0]), _Converted()
+    pictures = Pictures(source, layout)
     release(source)
 
     def has(pattern: re.Pattern[str] | str) -> bool:
@@ -69,18 +66,17 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
     def body() -> Iterator[Item]:
         page, start = perhaps(WHITE) if has(_BACKDROP) else WHITE, 0
         for text in texts:
-            barred = bars.paper(range(start, start := start + len(text)))
+            barred, start = partial(layout.paper, start), start + len(text)
             with refusals():
                 rtf = inlined(restated(text, page, barred, lists))
                 document = anydoc.to_document(rtf.encode("latin-1"), "rtf")
-            yield from converted.stretch(document, pictures.within(text, barred))
+            yield from converted.stretch(document, pictures.within(text))
 
     yield from with_bold_titles(body(), converted.titles)
     yield from converted.margins
-    yield from [PICTURE] * bars.has_word_art
+    yield from [PICTURE] * layout.has_word_art
     yield from [EMBEDDED_FILE] if has(r"\\objdata") else []
-    is_backed = has(r"\\pict") and not all(map(bars.is_in_a_logo, _places(_BEHIND_TEXT, texts)))
-    yield from [DOUBTFUL_TEXT] if is_backed or has(_ON_TEXT) or bars.leave_a_doubt else []
+    yield from [DOUBTFUL_TEXT] * layout.is_doubted
     yield from [Unread("encoding_unknown")] if is_mixed else []
 
 
@@ -102,13 +98,6 @@ def _texts(source: Buffer, job: Job) -> tuple[Sequence[str], bool]:
     return spooled(map(from_utf8, texts), len), strays > 0
 
 
-def _places(pattern: re.Pattern[str], texts: Sequence[str]) -> Iterator[int]:
-    start = 0
-    for text in texts:
-        yield from (start + found.start() for found in pattern.finditer(text))
-        start += len(text)
-
-
 def _number(label: str) -> str:
     """Empty for a bullet. Word's hollow one is a letter."""
     return label if label != "o" and any(map(str.isalnum, label)) else ""
@@ -123,11 +112,11 @@ class _Converted:
     def stretch(
         self,
         document: anydoc.Document,
-        pictures: dict[int, Item | None],
+        pictures: dict[int, list[Item]],
     ) -> Iterator[Item]:
         self._notes = {note.id: note.blocks for note in document.notes}
         stored = (Picture.of(asset.data).at for asset in document.assets)
-        self._pictures, self._bold = [pictures.get(at, PICTURE) for at in stored], set[Passage]()
+        self._pictures, self._bold = [pictures.get(at, [PICTURE]) for at in stored], set[Passage]()
         return self.items(document.blocks)
 
     def items(self, blocks: Sequence[anydoc.Block]) -> Iterator[Item]:
@@ -169,13 +158,16 @@ class _Converted:
 
     def _inline(self, inline: anydoc.Inline, after: list[Item]) -> str:
         text = inline.text or ""
+        if KEPT in text and not (inline.style and inline.style.italic):
+            text = text.replace(KEPT, "")
+            after += [] if DOUBTFUL_TEXT in after else [DOUBTFUL_TEXT]
         if inline.style and inline.style.italic and text.strip() and text not in KINDS:
             after.append(DOUBTFUL_TEXT if DOUBTED in text else _UNSEEN)
             return ""
         if inline.note_id is not None:
             after += self._note(self._notes.pop(inline.note_id, []))
         elif inline.source is not None:
-            after += filter(None, [self._picture(inline.source)])
+            after += self._picture(inline.source)
         elif inline.checked is not None:
             return "☒" if inline.checked else "☐"
         elif inline.kind == "line_break":
@@ -201,7 +193,7 @@ class _Converted:
             else:
                 yield passage._replace(is_aside=True)
 
-    def _picture(self, source: anydoc.ImageSource) -> Item | None:
+    def _picture(self, source: anydoc.ImageSource) -> list[Item]:
         if source.asset_id is None:
-            return LINKED_FILE if source.url else PICTURE
+            return [LINKED_FILE if source.url else PICTURE]
         return self._pictures[source.asset_id]

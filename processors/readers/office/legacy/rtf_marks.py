@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable
 
 from .....schemas.evidence import BlockKind
+from ...common.colours import leaves_out
 from ...common.items import DOUBTFUL_TEXT, superscript
 from ...common.symbol_fonts import as_shown, is_symbolic
 from .rtf_lists import Lists
@@ -19,6 +20,8 @@ from .rtf_looks import Run, rewritten
 KINDS: dict[str, BlockKind] = {"\ue000": "comment", "\ue001": "header", "\ue002": "footer"}
 #: Begins text that may or may not be seen.
 DOUBTED = "\ue003"
+#: And such text that is read all the same.
+KEPT = "\ue004"
 LABEL = "\ue005"
 BOX = "\ue006"
 
@@ -85,12 +88,13 @@ def _outlined(style: str, level: int | None) -> str:
 
 
 def _as_seen(run: Run, font: str) -> str:
-    if run.unseen:
+    if leaves_out(run.unseen):
         mark = spelled(DOUBTED) if run.unseen is DOUBTFUL_TEXT else ""
         return rf"{{\i {mark}{run.rtf}}}"
+    mark = spelled(KEPT) if run.unseen else ""
     if is_symbolic(font):
-        return _changed(run.rtf, lambda text: as_shown(text, font))
-    return _changed(run.rtf, superscript) if run.is_raised else run.rtf
+        return mark + _changed(run.rtf, lambda text: as_shown(text, font))
+    return mark + (_changed(run.rtf, superscript) if run.is_raised else run.rtf)
 
 
 def _changed(rtf: str, change: Callable[[str], str]) -> str:

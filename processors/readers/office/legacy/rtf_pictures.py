@@ -1,14 +1,12 @@
 """The pictures of an RTF file. anydoc passes over those of shapes, and reads deleted ones."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from ...common.colours import ANY
 from ...common.items import PICTURE, Item
 from .compound import Buffer, release
 from .pictures import Repeats, enclosed
-from .rtf_bars import Bars
+from .rtf_layout import Layout
 from .rtf_looks import SKIPPED
 from .rtf_payloads import Picture, content
 
@@ -22,30 +20,30 @@ _TOKEN = re.compile(
 
 
 class Pictures:
-    def __init__(self, source: Buffer, bars: Bars) -> None:
-        self._source, self._bars, self._repeats = source, bars, Repeats()
+    def __init__(self, source: Buffer, layout: Layout) -> None:
+        self._source, self._layout, self._repeats = source, layout, Repeats()
 
-    def within(self, rtf: str, barred: Callable[[int], str]) -> dict[int, Item | None]:
-        """Those of a stretch, by where each is stored. None for one that is not shown."""
-        found: dict[int, Item | None] = {}
+    def within(self, rtf: str) -> dict[int, list[Item]]:
+        """What stands for each of a stretch's, by where it is stored."""
+        found: dict[int, list[Item]] = {}
         start = 0
         for token in _STAND_IN.finditer(rtf) if r"\pict" in rtf else ():
             if token["start"]:
                 start = token.end()
             elif token["hex"] and start:
                 picture = Picture.of(bytes.fromhex(token["hex"]))
-                item = self._item(picture, _crop(rtf[start : token.start()]))
-                found[picture.at] = PICTURE if item and ANY in barred(token.start()) else item
+                found[picture.at] = self._items(picture, _crop(rtf[start : token.start()]))
                 start = 0
         release(self._source)
         return found
 
-    def _item(self, picture: Picture, crop: list[float]) -> Item | None:
-        address = str(picture.at)
-        item = self._bars.pictures.get(address, whole := enclosed(address, picture.size, [0]))
+    def _items(self, picture: Picture, crop: list[float]) -> list[Item]:
+        address, layout = str(picture.at), self._layout
+        if address in layout.unread:
+            return [PICTURE] * layout.unread[address]
         # Word crops a shape, and LibreOffice the picture in it.
-        item = enclosed(address, picture.size, crop) if item == whole else item
-        return item and self._repeats.first(item, content(self._source, picture.at))
+        items = enclosed(address, picture.size, layout.crops.get(address, crop), layout.found)
+        return [self._repeats.first(item, content(self._source, picture.at)) for item in items]
 
 
 def _crop(words: str) -> list[float]:

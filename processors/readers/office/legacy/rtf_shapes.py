@@ -4,11 +4,9 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..lengths import POINT
-from ..reach import Origin, Place
-from .bars import Float
-from .shapes import Shape
-
-TWIPS = 20
+from ..typeset import Origin
+from .floats import TWIPS, WRAPS, Float
+from .shapes import INSETS, Shape
 
 _UNWRAPPED = 3
 #: A drawing object lies in front of the text if its height in the stack has this bit.
@@ -23,15 +21,18 @@ _SOLID = 1
 class Drawn:
     PREFIXES: ClassVar[tuple[str, ...]] = ("shp",)
 
-    start: int
-    end: int = 0
     shape: Shape = field(default_factory=Shape)
     words: dict[str, int] = field(default_factory=dict[str, int])
     """Its own control words."""
 
     @property
-    def level(self) -> int:
-        return self.words.get("shpz", 0)
+    def is_unplaced(self) -> bool:
+        """Whether it lies among the text, though it has no size. A page's plain colour has none."""
+        own, shape = self.words, self.shape
+        is_colour = shape.properties.get("fBackground") and not shape.picture_number
+        has_size = own.get("shpright") or own.get("shpbottom") or own.get("shpleft")
+        is_among = own.get("shpwr") == _UNWRAPPED or own.get("shpfblwtxt") or shape.picture_number
+        return bool(is_among and not (has_size or is_colour or shape.members))
 
     @property
     def latest(self) -> Shape:
@@ -46,9 +47,18 @@ class Drawn:
         left, top, right, bottom = (
             own.get(f"shp{side}", 0) / TWIPS for side in ("left", "top", "right", "bottom")
         )
-        place = Place((left, top, right, bottom), self._origin("shpbx"), self._origin("shpby"))
-        is_unwrapped, span = own.get("shpwr", _UNWRAPPED) == _UNWRAPPED, range(self.start, self.end)
-        return Float(self.shape, self.start, place, is_unwrapped, bool(own.get("shpfblwtxt")), span)
+        box, wrap = (left, top, right, bottom), WRAPS.get(own.get("shpwr", _UNWRAPPED), "around")
+        return Float(
+            self.shape,
+            box,
+            self._origins("shpb"),
+            wrap,
+            bool(own.get("shpfblwtxt")),
+            own.get("shpz", 0),
+        )
+
+    def _origins(self, prefix: str) -> tuple[Origin, Origin]:
+        return self._origin(f"{prefix}x"), self._origin(f"{prefix}y")
 
     def _origin(self, prefix: str) -> Origin:
         if f"{prefix}page" in self.words:
@@ -65,10 +75,6 @@ class OldDrawn(Drawn):
     members: list[tuple[Shape, dict[str, int]]] = field(
         default_factory=list[tuple[Shape, dict[str, int]]]
     )
-
-    @property
-    def level(self) -> int:
-        return self.words.get("dodhgt", _IN_FRONT)
 
     @property
     def latest(self) -> Shape:
@@ -88,9 +94,8 @@ class OldDrawn(Drawn):
             self.words.get(f"dp{name}", 0) / TWIPS for name in ("x", "y", "xsize", "ysize")
         )
         box = min(x, x + width), min(y, y + height), max(x, x + width), max(y, y + height)
-        place = Place(box, self._origin("dobx"), self._origin("doby"))
-        is_behind = self.level < _IN_FRONT
-        return Float(shape, self.start, place, True, is_behind, range(self.start, self.end))
+        level = self.words.get("dodhgt", _IN_FRONT)
+        return Float(shape, box, self._origins("dob"), "none", level < _IN_FRONT, level)
 
 
 def _painted(shape: Shape, words: dict[str, int]) -> Shape:
@@ -101,6 +106,8 @@ def _painted(shape: Shape, words: dict[str, int]) -> Shape:
     shape.properties |= {
         "fFilled": int(pattern > 0),
         "fillColor": int.from_bytes(channels, "little") if pattern == _SOLID else -1,
+        "fFlipV": int((words.get("dpptx", 1) > 0) != (words.get("dppty", 1) > 0)),
+        **dict.fromkeys(INSETS, words.get("dptxbxmar", 0) * POINT // TWIPS),
         "fLine": int("dplinehollow" not in words),
         "lineWidth": words.get("dplinew", 0) * POINT // TWIPS,
     }

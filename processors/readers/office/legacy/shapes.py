@@ -1,24 +1,45 @@
 """The shapes of older Office files, which .doc and .xls store as in [MS-ODRAW], and RTF by name."""
 
+import io
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from struct import iter_unpack, unpack_from
+from functools import cached_property
+from struct import calcsize, iter_unpack, unpack_from
 from typing import NamedTuple
 
 from .....schemas.evidence import Box
-from ...common.backdrops import opaque_share, plain_colour
+from ...common.backdrops import plain_colour
+from ...common.colours import plain
+from ..covers import (
+    OPAQUE,
+    TALLEST,
+    Cover,
+    Outline,
+    Point,
+    bounds,
+    filled,
+    outline_of,
+    outlined,
+    part_of,
+    share_of,
+    turned_box,
+)
 from ..lengths import POINT
-from ..reach import TALLEST, THINNEST
+from ..opacity import picture_covers
+from ..typeset import Block, Drawn, rotated
 from .compound import Buffer
 
-#: All that a part of a shape may hide, and what it surely does.
-Patch = tuple[Box, Box | None]
-
-
+INSETS = {"dxTextLeft": 7.2, "dyTextTop": 3.6, "dxTextRight": 7.2, "dyTextBottom": 3.6}
+_VIEW = {"geoLeft": 0, "geoTop": 0, "geoRight": 21_600, "geoBottom": 21_600}
 CROPS = "cropFromLeft", "cropFromTop", "cropFromRight", "cropFromBottom"
 #: The properties that matter here, by their numbers and their names in RTF.
 _NUMBERED = {
     0x004: "rotation",
+    **dict(enumerate([*INSETS, "WrapText"], 0x81)),
+    0x087: "anchorText",
+    0x088: "txflTextFlow",
+    0x08A: "hspNext",
+    **dict(enumerate(_VIEW, 0x140)),
     **dict(zip((0x102, 0x100, 0x103, 0x101), CROPS, strict=True)),
     0x104: "pib",
     0x106: "pibFlags",
@@ -36,6 +57,7 @@ _NUMBERED = {
 }
 #: Each is a bit of a property, and counts only if the one 16 places higher is set.
 _FLAGS = {
+    "fFitShapeToText": (0x0BF, 1),
     "fFilled": (0x1BF, 4),
     "fLine": (0x1FF, 3),
     "fHidden": (0x3BF, 1),
@@ -44,20 +66,22 @@ _FLAGS = {
 }
 _SHAPE, _PICTURE_ENTRY, _ANCHOR, _TEXT = 0xF00A, 0xF007, 0xF010, 0xF00D
 _PROPERTIES, _CONTAINER = (0xF00B, 0xF121, 0xF122), 0xF
-_GROUP, _CHILD, _SHEET_ITSELF = 1, 2, 4
-#: A rectangle, a rounded one, a flow chart's step and a text box; and those with an oval.
-_SQUARE = 1, 2, 109, 202
-_BOXES = *_SQUARE, 3
+_GROUP, _CHILD, _SHEET_ITSELF, _FLIPS = 1, 2, 4, {"fFlipH": 6, "fFlipV": 7}
+#: A freeform's points, and its steps from one to the next.
+_VERTICES, _SEGMENTS, _MOVE, _CLOSE = 0x145, 0x146, 0x4000, 0x6001
+#: A rectangle, a rounded one, a picture, a flow chart's step and a text box.
+_SQUARE = 1, 2, 75, 109, 202
+#: An oval, and what fills its box as well: a hexagon, an octagon, a sign and some callouts.
+_OVAL, _PLUMP = 3, (9, 10, 15, 21, 61, 62, 63, 106)
 _PICTURE, _CONTROL, _STRAIGHT = 75, 201, (20, 32)
 #: An arc, and bent and curved connectors.
 _STROKES = 19, *range(33, 41)
-#: Rings, a moon and a bow are filled, but not at their middle.
-_HOLLOW = 23, 57, 95, 184
 #: WordArt is filled only in its letters, and brackets not at all.
 _WORD_ART, _BRACKETS = (*range(24, 32), *range(136, 176)), (*range(85, 89), 185, 186)
 #: Black, as red, green and blue, and as the first colour of a workbook's palette.
 _BLACKS = 0, 0x08000008, 0x08000000
-_OPAQUE = 0.9 * 2**16
+#: Opacities, angles and crops are given in such parts.
+WHOLE = 2**16
 #: The records of JPEG, PNG, DIB and TIFF pictures. The others are drawings.
 _RASTERS = 0xF01D, 0xF02A, 0xF01E, 0xF01F, 0xF029
 _PICTURE_FILL = 3
@@ -79,6 +103,10 @@ class Shape:
     members: list["Shape"] = field(default_factory=list["Shape"])
     id: int = 0
     anchor: bytes = b""
+    points: Sequence[Point] = ()
+    steps: Sequence[int] = ()
+    blocks: Sequence[Block] = ()
+    """Its text."""
 
     @property
     def picture_number(self) -> int:
@@ -88,16 +116,16 @@ class Shape:
         return own.get("pib") or (own.get("fillBlip", 0) if is_filled else 0)
 
     @property
-    def has_word_art(self) -> bool:
+    def is_word_art(self) -> bool:
         """Its words are in none of the file's text."""
-        own = self.properties
-        is_one = own.get("shapeType") in _WORD_ART
-        return not own.get("fHidden") and (is_one or any(one.has_word_art for one in self.members))
+        return self.properties.get("shapeType") in _WORD_ART or "gtextUNICODE" in self.properties
 
-    @property
+    @cached_property
     def colour(self) -> str:
         """Empty for a picture of several, or one that is taken from a palette."""
-        if self.picture.data:
+        if self.members:
+            return plain([member.colour for member in self.members])
+        if self.picture_number:
             return plain_colour(bytes(self.picture.data))
         fill = self.properties.get("fillColor", 0xFFFFFF)
         return f"#{fill.to_bytes(3, 'little').hex()}" if 0 <= fill < 2**24 else ""
@@ -113,75 +141,75 @@ class Shape:
             return False
         if self.members:
             return all(member.is_bar for member in self.members)
-        if self.picture.data:
-            return bool(self.colour) and not self.has_words
+        if self.picture_number or own.get("shapeType") == _PICTURE:
+            return bool(self.picture.data and self.colour) and not self.has_words
         is_blank = not self.has_words or own.get("fillColor") in _BLACKS
-        return own.get("shapeType") in _BOXES and self._is_filled and is_blank
+        return own.get("shapeType") in (*_SQUARE, _OVAL) and self._opacity >= OPAQUE and is_blank
 
-    def patches(self, box: Box) -> list[Patch]:
+    def drawn(self, box: Box) -> list[Drawn]:
         """If it stands in this box."""
-        inside = self._inside(box)
-        return [*([inside] if inside else []), *((side, None) for side in self.outline(box))]
-
-    def outline(self, box: Box) -> list[Box]:
-        """Where it is, if it is thick enough to hide a letter. It is centred on the edge."""
-        own, kind = self.properties, self.properties.get("shapeType")
-        if not (half := self._pen / 2) or own.get("fHidden") or kind in _STRAIGHT:
+        own, degrees = self.properties, self.properties.get("rotation", 0) / WHOLE
+        if own.get("fHidden"):
             return []
-        left, top, right, bottom = box
-        sides = [box]
-        if kind in (*_SQUARE, _PICTURE) and not own.get("rotation"):
-            sides = [(x, top, x, bottom) for x in (left, right)]
-            sides += [(left, y, right, y) for y in (top, bottom)]
-        return [(x0 - half, y0 - half, x1 + half, y1 + half) for x0, y0, x1, y1 in sides]
-
-    def _inside(self, box: Box) -> Patch | None:
-        own, kind = self.properties, self.properties.get("shapeType")
-        width, height = box[2] - box[0], box[3] - box[1]
-        if own.get("fHidden") or kind in _BRACKETS:
-            return None
-        if kind == _CONTROL:  # A button or a tick box, or else a chart.
-            return (box, None) if min(width, height) >= TALLEST else None
         if self.members:
-            return (box, None) if any(member.patches(box) for member in self.members) else None
-        if (pen := self._pen) and kind in _STRAIGHT:
-            # A slanting line keeps within a quarter of the pen's width only near its middle.
-            share = pen / max(2 * min(width, height), pen)
-            core = (width * share, pen) if width > height else (pen, height * share)
-            return _centred(box, width + pen, height + pen), _centred(box, *core)
-        if kind in _STRAIGHT or min(width, height) < THINNEST:
-            return None
-        if kind in _WORD_ART:
-            return (box, None) if self._is_filled else None
-        if self.picture.data or kind == _PICTURE:
-            opaque = opaque_share(bytes(self.picture.data))
-            if opaque != 1 or "pictureTransparent" in own:
-                # A signature or a stamp is mostly clear.
-                return (box, None) if opaque is None or opaque > 0.5 else None
-        elif kind in _STROKES or not self._is_filled:
-            return None
-        if (kind in _BOXES or self.picture.data) and not own.get("rotation"):
-            return box, box
-        is_hollow = kind is None or kind in _HOLLOW
-        return box, None if is_hollow else _centred(box, width / 2, height / 2)
+            # Where they lie in it is not worked out.
+            inside = [one for member in self.members for one in member.drawn(box)]
+            is_opaque = any(cover.opacity for one in inside for cover in one.covers)
+            shown = (one._replace(covers=(), is_upright=False) for one in inside)
+            return [Drawn(box, [Cover(box)] * is_opaque), *shown]
+        box = turned_box(box, degrees)
+        left, top, right, bottom = (own.get(side, n * POINT) / POINT for side, n in INSETS.items())
+        grows = own.get("fFitShapeToText") or own.get("hspNext") or own.get("WrapText") == 2
+        words = Drawn(
+            (box[0] + left, box[1] + top, box[2] - right, box[3] - bottom),
+            blocks=self.blocks,
+            align=own.get("anchorText", 0) % 3 / 2,
+            is_upright=not own.get("txflTextFlow"),
+            is_fixed=box[3] > box[1] and not grows,
+        )
+        is_flipped = any(map(own.get, _FLIPS))
+        itself = Drawn(box, self._covers(box), picture=self.picture.address or None)
+        return [
+            rotated(one, degrees, box)
+            for one in (itself._replace(is_upright=not is_flipped), words)
+        ]
+
+    def _covers(self, box: Box) -> list[Cover]:
+        own, kind = self.properties, self.properties.get("shapeType")
+        if kind == _CONTROL:  # A button or a tick box, or else a chart.
+            return [Cover(box)] * (min(box[2] - box[0], box[3] - box[1]) >= TALLEST)
+        path = self._path(box)
+        outline: Outline = "oval" if kind in (_OVAL, *_PLUMP) else outline_of(path)
+        outline = "rectangle" if kind in _SQUARE else outline
+        width = own.get("lineWidth", 0) / POINT * own.get("fLine", kind != _PICTURE)
+        edges = outlined(box, path, outline, width, own.get("lineOpacity", WHOLE) / WHOLE)
+        if self.picture_number or kind == _PICTURE:
+            file, is_cut = io.BytesIO(self.picture.data), any(map(own.get, CROPS))
+            covers = picture_covers(file, box, outline, self.is_bar, is_cut)
+            return edges + [c.doubted() if "pictureTransparent" in own else c for c in covers]
+        if kind in (*_STRAIGHT, *_STROKES, *_BRACKETS):
+            return edges
+        return edges + filled(box, outline, self.is_bar, self._opacity)
+
+    def _path(self, box: Box) -> list[Point]:
+        """A line's or a freeform's points. A curve has its control points."""
+        own, shares = self.properties, [(0.0, 0.0), (1.0, 1.0)]
+        if own.get("shapeType") not in _STRAIGHT:
+            left, top, right, bottom = (own.get(side, usual) for side, usual in _VIEW.items())
+            points = [*self.points, *self.points[: _CLOSE in self.steps]]
+            is_given = (left < right and top < bottom) or not points
+            view = (left, top, right, bottom) if is_given else bounds(points)
+            shares = [share_of(view, (*one, *one))[:2] for one in points]
+        # Some points are only the numbers of formulas, and some steps are arcs.
+        is_plain = self.steps.count(_MOVE) < 2 and not any(0xA100 <= s < 0xAA00 for s in self.steps)
+        if not is_plain or any(edge < -(2**30) for one in self.points for edge in one):
+            return []
+        across, down = (own.get(name, 0) for name in _FLIPS)
+        return [part_of(box, (abs(across - x), abs(down - y), 0, 0))[:2] for x, y in shares]
 
     @property
-    def _is_filled(self) -> bool:
-        own = self.properties
-        return bool(own.get("fFilled", 1)) and own.get("fillOpacity", _OPAQUE) >= _OPAQUE
-
-    @property
-    def _pen(self) -> float:
-        """Its line's width in points, if that could hide a letter."""
-        own = self.properties
-        is_solid = own.get("fLine", 1) and own.get("lineOpacity", _OPAQUE) >= _OPAQUE
-        width = own.get("lineWidth", 0) / POINT
-        return width if is_solid and width >= THINNEST else 0
-
-
-def _centred(box: Box, width: float, height: float) -> Box:
-    x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
-    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    def _opacity(self) -> float:
+        return self.properties.get("fFilled", 1) * self.properties.get("fillOpacity", WHOLE) / WHOLE
 
 
 def shapes(drawing: bytes | memoryview, pictures: Sequence[Stored]) -> list[Shape]:
@@ -192,12 +220,13 @@ def shapes(drawing: bytes | memoryview, pictures: Sequence[Stored]) -> list[Shap
         if kind == _SHAPE and len(body) == 8:
             number, flags = unpack_from("<II", body)
             shape = Shape({"shapeType": instance}, id=number)
+            shape.properties |= {name: flags >> bit & 1 for name, bit in _FLIPS.items()}
             if flags & _CHILD and found:
                 found[-1].members += [] if flags & _GROUP else [shape]
             elif not flags & _SHEET_ITSELF:
                 found.append(shape)
         elif kind in _PROPERTIES:
-            shape.properties |= _properties(body[: 6 * min(instance, len(body) // 6)])
+            _describe(shape, body, 6 * min(instance, len(body) // 6))
             if 0 < (number := shape.picture_number) <= len(pictures):
                 shape.picture = pictures[number - 1]
         elif kind == _ANCHOR:
@@ -243,9 +272,24 @@ def _records(drawing: Buffer | memoryview) -> Iterator[tuple[int, int, memoryvie
             at += size
 
 
-def _properties(table: memoryview) -> dict[str, int]:
-    values = {number & 0x3FFF: value for number, value in iter_unpack("<HI", table)}
-    named = {name: values[number] for number, name in _NUMBERED.items() if number in values}
-    named |= {name: named[name] - 2**32 for name in CROPS if named.get(name, 0) >= 2**31}
+def _describe(shape: Shape, body: memoryview, at: int) -> None:
+    """The table of properties ends `at` this offset, and the long ones follow it."""
+    values: dict[int, int] = {}
+    for number, value in iter_unpack("<Hi", body[:at]):
+        values[number & 0x3FFF] = value
+        if number & 0x8000 and value > 0:
+            if number & 0x3FFF in (_VERTICES, _SEGMENTS) and at + 6 <= len(body):
+                count, _, size = unpack_from("<3H", body, at)
+                layout = {2: "<H", 8: "<2i"}.get(size, "<2h")
+                # Some programs leave the head out of its length.
+                value = 6 + count * calcsize(layout)
+                stored = body[at + 6 : at + value] if at + value <= len(body) else b""
+                found = list(iter_unpack(layout, stored))
+                if layout == "<H":
+                    shape.steps = [step for (step,) in found]
+                elif number & 0x3FFF == _VERTICES:
+                    shape.points = found
+            at += value
+    shape.properties |= {name: values[n] for n, name in _NUMBERED.items() if n in values}
     bits = {name: values.get(number, 0) >> bit for name, (number, bit) in _FLAGS.items()}
-    return named | {name: value & 1 for name, value in bits.items() if value >> 16 & 1}
+    shape.properties |= {name: value & 1 for name, value in bits.items() if value >> 16 & 1}

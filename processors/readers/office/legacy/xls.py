@@ -8,7 +8,7 @@ import xlrd
 from xlrd.book import Book
 from xlrd.sheet import Cell, Sheet
 
-from ...common.colours import WHITE
+from ...common.colours import WHITE, concealment, leaves_out
 from ...common.items import (
     DOUBTFUL_TEXT,
     HIDDEN_COLUMN,
@@ -30,14 +30,17 @@ from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
-from .xls_bars import Covers, under_bars
+from .pictures import has_word_art
+from .shapes import Shape
 from .xls_book import workbook, worksheet
+from .xls_covers import hidden, shapes_on
 
 #: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
 _PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
 _TEXT_OBJECT = re.compile(rb"\xb6\x01\x12\x00")
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
+_ACROSS = {1: 0, 2: 0.5, 3: 1, 6: 0.5}
 #: Bytes of memory for each of a sheet's own.
 _GROWTH = 8
 
@@ -52,7 +55,7 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
     looks, comments = list(_looks(book)), 0
     starts: list[int] = vars(book)["_sh_abs_posn"]
     is_filtering = stream.find(_FILTER_IN_USE, 0) >= 0
-    for number, barred in enumerate(under_bars(stream, starts)):
+    for number, shapes in enumerate(shapes_on(stream, starts)):
         end = min((start for start in starts if start > starts[number]), default=len(stream))
         check_memory(end - starts[number], _GROWTH, job.limits)
         sheet = worksheet(book, number, job.media_type)
@@ -64,9 +67,9 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, barred, has_filter and is_filtering, job)
+            items = _items(book, sheet, looks, shapes, has_filter and is_filtering, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
-            yield from [(name, PICTURE)] * barred.has_word_art
+            yield from [(name, PICTURE)] * any(map(has_word_art, shapes))
         book.unload_sheet(number)
         vars(sheet).clear()  # It refers to itself, and so would stay until garbage is collected.
     first, file = f"sheet:{''.join(book.sheet_names()[:1])}", mapped(job)
@@ -84,7 +87,8 @@ def _looks(book: Book) -> Iterator[Look]:
 
     for style in book.xf_list:
         font, fill = book.font_list[style.font_index], style.background
-        assert fill
+        align = style.alignment
+        assert fill and align
         own = book.format_map.get(style.format_key)
         solid = colour(fill.pattern_colour_index, "") if fill.fill_pattern == _SOLID else ""
         yield Look(
@@ -96,13 +100,17 @@ def _looks(book: Book) -> Iterator[Look]:
                 is_struck=bool(font.struck_out),
                 is_raised=font.escapement == 1,
                 is_tiny=font.height <= 20,
+                size=font.height / 20,
             ),
             solid if fill.fill_pattern else WHITE,
+            across=_ACROSS.get(align.hor_align),
+            down=min(align.vert_align, 2) / 2,
+            wraps=bool(align.text_wrapped),
         )
 
 
 def _items(
-    book: Book, sheet: Sheet, looks: list[Look], barred: Covers, is_filtered: bool, job: Job
+    book: Book, sheet: Sheet, looks: list[Look], shapes: list[Shape], is_filtered: bool, job: Job
 ) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
@@ -110,31 +118,39 @@ def _items(
     ]
     others: list[tuple[int, Item]] = []
 
-    def row(place: int) -> Row:
-        cells: list[GridCell] = []
-        reported: dict[Item, None] = {}
-        is_bold = True
-        hidden, doubtful = (
-            [a.columns for a in areas if place + 1 in a.rows]
-            for areas in (barred.hidden, barred.doubtful)
-        )
+    def filled(place: int) -> Iterator[tuple[int, str, Look]]:
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue
             if not 0 <= (style := cell.xf_index or 0) < len(looks):
                 raise damaged(job.media_type, "a cell's format is missing")
             look = looks[style]
-            text = _text(cell, look, bool(book.datemode))
+            if shapes and look.across is None:
+                look = look._replace(across=cell.ctype != xlrd.XL_CELL_TEXT)
+            yield column, _text(cell, look, bool(book.datemode)), look
+
+    covered = hidden(sheet, shapes, filled)
+
+    def row(place: int) -> Row:
+        cells: list[GridCell] = []
+        reported: dict[Item, None] = {}
+        is_bold = True
+        for column, text, look in filled(place):
+            why = (
+                concealment("", covered[place, column].paper)
+                if (place, column) in covered
+                else None
+            )
             if place in closed[0] or column in closed[1]:
                 reported[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
                 reported[HIDDEN_TEXT] = None
-            elif hidden and any(column + 1 in columns for columns in hidden):
+            elif leaves_out(why):
                 reported[DOUBTFUL_TEXT] = None
             elif text:
                 cells.append(GridCell(look.font.shows(text), column + 1))
                 is_bold &= look.font.is_bold
-                if doubtful and any(column + 1 in columns for columns in doubtful):
+                if why:
                     reported[DOUBTFUL_TEXT] = None
         others.extend((place + 1, why) for why in reported)
         return Row(place + 1, cells, is_bold)

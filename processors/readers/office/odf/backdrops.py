@@ -23,11 +23,9 @@ def of_part(part: Element, styles: Styles, archive: ZipFile) -> str:
     return _paper(pictures, archive)
 
 
-def of_fill(look: Look, shared: Element, archive: ZipFile) -> str:
+def of_fill(look: Look, styles: Styles, archive: ZipFile) -> str:
     """Of a slide's background."""
-    name = look.get("draw:fill-image-name") if look.get("draw:fill") == "bitmap" else None
-    fills = shared.get_elements("//draw:fill-image") if name else []
-    return _paper((one for one in fills if attribute(one, "draw:name") == name), archive)
+    return in_places(paper_of(archive, styles.picture(look)))
 
 
 def under(shape: Element, sheets: Iterable[Element], archive: ZipFile) -> str:
@@ -42,13 +40,13 @@ def _paper(pictures: Iterable[Element], archive: ZipFile) -> str:
     return in_places(any_of(*(paper_of(archive, member) for member in members if member)))
 
 
-def length(shape: Element, name: str) -> float:
+def _length(shape: Element, name: str) -> float:
     return points(attribute(shape, f"svg:{name}"))
 
 
 def _are_apart(one: Element, other: Element) -> bool:
     return any(
-        length(first, start) + length(first, size) <= length(second, start)
+        _length(first, start) + _length(first, size) <= _length(second, start)
         for start, size in (("x", "width"), ("y", "height"))
         for first, second in ((one, other), (other, one))
     )

@@ -10,7 +10,7 @@ from ..hiding import Hidden, among
 from ..typeset import Drawn, shifted
 from .drawn import ALIGNED, Canvas, length, mark
 from .flow import cells_in, spans
-from .styles import Look, attribute, count
+from .styles import attribute, count
 
 _ROW, _COLUMN = 12.8, 64
 #: Of a row that stands for many, so many are looked at.
@@ -63,7 +63,7 @@ class Covers:
         self, cells: list[tuple[int, Element]], top: float, height: float
     ) -> Iterator[Entry]:
         for column, cell in cells:
-            look, (columns, rows) = self._look(cell), spans(cell)
+            look, (columns, rows) = self.canvas.styles.of_table(cell), spans(cell)
             lines = [self.canvas.paragraph(one, look) for one in cell.get_elements("text:p")]
             if not lines:
                 continue
@@ -83,10 +83,6 @@ class Covers:
             text = "\n".join(line.text for line in lines)
             yield Entry(column, box, text, lines[0].size, align, wraps, columns * rows > 1)
 
-    def _look(self, element: Element) -> Look:
-        family = element.tag.partition(":")[2]
-        return self.canvas.styles.look(family, attribute(element, "table:style-name"))
-
     def _size(self, line: Element, name: str, usual: float) -> float:
         is_shown = attribute(line, "table:visibility", "visible") == "visible"
-        return is_shown * length(self._look(line), name, usual)
+        return is_shown * length(self.canvas.styles.of_table(line), name, usual)

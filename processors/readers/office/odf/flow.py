@@ -230,6 +230,8 @@ class Flow:
                 yield Passage(item.text, kind, level=1) if isinstance(item, Passage) else item
         else:
             yield from flow.inside(element)
+        if address := self.styles.picture(self.styles.look("graphic", name)):
+            yield from flow._picture(address, Hidden.of(attribute(element, COVERED)))
 
     def _picture(self, address: str, hidden: Hidden) -> Iterator[Item]:
         if address not in self.archive.NameToInfo:

@@ -16,8 +16,8 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
 from ...sizes import check_size
-from ..hiding import among, hidden
-from . import backdrops, bars
+from ..hiding import among, in_flow, in_margin
+from . import backdrops
 from .document import Document
 from .drawn import Canvas, mark, page_in
 from .flow import Flow
@@ -36,6 +36,8 @@ _BACKDROPS = (
     "@style:wrap='run-through'] | //*[local-name()='conditional-format']"
     "| //style:page-layout-properties[@fo:background-color!='#ffffff']"
 )
+_SHAPES = "//draw:*[@svg:width or @svg:x1]"
+_EXACT_ROWS = "//*[@style:row-height]"
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
@@ -54,7 +56,10 @@ def read(job: Job, piece: Piece | None) -> Reading:
             if document.kind != "office:presentation":
                 styles = shared if part is document.shared else own
                 pictured = any_of(pictured, backdrops.of_part(part, styles, archive))
-                has_shapes |= bool(part.get_elements("//draw:*[@svg:width or @svg:x1]"))
+                has_shapes |= bool(part.get_elements(_SHAPES))
+                has_shapes |= document.kind == "office:text" and bool(
+                    part.get_elements(_EXACT_ROWS)
+                )
         flow = Flow(own, archive, paper, {}, set(), pictured=pictured, has_shapes=has_shapes)
         match document.kind:
             case "office:spreadsheet":
@@ -67,18 +72,15 @@ def read(job: Job, piece: Piece | None) -> Reading:
 
 
 def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
-    room = bars.room_in(document.shared)
     page, pitch = page_in(document.shared)
 
     def items(text: Element, flow: Flow) -> Iterator[Item]:
         if flow.has_shapes:
-            bars.mark_covered(text, flow.styles, flow.archive, room)
             blocks = Canvas(flow.styles, flow.archive, _TEXT_SIZE, pitch).flow(text, page)
-            is_footer = "footer" in text.tag
             if text.tag == "office:text":
-                mark(hidden(lambda setting: setting.add_flow(blocks)))
+                mark(in_flow(blocks))
             else:
-                mark(hidden(lambda setting: setting.add_margin(blocks, page, page.room, is_footer)))
+                mark(in_margin(blocks[1:], page, page.room, "footer" in text.tag))
         return flow.inside(text)
 
     texts = (text for part in document.content() for text in part.get_elements("office:body/*"))
@@ -117,7 +119,7 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
         for sheet in sheets:
             backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
-        ground = backdrops.of_fill(backdrop.look, document.shared, flow.archive)
+        ground = backdrops.of_fill(backdrop.look, flow.styles, flow.archive)
         items: list[Item] = []
         for shape in sorted(drawn, key=lambda shape: not _is_title(shape)):
             pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))

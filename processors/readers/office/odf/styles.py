@@ -43,6 +43,7 @@ class Styles:
         self._styles: dict[tuple[str, str], Element] = {}
         self._lists: dict[str, dict[int, Element]] = {}
         self._fonts: dict[str, str] = {}
+        self._pictures: dict[str, str] = {}
         self.usual: Look = {}
         """What a paragraph has where no style says otherwise."""
         for part in parts:
@@ -55,6 +56,8 @@ class Styles:
                 self._lists[name] = {count(level, "text:level"): level for level in style.children}
             for font in part.get_elements("//style:font-face"):
                 self._fonts[attribute(font, "style:name")] = attribute(font, "svg:font-family")
+            for picture in part.get_elements("//draw:fill-image"):
+                self._pictures[attribute(picture, "draw:name")] = attribute(picture, "xlink:href")
             for style in part.get_elements("//style:default-style[@style:family='paragraph']/*"):
                 self.usual |= settings_of(style)
         self.look = cache(self._look)
@@ -68,6 +71,15 @@ class Styles:
         for settings in style.children:
             look |= settings_of(settings)
         return look | ({"style:map": "1"} if style.get_elements("style:map") else {})
+
+    def of_table(self, element: Element) -> Look:
+        """Or of one of its columns, rows or cells."""
+        return self.look(element.tag.partition(":")[2], attribute(element, "table:style-name"))
+
+    def picture(self, look: Look) -> str:
+        """The address of the one that it fills a shape or a slide with, if any."""
+        is_filled = look.get("draw:fill") == "bitmap"
+        return self._pictures.get(look.get("draw:fill-image-name", ""), "") if is_filled else ""
 
     def font(self, look: Look) -> str:
         name = look.get("style:font-name")

@@ -143,7 +143,7 @@ def _shapes(
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
-    yield from _erase_covered(inherited, sheets, part)
+    yield from _erase_covered(inherited, sheets, theme, part)
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
         under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
@@ -158,7 +158,7 @@ def _shapes(
 
 
 def _erase_covered(
-    inherited: list[list[Element]], sheets: list[Element], part: Part
+    inherited: list[list[Element]], sheets: list[Element], theme: Element | None, part: Part
 ) -> Iterator[Item]:
     """Take out the text and pictures that later shapes hide."""
 
@@ -166,7 +166,7 @@ def _erase_covered(
         name = "title" if _kind(shape) == "heading" else "body" if _is_body(shape) else "other"
         return [style for sheet in sheets for style in sheet.iterfind(f"*/{{*}}{name}Style")]
 
-    canvas = Canvas(part, 18, lambda shape: _lineage(shape, inherited), text_styles)
+    canvas = Canvas(part, theme, 18, lambda shape: _lineage(shape, inherited), text_styles)
     moving = {target.get("spid") for target in sheets[0].iterfind("{*}timing//{*}spTgt")}
     drawn: list[Drawn] = []
     for shape in (one for tree in sheets[0].iterfind("*/{*}spTree") for one in shapes_in(tree)):

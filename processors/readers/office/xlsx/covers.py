@@ -5,25 +5,25 @@ from itertools import groupby
 
 from .....schemas.evidence import Box
 from ...common.sheets import Area
+from ..covers import turned_box
 from ..drawn import Canvas, shapes_in
-from ..grid import Axis, Entry, entries_drawn
+from ..grid import DIGIT, ROWS_ABOVE, Axis, Entry, entries_drawn
 from ..hiding import Hidden, among
 from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, choose_alternatives, local_name
 from .cells import Workbook
 from .styles import Look
 
-#: In points: a usual row, the lowest one, and a digit, by which columns are measured.
-_ROW, _LOWEST_ROW, _DIGIT = 15, 5, 5.25
+#: In points: a usual row, and the lowest one.
+_ROW, _LOWEST_ROW = 15, 5
 _USUAL_DIGITS = 9.14
-#: A cell that is merged down, this many rows above a shape, may reach under it.
-_ROWS_ABOVE = 40
 
 
 class Covers:
     """Is told a sheet's sizes and cells as they are read."""
 
-    def __init__(self, sheet: Part) -> None:
+    def __init__(self, sheet: Part, theme: Element | None) -> None:
+        self._theme = theme
         self.anchors = [
             (part, anchor)
             for part in sheet.parts("drawing")
@@ -32,7 +32,7 @@ class Covers:
         spans = sorted(_rows(anchor) for _, anchor in self.anchors)
         self._spans = spans[::-1]
         """The rows that shapes may lie on, with the nearest last."""
-        self._rows, self._columns = Axis(_ROW), Axis(_USUAL_DIGITS * _DIGIT)
+        self._rows, self._columns = Axis(_ROW), Axis(_USUAL_DIGITS * DIGIT)
         self._cells: list[tuple[int, int, str, Look]] = []
 
     def measure(self, element: Element, first: int = 0) -> None:
@@ -40,11 +40,11 @@ class Covers:
         is_open = element.get("hidden") not in YES
         if local_name(element) == "sheetFormatPr":
             self._rows = Axis(number(element.get("defaultRowHeight"), _ROW))
-            self._columns = Axis(number(element.get("defaultColWidth"), _USUAL_DIGITS) * _DIGIT)
+            self._columns = Axis(number(element.get("defaultColWidth"), _USUAL_DIGITS) * DIGIT)
         elif local_name(element) == "col":
             columns = range(int(element.get("min", 1)), int(element.get("max", 1)) + 1)
             self._columns.add(
-                columns, is_open * number(element.get("width"), _USUAL_DIGITS) * _DIGIT
+                columns, is_open * number(element.get("width"), _USUAL_DIGITS) * DIGIT
             )
         elif element.get("ht") or not is_open:
             self._rows.add(range(first, first + 1), is_open * number(element.get("ht")))
@@ -64,7 +64,7 @@ class Covers:
             one
             for part, anchor in self.anchors
             for shape in shapes_in(anchor)
-            for one in Canvas(part).drawn(shape, self._box(anchor, shape))
+            for one in Canvas(part, self._theme).drawn(shape, self._box(anchor, shape))
         ]
         if not any(one.covers for one in shapes):
             return {}
@@ -97,10 +97,8 @@ class Covers:
         x, y = x + at("from", "col", self._columns), y + at("from", "row", self._rows)
         if anchor.find("{*}to") is not None:
             width, height = at("to", "col", self._columns) - x, at("to", "row", self._rows) - y
-        # The anchor of a shape that is turned more on its side than not is turned with it.
         degrees = number(next(iter(shape.xpath("*/*[local-name()='xfrm']/@rot")), None)) / 60_000
-        shift = (width - height) / 2 * (45 <= degrees % 180 < 135)
-        return x + shift, y - shift, x + width - shift, y + height + shift
+        return turned_box((x, y, x + width, y + height), degrees)
 
 
 def _marker(anchor: Element, corner: str, name: str) -> float:
@@ -112,4 +110,4 @@ def _rows(anchor: Element) -> tuple[float, float]:
     lengths = (one.get("y") or one.get("cy") for one in anchor.iterchildren("{*}pos", "{*}ext"))
     first = _marker(anchor, "from", "row")
     last = _marker(anchor, "to", "row") or first + sum(map(number, lengths)) / POINT / _LOWEST_ROW
-    return first - _ROWS_ABOVE, last + 2
+    return first - ROWS_ABOVE, last + 2

@@ -71,7 +71,7 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
         else:
             tiled = (paper_of(one.archive, one.uri.membername) for one in part.parts("image"))
             backdrop = next(tiled, None) if _has_backdrop(part) else None
-            sheet = Sheet(part, workbook, backdrop, Covers(part))
+            sheet = Sheet(part, workbook, backdrop, Covers(part, theme))
             rows = sheet.items(job)
             commented = merge(rows, sorted(_comments(sheet, people), key=_row), key=_row)
             # Shapes come last, or a chart's title would be taken for that of a table.
@@ -151,6 +151,8 @@ def _shapes(parent: Element, part: Part, colours: fills.Palette, behind: str) ->
         elif name == "sp":
             yield from fills.erase_blended([shape], colours, behind)
             yield from drawings.paragraphs(shape)
+            if shape.find("{*}spPr/{*}blipFill") is not None:
+                yield from drawings.picture(shape, part)
         elif name == "pic":
             yield from drawings.picture(shape, part)
         elif name == "contentPart":  # Handwriting.

@@ -24,8 +24,10 @@ from tests.support.office import (
     paragraph,
     picture_of,
     read_word,
+    rewritten,
     run,
     saved,
+    word,
     zipped,
 )
 from tests.support.reading import job_for, read_bytes, texts
@@ -47,14 +49,18 @@ LOOKS = {
     ),
     "bar": (f"<a:prstGeom prst='rect'/>{RED}", 'draw:fill="solid"'),
     "thin line": (f"<a:prstGeom prst='line'/><a:ln w='{Pt(1)}'/>", 'svg:stroke-width="1pt"'),
-    "highlight": (
-        "<a:solidFill><a:srgbClr val='FFFF00'><a:alpha val='40000'/></a:srgbClr></a:solidFill>",
-        'draw:fill="solid" draw:opacity="40%"',
-    ),
+    **{
+        kind: (
+            f"<a:solidFill><a:srgbClr val='000000'><a:alpha val='{share}000'/></a:srgbClr>"
+            "</a:solidFill>",
+            f'draw:fill="solid" draw:opacity="{share}%"',
+        )
+        for kind, share in {"highlight": 40, "veil": 60, "murk": 85}.items()
+    },
 }
 KINDS = {
     **dict.fromkeys(("logo", "label", "freeform", "thick line"), WITHHELD),
-    **dict.fromkeys(("star", "cut-out"), DOUBTED),
+    **dict.fromkeys(("star", "cut-out", "murk"), DOUBTED),
     **dict.fromkeys(("thin line", "highlight", "signature"), SEEN),
 }
 
@@ -148,7 +154,7 @@ def opened(family, kind, box, content=f"<text:p>{SECRET}</text:p>", **members):
     corners = " ".join(f"{x},{y}" for x, y in CORNERS)
     tag, own, inside = {
         "label": ("rect", place, "<text:p>Draft</text:p>"),
-        "highlight": ("rect", place, ""),
+        **dict.fromkeys(("highlight", "murk"), ("rect", place, "")),
         "freeform": ("polygon", f'{place} svg:viewBox="0 0 100 100" draw:points="{corners}"', ""),
         "star": ("custom-shape", place, '<draw:enhanced-geometry draw:type="star5"/>'),
         **dict.fromkeys(("thick line", "thin line"), ("line", line, "")),
@@ -364,3 +370,160 @@ def test_a_picture_in_a_cell_is_not_read_under_a_bar_that_hangs_on_another():
         b=picture_of("Secret"),
     )
     assert "Secret" not in " ".join(texts(read_bytes(barred, "a.ods")))
+
+
+def lined(*widths, size=18, is_themed=False):
+    """Words on a slide, under lines of these widths that lie side by side."""
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    words = shapes.add_textbox(0, 0, Pt(600), Pt(200)).text_frame.paragraphs[0].add_run()
+    words.text, words.font.size = SECRET, Pt(size)
+    for number, width in enumerate(widths):
+        y = Pt(3.6 + 0.6 * size + (number - len(widths) // 2) * width)
+        line = shapes.add_connector(1, 0, y, Pt(200), y).line
+        if not is_themed:
+            line.width = Pt(width)
+    return rewritten(saved(deck), b'<a:ln w="25400"', b'<a:ln w="%d"' % Pt(widths[0]))
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (lambda: lined(2), SEEN),
+        (lambda: lined(2, 2, 2, 2, 2), DOUBTED),
+        (lambda: lined(3.5), SEEN),
+        (lambda: lined(3.5, size=7), DOUBTED),
+        (lambda: lined(2, is_themed=True), SEEN),
+        (lambda: lined(20, is_themed=True), WITHHELD),
+    ],
+    ids=["one", "five", "on large type", "on small type", "thin by theme", "thick by theme"],
+)
+def test_lines_hide_as_much_as_they_ink(data, expected, tmp_path):
+    assert outcome(data(), "pptx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("count", "expected"), [(1, SEEN), (2, DOUBTED), (3, WITHHELD)])
+def test_translucent_shapes_add_up(count, expected, tmp_path):
+    document = docx.Document()
+    line = document.add_paragraph(SECRET)
+    for _ in range(count):
+        hang(line, "veil", box_of("veil", 0, 0))
+    assert outcome(saved(document), "docx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("top", "expected"), [(750, WITHHELD), (400, SEEN)])
+def test_any_shape_at_the_foot_of_the_page_hides_a_footnote(top, expected, tmp_path):
+    last = docx.Document().add_paragraph("The end.")
+    hang(last, "label", (0, top, 130, 40), origin="page")
+    body = paragraph(run("Fee.") + '<w:r><w:footnoteReference w:id="1"/></w:r>') + last._p.xml
+    data = word(body, footnotes=f'<w:footnote w:id="1">{paragraph(SECRET)}</w:footnote>')
+    note = f"<text:note><text:note-body><text:h>{SECRET}</text:h></text:note-body></text:note>"
+    text = opened("text", "label", (0, top - 57, 130, 40), f"<text:p>Fee.{note}</text:p>")
+    assert outcome(data, "docx", tmp_path) == outcome(text, "odt", tmp_path) == expected
+
+
+def boxed(height, fitting="", content=None):
+    """A Word text box of three lines."""
+    line = docx.Document().add_paragraph()
+    hang(line, "bar", (0, 0, 200, height), wrap="wrapSquare")
+    lines = content or paragraph("One") + paragraph("Two") + paragraph(SECRET)
+    words = f"<wps:txbx><w:txbxContent>{lines}</w:txbxContent></wps:txbx>"
+    shape = f"<wps:wsp {NAMESPACES}>{words}<wps:bodyPr>{fitting}</wps:bodyPr></wps:wsp>"
+    line._p.find(".//{*}graphicData")[:] = [parse_xml(shape)]
+    return word(line._p.xml)
+
+
+def framed(size):
+    lines = f"<text:p>One</text:p><text:p>Two</text:p><text:p>{SECRET}</text:p>"
+    frame = f'<draw:frame text:anchor-type="paragraph" svg:width="200pt" {size}>{lines}'
+    return open_document("text", f"<text:p>{frame}</draw:text-box></draw:frame></text:p>")
+
+
+def rowed(rule, look=""):
+    cell = f"<w:tc><w:tcPr>{look}</w:tcPr>{paragraph('One')}{paragraph(SECRET)}</w:tc>"
+    height = f'<w:trPr><w:trHeight w:val="240" w:hRule="{rule}"/></w:trPr>'
+    return word(f"<w:tbl><w:tr>{height}{cell}</w:tr></w:tbl>")
+
+
+def rowed_in_text(name):
+    style = '<style:style style:name="r" style:family="table-row">'
+    style += f'<style:table-row-properties style:{name}="12pt"/>'
+    cell = f"<table:table-cell><text:p>One</text:p><text:p>{SECRET}</text:p></table:table-cell>"
+    row = f'<table:table-column/><table:table-row table:style-name="r">{cell}</table:table-row>'
+    return open_document("text", f"<table:table>{row}</table:table>", f"{style}</style:style>")
+
+
+CUT = {
+    "low box": (lambda: boxed(20), "docx", WITHHELD),
+    "high box": (lambda: boxed(60), "docx", SEEN),
+    "growing box": (lambda: boxed(20, "<a:spAutoFit/>"), "docx", SEEN),
+    "long paragraph": (lambda: boxed(20, content=paragraph(SECRET * 9)), "docx", DOUBTED),
+    "low frame": (lambda: framed('svg:height="20pt"><draw:text-box'), "odt", WITHHELD),
+    "growing frame": (lambda: framed('><draw:text-box fo:min-height="20pt"'), "odt", SEEN),
+    "exact row": (lambda: rowed("exact"), "docx", WITHHELD),
+    "growing row": (lambda: rowed("atLeast"), "docx", SEEN),
+    "merged cell": (lambda: rowed("exact", '<w:vMerge w:val="restart"/>'), "docx", SEEN),
+    "exact text row": (lambda: rowed_in_text("row-height"), "odt", WITHHELD),
+    "growing text row": (lambda: rowed_in_text("min-row-height"), "odt", SEEN),
+}
+
+
+@pytest.mark.parametrize("name", CUT)
+def test_a_documents_box_or_row_cuts_off_what_does_not_fit(name, tmp_path):
+    data, ending, expected = CUT[name]
+    assert outcome(data(), ending, tmp_path) == expected
+
+
+def test_text_that_overflows_a_slides_box_or_a_sheets_cell_is_read(tmp_path):
+    def low(shapes):
+        shapes.add_textbox(0, 0, Pt(600), Pt(9)).text = f"One\nTwo\n{SECRET}"
+        return True
+
+    data = workbook("logo", (0, 400, 9, 9), lambda _, sheet: sheet.write_row("A1", [SECRET, "B"]))
+    assert outcome(data, "xlsx", tmp_path) == SEEN
+    assert outcome(slide_with("star", (300, 300, 9, 9), low), "pptx", tmp_path) == SEEN
+
+
+@pytest.mark.parametrize(("left", "expected"), [(0, DOUBTED), (280, SEEN)])
+def test_a_table_may_not_flow_round_a_picture(left, expected, tmp_path):
+    document = docx.Document()
+    hang(document.add_paragraph(), "logo", (left, 0, 130, 90), wrap="wrapSquare")
+    document.add_table(1, 1).cell(0, 0).text = SECRET
+    assert outcome(saved(document), "docx", tmp_path) == expected
+
+
+@pytest.mark.parametrize("before", [0, 150, 290])
+def test_a_long_document_is_set_only_near_its_shapes(before, tmp_path):
+    last = docx.Document().add_paragraph(SECRET)
+    hang(last, "label", box_of("label", 0, 0))
+    body = paragraph("") * before + last._p.xml + paragraph("") * 250
+    assert outcome(word(body), "docx", tmp_path) == WITHHELD
+
+
+def test_a_picture_that_fills_a_shape_with_text_is_read_but_for_what_is_covered():
+    def filled(shapes):
+        shape = shapes.add_shape(1, 0, 0, Pt(700), Pt(300))
+        shape.text = "Caption"
+        _, link = shapes.part.get_or_add_image_part(io.BytesIO(picture_of("Secret", "", "Open")))
+        fill = f'<a:blipFill {NAMESPACES}><a:blip r:embed="{link}"/></a:blipFill>'
+        shape._element.spPr.append(parse_xml(fill))
+        return True
+
+    decoded = read_bytes(slide_with("label", (0, 0, 300, 100), filled), "a.pptx")
+    assert set(texts(decoded)) == {"Caption", "Open", "Draft"}
+
+
+def test_a_picture_that_fills_a_shape_in_a_document_is_read_too(tmp_path):
+    document = docx.Document()
+    hang(line := document.add_paragraph(), "logo", (0, 0, 99, 99))
+    link = line._p.xpath(".//a:blip/@r:embed")[0]
+    fill = f'<wps:spPr><a:blipFill><a:blip r:embed="{link}"/></a:blipFill></wps:spPr>'
+    line._p.find(".//{*}graphicData")[:] = [parse_xml(f"<wps:wsp {NAMESPACES}>{fill}</wps:wsp>")]
+    looks = '<style:graphic-properties draw:fill="bitmap" draw:fill-image-name="f"/>'
+    styles = f'<style:style style:name="g" style:family="graphic">{looks}</style:style>'
+    styles += '<draw:fill-image draw:name="f" xlink:href="mimetype"/>'
+    text = open_document("text", '<text:p><draw:rect draw:style-name="g"/></text:p>', styles)
+    for name, data in {"a.docx": saved(document), "a.odt": text}.items():
+        (tmp_path / name).write_bytes(data)
+        job = job_for(tmp_path / name)
+        assert len(readers.reader_of(job.media_type).read(job, None).enclosures) == 1

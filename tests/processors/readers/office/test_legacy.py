@@ -11,10 +11,9 @@ import pytest
 import xlwt
 
 from citestream.processors.readers.office.legacy import compound, xls_book
-from citestream.processors.readers.office.legacy.compound import written
 from citestream.processors.readers.office.legacy.doc_properties import Styles, sprms
 from citestream.schemas.errors import CitestreamError
-from tests.support.legacy import CELL, ROW, doc, item
+from tests.support.legacy import CELL, ROW, Shape, doc, item, written
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
 
 HERE = Path(__file__).parent
@@ -70,7 +69,8 @@ def test_a_docs_styles_and_shading_decide_what_it_shows():
         *("Shaded banner", "Marked on navy", "Item", "Tea | 12", "Styled banner"),
         *("Give 50 μg daily.", "α + β in all"),
     ]
-    assert [gap.code for gap in decoded.gaps] == 3 * DOUBT
+    assert [gap.code for gap in decoded.gaps] == DOUBT
+    assert decoded.notes == ["Hidden text was left out, at paragraph:1, paragraph:4."]
 
 
 def test_the_cells_of_a_table_in_an_rtf_header_stay_apart():
@@ -111,10 +111,8 @@ def test_a_docs_letters_in_the_symbol_font_are_those_shown():
     assert (texts(decoded), decoded.gaps) == (["Give 50 μg daily.", "Plain."], [])
 
 
-@pytest.mark.parametrize(
-    ("letter", "shown", "gaps"), [("m", "µ", []), ("W", "\ufffd", ["text_illegible"])]
-)
-def test_a_symbol_stored_in_one_byte_is_shown_or_a_gap(letter, shown, gaps):
+@pytest.mark.parametrize(("letter", "shown"), [("m", "μ"), ("W", "Ω")])
+def test_a_symbol_stored_in_one_byte_is_shown(letter, shown):
     """Word stores Western text at a byte a character. The sample has two, so it is rewritten."""
     file = io.BytesIO((HERE / "dose.doc").read_bytes())
     with olefile.OleFileIO(file) as container:
@@ -130,8 +128,7 @@ def test_a_symbol_stored_in_one_byte_is_shown_or_a_gap(letter, shown, gaps):
         place = pack("<I", 2 * start | 1 << 30)
         container.write_stream("1Table", table[:piece] + place + table[piece + 4 :])
         decoded = read_bytes(file.getvalue(), "a.doc")
-    assert texts(decoded) == [f"Give 50 {shown}g daily.", "Plain."]
-    assert [gap.code for gap in decoded.gaps] == gaps
+    assert (texts(decoded), decoded.gaps) == ([f"Give 50 {shown}g daily.", "Plain."], [])
 
 
 def test_an_xls_reads_as_its_cells_show():
@@ -189,8 +186,43 @@ def test_a_docs_items_in_a_table_count_towards_the_next_number():
     assert texts(read_bytes(data, "a.doc")) == ["3. First", "4. Inside", "5. Last"]
 
 
+def test_a_docs_notes_headers_and_text_boxes_count_their_own_items():
+    box = Shape(202, (0, 40, 200, 90), words="Boxed", looks=item(0))
+    apart = {name: [(f"{name}\r", item(0))] * 2 for name in ("note", "header")}
+    data = doc([("First\2\b\r", item(0)), ("Last\r", item(0))], [box], **apart)
+    assert [(block.location[-1], block.text) for block in read_bytes(data, "a.doc").blocks] == [
+        *(("1", "3. First"), ("1", "3. note"), ("1", "4. note"), ("2", "3. Boxed")),
+        *(("3", "4. Last"), ("4", "3. header"), ("5", "4. header")),
+    ]
+
+
+def test_a_docs_paragraph_whose_end_is_deleted_runs_into_the_next():
+    lines = [(f"{text}\r", item(0)) for text in ("Pay 1 not", "00 now", "Next")]
+    assert texts(read_bytes(doc(lines, deleted=" not\r"), "a.doc")) == ["3. Pay 100 now", "4. Next"]
+
+
+def test_a_note_goes_with_the_deleted_words_that_it_hangs_on():
+    data = doc([("Pay late\2.\r", b"")], note=[("Never.\r", b"")], deleted=" late\2")
+    assert texts(read_bytes(data, "a.doc")) == ["Pay."]
+
+
+def test_a_docs_nested_table_stays_in_its_cell():
+    cell = CELL + pack("<HIHB", 0x6649, 2, 0x244B, 1)
+    row = cell + pack("<HB", 0x244C, 1)
+    inner = [(f"{text}\r", cell if text else row) for text in ("2024", "100", "", "2025", "9", "")]
+    outer = [("Rent\7", CELL), *inner, ("\7", CELL), ("\7", ROW)]
+    data = doc([*outer, ("Fee\7", CELL), ("30\7", CELL), ("\7", ROW), ("\r", b"")])
+    assert tables(read_bytes(data, "a.doc")) == [
+        ([], [["Rent", "2024 | 100; 2025 | 9"], ["Fee", "30"]])
+    ]
+
+
+def test_a_docs_field_that_is_never_closed_is_a_gap():
+    decoded = read_bytes(doc([("Pay\x13 REF\r", b""), ("More\r", b"")]), "a.doc")
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["Pay"], DOUBT)
+
+
 def test_a_docs_item_is_numbered_by_its_style_alone():
-    """The library takes the short first line for a heading, and must not give it a number."""
     data = doc([("Rent\r", b""), ("Rent is due.\r", b""), ("Rent is owed.\r", item(0))])
     assert texts(read_bytes(data, "a.doc")) == ["Rent", "Rent is due.", "3. Rent is owed."]
     with patch.object(Styles, "of", lambda *_: dict(sprms(item(0)))):

@@ -5,7 +5,7 @@ from struct import pack
 import pytest
 from PIL import Image
 
-from tests.support.legacy import Shape, doc, png, xls
+from tests.support.legacy import CELL, ROW, Shape, doc, png, xls
 from tests.support.reading import read_bytes, texts
 
 PHOTO = png(Image.linear_gradient("L").resize((16, 16)))
@@ -16,8 +16,8 @@ RED, THICK = {"fillColor": 255}, {"lineWidth": 14 * 12_700}
 
 COVERING = {
     "picture": Shape(75, OVER, picture=PHOTO),
-    "arrow": Shape(13, OVER, RED),
-    "freeform": Shape(0, OVER, RED),
+    "hexagon": Shape(9, OVER, RED),
+    "outline": Shape(2, (0, 7, 200, 90), THICK | {"fillOpacity": 0}),
     "thick line": Shape(20, (0, 7, 200, 7), THICK),
     "slanting line": Shape(20, (0, 5, 200, 9), THICK),
     "labelled box": Shape(202, OVER, RED, "Label"),
@@ -73,9 +73,10 @@ def test_text_that_is_surely_covered_is_withheld(name, ending):
     "shape",
     [
         *(Shape(23, OVER, RED), Shape(75, OVER), Shape(19, OVER, THICK), Shape(136, OVER, RED)),
-        Shape(2, (0, 7, 200, 90), THICK | {"fillOpacity": 0}),
+        *(Shape(13, OVER, RED), Shape(1, OVER, {"fillOpacity": 52_000})),
+        *(Shape(20, (0, 7, 200, 7), {"lineWidth": 55_000}),),
     ],
-    ids=["ring", "drawing", "arc", "WordArt", "outline"],
+    ids=["ring", "drawing", "arc", "WordArt", "arrow", "murky", "line"],
 )
 def test_text_that_may_be_covered_is_kept_beside_a_gap(shape, ending):
     assert READERS[ending](shape) == (ALL, True)
@@ -83,8 +84,7 @@ def test_text_that_may_be_covered_is_kept_beside_a_gap(shape, ending):
 
 @pytest.mark.parametrize("name", HARMLESS)
 def test_an_ordinary_document_loses_nothing(name):
-    assert in_rtf(HARMLESS[name].rtf()) == (ALL, False)
-    assert in_doc(HARMLESS[name])[0] == ALL
+    assert in_rtf(HARMLESS[name].rtf()) == in_doc(HARMLESS[name]) == (ALL, False)
 
 
 @pytest.mark.parametrize("name", ["signature", "rule", "marker pen", "hollow WordArt"])
@@ -121,6 +121,36 @@ def test_a_picture_hides_a_text_box_under_it_but_not_one_on_it():
     assert in_rtf(picture.rtf() + box.rtf(), "")[0] == in_doc(picture, box, line="")[0] == ALL
 
 
+@pytest.mark.parametrize(("top", "expected"), [(700, REST), (400, ALL)])
+def test_a_picture_at_the_foot_of_the_page_hides_a_footnote(top, expected):
+    shape = Shape(75, (90, top, 300, top + 24), picture=PHOTO, is_on_page=True)
+    data = doc([("Open\2\b\r", b""), ("End\r", b"")], [shape], note=[("Secret\r", b"")])
+    in_both = expected, expected == REST
+    assert in_rtf(rf"{{\footnote Secret}}{shape.rtf()}", "") == shown(data, "a.doc") == in_both
+
+
+@pytest.mark.parametrize(
+    ("height", "properties", "expected"),
+    [(20, {}, (REST, True)), (99, {}, (ALL, False)), (20, {"hspNext": 2}, (ALL, False))],
+    ids=["too low", "high enough", "linked"],
+)
+def test_a_text_box_cuts_off_what_does_not_fit(height, properties, expected):
+    box = Shape(202, (300, 0, 400, height), properties, "One\rTwo\rSecret")
+    assert in_rtf(box.rtf().replace("\r", r"\par "), "") == in_doc(box, line="") == expected
+
+
+@pytest.mark.parametrize(("height", "expected"), [(-280, (REST, True)), (280, (ALL, False))])
+def test_a_row_of_an_exact_height_does_too(height, expected):
+    rtf = rf"\trowd\trrh{height}\cellx2000\intbl Open\par Secret\cell\row\pard "
+    row = [("Open\r", CELL), ("Secret\7", CELL), ("\7", ROW + pack("<Hh", 0x9407, height))]
+    assert in_rtf(rtf, "") == shown(doc([*row, ("End\r", b"")]), "a.doc") == expected
+
+
+def test_a_freeform_hides_what_its_outline_holds():
+    points = {"geoRight": 9, "geoBottom": 9, "pVerticies": "8;4;(0,1);(9,0);(9,9);(0,9)"}
+    assert in_rtf(Shape(0, OVER, points).rtf()) == (REST, True)
+
+
 def in_margin(name, shape, line):
     spelled = line.replace("\t", r"\tab ").replace("\v", r"\line ")
     rtf = shown(rf"{{\rtf1{{\{name} {shape.rtf()}{spelled}\par}}Open\par End\par}}", "a.rtf")
@@ -134,23 +164,23 @@ TOP, FOOT = (LEFT._replace(box=(90, y, 190, y + 36), is_on_page=True) for y in (
 
 
 @pytest.mark.parametrize(
-    ("name", "shape", "line", "is_doubted"),
+    ("name", "shape", "line", "expected"),
     [
-        ("header", LEFT, "Secret\t\tPage 1", True),
-        ("header", LEFT, "\t\tSecret", False),
-        ("header", RIGHT, "\t\tSecret", True),
-        ("header", RIGHT, "Secret\tDraft", False),
-        ("header", RIGHT, "Secret\v12 Quay Street, Leith\vEdinburgh", False),
-        ("header", RIGHT._replace(is_behind=True), "Secret", False),
-        ("header", LEFT._replace(is_behind=True), "Secret", True),
-        ("header", TOP, "Secret", True),
-        ("header", TOP._replace(box=(90, 0, 190, 34)), "Secret", False),
-        ("footer", FOOT, "Secret", True),
-        ("footer", TOP, "Secret", False),
+        ("header", LEFT, "Secret\t\tPage 1", (REST, True)),
+        ("header", LEFT, "\t\tSecret", (ALL, False)),
+        ("header", RIGHT, "\t\tSecret", (REST, True)),
+        ("header", RIGHT, "Secret\tDraft", (ALL, True)),
+        ("header", RIGHT, "Secret\v12 Quay Street, Leith\vEdinburgh", (ALL, False)),
+        ("header", RIGHT._replace(is_behind=True), "Secret", (ALL, False)),
+        ("header", LEFT._replace(is_behind=True), "Secret", (ALL, True)),
+        ("header", TOP, "Secret", (REST, True)),
+        ("header", TOP._replace(box=(90, 0, 190, 34)), "Secret", (ALL, False)),
+        ("footer", FOOT, "Secret", (REST, True)),
+        ("footer", TOP, "Secret", (ALL, False)),
     ],
 )
-def test_a_letterhead_is_doubted_only_if_its_logo_meets_its_words(name, shape, line, is_doubted):
-    assert in_margin(name, shape, line) == (ALL, is_doubted)
+def test_a_letterhead_loses_only_the_words_that_its_logo_meets(name, shape, line, expected):
+    assert in_margin(name, shape, line) == expected
 
 
 def test_a_logo_in_a_docs_header_does_not_reach_its_footer():
@@ -170,7 +200,7 @@ PLACE, BLACK = (
     [
         (rf"8192\dprect{PLACE}{BLACK}", (REST, True)),
         (rf"8192\dpellipse{PLACE}\dpfillpat1", (REST, True)),
-        (rf"8192\dppolygon\dppolycount3{PLACE}{BLACK}", (REST, True)),
+        (rf"8192\dppolygon\dppolycount3{PLACE}{BLACK}", (ALL, True)),
         (rf"8192\dptxbx{{\dptxbxtext Label\par}}{PLACE}\dpfillpat1", (REST, True)),
         (r"8192\dpline\dpx0\dpy140\dpxsize4000\dpysize0\dplinew280", (REST, True)),
         (rf"8192\dpgroup\dpcount2{PLACE}\dprect\dpx9{BLACK}\dpendgroup", (REST, True)),

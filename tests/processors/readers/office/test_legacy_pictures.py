@@ -7,7 +7,8 @@ from PIL import Image
 
 from citestream.processors import readers
 from tests.support.legacy import DRAWING, Shape, doc, png, xls
-from tests.support.reading import job_for, read_bytes
+from tests.support.office import picture_of
+from tests.support.reading import job_for, read_bytes, texts
 
 IMAGE = Image.linear_gradient("L").resize((40, 10))
 FLOATING = Shape(75, (0, 20, 200, 60), picture=png(IMAGE), is_wrapped=True)
@@ -52,6 +53,23 @@ def test_a_floating_picture_is_read_where_it_hangs(found, shapes, expected):
         expected = [("paragraph:1", 40)]
     assert found(rtf("".join(shape.rtf() for shape in shapes))) == expected
     assert found(word("\b" * len(shapes), shapes=shapes)) == expected
+
+
+@pytest.mark.parametrize("ending", ["rtf", "doc"])
+def test_a_floating_picture_is_read_but_for_what_a_label_covers(ending):
+    picture = Shape(75, (0, 20, 350, 120), picture=picture_of("Open", "Secret"), is_wrapped=True)
+    label = Shape(202, (0, 70, 200, 120), words="Draft", is_wrapped=True)
+    data = (
+        rtf(picture.rtf() + label.rtf())
+        if ending == "rtf"
+        else word("\b\b", shapes=[picture, label])
+    )
+    assert {"Open", "Secret"} & set(texts(read_bytes(data, f"a.{ending}"))) == {"Open"}
+
+
+def test_words_that_libreoffice_saves_as_word_art_are_a_gap():
+    shape = Shape(1, (0, 20, 99, 60), {"gtextUNICODE": "Words"}, is_wrapped=True)
+    assert [gap.code for gap in read_bytes(rtf(shape.rtf()), "a.rtf").gaps] == UNREAD
 
 
 @pytest.mark.parametrize("change", [{"picture": DRAWING}, {"kind": 136, "picture": b""}])

@@ -3,7 +3,6 @@
 import io
 import random
 import tracemalloc
-from pathlib import Path
 from struct import pack
 from unittest.mock import patch
 
@@ -16,7 +15,7 @@ from PIL import Image
 
 from citestream.processors import jobs, paging, readers
 from citestream.processors.readers.common import stretches
-from citestream.processors.readers.office.legacy import compound, doc_excerpts
+from citestream.processors.readers.office.legacy import compound
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from tests.support.legacy import CELL, ROW, Shape, doc, item, png
@@ -108,15 +107,6 @@ def test_a_doc_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
     pictures = [Shape(75, (), picture=one) for one in PICTURES * 2]
     data = doc([("\1\r", b""), *paragraphs, *[("See.\1\r", b"")] * 5], shapes, pictures)
     assert_the_same_in_stretches(tmp_path_factory, "a.doc", data)
-
-
-@pytest.mark.parametrize(
-    "path", sorted(Path(__file__).parents[1].rglob("*.doc")), ids=lambda p: p.name
-)
-def test_a_saved_doc_may_be_parted_after_any_paragraph(path, monkeypatch):
-    whole = reading(path, Limits())
-    monkeypatch.setattr(doc_excerpts, "stretch_size", lambda limits: 1)
-    assert reading(path, Limits()) == whole
 
 
 def workbook(columns):

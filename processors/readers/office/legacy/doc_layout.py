@@ -1,0 +1,133 @@
+"""A Word 97-2003 file as blocks to be set. A paragraph's key is the place where it begins."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from .....schemas.config import Limits
+from ..hiding import in_flow
+from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row
+from . import doc_properties, doc_tables
+from .doc_looks import Looks
+from .doc_properties import DELETED, ON, SIZE, VANISH, Properties, integer, signed
+from .doc_stories import BODY, FOOTNOTES, Stories, in_line
+from .floats import PADDING, TWIPS, Layers, Margin, leading, page_break, with_margins
+
+#: The paper's width and height, its four margins, and how far a header and a footer stand from its
+#: edge; as they are if unset.
+_PAGE = {
+    0xB01F: 12240, 0xB020: 15840, 0xB021: 1800, 0x9023: 1440, 0xB022: 1800, 0x9024: 1440,
+    0xB017: 720, 0xB018: 720,
+}  # fmt: skip
+_BREAK, _COLUMNS, _ROW_HEIGHT = 0x3009, 0x500B, 0x9407
+#: A row's height is exact if it is negative.
+_EXACT_ROW = re.compile(rb"\x07\x94.[\x80-\xff]", re.DOTALL)
+_BEFORE, _AFTER, _SPACING = 0xA413, 0xA414, 0x6412
+#: Of two, the first is the newer.
+_INDENT, _ALIGNMENT = (0x845E, 0x840F), (0x2461, 0x2403)
+#: A frame's, and that of writing from the right. Its words may then be anywhere in the line.
+_SCATTERING = 0x8418, 0x841A, 0x2441
+_UNSHOWN = re.compile("\x13[^\x13-\x15]*|[\0-\x07\r-\x1f]")
+
+
+def layers(looks: Looks, stories: Stories, limits: Limits) -> Layers:
+    if not (stories.floats or _EXACT_ROW.search(looks.text)):
+        return Layers({})
+    layout, sections = _Layout(looks, stories, limits), list(looks.sections.values()) or [{}]
+    margins = (Margin(layout.story(span), kind == "footer") for kind, span in stories.margins)
+    page, edges = _page(sections[0])
+    return with_margins(in_flow(layout.body(page)), margins, page, edges.room)
+
+
+class _Layout:
+    def __init__(self, looks: Looks, stories: Stories, limits: Limits) -> None:
+        self._looks, self._stories, self._limits = looks, stories, limits
+
+    def body(self, first: Page) -> Iterator[Block]:
+        yield first
+        sections, body = self._looks.sections, self._looks.stories[BODY]
+        following = {end: sections[later] for end, later in pairwise(sections)}
+        for block in doc_tables.blocks(self._looks.paragraphs(body), self._limits):
+            yield from self._blocks([block])
+            if not isinstance(block, list) and block.span.stop in following:
+                yield _page(following[block.span.stop])[0]
+
+    def story(self, span: range) -> list[Block]:
+        return list(self._blocks(doc_tables.blocks(self._looks.paragraphs(span), self._limits)))
+
+    def _blocks(
+        self, blocks: Iterable[doc_properties.Paragraph | doc_tables.Table]
+    ) -> Iterator[Block]:
+        for block in blocks:
+            yield from (
+                map(self._row, block) if isinstance(block, list) else [self._paragraph(block)]
+            )
+
+    def _row(self, row: doc_tables.Row) -> Row:
+        cells = [
+            Cell(
+                cell.left / TWIPS + PADDING,
+                (cell.right - cell.left) / TWIPS - 2 * PADDING,
+                list(self._blocks(cell.blocks)),
+                cell.align,
+                cell.runs_on,
+            )
+            for cell in row.cells
+        ]
+        height = signed(row.properties.get(_ROW_HEIGHT, b"")) / TWIPS
+        return Row(cells, abs(height), is_fixed=height < 0)
+
+    def _paragraph(self, paragraph: doc_properties.Paragraph) -> Paragraph:
+        own, text, sizes = paragraph.properties, "", list[int]()
+        shapes, notes = list[Anchored](), list[Block]()
+        for span, letters, look in self._looks.runs(paragraph.span):
+            if look.get(DELETED) in ON or look.get(VANISH) in ON:
+                continue
+            text += letters
+            if letters.strip() or not sizes:
+                sizes.append(integer(look.get(SIZE) or own.get(SIZE, b"\x14")))
+            if "\1" in letters and (found := in_line(self._looks, look)):
+                picture = Drawn((0, 0, *found[1]), picture=found[0].picture.address or None)
+                shapes += [Anchored([picture], found[1])] * (picture.picture is not None)
+            for at in self._stories.within(span):
+                shapes += self._float(at)
+                if (note := self._stories.notes.get(at)) and note.story == FOOTNOTES:
+                    notes += self.story(note.span) if at not in note.span else ()
+
+        def number(*names: int) -> int:
+            return signed(next((own[name] for name in names if name in own), b""))
+
+        if paragraph.span.stop in self._looks.sections:
+            text = text.removesuffix("\f")
+        text, size = _UNSHOWN.sub("", text).replace("\v", "\n"), max(sizes, default=2) / 2 or 1
+        return Paragraph(
+            paragraph.span.start,
+            "\t" * any(map(number, _SCATTERING)) + re.sub("[\b\f]", "", text),
+            size,
+            {1: 0.5, 2: 1}.get(number(*_ALIGNMENT), 0),
+            number(*_INDENT) / TWIPS,
+            number(_BEFORE) / TWIPS,
+            number(_AFTER) / TWIPS,
+            leading(size, number(_SPACING), any(own.get(_SPACING, b"")[2:])),
+            shapes=shapes,
+            page_break=page_break(text, paragraph.begins_a_page),
+            notes=notes,
+        )
+
+    def _float(self, at: int) -> Iterator[Anchored]:
+        if one := self._stories.floats.get(at):
+            for shape in (one.shape, *one.shape.members):
+                span = self._stories.boxes.get(shape.id, range(0))
+                shape.blocks = self.story(span) if at not in span else ()
+            yield one.anchored()
+
+
+def _page(own: Properties) -> tuple[Page, Page]:
+    """A section's, and the same with the room of its header and its footer."""
+    width, height, left, top, right, bottom, header, footer = (
+        abs(signed(own[sprm]) if sprm in own else usual) / TWIPS for sprm, usual in _PAGE.items()
+    )
+    has_columns, is_continuous = integer(own.get(_COLUMNS, b"")) > 0, own.get(_BREAK) == b"\0"
+    room = left, top, width - right, height - bottom
+    page = Page((0, 0, width, height), room, has_columns, is_continuous)
+    return page, page._replace(room=(left, header, width - right, height - footer))
