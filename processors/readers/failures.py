@@ -12,7 +12,7 @@ from .registry import format_of, reader_of
 
 _MACHINE = (errno.ENOENT, errno.EACCES, errno.ENOSPC, errno.EMFILE, errno.ENOMEM, errno.EIO)
 #: Wherever these are raised, they come of calling something wrongly.
-_MISTAKES = (TypeError, AttributeError, NameError, AssertionError, ValidationError)
+MISTAKES = (TypeError, AttributeError, NameError, AssertionError, ValidationError)
 
 
 @contextmanager
@@ -43,10 +43,14 @@ def damaged(media_type: str, cause: str) -> CitestreamError:
     )
 
 
+def raiser(error: Exception) -> str:
+    """The package whose code raised it."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return frame.f_globals.get("__name__", "").partition(".")[0]
+
+
 def _is_a_bug(error: Exception, media_type: str) -> bool:
     """A decoder that is written in C has no frame of its own, but has its own types of error."""
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    modules = (frame.f_globals.get("__name__", ""), __name__, reader_of(media_type).read.__module__)
-    raiser, *ours = (module.partition(".")[0] for module in modules)
+    ours = (name.partition(".")[0] for name in (__name__, reader_of(media_type).read.__module__))
     is_builtin = type(error).__module__ == "builtins"
-    return isinstance(error, _MISTAKES) or (is_builtin and raiser in ours)
+    return isinstance(error, MISTAKES) or (is_builtin and raiser(error) in ours)

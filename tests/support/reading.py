@@ -1,11 +1,12 @@
 """Read a file as a worker would, with no services."""
 
 import tempfile
+import tracemalloc
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from citestream.processors import readers
+from citestream.processors import jobs, readers
 from citestream.processors.readers.contract import Job
 from citestream.schemas.config import Limits, Speech
 
@@ -28,6 +29,17 @@ def read_bytes(data, name, **job_fields):
         path = Path(folder, name)
         path.write_bytes(data.encode() if isinstance(data, str) else data)
         return read_file(path, **job_fields)
+
+
+def peak_of_reading(path, data, limits):
+    """The most memory that reading these bytes, or this text, takes."""
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    job = job_for(path, limits=limits)
+    tracemalloc.start()
+    jobs.read_piece(job, None, path.with_name("spill"))
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
 
 
 def texts(decoded):

@@ -58,12 +58,6 @@ def plain_colour(picture: bytes) -> str:
     return f"#{image.tobytes()[:3].hex()}" if is_plain else ""
 
 
-def opaque_share(picture: bytes) -> float | None:
-    """Of its pixels. None if it cannot be looked at."""
-    image = _shrunk(picture)
-    return image and image.getchannel("A").histogram()[255] / _SIDE**2
-
-
 @lru_cache(maxsize=4)
 def _small(archive: ZipFile, member: str) -> Image.Image | None:
     if member not in archive.NameToInfo or archive.getinfo(member).file_size > MOST_PIXELS:

@@ -1,17 +1,16 @@
 """A file that is read a stretch at a time gives what it would if it were read whole."""
 
-import tracemalloc
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from citestream.processors import jobs, paging
+from citestream.processors import paging
 from citestream.processors.readers.common import encoding, stretches
 from citestream.schemas.config import Limits
 from tests.support.office import open_document, paragraph, run, word
-from tests.support.reading import job_for, read_bytes, texts
+from tests.support.reading import peak_of_reading, read_bytes, texts
 
 #: Text comes in stretches of 1,100 characters, and XML in those of 3,100 bytes.
 SMALL = Limits(max_reader_memory=1_000_000)
@@ -145,16 +144,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, name):
     monkeypatch.setattr(encoding, "_STRETCH_BYTES", 2**11)
     monkeypatch.setattr(stretches, "STRETCH_WEIGHT", 2**14)
 
-    def peak(count):
-        data, path = saved(name, PARTS[name][0] * count), tmp_path / name
-        path.write_bytes(data.encode() if isinstance(data, str) else data)
-        job = job_for(path, limits=SMALL)
-        tracemalloc.start()
-        jobs.read_piece(job, None, tmp_path / "spill")
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    _, small, large = map(peak, (100, 400, 1200))
+    files = (saved(name, PARTS[name][0] * count) for count in (100, 400, 1200))
+    _, small, large = (peak_of_reading(tmp_path / name, data, SMALL) for data in files)
     # A block that is held takes over 1,000 bytes.
     assert (large - small) / 800 < 400

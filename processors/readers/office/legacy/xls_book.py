@@ -1,7 +1,6 @@
 """An Excel 97-2003 workbook as xlrd opens it, but with its strings in a file if they are many."""
 
 import io
-import traceback
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from struct import pack, unpack_from
@@ -12,7 +11,7 @@ from xlrd.book import SUPPORTED_VERSIONS, Book
 from xlrd.sheet import Sheet
 
 from .....schemas.errors import CitestreamError
-from ...failures import damaged
+from ...failures import MISTAKES, damaged, raiser
 from .compound import Buffer, joined
 
 _IS_WIDE, _HAS_READING, _HAS_RUNS = 1, 4, 8
@@ -61,9 +60,8 @@ def _complaints(media_type: str) -> Generator[None]:
     """
     try:
         yield
-    except (AssertionError, AttributeError, TypeError, NameError) as error:
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__package__") != "xlrd":
+    except MISTAKES as error:
+        if raiser(error) != "xlrd":
             raise
         raise damaged(media_type, "a record is malformed") from error
 

@@ -44,11 +44,12 @@ class Covers:
     def of_row(self, row: Element) -> dict[Hashable, Hidden]:
         """By column."""
         height = self._size(row, "style:row-height", _ROW)
-        repeats, cells = count(row, "table:number-rows-repeated"), list(cells_in(row))
-        for column, cell in cells if row.get_elements("*/draw:*") else ():
+        repeats = count(row, "table:number-rows-repeated")
+        for column, cell in cells_in(row) if row.get_elements("*/draw:*") else ():
             self.add(cell, column)
         top, self._top = self._top, self._top + repeats * height
         self._ahead = [one for one in self._ahead if any(c.box[3] > top for c in one.covers)]
+        cells = list(cells_in(row)) if self._ahead else []
         lowest = self._top + height * max((spans(cell)[1] - 1 for _, cell in cells), default=0)
         if not any(cover.box[1] < lowest for one in self._ahead for cover in one.covers):
             return {}

@@ -52,6 +52,7 @@ _LINES = "draw:line", "draw:connector", "draw:measure"
 _BOXES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
 _OUTLINED = "*[@draw:type[not(contains(., 'rect') or contains(., 'ellipse'))]]"
 _FOOTNOTES = "text:note-body[not(../@text:note-class='endnote')]"
+_CLEARING = {"draw:fill", "fo:background-color", "style:background-transparency"}
 _UNDRAWN = "draw:page-thumbnail", "draw:control"
 _ORIGINS = {
     "page": Position("page"),
@@ -129,10 +130,8 @@ class Canvas:
         blocks = list(self.blocks(shape, look))
         is_upright = not look.get("style:writing-mode", "").startswith(("tb", "bt"))
         # Only a document's frames cut their text off. It runs over on slides, and out of shapes.
-        is_fixed = frame is not None and bool(attribute(shape, "text:anchor-type"))
-        is_fixed &= not shape.get_elements("*[@fo:min-height or @draw:chain-next-name]")
-        is_fixed &= look.get("draw:auto-grow-height") != "true"
-        is_fixed &= not attribute(shape, "draw:text-style-name")
+        grows = shape.get_elements("*[@fo:min-height or @draw:chain-next-name]")
+        is_fixed = _is_a_frame(shape) and not (grows or look.get("draw:auto-grow-height") == "true")
         yield Drawn(inside, covers, blocks, align, None, is_upright, is_fixed=is_fixed)
 
     def _is_bar(self, shape: Element, look: Look) -> bool:
@@ -169,6 +168,8 @@ class Canvas:
         is_open = shape.tag in (*_LINES, "draw:polyline") or "fontwork" in kind
         is_open |= shape.tag == "draw:path" and "z" not in attribute(shape, "svg:d").lower()
         is_open |= fill == "hatch" and look.get("draw:fill-hatch-solid") != "true"
+        if fill == "none" and _is_a_frame(shape) and not _CLEARING & look.keys():
+            return [*covers, Cover(box)]  # LibreOffice gives it the page's colour.
         if is_open or fill == "none":
             return covers
         clear = number(look.get("style:background-transparency", "").rstrip("%")) / 100
@@ -344,6 +345,12 @@ def _position(look: Look, axis: str, offset: float, anchor: str) -> Position:
     )
     given = look.get(f"style:{axis}-pos", "from-")
     return origin._replace(offset=offset * given.startswith("from-"), align=ALIGNED.get(given, 0))
+
+
+def _is_a_frame(shape: Element) -> bool:
+    """A document's own kind of text box. A drawing's has a style for its text."""
+    is_drawn = attribute(shape, "draw:text-style-name") or not attribute(shape, "text:anchor-type")
+    return not is_drawn and shape.get_element("draw:text-box") is not None
 
 
 def _box(shape: Element) -> Box:

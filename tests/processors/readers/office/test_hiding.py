@@ -527,3 +527,20 @@ def test_a_picture_that_fills_a_shape_in_a_document_is_read_too(tmp_path):
         (tmp_path / name).write_bytes(data)
         job = job_for(tmp_path / name)
         assert len(readers.reader_of(job.media_type).read(job, None).enclosures) == 1
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ('<draw:rect text:anchor-type="page" text:anchor-page-number="2" {}/>', WITHHELD),
+        (
+            '<text:p><draw:frame text:anchor-type="char" {}><draw:text-box/></draw:frame></text:p>',
+            DOUBTED,
+        ),
+    ],
+    ids=["a bar on a page that is not marked", "a frame that is not said to be clear"],
+)
+def test_opendocument_may_leave_unsaid_what_a_shape_hides(shape, expected, tmp_path):
+    placed = shape.format('svg:x="0pt" svg:y="0pt" svg:width="200pt" svg:height="70pt"')
+    data = open_document("text", f"{placed}<text:p>{SECRET}</text:p>")
+    assert outcome(data, "odt", tmp_path) == expected

@@ -2,7 +2,6 @@
 
 import io
 import random
-import tracemalloc
 from struct import pack
 from unittest.mock import patch
 
@@ -13,15 +12,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from citestream.processors import jobs, paging, readers
+from citestream.processors import paging, readers
 from citestream.processors.readers.common import stretches
 from citestream.processors.readers.office.legacy import compound
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
 from tests.support.legacy import CELL, ROW, Shape, doc, item, png
-from tests.support.reading import job_for, read_bytes, texts
+from tests.support.reading import job_for, peak_of_reading, read_bytes, texts
 
-#: RTF comes in stretches of 625 bytes, and a `.doc` in those of 244 characters.
+#: RTF comes in stretches of 625 bytes.
 SMALL = Limits(max_reader_memory=1_000_000)
 SENTENCE = "The goods are weighed on the quay before they are paid for."
 PICTURES = [png(Image.new("L", (9, 9), shade)) * 4 for shade in (0, 99, 255)]
@@ -101,7 +100,7 @@ def test_rtf_need_not_end_its_last_paragraph(tmp_path_factory, end):
 
 @settings(max_examples=6, derandomize=True)
 @given(st.lists(st.sampled_from(DOC), min_size=12, max_size=20))
-def test_a_doc_in_stretches_gives_what_the_whole_does(tmp_path_factory, parts):
+def test_a_doc_that_is_mapped_gives_what_one_in_memory_does(tmp_path_factory, parts):
     paragraphs = [one for part in [*parts, DOC[0]] * 3 for one in part]
     shapes = [BAR if "Barred" in text else BOX for text, _ in paragraphs if "\b" in text]
     pictures = [Shape(75, (), picture=one) for one in PICTURES * 2]
@@ -143,6 +142,7 @@ def test_an_outlook_file_gives_the_same_attachments_from_a_file(tmp_path_factory
 GROWING = {
     "a.rtf": lambda count: rf"{{\rtf1{RTF[0] * 50 * count}}}".encode(),
     "a.doc": lambda count: doc(DOC[0] * 50 * count),
+    "shapes.rtf": lambda count: rf"{{\rtf1{BAR.rtf()}{RTF[0] * 50 * (count + 6)}}}".encode(),
     "a.xls": lambda count: workbook(
         [[f"{SENTENCE} {s}-{n}" for n in range(50)] for s in range(count)]
     ),
@@ -156,16 +156,8 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch, name):
     monkeypatch.setattr(compound, "_MOST_HELD", 4096)
     monkeypatch.setattr(stretches, "STRETCH_WEIGHT", 2**14)
 
-    def peak(count):
-        (path := tmp_path / name).write_bytes(GROWING[name](count))
-        job = job_for(path, limits=Limits(max_reader_memory=4_000_000))
-        tracemalloc.start()
-        jobs.read_piece(job, None, tmp_path / "spill")
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    _, small, large = map(peak, (1, 6, 14))
+    files, limits = map(GROWING[name], (1, 6, 14)), Limits(max_reader_memory=4_000_000)
+    _, small, large = (peak_of_reading(tmp_path / name, data, limits) for data in files)
     # Fifty blocks that are held take over 50,000 bytes, and an attachment 100,000.
     assert (large - small) / 8 < 40_000
 
