@@ -36,7 +36,7 @@ from .doc_lists import lists
 from .doc_looks import Looks, Run
 from .doc_properties import BOLD, DELETED, ON, VANISH, Paragraph, over
 from .doc_runs import Fields, shown, unseen
-from .doc_stories import BODY, COMMENTS, DRAWINGS, Note, Stories, in_line
+from .doc_stories import BODY, COMMENTS, DRAWINGS, Note, Stories, form_value, in_line
 from .doc_tables import Table, blocks
 from .pictures import Repeats, address_of, pictures, write
 from .shapes import Shape
@@ -183,6 +183,7 @@ class _Document:
         text, look = ground.fields.results(run.text), over(paragraph.properties, run.properties)
         if look.get(DELETED) in ON:
             return ""
+        text += form_value(self._looks, look) if "\1" in run.text else ""
         hanging = [item for at in self._stories.within(run.span) for item in self._hanging(at)]
         if "\1" in text and (found := in_line(self._looks, look)):
             stored = [found[0].picture.data]

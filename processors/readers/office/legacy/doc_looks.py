@@ -41,6 +41,8 @@ _PAGE, _COMPRESSED = 512, 1 << 30
 #: So many characters are decoded at once, and kept of a paragraph.
 _CHUNK = 2**15
 _REMEMBERED = 256
+#: The `sgc` of a `sprm`.
+_OF_RUNS = 2
 _ENDS = re.compile("[\r\7\f]")
 #: What a fast save may change with no more than a `Prm0`.
 _SHORT = {
@@ -94,7 +96,7 @@ class Looks:
                 count = max((min(end, where.stop) - start) // width, 1)
                 stored = self.text[start : (start := start + count * width)]
                 text = stored.decode("cp1252" if piece.is_narrow else "utf-16-le", "replace")
-                yield Run(range(at, at := at + count), text, self._changed(own, piece))
+                yield Run(range(at, at := at + count), text, self._changed(own, piece, True))
 
     def paragraphs(self, span: range) -> Iterator[Paragraph]:
         """A page break ends one only with its section."""
@@ -181,11 +183,14 @@ class Looks:
     def _styles(self) -> Styles:
         return Styles(self.part(_STSH))
 
-    def _changed(self, own: Properties, piece: Piece) -> Properties:
-        if (modifier := piece.modifier) & 1:
-            return own | dict(sprms(b"".join(self._modifiers[modifier >> 1 :][:1])[3:]))
-        sprm = _SHORT.get(modifier >> 1 & 0x7F)
-        return own | {sprm: bytes([modifier >> 8])} if sprm else own
+    def _changed(self, own: Properties, piece: Piece, is_run: bool) -> Properties:
+        """A fast save's changes to the runs are none to their paragraph."""
+        if not (modifier := piece.modifier):
+            return own
+        changes = [(_SHORT.get(modifier >> 1 & 0x7F, 0), bytes([modifier >> 8]))]
+        if modifier & 1:
+            changes = sprms(b"".join(self._modifiers[modifier >> 1 :][:1])[3:])
+        return own | {n: value for n, value in changes if n and (n >> 10 & 7 == _OF_RUNS) == is_run}
 
     @cached_property
     def _piece_ends(self) -> list[int]:
@@ -194,7 +199,7 @@ class Looks:
     def _paragraph_at(self, at: int) -> Properties | None:
         for piece, where in self.located(range(at, at + 1)):
             if found := self._format(_PLC_BTE_PAPX, where.start):
-                return self._changed(found.properties, piece)
+                return self._changed(found.properties, piece, False)
         return None
 
     def _format(self, index: int, offset: int) -> _Format | None:

@@ -34,6 +34,7 @@ _EVEN, _FIRST = (0, 2), (4, 5)
 #: Of a run: where its `PICF` is, and whether that holds a field's data or names an object instead.
 _LOCATION, _IS_DATA, _IS_OBJECT = 0x6A03, 0x0806, 0x080A
 _HEAD, _SHAPE, _NAMED_SHAPE = 0x44, 0x64, 0x66
+_TICK_BOX, _DROP_DOWN, _UNCHOSEN = 1, 2, 25
 
 
 class Note(NamedTuple):
@@ -68,10 +69,7 @@ def _spans(edges: Sequence[int], story: range) -> list[range]:
 
 
 def _notes(looks: Looks) -> Iterator[tuple[int, Note]]:
-    stored, at, authors = looks.part(_AUTHORS), 0, dict[int, str]()
-    while at < len(stored):
-        name = stored[at + 2 : (at := at + 2 + 2 * integer(stored[at : at + 2]))]
-        authors[len(authors)] = name.decode("utf-16-le", "replace")
+    authors = dict(enumerate(_strings(looks.part(_AUTHORS))))
     for story, (marks, layout, texts) in _NOTES.items():
         spans = _spans(looks.plc(texts)[0], looks.stories[story])
         for at, (number,), span in zip(*looks.plc(marks, layout), spans, strict=False):
@@ -119,6 +117,33 @@ def _drawn(looks: Looks) -> Iterator[Shape]:
     (start,) = unpack_from("<I", looks.text, DRAWINGS)
     pictures = stored_pictures(b"".join(parts[:1]), "Table", start, looks.text)
     return (shape for part in parts[1:] for shape in shapes(part, pictures))
+
+
+def form_value(looks: Looks, run: Properties) -> str:
+    """That of a tick box or a drop-down list, whose `FFData` a run stands for. It has no result."""
+    if run.get(_IS_DATA) not in ON or _LOCATION not in run:
+        return ""
+    start = integer(run[_LOCATION])
+    stored = looks.data()[start + _HEAD : start + integer(looks.data()[start : start + 4])]
+    chosen, kind = divmod(integer(stored[4:5]) & 0x7F, 4)
+    if stored[:4] != b"\xff" * 4 or kind not in (_TICK_BOX, _DROP_DOWN):
+        return ""
+    at = 14 + 2 * integer(stored[10:12])  # After its name.
+    chosen, at = integer(stored[at : at + 2]) if chosen == _UNCHOSEN else chosen, at + 2
+    if kind == _TICK_BOX:
+        return "☒" if chosen else "☐"
+    for _ in range(5):  # Its format, hints and macros.
+        at += 4 + 2 * integer(stored[at : at + 2])
+    return "".join(_strings(stored[at + 6 :])[chosen : chosen + 1])
+
+
+def _strings(stored: bytes) -> list[str]:
+    """Each has its length before it."""
+    at, found = 0, list[str]()
+    while at < len(stored):
+        letters = stored[at + 2 : (at := at + 2 + 2 * integer(stored[at : at + 2]))]
+        found.append(letters.decode("utf-16-le", "replace"))
+    return found
 
 
 def in_line(looks: Looks, run: Properties) -> tuple[Shape, tuple[float, float]] | None:

@@ -124,9 +124,8 @@ class _Converted:
             if entry.block.table is not None:
                 yield from table([list(self._cells(row)) for row in entry.block.table.grid])
             elif entry.block.text is not None:
-                yield Passage(
-                    entry.block.text, "equation" if entry.block.kind == "math" else "code"
-                )
+                yield Passage(entry.block.text.replace(KEPT, ""), "equation")
+                yield from [DOUBTFUL_TEXT] * (KEPT in entry.block.text)
             else:
                 yield from self._paragraph(entry)
 

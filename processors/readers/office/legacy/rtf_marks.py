@@ -35,6 +35,9 @@ _STRUCTURE = re.compile(r"\\[\\{}]|[{}]|\\cell(?![a-z])")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
 _STYLE = re.compile(_WORD.format(r"s(\d+)"))
 _HEADING_STYLE = re.compile(r"\{\\s(\d+)\\[^{};]* (?i:heading ([1-9])|title);")
+#: anydoc gives the paragraphs of such a style as plain text, hidden words and all.
+_CODE_STYLE = re.compile(r"(?i:html preformatted|source code|preformatted text)")
+_STYLESHEET = re.compile(r"\\stylesheet(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
 _SYMBOL_FIELD = re.compile(
     r'\{\\field\s*\{\\\*\\fldinst[^{}]*?SYMBOL (\d+) \\\\f "([\w ]+)"[^{}]*\}\{\\fldrslt[^{}]*\}\}'
 )
@@ -67,6 +70,7 @@ def restated(rtf: str, page: str, barred: Callable[[int], str], lists: Lists) ->
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
     rtf = _BOX.sub(_set_apart, rtf)
+    rtf = _STYLESHEET.sub(lambda sheet: _CODE_STYLE.sub("Fixed", sheet[0]), rtf)
     marks: dict[str, str] = dict(zip(("annotation", "header", "footer"), KINDS, strict=True))
     return _ASIDE.sub(lambda aside: r"{\footnote " + spelled(marks[aside[1]]), rtf)
 

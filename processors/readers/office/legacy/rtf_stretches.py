@@ -29,10 +29,6 @@ _TOKEN = re.compile(
     rb"|(?P<apart>\*|(?:%s)(?![a-z\d]))|(?P<table>%s)|(?P<row>cell|row)(?![a-z])"
     rb"|(?P<word>%s)(?![a-z])(?P<number>-?\d{0,10}))" % (PAYLOAD, _APART, _TABLES, _LASTING)
 )
-#: anydoc makes one block of all the paragraphs in a row that have such a style.
-_CODE = re.compile(
-    rb"\{\\s(\d+)\\[^{};]* (?i:html preformatted|source code|preformatted text);",
-)
 
 
 @dataclass
@@ -73,7 +69,7 @@ def stretches(source: Buffer, limits: Limits) -> Iterator[str]:
 
 def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits) -> Iterator[_Edge]:
     """Each follows a paragraph outside any table, and no item of an inner list follows it."""
-    groups, code = [_Group(0, {})], set[bytes]()
+    groups = [_Group(0, {})]
     at = skipped = done = 0
     edge, is_in_row, most = None, False, limits.max_reader_memory // GROWTH
     while token := _TOKEN.search(source, at):
@@ -84,8 +80,7 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
             groups.append(_Group(token.start(), group.paragraph, group.is_apart, group.is_removed))
         elif token[0] == b"}" and len(groups) > 1:
             if groups.pop().is_table:
-                tables[table := lifted(source, group.start, at).encode("latin-1")] = None
-                code.update(_CODE.findall(table))
+                tables[lifted(source, group.start, at).encode("latin-1")] = None
         elif token["payload"]:
             stand_in, at = lift(source, token)
             skipped += min(at, len(source)) - token.start() - len(stand_in)
@@ -105,12 +100,11 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
             is_in_row = token["row"] == b"cell"
         elif token["end"]:
             own = group.paragraph
-            is_joined = own.get(b"s") in code or group.is_removed
             if edge and (own.get(b"ilvl", b"0") == b"0" or edge.at - edge.lifted - done > most / 2):
                 yield edge
                 done = edge.at - edge.lifted
             is_free = not (is_in_row or b"intbl" in own or own.get(b"itap", b"0") > b"1")
-            is_due = at - skipped - done >= (most / 2 if is_joined else size)
+            is_due = at - skipped - done >= (most / 2 if group.is_removed else size)
             edge = (
                 _Edge(at, skipped, list(map(_opening, groups[1:]))) if is_free and is_due else None
             )

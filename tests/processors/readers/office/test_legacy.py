@@ -42,6 +42,7 @@ def rtf(body):
         (r"{\stylesheet{\*\cs1\f1\loch Greek;}}50 {\cs1\f1 m}g", "50 μg"),
         (r"10{\super 6} and 50 {\f1 m}g; {\f2 mg}", "10⁶ and 50 μg; mg"),
         (r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1}}g', "50 μg"),
+        (r"{\stylesheet{\s2\f0 Source Code;}}\s2 Source Code; {\v secret }x", "Source Code; x"),
         (r"{\strike 30} C:\\v\\i", r"~~30~~ C:\v\i"),
     ],
 )
@@ -201,6 +202,16 @@ def test_a_docs_paragraph_whose_end_is_deleted_runs_into_the_next():
     assert texts(read_bytes(doc(lines, deleted=" not\r"), "a.doc")) == ["3. Pay 100 now", "4. Next"]
 
 
+def test_a_fast_save_may_delete_a_paragraphs_end_and_not_its_words():
+    data = doc([("Pay 1\r", b""), ("00\r", b"")])
+    pieces = pack("<4I" + "2xIH" * 3, 0, 5, 6, 10, 1024, 0, 1034, 0x182, 1036, 0)
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
+        text, table = (container.openstream(name).read() for name in ("WordDocument", "1Table"))
+    text = text[:0x1A2] + pack("<2I", len(table), 45) + text[0x1AA:]
+    data = written({"WordDocument": text, "1Table": table + pack("<BI", 2, 40) + pieces})
+    assert texts(read_bytes(data, "a.doc")) == ["Pay 100"]
+
+
 def test_a_note_goes_with_the_deleted_words_that_it_hangs_on():
     data = doc([("Pay late\2.\r", b"")], note=[("Never.\r", b"")], deleted=" late\2")
     assert texts(read_bytes(data, "a.doc")) == ["Pay."]
@@ -215,6 +226,10 @@ def test_a_docs_nested_table_stays_in_its_cell():
     assert tables(read_bytes(data, "a.doc")) == [
         ([], [["Rent", "2024 | 100; 2025 | 9"], ["Fee", "30"]])
     ]
+
+
+def test_a_docs_tick_boxes_and_drop_down_lists_show_their_values():
+    assert texts(read_file(HERE / "form.doc")) == ["Pick ☒", "Pick ☐", "Pick Blue"]
 
 
 def test_a_docs_field_that_is_never_closed_is_a_gap():
