@@ -81,7 +81,7 @@ DOCX = Reader(
         ),
     ),
     _deferred("office.docx.reader:read"),
-    version=3,
+    version=4,
     libraries="python-docx lxml",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -97,7 +97,7 @@ PPTX = Reader(
         ),
     ),
     _deferred("office.pptx.reader:read"),
-    version=3,
+    version=4,
     libraries="lxml",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -111,7 +111,7 @@ XLSX = Reader(
         ),
     ),
     _deferred("office.xlsx.reader:read"),
-    version=3,
+    version=4,
     libraries="lxml openpyxl",
     extract=_deferred("office.enclosed:extract"),
 )
@@ -125,7 +125,7 @@ ODF = Reader(
         }.items()
     ),
     _deferred("office.odf.reader:read"),
-    version=2,
+    version=3,
     libraries="odfdo lxml",
     bytes_per_second=10_000,
     extract=_deferred("office.enclosed:extract"),
@@ -133,20 +133,20 @@ ODF = Reader(
 DOC = Reader(
     (Format("application/msword", "doc dot", member="WordDocument"),),
     _deferred("office.legacy.doc:read"),
-    version=4,
-    libraries="office-oxide",
+    version=5,
+    libraries="olefile",
     extract=_deferred("office.legacy.doc:extract"),
 )
 XLS = Reader(
     (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
     _deferred("office.legacy.xls:read"),
-    version=4,
+    version=5,
     libraries="xlrd",
 )
 RTF = Reader(
     (Format("application/rtf", "rtf", "text/rtf application/x-rtf", signature=rb"\{\\rtf"),),
     _deferred("office.legacy.rtf:read"),
-    version=4,
+    version=5,
     libraries="firecrawl-anydoc",
     extract=_deferred("office.legacy.rtf:extract"),
 )
