@@ -24,13 +24,14 @@ _FULL_WIDTH = "\u2e80"
 
 
 class Face(NamedTuple):
-    """In fractions of the type's size."""
-
     letter: float
     line: float
+    """Both in fractions of the type's size."""
+    shared: float
+    """How much of the space after a paragraph also serves as that before the next."""
 
 
-FACES = Face(0.42, 1.13), Face(0.49, 1.2), Face(0.6, 1.3)
+FACES = Face(0.42, 1.13, 1), Face(0.49, 1.2, 0.5), Face(0.6, 1.3, 0)
 
 
 class Paragraph(NamedTuple):
@@ -182,8 +183,10 @@ class Setting:
 
     def add_flow(self, blocks: Iterable[Block]) -> None:
         """They begin with a page."""
-        y = 0.0
+        y = after = 0.0
         for block in blocks:
+            y -= self.face.shared * min(after, block.before) if isinstance(block, Paragraph) else 0
+            after = block.after if isinstance(block, Paragraph) else 0
             if isinstance(block, Page):
                 if block.is_continuous and y:
                     self._is_lost |= block.has_columns
@@ -205,7 +208,7 @@ class Setting:
                 self._notes += notes
                 self._notes_height += self.height(notes, right - left)
             if share is not None and share >= 0.5:
-                y = self._turn(self._page, y) + (1 - share) * height
+                y, after = self._turn(self._page, y) + (1 - share) * height, 0
         self._turn(self._page, y)
 
     def add_margin(self, blocks: Sequence[Block], page: Page, room: Box, align: float) -> None:

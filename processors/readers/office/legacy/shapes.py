@@ -16,7 +16,6 @@ from ..covers import (
     Cover,
     Outline,
     Point,
-    bounds,
     filled,
     outline_of,
     outlined,
@@ -197,9 +196,8 @@ class Shape:
         if own.get("shapeType") not in _STRAIGHT:
             left, top, right, bottom = (own.get(side, usual) for side, usual in _VIEW.items())
             points = [*self.points, *self.points[: _CLOSE in self.steps]]
-            is_given = (left < right and top < bottom) or not points
-            view = (left, top, right, bottom) if is_given else bounds(points)
-            shares = [share_of(view, (*one, *one))[:2] for one in points]
+            points *= left < right and top < bottom
+            shares = [share_of((left, top, right, bottom), (*one, *one))[:2] for one in points]
         # Some points are only the numbers of formulas, and some steps are arcs.
         is_plain = self.steps.count(_MOVE) < 2 and not any(0xA100 <= s < 0xAA00 for s in self.steps)
         if not is_plain or any(edge < -(2**30) for one in self.points for edge in one):

@@ -544,3 +544,11 @@ def test_opendocument_may_leave_unsaid_what_a_shape_hides(shape, expected, tmp_p
     placed = shape.format('svg:x="0pt" svg:y="0pt" svg:width="200pt" svg:height="70pt"')
     data = open_document("text", f"{placed}<text:p>{SECRET}</text:p>")
     assert outcome(data, "odt", tmp_path) == expected
+
+
+def test_the_spaces_between_two_paragraphs_may_overlap(tmp_path):
+    document = docx.Document()
+    first, second = map(document.add_paragraph, ("One", SECRET))
+    first.paragraph_format.space_after = second.paragraph_format.space_before = Pt(40)
+    hang(first, "logo", (0, 50, 130, 20))
+    assert outcome(saved(document), "docx", tmp_path) == DOUBTED
