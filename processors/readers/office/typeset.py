@@ -185,7 +185,8 @@ class Setting:
         """They begin with a page."""
         y = after = 0.0
         for block in blocks:
-            y -= self.face.shared * min(after, block.before) if isinstance(block, Paragraph) else 0
+            if isinstance(block, Paragraph) and (shared := min(after, block.before)) > 0:
+                block = block._replace(before=block.before - self.face.shared * shared)
             after = block.after if isinstance(block, Paragraph) else 0
             if isinstance(block, Page):
                 if block.is_continuous and y:

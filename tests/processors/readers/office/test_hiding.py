@@ -546,9 +546,10 @@ def test_opendocument_may_leave_unsaid_what_a_shape_hides(shape, expected, tmp_p
     assert outcome(data, "odt", tmp_path) == expected
 
 
-def test_the_spaces_between_two_paragraphs_may_overlap(tmp_path):
+@pytest.mark.parametrize(("own", "top"), [(0, 50), (1, 0)])
+def test_the_spaces_between_two_paragraphs_may_overlap(own, top, tmp_path):
     document = docx.Document()
     first, second = map(document.add_paragraph, ("One", SECRET))
     first.paragraph_format.space_after = second.paragraph_format.space_before = Pt(40)
-    hang(first, "logo", (0, 50, 130, 20))
+    hang((first, second)[own], "logo", (0, top, 130, 20))
     assert outcome(saved(document), "docx", tmp_path) == DOUBTED
