@@ -29,16 +29,6 @@ _TOKEN = re.compile(
     rb"|(?P<apart>\*|(?:%s)(?![a-z\d]))|(?P<table>%s)|(?P<row>cell|row)(?![a-z])"
     rb"|(?P<word>%s)(?![a-z])(?P<number>-?\d{0,10}))" % (PAYLOAD, _APART, _TABLES, _LASTING)
 )
-#: anydoc makes one block of all the paragraphs in a row that have such a style.
-_CODE = re.compile(
-    rb"\{\\s(\d+)\\[^{};]* (?i:html preformatted|source code|preformatted text);",
-)
-
-
-class Stretch(NamedTuple):
-    tables: str
-    """Of fonts, styles, lists and so on. Empty if the file is not parted."""
-    rtf: str
 
 
 @dataclass
@@ -47,6 +37,7 @@ class _Group:
     paragraph: dict[bytes, bytes]
     """The numbers that the words since `pard` gave."""
     is_apart: bool = False
+    is_removed: bool = False
     is_table: bool = False
     words: dict[bytes, None] = field(default_factory=dict[bytes, None])
     """Its own lasting ones, in the order in which each came last."""
@@ -59,10 +50,10 @@ class _Edge(NamedTuple):
     groups: list[bytes]
 
 
-def stretches(source: Buffer, limits: Limits) -> Iterator[Stretch]:
+def stretches(source: Buffer, limits: Limits) -> Iterator[str]:
     size = stretch_size(GROWTH, limits)
     if is_short(len(source), GROWTH, limits):
-        yield Stretch("", lifted(source, 0, len(source)))
+        yield lifted(source, 0, len(source))
         return
     tables: dict[bytes, None] = {}
     start = _Edge(0, 0, [])
@@ -72,13 +63,13 @@ def stretches(source: Buffer, limits: Limits) -> Iterator[Stretch]:
         opening = b"".join([head, *start.groups]) if start.at else b""
         rtf = opening.decode("latin-1") + lifted(source, start.at, end.at) + "}" * len(end.groups)
         release(source)
-        yield Stretch(head.decode("latin-1"), rtf)
+        yield rtf
         start = end
 
 
 def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits) -> Iterator[_Edge]:
     """Each follows a paragraph outside any table, and no item of an inner list follows it."""
-    groups, code = [_Group(0, {})], set[bytes]()
+    groups = [_Group(0, {})]
     at = skipped = done = 0
     edge, is_in_row, most = None, False, limits.max_reader_memory // GROWTH
     while token := _TOKEN.search(source, at):
@@ -86,11 +77,10 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         if at - skipped - done > most:
             break
         if token[0] == b"{":
-            groups.append(_Group(token.start(), group.paragraph, group.is_apart))
+            groups.append(_Group(token.start(), group.paragraph, group.is_apart, group.is_removed))
         elif token[0] == b"}" and len(groups) > 1:
             if groups.pop().is_table:
-                tables[table := lifted(source, group.start, at).encode("latin-1")] = None
-                code.update(_CODE.findall(table))
+                tables[lifted(source, group.start, at).encode("latin-1")] = None
         elif token["payload"]:
             stand_in, at = lift(source, token)
             skipped += min(at, len(source)) - token.start() - len(stand_in)
@@ -101,6 +91,8 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         elif group.is_apart:
             continue
         elif word := token["word"]:
+            if word in (b"v", b"deleted", b"plain"):
+                group.is_removed = word != b"plain" and token["number"] != b"0"
             group.words.pop(token[0], None)
             group.words[token[0]] = None
             group.paragraph = {} if word == b"pard" else group.paragraph | {word: token["number"]}
@@ -108,12 +100,11 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
             is_in_row = token["row"] == b"cell"
         elif token["end"]:
             own = group.paragraph
-            is_code = own.get(b"s") in code
             if edge and (own.get(b"ilvl", b"0") == b"0" or edge.at - edge.lifted - done > most / 2):
                 yield edge
                 done = edge.at - edge.lifted
             is_free = not (is_in_row or b"intbl" in own or own.get(b"itap", b"0") > b"1")
-            is_due = at - skipped - done >= (most / 2 if is_code else size)
+            is_due = at - skipped - done >= (most / 2 if group.is_removed else size)
             edge = (
                 _Edge(at, skipped, list(map(_opening, groups[1:]))) if is_free and is_due else None
             )

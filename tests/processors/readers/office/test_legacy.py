@@ -11,10 +11,9 @@ import pytest
 import xlwt
 
 from citestream.processors.readers.office.legacy import compound, xls_book
-from citestream.processors.readers.office.legacy.compound import written
 from citestream.processors.readers.office.legacy.doc_properties import Styles, sprms
 from citestream.schemas.errors import CitestreamError
-from tests.support.legacy import CELL, ROW, doc, item
+from tests.support.legacy import CELL, ROW, Shape, doc, item, written
 from tests.support.reading import outline, read_bytes, read_file, tables, texts
 
 HERE = Path(__file__).parent
@@ -43,6 +42,7 @@ def rtf(body):
         (r"{\stylesheet{\*\cs1\f1\loch Greek;}}50 {\cs1\f1 m}g", "50 μg"),
         (r"10{\super 6} and 50 {\f1 m}g; {\f2 mg}", "10⁶ and 50 μg; mg"),
         (r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1}}g', "50 μg"),
+        (r"{\stylesheet{\s2\f0 Source Code;}}\s2 Source Code; {\v secret }x", "Source Code; x"),
         (r"{\strike 30} C:\\v\\i", r"~~30~~ C:\v\i"),
     ],
 )
@@ -70,7 +70,8 @@ def test_a_docs_styles_and_shading_decide_what_it_shows():
         *("Shaded banner", "Marked on navy", "Item", "Tea | 12", "Styled banner"),
         *("Give 50 μg daily.", "α + β in all"),
     ]
-    assert [gap.code for gap in decoded.gaps] == 3 * DOUBT
+    assert [gap.code for gap in decoded.gaps] == DOUBT
+    assert decoded.notes == ["Hidden text was left out, at paragraph:1, paragraph:4."]
 
 
 def test_the_cells_of_a_table_in_an_rtf_header_stay_apart():
@@ -111,10 +112,8 @@ def test_a_docs_letters_in_the_symbol_font_are_those_shown():
     assert (texts(decoded), decoded.gaps) == (["Give 50 μg daily.", "Plain."], [])
 
 
-@pytest.mark.parametrize(
-    ("letter", "shown", "gaps"), [("m", "µ", []), ("W", "\ufffd", ["text_illegible"])]
-)
-def test_a_symbol_stored_in_one_byte_is_shown_or_a_gap(letter, shown, gaps):
+@pytest.mark.parametrize(("letter", "shown"), [("m", "μ"), ("W", "Ω")])
+def test_a_symbol_stored_in_one_byte_is_shown(letter, shown):
     """Word stores Western text at a byte a character. The sample has two, so it is rewritten."""
     file = io.BytesIO((HERE / "dose.doc").read_bytes())
     with olefile.OleFileIO(file) as container:
@@ -130,8 +129,7 @@ def test_a_symbol_stored_in_one_byte_is_shown_or_a_gap(letter, shown, gaps):
         place = pack("<I", 2 * start | 1 << 30)
         container.write_stream("1Table", table[:piece] + place + table[piece + 4 :])
         decoded = read_bytes(file.getvalue(), "a.doc")
-    assert texts(decoded) == [f"Give 50 {shown}g daily.", "Plain."]
-    assert [gap.code for gap in decoded.gaps] == gaps
+    assert (texts(decoded), decoded.gaps) == ([f"Give 50 {shown}g daily.", "Plain."], [])
 
 
 def test_an_xls_reads_as_its_cells_show():
@@ -189,8 +187,57 @@ def test_a_docs_items_in_a_table_count_towards_the_next_number():
     assert texts(read_bytes(data, "a.doc")) == ["3. First", "4. Inside", "5. Last"]
 
 
+def test_a_docs_notes_headers_and_text_boxes_count_their_own_items():
+    box = Shape(202, (0, 40, 200, 90), words="Boxed", looks=item(0))
+    apart = {name: [(f"{name}\r", item(0))] * 2 for name in ("note", "header")}
+    data = doc([("First\2\b\r", item(0)), ("Last\r", item(0))], [box], **apart)
+    assert [(block.location[-1], block.text) for block in read_bytes(data, "a.doc").blocks] == [
+        *(("1", "3. First"), ("1", "3. note"), ("1", "4. note"), ("2", "3. Boxed")),
+        *(("3", "4. Last"), ("4", "3. header"), ("5", "4. header")),
+    ]
+
+
+def test_a_docs_paragraph_whose_end_is_deleted_runs_into_the_next():
+    lines = [(f"{text}\r", item(0)) for text in ("Pay 1 not", "00 now", "Next")]
+    assert texts(read_bytes(doc(lines, deleted=" not\r"), "a.doc")) == ["3. Pay 100 now", "4. Next"]
+
+
+def test_a_fast_save_may_delete_a_paragraphs_end_and_not_its_words():
+    data = doc([("Pay 1\r", b""), ("00\r", b"")])
+    pieces = pack("<4I" + "2xIH" * 3, 0, 5, 6, 10, 1024, 0, 1034, 0x182, 1036, 0)
+    with olefile.OleFileIO(io.BytesIO(data)) as container:
+        text, table = (container.openstream(name).read() for name in ("WordDocument", "1Table"))
+    text = text[:0x1A2] + pack("<2I", len(table), 45) + text[0x1AA:]
+    data = written({"WordDocument": text, "1Table": table + pack("<BI", 2, 40) + pieces})
+    assert texts(read_bytes(data, "a.doc")) == ["Pay 100"]
+
+
+def test_a_note_goes_with_the_deleted_words_that_it_hangs_on():
+    data = doc([("Pay late\2.\r", b"")], note=[("Never.\r", b"")], deleted=" late\2")
+    assert texts(read_bytes(data, "a.doc")) == ["Pay."]
+
+
+def test_a_docs_nested_table_stays_in_its_cell():
+    cell = CELL + pack("<HIHB", 0x6649, 2, 0x244B, 1)
+    row = cell + pack("<HB", 0x244C, 1)
+    inner = [(f"{text}\r", cell if text else row) for text in ("2024", "100", "", "2025", "9", "")]
+    outer = [("Rent\7", CELL), *inner, ("\7", CELL), ("\7", ROW)]
+    data = doc([*outer, ("Fee\7", CELL), ("30\7", CELL), ("\7", ROW), ("\r", b"")])
+    assert tables(read_bytes(data, "a.doc")) == [
+        ([], [["Rent", "2024 | 100; 2025 | 9"], ["Fee", "30"]])
+    ]
+
+
+def test_a_docs_tick_boxes_and_drop_down_lists_show_their_values():
+    assert texts(read_file(HERE / "form.doc")) == ["Pick ☒", "Pick ☐", "Pick Blue"]
+
+
+def test_a_docs_field_that_is_never_closed_is_a_gap():
+    decoded = read_bytes(doc([("Pay\x13 REF\r", b""), ("More\r", b"")]), "a.doc")
+    assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["Pay"], DOUBT)
+
+
 def test_a_docs_item_is_numbered_by_its_style_alone():
-    """The library takes the short first line for a heading, and must not give it a number."""
     data = doc([("Rent\r", b""), ("Rent is due.\r", b""), ("Rent is owed.\r", item(0))])
     assert texts(read_bytes(data, "a.doc")) == ["Rent", "Rent is due.", "3. Rent is owed."]
     with patch.object(Styles, "of", lambda *_: dict(sprms(item(0)))):
@@ -209,14 +256,39 @@ def test_a_docs_items_keep_their_own_numbers():
     assert texts(read_bytes(data, "a.doc")) == shown
 
 
+LISTS = (
+    r"{\*\listtable{\list{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}}"
+    r"{\listlevel\levelnfc4{\leveltext\leveltemplateid9\'04\'00(\'01);}}\listid7}}"
+    r"{\*\listoverridetable{\listoverride\listid7\ls1}"
+    r"{\listoverride\listid7{\lfolevel\listoverridestartat\levelstartat8}\ls2}}"
+)
+
+
 def test_rtf_items_in_a_table_have_their_numbers_and_count_towards_the_next():
-    level = r"{\listlevel\levelnfc0\levelstartat1{\leveltext\'02\'00.;}{\levelnumbers\'01;}}"
-    lists = rf"{{\*\listtable{{\list{level}\listid7}}}}"
-    lists += r"{\*\listoverridetable{\listoverride\listid7\ls1}}"
     one, two, dot, three = (rf"{{\listtext\plain {n}\tab}}\ls1 " for n in ("1.", "2.", "o", "3."))
     row = rf"\trowd\cellx9\cellx99\pard\intbl{two}Two\cell{dot}Dot\cell\row\pard"
-    decoded = rtf(rf"{lists}{one}One\par{row}{three}Three")
+    decoded = rtf(rf"{LISTS}{one}One\par{row}{three}Three")
     assert texts(decoded) == ["1. One", "2. Two | Dot", "3. Three"]
+
+
+@pytest.mark.parametrize(
+    ("between", "shown"),
+    [
+        (r"\trowd\cellx9\cellx99\intbl B\cell\ilvl1 C\cell\row", ["2. B | 2(a) C", "3. Z"]),
+        (r"\par ", ["3. Z"]),
+        (r"{\deleted B\par}", ["2. Z"]),
+        (r"\ls2 B\par", ["8. B", "9. Z"]),
+        (r"B{\shp{\*\shpinst\shpwr2{\shptxt\ls2 C\par}}}\par", ["2. B", "8. C", "9. Z"]),
+        (r"{\listtext 5.\tab}\ls9\pard B\par", ["B", "2. Z"]),
+    ],
+    ids=["table", "empty", "deleted", "restarted", "text box", "stray"],
+)
+def test_rtf_that_was_saved_without_its_numbers_has_those_that_word_shows(between, shown):
+    assert texts(rtf(rf"{LISTS}\ls1 A\par{between}\pard\ls1 Z")) == ["1. A", *shown]
+
+
+def test_an_rtf_paragraph_whose_end_is_deleted_runs_into_the_next():
+    assert texts(rtf(r"Pay 1{\deleted 5\par}\pard 00 now")) == ["Pay 100 now"]
 
 
 def test_the_number_of_an_item_in_an_rtf_note_stays_there():
