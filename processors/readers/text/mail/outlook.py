@@ -19,12 +19,12 @@ from ...contract import Job, Piece, Reading
 from ...formats import OUTLOOK
 from ...office.legacy.compound import Compound, opened
 from ...sizes import ENCODED_GROWTH, check_held, check_memory
+from .outlook_ansi import PROPERTIES, in_unicode
 from .reader import enclosed_in, reading_of
 
 _RECIPIENTS = {1: "To", 2: "Cc", 3: "Bcc"}
 _ATTACHED_MESSAGE = "__substg1.0_3701000D"
 _ATTACHED_FILE = "__substg1.0_37010102"
-_PROPERTIES = "__properties_version1.0"
 #: Bytes of memory for each character of a body.
 _GROWTH = 64
 
@@ -62,12 +62,12 @@ def _message(file: Compound) -> oxmsg.Message:
         )
         return Storage(path, tuple(streams), tuple(storages))
 
-    return oxmsg.Message(storage(file.container.root, ""))
+    return oxmsg.Message(in_unicode(storage(file.container.root, "")))
 
 
 def _is_an_object(entry: Any) -> bool:
     """An OLE object is stored where an attached message would be."""
-    return entry.name == _ATTACHED_MESSAGE and all(one.name != _PROPERTIES for one in entry.kids)
+    return entry.name == _ATTACHED_MESSAGE and all(one.name != PROPERTIES for one in entry.kids)
 
 
 class _File(EmailMessage):

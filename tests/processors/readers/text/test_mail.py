@@ -1,9 +1,11 @@
+import struct
 from email.message import EmailMessage
 
 import msgforge
 import pytest
 
 from citestream.schemas.errors import CitestreamError
+from tests.support.legacy import written
 from tests.support.reading import read_bytes, texts
 
 
@@ -134,6 +136,25 @@ def test_an_outlook_file_is_read_like_any_mail():
         "item | price",
     ]
     assert blocks[-1].location == "attachment:fees.csv > line:2"
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (950, "租金三月到期"),
+        (932, "①家賃は三月"),
+        (936, "朱镕基的租金"),
+        (874, "ค่าเช่า"),
+        (1252, "€30"),
+    ],
+)
+def test_an_ansi_outlook_file_is_read_in_its_code_page(page, text):
+    data, subject_and_body = text.encode(f"cp{page}") + b"\0", (0x0037, 0x1000)
+    tags = [(3, 0x3FFD, page), *((0x1E, tag, len(data)) for tag in subject_and_body)]
+    listed = b"".join(struct.pack("<HH4xQ", *tag) for tag in tags)
+    streams = {f"__substg1.0_{tag:04X}001E": data for tag in subject_and_body}
+    saved = written(streams | {"__properties_version1.0": bytes(32) + listed})
+    assert texts(read_bytes(saved, "a.msg")) == [f"Subject: {text}", text]
 
 
 @pytest.mark.parametrize("wrap", ["=\r", "=  \r\n"])
