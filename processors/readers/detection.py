@@ -104,7 +104,7 @@ def _binary_format(file: BinaryIO, name: str, head: bytes, claimed: Format | Non
     if head.startswith(_OLE):
         return _ole_format(file, name, claimed)
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _zip_format(file, name, head)
+        return _zip_format(file, name, head, claimed)
     if found := _by_signature(head, is_text=False):
         return found
     # Magic numbers are short enough to begin a sentence: "BMW", "MZ", "ID3".
@@ -172,7 +172,7 @@ def _text_format(
     return found or catalogue().by_ending["txt"]
 
 
-def _zip_format(file: BinaryIO, name: str, head: bytes) -> Format:
+def _zip_format(file: BinaryIO, name: str, head: bytes, claimed: Format | None) -> Format:
     try:
         with zipfile.ZipFile(file) as archive:
             members = archive.namelist()
@@ -183,6 +183,9 @@ def _zip_format(file: BinaryIO, name: str, head: bytes) -> Format:
         ) from error
     if found := _by_signature(head, is_text=False) or _by_member(members):
         return found
+    # One that was unpacked and packed again no longer begins with its type.
+    if claimed and "opendocument" in claimed.media_type and "content.xml" in members:
+        return claimed
     # A package of a kind that has no reader. Its parts, read one by one, would be only markup.
     marks = {"[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF", "Index/Document.iwa"}
     if marks & {*members} or not (found := catalogue().by_ending.get("zip")):

@@ -54,6 +54,11 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 #: Its track list, read as far as the first cluster, has sound and no picture.
 _SOUND_IN_MATROSKA = rb"\x1a\x45\xdf\xa3(?!.*\x86.V_)(?>.*?\x86.A_).*\x1f\x43\xb6\x75"
 _WEB_PAGE = rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|(html|table)[\s>])"
+_MAIL_HEADERS = rb"(?:[\w-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
+#: A header that only a mail program writes. A typed memo has `From:` and `To:` too.
+_MAIL = rb"(?i)%b(?:Received: (?:from|by) |Message-ID: <)|(?=%bFrom: )%bMIME-Version: " % (
+    (_MAIL_HEADERS,) * 3
+)
 _text = partial(Format, is_text=True)
 
 PDF = Reader(
@@ -202,7 +207,7 @@ MARKDOWN = Reader(
     extract=_deferred("text.html.inline_pictures:extract"),
 )
 MAIL = Reader(
-    (_text("message/rfc822", "eml"),),
+    (_text("message/rfc822", "eml", signature=_MAIL),),
     _deferred("text.mail.reader:read"),
     version=3,
     libraries="citestream selectolax chardet",

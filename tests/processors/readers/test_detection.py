@@ -148,3 +148,8 @@ def test_any_bytes_get_a_known_type_or_a_coded_error(type_of, start, rest, name)
         assert type_of(start + rest, name) in catalogue().by_type
     except CitestreamError as error:
         assert error.code in ("empty_source", "unsupported_type", "corrupt_source")
+
+
+def test_an_opendocument_file_that_was_packed_again_is_known_by_its_name():
+    kind = "application/vnd.oasis.opendocument.text"
+    assert detect(zipped({"content.xml": "<a/>", "mimetype": kind}), "a.odt", None) == kind

@@ -18,6 +18,7 @@ _RUN = re.compile(rb"(?<=\n)(?:[0-9A-Za-z+/]{60,}+\r?\n){50,}+")
 #: Stands for a run, with its offset and length. No mail can know it beforehand.
 _MARK = token_hex(8)
 _MARKED = re.compile(rf"{_MARK} (\d+) (\d+)\n")
+_ENCODED = re.compile("base64|quoted-printable", re.IGNORECASE)
 _EMPTY_LINE = re.compile(rb"\n\r?\n|\r\r")
 _PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=[\r\n])")
 
@@ -52,6 +53,11 @@ class _Part(EmailMessage):
     def __init__(self, job: Job, policy: Any = None) -> None:
         super().__init__(policy)
         self._job = job
+
+    def get_content_maintype(self) -> str:
+        """Some programs encode an attached mail. The parser would take that for its text."""
+        kind, encoding = super().get_content_maintype(), self.get("Content-Transfer-Encoding", "")
+        return "text" if kind == "message" and _ENCODED.search(str(encoding)) else kind
 
     def get_payload(self, *arguments: Any, **named: Any) -> Any:
         # Only `_payload` has the bytes that are not ASCII as they were.

@@ -71,7 +71,7 @@ def _body(part: Message, keys: dict[int, str]) -> Iterator[Item]:
     kind = part.get_content_type()
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
     is_inline = part.get_content_disposition() != "attachment"
-    if kind == "message/rfc822":
+    if kind == "message/rfc822" and children:
         for item in (item for forwarded in children for item in _message(forwarded, keys)):
             yield item._replace(quoted=True) if isinstance(item, Passage) else item
     elif kind == "multipart/alternative":

@@ -1,3 +1,5 @@
+import base64
+import quopri
 import struct
 from email.message import EmailMessage
 
@@ -155,6 +157,19 @@ def test_an_ansi_outlook_file_is_read_in_its_code_page(page, text):
     streams = {f"__substg1.0_{tag:04X}001E": data for tag in subject_and_body}
     saved = written(streams | {"__properties_version1.0": bytes(32) + listed})
     assert texts(read_bytes(saved, "a.msg")) == [f"Subject: {text}", text]
+
+
+@pytest.mark.parametrize("encode", [base64.encodebytes, quopri.encodestring])
+def test_an_attached_mail_that_is_encoded_is_read(encode):
+    name = "base64" if encode is base64.encodebytes else "quoted-printable"
+    outer = f"Subject: Fwd\nContent-Type: message/rfc822\nContent-Transfer-Encoding: {name}\n\n"
+    assert texts(read_bytes(outer.encode() + encode(bytes(mail())), "a.eml"))[-1] == "Pay €30."
+
+
+def test_a_mail_with_no_ending_is_known_by_its_headers_and_a_memo_is_not():
+    assert texts(read_bytes(bytes(mail(cte="base64")), "1041"))[-1] == "Pay €30."
+    memo = "From: Ann\nTo: Bob\nReceived: 3 May\n\nPay €30."
+    assert read_bytes(memo, "memo").media_type == "text/plain"
 
 
 @pytest.mark.parametrize("wrap", ["=\r", "=  \r\n"])
