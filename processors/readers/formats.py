@@ -131,14 +131,22 @@ ODF = Reader(
     extract=_deferred("office.enclosed:extract"),
 )
 DOC = Reader(
-    (Format("application/msword", "doc dot", member="WordDocument"),),
+    (Format("application/msword", "doc dot", member="(?i)WordDocument"),),
     _deferred("office.legacy.doc:read"),
     version=5,
     libraries="olefile",
     extract=_deferred("office.legacy.doc:extract"),
 )
 XLS = Reader(
-    (Format("application/vnd.ms-excel", "xls xlt", member="Workbook|Book"),),
+    (
+        Format(
+            "application/vnd.ms-excel",
+            "xls xlt",
+            # Before Excel 5, and as some programs export it, it is in no compound file.
+            signature=rb"\t[\0\x02\x04\x08][\x04\x06\x08\x10]\0..(\x10\0|\x05\0|\0\x01)",
+            member="(?i)Workbook|Book",
+        ),
+    ),
     _deferred("office.legacy.xls:read"),
     version=5,
     libraries="xlrd",

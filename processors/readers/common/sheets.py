@@ -1,4 +1,4 @@
-"""The tables on a sheet, which may stand under titles, above each other or side by side."""
+"""What sheets of every format share. Tables may stand above each other or side by side."""
 
 import re
 from bisect import bisect_left
@@ -7,7 +7,9 @@ from itertools import islice, pairwise, takewhile
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
+from ....schemas.evidence import BlockKind
 from ...paging import between, spooled
+from ..contract import Reading
 from .headers import SAMPLE, are_labels, count_headers, figure_columns, is_figure
 from .items import Passage
 from .rows import Row
@@ -22,6 +24,15 @@ _NAME = re.compile(r"[A-Z][a-z]|Q\d")
 _NUMBER = attrgetter("number")
 _ROWS_SPANNED = itemgetter(2)
 
+#: Stands for a page's number, or the count of pages, in a header or footer.
+PAGE_NUMBER = "\ufffc"
+_PAGE_WORDS = r"p|pg|page|seite|p[aá]g(ina)?|sid[ae]|sivu|stro?a?na|oldal|sayfa|стр(аница)?"
+#: `Page 2 of 9`, in the words of the programs' ready-made footers.
+_PAGE = re.compile(
+    rf"(?i)(\b({_PAGE_WORDS})[.:]? ?|[第共] ?)?{PAGE_NUMBER}"
+    rf"( ?(/|\w{{1,4}}) ?{PAGE_NUMBER}( pages)?)?( ?(页|頁|ページ|페이지))?"
+)
+
 
 class Area(NamedTuple):
     """Cells that are merged, or a table that the workbook itself defines."""
@@ -29,6 +40,23 @@ class Area(NamedTuple):
     rows: range
     columns: range
     headers: int = 0
+
+
+def margin(text: str, kind: BlockKind) -> Iterator[Passage]:
+    """A printed header or footer, if it says more than which page it is on."""
+    lines = (_PAGE.sub(" ", " ".join(line.split())) for line in text.splitlines())
+    said = (" ".join(line.split()) for line in lines if any(map(str.isalnum, line)))
+    if words := "\n".join(line.strip(" ,|").removesuffix(" -") for line in said):
+        yield Passage(words, kind)
+
+
+def with_stale_note(reading: Reading, is_stale: bool) -> Reading:
+    """For a workbook that has formulas, and was saved without calculating them."""
+    note = (
+        "The workbook is set to manual calculation, so its formulas' results may be out of date. "
+        "Calculate it and save it again."
+    )
+    return reading.model_copy(update={"notes": [*reading.notes, note]}) if is_stale else reading
 
 
 def kept(rows: Iterable[Row]) -> Sequence[Row]:

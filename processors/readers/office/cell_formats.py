@@ -72,24 +72,29 @@ def _formatter(tokens: list[str], from_1904: bool) -> Formatter:
     start, end = places[0], places[-1] + 1
     while start and tokens[start - 1] == ".":
         start -= 1
+    # A fraction's denominator may be written out, as in `# ?/8`.
+    if end < len(tokens) and tokens[end] == "/" and "".join(tokens[end + 1 : end + 2]).isdigit():
+        end += 1
+    while "/" in tokens[start:end] and end < len(tokens) and tokens[end].isdigit():
+        end += 1
+    digits = _digits(tokens[start:end])
     # Each comma after the digits divides by a thousand.
     scale = 2 * tokens.count("%")
     while end < len(tokens) and tokens[end] == ",":
         end, scale = end + 1, scale - 3
     before, after = _literal(tokens[:start]), _literal(tokens[end:])
-    digits = _digits(tokens[start : places[-1] + 1])
     return lambda value: f"{before}{digits(value.scaleb(scale))}{after}".strip()
 
 
 def _digits(tokens: list[str]) -> Formatter:
     mask = "".join(tokens)
-    if re.search(r"general|/|e[+-]", mask, re.IGNORECASE):
+    if {"general", "/", "e+", "e-"} & {token.lower() for token in tokens}:
         return _general  # Fractions and exponents are given in full.
     # Some people type the space between thousands into the code.
     grouped = re.sub(r"(?<=#)\\?[ \xa0](?=#)", ",", mask)
     whole, _, fraction = grouped.partition(".")
     if not set(whole + fraction) <= _DIGITS | {","}:
-        return partial(_template, tokens=tokens) if not fraction else _general
+        return partial(_template, tokens=tokens)
     width, least = whole.count("0"), fraction.count("0")
     step = Decimal(1).scaleb(-sum(map(fraction.count, _DIGITS)))
     style = ",f" if "," in whole else "f"
@@ -106,13 +111,19 @@ def _digits(tokens: list[str]) -> Formatter:
 
 
 def _template(value: Decimal, tokens: list[str]) -> str:
-    """Digits set among other characters, as in a telephone number."""
-    digits = list(str(int(value.to_integral_value(ROUND_HALF_UP))))
+    """Digits set among other characters, as in a telephone number or `0 "dollars and" .00`."""
+    point = tokens.index(".") if "." in tokens else len(tokens)
+    whole, fraction = tokens[:point], tokens[point:]
+    rounded = value.quantize(Decimal(1).scaleb(-sum(map(fraction.count, _DIGITS))), context=_WIDE)
+    left, _, right = format(rounded, ",f" if "," in whole else "f").partition(".")
+    digits, decimals = re.findall(r"\d,?", left), iter(right)
     filled = [
         _literal([token]) if token not in _DIGITS else digits.pop() if digits else token.strip("#?")
-        for token in reversed(tokens)
+        for token in reversed(whole)
+        if token != ","
     ]
-    return "".join([*digits, *reversed(filled)]).lstrip(", ")
+    rest = (next(decimals) if token in _DIGITS else _literal([token]) for token in fraction)
+    return "".join([*digits, *reversed(filled), *rest]).lstrip(", ")
 
 
 def _literal(tokens: list[str]) -> str:

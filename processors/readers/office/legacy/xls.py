@@ -1,9 +1,9 @@
 """Excel 97-2003 workbooks, by the same rules as newer ones."""
 
-import re
 from collections.abc import Iterator
 from heapq import merge
 
+import olefile
 import xlrd
 from xlrd.book import Book
 from xlrd.sheet import Cell, Sheet
@@ -18,11 +18,10 @@ from ...common.items import (
     PICTURE,
     Item,
     Passage,
-    Unread,
     collect,
 )
 from ...common.rows import GridCell, Row
-from ...common.sheets import Area, kept, merged, tables
+from ...common.sheets import Area, kept, merged, tables, with_stale_note
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import XLS
@@ -30,14 +29,13 @@ from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
-from .pictures import has_word_art
+from .pictures import shown as shown_in
 from .shapes import Shape
-from .xls_book import workbook, worksheet
+from .xls_book import complaints, workbook, worksheet
 from .xls_covers import hidden, shapes_on
+from .xls_records import extras, other_sheets
 
-#: xlrd passes over pictures, shapes and filters, so they are known by their first bytes.
-_PICTURES = (b"\x89PNG\r\n", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1")
-_TEXT_OBJECT = re.compile(rb"\xb6\x01\x12\x00")
+#: xlrd passes over filters, so they are known by their first bytes.
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
 _SOLID = 1
 _ACROSS = {1: 0, 2: 0.5, 3: 1, 6: 0.5}
@@ -46,22 +44,34 @@ _GROWTH = 8
 
 
 def read(job: Job, piece: Piece | None) -> Reading:
+    stream, stale = _stream(job), list[str]()
+    sheets = _sheets(workbook(stream, job.media_type), stream, stale, job)
+    return with_stale_note(collect(sheets, XLS.decoder), bool(stale))
+
+
+def _stream(job: Job) -> Buffer:
+    if not olefile.isOleFile(str(job.path)):
+        # The oldest files are only the stream, and their one sheet is loaded on opening.
+        check_memory(job.path.stat().st_size, _GROWTH, job.limits)
+        return mapped(job)
     with opened(job) as file:
-        stream = file.stream("Workbook") or file.stream("Book")
-    return collect(_sheets(workbook(stream, job.media_type), stream, job), XLS.decoder)
+        return file.stream("Workbook") or file.stream("Book")
 
 
-def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
-    looks, comments = list(_looks(book)), 0
+def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[tuple[str, Item]]:
+    """`stale` is given the sheets whose formulas may be out of date."""
+    looks = list(_looks(book))
     starts: list[int] = vars(book)["_sh_abs_posn"]
     is_filtering = stream.find(_FILTER_IN_USE, 0) >= 0
     for number, shapes in enumerate(shapes_on(stream, starts)):
         end = min((start for start in starts if start > starts[number]), default=len(stream))
         check_memory(end - starts[number], _GROWTH, job.limits)
         sheet = worksheet(book, number, job.media_type)
+        with complaints(job.media_type):
+            beside = extras(book, stream, starts[number])
         release(stream)
-        comments += len(sheet.cell_note_map)
         name = f"sheet:{sheet.name}"
+        stale += [name] * beside.may_be_stale
         if sheet.visibility:
             yield name, HIDDEN_SHEET
         else:
@@ -69,15 +79,15 @@ def _sheets(book: Book, stream: Buffer, job: Job) -> Iterator[tuple[str, Item]]:
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
             items = _items(book, sheet, looks, shapes, has_filter and is_filtering, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
-            yield from [(name, PICTURE)] * any(map(has_word_art, shapes))
+            yield from ((f"{name}!1", item) for item in dict.fromkeys(beside.margins))
+            drawn = (one for shape in shapes for one, _ in shown_in(shape))
+            pictures = [PICTURE for one in drawn if one.picture_number or one.is_word_art]
+            yield from ((name, gap) for gap in dict.fromkeys(beside.gaps + pictures))
         book.unload_sheet(number)
         vars(sheet).clear()  # It refers to itself, and so would stay until garbage is collected.
-    first, file = f"sheet:{''.join(book.sheet_names()[:1])}", mapped(job)
-    if any(file.find(mark, 0) >= 0 for mark in _PICTURES):
-        yield first, PICTURE
-    release(file)
-    if sum(1 for _ in _TEXT_OBJECT.finditer(stream)) > comments:
-        yield first, Unread("text_box_not_read")
+    with complaints(job.media_type):
+        others = list(other_sheets(book, stream))
+    yield from ((f"sheet:{name}", item) for name, item in others)
 
 
 def _looks(book: Book) -> Iterator[Look]:

@@ -15,11 +15,12 @@ from ...failures import MISTAKES, damaged, raiser
 from .compound import Buffer, joined
 
 _IS_WIDE, _HAS_READING, _HAS_RUNS = 1, 4, 8
-_EXCEL_5 = 50
+#: Up to Excel 4 a file was one sheet. Its rare bundles of sheets have a number of their own.
+_EXCEL_4, _BUNDLE = 40, 45
 
 
 def workbook(stream: Buffer, media_type: str) -> Book:
-    """No sheet is loaded yet. This is `xlrd.open_workbook`, which takes no other class."""
+    """Sheets load on demand. This is `xlrd.open_workbook`, which takes no other class."""
     book = Book() if isinstance(stream, bytes) else _LargeBook()
     book.biff2_8_load(
         file_contents=cast(bytes, stream or b"\0"),
@@ -29,31 +30,34 @@ def workbook(stream: Buffer, media_type: str) -> Book:
         ragged_rows=True,
     )
     book.biff_version = book.getbof(XL_WORKBOOK_GLOBALS) or 0
-    if book.biff_version not in SUPPORTED_VERSIONS or book.biff_version < _EXCEL_5:
+    if book.biff_version not in SUPPORTED_VERSIONS or book.biff_version == _BUNDLE:
         message = "The workbook is of a version before Excel 5. Save it as .xlsx."
         raise CitestreamError("unsupported_type", message)
     try:
-        with _complaints(media_type):
-            book.parse_globals()
+        with complaints(media_type):
+            if book.biff_version > _EXCEL_4:
+                book.parse_globals()
+            else:
+                book.fake_globals_get_sheet()
     except XLRDError as error:
         if "encrypted" not in str(error):
             raise
         message = "The workbook is protected by a password. Send a copy without one."
         raise CitestreamError("password_protected", message) from error
     book.nsheets = len(book.sheet_names())
-    vars(book)["_sheet_list"] = [None] * book.nsheets
+    vars(book)["_sheet_list"] = vars(book)["_sheet_list"] or [None] * book.nsheets
     if any(style.font_index >= len(book.font_list) for style in book.xf_list):
         raise damaged(media_type, "a font is missing")
     return book
 
 
 def worksheet(book: Book, number: int, media_type: str) -> Sheet:
-    with _complaints(media_type):
+    with complaints(media_type):
         return book.sheet_by_index(number)
 
 
 @contextmanager
-def _complaints(media_type: str) -> Generator[None]:
+def complaints(media_type: str) -> Generator[None]:
     """xlrd checks records by `assert`, and trips over those that lack a part.
 
     Elsewhere such errors are taken for our own mistakes. Here it is given nothing but the file.

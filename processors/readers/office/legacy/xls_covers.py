@@ -1,7 +1,7 @@
 """The cells of an Excel 97-2003 workbook that shapes lie on. xlrd passes over its shapes."""
 
 from collections.abc import Callable, Iterator
-from struct import unpack
+from struct import pack, unpack
 
 from xlrd.sheet import Sheet
 
@@ -12,10 +12,14 @@ from ..xlsx.styles import Look
 from .compound import Buffer, joined
 from .floats import TWIPS
 from .shapes import Shape, shapes, stored_pictures
+from .xls_records import OBJECT, TEXT, is_comment, records
 
-_BOF, _EOF, _CONTINUE, _PICTURES, _DRAWING, _TXO = 0x809, 0x0A, 0x3C, 0xEB, 0xEC, 0x1B6
+_CONTINUE, _PICTURES, _DRAWING = 0x3C, 0xEB, 0xEC
+_ANY = range(2**16)
 #: How a shape begins, and the empty record that stands before its text.
 _SHAPE, _TEXT_FOLLOWS = b"\x0f\x00\x04\xf0", b"\x00\x00\x0d\xf0\x00\x00\x00\x00"
+#: A table of one property, which hides the shape before it.
+_HIDE = pack("<HHIHI", 0x13, 0xF00B, 6, 0x3BF, 0x20002)
 #: A corner's place within its cell is in these parts of the cell's width and height.
 _ACROSS, _DOWN = 1024, 256
 #: Of a usual cell, in points.
@@ -72,26 +76,15 @@ def _axes(sheet: Sheet) -> tuple[Axis, Axis]:
 def _parts(stream: Buffer, start: int, wanted: int) -> Iterator[bytes]:
     """A drawing is cut into records, between which stand those of its shapes' text."""
     part, last = b"", 0
-    for kind, body in _records(stream, start):
+    for kind, body in records(stream, start, _ANY):
         goes_on = last == wanted or body.startswith((_SHAPE, _TEXT_FOLLOWS))
         kind = wanted if kind == _CONTINUE and goes_on else kind
         if kind == wanted:
             yield part
             part = body
-        elif kind == _TXO and body[10:12] == b"\0\0":
+        elif kind == OBJECT and is_comment(body):
+            part += _HIDE  # Even one that is left open only floats above the cells.
+        elif kind == TEXT and body[10:12] == b"\0\0":
             part = part.removesuffix(_TEXT_FOLLOWS)  # It has no letters.
         last = kind
     yield part
-
-
-def _records(stream: Buffer, at: int) -> Iterator[tuple[int, bytes]]:
-    """Those of one sheet or of the workbook itself, without those of the charts on it."""
-    depth = 0
-    while at + 4 <= len(stream):
-        kind, size = unpack("<HH", stream[at : at + 4])
-        depth += (kind == _BOF) - (kind == _EOF)
-        if not depth:
-            return
-        if depth == 1:
-            yield kind, stream[at + 4 : at + 4 + size]
-        at += 4 + size

@@ -2,23 +2,35 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from heapq import merge
+from itertools import chain
+from zipfile import ZipFile
 
 from odfdo import Element
 
-from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Unread, is_flow
+from .....schemas.config import Limits
+from .....schemas.evidence import BlockKind
+from ...common.colours import WHITE
+from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Passage, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import kept, tables
+from ...common.sheets import PAGE_NUMBER, kept, margin, tables
 from ...contract import Job
 from ...sizes import check_size
 from ..hiding import Hidden
 from .covers import Covers
+from .document import Document
 from .drawn import Canvas
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
-from .styles import attribute, count
+from .styles import Styles, attribute, count
 
 #: Of type that is given none.
 _SIZE = 10
+_MARGINS: tuple[BlockKind, ...] = "header", "footer"
+#: What these hold was true only when the file was saved.
+_FIELDS = dict.fromkeys(("page-number", "page-count"), PAGE_NUMBER) | dict.fromkeys(
+    ("sheet-name", "date", "time", "title", "file-name"), " "
+)
 
 
 def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
@@ -26,10 +38,13 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     columns: list[tuple[range, Element]] = []
     # Shapes are read once all that may lie on them are known.
     others: list[tuple[int, Item | Element]] = []
+    printed: list[Item] = []
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
         for part in parts:
+            style = attribute(part, "table:style-name")
+            printed.extend(_margins(flow.archive, job.limits).get(style, ()))
             for column in part.get_elements(".//table:table-column"):
                 start = columns[-1][0].stop if columns else 1
                 end = start + count(column, "table:number-columns-repeated")
@@ -66,7 +81,35 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     hidden = {
         place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
     }
-    return merge(tables(found, hidden=hidden), list(read), key=lambda located: located[0])
+    items = merge(tables(found, hidden=hidden), list(read), key=lambda located: located[0])
+    return chain(items, ((1, item) for item in dict.fromkeys(printed)))
+
+
+@lru_cache(maxsize=1)
+def _margins(archive: ZipFile, limits: Limits) -> dict[str, list[Item]]:
+    """The printed headers and footers, by the style of the sheets that have them."""
+    document = Document(archive, limits)
+    flow = Flow(Styles([document.shared]), archive, WHITE, {}, set())
+    pages = {
+        attribute(page, "style:name"): list(_printed_on(page, flow))
+        for page in document.shared.get_elements("//style:master-page")
+    }
+    return {
+        attribute(style, "style:name"): pages.get(attribute(style, "style:master-page-name"), [])
+        for style in document.opening.get_elements("//style:style[@style:family='table']")
+    }
+
+
+def _printed_on(page: Element, flow: Flow) -> Iterator[Item]:
+    for name, stand_in in _FIELDS.items():
+        for field in page.get_elements(f".//text:{name}"):
+            field.text, field.tail = "", stand_in + (field.tail or "")
+    for kind in _MARGINS:
+        # Those of first and left pages are turned off with the main one.
+        if page.get_elements(f"style:{kind}[not(@style:display='false')]"):
+            shown = f"*[starts-with(local-name(), '{kind}')][not(@style:display='false')]"
+            for item in (one for part in page.get_elements(shown) for one in flow.inside(part)):
+                yield from margin(item.text, kind) if isinstance(item, Passage) else [item]
 
 
 def _row(

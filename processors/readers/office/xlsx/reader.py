@@ -24,6 +24,7 @@ from ...common.items import (
     Unread,
     collect,
 )
+from ...common.sheets import with_stale_note
 from ...contract import Job, Piece, Reading
 from ...formats import XLSX
 from ...sizes import check_memory
@@ -32,6 +33,7 @@ from ..drawn import take_out
 from ..enclosed import embedded_file
 from ..ooxml import YES, A, Element, Part, R, local_name, main_part
 from .cells import Workbook, text_of
+from .controls import Controls
 from .covers import Covers
 from .sheet import Sheet
 from .styles import Styles
@@ -44,7 +46,16 @@ _WORD = 0.1, 0.04
 
 def read(job: Job, piece: Piece | None) -> Reading:
     with main_part(job) as main:
-        return collect(_sheets(main, job), XLSX.decoder)
+        return with_stale_note(collect(_sheets(main, job), XLSX.decoder), _may_be_stale(main))
+
+
+def _may_be_stale(main: Part) -> bool:
+    is_manual = any(
+        about.get("calcMode") == "manual" and about.get("calcOnSave", "1") not in YES
+        for about in main.xml().iterfind("{*}calcPr")
+    )
+    rows = (row for sheet in main.parts("worksheet") for row in sheet.stream("row"))
+    return is_manual and any(row.find("*/{*}f") is not None for row in rows)
 
 
 def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
@@ -77,6 +88,7 @@ def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
             # Shapes come last, or a chart's title would be taken for that of a table.
             for row, item in chain(commented, _drawings(sheet, fills.palette(theme, []))):
                 yield f"{name}!{row}", item
+            yield from ((f"{name}!1", item) for item in dict.fromkeys(sheet.margins))
 
 
 def _has_backdrop(sheet: Part) -> bool:
@@ -115,6 +127,7 @@ def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]
     for element, why in list(take_out(sheet.hidden_in_shapes.items())):
         yield _row_of([element, *element.iterancestors()][-2]), why
     pictures: list[tuple[Element, Element]] = []
+    controls = Controls(sheet.part)
     for part, anchor in sheet.covers.anchors:
         pictures += ((anchor, blip) for blip in anchor.iter(f"{A}blip"))
         is_text = anchor.find(f".//{A}t") is not None
@@ -125,7 +138,8 @@ def _drawings(sheet: Sheet, colours: fills.Palette) -> Iterator[tuple[int, Item]
         )
         # The cells that lie behind a clear shape may have any colour.
         behind = perhaps(any_of(WHITE, sheet.backdrop or "", *papers))
-        yield from ((_row_of(anchor), item) for item in _shapes(anchor, part, colours, behind))
+        items = _shapes(anchor, part, colours, behind, controls)
+        yield from ((_row_of(anchor), item) for item in items)
 
 
 def _row_of(anchor: Element) -> int:
@@ -143,11 +157,17 @@ def _may_overlap(one: Element, other: Element) -> bool:
     )
 
 
-def _shapes(parent: Element, part: Part, colours: fills.Palette, behind: str) -> Iterator[Item]:
+def _shapes(
+    parent: Element, part: Part, colours: fills.Palette, behind: str, controls: Controls
+) -> Iterator[Item]:
     for shape in parent.iterchildren("*"):
         name = local_name(shape)
-        if drawings.is_hidden(shape):
-            yield HIDDEN_TEXT
+        if shape.find("*/{*}cNvPr//{*}compatExt") is not None:
+            # It stands in for an embedded file or a control, and is always marked as hidden.
+            yield from controls.label(shape)
+        elif drawings.is_hidden(shape):
+            has_content = next(shape.iter(f"{A}t", f"{A}blip", f"{A}graphicData"), None) is not None
+            yield from [HIDDEN_TEXT] * has_content
         elif name == "sp":
             yield from fills.erase_blended([shape], colours, behind)
             yield from drawings.paragraphs(shape)
@@ -161,4 +181,4 @@ def _shapes(parent: Element, part: Part, colours: fills.Palette, behind: str) ->
             # A chart's figures are in the sheets already.
             yield from drawings.graphic(shape, part, with_figures=False)
         else:
-            yield from _shapes(shape, part, colours, behind)
+            yield from _shapes(shape, part, colours, behind, controls)

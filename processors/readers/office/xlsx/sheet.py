@@ -23,6 +23,7 @@ from ..hiding import WITHHELD, Hidden
 from ..ooxml import YES, Element, Part, local_name
 from .cells import Workbook
 from .covers import Covers
+from .margins import margins
 
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 #: In points for a row and in characters for a column. Nothing can be read in less.
@@ -42,6 +43,7 @@ class Sheet:
     hidden_rows: set[int] = field(default_factory=set[int])
     hidden_columns: set[int] = field(default_factory=set[int])
     hidden_in_shapes: dict[Hashable, Hidden] = field(default_factory=dict[Hashable, Hidden])
+    margins: list[Item] = field(default_factory=list[Item])
     _covered: dict[int, set[int]] = field(default_factory=dict[int, set[int]])
     _others: list[tuple[int, Item]] = field(default_factory=list[tuple[int, Item]])
     _is_ordered: bool = True
@@ -107,7 +109,7 @@ class Sheet:
     def _scan(self, job: Job) -> Iterator[Row]:
         number = size = 0
         names = ("sheetFormatPr", "col", "row", "autoFilter", "mergeCell", "conditionalFormatting")
-        for element in self.part.stream(*names):
+        for element in self.part.stream(*names, "headerFooter"):
             match local_name(element):
                 case "row":
                     before, number = number, int(element.get("r", number + 1))
@@ -130,6 +132,8 @@ class Sheet:
                 case "conditionalFormatting":
                     places = element.get("sqref") or element.findtext("{*}sqref", "")
                     self._conditional += map(_area, places.split())
+                case "headerFooter" if element.xpath("not(../../..)"):  # Not a saved view's.
+                    self.margins += margins(element)
                 case _:
                     pass
 
