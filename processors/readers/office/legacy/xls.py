@@ -60,7 +60,7 @@ def _stream(job: Job) -> Buffer:
 
 def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[tuple[str, Item]]:
     """`stale` is given the sheets whose formulas may be out of date."""
-    looks = list(_looks(book))
+    looks = dict(_looks(book))
     starts: list[int] = vars(book)["_sh_abs_posn"]
     is_filtering = stream.find(_FILTER_IN_USE, 0) >= 0
     for number, shapes in enumerate(shapes_on(stream, starts)):
@@ -90,18 +90,22 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
     yield from ((f"sheet:{name}", item) for name, item in others)
 
 
-def _looks(book: Book) -> Iterator[Look]:
+def _looks(book: Book) -> Iterator[tuple[int, Look]]:
+    """By number. One whose font is missing is left out, since no cell may use it."""
+
     def colour(index: int, automatic: str) -> str:
         rgb = book.colour_map.get(index)
         return f"#{bytes(rgb).hex()}" if rgb else automatic
 
-    for style in book.xf_list:
+    for number, style in enumerate(book.xf_list):
+        if style.font_index >= len(book.font_list):
+            continue
         font, fill = book.font_list[style.font_index], style.background
         align = style.alignment
         assert fill and align
         own = book.format_map.get(style.format_key)
         solid = colour(fill.pattern_colour_index, "") if fill.fill_pattern == _SOLID else ""
-        yield Look(
+        look = Look(
             (own and own.format_str) or FORMATS.get(style.format_key, "General"),
             Font(
                 font.name,
@@ -117,10 +121,16 @@ def _looks(book: Book) -> Iterator[Look]:
             down=min(align.vert_align, 2) / 2,
             wraps=bool(align.text_wrapped),
         )
+        yield number, look
 
 
 def _items(
-    book: Book, sheet: Sheet, looks: list[Look], shapes: list[Shape], is_filtered: bool, job: Job
+    book: Book,
+    sheet: Sheet,
+    looks: dict[int, Look],
+    shapes: list[Shape],
+    is_filtered: bool,
+    job: Job,
 ) -> Iterator[tuple[int, Item]]:
     closed = [
         {place for place, about in extents.items() if about.hidden and not about.outline_level}
@@ -132,9 +142,10 @@ def _items(
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue
-            if not 0 <= (style := cell.xf_index or 0) < len(looks):
-                raise damaged(job.media_type, "a cell's format is missing")
-            look = looks[style]
+            # Some programs export the oldest kind of file with no formats at all.
+            look = looks.get(cell.xf_index or 0) if book.font_list else Look()
+            if look is None:
+                raise damaged(job.media_type, "a cell's format or font is missing")
             if shapes and look.across is None:
                 look = look._replace(across=cell.ctype != xlrd.XL_CELL_TEXT)
             yield column, _text(cell, look, bool(book.datemode)), look

@@ -17,10 +17,14 @@ from .compound import Buffer, joined
 _IS_WIDE, _HAS_READING, _HAS_RUNS = 1, 4, 8
 #: Up to Excel 4 a file was one sheet. Its rare bundles of sheets have a number of their own.
 _EXCEL_4, _BUNDLE = 40, 45
+#: The version in the first record of a chart that Office embeds in the same kind of stream.
+_GRAPH = b"\x80\x06"
 
 
 def workbook(stream: Buffer, media_type: str) -> Book:
     """Sheets load on demand. This is `xlrd.open_workbook`, which takes no other class."""
+    if stream[4:6] == _GRAPH:
+        raise CitestreamError("unsupported_type", "It is a Microsoft Graph chart. Send a PDF.")
     book = Book() if isinstance(stream, bytes) else _LargeBook()
     book.biff2_8_load(
         file_contents=cast(bytes, stream or b"\0"),
@@ -46,8 +50,6 @@ def workbook(stream: Buffer, media_type: str) -> Book:
         raise CitestreamError("password_protected", message) from error
     book.nsheets = len(book.sheet_names())
     vars(book)["_sheet_list"] = vars(book)["_sheet_list"] or [None] * book.nsheets
-    if any(style.font_index >= len(book.font_list) for style in book.xf_list):
-        raise damaged(media_type, "a font is missing")
     return book
 
 

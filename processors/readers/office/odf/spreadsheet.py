@@ -38,13 +38,13 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     columns: list[tuple[range, Element]] = []
     # Shapes are read once all that may lie on them are known.
     others: list[tuple[int, Item | Element]] = []
+    margins = _margins(flow.archive, job.limits)  # pyright: ignore[reportArgumentType]
     printed: list[Item] = []
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
         for part in parts:
-            style = attribute(part, "table:style-name")
-            printed.extend(_margins(flow.archive, job.limits).get(style, ()))
+            printed.extend(margins.get(attribute(part, "table:style-name"), ()))
             for column in part.get_elements(".//table:table-column"):
                 start = columns[-1][0].stop if columns else 1
                 end = start + count(column, "table:number-columns-repeated")

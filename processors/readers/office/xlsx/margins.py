@@ -14,7 +14,7 @@ from .styles import Font
 
 _TOKEN = re.compile(r'&(?:"[^"]*"?|\d+|K\w\w[\w+-]\w{3}|P[+-]\d+|\[\w+\]|.)|[^&]+', re.DOTALL)
 _SECTION_MARKS = "&L", "&C", "&R"
-_PAGE_NUMBERS = re.compile(r"&(P([+-]\d+)?|N|\[Pages?\])")
+_PAGE_NUMBERS = re.compile(r"&(P([+-]\d+)?|N|\[(?i:pages?)\])")
 #: The date, the time, and the names of the sheet, the file and its folder.
 _OTHER_FIELDS = re.compile(r"&([DTAFZ]|\[\w+\])")
 #: A colour is its red, green and blue, or a theme's slot with a tint. The first slot is white.
@@ -38,7 +38,7 @@ def coded_margin(coded: str, kind: BlockKind) -> Iterator[Item]:
         if token in _SECTION_MARKS:
             yield from margin(text, kind)
             text, font = "", Font()
-        elif token in ("&G", "&[Picture]"):
+        elif token == "&G" or token.lower() == "&[picture]":
             yield PICTURE
         elif _PAGE_NUMBERS.fullmatch(token):
             text += PAGE_NUMBER

@@ -97,7 +97,16 @@ def test_headers_and_footers_are_read_and_leave_the_table_alone(ending):
 
 
 @pytest.mark.parametrize(
-    "coded", ["&A", "Page &P", "&CSeite &P von &N", "&L&Z&F&R&D &T", "- &P -", "第 &P 页，共 &N 页"]
+    "coded",
+    [
+        "&A",
+        "Page &P",
+        "Page &[PAGE]",
+        "&CSeite &P von &N",
+        "&L&Z&F&R&D &T",
+        "- &P -",
+        "第 &P 页，共 &N 页",
+    ],
 )
 def test_a_ready_made_margin_is_left_out(coded):
     assert list(coded_margin(coded, "footer")) == []
@@ -227,16 +236,23 @@ def test_a_workbook_is_read_whatever_wraps_its_stream():
         assert tables(read_bytes(data, "a.xls")) == tables(read_old()) != []
 
 
-def excel_4(kind):
+def test_a_graph_chart_is_refused_by_name():
+    with pytest.raises(CitestreamError, match="Microsoft Graph"):
+        read_bytes(written({"Workbook": record(0x809, pack("<HH12x", 0x680, 5)) + END}), "a.xls")
+
+
+def excel_4(kind, has_formats=True):
     font = record(0x231, pack("<HHH", 200, 0, 0x7FFF) + b"\5Arial")
     cell = record(0x204, pack("<4H", 0, 0, 0, 3) + b"Ann")
     formats = record(0x41E, b"\0\0\7General") + record(0x443, bytes(12))
+    formats += record(0x443, b"\x09" + bytes(11))  # Its font is missing, but no cell uses it.
     start = record(0x409, pack("<3H", 0, kind, 0))
-    return start + font + formats + record(0x14, b"\5Draft") + cell + END
+    return start + (font + formats) * has_formats + record(0x14, b"\5Draft") + cell + END
 
 
 def test_an_excel_4_sheet_is_read_and_a_bundle_of_them_is_refused_by_name():
-    assert texts(read_bytes(excel_4(0x10), "a.xls")) == ["Ann", "Draft"]
+    for has_formats in True, False:
+        assert texts(read_bytes(excel_4(0x10, has_formats), "a.xls")) == ["Ann", "Draft"]
     with pytest.raises(CitestreamError, match="before Excel 5") as refusal:
         read_bytes(excel_4(0x100), "a.xls")
     assert refusal.value.code == "unsupported_type"
