@@ -15,6 +15,10 @@ _ALPHABETS = {
     "aiueoFullWidth": "アイウエオカキクケコサシスセソタチツテト",
 }
 _WORDS = {"cardinalText": CARDINALS, "ordinalText": ORDINALS}
+#: Word names its newer formats by their first numbers.
+_DIGITS = {"decimalZero": 2} | {f"{1:0{n}}, {2:0{n}}, {3:0{n}}, ...": n for n in (3, 4, 5)}
+_GREEK = "α, β, γ, ..."
+_GREEK_UNITS, _GREEK_TENS = ["", *"αβγδε", "στ", *"ζηθ"], ["", *"ικλμνξοπϟ"]
 _UPPER = {"upperLetter": "lowerLetter", "upperRoman": "lowerRoman", "russianUpper": "russianLower"}
 _HAN = ["", *"一二三四五六七八九"]
 
@@ -23,6 +27,11 @@ def numeral(number: int, style: str) -> str:
     """`style` is one of Word's number formats. Any that is not known shows digits."""
     if style == "none":
         return ""
+    if style in _DIGITS:
+        return f"{number:0{_DIGITS[style]}}"
+    if style == "ordinal":
+        endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+        return f"{number}{endings.get(number % 10, 'th')}"
     if not 0 < number < 4000:
         return str(number)
     if style in _UPPER:
@@ -35,12 +44,9 @@ def numeral(number: int, style: str) -> str:
     if "Counting" in style and number < 100:
         tens, units = divmod(number, 10)
         return (_HAN[tens] if tens > 1 else "") + ("十" if tens else "") + _HAN[units]
-    if style == "lowerRoman":
-        return _roman(number)
-    if style == "ordinal":
-        endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
-        return f"{number}{endings.get(number % 10, 'th')}"
-    return f"{number:02}" if style == "decimalZero" else str(number)
+    if style == _GREEK and number < 100:
+        return _GREEK_TENS[number // 10] + _GREEK_UNITS[number % 10]
+    return _roman(number) if style == "lowerRoman" else str(number)
 
 
 def _in_words(number: int, values: dict[str, int]) -> str:

@@ -39,6 +39,8 @@ def properties(element: Element | None) -> Properties:
                 if (font := child.get(f"{W}ascii") or child.get(f"{W}asciiTheme"))
                 else {}
             )
+        elif name == "numFmt":
+            found[name] = child.get(f"{W}format") or child.get(VAL, "")
         elif name == "framePr":
             found["dropCap"] = child.get(f"{W}dropCap", "none")
         elif name in ("spacing", "ind"):

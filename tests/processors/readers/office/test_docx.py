@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from citestream.processors import readers
-from citestream.processors.readers.common.list_numbers import numeral
 from tests.support.office import paragraph, read_word, rewritten, run, saved, word
 from tests.support.reading import job_for, read_bytes, texts
 
@@ -254,10 +253,19 @@ def test_figures_and_nested_rows_in_one_cell_stay_apart():
         (12, "cardinalText", "Twelve"),
         (21, "ordinalText", "Twenty-first"),
         (30, "ordinalText", "Thirtieth"),
+        (0, "ordinal", "0th"),
+        (0, "decimalZero", "00"),
+        (12, "001, 002, 003, ...", "012"),
+        (2, "α, β, γ, ...", "β"),
     ],
 )
-def test_list_numbers_can_be_words(number, style, expected):
-    assert numeral(number, style) == expected
+def test_list_numbers_have_the_format_of_their_level(number, style, expected):
+    form = f'w:val="custom" w:format="{style}"' if "," in style else f'w:val="{style}"'
+    level = f'<w:start w:val="{number}"/><w:numFmt {form}/><w:lvlText w:val="%1"/>'
+    lists = f'<w:abstractNum w:abstractNumId="1"><w:lvl w:ilvl="0">{level}</w:lvl></w:abstractNum>'
+    lists += '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>'
+    item = paragraph("Pay", '<w:numPr><w:numId w:val="1"/></w:numPr>')
+    assert texts(read_word(item, numbering=lists)) == [f"{expected} Pay"]
 
 
 @pytest.mark.parametrize(
