@@ -118,9 +118,10 @@ class Canvas:
                 )
                 for one in shape.iterfind(f"*/{A}p")
             ]
-        is_upright = body.get("vert", "horz") == "horz" and body.get("numCol", "1") == "1"
+        is_upright = body.get("numCol", "1") == "1"
         align = _ALIGNED.get(body.get("anchor", ""), 0)
-        return Drawn(inside, (), blocks, align, None, is_upright, is_fixed=is_fixed)
+        words = Drawn(inside, (), blocks, align, None, is_upright, is_fixed=is_fixed)
+        return words if body.get("vert", "horz") == "horz" else words.on_its_side()
 
     def _fill(self, lineage: list[Element], box: Box, path: list[Point]) -> list[Cover]:
         shape = lineage[0]

@@ -6,14 +6,18 @@ part that it lies on is painted out.
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
+from PIL import ImageColor
+
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE
-from ..common.colours import ANY, any_of, in_places, perhaps
+from ..common.colours import ANY, any_of, concealment, in_places, perhaps
+from ..common.items import Item
 from . import reach
 from .covers import MURKY, OPAQUE, THINNEST, Cover, area, middle, overlap, share_of
 from .typeset import FACES, Block, Drawn, Page, Setting, Spot
@@ -38,6 +42,8 @@ class Hidden(NamedTuple):
     """And those that may be."""
     backdrop: str = ""
     """The paper of the shapes that may lie behind it."""
+    veil: float = 0
+    """The opacity of what may lie on it, and leaves dark text legible."""
 
     @property
     def as_a_whole(self) -> str:
@@ -49,8 +55,24 @@ class Hidden(NamedTuple):
 
     @staticmethod
     def of(written: str | None) -> "Hidden":
-        paper, blots, doubts, backdrop = json.loads(written or '["", [], [], ""]')
-        return Hidden(paper, tuple(map(tuple, blots)), tuple(map(tuple, doubts)), backdrop)
+        paper, blots, doubts, *rest = json.loads(written or '["", [], []]')
+        return Hidden(paper, tuple(map(tuple, blots)), tuple(map(tuple, doubts)), *rest)
+
+
+def faded(ink: str, paper: str, veil: float) -> Item | None:
+    """A doubt, if too little is left of this ink's contrast under a veil of this opacity."""
+    colours = re.findall(r"[#\w(),]+", paper) if veil else ()
+    doubts = (concealment(_mixed(ink, one, veil), in_places(one)) for one in colours)
+    return next(filter(None, doubts), None)
+
+
+def _mixed(ink: str, paper: str, share: float) -> str:
+    """Empty if either is not known."""
+    try:
+        channels = zip(*(ImageColor.getrgb(one)[:3] for one in (ink, paper)), strict=True)
+    except ValueError:
+        return ""
+    return "#" + "".join(f"{min(round(a + share * (b - a)), 255):02x}" for a, b in channels)
 
 
 class _Hit(IntEnum):
@@ -66,7 +88,8 @@ Found = dict[Hashable, Hidden]
 
 def among(drawn: Sequence[Drawn]) -> Found:
     """Of shapes that each lie on those before."""
-    return _hidden(lambda setting: setting.add(drawn)) if any(d.covers for d in drawn[1:]) else {}
+    found = _hidden(lambda setting: setting.add(drawn)) if any(d.covers for d in drawn[1:]) else {}
+    return {key: one for key, one in found.items() if one.paper or one.blots or one.doubts}
 
 
 def in_flow(blocks: Iterable[Block]) -> Found:
@@ -98,6 +121,7 @@ def _merge(found: Found, more: Iterable[tuple[Hashable, Hidden]]) -> None:
             old.blots + one.blots,
             old.doubts + one.doubts,
             any_of(*old.backdrop.split("|"), *one.backdrop.split("|")),
+            max(old.veil, one.veil),
         )
 
 
@@ -105,6 +129,7 @@ def _hidden(fill: Callable[[Setting], None]) -> Found:
     """Of what `fill` adds, in each face."""
     hits = defaultdict[Hashable, list[_Hit]](lambda: [_Hit.NONE] * len(FACES))
     parts = defaultdict[Hashable, list[set[Cover]]](lambda: [set() for _ in FACES])
+    veils: list[tuple[Hashable, Hidden]] = []
     for number, face in enumerate(FACES):
         fill(setting := Setting(face))
         for key, is_all in setting.cut.items():
@@ -116,6 +141,8 @@ def _hidden(fill: Callable[[Setting], None]) -> Found:
                 parts[spot.key][number].update(filter(None, (_part(spot, c) for c in covers)))
             elif hit := max(_hits(spot, spot.size, covers), default=None):
                 hits[spot.key][number] = max(hits[spot.key][number], hit)
+            elif veil := max((one for one, _ in _veils(spot, spot.size, covers)), default=0):
+                veils.append((spot.key, Hidden(veil=veil)))
     found = {
         key: Hidden(WITHHELD if min(each) >= _Hit.SURELY or _Hit.BARRED in each else DOUBTED)
         for key, each in hits.items()
@@ -126,6 +153,7 @@ def _hidden(fill: Callable[[Setting], None]) -> Found:
             doubts = {part.box for part in seen} - blots
             paper = WITHHELD * any(part.is_bar for part in seen)
             found[key] = Hidden(paper, tuple(sorted(blots)), tuple(sorted(doubts)))
+    _merge(found, veils)
     return found
 
 
@@ -147,18 +175,22 @@ def _covered(setting: Setting) -> Iterator[tuple[Spot, list[Cover]]]:
 
 def _hits(spot: Spot, size: float, covers: list[Cover]) -> Iterator[_Hit]:
     """That of each opaque cover, then those of the others where they lie together."""
-    touching = [(cover, hit) for cover in covers if (hit := _hit(spot, size, cover))]
-    yield from (hit for cover, hit in touching if cover.opacity >= OPAQUE)
-    veils = [(cover, hit) for cover, hit in touching if 0 < cover.opacity < OPAQUE]
-    for word in _words(spot, size, [cover for cover, _ in veils]):
-        over = [pair for pair in veils if 2 * area(overlap(pair[0].box, word)) > area(word)]
-        opacity = 1 - math.prod(1 - cover.opacity for cover, _ in over)
+    yield from filter(None, (_hit(spot, size, one) for one in covers if one.opacity >= OPAQUE))
+    for opacity, hit in _veils(spot, size, covers):
         if opacity >= MURKY:
-            yield min(hit for _, hit in over) if opacity >= OPAQUE else _Hit.PERHAPS
+            yield hit if opacity >= OPAQUE else _Hit.PERHAPS
     lines = [cover for cover in covers if cover.ink and area(overlap(cover.box, spot.box))]
     for word in _words(spot, size, lines):
         if sum(one.ink * area(overlap(one.box, word)) for one in lines) > _INKED * area(word):
             yield _Hit.PERHAPS
+
+
+def _veils(spot: Spot, size: float, covers: list[Cover]) -> Iterator[tuple[float, _Hit]]:
+    """How opaque the translucent covers are together, on each of some words."""
+    veils = [(c, hit) for c in covers if 0 < c.opacity < OPAQUE and (hit := _hit(spot, size, c))]
+    for word in _words(spot, size, [cover for cover, _ in veils]):
+        if over := [pair for pair in veils if 2 * area(overlap(pair[0].box, word)) > area(word)]:
+            yield 1 - math.prod(1 - cover.opacity for cover, _ in over), min(h for _, h in over)
 
 
 def _words(spot: Spot, size: float, covers: list[Cover]) -> Iterator[Box]:

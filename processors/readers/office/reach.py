@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ....schemas.evidence import Box
 from ..common.colours import in_places
-from .covers import TALLEST, THINNEST
+from .covers import OPAQUE, TALLEST, THINNEST, overlap
 from .typeset import Anchored, Block, Page, Paragraph, Row, corner, page_break, paragraphs
 
 #: A low line, how far a shape may jut into one that can still be read, and a footnote's room.
@@ -52,15 +52,24 @@ class Place(NamedTuple):
         above, below = room[3] - top, bottom - room[1]
         return (above, below) if min(above, below) > 0 else None
 
+    def is_apart(self, other: "Place", share_a_paragraph: bool) -> bool:
+        """Whether another floating shape is known to lie beside, above or below it."""
+        return any(
+            min(self.box[axis + 2], other.box[axis + 2]) - max(self.box[axis], other.box[axis])
+            <= _JUT
+            for axis, is_known in enumerate(self._compares(other, share_a_paragraph))
+            if is_known
+        )
+
     def may_cover(self, other: "Place", share_a_paragraph: bool) -> bool:
         """Of another floating shape. A panel must be known to lie on it, and a bar only may."""
+        is_known = all(self._compares(other, share_a_paragraph))
+        is_low = self.box[3] - self.box[1] < TALLEST
+        return (is_known or is_low) and not self.is_apart(other, share_a_paragraph)
+
+    def _compares(self, other: "Place", share_a_paragraph: bool) -> tuple[bool, bool]:
         across, down = (a and b for a, b in zip(self.is_known, other.is_known, strict=True))
-        down &= self.moves == other.moves and (share_a_paragraph or not self.moves)
-        for axis in (axis for axis, is_known in enumerate((across, down)) if is_known):
-            start = max(self.box[axis], other.box[axis])
-            if min(self.box[axis + 2], other.box[axis + 2]) - start <= _JUT:
-                return False
-        return (across and down) or self.box[3] - self.box[1] < TALLEST
+        return across, down and self.moves == other.moves and (share_a_paragraph or not self.moves)
 
 
 def near_shapes(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -118,9 +127,20 @@ def backed(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable,
         paper = shape.backdrop if is_placed else in_places(shape.backdrop)
         if not (place.moves or is_margin) or fills(shape, page):
             reach = page.paper[3], page.paper[3]
-        for key, holder in _contents(blocks[n] for n in _reached(blocks, own, *reach)):
-            if holder is not shape and (holder or shape.level < 0):
-                yield key, paper
+        for number in _reached(blocks, own, *reach):
+            for key, holder in _contents([blocks[number]]):
+                if not holder:
+                    yield from [(key, paper)] * (shape.level < 0)
+                elif holder is not shape and not _is_opaque(holder):
+                    is_apart = place.is_apart(Place.of(holder, page), number == own)
+                    yield from [(key, paper)] * (not is_apart)
+
+
+def _is_opaque(shape: Anchored) -> bool:
+    """Whether all its words lie on a fill of its own."""
+    solid = [c.box for one in shape.drawn for c in one.covers if c.is_sure and c.opacity >= OPAQUE]
+    worded = (one.box for one in shape.drawn if one.blocks)
+    return all(any(overlap(box, fill) == box for fill in solid) for box in worded)
 
 
 def fills(shape: Anchored, page: Page) -> bool:

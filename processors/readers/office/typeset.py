@@ -105,6 +105,13 @@ class Drawn(NamedTuple):
     """Where a sheet's cell is cut off. Its text is there for anyone who selects it."""
     is_fixed: bool = False
     """Whether the lines that do not fit in its box are shown nowhere."""
+    room: tuple[float, float] | None = None
+    """How far it reaches along its lines and across them, if they are turned."""
+
+    def on_its_side(self) -> "Drawn":
+        """With lines that run up or down."""
+        left, top, right, bottom = self.box
+        return self._replace(is_upright=False, room=(bottom - top, right - left))
 
 
 class Position(NamedTuple):
@@ -235,6 +242,11 @@ class Setting:
             else:
                 worded = (p for p in paragraphs(one.blocks) if p.text.strip())
                 self.spots += (spot._replace(key=p.key, size=p.size) for p in worded)
+                if one.is_fixed and one.room:
+                    # Programs differ on whether text turns with its box, so this is only a doubt.
+                    unturned, floor = Setting(self.face), one.room[1]
+                    unturned._set(one.blocks, 0, one.room[0], 0, spot._replace(floor=floor))
+                    self.cut |= dict.fromkeys(unturned.cut, False)
             if clip := one.clip:
                 self.spots[first:] = [
                     s._replace(box=overlap(s.box, clip)) for s in self.spots[first:]
@@ -421,7 +433,9 @@ def rotated(drawn: Drawn, degrees: float, box: Box) -> Drawn:
     whole, *covers = (
         turned(one, degrees, middle(box)) for one in (Cover(drawn.box), *drawn.covers)
     )
-    return drawn._replace(box=whole.box, covers=covers, is_upright=False)
+    left, top, right, bottom = drawn.box
+    room = (right - left, bottom - top) if drawn.is_upright else drawn.room
+    return drawn._replace(box=whole.box, covers=covers, is_upright=False, room=room)
 
 
 def paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:

@@ -18,12 +18,12 @@ _OUTER = {f"{W}body", f"{W}sdt", f"{W}sdtContent"}
 class Body:
     def __init__(self, main: Part) -> None:
         self._main = main
-        self._is_short = is_short(main.size, XML_GROWTH, main.limits)
+        self.is_short = is_short(main.size, XML_GROWTH, main.limits)
 
     @cached_property
     def settings(self) -> Element:
         """A document that has all the sections' settings, and the background."""
-        if self._is_short:
+        if self.is_short:
             return choose_alternatives(self._main.xml())
         root, sections = etree.Element(f"{W}document"), dict[bytes, Element]()
         for stretch in self._trees():
@@ -35,7 +35,7 @@ class Body:
 
     def stretches(self) -> Iterator[tuple[Element, list[Element]]]:
         """Each one's blocks, in a document that has those around them too."""
-        if self._is_short:
+        if self.is_short:
             yield self.settings, self.settings.findall(f"{W}body/*")
             return
         for before, own, after in with_margins(one.findall(f"{W}body/*") for one in self._trees()):

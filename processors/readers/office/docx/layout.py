@@ -1,7 +1,7 @@
 """A Word document as blocks to be set, to see what its floating shapes lie on."""
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 from ...common.colours import any_of, in_places, is_sure
 from ..drawings import is_bar
@@ -47,8 +47,15 @@ class Layout:
         self._top: float | None
         """Where a header's or a footer's text begins on the page."""
 
-    def body(self, part: Part, document: Element) -> Found:
-        return in_flow(self._flow(part, document)) if _may_hide(document) else {}
+    def body(self, part: Part, document: Element, is_whole: bool) -> Found:
+        """Where the endnotes stand is known only if it is the whole of the document."""
+        if not _may_hide(document):
+            return {}
+        marks = document.iter(f"{W}endnoteReference") if is_whole else ()
+        names = dict.fromkeys(("endnote", mark.get(f"{W}id", "")) for mark in marks)
+        notes = (self._asides[name] for name in names if name in self._asides)
+        last = (block for holder, note in notes for block in self._blocks(note, holder))
+        return in_flow(chain(self._flow(part, document), last))
 
     def margin(self, part: Part, root: Element, document: Element) -> tuple[Found, str]:
         """What is hidden in a header or footer, and the paper that its shapes give the body."""

@@ -25,12 +25,13 @@ from ...formats import DOCX
 from .. import drawings
 from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
+from ..fields import Fields, drawn_from
 from ..hiding import COVERED, Found, Hidden
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
 from .backdrops import Backdrops, is_out_of_sight
 from .body import Body
 from .layout import Asides, Layout
-from .runs import Fields, character, styled, unseen
+from .runs import character, field_mark, styled, unseen
 from .styles import (
     Numbering,
     Properties,
@@ -44,7 +45,7 @@ from .styles import (
     styles,
 )
 from .tables import rows_of
-from .vml import fraction
+from .vml import fraction, is_picture
 
 _P, _RUN, _TEXT, _PPR, _RPR = (f"{W}{name}" for name in ("p", "r", "t", "pPr", "rPr"))
 _REMOVED = {f"{W}del", f"{W}moveFrom"}
@@ -110,7 +111,7 @@ class _Document:
         margins = {root: paper for root, (_, paper) in self.in_margins.items()}
         for root, own in self.body.stretches():
             self.backdrops = Backdrops(self.main, root, margins, self.layout.colours)
-            self.hidden = self.layout.body(self.main, root)
+            self.hidden = self.layout.body(self.main, root, self.body.is_short)
             yield from own
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
@@ -183,6 +184,8 @@ class _Document:
                 pieces.append(linear(child))
             elif tag in _REMOVED:
                 self._drop_comments(child)
+            elif tag == f"{W}fldSimple" and not len(child):
+                pieces.append(drawn_from(child.get(f"{W}instr", "")))
             elif tag != _PPR and len(child):
                 self._inline(child, style, part, pieces, after)
 
@@ -195,8 +198,12 @@ class _Document:
                 own = properties(child)
                 look = style | self.styles.get(own.get("rStyle", ""), {}) | own
             elif tag == f"{W}fldChar":
-                text += self.fields.mark(child)
-            elif self.fields.in_instruction:
+                text += field_mark(child, self.fields)
+            elif tag == f"{W}instrText":
+                self.fields.instruct((child.text or "") * (not is_on(look, "vanish")))
+            elif self.fields.in_outer_instruction:
+                # An instruction's own words are not `w:t`, so only a nested field's result needs
+                # hiding, and a field that is never closed cannot swallow the rest of the document.
                 continue
             elif tag == _TEXT:
                 text += as_shown(child.text or "", look.get("font", ""))
@@ -213,7 +220,7 @@ class _Document:
         if not text.strip():
             return styled(text, look)
         own = self.hidden.get(next(run.iterancestors(_P), None), _SEEN) if self.hidden else _SEEN
-        blended = unseen(run, look, self.styles, self.backdrops, own.backdrop)
+        blended = unseen(run, look, self.styles, self.backdrops, own)
         for why in filter(None, [blended, concealment("", own.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
@@ -238,7 +245,7 @@ class _Document:
                 for blip in child.iter(f"{A}blip"):
                     blip.set(COVERED, self.hidden.get(blip, _SEEN).written())
                 yield from drawings.picture(child, part)
-            elif name == "imagedata" and child.get(f"{R}id"):
+            elif is_picture(child):
                 # An object's picture only stands for it.
                 if not any(True for _ in child.iterancestors(f"{W}object")):
                     crop = (fraction(child.get(f"crop{side}", "")) for side in _SIDES)

@@ -3,6 +3,8 @@
 from ...common.colours import any_of, concealment, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown
+from ..fields import Fields
+from ..hiding import Hidden, faded
 from ..ooxml import Element
 from .backdrops import Backdrops
 from .styles import VAL, Properties, W, is_on, properties
@@ -36,13 +38,17 @@ def styled(text: str, look: Properties) -> str:
 
 
 def unseen(
-    run: Element, look: Properties, styles: dict[str, Properties], backdrops: Backdrops, near: str
+    run: Element,
+    look: Properties,
+    styles: dict[str, Properties],
+    backdrops: Backdrops,
+    near: Hidden,
 ) -> Item | None:
     """What stands in for a run that is hidden, a point high, or in the colour behind it."""
     if is_on(look, "vanish") or look.get("sz") in ("1", "2"):
         return HIDDEN_TEXT
     ink, is_marked = look.get("color", "auto"), look.get("highlight", "none") != "none"
-    floating = backdrops.floating(run, near)
+    floating = backdrops.floating(run, near.backdrop)
     if ink == "auto" and not (is_marked or floating):
         return None
     own, is_shaded = (
@@ -52,7 +58,8 @@ def unseen(
     own = own if is_marked or ink != "auto" else ""
     floating *= not is_shaded  # Its own shading lies on the shapes behind it.
     paper = any_of(perhaps(own) if floating else own, floating)
-    why = concealment("black" if ink == "auto" else f"#{ink}", paper)
+    ink = "black" if ink == "auto" else f"#{ink}"
+    why = concealment(ink, paper) or faded(ink, paper, near.veil)
     return None if why and _is_outlined(run, look) else why
 
 
@@ -82,29 +89,20 @@ def _paper(
     return (backdrops.page, False) if box is None else backdrops.of_box(box)
 
 
-class Fields:
-    """Follows Word's nested fields. Each has an instruction, which is not shown, then a result."""
-
-    def __init__(self) -> None:
-        self._open: list[bool] = []
-        self.in_instruction = False
-
-    def mark(self, element: Element) -> str:
-        """Pass a `w:fldChar`. Gives the value of a tick box or drop-down, which has no result."""
-        kind = element.get(f"{W}fldCharType")
-        if kind == "begin":
-            self._open.append(True)
-        elif self._open:
-            self._open[-1:] = [False] if kind == "separate" else []
-        # An instruction's own words are not `w:t`, so only a nested field's result needs hiding,
-        # and a field that is never closed cannot swallow the rest of the document.
-        self.in_instruction = any(self._open[:-1])
-
-        if (box := element.find(f"{W}ffData/{W}checkBox")) is not None:
-            state = properties(box)
-            return "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
-        if (menu := element.find(f"{W}ffData/{W}ddList")) is not None:
-            entries = [entry.get(VAL, "") for entry in menu.iterchildren(f"{W}listEntry")]
-            state = properties(menu)
-            return "".join(entries[int(state.get("result", state.get("default", 0))) :][:1])
-        return ""
+def field_mark(element: Element, fields: Fields) -> str:
+    """Pass a `w:fldChar`. Gives what a field shows that has no result, such as a tick box."""
+    match element.get(f"{W}fldCharType"):
+        case "begin":
+            fields.begin()
+        case "separate":
+            fields.separate()
+        case _:
+            return fields.end()
+    if (box := element.find(f"{W}ffData/{W}checkBox")) is not None:
+        state = properties(box)
+        return "☒" if is_on(state, "checked" if "checked" in state else "default") else "☐"
+    if (menu := element.find(f"{W}ffData/{W}ddList")) is not None:
+        entries = [entry.get(VAL, "") for entry in menu.iterchildren(f"{W}listEntry")]
+        state = properties(menu)
+        return "".join(entries[int(state.get("result", state.get("default", 0))) :][:1])
+    return ""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from .....schemas.evidence import Box
 from ...common.backdrops import paper_of
-from ...common.colours import blends, in_places
+from ...common.colours import blends, in_places, is_sure
 from ..covers import OPAQUE, Cover, Outline, bounds, filled, outlined, part_of, share_of
 from ..lengths import number, points
 from ..ooxml import Element, Part, R, local_name
@@ -21,19 +21,34 @@ _KINDS = "shape", "rect", "roundrect", "oval", "line", "polyline", "curve", "ima
 _ALIGNED = {"left": 0, "top": 0, "center": 0.5, "middle": 0.5, "right": 1, "bottom": 1}
 _OFF = "f", "false"
 _WRAPPED = "*[local-name()='wrap'][@type!='none']"
+_SIDEWAYS = "*[contains(@style, 'layout-flow:vertical')]"
 _GROWING = "*[contains(@style, 'mso-fit-shape-to-text:t') or contains(@style, 'mso-next-textbox')]"
 
 
-def _is_bar(shape: Element) -> bool:
+def _is_bar(shape: Element, part: Part) -> bool:
     if _outline(shape) == "other" or shape.get("filled") in _OFF or _opacity(shape) < OPAQUE:
         return False
+    if (picture := next(filter(is_picture, shape), None)) is not None:
+        stored = part.linked(picture.get(f"{R}id"))
+        is_plain = stored and is_sure(paper_of(part.archive, stored.uri.membername))
+        return bool(is_plain) and shape.find(f".//{W}t") is None
     is_black = blends("black", shape.get("fillcolor", "").partition(" ")[0])
     return is_black or shape.find(f".//{W}t") is None
 
 
+def is_picture(element: Element) -> bool:
+    """Whether it links one that its shape is, or is filled with. A pattern's is only a stencil."""
+    if not element.get(f"{R}id"):
+        return False
+    if local_name(element) != "fill":
+        return local_name(element) == "imagedata"
+    is_off = element.get("on") in _OFF or element.xpath("../@filled[. = 'f' or . = 'false']")
+    return element.get("type") in ("frame", "tile") and not is_off
+
+
 def old_backdrop(shape: Element, part: Part) -> str:
     """The paper of a picture behind the text. A watermark's gain makes it pale."""
-    pictures = shape.findall("{*}imagedata") if "z-index:-" in shape.get("style", "") else []
+    pictures = filter(is_picture, shape) if "z-index:-" in shape.get("style", "") else []
     return next((stored_paper(one, part) for one in pictures if not one.get("gain")), "")
 
 
@@ -57,7 +72,7 @@ def old_shape(
     level = number(style.get("z-index"))
     wrap = "around" if shape.xpath(_WRAPPED) else "none"
     position = _position(style, "horizontal", x), _position(style, "vertical", y)
-    is_bar, backdrop = bool(drawn) and _is_bar(shape), old_backdrop(shape, part)
+    is_bar, backdrop = bool(drawn) and _is_bar(shape, part), old_backdrop(shape, part)
     return Anchored(drawn, size, position, level + (level >= 0), wrap, is_bar, backdrop)
 
 
@@ -80,7 +95,7 @@ def _drawn(
             share = share_of((x, y, x + width, y + height), _box(one, number))
             yield from _drawn(one, part_of(box, share), part, boxed_text)
         return
-    picture = shape.find(f"{{*}}imagedata[@{R}id]")
+    picture = next(filter(is_picture, shape), None)
     blocks = [one for text in shape.iterfind(f"*/{W}txbxContent") for one in boxed_text(text)]
     insets = "".join(shape.xpath("*[local-name()='textbox']/@inset")).split(",") + [""] * 4
     left, top, right, bottom = (
@@ -94,9 +109,10 @@ def _drawn(
         blocks,
         _ALIGNED.get(style.get("v-text-anchor", ""), 0),
         picture,
-        "flip" not in style and not shape.xpath("*[contains(@style, 'layout-flow')]"),
+        "flip" not in style,
         is_fixed=not (shape.xpath(_GROWING) or style.get("mso-wrap-style") == "none"),
     )
+    one = one.on_its_side() if shape.xpath(_SIDEWAYS) else one
     yield rotated(one, number(style.get("rotation")), box)
 
 
@@ -104,7 +120,10 @@ def _covers(shape: Element, box: Box, picture: Element | None, part: Part) -> li
     if picture is not None:
         stored = part.linked(picture.get(f"{R}id"))
         member, is_cut = stored.uri.membername if stored else "", "crop" in str(picture.keys())
-        return member_covers(part.archive, member, box, "rectangle", False, is_cut)
+        if local_name(picture) == "imagedata":
+            return member_covers(part.archive, member, box, "rectangle", False, is_cut)
+        if _opacity(shape) >= OPAQUE:
+            return member_covers(part.archive, member, box, _outline(shape), False, is_cut)
     width = points(shape.get("strokeweight", "0")) * (shape.get("stroked") not in _OFF)
     if local_name(shape) == "line" or shape.get("type") == _CONNECTOR:
         # Which way it slants is not worked out.

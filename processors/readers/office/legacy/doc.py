@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from .....schemas.config import Limits
 from .....schemas.errors import CitestreamError
-from ...common.colours import WHITE, any_of, concealment, leaves_out, perhaps
+from ...common.colours import WHITE, concealment, leaves_out, perhaps
 from ...common.items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
@@ -28,6 +28,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
+from ..fields import Fields
 from ..hiding import Hidden
 from ..numbering import Counts
 from .compound import Buffer, Compound, opened, release
@@ -35,7 +36,7 @@ from .doc_layout import layers
 from .doc_lists import lists
 from .doc_looks import Looks, Run
 from .doc_properties import BOLD, DELETED, ON, VANISH, Paragraph, over
-from .doc_runs import Fields, shown, unseen
+from .doc_runs import results, shown, unseen
 from .doc_stories import BODY, COMMENTS, DRAWINGS, Note, Stories, form_value, in_line
 from .doc_tables import Table, blocks
 from .pictures import Repeats, address_of, pictures, write
@@ -180,7 +181,8 @@ class _Document:
 
     def _run(self, run: Run, paragraph: Paragraph, ground: _Ground, after: list[Item]) -> str:
         """Its text. What hangs on it is added to `after`."""
-        text, look = ground.fields.results(run.text), over(paragraph.properties, run.properties)
+        look = over(paragraph.properties, run.properties)
+        text = results(run.text, look, ground.fields)
         if look.get(DELETED) in ON:
             return ""
         text += form_value(self._looks, look) if "\1" in run.text else ""
@@ -201,7 +203,7 @@ class _Document:
         if not (text := shown(text, look, self._looks.fonts)).strip():
             return text
         hidden = self._layers.found.get(paragraph.span.start, _SEEN)
-        blended = unseen(look, ground.shade, ground.paper, any_of(ground.floating, hidden.backdrop))
+        blended = unseen(look, ground.shade, ground.paper, ground.floating, hidden)
         for why in filter(None, [blended, concealment("", hidden.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):

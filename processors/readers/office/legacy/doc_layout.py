@@ -10,7 +10,7 @@ from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row
 from . import doc_properties, doc_tables
 from .doc_looks import Looks
 from .doc_properties import DELETED, ON, SIZE, VANISH, Properties, integer, signed
-from .doc_stories import BODY, FOOTNOTES, Stories, in_line
+from .doc_stories import BODY, ENDNOTES, FOOTNOTES, Stories, in_line
 from .floats import PADDING, TWIPS, Layers, Margin, leading, page_break, with_margins
 
 #: The paper's width and height, its four margins, and how far a header and a footer stand from its
@@ -42,6 +42,8 @@ def layers(looks: Looks, stories: Stories, limits: Limits) -> Layers:
 class _Layout:
     def __init__(self, looks: Looks, stories: Stories, limits: Limits) -> None:
         self._looks, self._stories, self._limits = looks, stories, limits
+        self._notes, self._floats = dict(stories.notes), dict(stories.floats)
+        """Each is set once, so that no damaged file can make one hang on itself."""
 
     def body(self, first: Page) -> Iterator[Block]:
         yield first
@@ -51,6 +53,8 @@ class _Layout:
             yield from self._blocks([block])
             if not isinstance(block, list) and block.span.stop in following:
                 yield _page(following[block.span.stop])[0]
+        for note in self._stories.notes.values():
+            yield from self.story(note.span) if note.story == ENDNOTES else ()
 
     def story(self, span: range) -> list[Block]:
         return list(self._blocks(doc_tables.blocks(self._looks.paragraphs(span), self._limits)))
@@ -91,8 +95,8 @@ class _Layout:
                 shapes += [Anchored([picture], found[1])] * (picture.picture is not None)
             for at in self._stories.within(span):
                 shapes += self._float(at)
-                if (note := self._stories.notes.get(at)) and note.story == FOOTNOTES:
-                    notes += self.story(note.span) if at not in note.span else ()
+                if (note := self._notes.pop(at, None)) and note.story == FOOTNOTES:
+                    notes += self.story(note.span)
 
         def number(*names: int) -> int:
             return signed(next((own[name] for name in names if name in own), b""))
@@ -115,10 +119,9 @@ class _Layout:
         )
 
     def _float(self, at: int) -> Iterator[Anchored]:
-        if one := self._stories.floats.get(at):
+        if one := self._floats.pop(at, None):
             for shape in (one.shape, *one.shape.members):
-                span = self._stories.boxes.get(shape.id, range(0))
-                shape.blocks = self.story(span) if at not in span else ()
+                shape.blocks = self.story(self._stories.boxes.get(shape.id, range(0)))
             yield one.anchored()
 
 

@@ -189,7 +189,7 @@ class Looks:
             return own
         changes = [(_SHORT.get(modifier >> 1 & 0x7F, 0), bytes([modifier >> 8]))]
         if modifier & 1:
-            changes = sprms(b"".join(self._modifiers[modifier >> 1 :][:1])[3:])
+            changes = sprms(b"".join(self._modifiers[modifier >> 1 : (modifier >> 1) + 1])[3:])
         return own | {n: value for n, value in changes if n and (n >> 10 & 7 == _OF_RUNS) == is_run}
 
     @cached_property

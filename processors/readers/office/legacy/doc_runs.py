@@ -5,8 +5,11 @@ import re
 from ...common.colours import any_of, concealment, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown, with_private_symbols
+from ..fields import Fields
+from ..hiding import Hidden, faded
 from .doc_properties import (
     COLOURS,
+    DELETED,
     FONT,
     MARKER,
     ON,
@@ -28,26 +31,21 @@ _FIELD_MARK = re.compile("([\x13-\x15])")
 _CONTROLS = dict.fromkeys([*range(9), 13, *range(15, 32)]) | {11: "\n", 12: "\n", 14: "\n", 30: "-"}
 
 
-class Fields:
-    """Follows Word's nested fields. Each has an instruction, which is not shown, then a result."""
-
-    def __init__(self) -> None:
-        self._open: list[bool] = []
-
-    @property
-    def in_instruction(self) -> bool:
-        return True in self._open
-
-    def results(self, text: str) -> str:
-        kept = ""
-        for part in _FIELD_MARK.split(text):
-            if part == "\x13":
-                self._open.append(True)
-            elif part in ("\x14", "\x15"):
-                self._open[-1:] = [False] if part == "\x14" and self._open else []
-            elif not self.in_instruction:
-                kept += part
-        return kept
+def results(text: str, look: Properties, fields: Fields) -> str:
+    """A run's text without the instructions of fields."""
+    kept: list[str] = []
+    for part in _FIELD_MARK.split(text):
+        if part == "\x13":
+            fields.begin()
+        elif part == "\x14":
+            fields.separate()
+        elif part == "\x15":
+            kept.append(fields.end())
+        elif not fields.in_instruction:
+            kept.append(part)
+        elif look.get(DELETED) not in ON and look.get(VANISH) not in ON:
+            fields.instruct(part)
+    return "".join(kept)
 
 
 def shown(text: str, look: Properties, fonts: list[str]) -> str:
@@ -60,18 +58,23 @@ def shown(text: str, look: Properties, fonts: list[str]) -> str:
     return struck(text) if any(look.get(sprm) in ON for sprm in STRIKES) else text
 
 
-def unseen(look: Properties, cell: str | None, paper: str, floating: str) -> Item | None:
+def unseen(
+    look: Properties, cell: str | None, paper: str, floating: str, near: Hidden
+) -> Item | None:
     """What stands in for a run that is hidden, a point high, or in the colour behind it.
 
     That is its own shading, its `cell`'s, or else the `paper` and the shapes `floating` on that.
     """
     if look.get(VANISH) in ON or look.get(SIZE) in (b"\1\0", b"\2\0"):
         return HIDDEN_TEXT
+    floating = any_of(floating, near.backdrop)
     ink, marker = ink_of(look), COLOURS.get(integer(look.get(MARKER, b"")))
     if not (ink or marker or floating):
         return None
     shades = marker, *shades_of(look, RUN_SHADE), *shades_of(look, SHADE), cell
     if (shade := next((one for one in shades if one is not None), None)) is not None:
         # Word turns text of the automatic colour white on dark shading, but not under a marker.
-        return concealment(ink or "black" * bool(marker), shade)
-    return concealment(ink or "black", any_of(paper * bool(ink), perhaps(floating)))
+        ink, paper = ink or "black" * bool(marker), shade
+    else:
+        ink, paper = ink or "black", any_of(paper * bool(ink), perhaps(floating))
+    return concealment(ink, paper) or faded(ink, paper, near.veil)

@@ -18,12 +18,12 @@ from .shapes import Shape, shapes, stored_pictures
 #: Where the FIB gives the place of each structure.
 DRAWINGS, _HEADERS, _SETTINGS, _AUTHORS = 0x22A, 0xF2, 0x192, 0x1BA
 #: The numbers of the stories.
-BODY, FOOTNOTES, MARGINS, COMMENTS, _ENDNOTES = 0, 1, 2, 4, 5
+BODY, FOOTNOTES, MARGINS, COMMENTS, ENDNOTES = 0, 1, 2, 4, 5
 #: For each story of notes: where their marks are listed, each one's entry, and their texts.
 _NOTES = {
     FOOTNOTES: (0xAA, "<H", 0xB2),
     COMMENTS: (0xBA, "<20xH8x", 0xC2),
-    _ENDNOTES: (0x20A, "<H", 0x212),
+    ENDNOTES: (0x20A, "<H", 0x212),
 }
 #: For the body and the headers: its shapes, then its text boxes' story and their list.
 _LAYERS = {BODY: (0x1DA, 6, 0x25A), MARGINS: (0x1E2, 7, 0x26A)}

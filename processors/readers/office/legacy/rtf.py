@@ -30,18 +30,31 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import RTF
+from ..fields import drawn_from
 from .compound import Buffer, mapped, release
 from .outlines import Entry, entries, inlines, refusals
 from .pictures import address_of, write
 from .rtf_encoding import census, from_utf8, unescaped
+from .rtf_groups import is_cut_short, unused_margins, without_margins, without_stray_stars
 from .rtf_layout import Layout
 from .rtf_lists import Lists
-from .rtf_marks import BOX, DOUBTED, KEPT, KINDS, LABEL, italicised, restated
+from .rtf_marks import (
+    BOX,
+    CLOSING,
+    DOUBTED,
+    KEPT,
+    KINDS,
+    LABEL,
+    OPENING,
+    italicised,
+    restated,
+    with_instructions,
+)
 from .rtf_payloads import Picture, content
 from .rtf_pictures import Pictures, inlined
 from .rtf_stretches import stretches
 
-_BRACES = re.compile(r"\\[\\{}]|[{}]")
+_INSTRUCTION = re.compile(f"{OPENING}([^{OPENING}{CLOSING}]*){CLOSING}")
 _BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
 _UNSEEN = Omitted("Hidden or deleted text")
 
@@ -66,7 +79,7 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
     def body() -> Iterator[Item]:
         page, start = perhaps(WHITE) if has(_BACKDROP) else WHITE, 0
         for text in texts:
-            barred, start = partial(layout.paper, start), start + len(text)
+            barred, start = partial(layout.hidden, start), start + len(text)
             with refusals():
                 rtf = inlined(restated(text, page, barred, lists))
                 document = anydoc.to_document(rtf.encode("latin-1"), "rtf")
@@ -85,13 +98,14 @@ def _texts(source: Buffer, job: Job) -> tuple[Sequence[str], bool]:
 
     def checked() -> Iterator[str]:
         for stretch in stretches(source, job.limits):
-            braces = _BRACES.findall(stretch)
             # anydoc reads as far as it can, and says nothing.
-            if braces.count("{") > braces.count("}"):
+            if is_cut_short(stretch):
                 raise damaged(job.media_type, "it is cut short")
-            yield italicised(unescaped(stretch))
+            yield italicised(unescaped(with_instructions(without_stray_stars(stretch))))
 
     texts = spooled(checked(), len)
+    if unused := unused_margins(texts):
+        texts = spooled((without_margins(text, unused) for text in texts), len)
     letters, strays = census(texts)
     if not letters or letters < strays:
         return texts, False
@@ -141,7 +155,8 @@ class _Converted:
     def _paragraph(self, entry: Entry) -> Iterator[Item]:
         after: list[Item] = []
         runs = list(inlines(entry.block.content))
-        text = "".join(self._inline(one, after) for one in runs).strip().replace("~~~~", "")
+        text = "".join(self._inline(one, after) for one in runs).replace("~~~~", "")
+        text = _INSTRUCTION.sub(lambda field: drawn_from(field[1]), text).strip()
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         written = [one for one in after if text_of(one).startswith(LABEL)]
         after = [one for one in after if one not in written]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...common.colours import any_of, perhaps
-from ..hiding import Found, in_flow
+from ..hiding import Found, Hidden, in_flow
 from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row, paragraphs
 from . import rtf_shapes
 from .compound import Buffer, joined
@@ -64,6 +64,7 @@ class _Story:
     cells: list[list[Block]] = field(default_factory=lambda: [[]])
     columns: list[Settings] = field(default_factory=lambda: [{}])
     """What is said of each cell of the row. The first has the row's own words too."""
+    is_endnote: bool = False
 
     def end_paragraph(self, own: Settings, is_in_cell: bool = False) -> None:
         size = (self.size or own.get("fs", 24)) / 2 or 1
@@ -126,6 +127,7 @@ class Layout:
         self.found: Found = {}
         self._source, self._backdrop = source, ""
         self._margins, self._pages = list[Margin](), list[tuple[Page, Page]]()
+        self._endnotes: list[Block] = []
         self._paper, self._section = Settings(), Settings()
         if any(map(_HIDING.search, texts)):
             found = in_flow(self._body(texts))
@@ -140,13 +142,14 @@ class Layout:
             for span in (key.spans if isinstance(key, _Key) else ())
         )
 
-    def paper(self, stretch: int, offset: int) -> str:
-        """That which shapes give the text at an offset in the stretch that begins there."""
+    def hidden(self, stretch: int, offset: int) -> Hidden:
+        """Of the text at an offset in the stretch that begins there. Its paper has all shapes'."""
         last = bisect_right(self._spans, stretch + offset, key=lambda one: one[0])
         for _, stop, hidden in self._spans[last - 1 : last]:
             if stretch + offset < stop:
-                return any_of(hidden.paper, perhaps(hidden.backdrop), self._backdrop)
-        return self._backdrop
+                paper = any_of(hidden.paper, perhaps(hidden.backdrop), self._backdrop)
+                return Hidden(paper, veil=hidden.veil)
+        return Hidden(self._backdrop)
 
     def _body(self, texts: Sequence[str]) -> Iterator[Block]:
         groups, start, is_new = [_Group(body := _Story())], 0, True
@@ -160,7 +163,7 @@ class Layout:
                     yield from [self._page()] * is_new + body.blocks
                     body.blocks, is_new = [], token["word"] == "sect"
             start += len(text)
-        yield from [self._page()] * is_new + body.finished({})
+        yield from [self._page()] * is_new + body.finished({}) + self._endnotes
 
     def _page(self) -> Page:
         width, height, left, top, right, bottom, header, footer = (
@@ -201,7 +204,9 @@ class Layout:
 
         def close(group: _Group) -> None:
             blocks = group.story.finished(group.settings)
-            if word == "footnote":
+            if word == "footnote" and group.story.is_endnote:
+                self._endnotes += blocks
+            elif word == "footnote":
                 outer.notes += blocks
             elif word.startswith(("header", "footer")):
                 self._margins.append(Margin(blocks, word.startswith("footer")))
@@ -273,6 +278,8 @@ class Layout:
                 story.cells.append([])
             case "row":
                 story.end_row()
+            case "ftnalt":
+                story.is_endnote = True
             case "trowd":
                 story.columns = [{}]
             case "sectd":

@@ -4,9 +4,9 @@ anydoc does not count the items in tables, or empty ones, and cannot go on from 
 """
 
 import re
-from collections.abc import Iterator
 
 from ..numbering import STYLES, Counts, Level, List
+from .rtf_groups import group_end
 
 _ENTRY = re.compile(
     r"\\(list|listlevel|listoverride|lfolevel|listid|ls|levelnfcn?|levelstartat|levellegal"
@@ -14,7 +14,6 @@ _ENTRY = re.compile(
     r"|\\leveltext(?:\\leveltemplateid-?\d+)? ?((?:\\.|[^\\{}])*)"
 )
 _TABLES = re.compile(r"\\list(?:override)?table(?![a-z])")
-_BRACE = re.compile(r"\\[\\{}]|[{}]")
 _LETTER = re.compile(r"\\u(-?\d{1,5}) ?(?:\\'..|\?)?|\\'([\da-fA-F]{2})|\\?([^\r\n])")
 
 
@@ -24,9 +23,8 @@ class Lists:
         self._lists, self._counts = dict[int, List](), Counts()
         families, levels, depth = dict[int, dict[int, Level]](), dict[int, Level](), -1
         own: List | None = None
-        for word, given, pattern in (
-            one for table in _tables(rtf) for one in _ENTRY.findall(table)
-        ):
+        tables = (rtf[one.end() : group_end(rtf, one.end())] for one in _TABLES.finditer(rtf))
+        for word, given, pattern in (one for table in tables for one in _ENTRY.findall(table)):
             number = int(given or 1)
             match word:
                 case "list" | "listoverride":
@@ -49,15 +47,6 @@ class Lists:
     def advance(self, number: int, depth: int) -> str:
         listed = self._lists.get(number)
         return self._counts.advance(listed, depth) if listed else ""
-
-
-def _tables(rtf: str) -> Iterator[str]:
-    for table in _TABLES.finditer(rtf):
-        depth = 1
-        for brace in _BRACE.finditer(rtf, table.end()):
-            if not (depth := depth + (brace[0] == "{") - (brace[0] == "}")):
-                yield rtf[table.end() : brace.start()]
-                break
 
 
 def _with(level: Level, word: str, number: int, pattern: str) -> Level:

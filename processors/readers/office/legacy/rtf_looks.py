@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...common.colours import concealment
 from ...common.items import Item
+from ..hiding import Hidden, faded
 
 _TABLE = re.compile(r"\{\\colortbl([^{}]*)\}")
 _CHANNELS = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")
@@ -65,11 +66,11 @@ class _Look:
 def rewritten(
     rtf: str,
     page: str,
-    barred: Callable[[int], str],
+    barred: Callable[[int], Hidden],
     change: Callable[[Run], str],
     label: Callable[[int, int, str, bool], str],
 ) -> str:
-    """`page` is the paper of all the text, and `barred` tells what bars give that at an offset.
+    """`page` is the paper of all the text, and `barred` tells what shapes do to it at an offset.
 
     `label` is told each item's list, level and saved number, and whether it is outside the body.
     """
@@ -96,9 +97,9 @@ def rewritten(
         if token["text"] and look.is_text and token[0].strip():
             # Text of the automatic colour turns white on dark shading, but not under a marker.
             ink = look.colours.get("ink") or ("black" if look.colours.get("marker") else "")
-            unseen = concealment(ink, paper(look)) or concealment(
-                ink or "black", barred(token.start())
-            )
+            own, near = paper(look), barred(token.start())
+            unseen = concealment(ink, own) or concealment(ink or "black", near.paper)
+            unseen = unseen or faded(ink, own, near.veil)
             shown = change(Run(token[0], look.font, look.is_raised, unseen))
             look.line.saved += shown.lstrip() * (look.is_label and not look.is_removed)
             return token[0] if look.is_label else counted(look) + shown

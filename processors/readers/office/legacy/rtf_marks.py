@@ -14,6 +14,9 @@ from .....schemas.evidence import BlockKind
 from ...common.colours import leaves_out
 from ...common.items import DOUBTFUL_TEXT, superscript
 from ...common.symbol_fonts import as_shown, is_symbolic
+from ..fields import WORDED, drawn_from
+from ..hiding import Hidden
+from .rtf_groups import group_end
 from .rtf_lists import Lists
 from .rtf_looks import Run, rewritten
 
@@ -24,6 +27,8 @@ DOUBTED = "\ue003"
 KEPT = "\ue004"
 LABEL = "\ue005"
 BOX = "\ue006"
+#: These stand round the instruction of a field that is drawn from it.
+OPENING, CLOSING = "\ue007", "\ue008"
 
 #: An escaped backslash is matched first, so that the letters after it are never a control word.
 _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
@@ -31,19 +36,20 @@ _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
 _BOX = re.compile(r"\{\\shptxt(?![a-z]) ?")
-_STRUCTURE = re.compile(r"\\[\\{}]|[{}]|\\cell(?![a-z])")
+_CELL = re.compile(r"(?<!\\)\\cell(?![a-z])")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
 _STYLE = re.compile(_WORD.format(r"s(\d+)"))
 _HEADING_STYLE = re.compile(r"\{\\s(\d+)\\[^{};]* (?i:heading ([1-9])|title);")
 #: anydoc gives the paragraphs of such a style as plain text, hidden words and all.
 _CODE_STYLE = re.compile(r"(?i:html preformatted|source code|preformatted text)")
 _STYLESHEET = re.compile(r"\\stylesheet(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
-_SYMBOL_FIELD = re.compile(
-    r'\{\\field\s*\{\\\*\\fldinst[^{}]*?SYMBOL (\d+) \\\\f "([\w ]+)"[^{}]*\}\{\\fldrslt[^{}]*\}\}'
-)
+_FIELD = r"\{\\field(?:\\fld[a-z]+|\s)*+\{\\\*\\fldinst(?=(?:[\s{}]|\\[a-z]++-?\d*+)*+(?i:%s)\b)"
+_CONTROLS = re.compile(r"\\(\\)|\\[a-z]+-?\d* ?|[{}\r\n]")
+_REMOVED = re.compile(r"(?<!\\)\\i1?(?![a-z\d])")
 #: A character, in any of its three spellings, or a control word.
 _TOKEN = re.compile(
-    r"\\u(?P<code>-?\d+) ?(?:\\'..|[^\\])?|\\'(?P<byte>..)|\\[a-z]+-?\d* ?|\\.|(?P<plain>[^\r\n])"
+    r"\\u(?P<code>-?\d{1,10}) ?(?:\\'..|[^\\])?|\\'(?P<byte>[\da-fA-F]{2})|\\[a-z]+-?\d* ?|\\."
+    r"|(?P<plain>[^\r\n])"
 )
 
 
@@ -53,7 +59,28 @@ def italicised(rtf: str) -> str:
     return _UNSEEN.sub(lambda word: word[0] if word[1] is None else rf"\i{word[1]}", rtf)
 
 
-def restated(rtf: str, page: str, barred: Callable[[int], str], lists: Lists) -> str:
+def with_instructions(rtf: str) -> str:
+    """Those whose words are shown become marked text, so that anydoc decodes them."""
+    start, end = (rf"{{\plain{spelled(mark)}}}" for mark in (OPENING, CLOSING))
+    return _fields_replaced(rtf, WORDED, lambda words: rf"{start}{{\expnd0{words}}}{end}")
+
+
+def _fields_replaced(rtf: str, names: str, change: Callable[[str], str]) -> str:
+    """`change` is given each one's instruction."""
+    kept, done, start = list[str](), 0, re.compile(_FIELD % names)
+    while field := start.search(rtf, done):
+        end = group_end(rtf, field.end())
+        kept += rtf[done : field.start()], change(rtf[field.end() : end])
+        done = group_end(rtf, end + 1) + 1
+    return "".join([*kept, rtf[done:]])
+
+
+def _symbol(instruction: str) -> str:
+    is_shown = not _REMOVED.search(instruction)
+    return spelled(drawn_from(_CONTROLS.sub(r"\1", instruction)) * is_shown)
+
+
+def restated(rtf: str, page: str, barred: Callable[[int], Hidden], lists: Lists) -> str:
     """Of text that is `italicised`."""
     # The table of fonts comes first. A style's entry, later, can look like a font's.
     fonts = {number: font.strip() for number, font in reversed(_FONT.findall(rtf))}
@@ -66,7 +93,7 @@ def restated(rtf: str, page: str, barred: Callable[[int], str], lists: Lists) ->
         return rf"{{\footnote\plain {spelled(LABEL)}{number}}}"
 
     rtf = rewritten(rtf, page, barred, lambda run: _as_seen(run, fonts.get(run.font, "")), label)
-    rtf = _SYMBOL_FIELD.sub(lambda field: spelled(as_shown(chr(int(field[1])), field[2])), rtf)
+    rtf = _fields_replaced(rtf, "SYMBOL", _symbol)
     levels = {style: int(level or 1) for style, level in _HEADING_STYLE.findall(rtf)}
     rtf = _STYLE.sub(lambda word: _outlined(word[0], levels.get(word[1])), rtf)
     rtf = _BOX.sub(_set_apart, rtf)
@@ -77,12 +104,8 @@ def restated(rtf: str, page: str, barred: Callable[[int], str], lists: Lists) ->
 
 def _set_apart(box: re.Match[str]) -> str:
     """A footnote would lose a table's cells, so such a box only begins a new paragraph."""
-    depth = 0
-    for token in _STRUCTURE.finditer(box.string, box.start()):
-        if token[0] == r"\cell":
-            return rf"{box[0]}\par "
-        if not (depth := depth + (token[0] == "{") - (token[0] == "}")):
-            break
+    if _CELL.search(box.string, box.end(), group_end(box.string, box.end())):
+        return rf"{box[0]}\par "
     return rf"{{\shptxt\footnote {spelled(BOX)}"
 
 

@@ -84,6 +84,8 @@ WHOLE = 2**16
 #: The records of JPEG, PNG, DIB and TIFF pictures. The others are drawings.
 _RASTERS = 0xF01D, 0xF02A, 0xF01E, 0xF01F, 0xF029
 _PICTURE_FILL = 3
+#: The ways of writing whose lines run up or down.
+_SIDEWAYS = 1, 2, 3, 5
 
 
 class Stored(NamedTuple):
@@ -163,9 +165,9 @@ class Shape:
             (box[0] + left, box[1] + top, box[2] - right, box[3] - bottom),
             blocks=self.blocks,
             align=own.get("anchorText", 0) % 3 / 2,
-            is_upright=not own.get("txflTextFlow"),
             is_fixed=box[3] > box[1] and not grows,
         )
+        words = words.on_its_side() if own.get("txflTextFlow") in _SIDEWAYS else words
         is_flipped = any(map(own.get, _FLIPS))
         itself = Drawn(box, self._covers(box), picture=self.picture.address or None)
         return [

@@ -128,11 +128,12 @@ class Canvas:
         inside = box[0] + left, box[1] + top, box[2] - right, box[3] - bottom
         align = ALIGNED.get(look.get("draw:textarea-vertical-align", ""), 0)
         blocks = list(self.blocks(shape, look))
-        is_upright = not look.get("style:writing-mode", "").startswith(("tb", "bt"))
+        is_turned = look.get("style:writing-mode", "").startswith(("tb", "bt"))
         # Only a document's frames cut their text off. It runs over on slides, and out of shapes.
         grows = shape.get_elements("*[@fo:min-height or @draw:chain-next-name]")
         is_fixed = _is_a_frame(shape) and not (grows or look.get("draw:auto-grow-height") == "true")
-        yield Drawn(inside, covers, blocks, align, None, is_upright, is_fixed=is_fixed)
+        words = Drawn(inside, covers, blocks, align, is_fixed=is_fixed)
+        yield words.on_its_side() if is_turned else words
 
     def _is_bar(self, shape: Element, look: Look) -> bool:
         """A black box is one whatever its label says."""

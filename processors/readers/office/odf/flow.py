@@ -23,7 +23,7 @@ from ...common.symbol_fonts import as_shown
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title
 from ..enclosed import picture_member
-from ..hiding import COVERED, Hidden
+from ..hiding import COVERED, Hidden, faded
 from .styles import Look, Styles, attribute, count
 
 _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n", "text:s": " "}
@@ -74,6 +74,7 @@ class Flow:
     """The paper of the pictures that may lie behind it."""
     covered: str = ""
     """The paper of the shapes that lie on it."""
+    veil: float = 0
     has_shapes: bool = False
     """Whether any floats on the text or the sheets, and so is worth looking for."""
 
@@ -114,7 +115,8 @@ class Flow:
         """`number` is None for a list's further paragraphs."""
         flow = self.styled("paragraph", attribute(element, "text:style-name"))
         if self.has_shapes and (covered := attribute(element, COVERED)):
-            flow = replace(flow, covered=Hidden.of(covered).paper)
+            hidden = Hidden.of(covered)
+            flow = replace(flow, covered=hidden.paper, veil=hidden.veil)
         after: list[Item] = []
         text = flow._inline(element, after).strip().replace("~~~~", "")
         names = flow.look.get("style:paragraph", "").lower().split()
@@ -159,6 +161,7 @@ class Flow:
         why = concealment(ink, self.paper)
         if not leaves_out(why):
             why = concealment(ink or "black", any_of(self.pictured, self.covered)) or why
+            why = why or faded(ink, self.paper, self.veil)
         why = HIDDEN_TEXT if look.get("text:display") == "none" else why
         if text.strip() and why:
             after.append(why)
@@ -213,8 +216,8 @@ class Flow:
         name = attribute(element, "draw:style-name")
         # Another shape may lie behind one that has no fill.
         flow = replace(self, paper=perhaps(self.paper)).styled("graphic", name) if name else self
-        if self.covered:  # Its own text is marked if it is covered.
-            flow = replace(flow, covered="")
+        if self.covered or self.veil:  # Its own text is marked if it is covered.
+            flow = replace(flow, covered="", veil=0)
         tags = [child.tag for child in element.children]
         if any(tag in _OBJECTS for tag in tags):
             yield EMBEDDED_FILE

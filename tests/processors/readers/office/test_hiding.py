@@ -18,6 +18,7 @@ from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 
 from citestream.processors import readers
+from tests.support.legacy import Shape
 from tests.support.office import (
     NAMESPACES,
     open_document,
@@ -544,6 +545,82 @@ def test_opendocument_may_leave_unsaid_what_a_shape_hides(shape, expected, tmp_p
     placed = shape.format('svg:x="0pt" svg:y="0pt" svg:width="200pt" svg:height="70pt"')
     data = open_document("text", f"{placed}<text:p>{SECRET}</text:p>")
     assert outcome(data, "odt", tmp_path) == expected
+
+
+@pytest.mark.parametrize(("top", "expected"), [(12, WITHHELD), (200, SEEN)])
+def test_an_endnote_follows_the_text_and_may_lie_under_a_shape(top, expected, tmp_path):
+    last = docx.Document().add_paragraph("The end.")
+    hang(last, "label", (0, top, 130, 40))
+    body = paragraph(run("Fee.") + '<w:r><w:endnoteReference w:id="1"/></w:r>') + last._p.xml
+    data = word(body, endnotes=f'<w:endnote w:id="1">{paragraph(SECRET)}</w:endnote>')
+    shape = Shape(1, (0, top, 130, top + 40), words="Draft").rtf()
+    rich = rf"{{\rtf1 Fee.{{\footnote\ftnalt {SECRET}}}\par The end.{shape}\par}}".encode()
+    assert outcome(data, "docx", tmp_path) == outcome(rich, "rtf", tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("height", "old", "new", "expected"),
+    [
+        (20, "<wps:bodyPr", "<wps:spPr><a:xfrm rot='1800000'/></wps:spPr><wps:bodyPr", DOUBTED),
+        (60, "<wps:bodyPr", "<wps:spPr><a:xfrm rot='5400000'/></wps:spPr><wps:bodyPr", SEEN),
+        (150, "<wps:bodyPr", "<wps:bodyPr vert='vert270'", SEEN),
+        (150, f'cx="{Pt(200)}"', f'cx="{Pt(30)}"', DOUBTED),
+    ],
+    ids=["rotated and low", "rotated", "vertical", "vertical and narrow"],
+)
+def test_a_turned_box_may_cut_its_text_off(height, old, new, expected, tmp_path):
+    data = rewritten(boxed(height), old.encode(), new.encode())
+    if "cx" in old:
+        data = rewritten(data, b"<wps:bodyPr", b"<wps:bodyPr vert='vert'")
+    assert outcome(data, "docx", tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("ink", "shade", "expected"),
+    [("F4F4F4", "auto", DOUBTED), ("C0C0C0", "auto", SEEN), ("F4F4F4", "000080", SEEN)],
+)
+def test_a_translucent_shape_may_hide_very_pale_text(ink, shade, expected, tmp_path):
+    hang(line := docx.Document().add_paragraph(), "veil", box_of("veil", 0, 0))
+    pale = run(SECRET, f'<w:color w:val="{ink}"/><w:shd w:fill="{shade}"/>')
+    data = word(line._p.xml.replace("</w:p>", f"{pale}</w:p>"))
+    assert outcome(data, "docx", tmp_path) == expected
+
+
+def test_very_pale_text_under_a_translucent_shape_is_a_gap_in_other_documents_too(tmp_path):
+    veil = Shape(1, (0, -4, 130, 28), {"fillOpacity": 40_000}).rtf()
+    rich = rf"{{\rtf1{{\colortbl;\red248\green248\blue244;}}{veil}\cf1 {SECRET}\par}}".encode()
+    rect = '<draw:rect draw:style-name="g" svg:width="130pt" svg:height="32pt"/>'
+    styles = f"""<style:style style:name="g" style:family="graphic">
+        <style:graphic-properties {LOOKS["veil"][1]}/></style:style>
+        <style:style style:name="p" style:family="paragraph">
+        <style:text-properties fo:color="#f8f8f4"/></style:style>"""
+    text = open_document("text", f'<text:p text:style-name="p">{SECRET}{rect}</text:p>', styles)
+    assert outcome(rich, "rtf", tmp_path) == outcome(text, "odt", tmp_path) == DOUBTED
+
+
+@pytest.mark.parametrize(("kind", "count"), [("frame", 1), ("pattern", 0)])
+def test_a_picture_that_fills_one_of_words_older_shapes_is_read(kind, count, tmp_path):
+    document = docx.Document()
+    link, _ = document.part.get_or_add_image(io.BytesIO(picture("logo")))
+    shape = f'<v:rect style="width:90pt;height:90pt"><v:fill type="{kind}" r:id="{link}"/></v:rect>'
+    drawn = f'<w:pict {NAMESPACES} xmlns:v="urn:schemas-microsoft-com:vml">{shape}</w:pict>'
+    document.add_paragraph().add_run()._r.append(parse_xml(drawn))
+    document.save(tmp_path / "a.docx")
+    job = job_for(tmp_path / "a.docx")
+    assert len(readers.reader_of(job.media_type).read(job, None).enclosures) == count
+
+
+@pytest.mark.parametrize(("top", "is_doubted"), [(0, True), (200, False)])
+def test_a_shape_of_a_boxs_ink_hides_its_words_only_if_it_is_behind_them(top, is_doubted, tmp_path):
+    line = docx.Document().add_paragraph()
+    hang(line, "bar", (0, top, 200, 60), behindDoc="1")
+    hang(line, "bar", (0, 0, 200, 60), wrap="wrapSquare")
+    words = paragraph(run(SECRET, '<w:color w:val="C00000"/>'))
+    box = f"<wps:spPr><a:noFill/></wps:spPr><wps:txbx><w:txbxContent>{words}</w:txbxContent>"
+    shape = parse_xml(f"<wps:wsp {NAMESPACES}>{box}</wps:txbx></wps:wsp>")
+    line._p.findall(".//{*}graphicData")[1][:] = [shape]
+    data = rewritten(word(line._p.xml), b"a:spPr", b"wps:spPr")
+    assert outcome(data, "docx", tmp_path) == (not is_doubted, is_doubted)
 
 
 @pytest.mark.parametrize(("own", "top"), [(0, 50), (1, 0)])

@@ -43,11 +43,24 @@ def rtf(body):
         (r"10{\super 6} and 50 {\f1 m}g; {\f2 mg}", "10⁶ and 50 μg; mg"),
         (r'50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f1}}g', "50 μg"),
         (r"{\stylesheet{\s2\f0 Source Code;}}\s2 Source Code; {\v secret }x", "Source Code; x"),
+        (r'{\f1 {\field{\*\fldinst {\b SYMBOL 0x6D }{\\f "Symbol"}}{\fldrslt}}}g', "μg"),
+        (r'{\field{\*\fldinst SYMBOL 99999999999 \\f "Symbol"}{\fldrslt}}g', "g"),
+        (r"{\b0\*\cs7\f0 Pay} now{\*\bkmkstart a}", "Pay now"),
+        (r"Pay{\headerf Old\par}{\footerl Old\par}", "Pay"),
         (r"{\strike 30} C:\\v\\i", r"~~30~~ C:\v\i"),
     ],
 )
 def test_rtf_reads_as_it_is_shown(body, shown):
     assert texts(rtf(body)) == [shown]
+
+
+def test_rtf_with_a_letter_that_is_misspelled_is_no_fault_of_ours():
+    assert texts(rtf(r"Pay {\super\'zz}"))[0].startswith("Pay")
+
+
+def test_rtf_has_the_headers_of_first_and_left_pages_where_they_are_in_use():
+    decoded = rtf(r"\facingp\titlepg{\headerf First\par}{\footerl Left\par}Pay")
+    assert texts(decoded) == ["Pay", "First", "Left"]
 
 
 def test_white_rtf_that_a_shape_may_lie_behind_is_a_gap():

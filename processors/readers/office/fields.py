@@ -1,0 +1,72 @@
+"""Word's fields. Each has an instruction and then, as a rule, the result that is shown for it."""
+
+import re
+
+from ..common.symbol_fonts import as_shown
+
+#: Word draws these from their instructions, and stores no result.
+WORDED = "EQ|MACROBUTTON|GOTOBUTTON"
+_DRAWN = re.compile(rf"\s*(SYMBOL|{WORDED})\s+(.*)", re.IGNORECASE | re.DOTALL)
+_SYMBOL = re.compile(r'(?:0x([\da-f]{1,4})|(\d{1,5}))\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
+_FORMAT = re.compile(r'\\\*\s*(?:"[^"]*"|\w+)')
+#: A reading above its word, a fraction, and a letter in a ring.
+_RUBY = re.compile(r"\\o\s*\\a\w\(\\s\\up ?\d+\([^()]*\)[,;](.*)\)")
+_FRACTION = re.compile(r"\\f\((\w+)[,;]\s*(\w+)\)", re.IGNORECASE)
+_RINGED = re.compile(r"\\o\s*\\ac\([○□△◇][,;]([^()]*)\)")
+
+
+def drawn_from(instruction: str) -> str:
+    """What a field shows that has no result. An equation that is not simple stays as typed."""
+    if not (found := _DRAWN.match(instruction)):
+        return ""
+    name, rest = found[1].upper(), found[2].strip()
+    if name == "EQ":
+        rest = _FORMAT.sub("", rest).strip()
+        if word := _RUBY.fullmatch(rest) or _RINGED.fullmatch(rest):
+            return word[1]
+        return f"{parts[1]}/{parts[2]}" if (parts := _FRACTION.fullmatch(rest)) else rest
+    if name != "SYMBOL":
+        return "".join(rest.split(maxsplit=1)[1:])  # A button's words follow its target.
+    if not (symbol := _SYMBOL.match(rest)):
+        return ""
+    code = int(symbol[1], 16) if symbol[1] else int(symbol[2])
+    letter = chr(code).encode(errors="replace").decode()
+    return as_shown(letter, symbol[3] or "")
+
+
+class Fields:
+    """Follows them as they open and close inside each other."""
+
+    def __init__(self) -> None:
+        self._open: list[list[str] | None] = []
+        """Each one's instruction so far, until its result begins."""
+        self._instructing = 0
+
+    @property
+    def in_instruction(self) -> bool:
+        return self._instructing > 0
+
+    @property
+    def in_outer_instruction(self) -> bool:
+        """Whether the innermost field is part of another's."""
+        return self._instructing > bool(self._open and self._open[-1] is not None)
+
+    def begin(self) -> None:
+        self._open.append([])
+        self._instructing += 1
+
+    def instruct(self, text: str) -> None:
+        if self._open and (instruction := self._open[-1]) is not None:
+            instruction.append(text)
+
+    def separate(self) -> None:
+        if self._open:
+            self.end()
+            self._open.append(None)
+
+    def end(self) -> str:
+        """Gives what it shows for lack of a result."""
+        if not self._open or (instruction := self._open.pop()) is None:
+            return ""
+        self._instructing -= 1
+        return "" if self.in_instruction else drawn_from("".join(instruction))

@@ -1,0 +1,55 @@
+"""The fields that Word draws from their instructions, in each of its formats."""
+
+from xml.sax.saxutils import escape
+
+import pytest
+
+from tests.support.legacy import doc
+from tests.support.office import paragraph, read_word, run
+from tests.support.reading import read_bytes, texts
+
+SHOWN = {
+    r'EQ \* jc2 \* "Font:MS Mincho" \* hps10 \o\ad(\s\up 9(おおさか),大阪)': "大阪",
+    r"eq \o\ac(○,1)": "1",
+    r"EQ \f(3,4)": "3/4",
+    r"EQ \r(3,x)": r"\r(3,x)",
+    r'SYMBOL 109 \f "Symbol" \s 12': "μ",
+    "MACROBUTTON NoMacro [Your name]": "[Your name]",
+    'XE "Equity"': "",
+}
+
+
+def in_docx(parts):
+    begin, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "end"))
+    words = "".join(f"<w:r><w:instrText>{escape(part)}</w:instrText></w:r>" for part in parts)
+    return read_word(paragraph(run("(") + begin + words + end + run(")")))
+
+
+def in_doc(parts):
+    return read_bytes(doc([(f"(\x13{''.join(parts)}\x15)\r", b"")]), "a.doc")
+
+
+def in_rtf(parts):
+    def spelled(part):
+        return "".join(c if c.isascii() else rf"\u{ord(c)}?" for c in part.replace("\\", r"\\"))
+
+    words = "".join(rf"{{\f0 {spelled(part)}}}" for part in parts)
+    return read_bytes(rf"{{\rtf1 ({{\field{{\*\fldinst{words}}}{{\fldrslt}}}})\par}}", "a.rtf")
+
+
+@pytest.mark.parametrize("read", [in_docx, in_doc, in_rtf])
+def test_a_field_with_no_result_shows_what_its_instruction_says(read):
+    found = {typed: texts(read([f" {typed[:12]}", f"{typed[12:]} "])) for typed in SHOWN}
+    assert found == {typed: [f"({shown})"] for typed, shown in SHOWN.items()}
+
+
+def test_deleted_and_hidden_words_of_an_instruction_are_left_out():
+    typed = "\x13MACROBUTTON No Pay secret now\x15\r"
+    rich = r"{\rtf1{\field{\*\fldinst MACROBUTTON No Pay {\v secret }now}{\fldrslt}}\par}"
+    assert texts(read_bytes(doc([(typed, b"")], deleted="secret "), "a.doc")) == ["Pay now"]
+    assert texts(read_bytes(rich, "a.rtf")) == ["Pay now"]
+
+
+def test_a_field_inside_another_ones_instruction_shows_nothing():
+    typed = "\x13IF \x13EQ \\f(1,2)\x15 = 1\x14Yes\x15\r"
+    assert texts(read_bytes(doc([(typed, b"")]), "a.doc")) == ["Yes"]
