@@ -25,13 +25,15 @@ _FULL_WIDTH = "\u2e80"
 
 class Face(NamedTuple):
     letter: float
+    space: float
+    """One of several in a row, with which people push words about."""
     line: float
-    """Both in fractions of the type's size."""
+    """All in fractions of the type's size."""
     shared: float
     """How much of the space after a paragraph also serves as that before the next."""
 
 
-FACES = Face(0.42, 1.13, 1), Face(0.49, 1.2, 0.5), Face(0.6, 1.3, 0)
+FACES = Face(0.42, 0.25, 1.13, 1), Face(0.49, 0.28, 1.2, 0.5), Face(0.6, 0.6, 1.3, 0)
 
 
 class Paragraph(NamedTuple):
@@ -314,7 +316,9 @@ class Setting:
 
     def _length(self, text: str, size: float) -> float:
         wide = 0 if text.isascii() else sum(letter >= _FULL_WIDTH for letter in text)
-        return size * (wide + self.face.letter * (len(text.rstrip()) - wide))
+        spaces = 2 * (text := text.rstrip()).count("  ")
+        letters = len(text) - wide - spaces
+        return size * (wide + self.face.letter * letters + self.face.space * spaces)
 
     def _at_stops(self, text: str, size: float, width: float) -> Iterator[tuple[float, float]]:
         """From where to where its words reach. After a single tab, they may be at either stop."""

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+#: Bytes after the last group that hold none of these are only what the disk or a database left.
+CONTROL_WORD = r"\\[a-z]{3}"
+
 _BRACE = re.compile(r"\\[\\{}]|[{}]")
 #: Old versions of OpenOffice write `\*` before a run's style, where it begins no group.
 _STRAY_STAR = re.compile(r"\\\\|\{\s*\\\*|(\\\*)(?=\\[a-z]+\d)")
@@ -23,6 +26,11 @@ def group_end(rtf: str, at: int) -> int:
         if not (depth := depth + (brace[0] == "{") - (brace[0] == "}")):
             return brace.start()
     return len(rtf)
+
+
+def without_tail(rtf: str) -> str:
+    end = group_end(rtf, rtf.find("{") + 1) + 1
+    return rtf if re.compile(CONTROL_WORD).search(rtf, end) else rtf[:end]
 
 
 def without_stray_stars(rtf: str) -> str:

@@ -57,7 +57,8 @@ class _Story:
 
     blocks: list[Block] = field(default_factory=list[Block])
     spans: list[range] = field(default_factory=list[range])
-    text: str = ""
+    pieces: list[str] = field(default_factory=list[str])
+    """Of its paragraph's text."""
     size: float = 0
     shapes: list[Anchored] = field(default_factory=list[Anchored])
     notes: list[Block] = field(default_factory=list[Block])
@@ -67,10 +68,10 @@ class _Story:
     is_endnote: bool = False
 
     def end_paragraph(self, own: Settings, is_in_cell: bool = False) -> None:
-        size = (self.size or own.get("fs", 24)) / 2 or 1
+        text, size = "".join(self.pieces), (self.size or own.get("fs", 24)) / 2 or 1
         paragraph = Paragraph(
             _Key(tuple(self.spans)),
-            "\t" * any(map(own.get, _SCATTERING)) + re.sub("[\b\f]", "", self.text),
+            "\t" * any(map(own.get, _SCATTERING)) + re.sub("[\b\f]", "", text),
             size,
             own.get("q", 0),
             own.get("li", 0) / TWIPS,
@@ -78,11 +79,11 @@ class _Story:
             own.get("sa", 0) / TWIPS,
             leading(size, int(own.get("sl", 0)), bool(own.get("slmult"))),
             shapes=self.shapes,
-            page_break=page_break(self.text, bool(own.get("pagebb"))),
+            page_break=page_break(text, bool(own.get("pagebb"))),
             notes=self.notes,
         )
         (self.cells[-1] if is_in_cell or own.get("intbl") else self.blocks).append(paragraph)
-        self.spans, self.text, self.size, self.shapes, self.notes = [], "", 0, [], []
+        self.spans, self.pieces, self.size, self.shapes, self.notes = [], [], 0, [], []
 
     def end_row(self) -> None:
         left, cells = self.columns[0].get("trleft", 0) / TWIPS, list[Cell]()
@@ -99,7 +100,7 @@ class _Story:
 
     def finished(self, own: Settings) -> list[Block]:
         """It need not end its last paragraph or row."""
-        if self.text.strip() or self.shapes:
+        if any(map(str.strip, self.pieces)) or self.shapes:
             self.end_paragraph(own)
         if self.cells[0]:
             self.end_row()
@@ -231,7 +232,7 @@ class Layout:
             one = drawn.placed()
             # Of two at one level, the later lies on top.
             story.shapes.append(one._replace(level=one.level + len(story.shapes) / 1e6).anchored())
-            story.text += "\b"
+            story.pieces.append("\b")
             self.is_doubted |= drawn.is_unplaced
             self.has_word_art |= has_word_art(one.shape)
             for shape, is_barred in shown(one.shape):
@@ -296,7 +297,7 @@ class Layout:
             case _ if not own.get("i"):
                 is_a_letter = token[0].startswith("\\'") or (word == "u" and own.get("uc") == 0)
                 text = re.sub("[\r\n]", "", token["text"] or "x" * is_a_letter)
-                story.text += text or _CHARACTERS.get(word, "")
+                story.pieces.append(text or _CHARACTERS.get(word, ""))
                 story.size = max(story.size, own.get("fs", 24) * bool(text.strip()))
             case _:
                 pass

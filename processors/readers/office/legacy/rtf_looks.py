@@ -80,7 +80,7 @@ def rewritten(
 
     def paper(look: _Look) -> str:
         shades = [look.colours.get(name) for name in ("marker", "run", "paragraph")]
-        return next(filter(None, shades + cells[cell:][: look.is_in_cell]), page)
+        return next(filter(None, shades + cells[cell : cell + look.is_in_cell]), page)
 
     def counted(look: _Look) -> str:
         line = look.line

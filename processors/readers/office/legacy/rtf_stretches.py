@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .....schemas.config import Limits
 from ...sizes import check_memory, is_short, stretch_size
 from .compound import Buffer, release
+from .rtf_groups import CONTROL_WORD, without_tail
 from .rtf_payloads import PAYLOAD, lift, lifted
 
 #: Bytes of memory for each byte of RTF, with what is read from it.
@@ -29,6 +30,7 @@ _TOKEN = re.compile(
     rb"|(?P<apart>\*|(?:%s)(?![a-z\d]))|(?P<table>%s)|(?P<row>cell|row)(?![a-z])"
     rb"|(?P<word>%s)(?![a-z])(?P<number>-?\d{0,10}))" % (PAYLOAD, _APART, _TABLES, _LASTING)
 )
+_CONTROL_WORD = re.compile(CONTROL_WORD.encode())
 
 
 @dataclass
@@ -53,7 +55,7 @@ class _Edge(NamedTuple):
 def stretches(source: Buffer, limits: Limits) -> Iterator[str]:
     size = stretch_size(GROWTH, limits)
     if is_short(len(source), GROWTH, limits):
-        yield lifted(source, 0, len(source))
+        yield without_tail(lifted(source, 0, len(source)))
         return
     tables: dict[bytes, None] = {}
     start = _Edge(0, 0, [])
@@ -71,6 +73,7 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
     """Each follows a paragraph outside any table, and no item of an inner list follows it."""
     groups = [_Group(0, {})]
     at = skipped = done = 0
+    end = len(source)
     edge, is_in_row, most = None, False, limits.max_reader_memory // GROWTH
     while token := _TOKEN.search(source, at):
         group, at = groups[-1], token.end()
@@ -81,6 +84,9 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         elif token[0] == b"}" and len(groups) > 1:
             if groups.pop().is_table:
                 tables[lifted(source, group.start, at).encode("latin-1")] = None
+            if len(groups) == 1 and not _CONTROL_WORD.search(source, at):
+                end = at
+                break
         elif token["payload"]:
             stand_in, at = lift(source, token)
             skipped += min(at, len(source)) - token.start() - len(stand_in)
@@ -108,8 +114,8 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
             edge = (
                 _Edge(at, skipped, list(map(_opening, groups[1:]))) if is_free and is_due else None
             )
-    check_memory((at if token else len(source)) - skipped - done, GROWTH, limits)
-    yield _Edge(len(source), skipped, [])
+    check_memory((at if token else end) - skipped - done, GROWTH, limits)
+    yield _Edge(end, skipped, [])
 
 
 def _opening(group: _Group) -> bytes:

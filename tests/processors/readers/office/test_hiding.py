@@ -457,6 +457,7 @@ def rowed_in_text(name):
 CUT = {
     "low box": (lambda: boxed(20), "docx", WITHHELD),
     "high box": (lambda: boxed(60), "docx", SEEN),
+    "spaced out": (lambda: boxed(20, content=paragraph(f"A{' ' * 30}{SECRET}")), "docx", SEEN),
     "growing box": (lambda: boxed(20, "<a:spAutoFit/>"), "docx", SEEN),
     "long paragraph": (lambda: boxed(20, content=paragraph(SECRET * 9)), "docx", DOUBTED),
     "low frame": (lambda: framed('svg:height="20pt"><draw:text-box'), "odt", WITHHELD),
