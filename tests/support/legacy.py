@@ -71,7 +71,17 @@ def item(level):
     return pack("<HBHH", 0x260A, level, 0x460B, 7)
 
 
-def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), deleted="", note=()):
+def doc(
+    paragraphs,
+    shapes=(),
+    pictures=(),
+    padding=0,
+    header=(),
+    footer=(),
+    deleted="",
+    note=(),
+    is_endnote=False,
+):
     """Each paragraph is its text with its mark, then its properties.
 
     `\\b` anchors each shape, and `\\1` each of the `pictures`, which are shapes too. `\\2` is the
@@ -86,8 +96,9 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
     margins = [one for part in (header, footer) if part for one in (*part, ("\r", b""))]
     noted = "".join(words for words, _ in note)
     in_boxes = [(boxed[number], shapes[number - 1].looks) for number in boxed]
-    paragraphs = [*paragraphs, *note, *margins, *in_boxes, ("\r", b"")]
-    whole = f"{body}{noted}{head}{foot}{story}\r"
+    notes = [*margins, *note] if is_endnote else [*note, *margins]
+    paragraphs = [*paragraphs, *notes, *in_boxes, ("\r", b"")]
+    whole = "".join(words for words, _ in paragraphs)
     edges = list(accumulate((2 * len(words) for words, _ in paragraphs), initial=1024))
     text += whole.encode("utf-16-le")
     text += bytes(-len(text) % 512 + padding)
@@ -108,8 +119,8 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
     anchors = list(map(_anchor, range(1, 2**20), shapes))
     drawing = b"".join(shape.drawn(number) for number, shape in enumerate(shapes, 1))
     parts = {
-        0xAA: _plc([body.find("\2"), len(body)], b"\1\0") if note else b"",
-        0xB2: _plc([0, len(noted), len(noted)]),
+        0x20A if is_endnote else 0xAA: _plc([body.find("\2"), len(body)], b"\1\0") if note else b"",
+        0x212 if is_endnote else 0xB2: _plc([0, len(noted), len(noted)]),
         0xCA: _plc([0, *ends], pack("<2xi6x", -1) * len(ends)),
         0xFA: _plc([1024, edges[-1]], _plc([first % 2**16])),
         0x102: _plc([*edges[:-1:10], edges[-1]], _plc(pages)),
@@ -123,7 +134,8 @@ def doc(paragraphs, shapes=(), pictures=(), padding=0, header=(), footer=(), del
             b"".join(pack("<14xI4x", number) for number in [*boxed, 0]),
         ),
     }
-    pack_into("<8I", text, 0x4C, len(body), len(noted), len(head + foot), 0, 0, 0, len(story), 0)
+    below, last = (0, len(noted)) if is_endnote else (len(noted), 0)
+    pack_into("<8I", text, 0x4C, len(body), below, len(head + foot), 0, 0, last, len(story), 0)
     for at, part in parts.items():
         pack_into("<II", text, at, len(table), len(part))
         table += part

@@ -18,7 +18,7 @@ from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 
 from citestream.processors import readers
-from tests.support.legacy import Shape
+from tests.support.legacy import Shape, doc
 from tests.support.office import (
     NAMESPACES,
     open_document,
@@ -554,8 +554,10 @@ def test_an_endnote_follows_the_text_and_may_lie_under_a_shape(top, expected, tm
     hang(last, "label", (0, top, 130, 40))
     body = paragraph(run("Fee.") + '<w:r><w:endnoteReference w:id="1"/></w:r>') + last._p.xml
     data = word(body, endnotes=f'<w:endnote w:id="1">{paragraph(SECRET)}</w:endnote>')
-    shape = Shape(1, (0, top, 130, top + 40), words="Draft").rtf()
-    rich = rf"{{\rtf1 Fee.{{\footnote\ftnalt {SECRET}}}\par The end.{shape}\par}}".encode()
+    shape = Shape(1, (0, top, 130, top + 40), words="Draft")
+    rich = rf"{{\rtf1 Fee.{{\footnote\ftnalt {SECRET}}}\par The end.{shape.rtf()}\par}}".encode()
+    lines, note = [("Fee.\2\r", b""), ("The end.\b\r", b"")], [(f"{SECRET}\r", b"")]
+    assert outcome(doc(lines, [shape], note=note, is_endnote=True), "doc", tmp_path) == expected
     assert outcome(data, "docx", tmp_path) == outcome(rich, "rtf", tmp_path) == expected
 
 
