@@ -25,13 +25,15 @@ _FULL_WIDTH = "\u2e80"
 
 class Face(NamedTuple):
     letter: float
+    space: float
+    """One of several in a row, with which people push words about."""
     line: float
-    """Both in fractions of the type's size."""
+    """All in fractions of the type's size."""
     shared: float
     """How much of the space after a paragraph also serves as that before the next."""
 
 
-FACES = Face(0.42, 1.13, 1), Face(0.49, 1.2, 0.5), Face(0.6, 1.3, 0)
+FACES = Face(0.42, 0.25, 1.13, 1), Face(0.49, 0.28, 1.2, 0.5), Face(0.6, 0.6, 1.3, 0)
 
 
 class Paragraph(NamedTuple):
@@ -105,6 +107,13 @@ class Drawn(NamedTuple):
     """Where a sheet's cell is cut off. Its text is there for anyone who selects it."""
     is_fixed: bool = False
     """Whether the lines that do not fit in its box are shown nowhere."""
+    room: tuple[float, float] | None = None
+    """How far it reaches along its lines and across them, if they are turned."""
+
+    def on_its_side(self) -> "Drawn":
+        """With lines that run up or down."""
+        left, top, right, bottom = self.box
+        return self._replace(is_upright=False, room=(bottom - top, right - left))
 
 
 class Position(NamedTuple):
@@ -235,6 +244,11 @@ class Setting:
             else:
                 worded = (p for p in paragraphs(one.blocks) if p.text.strip())
                 self.spots += (spot._replace(key=p.key, size=p.size) for p in worded)
+                if one.is_fixed and one.room:
+                    # Programs differ on whether text turns with its box, so this is only a doubt.
+                    unturned, floor = Setting(self.face), one.room[1]
+                    unturned._set(one.blocks, 0, one.room[0], 0, spot._replace(floor=floor))
+                    self.cut |= dict.fromkeys(unturned.cut, False)
             if clip := one.clip:
                 self.spots[first:] = [
                     s._replace(box=overlap(s.box, clip)) for s in self.spots[first:]
@@ -302,7 +316,9 @@ class Setting:
 
     def _length(self, text: str, size: float) -> float:
         wide = 0 if text.isascii() else sum(letter >= _FULL_WIDTH for letter in text)
-        return size * (wide + self.face.letter * (len(text.rstrip()) - wide))
+        spaces = 2 * (text := text.rstrip()).count("  ")
+        letters = len(text) - wide - spaces
+        return size * (wide + self.face.letter * letters + self.face.space * spaces)
 
     def _at_stops(self, text: str, size: float, width: float) -> Iterator[tuple[float, float]]:
         """From where to where its words reach. After a single tab, they may be at either stop."""
@@ -421,7 +437,9 @@ def rotated(drawn: Drawn, degrees: float, box: Box) -> Drawn:
     whole, *covers = (
         turned(one, degrees, middle(box)) for one in (Cover(drawn.box), *drawn.covers)
     )
-    return drawn._replace(box=whole.box, covers=covers, is_upright=False)
+    left, top, right, bottom = drawn.box
+    room = (right - left, bottom - top) if drawn.is_upright else drawn.room
+    return drawn._replace(box=whole.box, covers=covers, is_upright=False, room=room)
 
 
 def paragraphs(blocks: Iterable[Block]) -> Iterator[Paragraph]:

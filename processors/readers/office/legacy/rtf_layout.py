@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ...common.colours import any_of, perhaps
-from ..hiding import Found, in_flow
+from ..hiding import Found, Hidden, in_flow
 from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row, paragraphs
 from . import rtf_shapes
 from .compound import Buffer, joined
@@ -57,19 +57,21 @@ class _Story:
 
     blocks: list[Block] = field(default_factory=list[Block])
     spans: list[range] = field(default_factory=list[range])
-    text: str = ""
+    pieces: list[str] = field(default_factory=list[str])
+    """Of its paragraph's text."""
     size: float = 0
     shapes: list[Anchored] = field(default_factory=list[Anchored])
     notes: list[Block] = field(default_factory=list[Block])
     cells: list[list[Block]] = field(default_factory=lambda: [[]])
     columns: list[Settings] = field(default_factory=lambda: [{}])
     """What is said of each cell of the row. The first has the row's own words too."""
+    is_endnote: bool = False
 
     def end_paragraph(self, own: Settings, is_in_cell: bool = False) -> None:
-        size = (self.size or own.get("fs", 24)) / 2 or 1
+        text, size = "".join(self.pieces), (self.size or own.get("fs", 24)) / 2 or 1
         paragraph = Paragraph(
             _Key(tuple(self.spans)),
-            "\t" * any(map(own.get, _SCATTERING)) + re.sub("[\b\f]", "", self.text),
+            "\t" * any(map(own.get, _SCATTERING)) + re.sub("[\b\f]", "", text),
             size,
             own.get("q", 0),
             own.get("li", 0) / TWIPS,
@@ -77,11 +79,11 @@ class _Story:
             own.get("sa", 0) / TWIPS,
             leading(size, int(own.get("sl", 0)), bool(own.get("slmult"))),
             shapes=self.shapes,
-            page_break=page_break(self.text, bool(own.get("pagebb"))),
+            page_break=page_break(text, bool(own.get("pagebb"))),
             notes=self.notes,
         )
         (self.cells[-1] if is_in_cell or own.get("intbl") else self.blocks).append(paragraph)
-        self.spans, self.text, self.size, self.shapes, self.notes = [], "", 0, [], []
+        self.spans, self.pieces, self.size, self.shapes, self.notes = [], [], 0, [], []
 
     def end_row(self) -> None:
         left, cells = self.columns[0].get("trleft", 0) / TWIPS, list[Cell]()
@@ -98,7 +100,7 @@ class _Story:
 
     def finished(self, own: Settings) -> list[Block]:
         """It need not end its last paragraph or row."""
-        if self.text.strip() or self.shapes:
+        if any(map(str.strip, self.pieces)) or self.shapes:
             self.end_paragraph(own)
         if self.cells[0]:
             self.end_row()
@@ -126,6 +128,7 @@ class Layout:
         self.found: Found = {}
         self._source, self._backdrop = source, ""
         self._margins, self._pages = list[Margin](), list[tuple[Page, Page]]()
+        self._endnotes: list[Block] = []
         self._paper, self._section = Settings(), Settings()
         if any(map(_HIDING.search, texts)):
             found = in_flow(self._body(texts))
@@ -140,13 +143,14 @@ class Layout:
             for span in (key.spans if isinstance(key, _Key) else ())
         )
 
-    def paper(self, stretch: int, offset: int) -> str:
-        """That which shapes give the text at an offset in the stretch that begins there."""
+    def hidden(self, stretch: int, offset: int) -> Hidden:
+        """Of the text at an offset in the stretch that begins there. Its paper has all shapes'."""
         last = bisect_right(self._spans, stretch + offset, key=lambda one: one[0])
         for _, stop, hidden in self._spans[last - 1 : last]:
             if stretch + offset < stop:
-                return any_of(hidden.paper, perhaps(hidden.backdrop), self._backdrop)
-        return self._backdrop
+                paper = any_of(hidden.paper, perhaps(hidden.backdrop), self._backdrop)
+                return Hidden(paper, veil=hidden.veil)
+        return Hidden(self._backdrop)
 
     def _body(self, texts: Sequence[str]) -> Iterator[Block]:
         groups, start, is_new = [_Group(body := _Story())], 0, True
@@ -160,7 +164,7 @@ class Layout:
                     yield from [self._page()] * is_new + body.blocks
                     body.blocks, is_new = [], token["word"] == "sect"
             start += len(text)
-        yield from [self._page()] * is_new + body.finished({})
+        yield from [self._page()] * is_new + body.finished({}) + self._endnotes
 
     def _page(self) -> Page:
         width, height, left, top, right, bottom, header, footer = (
@@ -201,7 +205,9 @@ class Layout:
 
         def close(group: _Group) -> None:
             blocks = group.story.finished(group.settings)
-            if word == "footnote":
+            if word == "footnote" and group.story.is_endnote:
+                self._endnotes += blocks
+            elif word == "footnote":
                 outer.notes += blocks
             elif word.startswith(("header", "footer")):
                 self._margins.append(Margin(blocks, word.startswith("footer")))
@@ -226,7 +232,7 @@ class Layout:
             one = drawn.placed()
             # Of two at one level, the later lies on top.
             story.shapes.append(one._replace(level=one.level + len(story.shapes) / 1e6).anchored())
-            story.text += "\b"
+            story.pieces.append("\b")
             self.is_doubted |= drawn.is_unplaced
             self.has_word_art |= has_word_art(one.shape)
             for shape, is_barred in shown(one.shape):
@@ -273,6 +279,8 @@ class Layout:
                 story.cells.append([])
             case "row":
                 story.end_row()
+            case "ftnalt":
+                story.is_endnote = True
             case "trowd":
                 story.columns = [{}]
             case "sectd":
@@ -289,7 +297,7 @@ class Layout:
             case _ if not own.get("i"):
                 is_a_letter = token[0].startswith("\\'") or (word == "u" and own.get("uc") == 0)
                 text = re.sub("[\r\n]", "", token["text"] or "x" * is_a_letter)
-                story.text += text or _CHARACTERS.get(word, "")
+                story.pieces.append(text or _CHARACTERS.get(word, ""))
                 story.size = max(story.size, own.get("fs", 24) * bool(text.strip()))
             case _:
                 pass
