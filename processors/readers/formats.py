@@ -82,7 +82,7 @@ DOCX = Reader(
             f"{_OFFICE}.wordprocessingml.document",
             "docx docm dotx dotm",
             f"{_OFFICE}.wordprocessingml.template application/vnd.ms-word.document.macroenabled.12",
-            member=r"word/(_rels/)?document\w*\.xml(\.rels)?",
+            member=r"word/(document\w*\.xml|_rels/[^/]+\.xml\.rels)",
         ),
     ),
     _deferred("office.docx.reader:read"),

@@ -184,6 +184,9 @@ def graphic(data: Element, part: Part, with_figures: bool = True) -> Iterator[It
             xml = linked.xml()
             for title in xml.iter(f"{C}title"):
                 yield Passage(" ".join(passage.text for passage in paragraphs(title)), "caption")
+            # A label that was typed over. One with a field only repeats its figure.
+            typed = (one for one in xml.iter(f"{C}dLbl") if one.find(f".//{A}fld") is None)
+            yield from (Passage(p.text, "caption") for label in typed for p in paragraphs(label))
             yield from _figures(xml) if with_figures else ()
             # Text boxes that were drawn on the chart.
             yield from (

@@ -1,9 +1,9 @@
 """The ZIP package of XML parts that Word, PowerPoint and Excel files share."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -39,6 +39,8 @@ class Part:
     archive: ZipFile
     uri: PackURI
     limits: Limits
+    members: Mapping[str, str] = field(compare=False)
+    """The archive's names, by their small letters: the names of parts ignore case."""
 
     @property
     def size(self) -> int:
@@ -51,17 +53,19 @@ class Part:
     @cached_property
     def links(self) -> dict[str, tuple[str, "Part"]]:
         """The kind and target of each relationship that leads to a part, by id."""
-        members = self.archive.NameToInfo
-        if self.uri.rels_uri.membername not in members:
+        if (listed := self._at(self.uri.rels_uri)) is None:
             return {}
         found: dict[str, tuple[str, Part]] = {}
-        for link in replace(self, uri=self.uri.rels_uri).xml().iterchildren("*"):
+        for link in listed.xml().iterchildren("*"):
             target = unquote(link.get("Target", "")).replace("\\", "/")
-            uri = PackURI.from_rel_ref(self.uri.baseURI, target)
-            if uri.membername in members:
+            if part := self._at(PackURI.from_rel_ref(self.uri.baseURI, target)):
                 kind = link.get("Type", "").rpartition("/")[2]
-                found[link.get("Id", "")] = kind, replace(self, uri=uri)
+                found[link.get("Id", "")] = kind, part
         return found
+
+    def _at(self, uri: PackURI) -> "Part | None":
+        name = self.members.get(uri.membername.lower())
+        return None if name is None else replace(self, uri=PackURI(f"/{name}"))
 
     def parts(self, kind: str) -> list["Part"]:
         return [part for its_kind, part in self.links.values() if its_kind == kind]
@@ -93,7 +97,8 @@ def main_part(job: Job) -> Generator[Part]:
     with ZipFile(job.path) as archive:
         # `zipfile` never yields more than a member declares, so the declared sizes can be trusted.
         check_size(sum(member.file_size for member in archive.infolist()), job)
-        if not (mains := Part(archive, PACKAGE_URI, job.limits).parts("officeDocument")):
+        members = {name.lower(): name for name in archive.namelist()}
+        if not (mains := Part(archive, PACKAGE_URI, job.limits, members).parts("officeDocument")):
             raise damaged(job.media_type, "its main part is missing")
         yield mains[0]
 

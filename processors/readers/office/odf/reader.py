@@ -21,7 +21,8 @@ from . import backdrops
 from .document import Document
 from .drawn import Canvas, mark, page_in
 from .flow import Flow
-from .spreadsheet import sheet_items
+from .footers import Footers
+from .spreadsheet import printed_margins, sheet_items
 from .styles import Styles, attribute
 
 #: Of type that is given none.
@@ -96,13 +97,14 @@ def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
 
 
 def _sheets(document: Document, flow: Flow, job: Job) -> Iterator[tuple[str, Item]]:
+    margins = printed_margins(document, flow.archive)
     for sheet, rest in document.sheets():
         name = f"sheet:{attribute(sheet, 'table:name')}"
         look = flow.styles.look("table", attribute(sheet, "table:style-name"))
         if look.get("table:display") == "false":
             yield name, HIDDEN_SHEET
         else:
-            items = sheet_items(chain([sheet], rest), flow, job)
+            items = sheet_items(chain([sheet], rest), flow, margins, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
 
 
@@ -112,6 +114,7 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         for master in document.shared.get_elements("//style:master-page")
     }
     canvas, flow = Canvas(flow.styles, flow.archive, _SLIDE_SIZE), replace(flow, has_shapes=True)
+    footers = Footers(document, flow.archive)
     for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         drawn = page.children
@@ -124,7 +127,8 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         for shape in sorted(drawn, key=lambda shape: not _is_title(shape)):
             pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
             items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
-        shown = [HIDDEN_SLIDE] if look.get("presentation:visibility") == "hidden" else items
+        is_hidden = look.get("presentation:visibility") == "hidden"
+        shown = [HIDDEN_SLIDE] if is_hidden else [*items, *footers.new_on(page, sheets[0], look)]
         yield from ((f"slide:{number}", item) for item in shown)
 
 

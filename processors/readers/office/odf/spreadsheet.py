@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
 from heapq import merge
 from itertools import chain
 from zipfile import ZipFile
 
 from odfdo import Element
 
-from .....schemas.config import Limits
 from .....schemas.evidence import BlockKind
 from ...common.colours import WHITE
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Passage, Unread, is_flow
@@ -33,12 +31,13 @@ _FIELDS = dict.fromkeys(("page-number", "page-count"), PAGE_NUMBER) | dict.fromk
 )
 
 
-def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tuple[int, Item]]:
+def sheet_items(
+    parts: Iterable[Element], flow: Flow, margins: dict[str, list[Item]], job: Job
+) -> Iterator[tuple[int, Item]]:
     """`parts` are the stretches of one sheet."""
     columns: list[tuple[range, Element]] = []
     # Shapes are read once all that may lie on them are known.
     others: list[tuple[int, Item | Element]] = []
-    margins = _margins(flow.archive, job.limits)  # pyright: ignore[reportArgumentType]
     printed: list[Item] = []
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
@@ -85,10 +84,8 @@ def sheet_items(parts: Iterable[Element], flow: Flow, job: Job) -> Iterator[tupl
     return chain(items, ((1, item) for item in dict.fromkeys(printed)))
 
 
-@lru_cache(maxsize=1)
-def _margins(archive: ZipFile, limits: Limits) -> dict[str, list[Item]]:
+def printed_margins(document: Document, archive: ZipFile) -> dict[str, list[Item]]:
     """The printed headers and footers, by the style of the sheets that have them."""
-    document = Document(archive, limits)
     flow = Flow(Styles([document.shared]), archive, WHITE, {}, set())
     pages = {
         attribute(page, "style:name"): list(_printed_on(page, flow))

@@ -2,7 +2,7 @@ import pytest
 
 from citestream.schemas.config import Limits
 from citestream.schemas.errors import CitestreamError
-from tests.support.office import open_document
+from tests.support.office import open_document, rewritten
 from tests.support.reading import outline, read_bytes, tables, texts
 
 
@@ -126,3 +126,23 @@ def test_slides_keep_their_numbers_past_a_hidden_one():
         ("slide:2", "heading", "Plan"),
         ("slide:2", "paragraph", "Hire"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("shows", "footers"), [("true", ["Draft", "Internal"]), ("false", ["Draft"])]
+)
+def test_a_masters_text_and_the_footer_are_read_once(shows, footers):
+    def frame(content, kind=""):
+        box = f"<draw:text-box><text:p>{content}</text:p></draw:text-box>"
+        return f'<draw:frame presentation:class="{kind}">{box}</draw:frame>'
+
+    shapes = (
+        frame("Draft") + frame("Click here", "title") + frame("<presentation:footer/>", "footer")
+    )
+    master = f'<style:master-page style:name="M">{shapes}</style:master-page>'
+    named = 'draw:style-name="S" draw:master-page-name="M" presentation:use-footer-name="F"'
+    body = '<presentation:footer-decl presentation:name="F">Internal</presentation:footer-decl>'
+    look = style("S", "drawing-page", f'presentation:display-footer="{shows}"')
+    data = open_document("presentation", body + f"<draw:page {named}/>" * 2, look)
+    data = rewritten(data, b"</office:master-styles>", f"{master}</office:master-styles>".encode())
+    assert texts(read_bytes(data, "a.odp")) == footers

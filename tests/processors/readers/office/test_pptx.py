@@ -56,8 +56,9 @@ def test_tables_and_charts_are_rows(deck):
     data = CategoryChartData(number_format="0%")
     data.categories = ["Q1", "Q2"]
     data.add_series("Share", [0.25, 0.4])
-    shapes.add_chart(XL_CHART_TYPE.LINE, *PLACE, data)
-    assert texts(read(deck)) == ["Both", "a | b", "| Share", "Q1 | 25%", "Q2 | 40%"]
+    chart = shapes.add_chart(XL_CHART_TYPE.LINE, *PLACE, data).chart
+    chart.series[0].points[1].data_label.text_frame.text = "Forecast"
+    assert texts(read(deck)) == ["Both", "a | b", "Forecast", "| Share", "Q1 | 25%", "Q2 | 40%"]
 
 
 def test_what_an_audience_does_not_see_is_noted(deck):

@@ -236,3 +236,9 @@ def test_a_charts_title_is_no_tables_parent():
             page.write_row("A5", ["Item", "Price"])
 
     assert [block.parent for block in read(fill).blocks] == [None] * 3
+
+
+def test_the_names_of_parts_ignore_case():
+    data = workbook(lambda book, sheet: sheet.write(0, 0, "Rent"))
+    renamed = rewritten(data, b"sharedStrings.xml", b"SharedStrings.xml")
+    assert texts(read_bytes(renamed, "a.xlsx")) == ["Rent"]
