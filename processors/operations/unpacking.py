@@ -1,5 +1,6 @@
 """The bytes that a file holds in compressed form, as an Office file, a ZIP or a PDF does."""
 
+import gzip
 import io
 import re
 import zipfile
@@ -39,3 +40,6 @@ def _packed_in(content: bytes, most: int) -> Iterator[bytes]:
     for found in _GZIP_OR_PDF_STREAM.finditer(content):
         with suppress(zlib.error):
             yield zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(found[1] or found[2], most)
+    # That was only the first member of a gzip file, though as much of it as is not damaged.
+    with suppress(Exception), gzip.GzipFile(fileobj=io.BytesIO(content)) as members:
+        yield from filter(None, [members.read(most)])

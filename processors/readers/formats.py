@@ -55,10 +55,8 @@ _OFFICE = "application/vnd.openxmlformats-officedocument"
 _SOUND_IN_MATROSKA = rb"\x1a\x45\xdf\xa3(?!.*\x86.V_)(?>.*?\x86.A_).*\x1f\x43\xb6\x75"
 _WEB_PAGE = rb"(?i)(\xef\xbb\xbf)?\s*(<\?xml[^>]*>\s*)?<(!doctype html|(html|table)[\s>])"
 _MAIL_HEADERS = rb"(?:[\w-]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+)*?"
-#: A header that only a mail program writes. A typed memo has `From:` and `To:` too.
-_MAIL = rb"(?i)%b(?:Received: (?:from|by) |Message-ID: <)|(?=%bFrom: )%bMIME-Version: " % (
-    (_MAIL_HEADERS,) * 3
-)
+#: A sender's address, and a header that only a mail program writes. A typed memo has `From:` too.
+_MAIL = rb"(?=%bFrom: [^\n]*@)%b(?i:Message-ID: <|MIME-Version: 1)" % (_MAIL_HEADERS, _MAIL_HEADERS)
 _text = partial(Format, is_text=True)
 
 PDF = Reader(

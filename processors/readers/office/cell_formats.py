@@ -94,7 +94,9 @@ def _digits(tokens: list[str]) -> Formatter:
     grouped = re.sub(r"(?<=#)\\?[ \xa0](?=#)", ",", mask)
     whole, _, fraction = grouped.partition(".")
     if not set(whole + fraction) <= _DIGITS | {","}:
-        return partial(_template, tokens=tokens)
+        # Marks of one's own beside a decimal point would read as another number.
+        is_plain = "." not in tokens or any(map(str.isalpha, mask))
+        return partial(_template, tokens=tokens) if is_plain else _general
     width, least = whole.count("0"), fraction.count("0")
     step = Decimal(1).scaleb(-sum(map(fraction.count, _DIGITS)))
     style = ",f" if "," in whole else "f"

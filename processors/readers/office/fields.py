@@ -7,8 +7,9 @@ from ..common.symbol_fonts import as_shown
 #: Word draws these from their instructions, and stores no result.
 WORDED = "EQ|MACROBUTTON|GOTOBUTTON"
 _DRAWN = re.compile(rf"\s*(SYMBOL|{WORDED})\s+(.*)", re.IGNORECASE | re.DOTALL)
-_SYMBOL = re.compile(r'(?:0x([\da-f]{1,4})|(\d{1,5}))\b(?:.*?\\f\s*"([^"]*)")?', re.IGNORECASE)
+_SYMBOL = re.compile(r'(?:0x([\da-f]{1,4})|(\d{1,5}))\b(?:.*?\\f\s*("[^"]*|\w+))?', re.IGNORECASE)
 _FORMAT = re.compile(r'\\\*\s*(?:"[^"]*"|\w+)')
+_WINDOWS_ONLY = range(128, 160)
 #: A reading above its word, a fraction, and a letter in a ring.
 _RUBY = re.compile(r"\\o\s*\\a\w\(\\s\\up ?\d+\([^()]*\)[,;](.*)\)")
 _FRACTION = re.compile(r"\\f\((\w+)[,;]\s*(\w+)\)", re.IGNORECASE)
@@ -19,9 +20,8 @@ def drawn_from(instruction: str) -> str:
     """What a field shows that has no result. An equation that is not simple stays as typed."""
     if not (found := _DRAWN.match(instruction)):
         return ""
-    name, rest = found[1].upper(), found[2].strip()
+    name, rest = found[1].upper(), _FORMAT.sub("", found[2]).strip()
     if name == "EQ":
-        rest = _FORMAT.sub("", rest).strip()
         if word := _RUBY.fullmatch(rest) or _RINGED.fullmatch(rest):
             return word[1]
         return f"{parts[1]}/{parts[2]}" if (parts := _FRACTION.fullmatch(rest)) else rest
@@ -31,42 +31,46 @@ def drawn_from(instruction: str) -> str:
         return ""
     code = int(symbol[1], 16) if symbol[1] else int(symbol[2])
     letter = chr(code).encode(errors="replace").decode()
-    return as_shown(letter, symbol[3] or "")
+    if code in _WINDOWS_ONLY:
+        letter = bytes([code]).decode("cp1252", "replace")
+    return as_shown(letter, (symbol[3] or "").strip('"'))
 
 
 class Fields:
     """Follows them as they open and close inside each other."""
 
     def __init__(self) -> None:
-        self._open: list[list[str] | None] = []
-        """Each one's instruction so far, until its result begins."""
-        self._instructing = 0
+        self._open: list[bool] = []
+        """For each, whether its result has yet to begin."""
+        self._instructions: list[list[str]] = []
+        """Those of such fields, so far."""
 
     @property
     def in_instruction(self) -> bool:
-        return self._instructing > 0
+        return bool(self._instructions)
 
     @property
     def in_outer_instruction(self) -> bool:
         """Whether the innermost field is part of another's."""
-        return self._instructing > bool(self._open and self._open[-1] is not None)
+        return len(self._instructions) > any(self._open[-1:])
 
     def begin(self) -> None:
-        self._open.append([])
-        self._instructing += 1
+        self._open.append(True)
+        self._instructions.append([])
 
     def instruct(self, text: str) -> None:
-        if self._open and (instruction := self._open[-1]) is not None:
-            instruction.append(text)
+        """The result of a field within an instruction is part of that."""
+        if self._instructions:
+            self._instructions[-1].append(text)
 
     def separate(self) -> None:
         if self._open:
             self.end()
-            self._open.append(None)
+            self._open.append(False)
 
     def end(self) -> str:
         """Gives what it shows for lack of a result."""
-        if not self._open or (instruction := self._open.pop()) is None:
+        if not (self._open and self._open.pop()):
             return ""
-        self._instructing -= 1
-        return "" if self.in_instruction else drawn_from("".join(instruction))
+        instruction = "".join(self._instructions.pop())
+        return "" if self.in_instruction else drawn_from(instruction)

@@ -4,9 +4,9 @@ import asyncio
 import hashlib
 import os
 import tempfile
+import threading
 from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -40,10 +40,15 @@ class Backend:
     def __init__(self, fs: Any, root: str) -> None:
         self.fs = fs
         self.root = root.rstrip("/")
+        self._copies: Copies | None = None
+        self._making = threading.Lock()
 
-    @cached_property
-    def _copies(self) -> Copies:
-        return Copies()
+    def _local_folder(self) -> Path:
+        """Made again if a cleaner of temporary files has removed it."""
+        with self._making:
+            if not (self._copies and self._copies.folder.is_dir()):
+                self._copies = Copies()
+            return self._copies.folder
 
     def full(self, path: str) -> str:
         return f"{self.root}/{path}"
@@ -56,7 +61,7 @@ class Backend:
 
     def prepare(self) -> None:
         """Make the store, where that is ours to do. A bucket is its owner's to make."""
-        _ = self._copies  # A worker that starts clears up after one that was killed.
+        self._local_folder()  # A worker that starts clears up after one that was killed.
 
     def require(self) -> None:
         """A blob is missing only if the store is there."""
@@ -96,7 +101,9 @@ class Backend:
     @contextmanager
     def places(self, paths: Iterable[str]) -> Generator[dict[str, Path]]:
         """For each blob, the local file that holds it once it is fetched."""
-        with tempfile.TemporaryDirectory(dir=self._copies.folder, ignore_cleanup_errors=True) as at:
+        with tempfile.TemporaryDirectory(
+            dir=self._local_folder(), ignore_cleanup_errors=True
+        ) as at:
             yield {path: Path(at, str(number)) for number, path in enumerate(paths)}
 
     def fetch(self, path: str, place: Path) -> None:
@@ -104,13 +111,13 @@ class Backend:
 
     def scratch(self, folder: str) -> Path:
         """A new local file, for a blob that will go into `folder`. The caller deletes it."""
-        descriptor, path = tempfile.mkstemp(dir=self._copies.folder)
+        descriptor, path = tempfile.mkstemp(dir=self._local_folder())
         os.close(descriptor)
         return Path(path)
 
     def spills(self, folder: str) -> Path:
         """In the same way, a folder for several."""
-        return Path(tempfile.mkdtemp(dir=self._copies.folder))
+        return Path(tempfile.mkdtemp(dir=self._local_folder()))
 
     async def read_small(self, path: str) -> bytes | None:
         """The bytes, where a blob is so near and small that asking for them costs nothing."""

@@ -26,6 +26,7 @@ PACKINGS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "windows": lambda text: text.encode("cp1252"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "joined gzip": lambda text: gzip.compress(b"first") + gzip.compress(text.encode()),
     "workbook": lambda text: zipped(text.replace("&", "&amp;")),
     "nested": lambda text: gzip.compress(zipped(zipped(text))),
     "pdf": lambda text: b"<<>>stream\r\n%b\nendstream" % zlib.compress(text.encode()),

@@ -199,8 +199,9 @@ class _Document:
                 look = style | self.styles.get(own.get("rStyle", ""), {}) | own
             elif tag == f"{W}fldChar":
                 text += field_mark(child, self.fields)
-            elif tag == f"{W}instrText":
-                self.fields.instruct((child.text or "") * (not is_on(look, "vanish")))
+            elif tag == f"{W}instrText" or (tag == _TEXT and self.fields.in_outer_instruction):
+                if not leaves_out(unseen(run, look, self.styles, self.backdrops, _SEEN)):
+                    self.fields.instruct(child.text or "")
             elif self.fields.in_outer_instruction:
                 # An instruction's own words are not `w:t`, so only a nested field's result needs
                 # hiding, and a field that is never closed cannot swallow the rest of the document.

@@ -5,7 +5,7 @@ No library at hand keeps their clauses' numbers, their nested tables or the plac
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, pairwise, takewhile
 from typing import IO, NamedTuple
 
@@ -182,7 +182,8 @@ class _Document:
     def _run(self, run: Run, paragraph: Paragraph, ground: _Ground, after: list[Item]) -> str:
         """Its text. What hangs on it is added to `after`."""
         look = over(paragraph.properties, run.properties)
-        text = results(run.text, look, ground.fields)
+        hiding = partial(unseen, look, ground.shade, ground.paper, ground.floating)
+        text = results(run.text, look, ground.fields, lambda: not leaves_out(hiding(_SEEN)))
         if look.get(DELETED) in ON:
             return ""
         text += form_value(self._looks, look) if "\1" in run.text else ""
@@ -203,8 +204,7 @@ class _Document:
         if not (text := shown(text, look, self._looks.fonts)).strip():
             return text
         hidden = self._layers.found.get(paragraph.span.start, _SEEN)
-        blended = unseen(look, ground.shade, ground.paper, ground.floating, hidden)
-        for why in filter(None, [blended, concealment("", hidden.paper)]):
+        for why in filter(None, [hiding(hidden), concealment("", hidden.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
                 return ""

@@ -1,6 +1,7 @@
 """The characters of a run in a Word 97-2003 file, and whether a reader can see them."""
 
 import re
+from collections.abc import Callable
 
 from ...common.colours import any_of, concealment, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
@@ -31,7 +32,7 @@ _FIELD_MARK = re.compile("([\x13-\x15])")
 _CONTROLS = dict.fromkeys([*range(9), 13, *range(15, 32)]) | {11: "\n", 12: "\n", 14: "\n", 30: "-"}
 
 
-def results(text: str, look: Properties, fields: Fields) -> str:
+def results(text: str, look: Properties, fields: Fields, is_seen: Callable[[], bool]) -> str:
     """A run's text without the instructions of fields."""
     kept: list[str] = []
     for part in _FIELD_MARK.split(text):
@@ -43,7 +44,7 @@ def results(text: str, look: Properties, fields: Fields) -> str:
             kept.append(fields.end())
         elif not fields.in_instruction:
             kept.append(part)
-        elif look.get(DELETED) not in ON and look.get(VANISH) not in ON:
+        elif look.get(DELETED) not in ON and is_seen():
             fields.instruct(part)
     return "".join(kept)
 

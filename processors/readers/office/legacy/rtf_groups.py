@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 #: Bytes after the last group that hold none of these are only what the disk or a database left.
-CONTROL_WORD = r"\\[a-z]{3}"
+MORE_TEXT = r"\\[a-z]{3}|\}\s*\Z"
 
 _BRACE = re.compile(r"\\[\\{}]|[{}]")
 #: Old versions of OpenOffice write `\*` before a run's style, where it begins no group.
@@ -30,7 +30,7 @@ def group_end(rtf: str, at: int) -> int:
 
 def without_tail(rtf: str) -> str:
     end = group_end(rtf, rtf.find("{") + 1) + 1
-    return rtf if re.compile(CONTROL_WORD).search(rtf, end) else rtf[:end]
+    return rtf if re.compile(MORE_TEXT).search(rtf, end) else rtf[:end]
 
 
 def without_stray_stars(rtf: str) -> str:

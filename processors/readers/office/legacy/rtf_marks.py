@@ -45,6 +45,7 @@ _CODE_STYLE = re.compile(r"(?i:html preformatted|source code|preformatted text)"
 _STYLESHEET = re.compile(r"\\stylesheet(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+")
 _FIELD = r"\{\\field(?:\\fld[a-z]+|\s)*+\{\\\*\\fldinst(?=(?:[\s{}]|\\[a-z]++-?\d*+)*+(?i:%s)\b)"
 _CONTROLS = re.compile(r"\\(\\)|\\[a-z]+-?\d* ?|[{}\r\n]")
+_BREAK = re.compile(r"(?<!\\)\\par(?![a-z])")
 _REMOVED = re.compile(r"(?<!\\)\\i1?(?![a-z\d])")
 #: A character, in any of its three spellings, or a control word.
 _TOKEN = re.compile(
@@ -66,12 +67,16 @@ def with_instructions(rtf: str) -> str:
 
 
 def _fields_replaced(rtf: str, names: str, change: Callable[[str], str]) -> str:
-    """`change` is given each one's instruction."""
+    """`change` is given the instruction of each that has no result."""
     kept, done, start = list[str](), 0, re.compile(_FIELD % names)
     while field := start.search(rtf, done):
         end = group_end(rtf, field.end())
-        kept += rtf[done : field.start()], change(rtf[field.end() : end])
-        done = group_end(rtf, end + 1) + 1
+        after, instruction = group_end(rtf, end + 1) + 1, _BREAK.sub(" ", rtf[field.end() : end])
+        if _CONTROLS.sub("", rtf[end:after].replace("\\*", "")).strip():
+            kept.append(rtf[done:after])
+        else:
+            kept += rtf[done : field.start()], change(instruction)
+        done = after
     return "".join([*kept, rtf[done:]])
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .....schemas.config import Limits
 from ...sizes import check_memory, is_short, stretch_size
 from .compound import Buffer, release
-from .rtf_groups import CONTROL_WORD, without_tail
+from .rtf_groups import MORE_TEXT, without_tail
 from .rtf_payloads import PAYLOAD, lift, lifted
 
 #: Bytes of memory for each byte of RTF, with what is read from it.
@@ -30,7 +30,7 @@ _TOKEN = re.compile(
     rb"|(?P<apart>\*|(?:%s)(?![a-z\d]))|(?P<table>%s)|(?P<row>cell|row)(?![a-z])"
     rb"|(?P<word>%s)(?![a-z])(?P<number>-?\d{0,10}))" % (PAYLOAD, _APART, _TABLES, _LASTING)
 )
-_CONTROL_WORD = re.compile(CONTROL_WORD.encode())
+_MORE_TEXT = re.compile(MORE_TEXT.encode())
 
 
 @dataclass
@@ -84,7 +84,7 @@ def _edges(source: Buffer, size: int, tables: dict[bytes, None], limits: Limits)
         elif token[0] == b"}" and len(groups) > 1:
             if groups.pop().is_table:
                 tables[lifted(source, group.start, at).encode("latin-1")] = None
-            if len(groups) == 1 and not _CONTROL_WORD.search(source, at):
+            if len(groups) == 1 and not _MORE_TEXT.search(source, at):
                 end = at
                 break
         elif token["payload"]:

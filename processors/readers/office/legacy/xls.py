@@ -18,7 +18,9 @@ from ...common.items import (
     PICTURE,
     Item,
     Passage,
+    Unread,
     collect,
+    text_of,
 )
 from ...common.rows import GridCell, Row
 from ...common.sheets import Area, kept, merged, tables, with_stale_note
@@ -78,7 +80,11 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
             items = _items(book, sheet, looks, shapes, has_filter and is_filtering, job)
-            yield from ((f"{name}!{row}", item) for row, item in items)
+            is_guessed = False
+            for row, item in items:
+                is_guessed |= book.codepage is None and not text_of(item).isascii()
+                yield f"{name}!{row}", item
+            yield from [(name, Unread("encoding_unknown"))] * is_guessed
             yield from ((f"{name}!1", item) for item in dict.fromkeys(beside.margins))
             drawn = (one for shape in shapes for one, _ in shown_in(shape))
             pictures = [PICTURE for one in drawn if one.picture_number or one.is_word_art]

@@ -114,7 +114,7 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
         for master in document.shared.get_elements("//style:master-page")
     }
     canvas, flow = Canvas(flow.styles, flow.archive, _SLIDE_SIZE), replace(flow, has_shapes=True)
-    footers = Footers(document, flow.archive)
+    footers = Footers(document, flow.archive, _SLIDE_SIZE)
     for number, page in enumerate(document.elements("draw:page"), 1):
         look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
         drawn = page.children
@@ -128,7 +128,8 @@ def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
             pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
             items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
         is_hidden = look.get("presentation:visibility") == "hidden"
-        shown = [HIDDEN_SLIDE] if is_hidden else [*items, *footers.new_on(page, sheets[0], look)]
+        repeated = footers.new_on(page, sheets[0], look, perhaps(backdrop.paper))
+        shown = [HIDDEN_SLIDE] if is_hidden else [*items, *repeated]
         yield from ((f"slide:{number}", item) for item in shown)
 
 

@@ -18,6 +18,11 @@ _CODE_PAGES = (b"\x03\0\xfd\x3f", b"\x03\0\xde\x3f")
 _CHARSETS = {932: "shift_jis", 936: "gbk", 949: "euc-kr", 950: "big5"} | {
     number: f"windows-{number}" for number in (874, *range(1250, 1259))
 }
+#: The code pages in which mail is sent, each with the one that Windows stores such text in.
+_STORED_IN = {28591: 1252, 28605: 1252, 28592: 1250, 28597: 1253, 28599: 1254, 54936: 936} | {
+    **dict.fromkeys((20866, 21866, 28595), 1251),
+    **dict.fromkeys((50220, 50221, 50222, 51932), 932),
+}
 
 
 def in_unicode(storage: Storage, charset: str | None = None) -> Storage:
@@ -42,4 +47,4 @@ def _charset(properties: bytes) -> str | None:
     """A tag is followed by four bytes of flags, and then by its value."""
     places = (at for tag in _CODE_PAGES if (at := properties.find(tag)) >= 0)
     numbers = (int.from_bytes(properties[at + 8 : at + 12], "little") for at in places)
-    return next(filter(None, map(_CHARSETS.get, numbers)), None)
+    return next(filter(None, (_CHARSETS.get(_STORED_IN.get(n, n)) for n in numbers)), None)

@@ -15,6 +15,9 @@ SHOWN = {
     r"EQ \r(3,x)": r"\r(3,x)",
     r'SYMBOL 109 \f "Symbol" \s 12': "μ",
     "MACROBUTTON NoMacro [Your name]": "[Your name]",
+    r"MACROBUTTON Place \* MERGEFORMAT (1.2)": "(1.2)",
+    r"SYMBOL 163 \f Symbol": "≤",
+    r'SYMBOL 128 \f "Arial"': "€",
     'XE "Equity"': "",
 }
 
@@ -48,6 +51,23 @@ def test_deleted_and_hidden_words_of_an_instruction_are_left_out():
     rich = r"{\rtf1{\field{\*\fldinst MACROBUTTON No Pay {\v secret }now}{\fldrslt}}\par}"
     assert texts(read_bytes(doc([(typed, b"")], deleted="secret "), "a.doc")) == ["Pay now"]
     assert texts(read_bytes(rich, "a.rtf")) == ["Pay now"]
+
+
+def test_a_button_shows_the_result_of_a_field_inside_it():
+    typed = "See \x13GOTOBUTTON Z1 \x13REF Z1\x14(1.2)\x15\x15\r"
+    assert texts(read_bytes(doc([(typed, b"")]), "a.doc")) == ["See (1.2)"]
+
+
+def test_a_stored_result_is_kept():
+    rich = r"{\rtf1{\field{\*\fldinst MACROBUTTON No}{\fldrslt Shown}}\par}"
+    assert texts(read_bytes(rich, "a.rtf")) == ["Shown"]
+
+
+def test_white_words_of_an_instruction_are_left_out():
+    begin, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "end"))
+    words = "<w:r><w:instrText>MACROBUTTON No Pay</w:instrText></w:r>"
+    white = '<w:r><w:rPr><w:color w:val="FFFFFF"/></w:rPr><w:instrText> later</w:instrText></w:r>'
+    assert texts(read_word(paragraph(begin + words + white + end))) == ["Pay"]
 
 
 def test_a_field_inside_another_ones_instruction_shows_nothing():

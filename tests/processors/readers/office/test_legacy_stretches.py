@@ -66,7 +66,9 @@ DOC = [
 
 
 @pytest.mark.parametrize("limits", [SMALL, Limits()], ids=["in stretches", "whole"])
-@pytest.mark.parametrize(("tail", "more"), [("\0q8{$DM", []), (r"\pard More\par}", ["More"])])
+@pytest.mark.parametrize(
+    ("tail", "more"), [("\0q8{$DM", []), (r"\pard More\par}", ["More"]), ("More}", ["More"])]
+)
 def test_stray_bytes_after_the_end_of_an_rtf_file_are_no_text(limits, tail, more):
     decoded = read_bytes(HEAD + RTF[0] * 200 + "}" + tail, "a.rtf", limits=limits)
     assert texts(decoded) == [SENTENCE] * 200 + more

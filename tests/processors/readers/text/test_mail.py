@@ -168,7 +168,7 @@ def test_an_attached_mail_that_is_encoded_is_read(encode):
 
 def test_a_mail_with_no_ending_is_known_by_its_headers_and_a_memo_is_not():
     assert texts(read_bytes(bytes(mail(cte="base64")), "1041"))[-1] == "Pay €30."
-    memo = "From: Ann\nTo: Bob\nReceived: 3 May\n\nPay €30."
+    memo = "From: ann@example.com\nReceived: from Acme on 3 May\n\nPay €30."
     assert read_bytes(memo, "memo").media_type == "text/plain"
 
 
