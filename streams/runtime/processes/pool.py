@@ -6,6 +6,7 @@ import pickle
 import sys
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,8 @@ _MEASURE_EVERY = 0.1
 _LONG_WAIT = 0.25
 #: A batch of brief calls that takes longer is given up, so that one call holds up no other.
 _LONGEST_BATCH = 3.0
+#: A call whose answer shows that a process has started.
+_NOTHING = pickle.dumps((int, (), {}))
 
 
 class Pool:
@@ -50,6 +53,8 @@ class Pool:
         self._stderr = None if debug else DEVNULL
         self._slots = Slots(size, spare=1, spare_after=spare_after)
         self._idle: list[Process] = []
+        self._waiting = deque[asyncio.Future[Process]]()
+        self._starting = set[asyncio.Task[None]]()
         self._limits = WeakKeyDictionary[Process, float]()
         self._measured = WeakKeyDictionary[Process, float]()
         self._last_long_wait = -math.inf
@@ -65,6 +70,10 @@ class Pool:
             self._idle.append(await self._spawn())
 
     async def close(self) -> None:
+        for starting in self._starting:
+            starting.cancel()
+        await asyncio.gather(*self._starting, return_exceptions=True)
+        self._starting.clear()
         while self._idle:
             process = self._idle.pop()
             _kill(process)
@@ -93,9 +102,7 @@ class Pool:
         async with self._slots.hold():
             if (now := time.monotonic()) > asked + _LONG_WAIT:
                 self._last_long_wait = now
-            self._idle = [process for process in self._idle if process.returncode is None]
-            # The last one used has its models loaded.
-            process = self._idle.pop() if self._idle else await self._spawn()
+            process = await self._first_free()
             limit = timeout if process in self._measured else timeout + start
             try:
                 answer = await self._exchange(process, message, limit)
@@ -108,13 +115,61 @@ class Pool:
             raise error
         return result
 
+    async def _first_free(self) -> Process:
+        """On a busy machine, another call often ends long before a new process has started."""
+        self._idle = [process for process in self._idle if process.returncode is None]
+        if self._idle:
+            return self._idle.pop()  # The last one used has its models loaded.
+        self._waiting.append(turn := asyncio.get_running_loop().create_future())
+        if len(self._starting) < len(self._waiting):
+            self._starting.add(asyncio.create_task(self._start()))
+        try:
+            return await turn
+        except asyncio.CancelledError:
+            if turn in self._waiting:
+                self._waiting.remove(turn)
+            elif not (turn.cancelled() or turn.exception()):
+                self._offer(turn.result())
+            raise
+
+    async def _start(self) -> None:
+        """There is one of these for each call that waits, so none depends on another's end."""
+        process = None
+        try:
+            await self._exchange(process := await self._spawn(), _NOTHING, self._timeout)
+        except BaseException as error:
+            if process:
+                _kill(process)
+            if not isinstance(error, Exception):
+                raise
+            if turn := self._next_turn():
+                turn.set_exception(error)
+        else:
+            self._offer(process)
+        finally:
+            self._starting.discard(asyncio.current_task())
+
+    def _next_turn(self) -> asyncio.Future[Process] | None:
+        while self._waiting:
+            if not (turn := self._waiting.popleft()).cancelled():
+                return turn
+        return None
+
+    def _offer(self, process: Process) -> None:
+        if turn := self._next_turn():
+            turn.set_result(process)
+            return
+        self._idle.insert(len(self._idle) if process in self._measured else 0, process)
+        if len(self._idle) > self._size:
+            _kill(self._idle.pop(0))
+
     async def _put_back(self, process: Process) -> None:
         """A process that has grown is replaced: libraries seldom give memory back."""
-        if len(self._idle) < self._size and not self._has_grown(process):
-            self._idle.append(process)
-        else:
+        if self._has_grown(process):
             _kill(process)
             await process.wait()
+        else:
+            self._offer(process)
 
     def _has_grown(self, process: Process) -> bool:
         """Measuring takes as long as a small call does, so it is not done after each."""

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import sys
 import time
 from functools import partial
 
@@ -75,3 +76,21 @@ async def test_a_brief_call_that_hangs_holds_up_no_other():
     finally:
         hung.cancel()
         await pool.close()
+
+
+async def test_a_call_takes_the_process_that_is_free_first():
+    pool, pid = Pools.of(Settings(processes=2)).slow, partial(os.getpid)
+    try:
+        warm = await pool.run(pid)
+        pool._command = [sys.executable, "-c", "import time; time.sleep(3600)"]
+        assert await asyncio.gather(pool.run(pid), pool.run(pid)) == [warm, warm]
+    finally:
+        await pool.close()
+
+
+async def test_a_process_that_cannot_start_fails_the_call():
+    pool = Pools.of(Settings()).slow
+    pool._command = [sys.executable, "-c", "pass"]
+    with pytest.raises(CitestreamError) as raised:
+        await pool.run(partial(os.getpid))
+    assert raised.value.code == "process_died"
