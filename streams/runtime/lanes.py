@@ -5,10 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from faust import StreamT
-from faust.types import Message
 
 from ...schemas.errors import CitestreamError, as_known
 from ..settings import Settings
@@ -16,7 +15,7 @@ from ..topics import AnyTopic
 from .backlog import Backlog, Place, share_of
 from .deliveries import Delivery
 from .kafka.admin import group
-from .kafka.faust_app import LaneApp
+from .kafka.faust_app import LaneApp, messages_in
 from .kafka.transactions import check_none_left_open
 from .retry import Waits
 from .runner import on_progress
@@ -97,8 +96,7 @@ class Lane:
     async def _consume(self, stream: StreamT[bytes]) -> None:
         """The Faust agent. A record is acknowledged when it is finished, not when it is taken."""
         backlog, generation = None, None
-        async for event in cast(Any, stream).noack().events():
-            message: Message = event.message
+        async for message in messages_in(stream):
             if message.value is None:
                 self.app.ledger.finish(message.partition, message.offset)
                 continue

@@ -11,7 +11,7 @@ one. It needs no seeking or pausing: after a rebalance, aiokafka starts again fr
 import asyncio
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from typing import Any, cast
 
@@ -158,6 +158,21 @@ class LedgerConsumer(driver.Consumer):
 
     async def verify_all_partitions_active(self) -> None:
         """Lanes check their own progress."""
+
+
+async def messages_in(stream: faust.StreamT[bytes]) -> AsyncIterator[Message]:
+    """Unacknowledged, and a batch in each turn of the event loop.
+
+    Faust gives one a turn, so a busy worker would take seconds to find a record behind a backlog.
+    """
+    waiting, ledger = cast(Any, stream).channel.queue, cast(LaneApp, stream.app).ledger
+    async for event in cast(Any, stream).noack().events():
+        yield event.message
+        for _ in range(_BATCH):
+            if waiting.empty():
+                break
+            if ledger.is_current((message := waiting.get_nowait().message).generation_id):
+                yield message
 
 
 class _Listener(ConsumerRebalanceListener):
