@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,14 +22,13 @@ from ..arguments import check_path, fill, fill_path, placeholders
 from ..kind import MAX_RESULT_BYTES, Done, Invocation, Signature, too_large
 from ..redaction import forms_of
 from .screenshots import screenshot
+from .traffic import Traffic
 from .workspace import check_size
 
 if TYPE_CHECKING:
-    from playwright.async_api import Dialog, Page, Request, Response
+    from playwright.async_api import Dialog, Page
 
 _LOAD_SECONDS = 30
-#: A page may send its request a moment after the click, or after another request.
-_QUIET_SECONDS = 1
 # Even typing can have an effect, on a page that saves as one types.
 _LOOKING = {"goto", "expect", "read"}
 # What a form's field shows is its value, and no part of the page's text.
@@ -104,54 +102,6 @@ class _Dialogs:
         )
 
 
-class _Traffic:
-    """The requests to the origin that steps set off. Closing the window would cut them short."""
-
-    def __init__(self, page: "Page", origin: str) -> None:
-        self._home = f"{without_default_port(origin)}/"
-        self._open: set[Request] = set()
-        self._faults: list[str] = []
-        self._stirred: float | None = None
-        page.context.on("request", self._sent)
-        page.context.on("response", self._answered)
-        page.context.on("requestfailed", lambda request: self._ended(request, "broke off"))
-
-    def step_acts(self) -> None:
-        self._faults, self._stirred = [], time.monotonic()
-
-    async def settle(self, seconds: float, is_proven: bool) -> CitestreamError | None:
-        """`is_proven`: a step saw the work done, so that only a write is worth waiting for."""
-        limit, quiet = time.monotonic() + seconds, 0 if is_proven else _QUIET_SECONDS
-        while self._stirred is not None and (now := time.monotonic()) < limit:
-            awaited = any(one.method != "GET" or not is_proven for one in self._open)
-            if not awaited and now >= self._stirred + quiet:
-                break
-            await asyncio.sleep(0.05)
-        for request in list(self._open):
-            self._ended(request, "got no answer")
-        if is_proven or not self._faults:
-            return None
-        return CitestreamError(
-            "ambiguous_reply",
-            f"{self._faults[0]} If the steps work even so, end with an `expect` that shows it.",
-        )
-
-    def _sent(self, request: "Request") -> None:
-        is_ours = request.url.startswith(self._home) and request.resource_type != "ping"
-        if is_ours and self._stirred is not None:
-            self._open.add(request)
-
-    def _answered(self, response: "Response") -> None:
-        self._ended(response.request, f"got a {response.status}" if response.status >= 400 else "")
-
-    def _ended(self, request: "Request", fault: str) -> None:
-        if request in self._open:
-            self._open.remove(request)
-            self._stirred = time.monotonic()
-            if fault and request.method != "GET":
-                self._faults.append(f"The page's {request.method} request {fault}.")
-
-
 def script_signature(tool: Scripted, summary: str, effect: str | None) -> Signature:
     paths = [step.value for step in tool.steps if step.do == "goto"]
     in_paths = set(PLACEHOLDER.findall(" ".join(paths))) & tool.parameters.keys()
@@ -208,8 +158,9 @@ async def take_steps(
             else None
         ),
     )
-    dialogs, traffic = _Dialogs(), _Traffic(page, origin)
+    dialogs, traffic = _Dialogs(), Traffic(page, f"{without_default_port(origin)}/")
     page.on("dialog", dialogs.answer)
+    await traffic.watch()
     acted, is_proven = bool(tool.effects), False
     for number, step in enumerate(tool.steps, 1):
         failure = None
