@@ -58,7 +58,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         status, body, headers = (*answer, {})[:3]
         kind = "text/html; charset=utf-8" if isinstance(body, str) else "application/json"
-        content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        content = body if isinstance(body, str | bytes) else json.dumps(body)
+        content = content.encode() if isinstance(content, str) else content
         self.send_response(status)
         for name, value in {
             "Content-Type": kind,

@@ -1,17 +1,27 @@
 """Keeps a tool's secrets out of whatever its receiver says back."""
 
+import asyncio
 import html
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from urllib.parse import quote, quote_plus, unquote
 
 from pydantic import BaseModel, JsonValue, SecretStr
+from rapidfuzz.fuzz import partial_ratio
 
+from ...schemas.errors import CitestreamError
 from ...schemas.tools import SHORTEST_SECRET
 from .kind import Done
 from .unpacking import layers
 
+#: Gives `shown_text` of a file, from a process that never learns a secret.
+ReadFile = Callable[[bytes], Awaitable[str]]
+
+#: OCR errs, so a secret of this length or more is found by likeness. A shorter is like many words.
+_TELLING = 8
+_LIKENESS = 85
+_LOOKALIKES = str.maketrans("0l1|", "oiii")
 _ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be")
 # A reply may repeat only the part that matters: a header's token or cookie, or a URL's password.
 _PARTS = re.compile(r"^\w+ (\S+)$|://[^:/@]*:([^@]+)@|(?:^|; |[?&](?=password))[\w-]+=([^;&]+)")
@@ -23,12 +33,11 @@ def forms_of(tool: BaseModel) -> set[str]:
     return {form for form in forms if len(form.strip()) >= SHORTEST_SECRET}
 
 
-def cleared(tool: BaseModel, done: Done) -> Done:
+async def cleared(tool: BaseModel, done: Done, read: ReadFile) -> Done:
     """Blanking would spoil a file, so one that holds a secret is withheld and named."""
     result, forms = redact(tool, done.result), forms_of(tool)
-    needles = {form.encode(code, "xmlcharrefreplace") for form in forms for code in _ENCODINGS}
     withheld = [
-        name for name, content in done.files.items() if needles and _holds(content, needles)
+        name for name, data in done.files.items() if forms and await _betrays(data, forms, read)
     ]
     if withheld:
         told: dict[str, JsonValue] = result if isinstance(result, dict) else {"result": result}
@@ -57,11 +66,33 @@ def redact(tool: BaseModel, value: JsonValue) -> JsonValue:
     return blank(value)
 
 
-def _holds(content: bytes, needles: set[bytes]) -> bool:
+async def _betrays(content: bytes, forms: set[str], read: ReadFile) -> bool:
     try:
-        return any(needle in layer for layer in layers(content) for needle in needles)
-    except OverflowError:  # There is no telling.
+        if await asyncio.to_thread(_holds, content, forms):
+            return True
+        return await asyncio.to_thread(_shows, await read(content), forms)
+    except (OverflowError, CitestreamError):  # There is no telling.
         return True
+
+
+def _holds(content: bytes, forms: set[str]) -> bool:
+    needles = {form.encode(code, "xmlcharrefreplace") for form in forms for code in _ENCODINGS}
+    return any(needle in layer for layer in layers(content) for needle in needles)
+
+
+def _shows(text: str, forms: set[str]) -> bool:
+    seen = _outline(text)
+    # The search is many times slower for over 64 characters, and a token's start is often common.
+    telling = {one[-64:] for one in map(_outline, forms) if len(one) >= _TELLING}
+    return any(form in text for form in forms) or any(
+        # It would look for a shorter text in the secret.
+        partial_ratio(one, seen.ljust(len(one) + 1), score_cutoff=_LIKENESS)
+        for one in telling
+    )
+
+
+def _outline(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold().translate(_LOOKALIKES))
 
 
 def _secrets(value: object) -> Iterator[str]:

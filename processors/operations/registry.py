@@ -15,7 +15,7 @@ from ...schemas.tools import Tool
 from ..plugins import Registry
 from .arguments import check_arguments, check_signature
 from .kind import Done, Invocation, Kind, Signature, cannot_ask
-from .redaction import cleared, redact
+from .redaction import ReadFile, cleared, redact
 
 KINDS: Registry[Kind[Any]] = Registry("tools", Kind)
 
@@ -72,27 +72,23 @@ def is_repeatable(tool: Tool) -> bool:
     return signature(tool).contained or not effects(tool)
 
 
-async def perform(tool: Tool, invocation: Invocation) -> Done:
+async def perform(tool: Tool, invocation: Invocation, read: ReadFile) -> Done:
     """Make the call, within its deadline. See `Kind` for what each error means."""
     check_arguments(signature(tool), invocation.arguments)
     if time.time() >= invocation.deadline:
         raise Outage("attempt_expired", "The attempt's deadline passed before it could start.")
     async with _guarded(tool, invocation):
         done = await kind_of(tool).perform(tool, invocation)
-    return await _cleared(tool, done)
+    return await cleared(tool, done, read)
 
 
-async def ask(tool: Tool, invocation: Invocation) -> Done | None:
+async def ask(tool: Tool, invocation: Invocation, read: ReadFile) -> Done | None:
     """What the receiver did, or None if it did nothing. Raises where it cannot say."""
     if (look_up := kind_of(tool).ask) is None:
         raise cannot_ask("receiver")
     async with _guarded(tool, invocation):
         done = await look_up(tool, invocation)
-    return done and await _cleared(tool, done)
-
-
-async def _cleared(tool: Tool, done: Done) -> Done:
-    return await asyncio.to_thread(cleared, tool, done) if done.files else cleared(tool, done)
+    return done and await cleared(tool, done, read)
 
 
 @asynccontextmanager

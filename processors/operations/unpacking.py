@@ -12,7 +12,7 @@ from .kind import MAX_FILE_BYTES
 
 _MOST_BYTES = 4 * MAX_FILE_BYTES
 _MOST_PARTS = 100_000
-_GZIP_OR_PDF_STREAM = re.compile(rb"(?s)\A(\x1f\x8b.*)|>>\s*stream\r?\n(.+?)(?:endstream|\Z)")
+_PDF_STREAM = re.compile(rb"(?s)>>\s*stream\r?\n(.+?)(?:endstream|\Z)")
 
 
 def layers(content: bytes) -> Iterator[bytes]:
@@ -37,9 +37,12 @@ def _packed_in(content: bytes, most: int) -> Iterator[bytes]:
         for member in archive.infolist():
             with suppress(Exception), archive.open(member) as file:
                 yield file.read(most)
-    for found in _GZIP_OR_PDF_STREAM.finditer(content):
+    for found in _PDF_STREAM.finditer(content):
         with suppress(zlib.error):
-            yield zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(found[1] or found[2], most)
-    # That was only the first member of a gzip file, though as much of it as is not damaged.
+            yield zlib.decompressobj().decompress(found[1], most)
+    # One that is cut short still shows its beginning.
+    unzipped = io.BytesIO()
     with suppress(Exception), gzip.GzipFile(fileobj=io.BytesIO(content)) as members:
-        yield from filter(None, [members.read(most)])
+        while unzipped.tell() < most and unzipped.write(members.read1(2**16)):
+            pass
+    yield from filter(None, [unzipped.getvalue()])

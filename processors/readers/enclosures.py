@@ -111,7 +111,7 @@ def _opened(job: Job, within: Nesting) -> Generator[Job]:
     """The job of the innermost file."""
     with ExitStack() as scratches:
         for enclosure in within.path:
-            file, path = scratches.enter_context(_scratch())
+            file, path = scratches.enter_context(scratch())
             extract = reader_of(job.media_type).extract
             assert extract, "A reader that names enclosures needs `extract`."
             with blamed(job.media_type):
@@ -131,7 +131,7 @@ def _opened(job: Job, within: Nesting) -> Generator[Job]:
 
 
 @contextmanager
-def _scratch() -> Generator[tuple[IO[bytes], Path]]:
+def scratch() -> Generator[tuple[IO[bytes], Path]]:
     if sys.platform == "linux":
         # It has no name, so a process that is killed leaves no copy of a user's file behind.
         with tempfile.TemporaryFile() as file:

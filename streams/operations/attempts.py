@@ -10,10 +10,14 @@ import time
 from collections.abc import Generator
 from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 from ...processors.operations import registry
 from ...processors.operations.kind import Done, Invocation
 from ...processors.operations.rules import approve, key_of
+from ...processors.operations.shown_text import shown_text
+from ...processors.readers.contract import Job
 from ...schemas import steps
 from ...schemas.attempts import Attempt, Detail, Result, Verdict
 from ...schemas.checkpoints import Mark
@@ -120,7 +124,7 @@ class Action:
                 raise Interrupted
             # Cutting off a call that has effects would only make its outcome unclear.
             async with self.work.unless(is_cancelled) if ours.repeatable else nullcontext():
-                done = await registry.perform(tool, self._invocation(ours.deadline))
+                done = await registry.perform(tool, self._invocation(ours.deadline), self._read)
         except Interrupted:
             await self._close(number, "lost", Detail())
         except RetryableError as error:
@@ -163,7 +167,8 @@ class Action:
 
         async def ask() -> Done | None:
             try:
-                return await registry.ask(tool, self._invocation(time.time() + tool.timeout))
+                invocation = self._invocation(time.time() + tool.timeout)
+                return await registry.ask(tool, invocation, self._read)
             except RetryableError as error:
                 if error.code == "receipt_mismatch":
                     raise
@@ -208,6 +213,12 @@ class Action:
         return Invocation(
             operation.tenant, workspace, key_of(operation), self.call.arguments, deadline
         )
+
+    async def _read(self, content: bytes) -> str:
+        services = self.work.services
+        settings = services.settings
+        job = Job(Path(), "", settings.limits, settings.speech, ocr_engine=settings.ocr_engine)
+        return await services.pools.slow.run(partial(shown_text, job, content))
 
     async def _done(self, number: int, done: Done, witness: Witness) -> None:
         blobs, folder = self.work.services.blobs, self.work.subject.folder

@@ -14,10 +14,12 @@ import pytest
 from citestream.examples.operations import services
 from citestream.processors.operations import registry
 from citestream.processors.operations.kind import Invocation
+from citestream.processors.operations.shown_text import shown_text
 from citestream.schemas.errors import CitestreamError
 from citestream.schemas.operations import Receipt
 from tests.support.model_server import Reply
 from tests.support.pipeline import eventually
+from tests.support.reading import job_for
 from tests.support.services import free_port
 
 NOTES = Path(services.__file__).with_name("notes.html")
@@ -39,12 +41,16 @@ def job(tool, arguments=None, key=None, tenant="acme"):
     return Invocation(tenant, "task-1", key, arguments or {}, time.time() + tool.timeout)
 
 
+async def read_shown(content):
+    return shown_text(job_for("", media_type=""), content)
+
+
 async def perform(tool, key=None, /, **arguments):
-    return await registry.perform(tool, job(tool, arguments, key))
+    return await registry.perform(tool, job(tool, arguments, key), read_shown)
 
 
 async def ask(tool, key, /, **arguments):
-    return await registry.ask(tool, job(tool, arguments, key))
+    return await registry.ask(tool, job(tool, arguments, key), read_shown)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from ....schemas.tools import (
     Origin,
 )
 from ..kind import Done, Invocation, Kind, Signature
+from ..redaction import forms_of
 from . import launcher, relay, workspace
 from .exchange import ask_status
 from .sandbox import LIBRARIES, jail
@@ -157,7 +158,8 @@ def _home(tool: DesktopTool, first: str) -> tuple[str, ...]:
 def _collect(tool: DesktopTool, folder: int, evidence: dict[str, bytes]) -> dict[str, bytes]:
     try:
         saved = {name: workspace.read(folder, name) for name in tool.saves}
-        for name, content in evidence.items():
+        # Files that may show a secret are yet to be searched, and the workspace never forgets.
+        for name, content in () if forms_of(tool) else evidence.items():
             workspace.write_once(folder, name, content)
     except (CitestreamError, OSError) as error:
         why = error.strerror if isinstance(error, OSError) else error.message

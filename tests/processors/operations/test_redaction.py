@@ -3,21 +3,24 @@ import io
 import zipfile
 import zlib
 
+import docx
+import pymupdf
 import pytest
 
 from citestream.processors.operations import unpacking
 from citestream.processors.operations.kind import Done
 from citestream.processors.operations.redaction import cleared
-from tests.support.operations import raises, tool
+from citestream.schemas.errors import RetryableError
+from tests.support.operations import raises, read_shown, tool
 
 ORIGIN = "https://shop.example.com"
 SHOP = tool("http", origin=ORIGIN, secrets={"password": "Tom&Jörg-123"})
 
 
-def zipped(content):
+def zipped(content, name="xl/sharedStrings.xml"):
     with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("first.txt", "Nothing here")
-        archive.writestr("xl/sharedStrings.xml", content)
+        archive.writestr(name, content)
     return out.getvalue()
 
 
@@ -27,6 +30,7 @@ PACKINGS = {
     "windows": lambda text: text.encode("cp1252"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "joined gzip": lambda text: gzip.compress(b"first") + gzip.compress(text.encode()),
+    "cut gzip": lambda text: gzip.compress(text.encode())[:-8],
     "workbook": lambda text: zipped(text.replace("&", "&amp;")),
     "nested": lambda text: gzip.compress(zipped(zipped(text))),
     "pdf": lambda text: b"<<>>stream\r\n%b\nendstream" % zlib.compress(text.encode()),
@@ -34,23 +38,67 @@ PACKINGS = {
 
 
 @pytest.mark.parametrize("packing", PACKINGS)
-def test_only_the_file_that_holds_a_secret_is_withheld(packing):
+async def test_only_the_file_that_holds_a_secret_is_withheld(packing):
     texts = {"a": "The key is Tom&Jörg-123. " * 9, "b": "The key is Tom&Jörg's. " * 9}
     files = {name: PACKINGS[packing](text) for name, text in texts.items()}
-    assert cleared(SHOP, Done({}, files)) == Done({"withheld": ["a"]}, {"b": files["b"]})
+    assert await cleared(SHOP, Done({}, files), read_shown) == Done(
+        {"withheld": ["a"]}, {"b": files["b"]}
+    )
 
 
-def test_a_file_that_unpacks_to_too_much_to_search_is_withheld(monkeypatch):
+def printed(text, bar=False):
+    """In a subset font, whose codes are numbers of glyphs."""
+    page = (pdf := pymupdf.open()).new_page(width=400, height=60)
+    page.insert_font("own", fontbuffer=pymupdf.Font("helv").buffer)
+    page.insert_text((20, 35), text, fontname="own", fontsize=16)
+    if bar:
+        page.draw_rect((10, 10, 390, 50), fill=0)
+    return pdf
+
+
+def in_runs(text):
+    paragraph = (document := docx.Document()).add_paragraph()
+    for letter in text:
+        paragraph.add_run(letter)
+    document.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+DRAWINGS = {
+    "glyphs": lambda text: printed(text).tobytes(),
+    "glyphs under a bar": lambda text: printed(text, bar=True).tobytes(),
+    "pixels": lambda text: printed(text)[0].get_pixmap(dpi=96).tobytes(),
+    "zipped glyphs": lambda text: zipped(printed(text).tobytes(), "key.pdf"),
+    "runs": in_runs,
+}
+
+
+@pytest.mark.parametrize("drawing", DRAWINGS)
+async def test_a_file_that_shows_a_secret_is_withheld_though_its_bytes_do_not(drawing):
+    shop = tool("http", origin=ORIGIN, secrets={"token": "sk_Il10O-vQ7wZr"})
+    texts = {"a": "Your key: sk_Il10O-vQ7wZr", "b": "Your key: sk_...7wZr"}
+    files = {name: DRAWINGS[drawing](text) for name, text in texts.items()}
+    assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
+
+
+async def test_a_file_that_takes_too_long_to_read_is_withheld():
+    async def read(_):
+        raise RetryableError("timed_out", "The work took too long.")
+
+    assert await cleared(SHOP, Done({}, {"a": b"%PDF-"}), read) == Done({"withheld": ["a"]})
+
+
+async def test_a_file_that_unpacks_to_too_much_to_search_is_withheld(monkeypatch):
     monkeypatch.setattr(unpacking, "_MOST_BYTES", 1000)
     done = Done("Saved", {"a": zipped(bytes(2000))})
-    assert cleared(SHOP, done) == Done({"result": "Saved", "withheld": ["a"]})
-    assert cleared(tool("http", origin=ORIGIN), done) == done
+    assert await cleared(SHOP, done, read_shown) == Done({"result": "Saved", "withheld": ["a"]})
+    assert await cleared(tool("http", origin=ORIGIN), done, read_shown) == done
 
 
-def test_a_damaged_archive_is_kept():
+async def test_a_damaged_archive_is_kept():
     whole = zipped("Totals " * 99)
     done = Done({}, {"cut": whole[:-30], "spoilt": whole[:110] + bytes(9) + whole[119:]})
-    assert cleared(SHOP, done) == done
+    assert await cleared(SHOP, done, read_shown) == done
 
 
 @pytest.mark.parametrize("setting", ["secrets", "headers"])

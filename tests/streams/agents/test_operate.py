@@ -3,6 +3,7 @@
 import asyncio
 import json
 
+import pymupdf
 import pytest
 
 from citestream.examples.operations import meeting
@@ -68,6 +69,19 @@ async def test_a_plain_producer_gets_the_receipt_of_an_http_call(world):
     assert receipt["result"] == {"status": 200, "body": {"state": "shipped"}}
     assert (receipt["schemaVersion"], receipt["metadata"]) == (1, {"case": 7})
     assert not world.model.calls
+
+
+async def test_a_pdf_that_shows_the_tools_secret_never_reaches_the_receipt(world, client):
+    page = (pdf := pymupdf.open()).new_page()
+    page.insert_htmlbox(page.rect, "Fetched with tok-123")
+    pdf.subset_fonts()
+    world.site.routes["/orders/A-1"] = (
+        200,
+        pdf.tobytes(garbage=3),
+        {"Content-Type": "application/pdf"},
+    )
+    receipt = await completed(client, operation("orders", {"order": "A-1"}))
+    assert (receipt.result["withheld"], receipt.artifacts) == ([receipt.result["file"]], [])
 
 
 async def test_sql(client):

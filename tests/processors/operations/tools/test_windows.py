@@ -143,6 +143,27 @@ async def test_the_browser_stays_open_for_the_last_clicks_requests(sites):
     assert ("POST", "/pay") in [seen[:2] for seen in site.seen]
 
 
+SAVE = "() => fetch('/save', {method: 'POST'})"
+LATE_SAVES = {
+    "debounced": (f"field.oninput = () => setTimeout({SAVE}, 1600)", []),
+    "periodic": (f"let n = 0; setInterval(() => field.value && ++n == 8 && ({SAVE})(), 200)", []),
+    "shown first": (
+        f"field.oninput = () => {{ said.append('Saved'); setTimeout({SAVE}, 500) }}",
+        [{"do": "expect", "on": "p", "value": "Saved"}],
+    ),
+}
+
+
+@pytest.mark.parametrize("saving", LATE_SAVES)
+async def test_the_browser_stays_open_for_a_page_that_saves_on_a_timer(sites, saving):
+    site, (script, then) = sites[0], LATE_SAVES[saving]
+    page = f"<input id=field><p id=said></p><script>{script}</script>"
+    site.routes = {"/": (200, page), "/save": (200, {})}
+    steps = [GO, {"do": "fill", "on": "input", "value": "Paid"}, *then]
+    await perform(tool("browser", origin=site.origin, steps=steps, step_timeout=3))
+    assert ("POST", "/save") in [seen[:2] for seen in site.seen]
+
+
 @pytest.mark.parametrize("answer", [None, (500, {}), "never"], ids=["cut", "500", "never"])
 async def test_a_last_click_whose_request_does_not_succeed_is_unclear(sites, answer):
     site, release = sites[0], threading.Event()
@@ -190,6 +211,20 @@ async def test_the_app_has_a_visible_window_and_saves_in_the_workspace(tmp_path,
 
 
 @needs("bwrap", "Xvfb")
+async def test_a_secret_that_the_app_draws_or_exports_is_kept_nowhere(tmp_path, display):
+    (page := tmp_path / "app/index.html").parent.mkdir()
+    page.write_text("""<a href="data:,pass-7Kq2vX" download>Export</a><canvas id="own"></canvas>
+        <script>const pen = own.getContext("2d"); pen.font = "20px sans-serif";
+        pen.fillText("Key pass-7Kq2vX", 9, 40)</script>""")
+    (root := tmp_path / "root").mkdir()
+    steps = [{"do": "download", "on": "a", "value": "key.txt"}]
+    table = {"parameters": {}, "steps": steps, "secrets": {"password": "pass-7Kq2vX"}}
+    done = await perform(tool(**notes_app(root, display, page) | table), "k1")
+    assert done.result["withheld"] == ["key.txt", "screenshot.png"]
+    assert not list((root / "acme/task-1/k1").iterdir())
+
+
+@needs("bwrap", "Xvfb")
 async def test_the_app_neither_navigates_nor_writes_outside(tmp_path, display, sites):
     page, outside = tmp_path / "app/index.html", tmp_path / "outside"
     page.parent.mkdir()
@@ -221,6 +256,7 @@ async def test_the_app_gets_its_own_display_and_no_network_but_its_origin(
         exec chromium --app={site.origin} "$@" """
     steps = [{"do": "click", "on": "p"}, {"do": "read", "on": "p", "value": "online"}]
     table = {"command": ["bash", "-c", script, "app"], "root": str(tmp_path), "steps": steps}
+    table["step_timeout"] = 3
     reading = asyncio.create_task(perform(tool("desktop", origin=site.origin, **table), "k1"))
     windows = set()
     while not reading.done():

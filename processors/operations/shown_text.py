@@ -1,0 +1,44 @@
+"""The text that a person who opens a tool's file would see. It runs where parsers do."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...schemas.errors import CitestreamError
+from .. import readers
+from ..readers.contract import Job, Piece
+from ..readers.enclosures import scratch
+from ..readers.formats import PDF
+
+_SHOWS_NOTHING = {
+    *("corrupt_source", "empty_source", "unsupported_type"),
+    *("media_type_mismatch", "password_protected"),
+}
+
+
+def shown_text(settings: Job, content: bytes) -> str:
+    """Empty for plain text, whose bytes tell all, and for what cannot be opened."""
+    with scratch() as (file, path):
+        file.write(content)
+        file.flush()
+        try:
+            job = replace(settings, path=path, media_type=readers.detect(path, "file", None))
+            return "\n".join(_texts(job)) if job.media_type != "text/plain" else ""
+        except CitestreamError as error:
+            if error.code not in _SHOWS_NOTHING:
+                raise
+            return ""
+
+
+def _texts(job: Job, piece: Piece | None = None) -> Iterator[str]:
+    reading = readers.read(job, piece)
+    if readers.reader_of(reading.media_type or job.media_type).is_recording:
+        return
+    yield from (block.text for block in reading.blocks)
+    for further in reading.more:
+        yield from _texts(job, further)
+    if piece is None and readers.reader_of(job.media_type) is PDF:
+        from ..readers.pdf.document import opened
+
+        # The reader leaves out what lies under a bar, though it can still be copied.
+        with opened(job.path) as document:
+            yield from (str(page.get_text()) for page in document.pages())
