@@ -13,15 +13,17 @@ from rapidfuzz.fuzz import partial_ratio
 from ...schemas.errors import CitestreamError
 from ...schemas.tools import SHORTEST_SECRET
 from .kind import Done
+from .shown_text import Shown
 from .unpacking import layers
 
 #: Gives `shown_text` of a file, from a process that never learns a secret.
-ReadFile = Callable[[bytes], Awaitable[str]]
+ReadFile = Callable[[bytes], Awaitable[Shown]]
 
-#: OCR errs, so a secret of this length or more is found by likeness. A shorter is like many words.
+#: A shorter secret is sought only as it is written, since it is like many words.
 _TELLING = 8
-_LIKENESS = 85
-_LOOKALIKES = str.maketrans("0l1|", "oiii")
+#: OCR may misread one character in twelve, besides those that look alike.
+_LIKENESS = 91
+_LOOKALIKES = str.maketrans("0l1|", "oiii", "-_")
 _ENCODINGS = ("utf-8", "cp1252", "utf-16-le", "utf-16-be")
 # A reply may repeat only the part that matters: a header's token or cookie, or a URL's password.
 _PARTS = re.compile(r"^\w+ (\S+)$|://[^:/@]*:([^@]+)@|(?:^|; |[?&](?=password))[\w-]+=([^;&]+)")
@@ -31,6 +33,11 @@ def forms_of(tool: BaseModel) -> set[str]:
     """Each way in which one of the tool's secrets may be written."""
     forms = (form for secret in _secrets(tool) for form in _forms(secret))
     return {form for form in forms if len(form.strip()) >= SHORTEST_SECRET}
+
+
+def bare(text: str) -> str:
+    """A page may wrap a secret, group its digits or set it in capitals."""
+    return "".join(text.split()).casefold()
 
 
 async def cleared(tool: BaseModel, done: Done, read: ReadFile) -> Done:
@@ -71,7 +78,7 @@ async def _betrays(content: bytes, forms: set[str], read: ReadFile) -> bool:
         if await asyncio.to_thread(_holds, content, forms):
             return True
         return await asyncio.to_thread(_shows, await read(content), forms)
-    except (OverflowError, CitestreamError):  # There is no telling.
+    except (OverflowError, OSError, CitestreamError):  # There is no telling.
         return True
 
 
@@ -80,19 +87,24 @@ def _holds(content: bytes, forms: set[str]) -> bool:
     return any(needle in layer for layer in layers(content) for needle in needles)
 
 
-def _shows(text: str, forms: set[str]) -> bool:
-    seen = _outline(text)
-    # The search is many times slower for over 64 characters, and a token's start is often common.
-    telling = {one[-64:] for one in map(_outline, forms) if len(one) >= _TELLING}
-    return any(form in text for form in forms) or any(
-        # It would look for a shorter text in the secret.
-        partial_ratio(one, seen.ljust(len(one) + 1), score_cutoff=_LIKENESS)
-        for one in telling
+def _shows(shown: Shown, forms: set[str]) -> bool:
+    whole, guessed = bare(shown.whole), _outline(shown.guessed)
+
+    def is_like(form: str) -> bool:
+        # The search is far slower past 64 characters, and a token's start is often a common one.
+        ending = _outline(form)[-64:]
+        # At the text's edge, a part of the secret would do.
+        edge = " " * len(ending)
+        return bool(partial_ratio(ending, edge + guessed + edge, score_cutoff=_LIKENESS))
+
+    telling = (form for form in forms if len(bare(form)) >= _TELLING)
+    return any(form in shown.whole for form in forms) or any(
+        bare(form) in whole or is_like(form) for form in telling
     )
 
 
 def _outline(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold().translate(_LOOKALIKES))
+    return bare(text).translate(_LOOKALIKES)
 
 
 def _secrets(value: object) -> Iterator[str]:

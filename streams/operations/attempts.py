@@ -8,7 +8,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Generator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from pathlib import Path
 from ...processors.operations import registry
 from ...processors.operations.kind import Done, Invocation
 from ...processors.operations.rules import approve, key_of
-from ...processors.operations.shown_text import shown_text
+from ...processors.operations.shown_text import Shown, shown_text
 from ...processors.readers.contract import Job
 from ...schemas import steps
 from ...schemas.attempts import Attempt, Detail, Result, Verdict
@@ -214,11 +214,15 @@ class Action:
             operation.tenant, workspace, key_of(operation), self.call.arguments, deadline
         )
 
-    async def _read(self, content: bytes) -> str:
+    async def _read(self, content: bytes) -> Shown:
         services = self.work.services
         settings = services.settings
         job = Job(Path(), "", settings.limits, settings.speech, ocr_engine=settings.ocr_engine)
-        return await services.pools.slow.run(partial(shown_text, job, content))
+        reading = partial(shown_text, job, content)
+        # A file that cannot be searched is dropped, so a passing fault gets another try.
+        with suppress(RetryableError, OSError):
+            return await services.pools.slow.run(reading)
+        return await services.pools.slow.run(reading)
 
     async def _done(self, number: int, done: Done, witness: Witness) -> None:
         blobs, folder = self.work.services.blobs, self.work.subject.folder

@@ -159,8 +159,9 @@ def _collect(tool: DesktopTool, folder: int, evidence: dict[str, bytes]) -> dict
     try:
         saved = {name: workspace.read(folder, name) for name in tool.saves}
         # Files that may show a secret are yet to be searched, and the workspace never forgets.
-        for name, content in () if forms_of(tool) else evidence.items():
-            workspace.write_once(folder, name, content)
+        if not forms_of(tool):
+            for name, content in evidence.items():
+                workspace.write_once(folder, name, content)
     except (CitestreamError, OSError) as error:
         why = error.strerror if isinstance(error, OSError) else error.message
         raise RetryableError(

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
+from ..redaction import bare
+
 if TYPE_CHECKING:
     from playwright.async_api import Locator, Page
 
@@ -26,7 +28,7 @@ async def screenshot(page: "Page", fields: "list[Locator]", secrets: Collection[
     """`fields` are masked whatever they show. The search is made here, so no page learns of it."""
     if not secrets:
         return await page.screenshot()
-    pattern = re.compile("|".join(re.escape(_bare(secret)) for secret in secrets))
+    pattern = re.compile("|".join(re.escape(bare(secret)) for secret in secrets))
     session = await page.context.new_cdp_session(page)
 
     async def look() -> list[_Box]:
@@ -41,11 +43,6 @@ async def screenshot(page: "Page", fields: "list[Locator]", secrets: Collection[
     return await asyncio.to_thread(_painted, picture, before + await look())
 
 
-def _bare(text: str) -> str:
-    """A page may wrap a secret, group its digits or set it in capitals."""
-    return "".join(text.split()).casefold()
-
-
 def _boxes(snapshot: _Snapshot, number: int, secret: re.Pattern[str]) -> Iterator[_Box]:
     document, strings = snapshot["documents"][number], [*snapshot["strings"], ""]  # -1 is none.
     nodes, layout = document["nodes"], document["layout"]
@@ -53,7 +50,7 @@ def _boxes(snapshot: _Snapshot, number: int, secret: re.Pattern[str]) -> Iterato
     def sparse(name: str) -> dict[int, int]:
         return dict(zip(nodes[name]["index"], nodes[name]["value"], strict=True))
 
-    texts = [_bare(strings[text]) for text in layout["text"]]
+    texts = [bare(strings[text]) for text in layout["text"]]
     ends = list(accumulate(map(len, texts)))
     running = {
         place
@@ -72,7 +69,7 @@ def _boxes(snapshot: _Snapshot, number: int, secret: re.Pattern[str]) -> Iterato
         while strings[nodes["nodeName"][above]] in ("OPTION", "OPTGROUP"):
             above = nodes["parentIndex"][above]
             shown.append((above, nodes["nodeValue"][node]))
-    whole = {node for node, text in shown if secret.search(_bare(strings[text]))}
+    whole = {node for node, text in shown if secret.search(bare(strings[text]))}
 
     inner = sparse("contentDocumentIndex")
     for place, node in enumerate(layout["nodeIndex"]):

@@ -162,6 +162,10 @@ async def take_steps(
     page.on("dialog", dialogs.answer)
     await traffic.watch()
     acted, is_proven = bool(tool.effects), False
+
+    async def settle() -> CitestreamError | None:
+        return await traffic.settle(min(tool.step_timeout, invocation.seconds_left / 2), is_proven)
+
     for number, step in enumerate(tool.steps, 1):
         failure = None
         dialogs.expected += [] if step.accept is None else [step.accept]
@@ -173,11 +177,10 @@ async def take_steps(
                 traffic.step_acts()
             await _take(page, step, values, origin, read, files)
             is_proven |= step.do in {"expect", "download"}
-            # Leaving the page cuts its requests short, as closing it does.
-            if number == len(tool.steps) or tool.steps[number].do == "goto":
-                seconds = min(tool.step_timeout, invocation.seconds_left / 2)
-                unclear = await traffic.settle(seconds, is_proven)
-                failure = unclear if number == len(tool.steps) else None
+            if number == len(tool.steps):
+                failure = None if is_proven else await settle()
+            elif tool.steps[number].do == "goto":  # Leaving a page cuts its requests short too.
+                await settle()
         except Error as error:
             failure = CitestreamError("step_failed", cause(error))
             if step.do == "goto" and "net::ERR_" in failure.message:
@@ -196,11 +199,14 @@ async def take_steps(
         if step.on and tool.secrets.keys() & PLACEHOLDER.findall(step.value)
     ]
     files["screenshot.png"] = await screenshot(page, hidden, forms_of(tool))
+    title = await page.title()
+    if is_proven:  # The picture is of the proof, which may soon fade or move on.
+        await settle()
     # The last step's dialog may open a moment after it.
     if failure := dialogs.failure():
         raise (RetryableError if acted else CitestreamError)(failure.code, failure.message)
     alerts = {"alerts": dialogs.alerts} if dialogs.alerts else {}
-    return Done({"title": (await page.title())[:500], "read": read, **alerts}, files)
+    return Done({"title": title[:500], "read": read, **alerts}, files)
 
 
 def _check(paths: list[str], arguments: Arguments) -> None:

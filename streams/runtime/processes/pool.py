@@ -74,6 +74,8 @@ class Pool:
             starting.cancel()
         await asyncio.gather(*self._starting, return_exceptions=True)
         self._starting.clear()
+        while turn := self._next_turn():
+            turn.cancel()
         while self._idle:
             process = self._idle.pop()
             _kill(process)
@@ -95,7 +97,7 @@ class Pool:
         return await self._run(partial(run_each, calls), _LONGEST_BATCH, start=_LONGEST_BATCH)
 
     async def _run(self, call: Callable[[], T], timeout: float, start: float = 0) -> T:
-        """Waiting for a process is no part of `timeout`, and a new one gets `start` more."""
+        """Waiting for a process is no part of `timeout`, and its first call gets `start` more."""
         assert isinstance(call, partial)
         message = pickle.dumps((call.func, call.args, call.keywords))
         asked = time.monotonic()
@@ -136,7 +138,8 @@ class Pool:
         """There is one of these for each call that waits, so none depends on another's end."""
         process = None
         try:
-            await self._exchange(process := await self._spawn(), _NOTHING, self._timeout)
+            process = await self._spawn()
+            await self._exchange(process, _NOTHING, self._timeout)
         except BaseException as error:
             if process:
                 _kill(process)

@@ -81,6 +81,13 @@ async def test_a_file_that_shows_a_secret_is_withheld_though_its_bytes_do_not(dr
     assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
 
 
+@pytest.mark.parametrize("drawing", ["glyphs", "pixels"])
+async def test_a_file_with_words_like_a_secret_is_kept(drawing):
+    secrets = {"a": "Northwind#7", "b": "Password1!", "c": "40718253"}
+    done = Done({}, {"a": DRAWINGS[drawing]("Northwind Traders 40718263 password")})
+    assert await cleared(tool("http", origin=ORIGIN, secrets=secrets), done, read_shown) == done
+
+
 async def test_a_file_that_takes_too_long_to_read_is_withheld():
     async def read(_):
         raise RetryableError("timed_out", "The work took too long.")

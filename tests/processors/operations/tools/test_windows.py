@@ -148,7 +148,8 @@ LATE_SAVES = {
     "debounced": (f"field.oninput = () => setTimeout({SAVE}, 1600)", []),
     "periodic": (f"let n = 0; setInterval(() => field.value && ++n == 8 && ({SAVE})(), 200)", []),
     "shown first": (
-        f"field.oninput = () => {{ said.append('Saved'); setTimeout({SAVE}, 500) }}",
+        f"field.oninput = () => {{ fetch('/log', {{method: 'POST'}}); said.append('Saved');"
+        f"setTimeout({SAVE}, 900) }}",
         [{"do": "expect", "on": "p", "value": "Saved"}],
     ),
 }
@@ -157,7 +158,8 @@ LATE_SAVES = {
 @pytest.mark.parametrize("saving", LATE_SAVES)
 async def test_the_browser_stays_open_for_a_page_that_saves_on_a_timer(sites, saving):
     site, (script, then) = sites[0], LATE_SAVES[saving]
-    page = f"<input id=field><p id=said></p><script>{script}</script>"
+    lazy = '<iframe src="/map" loading=lazy style="margin-top: 9000px"></iframe>'
+    page = f"<input id=field><p id=said></p>{lazy}<script>{script}</script>"
     site.routes = {"/": (200, page), "/save": (200, {})}
     steps = [GO, {"do": "fill", "on": "input", "value": "Paid"}, *then]
     await perform(tool("browser", origin=site.origin, steps=steps, step_timeout=3))
@@ -236,6 +238,7 @@ async def test_the_app_neither_navigates_nor_writes_outside(tmp_path, display, s
         "origin": sites[0].origin,
         "parameters": {},
         "steps": [{"do": "click", "on": "a"}],
+        "step_timeout": 3,
     }
     with raises("navigation_blocked", RetryableError):
         await perform(tool(**table), "k1")
