@@ -8,7 +8,7 @@ from ...schemas.errors import CitestreamError
 from .. import readers
 from ..readers.contract import Job, Piece
 from ..readers.enclosures import scratch
-from ..readers.formats import PDF
+from ..readers.formats import IMAGE, PDF
 
 _SHOWS_NOTHING = {
     *("corrupt_source", "empty_source", "unsupported_type"),
@@ -45,6 +45,10 @@ def _texts(job: Job, piece: Piece | None = None) -> Iterator[tuple[str, float]]:
     yield from ((block.text, block.confidence) for block in reading.blocks)
     for further in reading.more:
         yield from _texts(job, further)
+    if reading.gaps and piece and readers.reader_of(job.media_type) is IMAGE:
+        from ..readers.image import rapid, reader
+
+        yield from ((line, 0) for line in rapid.spell(reader.page_of(job.path, piece.start)))
     if piece is None and readers.reader_of(job.media_type) is PDF:
         from ..readers.pdf.document import opened
 

@@ -95,6 +95,12 @@ def read(image: Image.Image) -> list[TextLine]:
     return found
 
 
+def spell(image: Image.Image) -> list[str]:
+    """Every line as the network spells it. `read` may take a random key for a foreign word."""
+    pixels = np.asarray(image)
+    return [read_line(cut_out(pixels, quad)).text for quad in _stand_up(pixels, _find(pixels))]
+
+
 def _is_crowded(line: _Line, lines: list[_Line]) -> bool:
     others = (other.quad for other in lines if other is not line)
     return any(cv2.intersectConvexConvex(line.quad, quad)[0] > 0 for quad in others)

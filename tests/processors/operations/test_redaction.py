@@ -81,6 +81,14 @@ async def test_a_file_that_shows_a_secret_is_withheld_though_its_bytes_do_not(dr
     assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
 
 
+async def test_a_pictured_key_that_ocr_takes_for_a_foreign_word_is_found():
+    key, page = "t03suHJKpbpeIeeNsXE1jFXe", pymupdf.open().new_page(width=400, height=60)
+    page.insert_text((20, 35), key, fontname="tibi", fontsize=12)
+    done = Done({}, {"a": page.get_pixmap().tobytes()})
+    shop = tool("http", origin=ORIGIN, secrets={"token": key})
+    assert await cleared(shop, done, read_shown) == Done({"withheld": ["a"]})
+
+
 @pytest.mark.parametrize("drawing", ["glyphs", "pixels"])
 async def test_a_file_with_words_like_a_secret_is_kept(drawing):
     secrets = {"a": "Northwind#7", "b": "Password1!", "c": "40718253"}
