@@ -40,10 +40,11 @@ class Counts:
 
     def __init__(self) -> None:
         self._families: dict[Hashable, dict[int, int]] = {}
+        self.last: tuple[List, int] | None = None
 
     def advance(self, listed: List, depth: int) -> str:
         """The next item's number, which is empty for a bullet. `depth` counts from 0."""
-        counts = self._families.setdefault(listed.family, {})
+        counts, self.last = self._families.setdefault(listed.family, {}), (listed, depth)
 
         def level(number: int) -> Level:
             return listed.levels.get(number, Level())

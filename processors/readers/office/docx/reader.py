@@ -25,6 +25,7 @@ from ...formats import DOCX
 from .. import drawings
 from ..enclosed import embedded_file, embedded_picture
 from ..equations import M, linear
+from ..field_numbers import FieldNumbers
 from ..fields import Fields, drawn_from
 from ..hiding import COVERED, Found, Hidden
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
@@ -73,7 +74,7 @@ class _Document:
         self.body = Body(main)
         self.styles = styles([part.xml() for part in main.parts("styles")])
         self.numbering = Numbering([choose_alternatives(p.xml()) for p in main.parts("numbering")])
-        self.fields = Fields()
+        self.fields, self.numbers = Fields(), FieldNumbers(self.numbering.counts)
         self.bold: set[Passage] = set()
         self.asides: Asides = {
             (name, note.get(f"{W}id", "")): (part, note)
@@ -140,7 +141,7 @@ class _Document:
                     "rPr" in own and _runs_into_next_paragraph(child)
                 ):
                     continue
-                yield self._paragraph("".join(pieces), style | own, child)
+                yield from self._paragraph("".join(pieces), style | own, child, part)
                 # Asides come first, to share the paragraph's location and not a text box's.
                 yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
                 pieces, after = [], []
@@ -150,10 +151,10 @@ class _Document:
                 )
             elif child.tag in (f"{W}altChunk", f"{W}subDoc"):
                 yield embedded_file(part.linked(child.get(f"{R}id")))
-        yield Passage("".join(pieces).strip())
-        yield from after
+        text, gaps = self.numbers.filled("".join(pieces))
+        yield from (Passage(text), *gaps, *after)
 
-    def _paragraph(self, text: str, look: Properties, element: Element) -> Passage:
+    def _paragraph(self, text: str, look: Properties, element: Element, part: Part) -> list[Item]:
         text = text.strip().replace("~~~~", "")
         kind = kind_of(look)
         is_section_break = "sectPr" in look and not text
@@ -163,6 +164,12 @@ class _Document:
         elif element.find(f"{M}oMathPara") is not None:
             kind = "equation"
         level = heading_level(look) if kind == "heading" else depth
+        text, gaps = self.numbers.filled(
+            text,
+            part is self.main and next(element.iterancestors(f"{W}txbxContent"), None) is None,
+            level if kind == "heading" else None,
+            self.numbering.counts.last if depth else None,
+        )
         passage = Passage(f"{number} {text}" if number and text else text, kind, level=level)
         if (
             len(text) < 100
@@ -170,7 +177,7 @@ class _Document:
             and is_bold(element, look, self.styles)
         ):
             self.bold.add(passage)
-        return passage
+        return [passage, *gaps]
 
     def _inline(
         self, element: Element, style: Properties, part: Part, pieces: list[str], after: list[Item]
@@ -184,7 +191,7 @@ class _Document:
                 pieces.append(linear(child))
             elif tag in _REMOVED:
                 self._drop_comments(child)
-            elif tag == f"{W}fldSimple" and not len(child):
+            elif tag == f"{W}fldSimple" and not child.xpath("*/*[local-name()!='rPr']"):
                 pieces.append(drawn_from(child.get(f"{W}instr", "")))
             elif tag != _PPR and len(child):
                 self._inline(child, style, part, pieces, after)
@@ -200,20 +207,20 @@ class _Document:
             elif tag == f"{W}fldChar":
                 text += field_mark(child, self.fields)
             elif tag == f"{W}instrText" or (tag == _TEXT and self.fields.in_outer_instruction):
-                if not leaves_out(unseen(run, look, self.styles, self.backdrops, _SEEN)):
-                    self.fields.instruct(child.text or "")
+                why = unseen(run, look, self.styles, self.backdrops, _SEEN)
+                self.fields.instruct(child.text or "", not leaves_out(why))
             elif self.fields.in_outer_instruction:
                 # An instruction's own words are not `w:t`, so only a nested field's result needs
                 # hiding, and a field that is never closed cannot swallow the rest of the document.
                 continue
             elif tag == _TEXT:
-                text += as_shown(child.text or "", look.get("font", ""))
+                text += as_shown(self.fields.result(child.text or ""), look.get("font", ""))
             elif (name := local_name(child)) in ("drawing", "pict", "object"):
                 hanging += self._drawing(child, part)
             elif name.removesuffix("Reference") in _ASIDES:
                 hanging += self._aside(name.removesuffix("Reference"), child.get(f"{W}id", ""))
             else:
-                text += character(child)
+                text += self.fields.result(character(child))
         if is_on(look, "vanish"):
             # Word hides the mark of a comment, not the comment.
             hanging = [i if _is_comment(i) else HIDDEN_TEXT for i in hanging]
@@ -225,6 +232,7 @@ class _Document:
         for why in filter(None, [blended, concealment("", own.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
+                self.numbers.leave_out(text)
                 return ""
         return styled(text, look)
 

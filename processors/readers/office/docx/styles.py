@@ -112,7 +112,7 @@ def is_bold(paragraph: Element, look: Properties, styles: dict[str, Properties])
 class Numbering:
     def __init__(self, roots: list[Element]) -> None:
         self._lists = {key: value for root in roots for key, value in _lists(root).items()}
-        self._counts = Counts()
+        self.counts = Counts()
 
     def advance(self, paragraph: Properties) -> tuple[str, int] | None:
         """A list item's number, which is empty for a bullet, and its depth."""
@@ -128,9 +128,8 @@ class Numbering:
         # The styles `List Bullet 2` and on are each the first level of a list of their own.
         nested = re.fullmatch(r"List Bullet (\d)", paragraph.get("name", ""))
         is_nested = not depth and listed.levels[depth].style == "bullet"
-        return self._counts.advance(listed, depth), int(
-            nested[1]
-        ) if nested and is_nested else depth + 1
+        level = int(nested[1]) if nested and is_nested else depth + 1
+        return self.counts.advance(listed, depth), level
 
 
 def _level(given: Properties) -> Level:

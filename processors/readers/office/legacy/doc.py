@@ -28,6 +28,7 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import DOC
+from ..field_numbers import FieldNumbers
 from ..fields import Fields
 from ..hiding import Hidden
 from ..numbering import Counts
@@ -113,6 +114,7 @@ class _Document:
         self._page = perhaps(WHITE) if looks.part(DRAWINGS) else WHITE
         self._counts = defaultdict[int, Counts](Counts)
         """Each story has its own."""
+        self._numbers = FieldNumbers(self._counts[BODY])
         self._bold: set[Passage] = set()
         self._plain = 0
         """How many runs of words were not bold."""
@@ -148,17 +150,21 @@ class _Document:
         text, after, plain = "", list[Item](), self._plain
         for block in found:
             if isinstance(block, list):
-                yield from (Passage(text.strip()), *after, *self._table(block, ground))
+                yield from (*self._unended(text), *after, *self._table(block, ground))
             else:
                 for run in self._looks.runs(block.span):
                     text += self._run(run, block, ground, after)
                 if self._runs_on(block, text) or ground.fields.in_instruction:
                     continue
-                yield self._paragraph(text, block, ground.counts, is_bold=plain == self._plain)
+                yield from self._paragraph(text, block, ground.counts, is_bold=plain == self._plain)
                 # Asides come first, to share the paragraph's location and not a text box's.
                 yield from sorted(after, key=lambda i: not (isinstance(i, Passage) and i.is_aside))
             text, after, plain = "", [], self._plain
-        yield from (Passage(text.strip()), *after)
+        yield from (*self._unended(text), *after)
+
+    def _unended(self, text: str) -> list[Item]:
+        text, gaps = self._numbers.filled(text)
+        return [Passage(text), *gaps]
 
     def _runs_on(self, paragraph: Paragraph, text: str) -> bool:
         """Whether the mark that ends it is deleted, or is hidden with all its words."""
@@ -166,18 +172,20 @@ class _Document:
         marks = self._looks.runs(paragraph.span[-1:])
         return any(mark.properties.get(sprm) in ON for mark in marks for sprm in removing)
 
-    def _paragraph(self, text: str, own: Paragraph, counts: Counts, is_bold: bool) -> Passage:
-        text, depth = text.strip().replace("~~~~", ""), None
+    def _paragraph(self, text: str, own: Paragraph, counts: Counts, is_bold: bool) -> list[Item]:
+        text, number, depth = text.strip().replace("~~~~", ""), "", None
         is_section_break = own.span.stop in self._looks.sections and not text
         if (listed := self._lists.get(own.list_number)) and not is_section_break:
             number = counts.advance(listed, own.level)
-            text = f"{number} {text}" if number and text else text
             depth = own.level + 1 if number or listed.levels[own.level].style != "none" else None
+        item = counts.last if listed else None
+        text, gaps = self._numbers.filled(text, counts is self._counts[BODY], own.heading, item)
+        text = f"{number} {text}" if number and text else text
         kind = "caption" if own.is_caption else "list-item" if depth else "paragraph"
         passage = Passage(text, "heading" if own.heading else kind, level=own.heading or depth)
         if is_bold and not own.heading and may_be_title(text):
             self._bold.add(passage)
-        return passage
+        return [passage, *gaps]
 
     def _run(self, run: Run, paragraph: Paragraph, ground: _Ground, after: list[Item]) -> str:
         """Its text. What hangs on it is added to `after`."""
@@ -207,6 +215,7 @@ class _Document:
         for why in filter(None, [hiding(hidden), concealment("", hidden.paper)]):
             after += [] if why in after[-1:] else [why]
             if leaves_out(why):
+                self._numbers.leave_out(text)
                 return ""
         self._plain += look.get(BOLD) not in ON
         return text

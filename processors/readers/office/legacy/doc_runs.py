@@ -43,9 +43,9 @@ def results(text: str, look: Properties, fields: Fields, is_seen: Callable[[], b
         elif part == "\x15":
             kept.append(fields.end())
         elif not fields.in_instruction:
-            kept.append(part)
-        elif look.get(DELETED) not in ON and is_seen():
-            fields.instruct(part)
+            kept.append(fields.result(part))
+        elif look.get(DELETED) not in ON:
+            fields.instruct(part, is_seen())
     return "".join(kept)
 
 

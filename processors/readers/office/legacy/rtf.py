@@ -30,7 +30,9 @@ from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...failures import damaged
 from ...formats import RTF
-from ..fields import drawn_from
+from ..field_numbers import FieldNumbers
+from ..fields import MARKED, drawn_from
+from ..numbering import Counts
 from .compound import Buffer, mapped, release
 from .outlines import Entry, entries, inlines, refusals
 from .pictures import address_of, write
@@ -40,12 +42,10 @@ from .rtf_layout import Layout
 from .rtf_lists import Lists
 from .rtf_marks import (
     BOX,
-    CLOSING,
     DOUBTED,
     KEPT,
     KINDS,
     LABEL,
-    OPENING,
     italicised,
     restated,
     with_instructions,
@@ -54,7 +54,6 @@ from .rtf_payloads import Picture, content
 from .rtf_pictures import Pictures, inlined
 from .rtf_stretches import stretches
 
-_INSTRUCTION = re.compile(f"{OPENING}([^{OPENING}{CLOSING}]*){CLOSING}")
 _BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
 _UNSEEN = Omitted("Hidden or deleted text")
 
@@ -122,6 +121,7 @@ class _Converted:
         self.titles: set[Passage] = set()
         """Those that are bold and may be."""
         self.margins: dict[Item, None] = {}
+        self._numbers, self._is_in_body = FieldNumbers(Counts()), True
 
     def stretch(
         self,
@@ -156,7 +156,8 @@ class _Converted:
         after: list[Item] = []
         runs = list(inlines(entry.block.content))
         text = "".join(self._inline(one, after) for one in runs).replace("~~~~", "")
-        text = _INSTRUCTION.sub(lambda field: drawn_from(field[1]), text).strip()
+        text = MARKED.sub(lambda field: drawn_from(field[1]), text)
+        text, gaps = self._numbers.filled(text, self._is_in_body, entry.block.level)
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         written = [one for one in after if text_of(one).startswith(LABEL)]
         after = [one for one in after if one not in written]
@@ -168,7 +169,7 @@ class _Converted:
             self.titles.update([passage] if may_be_title(text) else [])
         else:
             self._bold.discard(passage)
-        yield from (passage, *after)
+        yield from (passage, *gaps, *after)
 
     def _inline(self, inline: anydoc.Inline, after: list[Item]) -> str:
         text = inline.text or ""
@@ -177,13 +178,14 @@ class _Converted:
             after += [] if DOUBTFUL_TEXT in after else [DOUBTFUL_TEXT]
         if inline.style and inline.style.italic and text.strip() and text not in KINDS:
             after.append(DOUBTFUL_TEXT if DOUBTED in text else _UNSEEN)
+            self._numbers.leave_out(text)
             return ""
         if inline.note_id is not None:
+            outer, self._is_in_body = self._is_in_body, False
             after += self._note(self._notes.pop(inline.note_id, []))
+            self._is_in_body = outer
         elif inline.source is not None:
             after += self._picture(inline.source)
-        elif inline.checked is not None:
-            return "☒" if inline.checked else "☐"
         elif inline.kind == "line_break":
             return "\n"
         return struck(text) if inline.style and inline.style.strike else text

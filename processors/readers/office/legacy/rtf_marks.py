@@ -14,7 +14,7 @@ from .....schemas.evidence import BlockKind
 from ...common.colours import leaves_out
 from ...common.items import DOUBTFUL_TEXT, superscript
 from ...common.symbol_fonts import as_shown, is_symbolic
-from ..fields import WORDED, drawn_from
+from ..fields import CALCULATED, CLOSING, OPENING, WORDED, drawn_from
 from ..hiding import Hidden
 from .rtf_groups import group_end
 from .rtf_lists import Lists
@@ -27,8 +27,6 @@ DOUBTED = "\ue003"
 KEPT = "\ue004"
 LABEL = "\ue005"
 BOX = "\ue006"
-#: These stand round the instruction of a field that is drawn from it.
-OPENING, CLOSING = "\ue007", "\ue008"
 
 #: An escaped backslash is matched first, so that the letters after it are never a control word.
 _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
@@ -47,6 +45,9 @@ _FIELD = r"\{\\field(?:\\fld[a-z]+|\s)*+\{\\\*\\fldinst(?=(?:[\s{}]|\\[a-z]++-?\
 _CONTROLS = re.compile(r"\\(\\)|\\[a-z]+-?\d* ?|[{}\r\n]")
 _BREAK = re.compile(r"(?<!\\)\\par(?![a-z])")
 _REMOVED = re.compile(r"(?<!\\)\\i1?(?![a-z\d])")
+_FORMS = "FORMCHECKBOX|FORMDROPDOWN"
+_CHOICE, _UNCHOSEN = re.compile(r"\\ff(res|defres)(\d{1,5})"), 25
+_ENTRY = re.compile(r"\\ffl(?![a-z]) ?((?:\\.|[^\\{}])*+)", re.DOTALL)
 #: A character, in any of its three spellings, or a control word.
 _TOKEN = re.compile(
     r"\\u(?P<code>-?\d{1,10}) ?(?:\\'..|[^\\])?|\\'(?P<byte>[\da-fA-F]{2})|\\[a-z]+-?\d* ?|\\."
@@ -63,7 +64,19 @@ def italicised(rtf: str) -> str:
 def with_instructions(rtf: str) -> str:
     """Those whose words are shown become marked text, so that anydoc decodes them."""
     start, end = (rf"{{\plain{spelled(mark)}}}" for mark in (OPENING, CLOSING))
-    return _fields_replaced(rtf, WORDED, lambda words: rf"{start}{{\expnd0{words}}}{end}")
+    rtf = _fields_replaced(rtf, _FORMS, _chosen)
+    names = f"{WORDED}|{CALCULATED}"
+    return _fields_replaced(rtf, names, lambda words: rf"{start}{{\expnd0{words}}}{end}")
+
+
+def _chosen(instruction: str) -> str:
+    """Of a tick box or a drop-down list. It takes the place, and so the look, of the name."""
+    given = dict(_CHOICE.findall(instruction))
+    chosen = int(given.get("res", _UNCHOSEN))
+    chosen = int(given.get("defres", 0)) if chosen == _UNCHOSEN else chosen
+    entry = "".join(_ENTRY.findall(instruction)[chosen:][:1])
+    shown = spelled("☒" if chosen else "☐") if "CHECKBOX" in instruction else f"{{{entry}}}"
+    return "{" + re.sub(f"(?i) *(?:{_FORMS}) *", lambda _: shown, instruction, count=1) + "}"
 
 
 def _fields_replaced(rtf: str, names: str, change: Callable[[str], str]) -> str:

@@ -32,10 +32,11 @@ def in_doc(parts):
     return read_bytes(doc([(f"(\x13{''.join(parts)}\x15)\r", b"")]), "a.doc")
 
 
-def in_rtf(parts):
-    def spelled(part):
-        return "".join(c if c.isascii() else rf"\u{ord(c)}?" for c in part.replace("\\", r"\\"))
+def spelled(part):
+    return "".join(c if c.isascii() else rf"\u{ord(c)}?" for c in part.replace("\\", r"\\"))
 
+
+def in_rtf(parts):
     words = "".join(rf"{{\f0 {spelled(part)}}}" for part in parts)
     return read_bytes(rf"{{\rtf1 ({{\field{{\*\fldinst{words}}}{{\fldrslt}}}})\par}}", "a.rtf")
 
@@ -73,3 +74,18 @@ def test_white_words_of_an_instruction_are_left_out():
 def test_a_field_inside_another_ones_instruction_shows_nothing():
     typed = "\x13IF \x13EQ \\f(1,2)\x15 = 1\x14Yes\x15\r"
     assert texts(read_bytes(doc([(typed, b"")]), "a.doc")) == ["Yes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "shown"),
+    [
+        ("FORMDROPDOWN", r"\fftype2\ffres1\ffdefres0{\*\ffl Net 30}{\*\ffl Net 60}", "Net 60"),
+        ("FORMDROPDOWN", r"\fftype2\ffres25\ffdefres0{\*\ffl Caf\'e9}{\*\ffl Bar}", "Café"),
+        (r"\v FORMDROPDOWN", r"\fftype2\ffres0{\*\ffl Secret}", ""),
+        ("FORMCHECKBOX", r"\fftype1\ffres25\ffdefres1", "☒"),
+        ("FORMCHECKBOX", r"\fftype1\ffres0\ffdefres1", "☐"),
+    ],
+)
+def test_a_form_in_rtf_shows_what_is_chosen(name, settings, shown):
+    field = rf"{{\field{{\*\fldinst{{{name} }}{{\*\formfield{{{settings}}}}}}}{{\fldrslt}}}}"
+    assert texts(read_bytes(rf"{{\rtf1\ansi ({field})\par}}", "a.rtf")) == [f"({shown})"]
