@@ -3,13 +3,19 @@
 Nothing is laid out. Lines are taken to be low and long, so that no shape reaches further in Word.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import chain, compress, groupby
+from typing import TYPE_CHECKING, NamedTuple
 
 from ....schemas.evidence import Box
 from ..common.colours import in_places
 from .covers import OPAQUE, TALLEST, THINNEST, overlap
 from .typeset import Anchored, Block, Page, Paragraph, Row, corner, page_break, paragraphs
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 #: A low line, how far a shape may jut into one that can still be read, and a footnote's room.
 _LINE, _JUT, _NOTE = 10, 4, 18
@@ -18,6 +24,9 @@ _LETTERS_A_LINE = 130
 PAGEFUL = 100
 #: So many are set at once.
 _MOST = 50 * PAGEFUL
+#: A block's own text, that of its notes, or what is in one of its floating shapes, with its place.
+_PART = [("block", "i4"), ("is_note", "?"), ("shape", "u8"), ("level", "f8"), ("is_clear", "?")]
+_PLACE = [("box", "4f8"), ("moves", "?"), ("is_known", "2?")]
 
 
 class Place(NamedTuple):
@@ -52,24 +61,18 @@ class Place(NamedTuple):
         above, below = room[3] - top, bottom - room[1]
         return (above, below) if min(above, below) > 0 else None
 
-    def is_apart(self, other: "Place", share_a_paragraph: bool) -> bool:
-        """Whether another floating shape is known to lie beside, above or below it."""
-        return any(
-            min(self.box[axis + 2], other.box[axis + 2]) - max(self.box[axis], other.box[axis])
-            <= _JUT
-            for axis, is_known in enumerate(self._compares(other, share_a_paragraph))
-            if is_known
+    def compared(
+        self, parts: "NDArray[np.void]", block: int
+    ) -> tuple["NDArray[np.bool_]", "NDArray[np.bool_]"]:
+        """The shapes whose place relative to it is known, and those known to lie clear of it."""
+        across, down = (parts["is_known"][:, axis] & self.is_known[axis] for axis in (0, 1))
+        down &= (parts["moves"] == self.moves) & ((parts["block"] == block) | (not self.moves))
+        wide, high = (
+            parts["box"][:, axis + 2].clip(max=self.box[axis + 2])
+            - parts["box"][:, axis].clip(min=self.box[axis])
+            for axis in (0, 1)
         )
-
-    def may_cover(self, other: "Place", share_a_paragraph: bool) -> bool:
-        """Of another floating shape. A panel must be known to lie on it, and a bar only may."""
-        is_known = all(self._compares(other, share_a_paragraph))
-        is_low = self.box[3] - self.box[1] < TALLEST
-        return (is_known or is_low) and not self.is_apart(other, share_a_paragraph)
-
-    def _compares(self, other: "Place", share_a_paragraph: bool) -> tuple[bool, bool]:
-        across, down = (a and b for a, b in zip(self.is_known, other.is_known, strict=True))
-        return across, down and self.moves == other.moves and (share_a_paragraph or not self.moves)
+        return across & down, across & (wide <= _JUT) | down & (high <= _JUT)
 
 
 def near_shapes(blocks: Iterable[Block]) -> Iterator[list[Block]]:
@@ -91,33 +94,35 @@ def near_shapes(blocks: Iterable[Block]) -> Iterator[list[Block]]:
 def _may_hide(block: Block) -> bool:
     if isinstance(block, Row):
         return block.is_fixed or any(_may_hide(b) for cell in block.cells for b in cell.blocks)
-    return isinstance(block, Paragraph) and any(
-        shape.position or len(shape.drawn) > 1 or any(one.blocks for one in shape.drawn)
-        for shape in block.shapes
+    return isinstance(block, Paragraph) and (
+        any(s.position or len(s.drawn) > 1 or any(d.blocks for d in s.drawn) for s in block.shapes)
+        or any(map(_may_hide, block.notes))
     )
 
 
 def barred(blocks: Sequence[Block], is_margin: bool) -> Iterator[Hashable]:
     """The keys of all that a bar may lie on. The blocks begin with a page."""
+    keys, parts = _parts(blocks)
+    is_note, hit = parts["is_note"], parts["block"] < 0
     for own, bar, page in _floating(blocks):
         if not (bar.is_bar and bar.level > 0 and min(bar.size) >= THINNEST):
             continue
         if not (reach := (place := Place.of(bar, page)).reach(page.room, is_margin)):
             continue
-        for number in _reached(blocks, own, *reach):
-            for key, shape in _contents([blocks[number]]):
-                is_lower = shape and shape.level < bar.level
-                if not shape or (
-                    is_lower and place.may_cover(Place.of(shape, page), number == own)
-                ):
-                    yield key
+        # A panel must be known to lie on another shape, and a bar only may.
+        is_known, is_apart = place.compared(parts, own)
+        is_under = (parts["level"] < bar.level) & (is_known | (bar.size[1] < TALLEST)) & ~is_apart
+        is_near = _among(parts, _reached(blocks, own, *reach)) & ~is_note
+        hit |= is_near & (is_under | (parts["shape"] == 0))
         if reach[1] > _least_height(blocks[own]) + _NOTE:
-            on_page = (blocks[n] for n in _reached(blocks, own, page.paper[3], page.paper[3]))
-            yield from (key for one in paragraphs(on_page) for key, _ in _contents(one.notes))
+            hit |= _among(parts, _reached(blocks, own, page.paper[3], page.paper[3])) & is_note
+    return chain.from_iterable(compress(keys, hit))
 
 
 def backed(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable, str]]:
     """The keys of all that may lie on a shape with a backdrop, each with that paper."""
+    keys, parts = _parts(blocks)
+    is_note, hits = parts["is_note"], defaultdict[str, "NDArray[np.bool_]"](lambda: is_note & False)
     for own, shape, page in _floating(blocks):
         if not shape.backdrop:
             continue
@@ -127,13 +132,38 @@ def backed(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable,
         paper = shape.backdrop if is_placed else in_places(shape.backdrop)
         if not (place.moves or is_margin) or fills(shape, page):
             reach = page.paper[3], page.paper[3]
-        for number in _reached(blocks, own, *reach):
-            for key, holder in _contents([blocks[number]]):
-                if not holder:
-                    yield from [(key, paper)] * (shape.level < 0)
-                elif holder is not shape and not _is_opaque(holder):
-                    is_apart = place.is_apart(Place.of(holder, page), number == own)
-                    yield from [(key, paper)] * (not is_apart)
+        near = list(_reached(blocks, own, *reach))
+        is_on = parts["is_clear"] & (parts["shape"] != id(shape)) & ~place.compared(parts, own)[1]
+        is_on |= (parts["shape"] == 0) & (shape.level < 0)
+        hits[paper] |= _among(parts, near) & ~is_note & is_on
+        # Footnotes stand below all the text of their page.
+        if not place.moves or reach[1] > sum(_least_height(blocks[n]) for n in near) + _NOTE:
+            on_page = _among(parts, _reached(blocks, own, page.paper[3], page.paper[3]))
+            hits[in_places(paper)] |= on_page & is_note & is_on
+    for paper, hit in hits.items():
+        yield from ((key, paper) for row in hit.nonzero()[0] for key in keys[row])
+
+
+def _parts(blocks: Sequence[Block]) -> tuple[list[list[Hashable]], "NDArray[np.void]"]:
+    """The keys in each. An array keeps it quick where a paragraph has thousands of shapes."""
+    import numpy as np
+
+    keys, parts = list[list[Hashable]](), list[tuple[object, ...]]()
+    for number, block, page in _paged(blocks):
+        notes = [note for one in paragraphs([block]) for note in one.notes]
+        for is_note, own in enumerate(([block], notes)):
+            for shape, group in groupby(_contents(own), lambda found: found[1]):
+                keys.append([key for key, _ in group])
+                about = (id(shape), shape.level, not _is_opaque(shape)) if shape else (0, 0, False)
+                place = Place.of(shape, page) if shape else (page.room, False, (False, False))
+                parts.append((number, is_note, *about, *place))
+    return keys, np.array(parts, _PART + _PLACE)
+
+
+def _among(parts: "NDArray[np.void]", numbers: Iterable[int]) -> "NDArray[np.bool_]":
+    """Those of these blocks, which follow each other."""
+    ordered = sorted(numbers)
+    return (parts["block"] >= ordered[0]) & (parts["block"] <= ordered[-1])
 
 
 def _is_opaque(shape: Anchored) -> bool:
@@ -148,12 +178,17 @@ def fills(shape: Anchored, page: Page) -> bool:
     return all(shape.size[n] > page.room[n + 2] - page.room[n] - 1 for n in (0, 1))
 
 
-def _floating(blocks: Sequence[Block]) -> Iterator[tuple[int, Anchored, Page]]:
-    """The shapes that text does not flow round, each with its block's number."""
+def _paged(blocks: Sequence[Block]) -> Iterator[tuple[int, Block, Page]]:
     page = blocks[0]
     for number, block in enumerate(blocks):
         page = block if isinstance(block, Page) else page
         assert isinstance(page, Page)
+        yield number, block, page
+
+
+def _floating(blocks: Sequence[Block]) -> Iterator[tuple[int, Anchored, Page]]:
+    """The shapes that text does not flow round, each with its block's number."""
+    for number, block, page in _paged(blocks):
         for shape in (shape for one in paragraphs([block]) for shape in one.shapes):
             if shape.position and shape.wrap == "none":
                 yield number, shape, page

@@ -276,6 +276,11 @@ class Setting:
         is_exact = not (self._is_lost or self._page.has_columns)
         spot = Spot(None, (0, 0, 0, 0), None, is_exact, _FLOW)
         self._set(notes, left, right - left, bottom - self._notes_height, spot)
+        if self._is_lost:
+            # They may stand as high as the end of the text.
+            room = left, y, right, max(bottom, y + self._notes_height)
+            worded = (one for one in paragraphs(notes) if one.text.strip())
+            self.spots += (spot._replace(key=one.key, box=room, size=one.size) for one in worded)
         self._notes_height = 0
         shift = max(y, self._page.paper[3]) + page.paper[3] - 2 * page.paper[1]
         self._page = page._replace(

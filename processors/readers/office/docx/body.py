@@ -22,12 +22,13 @@ class Body:
 
     @cached_property
     def settings(self) -> Element:
-        """A document that has all the sections' settings, and the background."""
+        """A document with all the sections' settings, the background and the endnotes' marks."""
         if self.is_short:
             return choose_alternatives(self._main.xml())
         root, sections = etree.Element(f"{W}document"), dict[bytes, Element]()
         for stretch in self._trees():
             root.extend(stretch.findall(f"{W}background"))
+            root.extend(stretch.findall(f".//{W}endnoteReference"))
             for section in stretch.iter(f"{W}sectPr"):
                 sections.setdefault(etree.tostring(section), deepcopy(section))
         etree.SubElement(root, f"{W}body").extend(sections.values())

@@ -43,15 +43,16 @@ class Layout:
         usual = (one for one in styles.values() if one["name"].lower() == "normal")
         self._defaults = {k: v for one in defaults for k, v in properties(one).items()}
         self._usual, self._pitch = next(usual, {}), 0.0
+        self._notes_may_hide = any(_may_hide(note) for _, note in asides.values())
         self._page: Page
         self._top: float | None
         """Where a header's or a footer's text begins on the page."""
 
-    def body(self, part: Part, document: Element, is_whole: bool) -> Found:
-        """Where the endnotes stand is known only if it is the whole of the document."""
-        if not _may_hide(document):
+    def body(self, part: Part, document: Element, is_last: bool) -> Found:
+        """Of a stretch. The endnotes follow it if it `is_last`."""
+        if not (self._notes_may_hide or _may_hide(document)):
             return {}
-        marks = document.iter(f"{W}endnoteReference") if is_whole else ()
+        marks = document.iter(f"{W}endnoteReference") if is_last else ()
         names = dict.fromkeys(("endnote", mark.get(f"{W}id", "")) for mark in marks)
         notes = (self._asides[name] for name in names if name in self._asides)
         last = (block for holder, note in notes for block in self._blocks(note, holder))

@@ -4,6 +4,7 @@ python-docx's own `paragraph.text` skips insertions, content controls and text b
 merged cells, so this walks the XML.
 """
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from .....schemas.evidence import BlockKind
@@ -110,9 +111,13 @@ class _Document:
 
     def _elements(self) -> Iterator[Element]:
         margins = {root: paper for root, (_, paper) in self.in_margins.items()}
+        ending: Found = {}
+        if self.body.settings.find(f"{W}endnoteReference") is not None:
+            # An endnote is read where it hangs, but stands after a long document's last stretch.
+            ending = self.layout.body(self.main, deque(self.body.stretches(), 1)[0][0], True)
         for root, own in self.body.stretches():
             self.backdrops = Backdrops(self.main, root, margins, self.layout.colours)
-            self.hidden = self.layout.body(self.main, root, self.body.is_short)
+            self.hidden = ending | self.layout.body(self.main, root, self.body.is_short)
             yield from own
 
     def _margins(self) -> Iterator[tuple[BlockKind, Part, Element]]:
