@@ -7,24 +7,26 @@ from .fields import COUNTED, MARKED
 from .numbering import LEVELS, Counts, Level, List
 
 _NOT_CALCULATED = Unread("field_not_calculated")
-_STYLES = {"1": "decimal", "a": "lowerLetter", "A": "upperLetter"}
-_STYLES |= {"i": "lowerRoman", "I": "upperRoman"}
+_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 _FORMATS = {"alphabetic": "a", "ALPHABETIC": "A", "roman": "i", "ROMAN": "I"}
 _PLAIN = re.compile(r"\\\*\s*(?:MERGEFORMAT|CHARFORMAT|Arabic)\b", re.IGNORECASE)
 _SWITCH = re.compile(r'\\(.)\s*(?:"([^"]*)"|([^\s\\]*))')
 
 
 def _levels(firsts: str) -> dict[int, Level]:
+    """From the first number of each."""
     return {
-        depth: Level(1, _STYLES[first.strip("(.)")], re.sub(r"\w", chr(depth), first))
+        depth: Level(
+            1, _STYLES.get(first.strip("(.)"), "decimal"), re.sub(r"\w", chr(depth), first)
+        )
         for depth, first in enumerate(firsts.split())
     }
 
 
 _LEGAL = {n: Level(1, pattern=".".join(map(chr, range(n + 1))) + ".") for n in range(LEVELS)}
 _OUTLINE = _levels("I. A. 1. a) (1) (a) (i) (a) (i)")
-_NAMED = {"numberdefault": _levels("1) a) i) (1) (a) (i) 1. a. i.")}
-_NAMED |= {"outlinedefault": _OUTLINE, "legaldefault": _LEGAL}
+_NUMBER = _levels("1) a) i) (1) (a) (i) 1. a. i.")
+_NAMED = {"numberdefault": _NUMBER, "outlinedefault": _OUTLINE, "legaldefault": _LEGAL}
 
 
 class FieldNumbers:
@@ -48,7 +50,7 @@ class FieldNumbers:
         item: tuple[List, int] | None = None,
     ) -> tuple[str, list[Item]]:
         """A paragraph's text, and its gap if it has one. `item` is its own list and depth."""
-        parts, gaps = MARKED.split(text), list[Item]()
+        parts, is_whole = MARKED.split(text), True
         self._last, self._is_counted = item and (item[0], item[1] + 1), False
         for at in range(1, len(parts), 2):
             number, has_lead = None, bool(parts[at - 1].strip())
@@ -61,8 +63,8 @@ class FieldNumbers:
                     named = _SWITCH.sub("", rest).strip('" ').lower()
                     number = self._by_list(named, switches, begins=at == 1 and not has_lead)
                 self._is_lost = number is None
-            parts[at], gaps = number or "", gaps if number else [_NOT_CALCULATED]
-        return "".join(parts).strip(), gaps
+            parts[at], is_whole = number or "", is_whole and bool(number)
+        return "".join(parts).strip(), [] if is_whole else [_NOT_CALCULATED]
 
     def _by_heading(self, name: str, switches: dict[str, str], heading: int | None) -> str | None:
         depth, first = (heading or self._heading + 1) - 1, _FORMATS.get(switches.get("*", ""), "1")

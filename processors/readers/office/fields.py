@@ -9,7 +9,7 @@ WORDED = "EQ|MACROBUTTON|GOTOBUTTON"
 #: It works these out, and the paragraph that they stand in decides how. A page's number is no loss.
 _COUNTED = "AUTONUM(?:LGL|OUT)?|LISTNUM"
 CALCULATED = rf"{_COUNTED}|(?:CREATE|SAVE|PRINT)?DATE|TIME|(?:DISPLAY)?BARCODE|SEQ"
-COUNTED = re.compile(rf"\s*({_COUNTED})\b", re.IGNORECASE)
+COUNTED = re.compile(rf"\b({_COUNTED})\b", re.IGNORECASE)
 #: Until then these stand round its instruction. Unicode keeps them for such uses.
 OPENING, CLOSING = "\ufdd0", "\ufdd1"
 MARKED = re.compile(f"{OPENING}([^{OPENING}{CLOSING}]*){CLOSING}")
@@ -27,7 +27,7 @@ _RINGED = re.compile(r"\\o\s*\\ac\([○□△◇][,;]([^()]*)\)")
 def drawn_from(instruction: str) -> str:
     """What a field shows that has no result. An equation that is not simple stays as typed."""
     if _CALCULATED.match(instruction):
-        return f"{OPENING}{instruction}{CLOSING}"
+        return f"{OPENING}{instruction.lstrip()}{CLOSING}"
     if not (found := _DRAWN.match(instruction)):
         return ""
     name, rest = found[1].upper(), _FORMAT.sub("", found[2]).strip()

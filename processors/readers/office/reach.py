@@ -104,10 +104,8 @@ def barred(blocks: Sequence[Block], is_margin: bool) -> Iterator[Hashable]:
     """The keys of all that a bar may lie on. The blocks begin with a page."""
     keys, parts = _parts(blocks)
     is_note, hit = parts["is_note"], parts["block"] < 0
-    for own, bar, page in _floating(blocks):
+    for own, bar, page, place, reach in _floating(blocks, is_margin):
         if not (bar.is_bar and bar.level > 0 and min(bar.size) >= THINNEST):
-            continue
-        if not (reach := (place := Place.of(bar, page)).reach(page.room, is_margin)):
             continue
         # A panel must be known to lie on another shape, and a bar only may.
         is_known, is_apart = place.compared(parts, own)
@@ -123,10 +121,8 @@ def backed(blocks: Sequence[Block], is_margin: bool) -> Iterator[tuple[Hashable,
     """The keys of all that may lie on a shape with a backdrop, each with that paper."""
     keys, parts = _parts(blocks)
     is_note, hits = parts["is_note"], defaultdict[str, "NDArray[np.bool_]"](lambda: is_note & False)
-    for own, shape, page in _floating(blocks):
+    for own, shape, page, place, reach in _floating(blocks, is_margin):
         if not shape.backdrop:
-            continue
-        if not (reach := (place := Place.of(shape, page)).reach(page.room, is_margin)):
             continue
         is_placed = place.moves or fills(shape, page)
         paper = shape.backdrop if is_placed else in_places(shape.backdrop)
@@ -186,12 +182,15 @@ def _paged(blocks: Sequence[Block]) -> Iterator[tuple[int, Block, Page]]:
         yield number, block, page
 
 
-def _floating(blocks: Sequence[Block]) -> Iterator[tuple[int, Anchored, Page]]:
-    """The shapes that text does not flow round, each with its block's number."""
+def _floating(
+    blocks: Sequence[Block], is_margin: bool
+) -> Iterator[tuple[int, Anchored, Page, Place, tuple[float, float]]]:
+    """The shapes that text may run under or over, each after its block's number, with its reach."""
     for number, block, page in _paged(blocks):
-        for shape in (shape for one in paragraphs([block]) for shape in one.shapes):
-            if shape.position and shape.wrap == "none":
-                yield number, shape, page
+        for shape in (s for p in paragraphs([block]) for s in p.shapes if s.position):
+            place = Place.of(shape, page)
+            if shape.wrap == "none" and (reach := place.reach(page.room, is_margin)):
+                yield number, shape, page, place, reach
 
 
 def _contents(

@@ -3,21 +3,19 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, pairwise
 
-from ...common.colours import any_of, in_places, is_sure
 from ..drawings import is_bar
 from ..drawn import Canvas
 from ..hiding import Found, in_flow, in_margin
 from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, local_name
-from ..reach import fills
-from ..typeset import Anchored, Block, Cell, Page, Paragraph, Position, Row, paragraphs
+from ..typeset import Anchored, Block, Cell, Paragraph, Position, Row
+from ..word_pages import PADDING, TWIPS, Section, cell, leading, paper_behind
 from .scenery import backdrop, palette
 from .styles import VAL, Properties, W, children, is_on, properties
 from .vml import old_shape
 
-#: In points: the paper, the room in a cell's sides, and a list's usual indent.
-_PAPER, _PADDING, _LISTED = (612, 842), 5.4, 36
-_TWIPS = 20
+#: In twips, a list's usual indent.
+_LISTED = 720
 _ALIGNED = {"center": 0.5, "right": 1, "end": 1, "bottom": 1, "outside": 1}
 _ORIGINS = {
     "page": Position("page"),
@@ -44,7 +42,7 @@ class Layout:
         self._defaults = {k: v for one in defaults for k, v in properties(one).items()}
         self._usual, self._pitch = next(usual, {}), 0.0
         self._notes_may_hide = any(_may_hide(note) for _, note in asides.values())
-        self._page: Page
+        self._section: Section
         self._top: float | None
         """Where a header's or a footer's text begins on the page."""
 
@@ -62,34 +60,27 @@ class Layout:
         """What is hidden in a header or footer, and the paper that its shapes give the body."""
         if not _may_hide(root):
             return {}, ""
-        section, is_footer = self._begin(document), local_name(root) == "ftr"
-        page, room = self._page, _page(section, "header", "footer").room
-        self._top = page.room[3] if is_footer else room[1]
+        self._begin(document)
+        (page, edges), is_footer = self._section, local_name(root) == "ftr"
+        self._top = self._section.top(is_footer)
         blocks = list(self._blocks(root, part))
-        papers = (
-            one.backdrop if is_sure(one.backdrop) and fills(one, page) else in_places(one.backdrop)
-            for paragraph in paragraphs(blocks)
-            for one in paragraph.shapes
-        )
-        return in_margin(blocks, page, room, is_footer), any_of(*papers)
+        return in_margin(blocks, page, edges, is_footer), paper_behind(blocks, page, self._top)
 
-    def _begin(self, document: Element) -> Element:
-        """Gives the first section."""
+    def _begin(self, document: Element) -> None:
         first = next(document.iter(f"{W}sectPr"), document)
         grids = (one for one in first.iterfind(f"{W}docGrid") if "lines" in one.get(f"{W}type", ""))
-        self._pitch = next((number(one.get(f"{W}linePitch")) / _TWIPS for one in grids), 0)
-        self._page, self._top = _page(first), None
-        return first
+        self._pitch = next((number(one.get(f"{W}linePitch")) / TWIPS for one in grids), 0)
+        self._section, self._top = _section(first), None
 
     def _flow(self, part: Part, document: Element) -> Iterator[Block]:
         self._begin(document)
-        yield self._page
+        yield self._section.page
         following = dict(pairwise(document.iter(f"{W}sectPr")))
         for child in children(document.iterfind(f"{W}body/*")):
             yield from self._blocks([child], part)
             if (ended := child.find(f"{W}pPr/{W}sectPr")) is not None and ended in following:
-                self._page = _page(following[ended])
-                yield self._page
+                self._section = _section(following[ended])
+                yield self._section.page
 
     def _blocks(self, container: Iterable[Element], part: Part) -> Iterator[Block]:
         for child in children(container):
@@ -100,19 +91,20 @@ class Layout:
 
     def _rows(self, table: Element, part: Part) -> Iterator[Row]:
         grid = table.iterfind(f"{W}tblGrid/{W}gridCol")
-        lefts = [0, *accumulate(number(one.get(f"{W}w")) / _TWIPS for one in grid)]
+        # The words of the first column line up with the text around the table.
+        lefts = [*accumulate((number(one.get(f"{W}w")) / TWIPS for one in grid), initial=-PADDING)]
         for row in (one for one in children(table) if one.tag == f"{W}tr"):
             about, cells = properties(row.find(f"{W}trPr")), list[Cell]()
             column = int(number(about.get("gridBefore")))
-            for cell in (one for one in children(row) if one.tag == f"{W}tc"):
-                look = properties(cell.find(f"{W}tcPr"))
+            for element in (one for one in children(row) if one.tag == f"{W}tc"):
+                look = properties(element.find(f"{W}tcPr"))
                 first, column = column, column + int(number(look.get("gridSpan"), 1))
                 left, right = (lefts[min(max(at, 0), len(lefts) - 1)] for at in (first, column))
-                blocks = list(self._blocks(cell, part))
+                blocks = list(self._blocks(element, part))
                 align = _ALIGNED.get(look.get("vAlign", ""), 0)
                 runs_on = "vMerge" in look or look.get("textDirection", "lrTb") != "lrTb"
-                cells.append(Cell(left, right - left - 2 * _PADDING, blocks, align, runs_on))
-            height = number(about.get("trHeight")) / _TWIPS
+                cells.append(cell(left, right, blocks, align, runs_on))
+            height = number(about.get("trHeight")) / TWIPS
             yield Row(cells, height, is_fixed=height > 0 and row.find(_EXACT) is not None)
 
     def _paragraph(self, element: Element, part: Part) -> Paragraph:
@@ -146,22 +138,19 @@ class Layout:
         mark = properties(element.find(f"{W}pPr/{W}rPr"))
         size = max(sizes, default=number(mark.get("sz"), usual)) / 2 or 1
         line, rule = number(look.get("spacing.line"), 240), look.get("spacing.lineRule", "auto")
-        leading = line / (240 if rule == "auto" else 1.2 * size * _TWIPS)
         indent = look.get("ind.left") or look.get("ind.start")
         length = len(text) + len(shapes)
         is_tight = is_on(look, "contextualSpacing")
-        above, below = (
-            number(look.get(f"spacing.{side}")) / _TWIPS for side in ("before", "after")
-        )
+        above, below = (number(look.get(f"spacing.{side}")) / TWIPS for side in ("before", "after"))
         return Paragraph(
             element,
             text,
             size,
             _ALIGNED.get(look.get("jc", ""), is_on(look, "bidi")),
-            number(indent, _LISTED * _TWIPS * ("numId" in look)) / _TWIPS,
+            number(indent, _LISTED * ("numId" in look)) / TWIPS,
             above,
             below * (not (is_tight and _is_before_its_like(element, own))),
-            max(leading, 1) if rule == "atLeast" else leading,
+            leading(size, -line if rule == "exact" else line, rule == "auto"),
             shapes=shapes,
             pitch=self._pitch
             * (rule != "exact" and is_on({"snapToGrid": "1"} | look, "snapToGrid")),
@@ -189,7 +178,7 @@ class Layout:
         wrap = "below" if holder.find("{*}wrapTopAndBottom") is not None else wrap
         position = _position(holder, "H"), _position(holder, "V")
         placed = Anchored(drawn, (width, height), position, level, wrap, is_bar(shape, part))
-        paper = backdrop(holder, placed, self._page, self._top, part, self.colours)
+        paper = backdrop(holder, placed, self._section.page, self._top, part, self.colours)
         return placed._replace(backdrop=paper)
 
 
@@ -221,13 +210,13 @@ def _position(anchor: Element, axis: str) -> Position:
     )
 
 
-def _page(section: Element, top: str = "top", bottom: str = "bottom") -> Page:
-    def points(name: str, side: str, usual: float) -> float:
-        given = (one.get(f"{W}{side}") for one in section.iterfind(f"{W}{name}"))
-        return abs(number(next(given, None), usual * _TWIPS)) / _TWIPS
+def _section(settings: Element) -> Section:
+    def given(name: str, side: str, usual: float) -> float:
+        found = (one.get(f"{W}{side}") for one in settings.iterfind(f"{W}{name}"))
+        return number(next(found, None), usual)
 
-    width, height = points("pgSz", "w", _PAPER[0]), points("pgSz", "h", _PAPER[1])
-    a, b, c, d = (points("pgMar", side, 72) for side in ("left", top, "right", bottom))
-    is_continuous = section.find(f"{W}type[@{VAL}='continuous']") is not None
-    has_columns = points("cols", "num", 0) * _TWIPS > 1
-    return Page((0, 0, width, height), (a, b, width - c, height - d), has_columns, is_continuous)
+    paper = given("pgSz", "w", 12240), given("pgSz", "h", 16840)
+    sides = "left", "top", "right", "bottom", "header", "footer"
+    margins = (given("pgMar", side, 1440) for side in sides)
+    is_continuous = settings.find(f"{W}type[@{VAL}='continuous']") is not None
+    return Section.of((*paper, *margins), given("cols", "num", 0) > 1, is_continuous)

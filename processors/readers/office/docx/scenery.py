@@ -2,11 +2,11 @@
 
 from ...common.colours import in_places
 from .. import fills
-from ..covers import THINNEST, share_of
+from ..covers import THINNEST
 from ..drawings import picture_paper
 from ..ooxml import A, Element, Part, R
-from ..reach import Place
 from ..typeset import Anchored, Page
+from ..word_pages import under_text
 from .styles import W
 
 #: A short word, in points.
@@ -29,18 +29,11 @@ def backdrop(
     colours: fills.Palette,
 ) -> str:
     """Of its part within the margins. `top` is that of its paragraph, if it is known."""
-    if shape.wrap != "none" or min(shape.size) < THINNEST or anchor.find(f".//{W}t") is not None:
-        return ""
-    box, moves, (across, down) = Place.of(shape, page)
-    shift = (top or 0) * moves
-    a, b, c, d = share_of((box[0], box[1] + shift, box[2], box[3] + shift), page.room)
-    a, c = (a, c) if across else (0, 1)
-    b, d = (b, d) if down and not (moves and top is None) else (0, 1)
-    if min(c, d) <= 0 or max(a, b) >= 1:
+    if not (shown := under_text(shape, page, top)) or anchor.find(f".//{W}t") is not None:
         return ""
     if (blip := anchor.find(f".//{A}blip")) is not None:
         word = _WORD[0] / shape.size[0], _WORD[1] / shape.size[1]
-        paper = picture_paper(blip, part.linked(blip.get(f"{R}embed")), (a, b, c, d), word)
+        paper = picture_paper(blip, part.linked(blip.get(f"{R}embed")), shown, word)
     else:
         paper = fills.of_shape(anchor.find("*/*/{*}wsp"), colours)
     return in_places(paper) if anchor.xpath(_OUTLINED) else paper

@@ -6,19 +6,16 @@ from itertools import pairwise
 
 from .....schemas.config import Limits
 from ..hiding import in_flow
-from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row
+from ..typeset import Anchored, Block, Drawn, Page, Paragraph, Row
+from ..word_pages import TWIPS, USUAL_PAGE, Section, cell, leading
 from . import doc_properties, doc_tables
 from .doc_looks import Looks
 from .doc_properties import DELETED, ON, SIZE, VANISH, Properties, integer, signed
 from .doc_stories import BODY, ENDNOTES, FOOTNOTES, Stories, in_line
-from .floats import PADDING, TWIPS, Layers, Margin, leading, page_break, with_margins
+from .floats import Layers, Margin, page_break, with_margins
 
-#: The paper's width and height, its four margins, and how far a header and a footer stand from its
-#: edge; as they are if unset.
-_PAGE = {
-    0xB01F: 12240, 0xB020: 15840, 0xB021: 1800, 0x9023: 1440, 0xB022: 1800, 0x9024: 1440,
-    0xB017: 720, 0xB018: 720,
-}  # fmt: skip
+#: What sets each length of `USUAL_PAGE`.
+_PAGE = 0xB01F, 0xB020, 0xB021, 0x9023, 0xB022, 0x9024, 0xB017, 0xB018
 _BREAK, _COLUMNS, _ROW_HEIGHT = 0x3009, 0x500B, 0x9407
 #: A row's height is exact if it is negative.
 _EXACT_ROW = re.compile(rb"\x07\x94.[\x80-\xff]", re.DOTALL)
@@ -35,8 +32,8 @@ def layers(looks: Looks, stories: Stories, limits: Limits) -> Layers:
         return Layers({})
     layout, sections = _Layout(looks, stories, limits), list(looks.sections.values()) or [{}]
     margins = (Margin(layout.story(span), kind == "footer") for kind, span in stories.margins)
-    page, edges = _page(sections[0])
-    return with_margins(in_flow(layout.body(page)), margins, page, edges.room)
+    first = _section(sections[0])
+    return with_margins(in_flow(layout.body(first.page)), margins, first)
 
 
 class _Layout:
@@ -52,7 +49,7 @@ class _Layout:
         for block in doc_tables.blocks(self._looks.paragraphs(body), self._limits):
             yield from self._blocks([block])
             if not isinstance(block, list) and block.span.stop in following:
-                yield _page(following[block.span.stop])[0]
+                yield _section(following[block.span.stop]).page
         for note in self._stories.notes.values():
             yield from self.story(note.span) if note.story == ENDNOTES else ()
 
@@ -69,14 +66,8 @@ class _Layout:
 
     def _row(self, row: doc_tables.Row) -> Row:
         cells = [
-            Cell(
-                cell.left / TWIPS + PADDING,
-                (cell.right - cell.left) / TWIPS - 2 * PADDING,
-                list(self._blocks(cell.blocks)),
-                cell.align,
-                cell.runs_on,
-            )
-            for cell in row.cells
+            cell(c.left / TWIPS, c.right / TWIPS, [*self._blocks(c.blocks)], c.align, c.runs_on)
+            for c in row.cells
         ]
         height = signed(row.properties.get(_ROW_HEIGHT, b"")) / TWIPS
         return Row(cells, abs(height), is_fixed=height < 0)
@@ -125,12 +116,6 @@ class _Layout:
             yield one.anchored()
 
 
-def _page(own: Properties) -> tuple[Page, Page]:
-    """A section's, and the same with the room of its header and its footer."""
-    width, height, left, top, right, bottom, header, footer = (
-        abs(signed(own[sprm]) if sprm in own else usual) / TWIPS for sprm, usual in _PAGE.items()
-    )
-    has_columns, is_continuous = integer(own.get(_COLUMNS, b"")) > 0, own.get(_BREAK) == b"\0"
-    room = left, top, width - right, height - bottom
-    page = Page((0, 0, width, height), room, has_columns, is_continuous)
-    return page, page._replace(room=(left, header, width - right, height - footer))
+def _section(own: Properties) -> Section:
+    twips = (signed(own[s]) if s in own else n for s, n in zip(_PAGE, USUAL_PAGE, strict=True))
+    return Section.of(twips, integer(own.get(_COLUMNS, b"")) > 0, own.get(_BREAK) == b"\0")

@@ -10,9 +10,10 @@ from struct import unpack_from
 from typing import NamedTuple
 
 from .....schemas.evidence import BlockKind
+from ..word_pages import TWIPS
 from .doc_looks import Looks
 from .doc_properties import ON, Properties, integer
-from .floats import ORIGINS, TWIPS, WRAPS, Float
+from .floats import ORIGINS, WRAPS, Float
 from .shapes import Shape, shapes, stored_pictures
 
 #: Where the FIB gives the place of each structure.

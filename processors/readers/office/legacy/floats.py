@@ -1,24 +1,22 @@
 """The floating shapes of a .doc or RTF file, as the layout takes them. Lengths are in points."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from .....schemas.evidence import Box
 from ...common.colours import any_of, in_places
 from ..covers import MURKY
 from ..hiding import Found, in_margin
-from ..reach import Place
-from ..typeset import Anchored, Block, Origin, Page, Position, Wrap, paragraphs
+from ..typeset import Anchored, Block, Origin, Position, Wrap
+from ..word_pages import TWIPS as TWIPS
+from ..word_pages import Section, behind_the_body, paper_behind
 from .shapes import Shape
 
-TWIPS = 20
 #: By their numbers. The fourth, a letter or a line, is known only downwards.
 ORIGINS: dict[int, Origin] = {0: "margin", 1: "page", 2: "text"}
 WRAPS: dict[int, Wrap] = {1: "below", 3: "none"}
-#: Between a cell's side and its words.
-PADDING = 5.4
 #: How far a logo may jut into the room for text, which its header then pushes away.
-_JUT = 40
+_JUT = 45
 
 
 class Float(NamedTuple):
@@ -74,33 +72,17 @@ class Layers(NamedTuple):
     """Whether one of their pictures lies behind it."""
 
 
-def with_margins(found: Found, margins: Iterable[Margin], page: Page, edges: Box) -> Layers:
-    """`edges` are those of the room for text, with its header and its footer."""
-    behind: list[Anchored] = []
+def with_margins(found: Found, margins: Iterable[Margin], section: Section) -> Layers:
+    (page, edges), paper, is_doubted = section, "", False
+    left, top, right, bottom = page.room
+    inner = page._replace(room=(left, top + _JUT, right, bottom - _JUT))
     for blocks, is_footer in margins:
         found |= in_margin(blocks, page, edges, is_footer)
-        behind += _behind_the_body(blocks, page)
-    is_doubted = any(not one.backdrop and any(d.picture for d in one.drawn) for one in behind)
-    return Layers(found, any_of(*(in_places(one.backdrop) for one in behind)), is_doubted)
-
-
-def _behind_the_body(blocks: Sequence[Block], page: Page) -> Iterator[Anchored]:
-    for shape in (shape for one in paragraphs(blocks) for shape in one.shapes):
-        if shape.position and shape.wrap == "none":
-            (_, top, _, bottom), moves, (_, is_known) = Place.of(shape, page)
-            if moves:
-                is_clear = max(bottom - top, -top, bottom) <= 2 * _JUT
-            else:
-                is_clear = bottom <= page.room[1] + _JUT or top >= page.room[3] - _JUT
-            yield from [shape] * (not (is_known and is_clear))
-
-
-def leading(size: float, twips: int, is_multiple: bool) -> float:
-    """In lines. Word's spacing is in 240ths of a line, at least, or exact."""
-    if is_multiple and twips:
-        return abs(twips) / 240
-    lines = abs(twips) / TWIPS / (1.2 * size)
-    return lines if twips < 0 else max(lines, 1)
+        paper = any_of(paper, paper_behind(blocks, page, section.top(is_footer)))
+        behind = behind_the_body(blocks, inner, section.top(is_footer))
+        is_doubted |= any(d.picture for one in behind if not one.backdrop for d in one.drawn)
+    # Some of the shading that may lie between them and the text is not known in these formats.
+    return Layers(found, in_places(paper), is_doubted)
 
 
 def page_break(text: str, is_before: bool) -> float | None:

@@ -51,7 +51,7 @@ from .rtf_marks import (
     with_instructions,
 )
 from .rtf_payloads import Picture, content
-from .rtf_pictures import Pictures, inlined
+from .rtf_pictures import Pictures
 from .rtf_stretches import stretches
 
 _BACKDROP = re.compile(r"\\(?:shp|do|background)(?![a-z])")
@@ -80,7 +80,7 @@ def _items(source: Buffer, job: Job) -> Iterator[Item]:
         for text in texts:
             barred, start = partial(layout.hidden, start), start + len(text)
             with refusals():
-                rtf = inlined(restated(text, page, barred, lists))
+                rtf = restated(text, page, barred, lists)
                 document = anydoc.to_document(rtf.encode("latin-1"), "rtf")
             yield from converted.stretch(document, pictures.within(text))
 

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from ...common.colours import any_of, perhaps
 from ..hiding import Found, Hidden, in_flow
 from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row, paragraphs
+from ..word_pages import TWIPS, USUAL_PAGE, Section, cell, leading
 from . import rtf_shapes
 from .compound import Buffer, joined
-from .floats import PADDING, TWIPS, Margin, leading, page_break, with_margins
+from .floats import Margin, page_break, with_margins
 from .pictures import crop_of, has_word_art, shown
-from .rtf_payloads import Picture, content
+from .rtf_payloads import StandIn, content, stand_ins
 from .shapes import Shape, Stored
 
 _TOKEN = re.compile(
@@ -24,7 +25,7 @@ _TOKEN = re.compile(
 )
 _HIDING = re.compile(r"\\(?:shp|shpgrp|do)(?![a-z])|\\trrh-")
 _STORY = re.compile(r"(?:header|footer)[lrf]?|footnote|shptxt|dptxbxtext")
-_ADDRESS, _INTEGER = re.compile(r"[\da-f]{32}"), re.compile(r"-?\d{1,10}")
+_INTEGER = re.compile(r"-?\d{1,10}")
 #: These begin groups whose text takes no room in the flow, and those that only repeat another.
 _APART = ("*", "stylesheet", "fonttbl", "colortbl", "info", "sp", "listtext", "pntext")
 _COPIES = ("shprslt", "nonshppict", "nonesttables")
@@ -33,14 +34,12 @@ _OF_TYPE, _OF_PARAGRAPH = {"fs", "uc", "i"}, {"sb", "sa", "sl", "slmult", "li", 
 _SCATTERING = {"absw", "posx", "rtlpar"}
 _ALIGNED = {"ql": 0, "qj": 0, "qc": 0.5, "qr": 1, "clvertalc": 0.5, "clvertalb": 1}
 _CHARACTERS = {"tab": "\t", "line": "\n", "page": "\f"}
-#: Each with the word that sets it for one section, and as it is if unset.
-_PAGE = {
-    "paperw": ("pgwsxn", 12240),
-    "paperh": ("pghsxn", 15840),
-    **{f"marg{s}": (f"marg{s}sxn", 1440 if s in "tb" else 1800) for s in "ltrb"},
-    **{name: (name, 720) for name in ("headery", "footery")},
+#: What sets each length of `USUAL_PAGE` for the whole document, and for one section.
+_PAGE = {"paperw": "pgwsxn", "paperh": "pghsxn"} | {
+    name: name + "sxn" * name.startswith("marg")
+    for name in ("margl", "margt", "margr", "margb", "headery", "footery")
 }
-_OF_SECTION = {"cols", "sbknone", *(word for word, _ in _PAGE.values())}
+_OF_SECTION = {"cols", "sbknone", *_PAGE.values()}
 
 Settings = dict[str, float]
 
@@ -89,12 +88,10 @@ class _Story:
         left, cells = self.columns[0].get("trleft", 0) / TWIPS, list[Cell]()
         for place, blocks in enumerate(self.cells):
             own = self.columns[min(place, len(self.columns) - 1)]
-            width = own.get("cellx", 0) / TWIPS - left
+            right = own.get("cellx", 0) / TWIPS
             runs_on = any(word.startswith(("clvm", "cltxbt", "cltxtb")) for word in own)
-            cells.append(
-                Cell(left + PADDING, width - 2 * PADDING, blocks, own.get("q", 0), runs_on)
-            )
-            left += max(width, 0)
+            cells.append(cell(left, right, blocks, own.get("q", 0), runs_on))
+            left = max(left, right)
         height, self.cells = self.columns[0].get("trrh", 0) / TWIPS, [[]]
         self.blocks.append(Row(cells, abs(height), is_fixed=height < 0))
 
@@ -127,15 +124,13 @@ class Layout:
         self.has_word_art = self.is_doubted = False
         self.found: Found = {}
         self._source, self._backdrop = source, ""
-        self._margins, self._pages = list[Margin](), list[tuple[Page, Page]]()
-        self._endnotes: list[Block] = []
+        self._margins, self._sections = list[Margin](), list[Section]()
+        self._endnotes, self._pictures = list[Block](), dict[int, StandIn]()
         self._paper, self._section = Settings(), Settings()
         if any(map(_HIDING.search, texts)):
             found = in_flow(self._body(texts))
-            page, edges = self._pages[0]
-            self.found, self._backdrop, is_doubted = with_margins(
-                found, self._margins, page, edges.room
-            )
+            layers = with_margins(found, self._margins, self._sections[0])
+            self.found, self._backdrop, is_doubted = layers
             self.is_doubted |= is_doubted
         self._spans = sorted(
             (span.start, span.stop, hidden)
@@ -155,6 +150,7 @@ class Layout:
     def _body(self, texts: Sequence[str]) -> Iterator[Block]:
         groups, start, is_new = [_Group(body := _Story())], 0, True
         for text in texts:
+            self._pictures = dict(stand_ins(text))
             for token in _TOKEN.finditer(text):
                 spans, at = groups[-1].story.spans, start + token.start()
                 first = spans.pop().start if spans and spans[-1].stop == at else at
@@ -167,15 +163,14 @@ class Layout:
         yield from [self._page()] * is_new + body.finished({}) + self._endnotes
 
     def _page(self) -> Page:
-        width, height, left, top, right, bottom, header, footer = (
-            abs(self._section.get(own, self._paper.get(word, usual))) / TWIPS
-            for word, (own, usual) in _PAGE.items()
+        own = self._section
+        twips = (
+            own.get(_PAGE[word], self._paper.get(word, usual))
+            for word, usual in zip(_PAGE, USUAL_PAGE, strict=True)
         )
-        room, section = (left, top, width - right, height - bottom), self._section
-        page = Page((0, 0, width, height), room, section.get("cols", 1) > 1, "sbknone" in section)
-        edges = page._replace(room=(left, header, width - right, height - footer))
-        self._pages = self._pages or [(page, edges)]
-        return page
+        section = Section.of(twips, own.get("cols", 1) > 1, "sbknone" in own)
+        self._sections = self._sections or [section]
+        return section.page
 
     def _take(self, token: re.Match[str], groups: list[_Group]) -> None:
         group, word = groups[-1], token["word"] or ""
@@ -194,8 +189,9 @@ class Layout:
             self._describe(group, group.drawn, group.shape, token)
         elif word in ("pict", *_APART):
             group.holds = word
-        elif group.holds == "pict":
-            _measure(group, token)
+            if one := self._pictures.get(token.start()):
+                picture = Drawn((0, 0, *one.size), picture=str(one.picture.at))
+                group.story.shapes.append(Anchored([picture], one.size))
         elif group.holds == "flow":
             self._flow(group, token)
 
@@ -245,7 +241,7 @@ class Layout:
     def _describe(
         self, group: _Group, drawn: rtf_shapes.Drawn, shape: Shape, token: re.Match[str]
     ) -> None:
-        word, text = token["word"] or "", (token["text"] or "").strip()
+        word = token["word"] or ""
         if name := token["name"]:
             first, *more = map(int, _INTEGER.findall(token["value"]))
             if name == "pVerticies":
@@ -258,8 +254,8 @@ class Layout:
             group.holds = word or "blip"
         elif word.startswith(drawn.PREFIXES) and shape is drawn.shape:
             drawn.take(word, int(token["number"] or 0))
-        elif group.holds == "blip" and _ADDRESS.fullmatch(text):
-            at = Picture.of(bytes.fromhex(text)).at
+        elif group.holds == "blip" and (one := self._pictures.get(token.start())):
+            at = one.picture.at
             shape.picture = Stored(joined(content(self._source, at)), str(at))
             shape.properties["pib"] = 1
             self.unread[str(at)] = False
@@ -301,19 +297,3 @@ class Layout:
                 story.size = max(story.size, own.get("fs", 24) * bool(text.strip()))
             case _:
                 pass
-
-
-def _measure(group: _Group, token: re.Match[str]) -> None:
-    """Of a picture within the line. Its margins and its size are as before it is scaled."""
-    if token["number"]:
-        group.settings = group.settings | {token["word"]: int(token["number"])}
-    elif _ADDRESS.fullmatch(text := (token["text"] or "").strip()):
-        own = group.settings
-        width, height = (
-            max(own.get(f"pic{side}goal", 0) - sum(own.get(f"piccrop{c}", 0) for c in cuts), 0)
-            * own.get(f"picscale{axis}", 100)
-            / (100 * TWIPS)
-            for side, axis, cuts in (("w", "x", "lr"), ("h", "y", "tb"))
-        )
-        picture = Drawn((0, 0, width, height), picture=str(Picture.of(bytes.fromhex(text)).at))
-        group.story.shapes.append(Anchored([picture], (width, height)))

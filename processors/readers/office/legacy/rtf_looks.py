@@ -1,4 +1,4 @@
-"""The font and colours of each run of an RTF file's text."""
+"""One pass over an RTF file's groups, which gives anydoc each run and picture as it is shown."""
 
 import re
 from collections.abc import Callable
@@ -13,6 +13,7 @@ _TABLE = re.compile(r"\{\\colortbl([^{}]*)\}")
 _CHANNELS = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")
 _ASIDE = re.compile(r"footnote|annotation|(?:header|footer)[lrf]?")
 _TOKEN = re.compile(
+    r"(?P<blip>\\sp\s*\{\\sn (?:pib|fillBlip)\}\s*\{\\sv(?=[^}]{0,99}\\pict))|"
     r"(?P<text>(?:\\u-?\d+ ?|\\'..|\\[\\{}~_]|[^\\{}])++)|\\(?P<word>[a-z]+|\*)(?P<number>-?\d+)? ?"
     r"|\\.|[{}]",
     re.DOTALL,
@@ -21,7 +22,7 @@ _TOKEN = re.compile(
 _NO_TEXT = ("*", "pict", "stylesheet", "fonttbl", "colortbl", "info", "fldinst")
 _BOXES = ("shptxt", "dptxbxtext")
 #: A group that begins so is passed over.
-SKIPPED = r"\*\skipped "
+_SKIPPED = r"\*\skipped "
 _COLOURS = {"cf": "ink", "highlight": "marker", "chcbpat": "run", "cb": "run", "cbpat": "paragraph"}
 
 
@@ -61,6 +62,8 @@ class _Look:
     is_text: bool = True
     is_fallback: bool = False
     """A shape again, for programs that know only those of Word 6."""
+    blips: list[str] = field(default_factory=list[str])
+    """The pictures of the shape that it is in."""
 
 
 def rewritten(
@@ -111,6 +114,21 @@ def rewritten(
         elif word in _BOXES or _ASIDE.fullmatch(word or ""):
             look.line, look.listed, look.is_text = _Line(is_apart=True), 0, True
         match word or token[0]:
+            case _ if token["blip"]:
+                # anydoc passes over a shape's picture, but not its text. The 0 tells it from a box.
+                look.blips.append(token[0])
+                looks.append(replace(look))
+                return r"\shptxt0{"
+            case "shp" | "shpgrp":
+                look.blips = []
+            case "shprslt":
+                look.is_fallback = True
+                return _SKIPPED if look.blips else token[0]
+            case "pict" if look.is_removed:
+                look.is_text = False
+                return _SKIPPED
+            case "dibitmap" | "wbitmap" | "macpict" | "pmmetafile":
+                return r"\pngblip "  # anydoc would drop these in silence. It has only a stand-in.
             case "{":
                 looks.append(replace(look))
             case "}" if len(looks) > 1:
@@ -142,7 +160,7 @@ def rewritten(
                 return r"\line "  # anydoc would run these cells together.
             case "listtext" | "pntext":
                 look.is_label, look.line.saved, look.line.is_listed = True, "", False
-                return SKIPPED
+                return _SKIPPED
             case "ls":
                 look.listed, look.line.is_listed = number, not look.is_label
                 return r"\ls0 " if look.line.is_apart else token[0]
@@ -156,7 +174,6 @@ def rewritten(
                 look.colours = look.colours | {_COLOURS[word]: colour}
             case _:
                 look.is_aside |= bool(_ASIDE.fullmatch(word or ""))
-                look.is_fallback |= word == "shprslt"
                 look.is_text &= word not in _NO_TEXT
         return token[0]
 

@@ -33,7 +33,7 @@ _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
 _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
-_BOX = re.compile(r"\{\\shptxt(?![a-z]) ?")
+_BOX = re.compile(r"\{\\shptxt(?![a-z\d]) ?")
 _CELL = re.compile(r"(?<!\\)\\cell(?![a-z])")
 _FONT = re.compile(r"\\f(\d+)(?:\\\w++ ?|\{[^{}]*+\}|\s){1,12}+([\w ]{1,40}+)(?:\{[^{}]*+\})*+;")
 _STYLE = re.compile(_WORD.format(r"s(\d+)"))
@@ -76,7 +76,7 @@ def _chosen(instruction: str) -> str:
     chosen = int(given.get("defres", 0)) if chosen == _UNCHOSEN else chosen
     entry = "".join(_ENTRY.findall(instruction)[chosen:][:1])
     shown = spelled("☒" if chosen else "☐") if "CHECKBOX" in instruction else f"{{{entry}}}"
-    return "{" + re.sub(f"(?i) *(?:{_FORMS}) *", lambda _: shown, instruction, count=1) + "}"
+    return "{" + re.sub(f"(?i) {{0,9}}(?:{_FORMS}) *", lambda _: shown, instruction, count=1) + "}"
 
 
 def _fields_replaced(rtf: str, names: str, change: Callable[[str], str]) -> str:

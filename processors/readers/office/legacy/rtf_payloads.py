@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..word_pages import TWIPS
 from .compound import Buffer
+from .rtf_groups import group_end
 
 #: The words that begin a group of bytes, and the one before some that are not spelled out.
 PAYLOAD = rb"(?:pict|objdata|datastore|themedata|fontemb)(?![a-z])|bin(?P<raw>\d{1,10}) ?"
@@ -15,6 +17,8 @@ _TOKEN = re.compile(
     rb"\\bin(?P<raw>\d{1,10}) ?|\\[a-zA-Z]+(?:-?\d+)? ?|\\.|[{}]|(?P<hex>[^\\{}]{1,%d})" % _CHUNK,
     re.DOTALL,
 )
+_PICTURE, _SPELLED = re.compile(r"\\\\|(\\pict)(?![a-z])"), re.compile(r" [\da-f]{32}")
+_MEASURE = re.compile(r"\\pic(crop[ltrb]|[wh]goal|scale[xy])(-?\d{1,9})")
 _NOT_HEX = bytes(set(range(256)) - set(b"0123456789abcdefABCDEF"))
 
 
@@ -30,6 +34,33 @@ class Picture(NamedTuple):
 
     def spelled(self) -> bytes:
         return b" %016x%016x" % self
+
+
+class StandIn(NamedTuple):
+    picture: Picture
+    size: tuple[float, float]
+    """In points, as it is shown."""
+    crop: list[float]
+    """The fractions that are cut from its left, top, right and bottom."""
+
+
+def stand_ins(rtf: str) -> Iterator[tuple[int, StandIn]]:
+    """Those of text that is `lifted`, each after the place of the word that begins it."""
+    end = 0
+    while word := _PICTURE.search(rtf, end):
+        end = group_end(rtf, word.end()) if word[1] else word.end()
+        if not (spelled := _SPELLED.fullmatch(rtf, max(end - 33, word.end()), end)):
+            continue
+        # Its margins and its size are both given as they are before it is scaled.
+        own = {name: int(twips) for name, twips in _MEASURE.findall(rtf, word.end(), end)}
+        whole = [own.get(f"{side}goal", 0) for side in "whwh"]
+        cuts = [own.get(f"crop{side}", 0) for side in "ltrb"]
+        width, height = (
+            max(whole[n] - cuts[n] - cuts[n + 2], 0) * own.get(f"scale{axis}", 100) / (100 * TWIPS)
+            for n, axis in enumerate("xy")
+        )
+        crop = [cut / size if size else 0 for cut, size in zip(cuts, whole, strict=True)]
+        yield word.start(), StandIn(Picture.of(bytes.fromhex(spelled[0])), (width, height), crop)
 
 
 def lifted(source: Buffer, start: int, end: int) -> str:

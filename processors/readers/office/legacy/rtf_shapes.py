@@ -5,7 +5,8 @@ from typing import ClassVar
 
 from ..lengths import POINT
 from ..typeset import Origin
-from .floats import TWIPS, WRAPS, Float
+from ..word_pages import TWIPS
+from .floats import WRAPS, Float
 from .shapes import INSETS, Shape
 
 _UNWRAPPED = 3

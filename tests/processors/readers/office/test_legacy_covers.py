@@ -233,3 +233,9 @@ def test_a_word_6_text_box_is_read_unless_it_repeats_a_newer_one():
 def test_a_text_box_does_not_run_into_the_sentence_that_it_hangs_on(boxed, expected):
     box = Shape(202, (0, 60, 200, 90), words=boxed, is_wrapped=True).rtf()
     assert texts(read_bytes(rf"{{\rtf1 Pay 1{box}00.\par}}", "a.rtf")) == expected
+
+
+@pytest.mark.parametrize(("top", "is_doubted"), [(16, False), (40, True)])
+def test_a_bar_in_a_header_may_hang_down_behind_the_body(top, is_doubted):
+    bar = Shape(1, (0, top, 200, top + 14), {"fillColor": 0})
+    assert in_margin("header", bar, "") == (REST, is_doubted)
