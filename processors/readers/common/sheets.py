@@ -28,10 +28,13 @@ _ROWS_SPANNED = itemgetter(2)
 PAGE_NUMBER = "\ufffc"
 _PAGE_WORDS = r"p|pg|page|seite|p[aá]g(ina)?|sid[ae]|sivu|stro?a?na|oldal|sayfa|стр(аница)?"
 #: `Page 2 of 9`, in the words of the programs' ready-made footers.
-_PAGE = re.compile(
-    rf"(?i)(\b({_PAGE_WORDS})[.:]? ?|[第共] ?)?{PAGE_NUMBER}"
+_PAGE = (
+    rf"(\b({_PAGE_WORDS})[.:]? ?|[第共] ?)?{PAGE_NUMBER}"
     rf"( ?(/|\w{{1,4}}) ?{PAGE_NUMBER}( pages)?)?( ?(页|頁|ページ|페이지))?"
 )
+_FIELDS = re.compile(f"(?i){_PAGE}|\ufff9.*?\ufffb")
+_PAGE_APART = re.compile(f"(?i)^{_PAGE} ?[-–,|] ?| ?[-–,|] ?{_PAGE}$")
+_IN_BRACKETS = str.maketrans({"\ufff9": "[", "\ufffb": "]", PAGE_NUMBER: "[number]"})
 
 
 class Area(NamedTuple):
@@ -42,12 +45,20 @@ class Area(NamedTuple):
     headers: int = 0
 
 
+def stand_in(field: str) -> str:
+    """For a field that is filled in only as a sheet is printed, such as the `date`."""
+    return f"\ufff9{field}\ufffb"
+
+
 def margin(text: str, kind: BlockKind) -> Iterator[Passage]:
-    """A printed header or footer, if it says more than which page it is on."""
-    lines = (_PAGE.sub(" ", " ".join(line.split())) for line in text.splitlines())
-    said = (" ".join(line.split()) for line in lines if any(map(str.isalnum, line)))
-    if words := "\n".join(line.strip(" ,|").removesuffix(" -") for line in said):
-        yield Passage(words, kind)
+    """The lines of a printed header or footer that have words of their own.
+
+    A field among them is named in brackets: without it they would say what was never printed.
+    """
+    lines = (" ".join(line.split()) for line in text.splitlines())
+    said = (line for line in lines if any(map(str.isalnum, _FIELDS.sub("", line))))
+    if words := "\n".join(_PAGE_APART.sub("", line) for line in said):
+        yield Passage(words.translate(_IN_BRACKETS), kind)
 
 
 def with_stale_note(reading: Reading, is_stale: bool) -> Reading:

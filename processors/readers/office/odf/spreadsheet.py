@@ -12,7 +12,7 @@ from .....schemas.evidence import BlockKind
 from ...common.colours import WHITE
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Passage, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import PAGE_NUMBER, kept, margin, tables
+from ...common.sheets import PAGE_NUMBER, kept, margin, stand_in, tables
 from ...contract import Job
 from ...sizes import check_size
 from ..hiding import Hidden
@@ -26,9 +26,10 @@ from .styles import Styles, attribute, count
 _SIZE = 10
 _MARGINS: tuple[BlockKind, ...] = "header", "footer"
 #: What these hold was true only when the file was saved.
-_FIELDS = dict.fromkeys(("page-number", "page-count"), PAGE_NUMBER) | dict.fromkeys(
-    ("sheet-name", "date", "time", "title", "file-name"), " "
-)
+_FIELDS = dict.fromkeys(("page-number", "page-count"), PAGE_NUMBER) | {
+    name: stand_in(name.replace("-", " "))
+    for name in ("sheet-name", "date", "time", "title", "file-name")
+}
 
 
 def sheet_items(
@@ -98,9 +99,9 @@ def printed_margins(document: Document, archive: ZipFile) -> dict[str, list[Item
 
 
 def _printed_on(page: Element, flow: Flow) -> Iterator[Item]:
-    for name, stand_in in _FIELDS.items():
+    for name, text in _FIELDS.items():
         for field in page.get_elements(f".//text:{name}"):
-            field.text, field.tail = "", stand_in + (field.tail or "")
+            field.text, field.tail = "", text + (field.tail or "")
     for kind in _MARGINS:
         # Those of first and left pages are turned off with the main one.
         if page.get_elements(f"style:{kind}[not(@style:display='false')]"):
@@ -127,7 +128,7 @@ def _row(
         default = attribute(column, "table:default-cell-style-name")
         styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
         if place in covered:
-            styled = replace(styled, covered=covered[place].paper)
+            styled = replace(styled, covered=covered[place].paper, veil=covered[place].veil)
         lines: list[str] = []
         for child in cell.children:
             if child.tag.startswith("draw:"):

@@ -8,15 +8,23 @@ from openpyxl.utils.escape import unescape
 from .....schemas.evidence import BlockKind
 from ...common.colours import WHITE, leaves_out
 from ...common.items import PICTURE, Item
-from ...common.sheets import PAGE_NUMBER, margin
+from ...common.sheets import PAGE_NUMBER, margin, stand_in
 from ..ooxml import YES, Element, local_name
 from .styles import Font
 
 _TOKEN = re.compile(r'&(?:"[^"]*"?|\d+|K\w\w[\w+-]\w{3}|P[+-]\d+|\[\w+\]|.)|[^&]+', re.DOTALL)
 _SECTION_MARKS = "&L", "&C", "&R"
 _PAGE_NUMBERS = re.compile(r"&(P([+-]\d+)?|N|\[(?i:pages?)\])")
-#: The date, the time, and the names of the sheet, the file and its folder.
-_OTHER_FIELDS = re.compile(r"&([DTAFZ]|\[\w+\])")
+#: Each field's name, by its code and by the word that Excel shows for it in brackets.
+_OTHER_FIELDS = {
+    "d": "date",
+    "t": "time",
+    "a": "sheet name",
+    "f": "file name",
+    "z": "path",
+    "tab": "sheet name",
+    "file": "file name",
+}
 #: A colour is its red, green and blue, or a theme's slot with a tint. The first slot is white.
 _COLOUR, _UNTINTED_WHITE = re.compile(r"&K([\dA-Fa-f]{6})"), ("&K00+000", "&K00-000")
 _SWITCHES = {"even": "differentOddEven", "first": "differentFirst"}
@@ -42,8 +50,9 @@ def coded_margin(coded: str, kind: BlockKind) -> Iterator[Item]:
             yield PICTURE
         elif _PAGE_NUMBERS.fullmatch(token):
             text += PAGE_NUMBER
-        elif _OTHER_FIELDS.fullmatch(token):
-            text += " "
+        elif re.fullmatch(r"&([DTAFZ]|\[\w+\])", token):
+            code = token.strip("&[]").lower()
+            text += stand_in(_OTHER_FIELDS.get(code, code))
         elif token.startswith("&") and token != "&&":
             font = _changed(font, token)
         elif token.strip() and (why := font.concealment_on(WHITE)):

@@ -46,20 +46,22 @@ _WORD = 0.1, 0.04
 
 def read(job: Job, piece: Piece | None) -> Reading:
     with main_part(job) as main:
-        return with_stale_note(collect(_sheets(main, job), XLSX.decoder), _may_be_stale(main))
+        root = main.xml()
+        reading = collect(_sheets(main, root, job), XLSX.decoder)
+        return with_stale_note(reading, _may_be_stale(main, root))
 
 
-def _may_be_stale(main: Part) -> bool:
+def _may_be_stale(main: Part, root: Element) -> bool:
     is_manual = any(
         about.get("calcMode") == "manual" and about.get("calcOnSave", "1") not in YES
-        for about in main.xml().iterfind("{*}calcPr")
+        for about in root.iterfind("{*}calcPr")
     )
     rows = (row for sheet in main.parts("worksheet") for row in sheet.stream("row"))
     return is_manual and any(row.find("*/{*}f") is not None for row in rows)
 
 
-def _sheets(main: Part, job: Job) -> Iterator[tuple[str, Item]]:
-    root, theme = main.xml(), main.first("theme")
+def _sheets(main: Part, root: Element, job: Job) -> Iterator[tuple[str, Item]]:
+    theme = main.first("theme")
     styles = Styles(main.first("styles"), theme)
     check_memory(sum(part.size for part in main.parts("sharedStrings")), _STRING_GROWTH, job.limits)
     workbook = Workbook(
