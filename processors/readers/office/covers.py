@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ....schemas.evidence import Box
+from ..common.colours import blends, is_sure
 
 Point = tuple[float, float]
 #: An oval stands for any outline that fills most of its box.
@@ -48,6 +49,17 @@ def filled(box: Box, outline: Outline, is_blank: bool, opacity: float = 1) -> li
         core = part_of(box, (CORNER, CORNER, 1 - CORNER, 1 - CORNER))
         return [Cover(box, False, is_bar), Cover(core, True)]
     return [Cover(box, True, is_bar) if outline == "rectangle" else Cover(box)]
+
+
+def counts_as_bar(
+    outline: Outline, opacity: float, colour: str, is_blank: bool, picture: str | None = None
+) -> bool:
+    """Whether a shape is opaque and blank, as people draw over what they withhold.
+
+    A black box is one whatever its label says. `picture` is the paper of one that fills it.
+    """
+    is_plain = is_blank or blends("black", colour) if picture is None else is_sure(picture)
+    return outline != "other" and opacity >= OPAQUE and is_plain
 
 
 def outline_of(corners: Sequence[Point]) -> Outline:
@@ -130,6 +142,13 @@ def overlap(one: Box, other: Box) -> Box:
     """It has no area if they are apart."""
     left, top = max(one[0], other[0]), max(one[1], other[1])
     return left, top, min(one[2], other[2]), min(one[3], other[3])
+
+
+def are_apart(one: Box | None, other: Box | None) -> bool:
+    """Not if the place of either is unknown."""
+    if one is None or other is None:
+        return False
+    return one[0] >= other[2] or one[1] >= other[3] or one[2] <= other[0] or one[3] <= other[1]
 
 
 def moved(box: Box, x: float, y: float) -> Box:

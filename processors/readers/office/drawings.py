@@ -1,11 +1,9 @@
 """What Office files draw: text in shapes, tables, charts, SmartArt and pictures."""
 
 from collections.abc import Container, Iterator
-from typing import Literal
 
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE, paper_of
-from ..common.colours import blends, is_sure
 from ..common.items import (
     LINKED_FILE,
     PICTURE,
@@ -19,7 +17,7 @@ from ..common.list_numbers import numeral
 from ..common.symbol_fonts import as_shown, with_private_symbols
 from ..common.tables import DocumentCell, table
 from .cell_formats import shown
-from .covers import OPAQUE
+from .covers import Outline, counts_as_bar
 from .enclosed import embedded_file, embedded_picture
 from .equations import M, linear
 from .fills import is_filled, of_shape
@@ -99,7 +97,7 @@ def picture(element: Element, part: Part) -> Iterator[Item]:
         yield from embedded_picture(stored, cropping(fill), hidden, shape == "oval")
 
 
-def outline(shape: Element) -> Literal["rectangle", "oval", "other"]:
+def outline(shape: Element) -> Outline:
     """Corners that are rounded or snipped leave a rectangle one."""
     if (drawn := shape.find(f"{{*}}spPr/{A}custGeom")) is not None:
         points = {(point.get("x"), point.get("y")) for point in drawn.iter(f"{A}pt")}
@@ -123,23 +121,19 @@ def alphas(fills: list[Element]) -> list[float]:
 
 
 def is_bar(shape: Element, part: Part) -> bool:
-    """Whether it is opaque and blank, as people draw over what they withhold.
-
-    A black box is one whatever its label says.
-    """
     if local_name(shape) in ("grpSp", "wgp"):
         members = list(shape.iter(*_DRAWN))
         return bool(members) and all(is_bar(member, part) for member in members)
-    if local_name(shape) not in ("sp", "wsp", "pic") or outline(shape) == "other":
+    if local_name(shape) not in ("sp", "wsp", "pic") or is_hidden(shape):
         return False
-    if is_hidden(shape) or opacity(shape)[0] < OPAQUE:
-        return False
+    paper = None
     if (blip := shape.find(f".//{{*}}blipFill/{A}blip")) is not None:
-        return is_sure(picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, (1, 1)))
-    if not is_filled([shape]):
+        paper = picture_paper(blip, part.linked(blip.get(f"{R}embed")), WHOLE, (1, 1))
+    elif not is_filled([shape]):
         return False
     is_blank = not any((text.text or "").strip() for text in shape.iter("{*}t"))
-    return is_blank or blends("black", of_shape(shape, {"tx1": "black", "dk1": "black"}))
+    colour = of_shape(shape, {"tx1": "black", "dk1": "black"})
+    return counts_as_bar(outline(shape), opacity(shape)[0], colour, is_blank, paper)
 
 
 def picture_paper(blip: Element, stored: Part | None, box: Box, word: tuple[float, float]) -> str:

@@ -112,12 +112,11 @@ class Canvas:
         else:
             styles = [style for one in lineage for style in one.iterfind(f"*/{A}lstStyle")]
             scale = number(next(iter(shape.xpath("*/*/*/@fontScale")), None), 1e5) / 1e5
-            blocks = [
-                self._paragraph(one, styles + self.text_styles(shape), scale)._replace(
-                    wraps=body.get("wrap") != "none"
-                )
-                for one in shape.iterfind(f"*/{A}p")
-            ]
+            closer = number(next(iter(shape.xpath("*/*/*/@lnSpcReduction")), None)) / 1e5
+            styles += self.text_styles(shape)
+            own = (self._paragraph(one, styles, scale) for one in shape.iterfind(f"*/{A}p"))
+            wraps = body.get("wrap") != "none"
+            blocks = [one._replace(wraps=wraps, leading=one.leading - closer) for one in own]
         is_upright = body.get("numCol", "1") == "1"
         align = _ALIGNED.get(body.get("anchor", ""), 0)
         words = Drawn(inside, (), blocks, align, None, is_upright, is_fixed=is_fixed)
@@ -224,14 +223,14 @@ def shapes_in(parent: Element) -> Iterator[Element]:
 
 
 def take_out(found: Iterable[tuple[Hashable, Hidden]]) -> Iterator[tuple[Element, Item]]:
-    """Empty the paragraphs that are withheld, and mark the pictures. Gives what is reported."""
+    """Empty the paragraphs that are withheld, and mark the rest. Gives what is reported."""
     for element, hidden in found:
         assert isinstance(element, Element)
-        if local_name(element) == "blip":
-            element.set(COVERED, hidden.written())
-        elif why := concealment("", hidden.as_a_whole):
+        if local_name(element) != "blip" and (why := concealment("", hidden.as_a_whole)):
             yield element, why
             element[:] = [] if leaves_out(why) else list(element)
+        else:
+            element.set(COVERED, hidden.written())
 
 
 def _box(place: Element | None, start: str, extent: str) -> Box | None:

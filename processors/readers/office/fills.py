@@ -2,6 +2,7 @@
 
 from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain
 from ..common.items import Item
+from .hiding import COVERED, Hidden, faded
 from .ooxml import YES, A, Element, local_name
 
 #: Colours by the names that a slide uses for them, such as `bg1`.
@@ -70,7 +71,9 @@ def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list
             others = lineage[0].iter("{*}sp", "{*}pic", f"{A}tableStyleId")
             clear = "" if any(map(paints, others)) else perhaps(behind)
             paper = fill(settings, colours, clear, clear)
-        if (text.text or "").strip() and (why := concealment(ink, paper)):
+        veil = Hidden.of(next(run.iterancestors()).get(COVERED)).veil
+        why = concealment(ink, paper) or faded(ink, paper, veil)
+        if why and (text.text or "").strip():
             text.text, erased[why] = "" if leaves_out(why) else text.text, None
     return list(erased)
 

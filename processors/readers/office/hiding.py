@@ -19,7 +19,7 @@ from ..common.backdrops import WHOLE
 from ..common.colours import ANY, any_of, concealment, in_places, perhaps
 from ..common.items import Item
 from . import reach
-from .covers import MURKY, OPAQUE, THINNEST, Cover, area, middle, overlap, share_of
+from .covers import MURKY, OPAQUE, THINNEST, Cover, are_apart, area, middle, overlap, share_of
 from .typeset import FACES, Block, Drawn, Page, Setting, Spot
 
 #: The papers of what is withheld, and of what is kept with a gap.
@@ -86,10 +86,35 @@ class _Hit(IntEnum):
 Found = dict[Hashable, Hidden]
 
 
-def among(drawn: Sequence[Drawn]) -> Found:
-    """Of shapes that each lie on those before."""
-    found = _hidden(lambda setting: setting.add(drawn)) if any(d.covers for d in drawn[1:]) else {}
-    return {key: one for key, one in found.items() if one.paper or one.blots or one.doubts}
+def among(drawn: Sequence[Drawn], edge: Box | None = None) -> Found:
+    """Of shapes that each lie on those before, on a slide that ends at `edge`."""
+
+    def fill(setting: Setting) -> None:
+        setting.add(drawn)
+        setting.cut |= _cut_off(setting.spots, edge) if edge else {}
+
+    found = _hidden(fill) if edge or any(one.covers for one in drawn[1:]) else {}
+    return {key: one for key, one in found.items() if one != Hidden()}
+
+
+def bare(drawn: Iterable[Drawn]) -> list[Drawn]:
+    """Only as what they cover."""
+    return [Drawn(one.box, one.covers) for one in drawn if one.covers]
+
+
+def _cut_off(spots: Iterable[Spot], edge: Box) -> dict[Hashable, bool]:
+    """The paragraphs that lose words past the edge, and whether they lose all."""
+    partly, kept = set[Hashable](), set[Hashable]()
+    for spot in spots:
+        if spot.size is None or not area(box := spot.box):
+            continue
+        words = box if spot.is_exact else (*middle(box), *middle(box))
+        across, down = (max(edge[n] - words[n], words[n + 2] - edge[n + 2]) for n in (0, 1))
+        if across > _WIDE * spot.size or down > _HIGH * spot.size:
+            partly.add(spot.key)
+        if not are_apart(box, edge):
+            kept.add(spot.key)
+    return {key: key not in kept for key in partly}
 
 
 def in_flow(blocks: Iterable[Block]) -> Found:

@@ -29,13 +29,14 @@ from ...failures import damaged
 from ...formats import XLS
 from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
+from ..xlsx.covered import Filled
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
 from .pictures import shown as shown_in
 from .shapes import Shape
 from .xls_book import complaints, workbook, worksheet
-from .xls_covers import hidden, shapes_on
-from .xls_records import extras, other_sheets
+from .xls_covers import hidden
+from .xls_records import extras, other_sheets, pictures_in
 
 #: xlrd passes over filters, so they are known by their first bytes.
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
@@ -65,12 +66,13 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
     looks = dict(_looks(book))
     starts: list[int] = vars(book)["_sh_abs_posn"]
     is_filtering = stream.find(_FILTER_IN_USE, 0) >= 0
-    for number, shapes in enumerate(shapes_on(stream, starts)):
-        end = min((start for start in starts if start > starts[number]), default=len(stream))
-        check_memory(end - starts[number], _GROWTH, job.limits)
+    stored = pictures_in(stream)
+    for number, start in enumerate(starts):
+        end = min((other for other in starts if other > start), default=len(stream))
+        check_memory(end - start, _GROWTH, job.limits)
         sheet = worksheet(book, number, job.media_type)
         with complaints(job.media_type):
-            beside = extras(book, stream, starts[number])
+            beside = extras(book, stream, start, stored)
         release(stream)
         name = f"sheet:{sheet.name}"
         stale += [name] * beside.may_be_stale
@@ -79,14 +81,14 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, shapes, has_filter and is_filtering, job)
+            items = _items(book, sheet, looks, beside.shapes, has_filter and is_filtering, job)
             is_guessed = False
             for row, item in items:
                 is_guessed |= book.codepage is None and not text_of(item).isascii()
                 yield f"{name}!{row}", item
             yield from [(name, Unread("encoding_unknown"))] * is_guessed
             yield from ((f"{name}!1", item) for item in dict.fromkeys(beside.margins))
-            drawn = (one for shape in shapes for one, _ in shown_in(shape))
+            drawn = (one for shape in beside.shapes for one, _ in shown_in(shape))
             pictures = [PICTURE for one in drawn if one.picture_number or one.is_word_art]
             yield from ((name, gap) for gap in dict.fromkeys(beside.gaps + pictures))
         book.unload_sheet(number)
@@ -144,7 +146,7 @@ def _items(
     ]
     others: list[tuple[int, Item]] = []
 
-    def filled(place: int) -> Iterator[tuple[int, str, Look]]:
+    def filled(place: int) -> Iterator[Filled]:
         for column, cell in enumerate(sheet.row(place)):
             if not str(cell.value).strip():
                 continue
@@ -154,38 +156,34 @@ def _items(
                 raise damaged(job.media_type, "a cell's format or font is missing")
             if shapes and look.across is None:
                 look = look._replace(across=cell.ctype != xlrd.XL_CELL_TEXT)
-            yield column, _text(cell, look, bool(book.datemode)), look
+            yield Filled(place + 1, column + 1, _text(cell, look, bool(book.datemode)), look)
 
-    covered = hidden(sheet, shapes, filled)
+    merges = [
+        Area(range(top + 1, bottom + 1), range(left + 1, right + 1))
+        for top, bottom, left, right in sheet.merged_cells
+    ]
+    covered = hidden(sheet, shapes, merges, filled)
 
     def row(place: int) -> Row:
         cells: list[GridCell] = []
         reported: dict[Item, None] = {}
         is_bold = True
-        for column, text, look in filled(place):
-            why = (
-                concealment("", covered[place, column].paper)
-                if (place, column) in covered
-                else None
-            )
-            if place in closed[0] or column in closed[1]:
+        for number, column, text, look, _ in filled(place):
+            why = (under := covered.get((number, column))) and concealment("", under.paper)
+            if place in closed[0] or column - 1 in closed[1]:
                 reported[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
                 reported[HIDDEN_TEXT] = None
             elif leaves_out(why):
                 reported[DOUBTFUL_TEXT] = None
             elif text:
-                cells.append(GridCell(look.font.shows(text), column + 1))
+                cells.append(GridCell(look.font.shows(text), column))
                 is_bold &= look.font.is_bold
                 if why:
                     reported[DOUBTFUL_TEXT] = None
         others.extend((place + 1, why) for why in reported)
         return Row(place + 1, cells, is_bold)
 
-    merges = [
-        Area(range(top + 1, bottom + 1), range(left + 1, right + 1))
-        for top, bottom, left, right in sheet.merged_cells
-    ]
     rows = kept(merged(map(row, range(sheet.nrows)), merges))
     others += (
         (place + 1, Passage(note.text.strip(), "comment", note.author.strip() or None))

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from struct import Struct, unpack_from
+from struct import Struct, pack, unpack_from
 
 from xlrd.biffh import unpack_string, unpack_unicode, unpack_unicode_update_pos
 from xlrd.book import Book
@@ -10,9 +10,14 @@ from xlrd.book import Book
 from .....schemas.evidence import BlockKind
 from ...common.items import EMBEDDED_FILE, HIDDEN_SHEET, PICTURE, Item, Unread
 from ..xlsx.margins import coded_margin
-from .compound import Buffer
+from .compound import Buffer, joined
+from .shapes import Shape, Stored, shapes, stored_pictures
 
-OBJECT, TEXT = 0x5D, 0x1B6
+_OBJECT, _TEXT, _CONTINUE, _PICTURES, _DRAWING = 0x5D, 0x1B6, 0x3C, 0xEB, 0xEC
+#: How a shape begins, and the empty record that stands before its text.
+_SHAPE, _TEXT_FOLLOWS = b"\x0f\x00\x04\xf0", b"\x00\x00\x0d\xf0\x00\x00\x00\x00"
+#: A table of one property, which hides the shape before it.
+_HIDE = pack("<HHIHI", 0x13, 0xF00B, 6, 0x3BF, 0x20002)
 _HEAD = Struct("<HH")
 _BOFS, _EOF = {0x009, 0x209, 0x409, 0x809}, 0x0A
 _SHEET, _CALCULATION, _CALCULATES_ON_SAVE = 0x85, 0x0D, 0x5F
@@ -21,8 +26,8 @@ _MARGINS: dict[int, BlockKind] = {0x14: "header", 0x15: "footer"}
 #: The margins of even and first pages, and the ends of a saved view, which has its own.
 _MORE_MARGINS, _VIEW, _VIEW_END = 0x89C, 0x1AA, 0x1AB
 _WANTED = {
-    *(OBJECT, TEXT, _CALCULATION, _CALCULATES_ON_SAVE, _MORE_MARGINS, _VIEW, _VIEW_END),
-    *(*_FORMULAS, *_BITMAPS, *_MARGINS),
+    *(_OBJECT, _TEXT, _CALCULATION, _CALCULATES_ON_SAVE, _MORE_MARGINS, _VIEW, _VIEW_END),
+    *(_DRAWING, *_FORMULAS, *_BITMAPS, *_MARGINS),
 }
 #: Kinds of object, and the part of a picture that names the file which it stands for.
 _CHART, _TEXT_BOX, _PICTURE, _COMMENT, _SOURCE = 5, 6, 8, 0x19, 9
@@ -38,37 +43,43 @@ class Extras:
 
     margins: list[Item] = field(default_factory=list[Item])
     gaps: list[Item] = field(default_factory=list[Item])
+    shapes: list[Shape] = field(default_factory=list[Shape])
     may_be_stale: bool = False
 
 
-def records(stream: Buffer, at: int, wanted: Container[int]) -> Iterator[tuple[int, bytes]]:
+def _records(stream: Buffer, at: int, wanted: Container[int]) -> Iterator[tuple[int, bytes]]:
     """Those of one sheet or of the workbook itself, without those of the charts on it."""
-    depth, last = 0, len(stream) - _HEAD.size
+    depth, before, last = 0, 0, len(stream) - _HEAD.size
     while at <= last:
         kind, size = _HEAD.unpack_from(stream, at)
         depth += (kind in _BOFS) - (kind == _EOF)
         if depth <= 0:
             return
+        if kind == _CONTINUE and before in (_PICTURES, _DRAWING):
+            kind = before
+        elif kind == _CONTINUE and stream[at + 4 : at + 12].startswith((_SHAPE, _TEXT_FOLLOWS)):
+            kind = _DRAWING  # The records of its shapes' text stand between its parts.
+        before = kind if depth == 1 else before
         if depth == 1 and kind in wanted:
             yield kind, stream[at + 4 : at + 4 + size]
         at += 4 + size
 
 
-def is_comment(about: bytes) -> bool:
-    """Of an `OBJECT` record."""
-    return _kind_of(about) == _COMMENT
+def pictures_in(stream: Buffer) -> list[Stored]:
+    """Those that the shapes of all its sheets share."""
+    return stored_pictures(joined(body for _, body in _records(stream, 0, {_PICTURES})), "")
 
 
 def other_sheets(book: Book, stream: Buffer) -> Iterator[tuple[str, Item]]:
     """Those that are no worksheets, by name."""
-    for _, body in records(stream, 0, {_SHEET}):
+    for _, body in _records(stream, 0, {_SHEET}):
         if gap := _OTHER_SHEETS.get(body[5]):
             yield _string(book, body[6:], 1), HIDDEN_SHEET if body[4] & 3 else gap
 
 
-def extras(book: Book, stream: Buffer, start: int) -> Extras:
-    found, latest, in_view = Extras(), dict[int, bytes](), False
-    for kind, body in records(stream, start, _WANTED):
+def extras(book: Book, stream: Buffer, start: int, pictures: list[Stored]) -> Extras:
+    found, latest, in_view, drawing = Extras(), dict[int, bytes](), False, [b""]
+    for kind, body in _records(stream, start, _WANTED):
         latest[kind] = body
         if kind in (_VIEW, _VIEW_END):
             in_view = kind == _VIEW
@@ -76,12 +87,19 @@ def extras(book: Book, stream: Buffer, start: int) -> Extras:
             found.margins += coded_margin(_string(book, body, 2), _MARGINS[kind])
         elif kind == _MORE_MARGINS and not any(body[12:28]):  # Else it names a view.
             found.margins += _more_margins(body)
-        elif kind == OBJECT:
+        elif kind == _DRAWING:
+            drawing.append(body)
+        elif kind == _OBJECT:
             found.gaps += _unread(body, book.biff_version < _EXCEL_97)
-        elif kind == TEXT and any(body[10:12]) and not is_comment(latest.get(OBJECT, b"")):
+            # Even a comment that is left open only floats above the cells.
+            drawing[-1] += _HIDE * (_kind_of(body) == _COMMENT)
+        elif kind == _TEXT and not any(body[10:12]):  # It has no letters.
+            drawing[-1] = drawing[-1].removesuffix(_TEXT_FOLLOWS)
+        elif kind == _TEXT and _kind_of(latest.get(_OBJECT, b"")) != _COMMENT:
             found.gaps.append(_TEXT_BOX_NOT_READ)
         elif kind in _BITMAPS:
             found.gaps.append(PICTURE)
+    found.shapes = [one for one in shapes(b"".join(drawing), pictures) if len(one.anchor) == 18]
     is_manual = latest.get(_CALCULATION) == latest.get(_CALCULATES_ON_SAVE) == b"\0\0"
     found.may_be_stale = is_manual and any(kind in latest for kind in _FORMULAS)
     return found

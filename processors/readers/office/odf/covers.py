@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from odfdo import Element
 
 from ..grid import Axis, Entry, entries_drawn
-from ..hiding import Hidden, among
+from ..hiding import Hidden, among, bare
 from ..typeset import Drawn, shifted
-from .drawn import ALIGNED, Canvas, length, mark
+from .drawn import ALIGNED, Canvas, mark
 from .flow import cells_in, spans
-from .styles import attribute, count
+from .styles import attribute, count, length
 
 _ROW, _COLUMN = 12.8, 64
 #: Of a row that stands for many, so many are looked at.
@@ -39,7 +39,7 @@ class Covers:
             is_behind = attribute(shape, "table:table-background") == "true"
             for one in (shifted(one, x, self._top) for one in self.canvas.drawn(shape)):
                 self._drawn.append((level, one))
-                self._ahead += [Drawn(one.box, one.covers)] * (bool(one.covers) and not is_behind)
+                self._ahead += [] if is_behind else bare([one])
 
     def of_row(self, row: Element) -> dict[Hashable, Hidden]:
         """By column."""

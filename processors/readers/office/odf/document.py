@@ -1,5 +1,6 @@
 """An OpenDocument file's styles and content, of which only a stretch is held at a time."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from zipfile import ZipFile
@@ -11,7 +12,8 @@ from ...sizes import XML_GROWTH, is_short
 from .. import ooxml
 from ..xml_stretches import CONTINUED, chunks, stretches
 
-_CONTENT = "content.xml"
+_CONTENT, _SETTINGS = "content.xml", "settings.xml"
+_MOST_SETTINGS = 2**23
 _OUTER = {"body", "text", "spreadsheet", "presentation", "section"}
 _SHEET = {"table", "table-row-group", "table-rows"}
 
@@ -32,6 +34,14 @@ class Document:
         """Those of this name that the body is made of."""
         for part in self.content():
             yield from part.get_elements(f"office:body/*/{name}")
+
+    def setting(self, name: str) -> str:
+        """One of those that LibreOffice keeps beside the content. Empty if it is not there."""
+        if _SETTINGS not in self._archive.NameToInfo:
+            return ""
+        with self._archive.open(_SETTINGS) as file:
+            found = re.search(f':name="{name}"[^>]*>(\\w*)'.encode(), file.read(_MOST_SETTINGS))
+        return found[1].decode() if found else ""
 
     def sheets(self) -> Iterator[tuple[Element, Iterator[Element]]]:
         """Each sheet's first stretch, and its others."""

@@ -10,49 +10,36 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.evidence import Box
-from ...common.backdrops import paper_of
-from ...common.colours import blends, is_sure
 from ..covers import (
-    MURKY,
-    OPAQUE,
-    THINNEST,
-    Cover,
-    Outline,
     Point,
     bounds,
-    filled,
-    outline_of,
-    outlined,
     part_of,
     share_of,
 )
 from ..hiding import COVERED, Found
 from ..lengths import number, points
-from ..opacity import member_covers
-from ..reach import PAGEFUL
 from ..typeset import (
+    FACES,
     Anchored,
     Block,
     Cell,
     Drawn,
-    Page,
     Paragraph,
     Position,
     Row,
+    Setting,
     Wrap,
-    page_break,
     rotated,
     shifted,
 )
+from .fills import LINES, covers_of, is_a_frame, is_bar
 from .flow import rows_in
-from .styles import Look, Styles, attribute, count, settings_of
+from .styles import Look, Styles, attribute, count, length, settings_of
 
 ALIGNED = {"center": 0.5, "middle": 0.5, "end": 1, "right": 1, "bottom": 1, "outside": 1}
-_LINES = "draw:line", "draw:connector", "draw:measure"
-_BOXES = "draw:rect", "draw:ellipse", "draw:custom-shape", "draw:frame"
-_OUTLINED = "*[@draw:type[not(contains(., 'rect') or contains(., 'ellipse'))]]"
 _FOOTNOTES = "text:note-body[not(../@text:note-class='endnote')]"
-_CLEARING = {"draw:fill", "fo:background-color", "style:background-transparency"}
+#: A drawing indents only what has a bullet.
+_UNBULLETED = "text:list-header[ancestor::draw:*]"
 _UNDRAWN = "draw:page-thumbnail", "draw:control"
 _ORIGINS = {
     "page": Position("page"),
@@ -62,16 +49,11 @@ _ORIGINS = {
 }
 _WRAPS: dict[str, Wrap] = {"run-through": "none", "none": "below"}
 _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n"}
-_OVAL = re.compile(
-    "ellipse|circle|round-callout|cloud|hexagon|octagon|flowChart|flowchart-(pro|alt)"
-)
 _HOLDS_TEXT = re.compile("draw:text-box|text:(?!tracked-changes|.*-source).*")
 _STEP = re.compile(r"(rotate|translate)\s*\(([^)]*)\)")
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 #: A list's indent, the room in a cell's sides, and the width of a page's text, where none is given.
 _LISTED, _PADDING, _ROOM = 36, 3, 480
-#: A page seldom holds fewer paragraphs.
-_FEW = 10
 
 
 @dataclass(frozen=True)
@@ -107,8 +89,8 @@ class Canvas:
         if (frame := shape.get_element("draw:text-box")) is not None and math.isnan(box[3]):
             box = *box[:3], box[1] + length(settings_of(frame), "fo:min-height")
         path = _path(shape, box)
-        box = bounds(path) if shape.tag in _LINES else box
-        covers = self._covers(shape, look, box, path) if math.isfinite(sum(box)) else []
+        box = bounds(path) if shape.tag in LINES else box
+        covers = covers_of(shape, look, box, path, self.archive) if math.isfinite(sum(box)) else []
         table = shape.get_element("table:table")
         if table is None and shape.get_element("draw:image") is not None:
             is_plain = look.get("style:mirror", "none") == "none"
@@ -131,53 +113,13 @@ class Canvas:
         is_turned = look.get("style:writing-mode", "").startswith(("tb", "bt"))
         # Only a document's frames cut their text off. It runs over on slides, and out of shapes.
         grows = shape.get_elements("*[@fo:min-height or @draw:chain-next-name]")
-        is_fixed = _is_a_frame(shape) and not (grows or look.get("draw:auto-grow-height") == "true")
+        is_fixed = is_a_frame(shape) and not (grows or look.get("draw:auto-grow-height") == "true")
         words = Drawn(inside, covers, blocks, align, is_fixed=is_fixed)
+        if look.get("style:shrink-to-fit") == "true":
+            # By how much is not stored, so text that needs it may stand anywhere in the box.
+            height = Setting(FACES[1]).height(blocks, inside[2] - inside[0])
+            words = words._replace(is_upright=height <= inside[3] - inside[1])
         yield words.on_its_side() if is_turned else words
-
-    def _is_bar(self, shape: Element, look: Look) -> bool:
-        """A black box is one whatever its label says."""
-        if shape.tag not in _BOXES or shape.get_elements(_OUTLINED):
-            return False
-        if (picture := shape.get_element("draw:image")) is not None:
-            is_plain = is_sure(paper_of(self.archive, attribute(picture, "xlink:href")))
-            return is_plain and _opacity(look, "draw:image-opacity") >= OPAQUE
-        fill = look.get("draw:fill", "none" if shape.tag == "draw:frame" else "solid")
-        is_blank = not shape.get_elements(".//text:p[normalize-space()] | draw:object")
-        is_solid = fill == "solid" and _opacity(look, "draw:opacity") >= OPAQUE
-        is_solid &= not look.get("draw:opacity-name")
-        return is_solid and (is_blank or blends("black", look.get("draw:fill-color", "")))
-
-    def _covers(self, shape: Element, look: Look, box: Box, path: list[Point]) -> list[Cover]:
-        kind = shape.tag + "".join(attribute(one, "draw:type") for one in shape.children)
-        outline: Outline = "oval" if _OVAL.search(kind) else outline_of(path)
-        outline = "rectangle" if re.search("rect|frame$|caption", kind, re.I) else outline
-        width = length(look, "svg:stroke-width") * (look.get("draw:stroke") != "none")
-        covers = outlined(box, path, outline, width, _opacity(look, "svg:stroke-opacity"))
-        if shape.get_element("draw:object | draw:object-ole | table:table") is not None:
-            return [*covers, Cover(box)]
-        is_blank = min(box[2] - box[0], box[3] - box[1]) >= THINNEST and self._is_bar(shape, look)
-        if (picture := shape.get_element("draw:image")) is not None:
-            member = attribute(picture, "xlink:href")
-            is_cut = bool(re.search("[1-9]", look.get("fo:clip", "")))
-            if (opacity := _opacity(look, "draw:image-opacity")) < OPAQUE:
-                covers += filled(box, outline, False, opacity)
-            else:
-                covers += member_covers(self.archive, member, box, outline, is_blank, is_cut)
-        is_shaded = look.get("fo:background-color", "transparent") != "transparent"
-        fill = look.get("draw:fill", "solid" if shape.tag != "draw:frame" or is_shaded else "none")
-        is_open = shape.tag in (*_LINES, "draw:polyline") or "fontwork" in kind
-        is_open |= shape.tag == "draw:path" and "z" not in attribute(shape, "svg:d").lower()
-        is_open |= fill == "hatch" and look.get("draw:fill-hatch-solid") != "true"
-        if fill == "none" and _is_a_frame(shape) and not _CLEARING & look.keys():
-            return [*covers, Cover(box)]  # LibreOffice gives it the page's colour.
-        if is_open or fill == "none":
-            return covers
-        clear = number(look.get("style:background-transparency", "").rstrip("%")) / 100
-        opacity = min(_opacity(look, "draw:opacity"), 1 - clear)
-        # A gradient of opacity may have any.
-        opacity = MURKY if look.get("draw:opacity-name") else opacity
-        return covers + filled(box, outline, is_blank, opacity)
 
     def blocks(self, parent: Element, look: Look, indent: float = 0) -> Iterator[Block]:
         for child in parent.children:
@@ -185,8 +127,17 @@ class Canvas:
                 yield self.paragraph(child, look, indent)
             elif child.tag == "table:table":
                 yield from self._rows(child, look)
+            elif child.tag == "text:list" and not child.get_elements(_UNBULLETED):
+                yield from self.blocks(child, self._listed(look, indent), indent + _LISTED)
             elif _HOLDS_TEXT.fullmatch(child.tag):
-                yield from self.blocks(child, look, indent + _LISTED * (child.tag == "text:list"))
+                yield from self.blocks(child, look, indent)
+
+    def _listed(self, look: Look, indent: float) -> Look:
+        """Each deeper level of a slide's outline has a style of its own, with smaller type."""
+        outline = re.search(r"\S*outline(?=\d)", look.get("style:presentation", ""))
+        if not (outline and indent):
+            return look
+        return look | self.styles.look("presentation", f"{outline[0]}{indent // _LISTED + 1:.0f}")
 
     def _rows(self, table: Element, look: Look) -> Iterator[Row]:
         own = self.styles.of_table
@@ -278,56 +229,7 @@ class Canvas:
         level = number(attribute(shape, "draw:z-index")) + 1 - 2**33 * is_behind
         wrap = _WRAPS.get(look.get("style:wrap", "run-through"), "around")
         position = _position(look, "horizontal", x, anchor), _position(look, "vertical", y, anchor)
-        yield Anchored(drawn, size, position, level, wrap, self._is_bar(shape, look))
-
-    def flow(self, text: Element, page: Page) -> list[Block]:
-        """A body's blocks. What is anchored to a page hangs on an empty line at the top of it."""
-        loose: dict[int, list[Anchored]] = {}
-        for shape in text.get_elements("draw:*"):
-            loose.setdefault(count(shape, "text:anchor-page-number"), []).extend(
-                self.anchored(shape)
-            )
-        blocks: list[Block] = [page, Paragraph(None, "", 0, shapes=loose.get(1, []))]
-        pages, start = 1, len(blocks)
-        for block in self.blocks(text, self.styles.usual):
-            blocks.append(block)
-            if len(blocks) > 3 and page_break([block]) is not None:
-                pages, start = pages + 1, len(blocks)
-                blocks.append(Paragraph(None, "", 0, shapes=loose.get(pages, [])))
-        # Where the file does not mark its pages, a shape may be on any that follows.
-        if late := {page: shapes for page, shapes in loose.items() if page > pages}:
-            lost = [
-                one._replace(position=one.position and (one.position[0], Position(None)))
-                for shapes in late.values()
-                for one in shapes
-            ]
-            end = min(start + PAGEFUL * (max(late) - pages + 1), len(blocks))
-            for at in range(end, start - 1, -_FEW):
-                blocks.insert(at, Paragraph(None, "", 0, shapes=lost))
-        return blocks
-
-
-def page_in(shared: Element) -> tuple[Page, float]:
-    """That of the first master page, and the pitch of its grid."""
-    names = [
-        attribute(one, "style:page-layout-name")
-        for one in shared.get_elements("//style:master-page")
-    ]
-    layouts = {
-        attribute(one, "style:name"): one for one in shared.get_elements("//style:page-layout")
-    }
-    layout = layouts.get(next(iter(names), ""))
-    look = {
-        k: v for one in (layout.children if layout else ()) for k, v in settings_of(one).items()
-    }
-    width, height = length(look, "fo:page-width", 595), length(look, "fo:page-height", 842)
-    a, b, c, d = (
-        length(look, f"fo:margin-{side}", 57) for side in ("left", "top", "right", "bottom")
-    )
-    has_columns = bool(layout and layout.get_elements("*/style:columns[@fo:column-count > 1]"))
-    has_grid = look.get("style:layout-grid-mode", "none") != "none"
-    pitch = has_grid * sum(length(look, f"style:layout-grid-{n}-height") for n in ("base", "ruby"))
-    return Page((0, 0, width, height), (a, b, width - c, height - d), has_columns), pitch
+        yield Anchored(drawn, size, position, level, wrap, is_bar(shape, look, self.archive))
 
 
 def mark(found: Found) -> None:
@@ -348,12 +250,6 @@ def _position(look: Look, axis: str, offset: float, anchor: str) -> Position:
     return origin._replace(offset=offset * given.startswith("from-"), align=ALIGNED.get(given, 0))
 
 
-def _is_a_frame(shape: Element) -> bool:
-    """A document's own kind of text box. A drawing's has a style for its text."""
-    is_drawn = attribute(shape, "draw:text-style-name") or not attribute(shape, "text:anchor-type")
-    return not is_drawn and shape.get_element("draw:text-box") is not None
-
-
 def _box(shape: Element) -> Box:
     x, y = (points(attribute(shape, f"svg:{axis}", "0pt")) for axis in "xy")
     width, height = (points(attribute(shape, f"svg:{side}")) for side in ("width", "height"))
@@ -362,7 +258,7 @@ def _box(shape: Element) -> Box:
 
 def _path(shape: Element, box: Box) -> list[Point]:
     """The points of a line or a polygon."""
-    if shape.tag in _LINES:
+    if shape.tag in LINES:
         a, b, c, d = (points(attribute(shape, f"svg:{n}", "0")) for n in ("x1", "y1", "x2", "y2"))
         return [(a, b), (c, d)]
     view = [float(one) for one in _NUMBER.findall(attribute(shape, "svg:viewBox"))]
@@ -372,11 +268,3 @@ def _path(shape: Element, box: Box) -> list[Point]:
     whole = view[0], view[1], view[0] + view[2], view[1] + view[3]
     shares = (share_of(whole, (x, y, x, y)) for x, y in zip(given[::2], given[1::2], strict=False))
     return [part_of(box, share)[:2] for share in shares]
-
-
-def length(look: Look, name: str, usual: float = 0) -> float:
-    return usual if math.isnan(given := points(look.get(name, ""))) else given
-
-
-def _opacity(look: Look, name: str) -> float:
-    return number(look.get(name, "").rstrip("%"), 100) / 100

@@ -10,23 +10,25 @@ from odfdo import Element
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind
 from ...common.colours import WHITE, any_of, perhaps
-from ...common.items import HIDDEN_SHEET, HIDDEN_SLIDE, Item, Passage, collect, numbered
+from ...common.items import HIDDEN_SHEET, Item, Passage, collect, numbered
+from ...common.sheets import with_stale_note
 from ...common.titles import with_bold_titles
 from ...common.turns import attributed
 from ...contract import Job, Piece, Reading
 from ...formats import ODF
 from ...sizes import check_size
-from ..hiding import among, in_flow, in_margin
+from ..hiding import in_flow, in_margin
 from . import backdrops
 from .document import Document
-from .drawn import Canvas, mark, page_in
+from .drawn import Canvas, mark
 from .flow import Flow
-from .footers import Footers
+from .pages import body_blocks, page_in
+from .slides import slides
 from .spreadsheet import printed_margins, sheet_items
 from .styles import Styles, attribute
 
 #: Of type that is given none.
-_TEXT_SIZE, _SLIDE_SIZE = 12, 18
+_TEXT_SIZE = 12
 _MARGINS: tuple[BlockKind, ...] = ("header", "footer")
 _SHOWN_MARGINS = (
     "//style:master-page/*[starts-with(local-name(), '{}')][not(@style:display='false')]"
@@ -66,18 +68,24 @@ def read(job: Job, piece: Piece | None) -> Reading:
             case "office:spreadsheet":
                 located = _sheets(document, flow, job)
             case "office:presentation":
-                located = _slides(document, flow)
+                located = slides(document, flow)
             case _:
                 located = attributed(numbered(_text(document, flow, shared)))
-        return collect(located, ODF.decoder)
+        is_stale = document.setting("AutoCalculate") == "false" and any(
+            sheet.get_elements("(.//*[@table:formula])[1]")
+            for sheet in document.elements("table:table")
+        )
+        return with_stale_note(collect(located, ODF.decoder), is_stale)
 
 
 def _text(document: Document, flow: Flow, shared: Styles) -> Iterator[Item]:
     page, pitch = page_in(document.shared)
+    notes_follow = document.setting("ContinuousEndnotes") == "true"
 
     def items(text: Element, flow: Flow) -> Iterator[Item]:
         if flow.has_shapes:
-            blocks = Canvas(flow.styles, flow.archive, _TEXT_SIZE, pitch).flow(text, page)
+            canvas = Canvas(flow.styles, flow.archive, _TEXT_SIZE, pitch)
+            blocks = body_blocks(canvas, text, page, notes_follow)
             if text.tag == "office:text":
                 mark(in_flow(blocks))
             else:
@@ -106,32 +114,3 @@ def _sheets(document: Document, flow: Flow, job: Job) -> Iterator[tuple[str, Ite
         else:
             items = sheet_items(chain([sheet], rest), flow, margins, job)
             yield from ((f"{name}!{row}", item) for row, item in items)
-
-
-def _slides(document: Document, flow: Flow) -> Iterator[tuple[str, Item]]:
-    masters = {
-        attribute(master, "style:name"): master
-        for master in document.shared.get_elements("//style:master-page")
-    }
-    canvas, flow = Canvas(flow.styles, flow.archive, _SLIDE_SIZE), replace(flow, has_shapes=True)
-    footers = Footers(document, flow.archive, _SLIDE_SIZE)
-    for number, page in enumerate(document.elements("draw:page"), 1):
-        look = flow.styles.look("drawing-page", attribute(page, "draw:style-name"))
-        drawn = page.children
-        mark(among([one for shape in drawn for one in canvas.drawn(shape)]))
-        sheets, backdrop = [masters.get(attribute(page, "draw:master-page-name"), page), page], flow
-        for sheet in sheets:
-            backdrop = backdrop.styled("drawing-page", attribute(sheet, "draw:style-name"))
-        ground = backdrops.of_fill(backdrop.look, flow.styles, flow.archive)
-        items: list[Item] = []
-        for shape in sorted(drawn, key=lambda shape: not _is_title(shape)):
-            pictured = any_of(ground, backdrops.under(shape, sheets, flow.archive))
-            items += replace(flow, paper=perhaps(backdrop.paper), pictured=pictured).items(shape)
-        is_hidden = look.get("presentation:visibility") == "hidden"
-        repeated = footers.new_on(page, sheets[0], look, perhaps(backdrop.paper))
-        shown = [HIDDEN_SLIDE] if is_hidden else [*items, *repeated]
-        yield from ((f"slide:{number}", item) for item in shown)
-
-
-def _is_title(shape: Element) -> bool:
-    return attribute(shape, "presentation:class") == "title"

@@ -1,5 +1,6 @@
 """What an OpenDocument file's styles say of its text, and how its lists are numbered."""
 
+import math
 from collections.abc import Iterable
 from functools import cache
 
@@ -7,6 +8,7 @@ from odfdo import Element
 from odfdo.element import ODF_NAMESPACES
 
 from ...common.list_numbers import numeral
+from ..lengths import points
 
 #: A style's properties, such as `{"fo:color": "#ffffff"}`.
 Look = dict[str, str]
@@ -35,6 +37,10 @@ def settings_of(element: Element) -> Look:
 
 def count(element: Element, name: str) -> int:
     return max(int(attribute(element, name, "1")), 1)
+
+
+def length(look: Look, name: str, usual: float = 0) -> float:
+    return usual if math.isnan(given := points(look.get(name, ""))) else given
 
 
 class Styles:

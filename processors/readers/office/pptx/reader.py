@@ -3,26 +3,31 @@
 import re
 from collections.abc import Callable, Container, Iterator
 from copy import deepcopy
-from functools import cache
+from functools import cache, partial
+from itertools import chain
 
 from .....schemas.errors import CitestreamError
 from .....schemas.evidence import BlockKind, Box
+from ...common.backdrops import WHOLE
 from ...common.items import (
+    BESIDE_SLIDE,
     EMBEDDED_FILE,
     HIDDEN_SLIDE,
     HIDDEN_TEXT,
     PICTURE,
     Item,
-    Omitted,
     Passage,
     Unread,
     collect,
 )
+from ...common.masters import Masters
 from ...contract import Job, Piece, Reading
 from ...formats import PPTX
 from .. import drawings, fills
+from ..covers import are_apart
 from ..drawn import Canvas, shapes_in, take_out
-from ..hiding import among
+from ..hiding import among, bare
+from ..lengths import POINT
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
 from ..typeset import Drawn
 from . import backdrops
@@ -55,13 +60,15 @@ def read(job: Job, piece: Piece | None) -> Reading:
         authors = _authors(main)
         # Slides share their layouts, masters and themes.
         shared = cache(_xml)
-        passed: set[Part] = set()
+        masters = Masters()
         located = (
-            (f"slide:{number}", item)
-            for number, entry in enumerate(entries, 1)
-            for item in _slide(main.linked(entry.get(f"{R}id")), size, authors, shared, passed)
+            (at, item)
+            for at, entry in ((f"slide:{n}", entry) for n, entry in enumerate(entries, 1))
+            for item in _slide(
+                main.linked(entry.get(f"{R}id")), size, authors, shared, partial(masters.new_on, at)
+            )
         )
-        return collect(located, PPTX.decoder)
+        return collect(chain(located, masters.never_seen()), PPTX.decoder)
 
 
 def _xml(part: Part) -> Element:
@@ -75,9 +82,9 @@ def _slide(
     size: tuple[int, int],
     authors: dict[str, str],
     shared: Callable[[Part], Element],
-    passed: set[Part],
+    new_of: Callable[[Part, Iterator[Item]], Iterator[Item]],
 ) -> Iterator[Item]:
-    """`passed` are the layouts and masters whose own text has been read with an earlier slide."""
+    """`new_of` leaves of a layout's or a master's items those that no earlier slide has shown."""
     if part is None:
         yield Unread("page_unreadable")
         return
@@ -89,18 +96,22 @@ def _slide(
     masters = [master for layout in layouts for master in layout.parts("slideMaster")]
     theme = next((shared(theme) for master in masters for theme in master.parts("theme")), None)
     sheets = [slide, *map(shared, layouts + masters)]
-    yield from _shapes(sheets, theme, size, part)
-    for depth, template in enumerate(layouts + masters, 1):
+    parts = [part, *layouts, *masters]
+    drawn = list(_drawn(sheets, theme, size, part))
+    yield from _shapes(sheets, drawn, theme, size, part)
+
+    def fixed(depth: int) -> Iterator[Item]:
+        """A master's shapes lie under the layout's, and those under the slide's."""
+        own, layers = sheets, drawn
+        for at in range(1, depth + 1):
+            own = [_as_backdrop(sheets, at), *sheets[at + 1 :]]
+            layers = [*_drawn(own, theme, size, parts[at]), *bare(layers)]
+        yield from _shapes(own, layers, theme, size, parts[depth])
+
+    for depth in range(1, len(sheets)):
         if sheets[depth - 1].get("showMasterSp") in ("0", "false"):
             break
-        if template not in passed:
-            passed.add(template)
-            fixed = _shapes(
-                [_without_placeholders(sheets[depth]), *sheets[depth + 1 :]], theme, size, template
-            )
-            yield from (
-                Passage(i.text, "footer", box=i.box) for i in fixed if isinstance(i, Passage)
-            )
+        yield from new_of(parts[depth], fixed(depth))
     # A whole slide may have been pasted in as its background.
     for backdrop in slide.iterfind("{*}cSld/{*}bg/*/{*}blipFill"):
         yield from drawings.picture(backdrop, part)
@@ -117,22 +128,29 @@ def _slide(
             yield Passage(text.strip(), "comment", authors.get(comment.get("authorId", "")))
 
 
-def _without_placeholders(template: Element) -> Element:
-    """What is left is drawn on each slide that uses it."""
-    fixed = deepcopy(template)
+def _as_backdrop(sheets: list[Element], depth: int) -> Element:
+    """A layout or a master without its placeholders, on the slide's background."""
+    fixed = deepcopy(sheets[depth])
+    grounds = [ground for sheet in sheets[:depth] for ground in sheet.iterfind("{*}cSld/{*}bg")]
     for tree in fixed.iterfind("*/{*}spTree"):
         tree[:] = [shape for shape in tree if _placeholder(shape) is None]
+        next(tree.iterancestors())[:0] = map(deepcopy, grounds[:1])
     return fixed
 
 
+def _shapes_on(sheet: Element) -> list[Element]:
+    return [one for tree in sheet.iterfind("*/{*}spTree") for one in tree.iterchildren(*_SHAPES)]
+
+
 def _shapes(
-    sheets: list[Element], theme: Element | None, size: tuple[int, int], part: Part
+    sheets: list[Element],
+    drawn: list[Drawn],
+    theme: Element | None,
+    size: tuple[int, int],
+    part: Part,
 ) -> Iterator[Item]:
     """`sheets` are a slide, its layout and its master."""
-    own, *inherited = [
-        [shape for tree in sheet.iterfind("*/{*}spTree") for shape in tree.iterchildren(*_SHAPES)]
-        for sheet in sheets
-    ]
+    own, *inherited = map(_shapes_on, sheets)
     lineages = [_lineage(shape, inherited) for shape in own]
     boxes = [_box(lineage, size) for lineage in lineages]
     # Placeholders of a layout are drawn only through the slide's own.
@@ -143,24 +161,28 @@ def _shapes(
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
-    yield from _erase_covered(inherited, sheets, theme, part)
+    edge = (0, 0, size[0] / POINT, size[1] / POINT) if all(size) else None
+    # A doubt that keeps the text equals one that does not, so they are told apart by identity.
+    yield from {id(why): why for _, why in take_out(among(drawn, edge).items())}.values()
     placed = zip(own, lineages, boxes, strict=True)
     for shape, lineage, box in sorted(placed, key=lambda found: _kind(found[0]) != "heading"):
-        under = [one for one in painted if one[0] is not shape and not _are_apart(box, one[1])]
+        later = set(own[own.index(shape) :])
+        under = [one for one in painted if one[0] not in later and not are_apart(box, one[1])]
         if shape.find(f".//{A}r") is not None:
             behind = backdrops.behind(box, under, colours, sheets, part)
             yield from fills.erase_blended(lineage, colours, behind)
         items = list(_shape(shape, part, _bulleted(lineage, sheets)))
-        if box and _are_apart(box, (0, 0, 1, 1)):
-            yield from [Omitted("Content beside a slide")] if items else []
+        if are_apart(box, WHOLE):
+            yield from [BESIDE_SLIDE] if items else []
         else:
             yield from (i._replace(box=box) if isinstance(i, Passage) else i for i in items)
 
 
-def _erase_covered(
-    inherited: list[list[Element]], sheets: list[Element], theme: Element | None, part: Part
-) -> Iterator[Item]:
-    """Take out the text and pictures that later shapes hide."""
+def _drawn(
+    sheets: list[Element], theme: Element | None, size: tuple[int, int], part: Part
+) -> Iterator[Drawn]:
+    """The first sheet's shapes, but for those beside the slide."""
+    inherited = [_shapes_on(sheet) for sheet in sheets[1:]]
 
     def text_styles(shape: Element) -> list[Element]:
         name = "title" if _kind(shape) == "heading" else "body" if _is_body(shape) else "other"
@@ -168,15 +190,15 @@ def _erase_covered(
 
     canvas = Canvas(part, theme, 18, lambda shape: _lineage(shape, inherited), text_styles)
     moving = {target.get("spid") for target in sheets[0].iterfind("{*}timing//{*}spTgt")}
-    drawn: list[Drawn] = []
     for shape in (one for tree in sheets[0].iterfind("*/{*}spTree") for one in shapes_in(tree)):
+        if are_apart(_box(_lineage(shape, inherited), size), WHOLE):
+            continue
         # What comes or goes during the show hides nothing for good.
         comes = any(about.get("id") in moving for about in shape.iterfind("*/{*}cNvPr"))
-        drawn += (
+        yield from (
             one._replace(covers=[c._replace(is_sure=c.is_sure and not comes) for c in one.covers])
             for one in canvas.drawn(shape)
         )
-    yield from dict.fromkeys(why for _, why in take_out(among(drawn).items()))
 
 
 def _is_body(shape: Element) -> bool:
@@ -273,12 +295,6 @@ def _fractions(
 
 def _pair(element: Element, across: str, down: str) -> tuple[int, int]:
     return int(float(element.get(across, 0))), int(float(element.get(down, 0)))
-
-
-def _are_apart(one: Box | None, other: Box | None) -> bool:
-    if one is None or other is None:
-        return False
-    return one[0] >= other[2] or one[1] >= other[3] or one[2] <= other[0] or one[3] <= other[1]
 
 
 def _authors(main: Part) -> dict[str, str]:

@@ -70,12 +70,14 @@ class Workbook:
                 is_bold &= look.font.is_bold
         return Values(seen, blended, is_bold, is_calculated, is_doubtful)
 
-    def looks(self, row: Element) -> Iterator[tuple[int, Look]]:
-        """By column. Left to themselves, figures stand on the right."""
+    def looks(self, row: Element) -> Iterator[tuple[int, tuple[Look, list[str]]]]:
+        """By column, with the inks of its runs. Left to themselves, figures stand on the right."""
         for column, cell in _columns(row):
             look = self.styles.looks.get(cell.get("s", "0"), _PLAIN)
             is_figure = cell.get("t", "n") in ("n", "d")
-            yield column, look._replace(across=is_figure) if look.across is None else look
+            runs = self._value(cell, look) if len(cell) and not is_figure else None
+            inks = [font.ink for _, font in runs if font] if isinstance(runs, list) else []
+            yield column, (look._replace(across=is_figure) if look.across is None else look, inks)
 
     def _value(self, cell: Element, look: Look) -> Text | None:
         kind, last = cell.get("t", "n"), cell[-1]

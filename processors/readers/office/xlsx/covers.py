@@ -1,18 +1,17 @@
 """What a sheet's shapes and pictures hide of its cells, and of each other."""
 
-from collections.abc import Hashable, Iterator
-from itertools import groupby
+from collections.abc import Hashable
 
 from .....schemas.evidence import Box
 from ...common.sheets import Area
 from ..covers import turned_box
 from ..drawn import Canvas, shapes_in
-from ..grid import DIGIT, ROWS_ABOVE, Axis, Entry, entries_drawn
-from ..hiding import Hidden, among
+from ..grid import DIGIT, ROWS_ABOVE, Axis
+from ..hiding import Hidden
 from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, choose_alternatives, local_name
 from .cells import Workbook
-from .styles import Look
+from .covered import Filled, covered
 
 #: In points: a usual row, and the lowest one.
 _ROW, _LOWEST_ROW = 15, 5
@@ -33,7 +32,7 @@ class Covers:
         self._spans = spans[::-1]
         """The rows that shapes may lie on, with the nearest last."""
         self._rows, self._columns = Axis(_ROW), Axis(_USUAL_DIGITS * DIGIT)
-        self._cells: list[tuple[int, int, str, Look]] = []
+        self._cells: list[Filled] = []
 
     def measure(self, element: Element, first: int = 0) -> None:
         """The sheet's usual sizes, some columns, or the row of this number."""
@@ -56,7 +55,7 @@ class Covers:
             self.measure(element, row)
         if self._spans and self._spans[-1][0] <= row:
             looks = workbook.looks(element)
-            self._cells += ((row, at, seen[at], look) for at, look in looks if seen.get(at))
+            self._cells += (Filled(row, at, seen[at], *look) for at, look in looks if seen.get(at))
 
     def hidden(self, merges: list[Area]) -> dict[Hashable, Hidden]:
         """A cell's key is its row and its column."""
@@ -68,20 +67,7 @@ class Covers:
         ]
         if not any(one.covers for one in shapes):
             return {}
-        merged = {(area.rows.start, area.columns.start): area for area in merges}
-        rows = groupby(self._entries(merged), lambda entry: entry.box[1])
-        return among([*(one for _, row in rows for one in entries_drawn(list(row))), *shapes])
-
-    def _entries(self, merged: dict[tuple[int, int], Area]) -> Iterator[Entry]:
-        for row, column, text, look in self._cells:
-            area = merged.get((row, column))
-            below, beside = (area.rows.stop, area.columns.stop) if area else (row + 1, column + 1)
-            (left, right), (top, bottom) = (
-                map(self._columns.start, (column, beside)),
-                map(self._rows.start, (row, below)),
-            )
-            box, align = (left, top, right, bottom), (look.across or 0, look.down)
-            yield Entry((row, column), box, text, look.font.size, align, look.wraps, bool(area))
+        return covered(self._cells, merges, self._rows, self._columns, shapes)
 
     def _box(self, anchor: Element, shape: Element) -> Box:
         def at(corner: str, name: str, axis: Axis) -> float:

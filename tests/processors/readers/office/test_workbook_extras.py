@@ -112,6 +112,20 @@ def test_a_ready_made_margin_is_left_out(coded):
     assert list(coded_margin(coded, "footer")) == []
 
 
+@pytest.mark.parametrize("ending", ["xls", "xlsx"])
+@pytest.mark.parametrize(
+    ("coded", "expected"),
+    [
+        ("Valid from &D at &T only", "Valid from [date] at [time] only"),
+        ("Figures on &A are final, Page &P", "Figures on [sheet name] are final"),
+        ("Page &P | Sign page &N in ink", "Sign page [number] in ink"),
+        ("Continued on page &P+1", "Continued on page [number]"),
+    ],
+)
+def test_a_field_among_a_margins_words_is_named(coded, expected, ending):
+    assert margins(with_margins(ending, f"&C{coded}")) == [("header", expected)]
+
+
 @given(st.text("abPD&17 ", min_size=1).map(str.split).filter(lambda w: "a" in "".join(w)))
 def test_a_margins_own_words_are_kept(words):
     [passage] = coded_margin("&C&B" + " ".join(words).replace("&", "&&"), "header")
@@ -147,6 +161,7 @@ def test_an_open_document_sheet_has_the_margins_of_its_own_page():
     sheet += "</table:table-row></table:table>"
     page = (
         "<style:master-page style:name='Own'><style:header><style:region-left><text:p>Internal"
+        " until <text:date>00/00</text:date> only"
         "</text:p></style:region-left><style:region-right><text:p><text:date>00/00</text:date>, "
         "Page <text:page-number>1</text:page-number> / <text:page-count>99</text:page-count>"
         "</text:p></style:region-right></style:header><style:footer style:display='false'>"
@@ -155,7 +170,7 @@ def test_an_open_document_sheet_has_the_margins_of_its_own_page():
     body, styles = ("".join(map(one.format, ("Default", "Own"))) for one in (sheet, style))
     data = edited(open_document("spreadsheet", body, styles), [("</office:master-styles>", page)])
     assert [(b.location, b.kind, b.text) for b in read_bytes(data, "a.ods").blocks[2:]] == [
-        ("sheet:Own!1", "header", "Internal")
+        ("sheet:Own!1", "header", "Internal until [date] only")
     ]
 
 
@@ -229,6 +244,23 @@ def test_formulas_that_may_be_out_of_date_are_noted(is_manual, on_save, has_form
     for decoded in read_old(old), read_new(new, [("<calcPr ", f"<calcPr {settings} ")]):
         noted = ["manual calculation" in note for note in decoded.notes]
         assert noted == [True] * (is_manual and has_formula and not on_save)
+
+
+@pytest.mark.parametrize(
+    ("is_automatic", "formula", "is_noted"),
+    [
+        ("false", "table:formula='of:=1+2'", True),
+        ("false", "", False),
+        ("true", "table:formula='of:=3'", False),
+    ],
+)
+def test_so_are_those_of_an_open_document(is_automatic, formula, is_noted):
+    cell = f"<table:table-cell {formula}><text:p>3</text:p></table:table-cell>"
+    body = f"<table:table><table:table-row>{cell}</table:table-row></table:table>"
+    setting = 'config:name="AutoCalculate" config:type="boolean">'
+    data = edited(open_document("spreadsheet", body), [(f"{setting}true", setting + is_automatic)])
+    noted = ["manual calculation" in note for note in read_bytes(data, "a.ods").notes]
+    assert noted == [True] * is_noted
 
 
 def test_a_workbook_is_read_whatever_wraps_its_stream():
