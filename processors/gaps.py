@@ -6,6 +6,7 @@ _CAUSES = {
     "cue_not_read": "a subtitle's times are damaged",
     "embedded_file_not_read": "an embedded file could not be opened",
     "encoding_unknown": "the encoding is a guess, unless it is saved as UTF-8",
+    "field_not_calculated": "a field, such as a clause's number, has no saved result",
     "formula_not_calculated": "a formula has no saved result",
     "linked_file_not_read": "a picture or frame is only linked",
     "page_unreadable": "the page is damaged",

@@ -8,16 +8,11 @@ from .items import (
     DOUBTFUL_TEXT,
     EMBEDDED_FILE,
     HIDDEN_TEXT,
-    LINKED_FILE,
-    PICTURE,
-    SMALL_PICTURE,
     Enclosed,
     Item,
     Passage,
 )
 
-#: Logos, backgrounds and the files that add-ins keep there are no part of what a slide says.
-_SCENERY = PICTURE, SMALL_PICTURE, LINKED_FILE, EMBEDDED_FILE
 _HIDING = DOUBTFUL_TEXT, HIDDEN_TEXT
 
 
@@ -33,7 +28,7 @@ class Masters:
         """`items` are the master's as this slide shows them, and are read only if need be."""
         if self._hidden.get(master) == []:
             return
-        found = [one for one in items if not (isinstance(one, Enclosed) or one in _SCENERY)]
+        found = [one for one in items if not _is_a_file(one)]
         found = [
             Passage(i.text, "footer", box=i.box) if isinstance(i, Passage) else i for i in found
         ]
@@ -50,3 +45,8 @@ class Masters:
     def never_seen(self) -> Iterator[tuple[str, Item]]:
         """The gaps and notes of what no slide has shown."""
         yield from dict.fromkeys(one for located in self._hidden.values() for one in located)
+
+
+def _is_a_file(item: Item) -> bool:
+    """Add-ins keep their data on a master, where no slide shows it."""
+    return item.gap == EMBEDDED_FILE.code if isinstance(item, Enclosed) else item == EMBEDDED_FILE

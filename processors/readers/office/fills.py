@@ -1,13 +1,19 @@
 """Text in a shape that has the colour of what lies behind it."""
 
-from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain
+import re
+from collections.abc import Sequence
+from math import isclose
+
+from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain, tinted
 from ..common.items import Item
 from .hiding import COVERED, Hidden, faded
+from .lengths import number
 from .ooxml import YES, A, Element, local_name
 
 #: Colours by the names that a slide uses for them, such as `bg1`.
 Palette = dict[str, str]
 
+_HEX, _WHOLE = re.compile(r"#[\da-fA-F]{6}"), 100_000
 _FILLS = tuple(f"{A}{kind}Fill" for kind in ("no", "solid", "grad", "blip", "patt", "grp"))
 
 
@@ -46,22 +52,30 @@ def is_filled(lineage: list[Element]) -> bool:
     return next(styled, "0") != "0" or lineage[0].get("useBgFill") in YES
 
 
-def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list[Item]:
-    """Empty the runs that may not be seen, in a shape that is followed by its placeholders."""
+def erase_blended(
+    lineage: list[Element], colours: Palette, behind: str, styles: Sequence[Element] = ()
+) -> list[Item]:
+    """Empty the runs that may not be seen, in a shape that is followed by its placeholders.
+
+    `styles` are the master's for its kind of placeholder.
+    """
     erased: dict[Item, None] = {}
-    usual = _usual_ink(lineage[0], colours)
     for run in lineage[0].iter(f"{A}r"):
         look, text = run.find(f"{A}rPr"), run.find(f"{A}t")
         look = run if look is None else look  # Which sets nothing either.
-        if text is None or not (ink := fill([look], colours, "", usual)):
+        if text is None:
             continue
         if look.xpath(
             "*[local-name()='ln']/*[local-name()='solidFill'] | *[local-name()='effectLst']/*"
         ):
             continue  # An outline or a shadow shows the letters.
         owner = next(run.iterancestors("{*}sp", f"{A}tc"), None)
+        shapes = lineage if owner is lineage[0] else [] if owner is None else [owner]
+        ink = fill([look], colours, "", _inherited_ink(run, shapes, styles, colours))
         if (highlight := look.find(f"{A}highlight")) is not None:
             paper = _colour(highlight, colours)
+            if not ink:
+                ink, paper = _usual_ink(colours), perhaps(paper)
         elif owner is lineage[0]:
             settings = [found for shape in lineage for found in shape.iterfind("{*}spPr")]
             paper = fill(settings, colours, behind, "" if any(map(paints, lineage)) else behind)
@@ -72,17 +86,35 @@ def erase_blended(lineage: list[Element], colours: Palette, behind: str) -> list
             clear = "" if any(map(paints, others)) else perhaps(behind)
             paper = fill(settings, colours, clear, clear)
         veil = Hidden.of(next(run.iterancestors()).get(COVERED)).veil
-        why = concealment(ink, paper) or faded(ink, paper, veil)
+        why = (concealment(ink, paper) or faded(ink, paper, veil)) if ink else None
         if why and (text.text or "").strip():
             text.text, erased[why] = "" if leaves_out(why) else text.text, None
     return list(erased)
 
 
-def _usual_ink(shape: Element, colours: Palette) -> str:
-    """That of a plain text box. Any other shape's may come from a style, and is left empty."""
-    styles = ("*/*/{*}ph", "{*}style", f"*/{A}lstStyle/*", f".//{A}hlinkClick")
-    is_plain = local_name(shape) == "sp" and all(shape.find(path) is None for path in styles)
-    return colours.get("tx1", colours.get("dk1", "")) if is_plain else ""
+def _inherited_ink(
+    run: Element, shapes: list[Element], styles: Sequence[Element], colours: Palette
+) -> str:
+    """Empty in a table, whose style may give another."""
+    if not shapes or local_name(shapes[0]) != "sp":
+        return ""
+    if run.find(f"*/{A}hlinkClick") is not None:
+        return colours.get("hlink", "")
+    depth = next((number(one.get("lvl")) for one in run.iterfind(f"../{A}pPr")), 0)
+    path = f"{A}lvl{depth + 1:.0f}pPr/{A}defRPr"
+    ink = fill(
+        [look for one in styles for look in one.iterfind(path)], colours, "", _usual_ink(colours)
+    )
+    for shape in reversed(shapes):
+        ink = next(
+            (_colour(one, colours) for one in shape.iterfind(f"*/{A}fontRef") if len(one)), ink
+        )
+        ink = fill(shape.findall(f"*/{A}lstStyle/{path}"), colours, "", ink)
+    return ink
+
+
+def _usual_ink(colours: Palette) -> str:
+    return colours.get("tx1", colours.get("dk1", ""))
 
 
 def of_shape(shape: Element | None, colours: Palette) -> str:
@@ -105,10 +137,16 @@ def fill(settings: list[Element], colours: Palette, clear: str, unset: str = "")
 
 
 def _colour(parent: Element, colours: Palette) -> str:
-    """Empty for a colour that is tinted, shaded or translucent."""
+    """Empty for one that is translucent, or changed in a way that the colour picker has not."""
     for colour in parent:
         value = colour.get("lastClr") or colour.get("val", "")
-        if not len(colour):
-            named = {"schemeClr": colours.get(value, ""), "prstClr": value}
-            return named.get(local_name(colour), f"#{value}")
+        named = {"schemeClr": colours.get(value, ""), "prstClr": value}
+        base = named.get(local_name(colour), f"#{value}")
+        changes = {local_name(one): number(one.get("val")) / _WHOLE for one in colour}
+        if not changes:
+            return base
+        kept, added = changes.pop("lumMod", 1), changes.pop("lumOff", 0)
+        is_picked = not changes and 0 < kept <= 1 and (not added or isclose(kept + added, 1))
+        if is_picked and _HEX.fullmatch(base):
+            return tinted(base, added or kept - 1)
     return ""

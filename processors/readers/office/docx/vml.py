@@ -6,8 +6,18 @@ from collections.abc import Callable, Iterator
 
 from .....schemas.evidence import Box
 from ...common.backdrops import paper_of
-from ...common.colours import blends, in_places, is_sure
-from ..covers import OPAQUE, Cover, Outline, bounds, filled, outlined, part_of, share_of
+from ...common.colours import in_places
+from ..covers import (
+    OPAQUE,
+    Cover,
+    Outline,
+    bounds,
+    counts_as_bar,
+    filled,
+    outlined,
+    part_of,
+    share_of,
+)
 from ..lengths import number, points
 from ..ooxml import Element, Part, R, local_name
 from ..opacity import member_covers
@@ -26,14 +36,13 @@ _GROWING = "*[contains(@style, 'mso-fit-shape-to-text:t') or contains(@style, 'm
 
 
 def _is_bar(shape: Element, part: Part) -> bool:
-    if _outline(shape) == "other" or shape.get("filled") in _OFF or _opacity(shape) < OPAQUE:
-        return False
+    is_blank, paper = shape.find(f".//{W}t") is None, None
     if (picture := next(filter(is_picture, shape), None)) is not None:
         stored = part.linked(picture.get(f"{R}id"))
-        is_plain = stored and is_sure(paper_of(part.archive, stored.uri.membername))
-        return bool(is_plain) and shape.find(f".//{W}t") is None
-    is_black = blends("black", shape.get("fillcolor", "").partition(" ")[0])
-    return is_black or shape.find(f".//{W}t") is None
+        paper = paper_of(part.archive, stored.uri.membername) if stored and is_blank else ""
+    opacity = _opacity(shape) * (shape.get("filled") not in _OFF)
+    colour = shape.get("fillcolor", "").partition(" ")[0]
+    return counts_as_bar(_outline(shape), opacity, colour, is_blank, paper)
 
 
 def is_picture(element: Element) -> bool:

@@ -8,7 +8,6 @@ from ...common.colours import any_of, in_places
 from ..covers import MURKY
 from ..hiding import Found, in_margin
 from ..typeset import Anchored, Block, Origin, Position, Wrap
-from ..word_pages import TWIPS as TWIPS
 from ..word_pages import Section, behind_the_body, paper_behind
 from .shapes import Shape
 

@@ -9,8 +9,8 @@ from ...common.sheets import Area
 from ..grid import DIGIT, ROWS_ABOVE, Axis
 from ..hiding import Found
 from ..typeset import Drawn
+from ..word_pages import TWIPS
 from ..xlsx.covered import Filled, covered
-from .floats import TWIPS
 from .shapes import Shape
 
 #: A corner's place within its cell is in these parts of the cell's width and height.

@@ -170,7 +170,8 @@ def _shapes(
         under = [one for one in painted if one[0] not in later and not are_apart(box, one[1])]
         if shape.find(f".//{A}r") is not None:
             behind = backdrops.behind(box, under, colours, sheets, part)
-            yield from fills.erase_blended(lineage, colours, behind)
+            styles = [] if _placeholder(shape) is None else _text_styles(sheets, shape)
+            yield from fills.erase_blended(lineage, colours, behind, styles)
         items = list(_shape(shape, part, _bulleted(lineage, sheets)))
         if are_apart(box, WHOLE):
             yield from [BESIDE_SLIDE] if items else []
@@ -183,11 +184,7 @@ def _drawn(
 ) -> Iterator[Drawn]:
     """The first sheet's shapes, but for those beside the slide."""
     inherited = [_shapes_on(sheet) for sheet in sheets[1:]]
-
-    def text_styles(shape: Element) -> list[Element]:
-        name = "title" if _kind(shape) == "heading" else "body" if _is_body(shape) else "other"
-        return [style for sheet in sheets for style in sheet.iterfind(f"*/{{*}}{name}Style")]
-
+    text_styles = partial(_text_styles, sheets)
     canvas = Canvas(part, theme, 18, lambda shape: _lineage(shape, inherited), text_styles)
     moving = {target.get("spid") for target in sheets[0].iterfind("{*}timing//{*}spTgt")}
     for shape in (one for tree in sheets[0].iterfind("*/{*}spTree") for one in shapes_in(tree)):
@@ -199,6 +196,11 @@ def _drawn(
             one._replace(covers=[c._replace(is_sure=c.is_sure and not comes) for c in one.covers])
             for one in canvas.drawn(shape)
         )
+
+
+def _text_styles(sheets: list[Element], shape: Element) -> list[Element]:
+    name = "title" if _kind(shape) == "heading" else "body" if _is_body(shape) else "other"
+    return [style for sheet in sheets for style in sheet.iterfind(f"*/{{*}}{name}Style")]
 
 
 def _is_body(shape: Element) -> bool:

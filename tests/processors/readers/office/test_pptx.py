@@ -6,6 +6,8 @@ from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.enum.dml import MSO_THEME_COLOR
 from pptx.enum.shapes import MSO_SHAPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches
 
 from citestream.processors import readers
@@ -242,3 +244,52 @@ def test_a_layouts_own_text_is_read_once(deck):
         ("footer", "Prices exclude tax."),
         ("heading", "Two"),
     ]
+
+
+def solid(fill, colour, brightness=0):
+    fill.solid()
+    fill.fore_color.theme_color, fill.fore_color.brightness = colour, brightness
+
+
+@pytest.mark.parametrize("holder", ["placeholder", "table", "group"])
+@pytest.mark.parametrize("marker", ["000000", "FFFF00"])
+def test_a_black_highlight_hides_text_of_an_inherited_colour(deck, holder, marker):
+    shapes = add_slide(deck, "").shapes
+    frame = {
+        "placeholder": lambda: shapes.title,
+        "table": lambda: shapes.add_table(2, 1, *PLACE).table.cell(1, 0),
+        "group": lambda: shapes.add_group_shape().shapes.add_textbox(*PLACE),
+    }[holder]().text_frame
+    frame.text = "Pay is "
+    (run := frame.paragraphs[0].add_run()).text = "90000"
+    marked = f'<a:highlight {nsdecls("a")}><a:srgbClr val="{marker}"/></a:highlight>'
+    run._r.get_or_add_rPr().append(parse_xml(marked))
+    decoded = read(deck)
+    assert texts(decoded) == ["Pay is" if marker == "000000" else "Pay is 90000"]
+    assert bool(decoded.notes or decoded.gaps) == (marker == "000000")
+
+
+@pytest.mark.parametrize(("fill", "shown"), [("TEXT_1", []), ("BACKGROUND_1", ["Plan"])])
+def test_a_title_on_a_fill_of_its_masters_ink_is_left_out(deck, fill, shown):
+    solid(add_slide(deck, "Plan").shapes.title.fill, MSO_THEME_COLOR[fill])
+    assert texts(read(deck)) == shown
+
+
+@pytest.mark.parametrize(("ink", "shown"), [(0.4, []), (-0.25, ["Plan"])])
+def test_text_in_the_same_tint_as_its_box_is_left_out(deck, ink, shown):
+    title = add_slide(deck, "Plan").shapes.title
+    solid(title.fill, MSO_THEME_COLOR.ACCENT_1, 0.4)
+    solid(title.text_frame.paragraphs[0].runs[0].font.fill, MSO_THEME_COLOR.ACCENT_1, ink)
+    assert texts(read(deck)) == shown
+
+
+def test_a_picture_on_a_layout_is_read_once(deck, tmp_path):
+    picture = Image.new("RGB", (400, 100), "white")
+    ImageDraw.Draw(picture).text((20, 30), "Prices exclude tax", "black", font_size=36)
+    picture.save(file := tmp_path / "terms.png")
+    slide = add_slide(deck, "First")
+    placed = slide.shapes.add_picture(str(file), Inches(1), Inches(5)).element
+    placed.blipFill[0].rEmbed = slide.slide_layout.part.get_or_add_image_part(str(file))[1]
+    slide.slide_layout.shapes.element.append(placed)
+    add_slide(deck, "Second")
+    assert texts(read(deck)) == ["First", "Prices exclude tax", "Second"]

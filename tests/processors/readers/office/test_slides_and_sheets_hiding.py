@@ -239,6 +239,7 @@ NOTES = {
     "low on endnote's page": (("endnote", rect((40, 400, 300, 100), ON_PAGE.format(2))), True),
     "below the text": (("endnote", rect((0, 20, 300, 100), ON_LINE)), True),
     "in an endnote": (("endnote", "", rect((0, -5, 300, 100), ON_LINE)), False),
+    "in a footnote": (("footnote", "", rect((0, -5, 300, 100), ON_LINE)), False),
     "foot of the page": (("footnote", rect((40, 700, 300, 100), ON_PAGE.format(1))), False),
 }
 
