@@ -15,7 +15,7 @@ from .hiding import COVERED, Hidden
 from .lengths import POINT, number
 from .ooxml import YES, A, Element, Part, R, local_name
 from .opacity import member_covers
-from .typeset import Block, Cell, Drawn, Paragraph, Row, rotated
+from .page_parts import Block, Cell, Drawn, Paragraph, Row, rotated
 
 _GROUPS = "grpSp", "wgp", "wpc", "lockedCanvas"
 _SHAPES = (*_GROUPS, "sp", "wsp", "cxnSp", "pic", "graphicFrame", "contentPart")

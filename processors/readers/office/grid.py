@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from ....schemas.evidence import Box
-from .typeset import Drawn, Paragraph
+from .page_parts import Drawn, Paragraph
 
 _PADDING = 2
 #: Columns are measured in digits.

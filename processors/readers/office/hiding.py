@@ -20,7 +20,8 @@ from ..common.colours import ANY, any_of, concealment, in_places, perhaps
 from ..common.items import Item
 from . import reach
 from .covers import MURKY, OPAQUE, THINNEST, Cover, are_apart, area, middle, overlap, share_of
-from .typeset import FACES, Block, Drawn, Page, Setting, Spot
+from .page_parts import Block, Drawn, Page
+from .typeset import FACES, Setting, Spot
 
 #: The papers of what is withheld, and of what is kept with a gap.
 WITHHELD, DOUBTED = perhaps(ANY), in_places(ANY)

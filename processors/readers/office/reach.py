@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ....schemas.evidence import Box
 from ..common.colours import in_places
 from .covers import OPAQUE, TALLEST, THINNEST, overlap
-from .typeset import Anchored, Block, Page, Paragraph, Row, corner, page_break, paragraphs
+from .page_parts import Anchored, Block, Page, Paragraph, Row, corner, page_break, paragraphs
 
 if TYPE_CHECKING:
     import numpy as np

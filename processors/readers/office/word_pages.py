@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ....schemas.evidence import Box
 from ..common.colours import any_of, in_places, is_sure
 from .covers import THINNEST, share_of
+from .page_parts import Anchored, Block, Cell, Page, paragraphs
 from .reach import Place, fills
-from .typeset import Anchored, Block, Cell, Page, paragraphs
 
 TWIPS = 20
 #: Between a cell's side and its words.

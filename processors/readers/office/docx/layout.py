@@ -8,7 +8,7 @@ from ..drawn import Canvas
 from ..hiding import Found, in_flow, in_margin
 from ..lengths import POINT, number
 from ..ooxml import YES, Element, Part, local_name
-from ..typeset import Anchored, Block, Cell, Paragraph, Position, Row
+from ..page_parts import Anchored, Block, Cell, Paragraph, Position, Row
 from ..word_pages import PADDING, TWIPS, Section, cell, leading, paper_behind
 from .scenery import backdrop, palette
 from .styles import VAL, Properties, W, children, is_on, properties

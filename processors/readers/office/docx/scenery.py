@@ -5,7 +5,7 @@ from .. import fills
 from ..covers import THINNEST
 from ..drawings import picture_paper
 from ..ooxml import A, Element, Part, R
-from ..typeset import Anchored, Page
+from ..page_parts import Anchored, Page
 from ..word_pages import under_text
 from .styles import W
 

@@ -21,7 +21,7 @@ from ..covers import (
 from ..lengths import number, points
 from ..ooxml import Element, Part, R, local_name
 from ..opacity import member_covers
-from ..typeset import Anchored, Block, Drawn, Origin, Position, rotated
+from ..page_parts import Anchored, Block, Drawn, Origin, Position, rotated
 from .styles import W
 
 _ORIGINS: dict[str, Origin] = {"page": "page", "margin": "margin", "text": "text", "line": "text"}

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from .....schemas.config import Limits
 from ..hiding import in_flow
-from ..typeset import Anchored, Block, Drawn, Page, Paragraph, Row
+from ..page_parts import Anchored, Block, Drawn, Page, Paragraph, Row
 from ..word_pages import TWIPS, USUAL_PAGE, Section, cell, leading
 from . import doc_properties, doc_tables
 from .doc_looks import Looks

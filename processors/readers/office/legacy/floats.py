@@ -7,7 +7,7 @@ from .....schemas.evidence import Box
 from ...common.colours import any_of, in_places
 from ..covers import MURKY
 from ..hiding import Found, in_margin
-from ..typeset import Anchored, Block, Origin, Position, Wrap
+from ..page_parts import Anchored, Block, Origin, Position, Wrap
 from ..word_pages import Section, behind_the_body, paper_behind
 from .shapes import Shape
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...common.colours import any_of, perhaps
 from ..hiding import Found, Hidden, in_flow
-from ..typeset import Anchored, Block, Cell, Drawn, Page, Paragraph, Row, paragraphs
+from ..page_parts import Anchored, Block, Cell, Drawn, Page, Paragraph, Row, paragraphs
 from ..word_pages import TWIPS, USUAL_PAGE, Section, cell, leading
 from . import rtf_shapes
 from .compound import Buffer, joined

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..lengths import POINT
-from ..typeset import Origin
+from ..page_parts import Origin
 from ..word_pages import TWIPS
 from .floats import WRAPS, Float
 from .shapes import INSETS, Shape

@@ -25,7 +25,7 @@ from ..covers import (
 )
 from ..lengths import POINT
 from ..opacity import picture_covers
-from ..typeset import Block, Drawn, rotated
+from ..page_parts import Block, Drawn, rotated
 from .compound import Buffer
 
 INSETS = {"dxTextLeft": 7.2, "dyTextTop": 3.6, "dxTextRight": 7.2, "dyTextBottom": 3.6}

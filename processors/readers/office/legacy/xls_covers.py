@@ -8,7 +8,7 @@ from xlrd.sheet import Sheet
 from ...common.sheets import Area
 from ..grid import DIGIT, ROWS_ABOVE, Axis
 from ..hiding import Found
-from ..typeset import Drawn
+from ..page_parts import Drawn
 from ..word_pages import TWIPS
 from ..xlsx.covered import Filled, covered
 from .shapes import Shape

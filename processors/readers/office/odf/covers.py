@@ -7,7 +7,7 @@ from odfdo import Element
 
 from ..grid import Axis, Entry, entries_drawn
 from ..hiding import Hidden, among, bare
-from ..typeset import Drawn, shifted
+from ..page_parts import Drawn, shifted
 from .drawn import ALIGNED, Canvas, mark
 from .flow import cells_in, spans
 from .styles import attribute, count, length

@@ -18,8 +18,7 @@ from ..covers import (
 )
 from ..hiding import COVERED, Found
 from ..lengths import number, points
-from ..typeset import (
-    FACES,
+from ..page_parts import (
     Anchored,
     Block,
     Cell,
@@ -27,11 +26,11 @@ from ..typeset import (
     Paragraph,
     Position,
     Row,
-    Setting,
     Wrap,
     rotated,
     shifted,
 )
+from ..typeset import FACES, Setting
 from .fills import LINES, covers_of, is_a_frame, is_bar
 from .flow import rows_in
 from .styles import Look, Styles, attribute, count, length, settings_of

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from odfdo import Element
 
+from ..page_parts import Anchored, Block, Page, Paragraph, Position, page_break
 from ..reach import PAGEFUL
-from ..typeset import FACES, Anchored, Block, Page, Paragraph, Position, Setting, page_break
+from ..typeset import FACES, Setting
 from .drawn import Canvas
 from .styles import attribute, count, length, settings_of
 

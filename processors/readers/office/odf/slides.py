@@ -11,7 +11,7 @@ from ...common.items import BESIDE_SLIDE, HIDDEN_SLIDE, Item, Passage
 from ...common.masters import Masters
 from ..covers import are_apart, bounds, corners_of
 from ..hiding import among, bare
-from ..typeset import Drawn
+from ..page_parts import Drawn
 from . import backdrops
 from .document import Document
 from .drawn import Canvas, mark

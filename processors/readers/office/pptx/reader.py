@@ -29,7 +29,7 @@ from ..drawn import Canvas, shapes_in, take_out
 from ..hiding import among, bare
 from ..lengths import POINT
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
-from ..typeset import Drawn
+from ..page_parts import Drawn
 from . import backdrops
 
 _PLACEHOLDERS: dict[str, BlockKind] = {

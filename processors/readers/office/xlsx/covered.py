@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...common.sheets import Area
 from ..grid import Axis, Entry, entries_drawn
 from ..hiding import DOUBTED, Found, Hidden, among, faded
-from ..typeset import Drawn
+from ..page_parts import Drawn
 from .styles import Look
 
 
