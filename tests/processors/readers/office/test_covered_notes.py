@@ -7,7 +7,7 @@ import docx
 import pytest
 
 from citestream.schemas.config import Limits
-from tests.processors.readers.office.test_hiding import DOUBTED, SECRET, SEEN, WITHHELD, hang
+from tests.support.covers import DOUBTED, SECRET, SEEN, WITHHELD, hang
 from tests.support.legacy import Shape, doc
 from tests.support.office import paragraph, run, word
 from tests.support.reading import read_bytes, texts
