@@ -3,7 +3,7 @@
 from ...common.colours import any_of, concealment, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown
-from ..fields import Fields
+from ..fields import Fields, drawn_from
 from ..hiding import Hidden, faded
 from ..ooxml import Element
 from .backdrops import Backdrops
@@ -15,6 +15,11 @@ _CHARACTERS = {
     f"{W}br": "\n",
     f"{W}cr": "\n",
     f"{W}noBreakHyphen": "-",
+    **{
+        f"{W}{part}{form}": drawn_from("DATE")
+        for part in ("day", "month", "year")
+        for form in ("Short", "Long")
+    },
 }
 _SETTINGS = {
     f"{W}{name}": f"{W}{settings}"

@@ -111,6 +111,11 @@ def _texts(source: Buffer, job: Job) -> tuple[Sequence[str], bool]:
     return spooled(map(from_utf8, texts), len), strays > 0
 
 
+def _drawn(instruction: str) -> str:
+    shown = drawn_from(instruction.replace("~~", ""))
+    return struck(shown) if "~~" in instruction else shown
+
+
 def _number(label: str) -> str:
     """Empty for a bullet. Word's hollow one is a letter."""
     return label if label != "o" and any(map(str.isalnum, label)) else ""
@@ -156,7 +161,7 @@ class _Converted:
         after: list[Item] = []
         runs = list(inlines(entry.block.content))
         text = "".join(self._inline(one, after) for one in runs).replace("~~~~", "")
-        text = MARKED.sub(lambda field: drawn_from(field[1]), text)
+        text = MARKED.sub(lambda field: _drawn(field[1]), text)
         text, gaps = self._numbers.filled(text, self._is_in_body, entry.block.level)
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         written = [one for one in after if text_of(one).startswith(LABEL)]

@@ -32,6 +32,7 @@ BOX = "\ue006"
 _WORD = r"\\\\|\\(?:{})(?![a-z\d])"
 _ITALIC = re.compile(_WORD.format(r"a?i\d?"))
 _UNSEEN = re.compile(_WORD.format(r"(?:v|deleted)(\d?)"))
+_CLOCK = re.compile(_WORD.format("(chdate|chdp[al]|chtime)") + " ?")
 _ASIDE = re.compile(r"\{(?:\\\*)?\\(annotation|header|footer)[lrf]?(?![a-z\d]) ?")
 _BOX = re.compile(r"\{\\shptxt(?![a-z\d]) ?")
 _CELL = re.compile(r"(?<!\\)\\cell(?![a-z])")
@@ -65,6 +66,8 @@ def with_instructions(rtf: str) -> str:
     """Those whose words are shown become marked text, so that anydoc decodes them."""
     start, end = (rf"{{\plain{spelled(mark)}}}" for mark in (OPENING, CLOSING))
     rtf = _fields_replaced(rtf, _FORMS, _chosen)
+    date = f"{{{spelled(drawn_from('DATE'))}}}"
+    rtf = _CLOCK.sub(lambda word: date if word[1] else word[0], rtf)
     names = f"{WORDED}|{CALCULATED}"
     return _fields_replaced(rtf, names, lambda words: rf"{start}{{\expnd0{words}}}{end}")
 

@@ -89,3 +89,14 @@ def test_a_field_inside_another_ones_instruction_shows_nothing():
 def test_a_form_in_rtf_shows_what_is_chosen(name, settings, shown):
     field = rf"{{\field{{\*\fldinst{{{name} }}{{\*\formfield{{{settings}}}}}}}{{\fldrslt}}}}"
     assert texts(read_bytes(rf"{{\rtf1\ansi ({field})\par}}", "a.rtf")) == [f"({shown})"]
+
+
+def test_struck_words_of_an_instruction_are_struck():
+    rich = r"{\rtf1 Pay {\strike{\field{\*\fldinst MACROBUTTON No now}{\fldrslt}}}\par}"
+    assert texts(read_bytes(rich, "a.rtf")) == ["Pay ~~now~~"]
+
+
+def test_the_old_marks_for_todays_date_are_a_gap():
+    rich = read_bytes(r"{\rtf1 Until \chdate  only\par}", "a.rtf")
+    plain = read_word(paragraph(run("Until ") + "<w:r><w:dayLong/></w:r>" + run(" only")))
+    assert [gap.code for gap in (*rich.gaps, *plain.gaps)] == ["field_not_calculated"] * 2
