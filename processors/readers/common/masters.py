@@ -28,7 +28,7 @@ class Masters:
         """`items` are the master's as this slide shows them, and are read only if need be."""
         if self._hidden.get(master) == []:
             return
-        found = [one for one in items if not _is_a_file(one)]
+        found = [one for one in items if not _is_unseen(one)]
         found = [
             Passage(i.text, "footer", box=i.box) if isinstance(i, Passage) else i for i in found
         ]
@@ -47,6 +47,8 @@ class Masters:
         yield from dict.fromkeys(one for located in self._hidden.values() for one in located)
 
 
-def _is_a_file(item: Item) -> bool:
-    """Add-ins keep their data on a master, where no slide shows it."""
-    return item.gap == EMBEDDED_FILE.code if isinstance(item, Enclosed) else item == EMBEDDED_FILE
+def _is_unseen(item: Item) -> bool:
+    """The data that add-ins keep on a master, and the parts of its pictures that slides cover."""
+    if isinstance(item, Enclosed):
+        return item.gap in (EMBEDDED_FILE.code, DOUBTFUL_TEXT.code)
+    return item == EMBEDDED_FILE

@@ -16,6 +16,7 @@ from .lengths import POINT, number
 from .ooxml import YES, A, Element, Part, R, local_name
 from .opacity import member_covers
 from .page_parts import Block, Cell, Drawn, Paragraph, Row, rotated
+from .typeset import shrunk
 
 _GROUPS = "grpSp", "wgp", "wpc", "lockedCanvas"
 _SHAPES = (*_GROUPS, "sp", "wsp", "cxnSp", "pic", "graphicFrame", "contentPart")
@@ -120,6 +121,8 @@ class Canvas:
         is_upright = body.get("numCol", "1") == "1"
         align = _ALIGNED.get(body.get("anchor", ""), 0)
         words = Drawn(inside, (), blocks, align, None, is_upright, is_fixed=is_fixed)
+        if shape.find(f"*/*/{A}normAutofit") is not None:
+            words = shrunk(words)
         return words if body.get("vert", "horz") == "horz" else words.on_its_side()
 
     def _fill(self, lineage: list[Element], box: Box, path: list[Point]) -> list[Cover]:
@@ -172,7 +175,7 @@ class Canvas:
 
     def _rows(self, table: Element) -> Iterator[Row]:
         widths = [number(column.get("w")) / POINT for column in table.iter(f"{A}gridCol")]
-        lefts, pad = [0, *accumulate(widths)], _INSETS["lIns"]
+        lefts, pad, usual = [0, *accumulate(widths)], _INSETS["lIns"], _INSETS["tIns"]
         for row in table.iterchildren(f"{A}tr"):
             cells = [
                 Cell(
@@ -180,10 +183,15 @@ class Canvas:
                     sum(widths[at : at + int(number(cell.get("gridSpan"), 1))]) - 2 * pad,
                     [self._paragraph(one, []) for one in cell.iter(f"{A}p")],
                     _ALIGNED.get("".join(cell.xpath("*[local-name()='tcPr']/@anchor")), 0),
+                    runs_on=number(cell.get("rowSpan"), 1) > 1,
                 )
                 for at, cell in enumerate(row.findall(f"{A}tc")[: len(widths)])
             ]
-            yield Row(cells, number(row.get("h")) / POINT, _INSETS["tIns"])
+            margins = (
+                sum(number(one.get(side), usual * POINT) for side in ("marT", "marB")) / POINT
+                for one in row.iter(f"{A}tcPr")
+            )
+            yield Row(cells, number(row.get("h")) / POINT, max(margins, default=2 * usual) / 2)
 
     def _paragraph(self, element: Element, styles: list[Element], scale: float = 1) -> Paragraph:
         own = element.findall(f"{A}pPr")

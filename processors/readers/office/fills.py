@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from math import isclose
 
-from ..common.colours import WHITE, concealment, leaves_out, perhaps, plain, tinted
+from ..common.colours import WHITE, concealment, is_sure, leaves_out, perhaps, plain, tinted
 from ..common.items import Item
 from .hiding import COVERED, Hidden, faded
 from .lengths import number
@@ -71,11 +71,13 @@ def erase_blended(
             continue  # An outline or a shadow shows the letters.
         owner = next(run.iterancestors("{*}sp", f"{A}tc"), None)
         shapes = lineage if owner is lineage[0] else [] if owner is None else [owner]
+        own_ink = fill([look], colours, "")
         ink = fill([look], colours, "", _inherited_ink(run, shapes, styles, colours))
         if (highlight := look.find(f"{A}highlight")) is not None:
             paper = _colour(highlight, colours)
             if not ink:
-                ink, paper = _usual_ink(colours), perhaps(paper)
+                own_ink = ink = _usual_ink(colours)
+                paper = perhaps(paper)
         elif owner is lineage[0]:
             settings = [found for shape in lineage for found in shape.iterfind("{*}spPr")]
             paper = fill(settings, colours, behind, "" if any(map(paints, lineage)) else behind)
@@ -85,8 +87,11 @@ def erase_blended(
             others = lineage[0].iter("{*}sp", "{*}pic", f"{A}tableStyleId")
             clear = "" if any(map(paints, others)) else perhaps(behind)
             paper = fill(settings, colours, clear, clear)
+        # A template's designer chose a placeholder's ink for the bands and pictures under it.
+        if not ink or (styles and not own_ink and not is_sure(paper)):
+            continue
         veil = Hidden.of(next(run.iterancestors()).get(COVERED)).veil
-        why = (concealment(ink, paper) or faded(ink, paper, veil)) if ink else None
+        why = concealment(ink, paper) or faded(ink, paper, veil)
         if why and (text.text or "").strip():
             text.text, erased[why] = "" if leaves_out(why) else text.text, None
     return list(erased)

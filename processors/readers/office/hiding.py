@@ -19,7 +19,7 @@ from ..common.backdrops import WHOLE
 from ..common.colours import ANY, any_of, concealment, in_places, perhaps
 from ..common.items import Item
 from . import reach
-from .covers import MURKY, OPAQUE, THINNEST, Cover, are_apart, area, middle, overlap, share_of
+from .covers import MURKY, OPAQUE, THINNEST, Cover, area, middle, overlap, share_of
 from .page_parts import Block, Drawn, Page
 from .typeset import FACES, Setting, Spot
 
@@ -92,7 +92,8 @@ def among(drawn: Sequence[Drawn], edge: Box | None = None) -> Found:
 
     def fill(setting: Setting) -> None:
         setting.add(drawn)
-        setting.cut |= _cut_off(setting.spots, edge) if edge else {}
+        if edge:
+            setting.cut = dict.fromkeys(_past(setting.spots, edge), False)
 
     found = _hidden(fill) if edge or any(one.covers for one in drawn[1:]) else {}
     return {key: one for key, one in found.items() if one != Hidden()}
@@ -103,19 +104,15 @@ def bare(drawn: Iterable[Drawn]) -> list[Drawn]:
     return [Drawn(one.box, one.covers) for one in drawn if one.covers]
 
 
-def _cut_off(spots: Iterable[Spot], edge: Box) -> dict[Hashable, bool]:
-    """The paragraphs that lose words past the edge, and whether they lose all."""
-    partly, kept = set[Hashable](), set[Hashable]()
+def _past(spots: Iterable[Spot], edge: Box) -> Iterator[Hashable]:
+    """The paragraphs that reach past it. An editor shows them, so they are only doubted."""
     for spot in spots:
         if spot.size is None or not area(box := spot.box):
             continue
         words = box if spot.is_exact else (*middle(box), *middle(box))
         across, down = (max(edge[n] - words[n], words[n + 2] - edge[n + 2]) for n in (0, 1))
         if across > _WIDE * spot.size or down > _HIGH * spot.size:
-            partly.add(spot.key)
-        if not are_apart(box, edge):
-            kept.add(spot.key)
-    return {key: key not in kept for key in partly}
+            yield spot.key
 
 
 def in_flow(blocks: Iterable[Block]) -> Found:

@@ -167,7 +167,8 @@ class Setting:
             return block.before + _raised(block, width) + lines * self._step(block) + block.after
         if isinstance(block, Page):
             return 0
-        cells = (self.height(cell.blocks, cell.width) for cell in block.cells if not block.is_fixed)
+        own = (cell for cell in block.cells if not (block.is_fixed or cell.runs_on))
+        cells = (self.height(cell.blocks, cell.width) for cell in own)
         return max(block.least_height, max(cells, default=0) + 2 * block.padding)
 
     def _step(self, paragraph: Paragraph) -> float:
@@ -299,6 +300,13 @@ class Setting:
                 if area(overlap(cover.box, page.room)):
                     a, b, c, d = ((page.room if is_lost[n % 2] else cover.box)[n] for n in range(4))
                     self.covers.append(Lying(Cover((a, b, c, d)), (0, 0)))
+
+
+def shrunk(words: Drawn) -> Drawn:
+    """Text that shrinks to fit, by an unknown amount, may stand anywhere in its box."""
+    left, top, right, bottom = words.box
+    fits = Setting(FACES[1]).height(words.blocks, right - left) <= bottom - top
+    return words._replace(is_upright=words.is_upright and fits)
 
 
 def _raised(paragraph: Paragraph, width: float) -> float:

@@ -197,7 +197,8 @@ class _Document:
             elif tag in _REMOVED:
                 self._drop_comments(child)
             elif tag == f"{W}fldSimple" and not child.xpath("*/*[local-name()!='rPr']"):
-                pieces.append(drawn_from(child.get(f"{W}instr", "")))
+                shown = drawn_from(child.get(f"{W}instr", ""))
+                pieces += [] if self.fields.in_instruction else [shown]
             elif tag != _PPR and len(child):
                 self._inline(child, style, part, pieces, after)
 

@@ -161,7 +161,7 @@ class _Converted:
         after: list[Item] = []
         runs = list(inlines(entry.block.content))
         text = "".join(self._inline(one, after) for one in runs).replace("~~~~", "")
-        text = MARKED.sub(lambda field: _drawn(field[1]), text)
+        text = MARKED.sub(lambda field: _drawn(field[1]), text).replace("~~~~", "")
         text, gaps = self._numbers.filled(text, self._is_in_body, entry.block.level)
         kind = "heading" if entry.block.level else "list-item" if entry.depth else "paragraph"
         written = [one for one in after if text_of(one).startswith(LABEL)]

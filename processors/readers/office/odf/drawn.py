@@ -30,7 +30,7 @@ from ..page_parts import (
     rotated,
     shifted,
 )
-from ..typeset import FACES, Setting
+from ..typeset import shrunk
 from .fills import LINES, covers_of, is_a_frame, is_bar
 from .flow import rows_in
 from .styles import Look, Styles, attribute, count, length, settings_of
@@ -113,11 +113,10 @@ class Canvas:
         # Only a document's frames cut their text off. It runs over on slides, and out of shapes.
         grows = shape.get_elements("*[@fo:min-height or @draw:chain-next-name]")
         is_fixed = is_a_frame(shape) and not (grows or look.get("draw:auto-grow-height") == "true")
-        words = Drawn(inside, covers, blocks, align, is_fixed=is_fixed)
+        is_upright = number(look.get("fo:column-count")) <= 1
+        words = Drawn(inside, covers, blocks, align, is_upright=is_upright, is_fixed=is_fixed)
         if look.get("style:shrink-to-fit") == "true":
-            # By how much is not stored, so text that needs it may stand anywhere in the box.
-            height = Setting(FACES[1]).height(blocks, inside[2] - inside[0])
-            words = words._replace(is_upright=height <= inside[3] - inside[1])
+            words = shrunk(words)
         yield words.on_its_side() if is_turned else words
 
     def blocks(self, parent: Element, look: Look, indent: float = 0) -> Iterator[Block]:

@@ -76,6 +76,8 @@ class Styles:
         look = self._look(family, parent, depth + 1) | {f"style:{family}": f"{parent} {name}"}
         for settings in style.children:
             look |= settings_of(settings)
+        for columns in style.get_elements("*/style:columns"):
+            look |= settings_of(columns)
         return look | ({"style:map": "1"} if style.get_elements("style:map") else {})
 
     def of_table(self, element: Element) -> Look:

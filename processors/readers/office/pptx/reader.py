@@ -27,7 +27,7 @@ from .. import drawings, fills
 from ..covers import are_apart
 from ..drawn import Canvas, shapes_in, take_out
 from ..hiding import among, bare
-from ..lengths import POINT
+from ..lengths import POINT, number
 from ..ooxml import A, Element, Part, R, choose_alternatives, local_name, main_part
 from ..page_parts import Drawn
 from . import backdrops
@@ -40,6 +40,7 @@ _PLACEHOLDERS: dict[str, BlockKind] = {
     "dt": "footer",
     "sldNum": "footer",
 }
+_HALF_TURN = 180 * 60_000
 _LEVEL = re.compile(r"lvl(\d)pPr")
 _SHAPES = tuple(f"{{*}}{name}" for name in ("sp", "grpSp", "pic", "graphicFrame", "contentPart"))
 #: A master has one placeholder for every sort of title, and one for every sort of content.
@@ -108,9 +109,7 @@ def _slide(
             layers = [*_drawn(own, theme, size, parts[at]), *bare(layers)]
         yield from _shapes(own, layers, theme, size, parts[depth])
 
-    for depth in range(1, len(sheets)):
-        if sheets[depth - 1].get("showMasterSp") in ("0", "false"):
-            break
+    for depth in range(1, _depth_shown(sheets) + 1):
         yield from new_of(parts[depth], fixed(depth))
     # A whole slide may have been pasted in as its background.
     for backdrop in slide.iterfind("{*}cSld/{*}bg/*/{*}blipFill"):
@@ -126,6 +125,12 @@ def _slide(
             ]
             text = comment.findtext("{*}text") or "\n".join(lines)
             yield Passage(text.strip(), "comment", authors.get(comment.get("authorId", "")))
+
+
+def _depth_shown(sheets: list[Element]) -> int:
+    """How many of the sheets under the first show their shapes."""
+    hides = [sheet.get("showMasterSp") in ("0", "false") for sheet in sheets[:-1]]
+    return [*hides, True].index(True)
 
 
 def _as_backdrop(sheets: list[Element], depth: int) -> Element:
@@ -154,10 +159,11 @@ def _shapes(
     lineages = [_lineage(shape, inherited) for shape in own]
     boxes = [_box(lineage, size) for lineage in lineages]
     # Placeholders of a layout are drawn only through the slide's own.
-    scenery = [[s] for shapes in inherited for s in shapes if _placeholder(s) is None]
+    shown = reversed(inherited[: _depth_shown(sheets)])
+    scenery = [[s] for shapes in shown for s in shapes if _placeholder(s) is None]
     painted = [
         (lineage[0], None if _is_turned(lineage[0]) else _box(lineage, size))
-        for lineage in scenery[::-1] + lineages
+        for lineage in scenery + lineages
         if any(map(fills.paints, lineage))
     ]
     colours = fills.palette(theme, sheets)
@@ -280,7 +286,7 @@ def _box(lineage: list[Element], size: tuple[int, int]) -> Box | None:
 
 
 def _is_turned(shape: Element) -> bool:
-    return any(place.get("rot", "0") != "0" for place in shape.iterfind("*/{*}xfrm"))
+    return any(number(place.get("rot")) % _HALF_TURN for place in shape.iterfind("*/{*}xfrm"))
 
 
 def _fractions(

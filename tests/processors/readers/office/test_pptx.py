@@ -293,3 +293,36 @@ def test_a_picture_on_a_layout_is_read_once(deck, tmp_path):
     slide.slide_layout.shapes.element.append(placed)
     add_slide(deck, "Second")
     assert texts(read(deck)) == ["First", "Prices exclude tax", "Second"]
+
+
+def paint(sheet, slide, colour, height, turn=0):
+    """A band across the top of a layout or a master."""
+    band = slide.shapes.add_shape(MSO_SHAPE.RECTANGLE, 0, 0, Inches(10), Inches(height))
+    solid(band.fill, MSO_THEME_COLOR[colour])
+    band.rotation = turn
+    sheet.shapes.element.append(band.element)
+
+
+@pytest.mark.parametrize("design", ["band on a card", "turned band", "card switched off"])
+def test_a_white_title_is_read_on_its_templates_dark_ground(deck, design):
+    slide, master = add_slide(deck, "Plan"), deck.slide_master
+    master.element.find(".//{*}titleStyle//{*}defRPr//{*}schemeClr").set("val", "bg1")
+    paint(master, slide, "BACKGROUND_1", 7)
+    if design == "card switched off":
+        slide.slide_layout.element.set("showMasterSp", "0")
+        solid(slide.background.fill, MSO_THEME_COLOR.TEXT_1)
+    else:
+        paint(master, slide, "TEXT_1", 2, 180 * (design == "turned band"))
+    decoded = read(deck)
+    assert (texts(decoded), decoded.gaps, decoded.notes) == (["Plan"], [], [])
+
+
+def test_a_tight_table_with_a_merged_cell_fits_its_slide(deck):
+    frame = add_slide(deck, "").shapes.add_table(30, 2, 0, Inches(1), Inches(4), Inches(6))
+    for number, cell in enumerate(frame.table.iter_cells()):
+        cell.text, cell.margin_top, cell.margin_bottom = f"Item {number}", 0, 0
+        cell.text_frame.paragraphs[0].runs[0].font.size = Inches(0.14)
+    frame.table.cell(1, 0)._tc.rowSpan = 12
+    frame.table.cell(1, 0).text = "Several\nlines\nof\nlarge\ntype"
+    decoded = read(deck)
+    assert (texts(decoded)[-1], decoded.gaps) == ("Item 58 | Item 59", [])

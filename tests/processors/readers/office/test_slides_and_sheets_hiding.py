@@ -141,7 +141,7 @@ def test_a_masters_white_text_is_noted_unless_the_slide_is_dark(shade, expected)
     ("words", "expected"),
     [
         ({"y": 510}, (["slide:1"], [], 0)),
-        ({"y": 510, "text": f"One\nTwo\n{SECRET}"}, ([], ["slide:1"], 0)),
+        ({"y": 510, "text": f"One\nTwo\n{SECRET}"}, (["slide:1"], ["slide:1"], 0)),
         ({"y": 510, "text": f"{SECRET} " * 5}, (["slide:1"], ["slide:1"], 0)),
         ({"x": 650}, (["slide:1"], ["slide:1"], 0)),
         ({"x": 500}, (["slide:1"], [], 0)),
@@ -149,7 +149,7 @@ def test_a_masters_white_text_is_noted_unless_the_slide_is_dark(shade, expected)
     ],
     ids=["at the foot", "below", "partly below", "past the side", "only its box is", "beside"],
 )
-def test_a_slides_edge_cuts_text_off(words, expected, ending):
+def test_text_past_a_slides_edge_is_kept_beside_a_gap(words, expected, ending):
     assert found(DECKS[ending]([ASIDE], **words), ending) == expected
 
 
