@@ -49,7 +49,7 @@ LOOKS = {
 }
 KINDS = {
     **dict.fromkeys(("logo", "label", "freeform", "thick line"), WITHHELD),
-    **dict.fromkeys(("star", "cut-out", "murk"), DOUBTED),
+    **dict.fromkeys(("cut-out", "murk"), DOUBTED),
     **dict.fromkeys(("thin line", "highlight", "signature"), SEEN),
 }
 

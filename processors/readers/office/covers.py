@@ -20,6 +20,8 @@ _THICK = 4.5
 OPAQUE, MURKY = 0.9, 0.75
 #: The share of each side that an oval leaves bare at its corners.
 CORNER = 0.15
+#: And that which a star or an arrow may. Text under its middle is withheld, beside a gap.
+_ARMS = 0.35
 _PIECES = 16
 
 
@@ -45,10 +47,11 @@ def filled(box: Box, outline: Outline, is_blank: bool, opacity: float = 1) -> li
     if opacity < OPAQUE:
         return [Cover(box, outline == "rectangle", opacity=opacity)] * (opacity > 0)
     is_bar = is_blank and box[3] - box[1] < TALLEST
-    if outline == "oval":
-        core = part_of(box, (CORNER, CORNER, 1 - CORNER, 1 - CORNER))
-        return [Cover(box, False, is_bar), Cover(core, True)]
-    return [Cover(box, True, is_bar) if outline == "rectangle" else Cover(box)]
+    if outline == "rectangle":
+        return [Cover(box, True, is_bar)]
+    rim = CORNER if outline == "oval" else _ARMS
+    core = part_of(box, (rim, rim, 1 - rim, 1 - rim))
+    return [Cover(box, False, is_bar and outline == "oval"), Cover(core, True)]
 
 
 def counts_as_bar(

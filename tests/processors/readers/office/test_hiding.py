@@ -54,6 +54,12 @@ def test_text_is_withheld_or_doubted_by_what_lies_on_it(ending, tmp_path):
     assert [under(kind, 280) for kind in ("logo", "label", "star")] == [SEEN] * 3
 
 
+@pytest.mark.parametrize("ending", MAKERS)
+@pytest.mark.parametrize(("top", "expected"), [(-30, WITHHELD), (0, DOUBTED)])
+def test_a_star_hides_what_its_middle_lies_on(top, expected, ending, tmp_path):
+    assert outcome(MAKERS[ending]("star", (0, top, 130, 80)), ending, tmp_path) == expected
+
+
 @pytest.mark.parametrize(
     ("placing", "expected"),
     [
@@ -194,10 +200,10 @@ def test_a_chart_may_hide_the_cells_under_it(cell, expected, tmp_path):
     ("kind", "top", "expected"),
     [
         ("label", 100, (["Open", "Draft"], [])),
-        ("star", 100, (["Open", "Secret"], ["text_may_be_hidden"])),
+        ("star", 60, (["Open", "Secret"], ["text_may_be_hidden"])),
         ("star", 200, (["Open", "Secret"], [])),
     ],
-    ids=["a callout on words", "a star on words", "a star on none"],
+    ids=["a callout on words", "a star's arm on words", "a star on none"],
 )
 def test_a_picture_is_read_but_for_what_is_covered(kind, top, expected):
     def pictured(shapes):
