@@ -12,6 +12,7 @@ _CAUSES = {
     "page_unreadable": "the page is damaged",
     "picture_not_read": "a picture may hold text",
     "sheet_not_read": "the sheet is missing from the file",
+    "style_text_not_read": "the page's style sheet adds words",
     "text_box_not_read": "a text box could not be opened",
     "text_illegible": "some text is illegible",
     "text_may_be_hidden": "some text may be covered, or have the colour of what lies behind it",

@@ -15,6 +15,7 @@ from ...common.items import (
     SMALL_PICTURE,
     Item,
     Passage,
+    Unread,
     collect,
     numbered,
     struck,
@@ -163,6 +164,8 @@ class _Flow:
             self._end(context)
         if node.mem_id in self.styles.pictured and node.text().strip():
             self.hanging.append(DOUBTFUL_TEXT)
+        if node.mem_id in self.styles.worded:
+            self.hanging.append(Unread("style_text_not_read"))
         if tag == "table":
             self._table(node, context.within(tag, node.mem_id in self.quotes))
         elif tag in _LINKED:

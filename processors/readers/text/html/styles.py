@@ -13,6 +13,8 @@ from ...common.symbol_fonts import is_symbolic
 
 _CSS_TOKEN = re.compile(r"([^{}]*)([{}]|$)")
 _ZERO = re.compile(r"0[a-z%]*")
+_PSEUDO = re.compile(r"::?(?:before|after|marker)\b", re.IGNORECASE)
+_STRING, _ESCAPE = re.compile(r"""(?<!\()(["'])(.*?)\1"""), re.compile(r"\\[\da-f]{1,6}")
 _SEE_THROUGH = ("transparent", "none", "inherit", "initial", "unset", "static")
 #: With any of these, the nearest background colour may not be what the letters stand against.
 _BACKDROPS = {"background-image", "position", "text-shadow", "box-shadow", "-webkit-text-stroke"}
@@ -53,6 +55,12 @@ class Styles:
         """The font of each node that is set in Symbol or the like."""
         self.pictured = self._pictured()
         """Elements with a picture behind them. It is not read, and may have their text's colour."""
+        self.worded = self._matched(
+            rule._replace(selector=_PSEUDO.sub("", rule.selector))
+            for rule in self._rules
+            if rule.always and _adds_words(rule.style)
+        )
+        """Elements that a rule adds words to. Which of several rules wins is not worked out."""
         self.blended = self._blended()
         """What stands in for each text node that may have the colour of its background."""
 
@@ -169,6 +177,12 @@ def _paper(paints: Style, behind: str) -> str:
 
 def _has_a_picture(style: Style) -> bool:
     return any("url(" in style.get(name, "") for name in ("background", "background-image"))
+
+
+def _adds_words(style: Style) -> bool:
+    """Unlike the bullets, quotation marks and icons that most such rules add."""
+    strings = _STRING.findall(style.get("content", ""))
+    return any(sum(map(str.isalnum, _ESCAPE.sub("", text))) > 1 for _, text in strings)
 
 
 def _paints(style: Style) -> Style:

@@ -142,3 +142,19 @@ def test_a_word_in_a_picture_of_few_bytes_is_read_or_a_gap():
     decoded = read_bytes(f'{page}<img src="{drawing}">', "a.html")
     assert len(page) < 600
     assert (texts(decoded), [gap.code for gap in decoded.gaps]) == (["VOID"], ["picture_not_read"])
+
+
+@pytest.mark.parametrize(
+    ("rule", "gaps"),
+    [
+        ('p::after { content: " It renews each year." }', ["style_text_not_read"]),
+        ("td:before { content: 'not ' }", ["style_text_not_read"]),
+        ('h1::after { content: "Nothing matches this" }', []),
+        ('p:hover::after { content: "A tip" }', []),
+        (r'p::before { content: "\f101\a0 · " }', []),
+        ('p::before { content: url("tick.png") }', []),
+    ],
+)
+def test_words_that_a_style_adds_are_a_gap(rule, gaps):
+    decoded = read(f"<style>{rule}</style><p>The term is a year.</p><table><td>Paid</table>")
+    assert [gap.code for gap in decoded.gaps] == gaps
