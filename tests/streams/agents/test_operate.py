@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import pymupdf
 import pytest
@@ -82,6 +83,26 @@ async def test_a_pdf_that_shows_the_tools_secret_never_reaches_the_receipt(world
     )
     receipt = await completed(client, operation("orders", {"order": "A-1"}))
     assert (receipt.result["withheld"], receipt.artifacts) == ([receipt.result["file"]], [])
+
+
+async def test_a_receivers_refusal_shows_in_no_other_tenants_progress(world, client):
+    release = threading.Event()
+    world.model.script = lambda _: release.wait(120) and None
+    other = request(model="scripted", tenant="globex")
+    running = asyncio.create_task(client.run(other))
+    world.site.routes["/orders/A-1"] = 503, "Ines Okafor's account is locked."
+    calling = asyncio.create_task(client.operate(operation("orders", {"order": "A-1"})))
+    await eventually(lambda: len(world.site.seen) > 1)
+    first = await eventually(lambda: world.pipeline.progress(other["id"], "globex"))
+
+    async def later():
+        progress = await world.pipeline.progress(other["id"], "globex")
+        return progress.seconds > first.seconds and progress
+
+    assert (await eventually(later)).waiting_for == []
+    world.site.routes["/orders/A-1"] = 200, {}
+    release.set()
+    assert [(await one).status for one in (running, calling)] == ["completed"] * 2
 
 
 async def test_sql(client):
