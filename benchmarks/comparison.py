@@ -19,7 +19,8 @@ PARAGRAPHS_A_PAGE = 6
 
 
 def citestream(before, after):
-    changes = compare(before, after).changes
+    """Edits only: a move also cites the unchanged text that it came after."""
+    changes = [c for c in compare(before, after).changes if "” moved from " not in c.statement]
     cited = (c for change in changes for c in (*change.before, *change.after, *change.beside))
     return {(citation.source_id, citation.location) for citation in cited}
 

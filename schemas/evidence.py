@@ -95,6 +95,8 @@ class Block(Model):
     """A row's cells. One that spans rows is listed in the first of them."""
     quoted: Sparse[bool] = None
     """True for an older message that a mail quotes."""
+    hyphenated: Sparse[list[str]] = None
+    """Words that a page split at a line's end, in lower case and with that hyphen: `con-tract`."""
 
     def model_post_init(self, _: object, /) -> None:
         # Each block's own set of the fields that it was given would be a third of its memory.

@@ -20,7 +20,7 @@ from rapidfuzz.distance import Indel
 from ...schemas.evidence import Block, Document
 from ...schemas.outcome import Report
 from ..analysis.citing import cited_by
-from ..analysis.diff.versions import Lens
+from ..analysis.diff.versions import Lens, part_of
 from ..printing import is_right_to_left
 from ..stored import skim, weight
 from ..structure import Structure
@@ -34,8 +34,6 @@ _ALIKE, _REACH = 55, 30
 
 #: Of one version, in the units of `weight`: some ten thousand pages.
 _HEAVIEST = 2**25
-
-_APART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
 
 _PARTS = {
     "[Content_Types].xml": "types",
@@ -95,14 +93,14 @@ def _parts(report: Report, *versions: Document) -> Iterator[list[_Part]]:
     changed = [_changed(report, document) for document in versions]
     # A header is wanted on both sides, though only one may have a changed row under it.
     headers = {
-        (_part_of(header), header.text)
+        (part_of(header), header.text)
         for document, rows in zip(versions, changed, strict=True)
         for header in chain(*map(Structure(document.blocks).header_rows, rows.values()))
     }
-    touched = {_part_of(block) for rows in changed for block in rows.values()}
+    touched = {part_of(block) for rows in changed for block in rows.values()}
     for document, rows in zip(versions, changed, strict=True):
         parts: list[_Part] = []
-        groups = groupby(_body(document.blocks), _part_of)
+        groups = groupby(_body(document.blocks), part_of)
         for (name, own), (is_sheet, _) in zip(groups, _survey(document), strict=True):
             title = list[_Paragraph]()
             if is_sheet:
@@ -121,7 +119,7 @@ def _body(blocks: Iterable[Block]) -> Iterator[Block]:
 
 def _survey(document: Document) -> Iterator[tuple[bool, int]]:
     """For each part: whether it is a list of records, and the weight of its blocks."""
-    for name, own in groupby(_body(skim(document.blocks)), _part_of):
+    for name, own in groupby(_body(skim(document.blocks)), part_of):
         has_prose, size = False, 0
         for block in own:
             has_prose |= block.kind not in ("table-row", "caption")
@@ -139,10 +137,6 @@ def _changed(report: Report, document: Document) -> dict[int, Block]:
     findings = report.analysis.findings if report.analysis else []
     own = (c.block for found in findings for c in cited_by(found) if c.source_id == document.id)
     return {index: document.blocks[index] for index in own if index is not None}
-
-
-def _part_of(block: Block) -> str:
-    return _APART.findall(block.location)[0]
 
 
 def _title(part: str) -> str:

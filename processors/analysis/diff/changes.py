@@ -19,8 +19,10 @@ from ..extractive.keypoints import key_points
 from ..sentences import Sentence
 from ..verification.values import unsupported
 from .alignment import Pair, align
+from .grids import in_other_columns, in_other_parts
 from .moves import Move, moves, place
-from .versions import Lens, Unit, margins_of, rehyphenated, units_of
+from .order import Shift, shifts
+from .versions import Lens, Unit, margins_of, part_of, rehyphenated, units_of
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 #: Characters. Longer added or removed text is several changes, each of which a model can be shown.
@@ -79,17 +81,25 @@ def compare(before: Document, after: Document) -> Comparison:
     ]
     relocations = moves(pairs, outlines, lens)
     listed = {sentence for move in relocations for sentence in move.after}
+    transfers = in_other_parts(pairs, listed, before, after)
+    listed |= {sentence for _, unit in transfers for sentence in unit}
+    shifted = shifts(pairs, listed, outlines, lens)
+    listed |= {sentence for shift in shifted for sentence in shift.after}
+    realigned = in_other_columns(same, lens)
+    listed |= {unit[0] for _, unit in realigned}
     same = [pair for pair in same if pair[1][0] not in listed]
     if moved := _moved(same):
         places = _first_few(moved)
         limitations.append(f"Text was moved, which is not listed: see {places} of {after.name}.")
-    if lens.hyphenated and (spellings := [*dict.fromkeys(rehyphenated(pairs))]):
+    if lens.hyphenated and (spellings := [*dict.fromkeys(rehyphenated(pairs, lens))]):
         limitations.append(
-            "These differ only by a hyphen, which a PDF adds and hides at line ends, and are not "
+            "These differ only by a hyphen at a line's end, which may be the layout's, and are not "
             f"listed: {_first_few(spellings)}."
         )
     changes = _placed(_changes(changed, outlines, lens), pairs)
-    changes += map(_relocated, relocations)
+    changes += (_change(None, *pair, lens) for pair in realigned)
+    changes += (_transferred(*pair) for pair in transfers)
+    changes += map(_relocated, [*relocations, *shifted])
     return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
 
 
@@ -172,17 +182,25 @@ def _changes(
     return changes
 
 
-def _relocated(move: Move) -> TextChange:
+def _relocated(move: Move | Shift) -> TextChange:
     """A duty that went from "Supplier" to "Customer" has the same words, and binds another."""
     old, new = (
         _cite([*(above.pieces if above else ()), *unit])
         for above, unit in ((move.was, move.before), (move.now, move.after))
     )
-    was, now = (f"“{above.text}”" if above else "the opening" for above in (move.was, move.now))
+    after = "after " if isinstance(move, Shift) else ""
+    was, now = (f"{after}“{one.text}”" if one else "the opening" for one in (move.was, move.now))
     statement = f"“{_opening(move.after)}” moved from {was} to {now}"
     heading = move.now and (move.now if move.now.titles else move.now.heading)
     field = _field(heading, move.after[0].block, [cited.quote for cited in old + new])
     return TextChange(field, supported(statement, old + new, []), old, new)
+
+
+def _transferred(before: Unit, after: Unit) -> TextChange:
+    old, new = _cite(before), _cite(after)
+    kind = "sheet" if part_of(after[0].block).endswith("!") else "file"
+    statement = f"“{_opening(after)}” moved to another {kind}."
+    return TextChange(kind.capitalize(), supported(statement, old + new, []), old, new)
 
 
 def _placed(changes: Sequence[TextChange], pairs: Sequence[tuple[Unit, Unit]]) -> list[TextChange]:

@@ -5,10 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
-from ....schemas.evidence import Document
+from ....schemas.evidence import Block, Document
 from ...language.tokens import MARKS, UNSPACED
+from ...stored import skim
 from ..extractive.excerpts import FURNITURE
 from ..sentences import Sentence, sentences
 from .alignment import Tokens
@@ -17,7 +19,7 @@ _TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
 _SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _INVISIBLE = re.compile("[\xad\u200b\u2060\ufeff]")
-_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑] ?(?=[^\W\d])")
+_INNER_HYPHEN = re.compile(r"(?<![^\W\d_])([^\W\d_]+)[-‐‑] ?(?=([^\W\d_]+))")
 _HYPHENATED = re.compile(r"\b[^\W\d]+(?:[-‐‑] ?[^\W\d]+)+")
 _LAYOUT = re.compile(r"^[-*+–]\s|[|•◦▪‣·●○■\uf0b7]")
 _TYPOGRAPHY = str.maketrans("‘’‚“”„‐‑–—−", "'''\"\"\"-----")
@@ -26,6 +28,7 @@ _PAGE_NUMBER = re.compile(
     r"(?:\s*(?:of|/|von|de|sur)\s*\d*)?\b|^\W*(?:\d{1,4}|[ivx]{1,6})\W*$",
     re.IGNORECASE,
 )
+_PART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
 
 #: A sentence, or a label with the short value under it: "Buyer:", "Ann Lee".
@@ -37,30 +40,48 @@ class Lens:
     """What is the format's doing, and not the author's."""
 
     formats_differ: bool
-    hyphenated: bool
+    hyphenated: frozenset[str]
+    """Words that a line's end split, so that the page does not show if they have a hyphen."""
 
     @classmethod
     def between(cls, before: Document, after: Document) -> Self:
-        types = {before.media_type, after.media_type}
-        return cls(formats_differ=len(types) > 1, hyphenated="application/pdf" in types)
+        blocks = chain(skim(before.blocks), skim(after.blocks))
+        words = frozenset(word for block in blocks for word in block.hyphenated or ())
+        return cls(before.media_type != after.media_type, words)
+
+    def unhyphenated(self, text: str) -> str:
+        def joined(found: re.Match[str]) -> str:
+            return found[1] if f"{found[1]}-{found[2]}".lower() in self.hyphenated else found[0]
+
+        return _INNER_HYPHEN.sub(joined, text)
 
     def tokens(self, text: str) -> Tokens:
         if not text.isascii():
             text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         if self.hyphenated:
-            text = _INNER_HYPHEN.sub("", text)
+            text = self.unhyphenated(text)
         if self.formats_differ:
             text = unicodedata.normalize("NFKC", _LAYOUT.sub(" ", text)).translate(_TYPOGRAPHY)
         return tuple((_TOKEN if _IS_UNSPACED.search(text) else _SPACED_TOKEN).findall(text))
 
 
-def rehyphenated(pairs: Sequence[tuple[Unit, Unit]]) -> Iterator[str]:
+def part_of(block: Block) -> str:
+    """The start of its location, which names its attachment and sheet. The body has none."""
+    return _PART.findall(block.location)[0]
+
+
+def cells_of(row: Block) -> dict[int, str]:
+    """The text of each column that has any."""
+    return {c.column: row.text[c.start : c.end] for c in row.cells or () if c.start < c.end}
+
+
+def rehyphenated(pairs: Sequence[tuple[Unit, Unit]], lens: Lens) -> Iterator[str]:
     """Words that one side writes with a hyphen and the other without, as in "re-sign/resign"."""
     for pair in pairs:
         texts = [" ".join(sentence.text for sentence in unit) for unit in pair]
         for own, other in (texts, texts[::-1]) if texts[0] != texts[1] else ():
             for word in _HYPHENATED.findall(own):
-                if word not in other and (whole := _INNER_HYPHEN.sub("", word)) in other:
+                if word not in other and (whole := lens.unhyphenated(word)) in other:
                     yield f"{word}/{whole}"
 
 

@@ -87,12 +87,13 @@ def mend(blocks: list[Block]) -> list[Block]:
 
 
 def _mended_block(block: Block, known: set[str]) -> Block:
+    split = ["-".join(_halves(*pieces)) for pieces in pairwise(block.text.split(BREAK))]
     if not block.cells:
-        return block.model_copy(update={"text": _mended(block.text, known)})
+        return block.model_copy(update={"text": _mended(block.text, known), "hyphenated": split})
     text, cells = join_row(
         cell._replace(text=_mended(cell.text, known)) for cell in cells_of(block)
     )
-    return block.model_copy(update={"text": text, "cells": cells})
+    return block.model_copy(update={"text": text, "cells": cells, "hyphenated": split})
 
 
 def cells_of(row: Block) -> list[GridCell]:
@@ -105,7 +106,7 @@ def _mended(text: str, known: set[str]) -> str:
     pieces = text.split(BREAK)
     mended = pieces[:1]
     for before, after in pairwise(pieces):
-        head, tail = _first_word(before[:-40:-1])[::-1], _first_word(after)
+        head, tail = _halves(before, after)
         if head + tail in known:
             joint = ""
         elif tail in _CONJUNCTIONS and after.startswith(" ", len(tail)):
@@ -120,6 +121,10 @@ def _mended(text: str, known: set[str]) -> str:
             joint = "-" if f"{head}-{tail}" in known or words or chained or prefixed else ""
         mended += joint, after
     return "".join(mended)
+
+
+def _halves(before: str, after: str) -> tuple[str, str]:
+    return _first_word(before[:-40:-1])[::-1], _first_word(after)
 
 
 def _first_word(text: str) -> str:

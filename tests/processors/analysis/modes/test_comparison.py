@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from benchmarks import comparison
 from citestream.processors.analysis.diff.changes import compare
+from tests.support import pdfs
 from tests.support.analysis import document, run
 from tests.support.samples import example, from_text
 
@@ -86,9 +87,11 @@ async def test_alike_sentences_that_trade_clauses_are_changes(caps, ending):
 
 
 async def test_whole_clauses_that_trade_places_only_moved():
-    buyer, seller = ["Buyer", "The cap is $100."], ["Seller", "The cap is $200."]
-    rest = ["Pets are not allowed.", "The garden is shared."]
-    assert await differences([*buyer, *rest, *seller], [*seller, *rest, *buyer]) == []
+    buyer, seller = ["BUYER", "The cap is $100."], ["SELLER", "The cap is $200."]
+    rest = ["HOUSE", "Pets are not allowed.", "The garden is shared."]
+    texts = [*buyer, *rest, *seller], [*seller, *rest, *buyer]
+    analysis = (await run(MODE, *versions(*texts))).analysis
+    assert analysis.data["differences"] == [] and "order differs" in analysis.summary
 
 
 async def test_an_item_that_moves_under_another_lead_in_is_a_change():
@@ -100,7 +103,6 @@ async def test_an_item_that_moves_under_another_lead_in_is_a_change():
     assert await differences(before, [may, garden, may_not, smoke, pets]) == [
         (f"{may} keep pets", f"{may_not} keep pets")
     ]
-    assert await differences(before, [may_not, smoke, may, pets, garden]) == []
     assert len(await differences(before, ["The guest may:", *before[1:]])) == 1
 
 
@@ -140,17 +142,13 @@ async def test_another_speaker_is_a_change():
     assert analysis.findings[0].statement == "“Ann: I accept.” became “Bob: I accept.”."
 
 
-async def test_a_move_is_no_difference_but_is_not_hidden():
-    clauses = ["Rent is due monthly.", "Pets are not allowed.", "The garden is shared."]
-    analysis = (await run(MODE, *versions(clauses, clauses[1:] + clauses[:1]))).analysis
-    assert analysis.data["differences"] == []
-    assert "order differs" in analysis.summary
-
-
-async def test_a_sentence_that_was_moved_and_edited_is_one_change():
+async def test_a_sentence_that_was_moved_and_edited_is_an_edit_and_a_move():
     rest = ["Pets are not allowed.", "The garden is shared.", "Smoking is forbidden."]
     before, after = (f"The tenant pays a deposit of {n} pounds on signing." for n in (500, 900))
-    assert await differences([before, *rest], [*rest, after]) == [(before, after)]
+    assert await differences([before, *rest], [*rest, after]) == [
+        (before, after),
+        (before, f"{rest[-1]} {after}"),
+    ]
 
 
 @pytest.mark.parametrize("width", [30, 5000])
@@ -177,7 +175,7 @@ async def test_renumbering_is_one_difference():
 
 async def test_what_a_format_does_to_text_is_no_change():
     before = ["The 'non-disclosure' duty - in full."]
-    after = ["• The ‘nondisclosure’ duty – in full."]
+    after = ["• The ‘non‑disclosure’ duty – in full."]
     assert await differences(before, after, media_type="application/pdf") == []
 
 
@@ -196,7 +194,7 @@ PARAGRAPHS = st.lists(st.lists(SENTENCES, min_size=1, max_size=3).map(" ".join),
 
 
 @given(PARAGRAPHS, st.randoms(use_true_random=False), st.integers(15, 80))
-def test_moving_and_wrapping_are_never_changes(paragraphs, chance, width):
+def test_wrapping_is_never_a_change_and_moving_always_is(paragraphs, chance, width):
     # Each sentence is made distinct: among exact repeats, a move has more than one reading.
     marks = count()
     paragraphs = [re.sub("The", lambda _: f"The w{next(marks)}", text) for text in paragraphs]
@@ -204,13 +202,15 @@ def test_moving_and_wrapping_are_never_changes(paragraphs, chance, width):
     paragraphs = [f"{text} End{'x' * n}." for n, text in enumerate(paragraphs)]
     moved = chance.sample(paragraphs, len(paragraphs))
     lines = [line for paragraph in moved for line in textwrap.wrap(paragraph, width)]
-    assert compare(*versions(paragraphs, lines)).changes == []
+    changes = compare(*versions(paragraphs, lines)).changes
+    assert bool(changes) == (moved != paragraphs)
+    assert all("moved from" in change.statement for change in changes)
 
 
 @given(PARAGRAPHS, PARAGRAPHS)
 def test_what_is_not_cited_as_changed_is_on_both_sides(before, after):
     old, new = versions(before, after)
-    changes = compare(old, new).changes
+    changes = [c for c in compare(old, new).changes if "moved from" not in c.statement]
 
     def kept(version, cited):
         texts = [list(block.text) for block in version.blocks]
@@ -345,13 +345,12 @@ async def test_an_addition_has_its_place_in_the_version_that_lacks_it():
     assert (near["sourceId"], near["quote"]) == ("a", "Pets are not allowed.")
 
 
-def test_a_hyphen_that_a_pdf_may_have_added_is_no_change_but_its_word_is_named():
-    kind = "application/pdf"
-    old, new = (
-        document(
-            f"The tenant must {word} by May, as a well-known rule says.", id=word, media_type=kind
-        )
-        for word in ("re-sign", "resign")
-    )
-    comparison = compare(old, new)
-    assert not comparison.changes and comparison.limitations[-1].endswith(": re-sign/resign.")
+@pytest.mark.parametrize("word", ["re-sign", "resign"])
+@pytest.mark.parametrize("printed", ["re-sign", "resign", "re-\nsign"])
+def test_a_hyphen_in_a_pdf_is_a_change_unless_it_ends_a_line(word, printed):
+    text = "The tenant of the house on the hill must {} by May, as a well-known rule says."
+    page = pdfs.pdf(lambda page: pdfs.write(page, 60, 150, text.format(printed).split("\n")))
+    found = compare(from_text(text.format(word), "a.txt", "a"), from_text(page, "b.pdf", "b"))
+    assert len(found.changes) == (printed not in (word, "re-\nsign"))
+    is_named = found.limitations[-1].endswith(": re-sign/resign.")
+    assert is_named == ((word, printed) == ("re-sign", "re-\nsign"))

@@ -1,0 +1,273 @@
+"""Text that changed its place. Any line may be a heading, so a move counts unless it is harmless.
+
+It is harmless where sections moved with their headings or sheets with their names, where a table
+was sorted, and where a page has no one order to be read in.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rapidfuzz import fuzz
+
+from ....schemas.evidence import Block
+from ..extractive.excerpts import FURNITURE, Excerpt, joined
+from ..sentences import Sentence
+from .moves import place
+from .versions import Lens, Unit, cells_of, part_of
+
+_Pair = tuple[Unit, Unit]
+
+#: Where a format puts these says nothing.
+_FLOATING = ("footnote", "comment", "note", "description", *FURNITURE)
+_LONGEST_TITLE = 90
+#: Fewer rows are in some order by chance.
+_FEWEST_SORTED = 3
+#: Of 100. Less alike, an edited passage may be another one, and is only listed as changed.
+_ALIKE = 80
+_FIGURE = re.compile(r"(-?\d[\d,]*(?:\.\d+)?)")
+
+
+@dataclass(frozen=True)
+class Shift:
+    before: Unit
+    after: Unit
+    was: Excerpt | None
+    """What it came after: a line that may be its title, or else the text just before it."""
+    now: Excerpt | None
+
+
+def shifts(
+    pairs: Sequence[_Pair], told: set[Sentence], outlines: Sequence[Sequence[Excerpt]], lens: Lens
+) -> list[Shift]:
+    """`pairs` are in the old version's order. The moves of the new sentences `told` are known."""
+    fixed = [pair for pair in pairs if not _floats(pair, lens)]
+    order = _Order(sorted(fixed, key=_shared_part), told, outlines)
+    return [
+        order.shift(run)
+        for tangle in order.tangles()
+        if not (order.reads_the_same(tangle, lens) or order.is_sorting(tangle))
+        for run in order.moved(tangle)
+        if order.is_recognised(run) and not order.is_harmless(run, tangle)
+    ]
+
+
+def _floats(pair: _Pair, lens: Lens) -> bool:
+    kinds = {unit[0].block.kind for unit in pair}
+    if lens.formats_differ:  # One may not mark it as such.
+        return not kinds.isdisjoint(("caption", *_FLOATING))
+    return kinds.issubset(_FLOATING)
+
+
+def _shared_part(pair: _Pair) -> str:
+    """The sheet or attachment that has the text in both versions. Each has an order of its own."""
+    was, now = (part_of(unit[0].block) for unit in pair)
+    return was if was == now else ""
+
+
+class _Version:
+    """One side of the pairs."""
+
+    def __init__(self, pairs: Sequence[_Pair], side: int, outline: Sequence[Excerpt]) -> None:
+        self.units = [pair[side] for pair in pairs]
+        self._outline = [e for e in outline if e.block.kind not in _FLOATING]
+        self.order = sorted(
+            range(len(pairs)), key=lambda n: (_shared_part(pairs[n]), place(self.units[n][0]))
+        )
+        self.ranks = {n: rank for rank, n in enumerate(self.order)}
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, int, int], int]:
+        return {place(s): at for at, e in enumerate(self._outline) for s in e.pieces}
+
+    @cached_property
+    def _titles(self) -> list[Excerpt | None]:
+        """For each excerpt, the last before it that may be a title."""
+        titles: list[Excerpt | None] = [None]
+        for one in self._outline:
+            titles.append(one if one.titles or _may_be_title(one) else titles[-1])
+        return titles
+
+    @cached_property
+    def tables(self) -> dict[int | None, dict[int, Block]]:
+        """The rows of each, in order and by their index."""
+        tables: dict[int | None, dict[int, Block]] = {}
+        for block in (self.units[n][0].block for n in self.order):
+            tables.setdefault(block.table, {})[block.index] = block
+        return tables
+
+    def excerpt(self, n: int) -> Excerpt | None:
+        at = self._places.get(place(self.units[n][0]))
+        return None if at is None else self._outline[at]
+
+    def landmarks(self, n: int) -> tuple[Excerpt | None, Excerpt | None]:
+        """The title that a unit may stand under, and the text before it."""
+        at = bisect_left(self._outline, place(self.units[n][0]), key=lambda e: place(e.pieces[0]))
+        return self._titles[at], self._outline[at - 1] if at else None
+
+    def is_heading(self, n: int) -> bool:
+        return bool((found := self.excerpt(n)) and found.titles)
+
+    def is_whole_sections(self, run: range) -> bool:
+        rank = self.ranks[run[-1]]
+        return self.is_heading(run[0]) and all(
+            map(self.is_heading, self.order[rank + 1 : rank + 2])
+        )
+
+    def hides_a_title(self, run: range) -> bool:
+        found = filter(None, map(self.excerpt, run))
+        return any(not e.titles and _may_be_title(e) and e.text[-1] not in ":：" for e in found)
+
+    def sentences(self, run: range) -> Unit:
+        return [sentence for n in run for sentence in self.units[n]]
+
+    def floats_beside(self, run: range, other: range) -> bool:
+        """Whether a page shows the two so that either might be read first."""
+        own, others = ([s.block for s in self.sentences(one)] for one in (run, other))
+        if not own[0].box or len({block.location for block in own + others}) > 1:
+            return False
+        rank = self.ranks[run[0]]
+        upper, lower = (own, others) if rank < self.ranks[other[0]] else (others, own)
+        if any(_leads_to(a, b) for a in upper for b in lower):
+            return False
+        # What goes on down a column belongs to that column, whatever stands in the next.
+        above = self.units[self.order[rank - 1]][-1].block if rank else None
+        return not (above and _leads_to(above, own[0]) and not _leads_to(above, others[0]))
+
+
+class _Order:
+    """Runs of pairs follow each other in both versions. A tangle is runs that traded places."""
+
+    def __init__(
+        self, pairs: Sequence[_Pair], told: set[Sentence], outlines: Sequence[Sequence[Excerpt]]
+    ) -> None:
+        self._told = told
+        self._old, self._new = self._versions = [
+            _Version(pairs, side, outline) for side, outline in enumerate(outlines)
+        ]
+
+    def tangles(self) -> Iterator[list[range]]:
+        ranks = [self._new.ranks[n] for n in range(len(self._new.ranks))]
+        tangle: list[range] = []
+        start = highest = 0
+        for n, rank in enumerate(ranks):
+            highest = max(highest, rank)
+            if ranks[n + 1 : n + 2] != [rank + 1]:
+                tangle.append(range(start, n + 1))
+                start = n + 1
+                if highest == n:
+                    yield from [tangle] if tangle[1:] else ()
+                    tangle = []
+
+    def _rank(self, run: range) -> int:
+        return self._new.ranks[run[0]]
+
+    def reads_the_same(self, tangle: list[range], lens: Lens) -> bool:
+        """Equal sentences may have been paired crosswise."""
+        old, new = (
+            [t for run in runs for s in version.sentences(run) for t in lens.tokens(s.text)]
+            for version, runs in ((self._old, tangle), (self._new, sorted(tangle, key=self._rank)))
+        )
+        return old == new
+
+    def is_sorting(self, tangle: list[range]) -> bool:
+        """Whether these are records of one table, which is now in the order of a column."""
+        start, stop = tangle[0].start, tangle[-1].stop
+        tables = (
+            {version.units[n][0].block.table for n in range(start, stop)}
+            for version in self._versions
+        )
+        if not all(len(own) == 1 and None not in own for own in tables):
+            return False
+        own = {s.block.index: s.block for s in self._new.sentences(range(start, stop))}
+        if any(row.header for row in own.values()):
+            return False
+        table = self._new.tables[self._new.units[start][0].block.table]
+        # The first row may be a header that was not marked, and the last a total.
+        outer = {min(table), max(table)} - own.keys()
+        rows = [cells_of(row) for at, row in table.items() if at not in outer and not row.header]
+        if len(rows) < _FEWEST_SORTED or min(map(len, rows)) < 2:
+            return False
+        return any(_is_sorted([row.get(column) for row in rows]) for column in rows[0])
+
+    def moved(self, tangle: list[range]) -> list[range]:
+        """All but the most text that kept its order, less the moves that are known."""
+        # A Fenwick tree over the new order: the heaviest chain of runs that ends before each.
+        places = {run: at for at, run in enumerate(sorted(tangle, key=self._rank), 1)}
+        best = [(0, -1)] * (len(tangle) + 1)
+        previous: list[int] = []
+        for n, run in enumerate(tangle):
+            at, (weight, last) = places[run] - 1, best[0]
+            while at:
+                (weight, last), at = max((weight, last), best[at]), at & (at - 1)
+            previous.append(last)
+            at, chain = places[run], (weight + self._weight(run), n)
+            while at < len(best):
+                best[at], at = max(best[at], chain), at + (at & -at)
+        staying: set[int] = set()
+        n = max(best)[1]
+        while n >= 0:
+            staying.add(n)
+            n = previous[n]
+        return [run for n, run in enumerate(tangle) if n not in staying and self._weight(run)]
+
+    def _weight(self, run: range) -> int:
+        """Of a title and a sentence that traded places, it is the sentence that moved."""
+        if any(self._new.units[n][0] in self._told for n in run):
+            return 0
+        return sum(3 if e and _may_be_title(e) else 2 for e in map(self._new.excerpt, run))
+
+    def is_recognised(self, run: range) -> bool:
+        texts = ([joined(s.text for s in v.units[n]) for v in self._versions] for n in run)
+        return any(fuzz.ratio(was, now) >= _ALIKE for was, now in texts)
+
+    def is_harmless(self, run: range, tangle: list[range]) -> bool:
+        def is_layout(other: range) -> bool:
+            return any(version.floats_beside(run, other) for version in self._versions)
+
+        def are_sections(other: range) -> bool:
+            return all(
+                version.is_whole_sections(run) and not version.hides_a_title(other)
+                for version in self._versions
+            )
+
+        rank = self._rank(run)
+        crossed = (o for o in tangle if (o.start < run.start) != (self._rank(o) < rank))
+        return all(are_sections(other) or is_layout(other) for other in crossed)
+
+    def shift(self, run: range) -> Shift:
+        before, after = (version.sentences(run) for version in self._versions)
+        titles, neighbours = zip(*(v.landmarks(run[0]) for v in self._versions), strict=True)
+        are_telling = len({title and title.text for title in titles} - {None}) == 2
+        return Shift(before, after, *(titles if are_telling else neighbours))
+
+
+def _may_be_title(excerpt: Excerpt) -> bool:
+    block = excerpt.block
+    is_short = excerpt.opens_block and len(block.text) <= _LONGEST_TITLE
+    is_part = block.kind == "list-item" or len(cells_of(block)) > 1
+    return is_short and not (is_part or excerpt.ended)
+
+
+def _leads_to(upper: Block, lower: Block) -> bool:
+    """Whether a page shows the blocks in this order. Without boxes, the file's order is certain."""
+    if upper is lower or not (upper.box and lower.box):
+        return True
+    if upper.location != lower.location:
+        return False
+    overlap = min(upper.box[2], lower.box[2]) - max(upper.box[0], lower.box[0])
+    return overlap > 0 and upper.box[1] < lower.box[1]
+
+
+def _is_sorted(column: list[str | None]) -> bool:
+    """Up or down, by letters or by figures. Empty cells may be anywhere."""
+    texts = [text.casefold() for text in column if text]
+    if len(texts) < _FEWEST_SORTED or len(set(texts)) < 2:
+        return False
+    natural = [
+        [float(p.replace(",", "")) if n % 2 else p for n, p in enumerate(_FIGURE.split(text))]
+        for text in texts
+    ]
+    return any(keys in (sorted(keys), sorted(keys, reverse=True)) for keys in (texts, natural))

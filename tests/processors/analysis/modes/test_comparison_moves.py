@@ -1,0 +1,148 @@
+import io
+
+import docx
+import openpyxl
+import pytest
+
+from tests.support import pdfs
+from tests.support.analysis import run
+from tests.support.samples import from_text
+
+DUTY = "Pay all import duties."
+SUPPLIER = ["Deliver the goods to the site.", "Insure the goods in transit."]
+CUSTOMER = ["Settle each invoice in 30 days.", "Unload the goods."]
+TITLES = "Supplier's duties", "Customer's duties"
+
+
+async def statements(old, new):
+    """Each version is a file's content and name."""
+    versions = from_text(*old, "a"), from_text(*new, "b")
+    analysis = (await run("document-comparison", *versions)).analysis
+    return [found["explanation"] for found in analysis.data["differences"]]
+
+
+def contract(titles, at):
+    lines = [titles[0], *SUPPLIER, titles[1], *CUSTOMER]
+    return [*lines[:at], DUTY, *lines[at:]]
+
+
+def saved(made, name):
+    made.save(file := io.BytesIO())
+    return file.getvalue(), name
+
+
+def text(lines):
+    return "\n\n".join(lines), "a.txt"
+
+
+def word(lines):
+    made = docx.Document()
+    for line in lines:
+        made.add_paragraph().add_run(line).underline = line in TITLES
+    return saved(made, "a.docx")
+
+
+def word_table(lines):
+    made = docx.Document()
+    table = made.add_table(0, 1)
+    for line in lines:
+        table.add_row().cells[0].paragraphs[0].add_run(line).bold = line in TITLES
+    return saved(made, "a.docx")
+
+
+def printed(*columns):
+    def paint(page):
+        for x, lines in zip((60, 330), columns, strict=False):
+            y = 150
+            for line in lines:
+                y = pdfs.write(page, x, y, pdfs.wrap(line)) + 20
+
+    return pdfs.pdf(paint), "a.pdf"
+
+
+def book(**sheets):
+    made = openpyxl.Workbook()
+    made.remove(made.active)
+    for name, rows in sheets.items():
+        sheet = made.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return saved(made, "a.xlsx")
+
+
+@pytest.mark.parametrize(("was", "now"), [(2, 5), (3, 4)])
+@pytest.mark.parametrize(
+    "titles",
+    [
+        TITLES,
+        ("Section 3. Obligations of the Supplier", "Section 4. Obligations of the Customer"),
+        ("Article 1 - Supplier", "Article 2 - Customer"),
+        ("The Supplier shall:", "The Customer shall:"),
+        ("Der Lieferant hat diese Pflichten.", "Der Kunde hat diese Pflichten."),
+        ("供应商的义务", "客户的义务"),
+    ],
+)
+async def test_a_move_is_a_difference_whatever_the_headings_look_like(titles, was, now):
+    found = await statements(text(contract(titles, was)), text(contract(titles, now)))
+    assert any(DUTY.removesuffix(".") in one for one in found)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(word, word), (word_table, word_table), (printed, printed), (word, printed)]
+)
+async def test_a_move_is_a_difference_in_any_format(old, new):
+    assert await statements(old(contract(TITLES, 2)), new(contract(TITLES, 5))) == [
+        f"“{DUTY}” moved from after “{TITLES[0]}” to after “{TITLES[1]}”"
+    ]
+    assert await statements(old(contract(TITLES, 2)), new(contract(TITLES, 2))) == []
+
+
+async def test_renumbering_does_not_hide_a_move():
+    def numbered(at):
+        numbers = iter(range(1, 9))
+        return text(x if x in TITLES else f"({next(numbers)}) {x}" for x in contract(TITLES, at))
+
+    assert any(DUTY in one for one in await statements(numbered(1), numbered(6)))
+
+
+async def test_a_section_that_passes_an_unmarked_heading_is_a_difference():
+    tax, fees, law = ["TAX", DUTY], ["FEES", "None are due."], ["LAW", "It is Scots law."]
+    old = [TITLES[0], *SUPPLIER, *tax, *fees, TITLES[1], *CUSTOMER, *law]
+    new = [TITLES[0], *SUPPLIER, *fees, TITLES[1], *CUSTOMER, *tax, *law]
+    [found] = await statements(text(old), text(new))
+    assert DUTY in found
+
+
+async def test_the_order_of_a_pages_columns_is_no_difference_but_a_move_between_them_is():
+    left, right = [pdfs.COUNCIL, SUPPLIER[0]], [f"{' '.join(CUSTOMER)} {SUPPLIER[1]} " * 2]
+    page = printed([*left, DUTY], right)
+    assert await statements(text([*right, *left, DUTY]), page) == []
+    [found] = await statements(text([*left, *right, DUTY]), page)
+    assert DUTY in found
+
+
+async def test_sorted_rows_are_no_difference_but_a_row_in_another_group_is():
+    head, rows = ("Item", "Price"), [("Rope", 9), ("Axe", 120), ("Tent", 30), ("Map", 4)]
+    for ordered in (sorted(rows), sorted(rows, key=lambda row: -row[1])):
+        assert await statements(book(A=[head, *rows]), book(A=[head, *ordered])) == []
+    supplier, customer = [("Supplier", "Due"), ("Pack", "May")], [("Customer", "Due")]
+    tax, pay = ("Tax", "June"), ("Pay", "July")
+    old, new = [*supplier, tax, *customer, pay], [*supplier, *customer, pay, tax]
+    [found] = await statements(book(A=old), book(A=new))
+    assert found.startswith("“Tax | June” moved")
+
+
+async def test_a_row_in_another_sheet_is_a_difference_but_a_moved_or_renamed_sheet_is_not():
+    pack, tax, pay = ("Pack", 1), ("Tax", 2), ("Pay", 3)
+    old = book(Supplier=[pack, tax], Customer=[pay])
+    assert await statements(old, book(Supplier=[pack], Customer=[tax, pay])) == [
+        "“Tax | 2” moved to another sheet."
+    ]
+    assert await statements(old, book(Customer=[pay], Supplier=[pack, tax])) == []
+    assert await statements(old, book(Vendor=[pack, tax], Customer=[pay])) == []
+
+
+@pytest.mark.parametrize(("row", "count"), [("Tax,x,", 0), ("Tax,,x", 1)])
+async def test_a_value_in_another_column_is_a_difference_between_formats(row, count):
+    old = book(A=[("Duty", "Supplier", "Customer"), ("Tax", "x")])
+    assert len(await statements(old, (f"Duty,Supplier,Customer\n{row}\n", "a.csv"))) == count
