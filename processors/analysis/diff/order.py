@@ -144,6 +144,7 @@ class _Order:
         self, pairs: Sequence[_Pair], told: set[Sentence], outlines: Sequence[Sequence[Excerpt]]
     ) -> None:
         self._told = told
+        self._sorted: dict[tuple[int | None, frozenset[int]], bool] = {}
         self._old, self._new = self._versions = [
             _Version(pairs, side, outline) for side, outline in enumerate(outlines)
         ]
@@ -184,13 +185,14 @@ class _Order:
         own = {s.block.index: s.block for s in self._new.sentences(range(start, stop))}
         if any(row.header for row in own.values()):
             return False
-        table = self._new.tables[self._new.units[start][0].block.table]
+        number = self._new.units[start][0].block.table
+        table = self._new.tables[number]
         # The first row may be a header that was not marked, and the last a total.
-        outer = {min(table), max(table)} - own.keys()
-        rows = [cells_of(row) for at, row in table.items() if at not in outer and not row.header]
-        if len(rows) < _FEWEST_SORTED or min(map(len, rows)) < 2:
-            return False
-        return any(_is_sorted([row.get(column) for row in rows]) for column in rows[0])
+        outer = frozenset({next(iter(table)), next(reversed(table))} - own.keys())
+        if (number, outer) not in self._sorted:
+            rows = [cells_of(row) for at, row in table.items() if not (at in outer or row.header)]
+            self._sorted[number, outer] = _are_sorted_records(rows)
+        return self._sorted[number, outer]
 
     def moved(self, tangle: list[range]) -> list[range]:
         """All but the most text that kept its order, less the moves that are known."""
@@ -259,6 +261,13 @@ def _leads_to(upper: Block, lower: Block) -> bool:
         return False
     overlap = min(upper.box[2], lower.box[2]) - max(upper.box[0], lower.box[0])
     return overlap > 0 and upper.box[1] < lower.box[1]
+
+
+def _are_sorted_records(rows: list[dict[int, str]]) -> bool:
+    """A row of one cell is no record: it may be the title of those below it."""
+    if min(map(len, rows), default=0) < 2:
+        return False
+    return any(_is_sorted([row.get(column) for row in rows]) for column in rows[0])
 
 
 def _is_sorted(column: list[str | None]) -> bool:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Self
 
 from ....schemas.evidence import Block, Document
+from ...language.markers import ends_sentence
 from ...language.tokens import MARKS, UNSPACED
 from ...stored import skim
 from ..extractive.excerpts import FURNITURE
@@ -98,8 +99,8 @@ def units_of(
         voiced = block.speaker and not sentence.start and block.speaker not in text
         if not (own := lens.tokens(f"{block.speaker}: {text}" if voiced else text)):
             continue
-        # A value must not "move" to another label unnoticed.
-        if label and len(text) < 40 and block.kind != "list-item" and text[-1] not in ":?：？":
+        # A value under another label is a changed value. A sentence under another lead-in moved.
+        if label and block.kind != "list-item" and _is_value(text):
             units[-1].append(sentence)
             tokens[-1] += own
         else:
@@ -107,6 +108,11 @@ def units_of(
             tokens.append(own)
         label = text[-1] in ":?：？"
     return units + list(margins.values()), tokens + list(margins)
+
+
+def _is_value(text: str) -> bool:
+    is_sentence = ends_sentence(text) and len(text.split()) > 2
+    return len(text) < 40 and text[-1] not in ":?：？" and not is_sentence
 
 
 def margins_of(documents: Sequence[Document], lens: Lens) -> list[dict[Tokens, Unit]]:
