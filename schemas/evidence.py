@@ -97,6 +97,8 @@ class Block(Model):
     """True for an older message that a mail quotes."""
     hyphenated: Sparse[list[str]] = None
     """Words that a page split at a line's end, in lower case and with that hyphen: `con-tract`."""
+    folded: Sparse[bool] = None
+    """True for a sheet's row that is filtered out or folded away."""
 
     def model_post_init(self, _: object, /) -> None:
         # Each block's own set of the fields that it was given would be a third of its memory.

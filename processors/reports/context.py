@@ -6,13 +6,14 @@ row, a margin comment or the next attachment.
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Document
+from ..readers.common.items import DOUBTFUL_TEXT
 from ..structure import Structure, TableCell
 
 #: Neighbours are added whole, on each side, until there are this many or they hold this much.
@@ -46,6 +47,15 @@ def flow(block: Block) -> Flow | None:
     part = block.location[: running.start(1)] if running else block.location
     is_row = block.table is not None or block.kind == "table-row"
     return Flow(part, "rows" if is_row else "prose", block.table, bool(block.quoted))
+
+
+def in_view(document: Document, covered: Container[int] = ()) -> Callable[[Block], bool]:
+    """Whether a block may be shown uncited: whoever sends the report has surely seen it.
+
+    `covered` blocks are painted over on their page.
+    """
+    doubted = {gap.location for gap in document.gaps if gap.code == DOUBTFUL_TEXT.code}
+    return lambda block: not (block.folded or block.location in doubted or block.index in covered)
 
 
 class Marked(NamedTuple):
@@ -95,20 +105,18 @@ def context(
     document: Document,
     structure: Structure,
     citation: Citation,
-    covered: Container[int] = (),
+    is_in_view: Callable[[Block], bool],
     enough: int = _ENOUGH,
 ) -> Context:
-    """`covered` blocks are painted over on their page, and so are no one's neighbours."""
     if citation.block is None:
         return Context([], [], [])
     block = document.blocks[citation.block]
     if block.table is not None and block.cells:
-        return _table(structure, structure.tables[block.table], block, citation)
+        return _table(structure, structure.tables[block.table], block, citation, is_in_view)
     at, own = citation.block, flow(block)
     sides = document.blocks[max(0, at - _REACH) : at][::-1], document.blocks[at + 1 : at + _REACH]
     before, after = (
-        _nearest(_in_flow([b for b in side if b.index not in covered], own, block), enough)
-        for side in sides
+        _nearest(filter(is_in_view, _in_flow(side, own, block)), enough) for side in sides
     )
     shown = [
         *(ShownBlock(other, Marked(tail(other.text))) for other in reversed(before)),
@@ -118,7 +126,7 @@ def context(
     return Context(shown, [], [one.block for one in shown])
 
 
-def _in_flow(side: list[Block], own: Flow | None, block: Block) -> Iterator[Block]:
+def _in_flow(side: Sequence[Block], own: Flow | None, block: Block) -> Iterator[Block]:
     """Up to where another flow begins. In a recording, speech and pictures go on side by side."""
     is_timed = block.start_ms is not None
     flowing = (b for b in side if (flow(b) == own if is_timed else flow(b)))
@@ -133,20 +141,30 @@ def _nearest(blocks: Iterable[Block], enough: int = _ENOUGH) -> list[Block]:
     return taken
 
 
-def _table(structure: Structure, rows: Sequence[Block], row: Block, citation: Citation) -> Context:
+def _table(
+    structure: Structure,
+    rows: Sequence[Block],
+    row: Block,
+    citation: Citation,
+    is_in_view: Callable[[Block], bool],
+) -> Context:
+    def is_shown(block: Block) -> bool:
+        return block.index == row.index or is_in_view(block)
+
     at = bisect_left(rows, row.index, key=lambda one: one.index)
     before = _nearest(reversed(rows[max(0, at - _NEIGHBOURS) : at]))
     after = _nearest(rows[at + 1 : at + 1 + _NEIGHBOURS])
     near = {one.index: one for one in (*structure.header_rows(row), *before, row, *after)}
-    ordered = [near[index] for index in sorted(near)]
-    grid = [structure.cells(one) for one in ordered]
+    ordered = [near[index] for index in sorted(near) if is_shown(near[index])]
+    grid = [[cell for cell in structure.cells(one) if is_shown(cell.block)] for one in ordered]
     width = max(one.cell.column + one.cell.columns - 1 for cells in grid for one in cells)
     numbers = [one.row or 0 for one in ordered]
     shown = [
         ShownRow(one, list(_filled(cells, width, citation)), number > previous + 1)
         for one, cells, number, previous in zip(ordered, grid, numbers, [0, *numbers], strict=False)
     ]
-    captions = [*takewhile(lambda above: above.kind == "caption", structure.ancestors(row))][::-1]
+    above = takewhile(lambda one: one.kind == "caption", structure.ancestors(row))
+    captions = [*filter(is_shown, above)][::-1]
     titles = [ShownBlock(caption, Marked(head(caption.text))) for caption in captions]
     return Context(titles, shown, [*captions, *ordered, *(c.block for own in grid for c in own)])
 

@@ -12,7 +12,7 @@ from ...schemas.analysis import Citation
 from ...schemas.errors import CitestreamError
 from ...schemas.evidence import Block, Box, Document, Picture
 from ..structure import Structure
-from .context import HEARD, Context, Marked, context
+from .context import HEARD, Context, Marked, context, in_view
 from .images import Image
 from .pages import Page, Pages, page_number, paint_over, uncited_areas
 
@@ -89,13 +89,12 @@ def exhibits(
     cited = list({key(citation): citation for citation in citations}.values())[:MAX_EXHIBITS]
     media = _Media(cited, files, Pages(cited, sources, files))
     structures = {one: Structure(sources[one].blocks) for one in {c.source_id for c in cited}}
+    views = {one: in_view(sources[one], media.pages.covered[one]) for one in structures}
     made: dict[Key, Exhibit] = {}
     for number, citation in enumerate(cited, 1):
         document = sources[citation.source_id]
         block = None if citation.block is None else document.blocks[citation.block]
-        around = context(
-            document, structures[document.id], citation, media.pages.covered[document.id]
-        )
+        around = context(document, structures[document.id], citation, views[document.id])
         made[key(citation)] = media.added(Exhibit(f"c{number}", citation, block, around), document)
     return made
 

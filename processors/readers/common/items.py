@@ -29,6 +29,7 @@ class Passage(NamedTuple):
     quoted: bool = False
     confidence: float = 1.0
     start_ms: int | None = None
+    folded: bool = False
 
     def block(self, location: str, producer: str) -> Block:
         return Block(
@@ -45,6 +46,7 @@ class Passage(NamedTuple):
             header=None if self.table is None else self.header,
             cells=self.cells,
             quoted=self.quoted or None,
+            folded=self.folded or None,
         )
 
 
@@ -87,6 +89,7 @@ PICTURE = Unread("picture_not_read")
 EMBEDDED_FILE = Unread("embedded_file_not_read")
 
 _NOTED = 5
+_FOLDED = "A row that is filtered out or folded away was read"
 _NUMBERED = re.compile(r"((?!sheet:)\w+:|sheet:.*!)(\d+)")
 _SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 
@@ -128,7 +131,7 @@ def collect(
     """`unread` may still grow while `located` is gone through."""
     gaps: list[Gap] = []
     enclosures: dict[str, Enclosure] = {}
-    omitted: dict[str, dict[str, None]] = {}
+    noted: dict[str, dict[str, None]] = {}
 
     def blocks() -> Iterator[Block]:
         count = 0
@@ -136,17 +139,19 @@ def collect(
             if isinstance(item, Unread):
                 gaps.append(Gap(location=location, code=item.code))
             elif isinstance(item, Omitted):
-                omitted.setdefault(item.what, {})[location] = None
+                noted.setdefault(f"{item.what} was left out", {})[location] = None
             elif isinstance(item, Enclosed):
                 # A logo that is on every slide is read once.
                 place = {} if item.location else {"location": location, "after": count}
                 enclosures.setdefault(item.key, Enclosure.model_validate(item._asdict() | place))
             elif item.text:
                 count += 1
+                if item.folded:
+                    noted.setdefault(_FOLDED, {})[location] = None
                 yield item.block(location, producer)
 
     found = spooled(blocks(), weight)
-    notes = [_note(what, places) for what, places in omitted.items()]
+    notes = [_note(what, places) for what, places in noted.items()]
     reading = Reading(gaps=[*unread, *gaps], notes=notes, enclosures=list(enclosures.values()))
     return reading.model_copy(update={"blocks": found})
 
@@ -154,7 +159,7 @@ def collect(
 def _note(what: str, places: Iterable[str]) -> str:
     spans = _ranges(places)
     rest = f" and {len(spans) - _NOTED:,} more places" if len(spans) > _NOTED else ""
-    return f"{what} was left out, at {', '.join(spans[:_NOTED])}{rest}."
+    return f"{what}, at {', '.join(spans[:_NOTED])}{rest}."
 
 
 def _ranges(locations: Iterable[str]) -> list[str]:

@@ -101,15 +101,20 @@ def merged(rows: Iterable[Row], merges: Iterable[Area]) -> Iterator[Row]:
 
 
 def tables(
-    rows: Sequence[Row], defined: Sequence[Area] = (), hidden: Container[int] = ()
+    rows: Sequence[Row],
+    defined: Sequence[Area] = (),
+    hidden: Container[int] = (),
+    folded: Container[int] = (),
 ) -> Iterator[tuple[int, Passage]]:
     """Each passage after its row's number, one table after another.
 
     A row whose number is skipped is empty, and cells span such numbers too. `hidden` are the
-    columns that were left out, which unlike empty ones part nothing.
+    columns that were left out, which unlike empty ones part nothing. `folded` are the rows that
+    a filter or a closed group keeps out of view.
     """
     for region in _regions(rows, defined, hidden):
-        yield from _passages(region, defined)
+        for number, passage in _passages(region, defined):
+            yield number, passage._replace(folded=True) if number in folded else passage
 
 
 def _regions(

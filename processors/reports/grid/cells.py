@@ -11,7 +11,7 @@ from ...analysis.citing import distinct
 from ...analysis.modes import extraction, question, review
 from ...analysis.prompting.form import Leaf, Path, leaves_of, pointer
 from ...structure import Structure
-from ..context import context
+from ..context import context, in_view
 from ..formatting import unread_parts
 from .table import NOT_FOUND, Cell, Quote, State
 
@@ -31,6 +31,7 @@ class Result:
         assert report.analysis
         self._data, self._analyst = report.analysis.data, report.analyst
         self._document, self._structure = document, Structure(document.blocks)
+        self._is_in_view = in_view(document)
         unread = "; ".join(words for _, words in unread_parts(document.gaps))
         empty = "" if document.blocks else "No text was found in the file."
         self.note = f"Not read: {unread}." if unread else empty
@@ -102,6 +103,6 @@ class Result:
 
     def _quotes(self, citations: Sequence[Citation]) -> list[Quote]:
         return [
-            Quote(one, context(self._document, self._structure, one, enough=_AROUND))
+            Quote(one, context(self._document, self._structure, one, self._is_in_view, _AROUND))
             for one in distinct(citations)
         ]

@@ -191,7 +191,8 @@ def _items(
         if place not in closed[0] and column not in closed[1]
     )
     others.sort(key=lambda located: located[0])
-    return merge(tables(rows, hidden=closed[1]), others, key=lambda one: one[0])
+    folded = {place + 1 for place, about in sheet.rowinfo_map.items() if about.hidden}
+    return merge(tables(rows, (), closed[1], folded), others, key=lambda one: one[0])
 
 
 def _text(cell: Cell, look: Look, from_1904: bool) -> str:

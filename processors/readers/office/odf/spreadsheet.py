@@ -40,6 +40,7 @@ def sheet_items(
     # Shapes are read once all that may lie on them are known.
     others: list[tuple[int, Item | Element]] = []
     printed: list[Item] = []
+    folded: set[int] = set()
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
@@ -67,6 +68,8 @@ def sheet_items(
                 # One element may stand for a million rows.
                 check_size(size := size + repeats * sum(len(c.text) + 64 for c in row.cells), job)
                 numbers = range(number, number + repeats) if row.texts else ()
+                if attribute(element, "table:visibility", "visible") != "visible":
+                    folded.update(numbers)
                 yield from (row_of(n, row.texts, row.places, row.is_bold) for n in numbers)
                 others.extend((number, item) for item in items)
             number += repeats
@@ -81,7 +84,7 @@ def sheet_items(
     hidden = {
         place for span, column in columns if _is_hidden(column) for place in span[:LAST_COLUMN]
     }
-    items = merge(tables(found, hidden=hidden), list(read), key=lambda located: located[0])
+    items = merge(tables(found, (), hidden, folded), list(read), key=lambda located: located[0])
     return chain(items, ((1, item) for item in dict.fromkeys(printed)))
 
 

@@ -44,6 +44,8 @@ class Sheet:
     hidden_columns: set[int] = field(default_factory=set[int])
     hidden_in_shapes: dict[Hashable, Hidden] = field(default_factory=dict[Hashable, Hidden])
     margins: list[Item] = field(default_factory=list[Item])
+    _closed_rows: set[int] = field(default_factory=set[int])
+    """Hidden, filtered out or folded."""
     _covered: dict[int, set[int]] = field(default_factory=dict[int, set[int]])
     _others: list[tuple[int, Item]] = field(default_factory=list[tuple[int, Item]])
     _is_ordered: bool = True
@@ -69,7 +71,7 @@ class Sheet:
         if self.hidden_rows or self._blended or self._merges or self._covered:
             rows = kept(merged(self._seen(rows), self._merges))
         areas = [_area(t.get("ref", ""), int(t.get("headerRowCount", 1))) for t in defined]
-        return self._items(tables(rows, areas, self.hidden_columns), job)
+        return self._items(tables(rows, areas, self.hidden_columns, self._closed_rows), job)
 
     def _items(self, found: Iterable[tuple[int, Passage]], job: Job) -> Iterator[tuple[int, Item]]:
         size = 0
@@ -156,8 +158,10 @@ class Sheet:
             self._blended[number] = blended
         if any(not text and at not in blended for at, text in seen.items()):
             self._others.append((number, HIDDEN_TEXT))
-        if _is_hidden(element, "ht"):
-            self.hidden_rows.add(number)
+        if _is_closed(element, "ht"):
+            self._closed_rows.add(number)
+            if _is_hidden(element, "ht"):
+                self.hidden_rows.add(number)
         shown = {at: text for at, text in seen.items() if text or at in blended}
         return row_of(number, list(shown.values()), unmerged(tuple(shown)), is_bold)
 
@@ -191,7 +195,10 @@ def _any_holds(areas: list[Area], row: int, column: int | None = None) -> bool:
     return any(row in area.rows and (column is None or column in area.columns) for area in areas)
 
 
+def _is_closed(element: Element, extent: str) -> bool:
+    return element.get("hidden") in YES or float(element.get(extent, 99)) < _LEAST[extent]
+
+
 def _is_hidden(element: Element, extent: str) -> bool:
     """A row or column in a folded group is not: the sheet shows a button that unfolds it."""
-    is_closed = element.get("hidden") in YES or float(element.get(extent, 99)) < _LEAST[extent]
-    return is_closed and element.get("outlineLevel", "0") == "0"
+    return _is_closed(element, extent) and element.get("outlineLevel", "0") == "0"
