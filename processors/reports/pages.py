@@ -19,7 +19,7 @@ from ...schemas.analysis import Citation
 from ...schemas.evidence import Block, Box, Document, PrintedLine
 from ..analysis.extractive.excerpts import FURNITURE
 from ..printing import stretches, upright_turn
-from .context import flow
+from .context import flow, in_view
 from .images import Image
 
 if TYPE_CHECKING:
@@ -133,6 +133,7 @@ class Pages:
         from ..readers.pdf.document import opened
 
         flows = set(filter(None, map(flow, quoted)))
+        is_in_view = in_view(self._sources[source])
         with opened(path) as pdf:
             for number in numbers:
                 # A page that cannot be drawn costs its picture, not the report.
@@ -144,7 +145,8 @@ class Pages:
                     under = [b for b in shown if b not in here and _is_under(b, covers)]
                     self.covered[source] |= {block.index for block in under}
                     shown = [b for b in shown if b not in under and b.kind != "comment"]
-                    words = _words(shown, printed_lines(path, shown))
+                    worded = [b for b in shown if b in here or is_in_view(b)]
+                    words = _words(worded, printed_lines(path, worded))
                     anchor, only = f"page{len(self.drawn) + 1}", None if here else _areas(shown)
                     image = _image(anchor, page, words, covers, only)
                     self.drawn[source, number] = Page(

@@ -3,12 +3,19 @@
 import base64
 import io
 
+import openpyxl
 import pymupdf
 import pytest
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import Font
 from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from citestream.processors.reports import verify_folder
+from citestream.processors.reports.grid.page import page
+from citestream.processors.reports.grid.table import Grid
+from citestream.schemas.evidence import Gap
+from tests.support import grids
 from tests.support.analysis import document
 from tests.support.recordings import write_video
 from tests.support.reporting import quoting, source
@@ -34,6 +41,7 @@ def test_a_cell_is_shown_without_other_sheets_or_its_comment(tmp_path):
         ({"kind": "comment"}, {"kind": "comment"}),
         ({}, {"kind": "table-row"}),
         ({}, {"quoted": True}),
+        ({}, {"folded": True}),
         ({}, {"location": "paragraph:2 > image:1", "kind": "ocr"}),
         ({"location": "slide:1"}, {"location": "slide:2"}),
         ({"location": "sheet:Q1!9"}, {"location": "sheet:Q2!1"}),
@@ -47,6 +55,32 @@ def test_context_comes_only_from_the_quotes_own_flow(cited, other):
     read = document(secret, cited | {"text": "Quoted."}, secret)
     made = quoting([read], blocks=read.blocks[1:2])
     assert "<mark>Quoted.</mark>" in made.html and "Secret" not in made.html
+
+
+@pytest.mark.parametrize("why", ["folded", "doubted"])
+def test_a_row_that_is_out_of_view_is_shown_only_if_it_is_cited(why, tmp_path):
+    book = openpyxl.Workbook()
+    for cells in [("Item", "Price"), ("Ladder", 120), ("Okafor", 182000), ("Bucket", 8)]:
+        book.active.append(cells)
+    if why == "folded":
+        book.active.row_dimensions.group(3, hidden=True)
+    else:
+        rule = FormulaRule(["$Z$1>1"], font=Font(color="FFFFFF"))
+        book.active.conditional_formatting.add("B3", rule)
+    book.save(tmp_path / "a.xlsx")
+    read, _ = source(tmp_path / "a.xlsx")
+    made, beside = quoting([read], blocks=read.blocks[1:2]), grids.answer(read, 1, "120", 0.9)
+    grid = page(Grid("deal", ["How much?"], [grids.row("a.xlsx", read, beside)])).decode()
+    assert "Bucket" in made.html and "Bucket" in grid
+    assert "182000" not in made.html + made.markdown + grid
+    assert "182000" in quoting([read], blocks=read.blocks[2:3]).html
+
+
+def test_prose_where_text_may_be_hidden_is_no_ones_context():
+    gaps = [Gap(location="paragraph:2", code="text_may_be_hidden")]
+    read = document("Quoted.", "Secret.", "Plain.", gaps=gaps)
+    made = quoting([read], blocks=read.blocks[:1])
+    assert "Plain." in made.html and "Secret" not in made.html
 
 
 def test_prose_goes_on_past_a_comment_and_in_whole_paragraphs():

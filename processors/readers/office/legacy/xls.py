@@ -29,14 +29,16 @@ from ...failures import damaged
 from ...formats import XLS
 from ...sizes import check_memory
 from ..cell_formats import hides_text, shown
+from ..cell_rules import Rules, Shown, ruled_out
+from ..conditions import Error, Value
 from ..xlsx.covered import Filled
 from ..xlsx.styles import FORMATS, Font, Look
 from .compound import Buffer, mapped, opened, release
 from .pictures import shown as shown_in
-from .shapes import Shape
 from .xls_book import complaints, workbook, worksheet
 from .xls_covers import hidden
-from .xls_records import extras, other_sheets, pictures_in
+from .xls_records import Extras, extras, other_sheets, pictures_in
+from .xls_rules import colour, rules_in
 
 #: xlrd passes over filters, so they are known by their first bytes.
 _FILTER_IN_USE = b"\x9b\x00\x00\x00\x9d\x00\x02\x00"
@@ -81,7 +83,7 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
         else:
             # A filter hides rows just as a person does, but only for a passing view.
             has_filter = ("_filterdatabase", sheet.number) in book.name_and_scope_map
-            items = _items(book, sheet, looks, beside.shapes, has_filter and is_filtering, job)
+            items = _items(book, sheet, looks, beside, has_filter and is_filtering, job)
             is_guessed = False
             for row, item in items:
                 is_guessed |= book.codepage is None and not text_of(item).isascii()
@@ -100,11 +102,6 @@ def _sheets(book: Book, stream: Buffer, stale: list[str], job: Job) -> Iterator[
 
 def _looks(book: Book) -> Iterator[tuple[int, Look]]:
     """By number. One whose font is missing is left out, since no cell may use it."""
-
-    def colour(index: int, automatic: str) -> str:
-        rgb = book.colour_map.get(index)
-        return f"#{bytes(rgb).hex()}" if rgb else automatic
-
     for number, style in enumerate(book.xf_list):
         if style.font_index >= len(book.font_list):
             continue
@@ -112,12 +109,12 @@ def _looks(book: Book) -> Iterator[tuple[int, Look]]:
         align = style.alignment
         assert fill and align
         own = book.format_map.get(style.format_key)
-        solid = colour(fill.pattern_colour_index, "") if fill.fill_pattern == _SOLID else ""
+        solid = colour(book, fill.pattern_colour_index, "") if fill.fill_pattern == _SOLID else ""
         look = Look(
             (own and own.format_str) or FORMATS.get(style.format_key, "General"),
             Font(
                 font.name,
-                colour(font.colour_index, "black"),
+                colour(book, font.colour_index, "black"),
                 is_bold=font.weight > 400,
                 is_struck=bool(font.struck_out),
                 is_raised=font.escapement == 1,
@@ -136,7 +133,7 @@ def _items(
     book: Book,
     sheet: Sheet,
     looks: dict[int, Look],
-    shapes: list[Shape],
+    beside: Extras,
     is_filtered: bool,
     job: Job,
 ) -> Iterator[tuple[int, Item]]:
@@ -145,6 +142,7 @@ def _items(
         for extents in ({} if is_filtered else sheet.rowinfo_map, sheet.colinfo_map)
     ]
     others: list[tuple[int, Item]] = []
+    shapes, rules = beside.shapes, Rules(rules_in(book, beside.rules))
 
     def filled(place: int) -> Iterator[Filled]:
         for column, cell in enumerate(sheet.row(place)):
@@ -170,12 +168,18 @@ def _items(
         is_bold = True
         for number, column, text, look, _ in filled(place):
             why = (under := covered.get((number, column))) and concealment("", under.paper)
+            if text and not leaves_out(why) and (own := rules.at(number, column)):
+                value = _typed(sheet.cell(place, column - 1), text)
+                why = (
+                    ruled_out(own, number, Shown(column, value, (look.font.ink,), look.paper))
+                    or why
+                )
             if place in closed[0] or column - 1 in closed[1]:
                 reported[HIDDEN_ROW if place in closed[0] else HIDDEN_COLUMN] = None
             elif look.font.concealment_on(look.paper) or (not text and look.code.startswith(";")):
                 reported[HIDDEN_TEXT] = None
             elif leaves_out(why):
-                reported[DOUBTFUL_TEXT] = None
+                reported[HIDDEN_TEXT if why == HIDDEN_TEXT else DOUBTFUL_TEXT] = None
             elif text:
                 cells.append(GridCell(look.font.shows(text), column))
                 is_bold &= look.font.is_bold
@@ -193,6 +197,12 @@ def _items(
     others.sort(key=lambda located: located[0])
     folded = {place + 1 for place, about in sheet.rowinfo_map.items() if about.hidden}
     return merge(tables(rows, (), closed[1], folded), others, key=lambda one: one[0])
+
+
+def _typed(cell: Cell, text: str) -> Value:
+    if cell.ctype in (xlrd.XL_CELL_TEXT, xlrd.XL_CELL_ERROR):
+        return str(cell.value) if cell.ctype == xlrd.XL_CELL_TEXT else Error(text)
+    return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else float(cell.value)
 
 
 def _text(cell: Cell, look: Look, from_1904: bool) -> str:

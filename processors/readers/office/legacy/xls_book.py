@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from struct import pack, unpack_from
 from typing import cast
 
-from xlrd.biffh import XL_CONTINUE, XL_WORKBOOK_GLOBALS, XLRDError
+from xlrd.biffh import XL_CF, XL_CONTINUE, XL_WORKBOOK_GLOBALS, XLRDError
 from xlrd.book import SUPPORTED_VERSIONS, Book
 from xlrd.sheet import Sheet
 
@@ -25,7 +25,7 @@ def workbook(stream: Buffer, media_type: str) -> Book:
     """Sheets load on demand. This is `xlrd.open_workbook`, which takes no other class."""
     if stream[4:6] == _GRAPH:
         raise CitestreamError("unsupported_type", "It is a Microsoft Graph chart. Send a PDF.")
-    book = Book() if isinstance(stream, bytes) else _LargeBook()
+    book = _Book() if isinstance(stream, bytes) else _LargeBook()
     book.biff2_8_load(
         file_contents=cast(bytes, stream or b"\0"),
         logfile=io.StringIO(),
@@ -72,7 +72,14 @@ def complaints(media_type: str) -> Generator[None]:
         raise damaged(media_type, "a record is malformed") from error
 
 
-class _LargeBook(Book):
+class _Book(Book):
+    def get_record_parts(self) -> tuple[int, int, bytes]:
+        """xlrd has no use for conditional formats, yet fails on one that sets a number format."""
+        parts = Book.get_record_parts(self)
+        return (0, 0, b"") if parts[0] == XL_CF else parts
+
+
+class _LargeBook(_Book):
     def handle_sst(self, data: bytes) -> None:
         self._sharedstrings = _Strings(self._spelled(data))
 

@@ -12,6 +12,7 @@ from ...common.items import EMBEDDED_FILE, HIDDEN_SHEET, PICTURE, Item, Unread
 from ..xlsx.margins import coded_margin
 from .compound import Buffer, joined
 from .shapes import Shape, Stored, shapes, stored_pictures
+from .xls_rules import RULE_RECORDS
 
 _OBJECT, _TEXT, _CONTINUE, _PICTURES, _DRAWING = 0x5D, 0x1B6, 0x3C, 0xEB, 0xEC
 #: How a shape begins, and the empty record that stands before its text.
@@ -27,7 +28,7 @@ _MARGINS: dict[int, BlockKind] = {0x14: "header", 0x15: "footer"}
 _MORE_MARGINS, _VIEW, _VIEW_END = 0x89C, 0x1AA, 0x1AB
 _WANTED = {
     *(_OBJECT, _TEXT, _CALCULATION, _CALCULATES_ON_SAVE, _MORE_MARGINS, _VIEW, _VIEW_END),
-    *(_DRAWING, *_FORMULAS, *_BITMAPS, *_MARGINS),
+    *(_DRAWING, *_FORMULAS, *_BITMAPS, *_MARGINS, *RULE_RECORDS),
 }
 #: Kinds of object, and the part of a picture that names the file which it stands for.
 _CHART, _TEXT_BOX, _PICTURE, _COMMENT, _SOURCE = 5, 6, 8, 0x19, 9
@@ -44,6 +45,8 @@ class Extras:
     margins: list[Item] = field(default_factory=list[Item])
     gaps: list[Item] = field(default_factory=list[Item])
     shapes: list[Shape] = field(default_factory=list[Shape])
+    rules: list[tuple[int, bytes]] = field(default_factory=list[tuple[int, bytes]])
+    """The records of its conditional formatting."""
     may_be_stale: bool = False
 
 
@@ -97,6 +100,8 @@ def extras(book: Book, stream: Buffer, start: int, pictures: list[Stored]) -> Ex
             drawing[-1] = drawing[-1].removesuffix(_TEXT_FOLLOWS)
         elif kind == _TEXT and _kind_of(latest.get(_OBJECT, b"")) != _COMMENT:
             found.gaps.append(_TEXT_BOX_NOT_READ)
+        elif kind in RULE_RECORDS:
+            found.rules.append((kind, body))
         elif kind in _BITMAPS:
             found.gaps.append(PICTURE)
     found.shapes = [one for one in shapes(b"".join(drawing), pictures) if len(one.anchor) == 18]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from heapq import merge
 from itertools import chain
 from zipfile import ZipFile
@@ -9,17 +10,20 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.evidence import BlockKind
-from ...common.colours import WHITE
+from ....paging import spooled
+from ...common.colours import WHITE, is_sure, leaves_out
 from ...common.items import HIDDEN_COLUMN, HIDDEN_ROW, Item, Passage, Unread, is_flow
 from ...common.rows import GridCell, Row, row_of
-from ...common.sheets import PAGE_NUMBER, kept, margin, stand_in, tables
+from ...common.sheets import PAGE_NUMBER, Area, kept, margin, stand_in, tables
 from ...contract import Job
 from ...sizes import check_size
+from ..cell_rules import Rule, Rules, Shown, ruled_out
 from ..hiding import Hidden
 from .covers import Covers
 from .document import Document
 from .drawn import Canvas
 from .flow import LAST_COLUMN, Flow, cells_in, rows_in, spans
+from .rules import mapped, rules_in, shown
 from .styles import Styles, attribute, count
 
 #: Of type that is given none.
@@ -30,6 +34,8 @@ _FIELDS = dict.fromkeys(("page-number", "page-count"), PAGE_NUMBER) | {
     name: stand_in(name.replace("-", " "))
     for name in ("sheet-name", "date", "time", "title", "file-name")
 }
+#: A row's cells, each after the name of its style.
+_Asked = list[tuple[str, Shown]]
 
 
 def sheet_items(
@@ -41,6 +47,9 @@ def sheet_items(
     others: list[tuple[int, Item | Element]] = []
     printed: list[Item] = []
     folded: set[int] = set()
+    # Rules stand after the rows, so what they ask of the cells is kept until then.
+    placed: list[tuple[Area, Rule]] = []
+    has_rules = bool(flow.styles.maps) or not is_sure(flow.paper)
     covers = Covers(Canvas(flow.styles, flow.archive, _SIZE))
 
     def elements() -> Iterator[Element]:
@@ -54,14 +63,16 @@ def sheet_items(
             for shapes in part.get_elements("table:shapes"):
                 covers.add(shapes)
                 others.extend((1, shape) for shape in shapes.children)
+            placed.extend(rules_in(part, flow.styles))
             yield from rows_in(part)
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[tuple[Row, _Asked]]:
         number, size = 1, 0
         for element in elements():
             repeats = count(element, "table:number-rows-repeated")
             covered = covers.of_row(element) if flow.has_shapes else {}
-            row, items = _row(element, number, columns, covered, flow)
+            asked: _Asked = []
+            row, items = _row(element, number, columns, covered, flow, asked if has_rules else None)
             if (row.cells or items) and _is_hidden(element):
                 others.append((number, HIDDEN_ROW))
             elif row.cells or items:
@@ -70,11 +81,23 @@ def sheet_items(
                 numbers = range(number, number + repeats) if row.texts else ()
                 if attribute(element, "table:visibility", "visible") != "visible":
                     folded.update(numbers)
-                yield from (row_of(n, row.texts, row.places, row.is_bold) for n in numbers)
+                yield from ((row_of(n, row.texts, row.places, row.is_bold), asked) for n in numbers)
                 others.extend((number, item) for item in items)
             number += repeats
 
-    found = kept(rows())
+    def seen(ruled: Iterable[tuple[Row, _Asked]]) -> Iterator[Row]:
+        rules, of_style = Rules(placed), cache(partial(mapped, styles=flow.styles))
+        for row, asked in ruled:
+            gone: set[int] = set()
+            for style, cell in asked:
+                own = rules.at(row.number, cell.column) or of_style(style)
+                if why := ruled_out(own, row.number, cell):
+                    others.append((row.number, why))
+                    gone.update([cell.column] * leaves_out(why))
+            yield row.with_cells([c for c in row.cells if c.column not in gone]) if gone else row
+
+    found = kept(seen(spooled(rows(), _weight)) if has_rules else (row for row, _ in rows()))
+    others.sort(key=lambda located: located[0])
     covers.mark_shapes()
     read = (
         (row, item)
@@ -86,6 +109,10 @@ def sheet_items(
     }
     items = merge(tables(found, (), hidden, folded), list(read), key=lambda located: located[0])
     return chain(items, ((1, item) for item in dict.fromkeys(printed)))
+
+
+def _weight(ruled: tuple[Row, _Asked]) -> int:
+    return sum(100 + 2 * len(text) for text in ruled[0].texts)
 
 
 def printed_margins(document: Document, archive: ZipFile) -> dict[str, list[Item]]:
@@ -119,7 +146,9 @@ def _row(
     columns: list[tuple[range, Element]],
     covered: dict[Hashable, Hidden],
     flow: Flow,
+    asked: _Asked | None,
 ) -> tuple[Row, list[Item | Element]]:
+    """`asked` is given the cells that show text."""
     cells: list[GridCell] = []
     others: list[Item | Element] = []
     is_bold = True
@@ -129,7 +158,8 @@ def _row(
             others.append(HIDDEN_COLUMN)
             continue
         default = attribute(column, "table:default-cell-style-name")
-        styled = flow.styled("table-cell", attribute(cell, "table:style-name", default))
+        style = attribute(cell, "table:style-name", default)
+        styled = flow.styled("table-cell", style)
         if place in covered:
             styled = replace(styled, covered=covered[place].paper, veil=covered[place].veil)
         lines: list[str] = []
@@ -145,15 +175,17 @@ def _row(
         if lines:
             cells.append(GridCell(_value(cell, " ".join(lines)), place, *spans(cell)))
             is_bold = is_bold and styled.is_bold(cell)
+            if asked is not None:
+                asked.append((style, shown(cell, place, " ".join(lines), styled.look, flow.styles)))
     if element.get_elements("*[@table:formula and not(text:p)]"):
         others.append(Unread("formula_not_calculated"))
     return Row(number, cells, is_bold), others
 
 
-def _value(cell: Element, shown: str) -> str:
+def _value(cell: Element, text: str) -> str:
     """A date alone is not given as it is shown, since `3/4/25` can be read three ways."""
     date = attribute(cell, "office:date-value")
-    return date[:19].removesuffix("T00:00:00").replace("T", " ") or shown
+    return date[:19].removesuffix("T00:00:00").replace("T", " ") or text
 
 
 def _is_hidden(element: Element) -> bool:

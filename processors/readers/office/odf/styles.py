@@ -52,7 +52,19 @@ class Styles:
         self._pictures: dict[str, str] = {}
         self.usual: Look = {}
         """What a paragraph has where no style says otherwise."""
+        self.names: dict[str, str] = {}
+        """Of cells' styles, by the names that a person sees."""
+        self.maps: dict[str, list[Element]] = {}
+        """The conditions of the cells' styles that have any."""
+        self._formats: dict[str, Element] = {}
         for part in parts:
+            for style in part.get_elements("//style:style[@style:family='table-cell']"):
+                name = attribute(style, "style:name")
+                self.names[attribute(style, "style:display-name", name)] = name
+                if maps := style.get_elements("style:map"):
+                    self.maps[name] = maps
+            for style in part.get_elements("//number:*[@style:name]"):
+                self._formats[attribute(style, "style:name")] = style
             for style in part.get_elements("//style:style"):
                 self._styles[attribute(style, "style:family"), attribute(style, "style:name")] = (
                     style
@@ -79,6 +91,21 @@ class Styles:
         for columns in style.get_elements("*/style:columns"):
             look |= settings_of(columns)
         return look | ({"style:map": "1"} if style.get_elements("style:map") else {})
+
+    def shows_nothing(self, name: str) -> bool:
+        """Whether each part of the number format of a cell's style is empty."""
+        style = self._styles.get(("table-cell", name))
+        own = (
+            None if style is None else self._formats.get(attribute(style, "style:data-style-name"))
+        )
+        if own is None:
+            return False
+        names = (attribute(one, "style:apply-style-name") for one in own.get_elements("style:map"))
+        parts = [own, *(self._formats.get(one, own) for one in names)]
+        return not any(
+            part.get_elements("number:*[not(self::number:text) or normalize-space()]")
+            for part in parts
+        )
 
     def of_table(self, element: Element) -> Look:
         """Or of one of its columns, rows or cells."""

@@ -1,6 +1,7 @@
 """What a row's cells show."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from openpyxl.utils.escape import unescape
 from ...common.colours import leaves_out
 from ...common.items import DOUBTFUL_TEXT
 from ..cell_formats import hides_text, shown
+from ..cell_rules import Shown
+from ..conditions import Error, Value
 from ..ooxml import YES, Element
 from .styles import Font, Look, Styles
 
@@ -79,6 +82,19 @@ class Workbook:
             inks = [font.ink for _, font in runs if font] if isinstance(runs, list) else []
             yield column, (look._replace(across=is_figure) if look.across is None else look, inks)
 
+    def shown(self, row: Element, backdrop: str | None) -> Iterator[Shown]:
+        """The cells that show text before any rule of conditional formatting."""
+        for column, cell in _columns(row):
+            look = self.styles.looks.get(cell.get("s", "0"), _PLAIN)
+            if not (text := len(cell) and self._value(cell, look)):
+                continue
+            paper = backdrop if backdrop is not None and look.is_clear else look.paper
+            runs = [(text, None)] if isinstance(text, str) else text
+            fonts = [own or look.font for words, own in runs if words.strip()]
+            if inks := {font.ink for font in fonts if not leaves_out(font.concealment_on(paper))}:
+                value = _typed(cell, "".join(words for words, _ in runs))
+                yield Shown(column, value, tuple(inks), paper)
+
     def _value(self, cell: Element, look: Look) -> Text | None:
         kind, last = cell.get("t", "n"), cell[-1]
         stored = last.text if str(last.tag).endswith("}v") else cell.findtext("{*}v")
@@ -95,6 +111,14 @@ class Workbook:
         else:
             value = stored.removesuffix("T00:00:00") if kind == "d" else unescape(stored)
         return "" if hides_text(look.code) else value
+
+
+def _typed(cell: Element, text: str) -> Value:
+    kind = cell.get("t", "n")
+    with suppress(ValueError):
+        if kind == "n":
+            return float(cell.findtext("{*}v", ""))
+    return text == "TRUE" if kind == "b" else Error(text) if kind == "e" else text
 
 
 def _columns(row: Element) -> Iterator[tuple[int, Element]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from openpyxl.utils import range_boundaries
 
+from ...common.colours import in_places, leaves_out
 from ...common.items import (
     DOUBTFUL_TEXT,
     HIDDEN_COLUMN,
@@ -19,11 +20,14 @@ from ...common.rows import Row, row_of, unmerged
 from ...common.sheets import Area, kept, merged, tables
 from ...contract import Job
 from ...sizes import check_size
+from ..cell_rules import Rule, Rules, ruled_out
 from ..hiding import WITHHELD, Hidden
 from ..ooxml import YES, Element, Part, local_name
 from .cells import Workbook
 from .covers import Covers
 from .margins import margins
+from .rules import rules_in
+from .styles import Look
 
 _LAST_ROW, _LAST_COLUMN = 2**20, 2**14
 #: In points for a row and in characters for a column. Nothing can be read in less.
@@ -55,6 +59,8 @@ class Sheet:
     """Where a table's style lies behind the cells."""
     _conditional: list[Area] = field(default_factory=list[Area])
     """Where the colours may depend on the values."""
+    _rules: list[tuple[int, Area, Rule]] = field(default_factory=list[tuple[int, Area, Rule]])
+    """Each after its priority."""
     _filtered: list[Area] = field(default_factory=list[Area])
 
     def items(self, job: Job) -> Iterator[tuple[int, Item]]:
@@ -68,6 +74,7 @@ class Sheet:
         # A filter is a passing view of the data.
         self.hidden_rows -= {n for n in self.hidden_rows if _any_holds(self._filtered, n)}
         self._note_covers()
+        self._note_rules()
         if self.hidden_rows or self._blended or self._merges or self._covered:
             rows = kept(merged(self._seen(rows), self._merges))
         areas = [_area(t.get("ref", ""), int(t.get("headerRowCount", 1))) for t in defined]
@@ -91,6 +98,33 @@ class Sheet:
                         self._covered.setdefault(row, set()).add(column)
                 case _:
                     self.hidden_in_shapes[key] = hidden
+
+    def _note_rules(self) -> None:
+        """Rules seldom can hide anything. Only then are the rows gone through again."""
+        rules = Rules(one[1:] for one in sorted(self._rules, key=lambda one: one[0]))
+        looks = [Look(), *self.workbook.styles.looks.values()]
+        if not rules.may_hide({look.font.ink for look in looks}, {look.paper for look in looks}):
+            return
+        number = 0
+        for element in self.part.stream("row"):
+            if (number := int(element.get("r", number + 1))) in self.hidden_rows:
+                continue
+            for cell in self.workbook.shown(element, self.backdrop):
+                own = () if cell.column in self.hidden_columns else rules.at(number, cell.column)
+                if own and _any_holds(self._painted, number, cell.column):
+                    cell = cell._replace(paper=in_places(cell.paper))
+                if why := ruled_out(own, number, cell):
+                    self._others.append((number, why))
+                    if leaves_out(why):
+                        self._covered.setdefault(number, set()).add(cell.column)
+
+    def _note_conditional(self, element: Element) -> None:
+        places = element.get("sqref") or element.findtext("{*}sqref", "")
+        areas = [_area(place) for place in places.split()]
+        self._conditional += areas
+        origin = min(((area.rows.start, area.columns.start) for area in areas), default=(1, 1))
+        for priority, rule in rules_in(element, origin, self.workbook.styles):
+            self._rules += ((priority, area, rule) for area in areas)
 
     def _note_table(self, table: Element) -> None:
         for found in table.iter("{*}autoFilter"):
@@ -132,8 +166,7 @@ class Sheet:
                 case "mergeCell":
                     self._merges.append(_area(element.get("ref", "")))
                 case "conditionalFormatting":
-                    places = element.get("sqref") or element.findtext("{*}sqref", "")
-                    self._conditional += map(_area, places.split())
+                    self._note_conditional(element)
                 case "headerFooter" if element.xpath("not(../../..)"):  # Not a saved view's.
                     self.margins += margins(element)
                 case _:

@@ -62,6 +62,9 @@ class Styles:
         self._indexed = [colour.get("rgb", "") for colour in own] or COLOR_INDEX[:64]
         self.looks = {} if root is None else self._looks(root)
         """By the number that cells name them with."""
+        dxfs = [] if root is None else root.findall("{*}dxfs/{*}dxf")
+        self.dxfs = {str(number): dxf for number, dxf in enumerate(dxfs)}
+        """The formats of conditional formatting, likewise."""
 
     def font(self, element: Element) -> Font:
         """That of a style, or of a run of text within a cell."""
@@ -69,12 +72,27 @@ class Styles:
         values = {name: child.get("val", "1") for name, child in given.items()}
         return Font(
             name=values.get("name") or values.get("rFont", ""),
-            ink=self._colour(given.get("color"), _BLACK),
+            ink=self.colour(given.get("color"), _BLACK),
             is_bold=values.get("b") in YES,
             is_struck=values.get("strike") in YES,
             is_raised=values.get("vertAlign") == "superscript",
             is_tiny=float(values.get("sz", 11)) <= 1,
             size=float(values.get("sz", 11)),
+        )
+
+    def changes(self, dxf: Element | None) -> tuple[str | None, str | None, str | None]:
+        """The ink, paper and number format that it sets. Here a solid fill has its `bgColor`."""
+        if dxf is None:
+            return None, None, None
+        ink, fill, code = map(dxf.find, ("{*}font/{*}color", "{*}fill", "{*}numFmt"))
+        paper = None if fill is None else self._paper(fill)
+        for pattern in dxf.iterfind("{*}fill/{*}patternFill[{*}bgColor]"):
+            if pattern.get("patternType", "solid") == "solid":
+                paper = self.colour(pattern.find("{*}bgColor"), "")
+        return (
+            None if ink is None else self.colour(ink, _BLACK),
+            paper,
+            None if code is None else code.get("formatCode"),
         )
 
     def _looks(self, root: Element) -> dict[str, Look]:
@@ -99,13 +117,13 @@ class Styles:
 
     def _paper(self, fill: Element) -> str | None:
         if (pattern := fill.find("{*}patternFill")) is None:
-            return plain([self._colour(stop, "") for stop in fill.iterfind("*/{*}stop/{*}color")])
+            return plain([self.colour(stop, "") for stop in fill.iterfind("*/{*}stop/{*}color")])
         kind = pattern.get("patternType", "none")
         if kind == "solid":
-            return self._colour(pattern.find("{*}fgColor"), "")
+            return self.colour(pattern.find("{*}fgColor"), "")
         return None if kind == "none" else ""
 
-    def _colour(self, element: Element | None, automatic: str) -> str:
+    def colour(self, element: Element | None, automatic: str) -> str:
         if element is None:
             return automatic
         if (slot := element.get("theme")) is not None:

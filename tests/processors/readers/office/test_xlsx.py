@@ -75,7 +75,10 @@ def test_rows_that_are_filtered_out_or_folded_are_still_data(by):
 
     in_use = b'"A1:A3"><filterColumn colId="0"><filters/></filterColumn></autoFilter>'
     data = rewritten(workbook(fill), b'<autoFilter ref="A1:A3"/>', b"<autoFilter ref=" + in_use)
-    assert texts(read_bytes(data, "a.xlsx")) == ["Region", "East", "West"]
+    decoded = read_bytes(data, "a.xlsx")
+    assert texts(decoded) == ["Region", "East", "West"]
+    assert [block.folded for block in decoded.blocks] == [None, True, None]
+    assert "A row that is filtered out or folded away was read, at sheet:Q3!2." in decoded.notes
 
 
 def test_a_crossed_out_cell_is_marked():
