@@ -137,10 +137,11 @@ def _items(
     is_filtered: bool,
     job: Job,
 ) -> Iterator[tuple[int, Item]]:
-    closed = [
-        {place for place, about in extents.items() if about.hidden and not about.outline_level}
-        for extents in ({} if is_filtered else sheet.rowinfo_map, sheet.colinfo_map)
-    ]
+    unfiltered = () if is_filtered else sheet.rowinfo_map.items()
+    closed = (
+        {place for place, about in unfiltered if about.hidden and not about.outline_level},
+        {place for place, about in sheet.colinfo_map.items() if about.hidden},
+    )
     others: list[tuple[int, Item]] = []
     shapes, rules = beside.shapes, Rules(rules_in(book, beside.rules))
 

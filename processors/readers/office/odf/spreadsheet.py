@@ -189,6 +189,6 @@ def _value(cell: Element, text: str) -> str:
 
 
 def _is_hidden(element: Element) -> bool:
-    """What is filtered out, or folded in a group, is not."""
-    is_folded = element.get_elements("ancestor::*[@table:display='false']")
+    """A row that is filtered out, or folded in a group, is not."""
+    is_folded = element.get_elements("ancestor::table:table-row-group[@table:display='false']")
     return attribute(element, "table:visibility") == "collapse" and not is_folded

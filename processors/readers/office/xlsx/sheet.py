@@ -159,7 +159,7 @@ class Sheet:
                 case "col":
                     self.covers.measure(element)
                     last = min(int(element.get("max", 1)), _LAST_COLUMN)
-                    if _is_hidden(element, "width"):
+                    if _is_closed(element, "width"):
                         self.hidden_columns.update(range(int(element.get("min", 1)), last + 1))
                 case "autoFilter":
                     self._note_filter(element)
@@ -193,7 +193,8 @@ class Sheet:
             self._others.append((number, HIDDEN_TEXT))
         if _is_closed(element, "ht"):
             self._closed_rows.add(number)
-            if _is_hidden(element, "ht"):
+            # A row in a folded group is read: the sheet shows a button that unfolds it.
+            if element.get("outlineLevel", "0") == "0":
                 self.hidden_rows.add(number)
         shown = {at: text for at, text in seen.items() if text or at in blended}
         return row_of(number, list(shown.values()), unmerged(tuple(shown)), is_bold)
@@ -230,8 +231,3 @@ def _any_holds(areas: list[Area], row: int, column: int | None = None) -> bool:
 
 def _is_closed(element: Element, extent: str) -> bool:
     return element.get("hidden") in YES or float(element.get(extent, 99)) < _LEAST[extent]
-
-
-def _is_hidden(element: Element, extent: str) -> bool:
-    """A row or column in a folded group is not: the sheet shows a button that unfolds it."""
-    return _is_closed(element, extent) and element.get("outlineLevel", "0") == "0"

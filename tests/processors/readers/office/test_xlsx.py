@@ -81,6 +81,16 @@ def test_rows_that_are_filtered_out_or_folded_are_still_data(by):
     assert "A row that is filtered out or folded away was read, at sheet:Q3!2." in decoded.notes
 
 
+def test_a_folded_column_is_left_out_since_a_quoted_row_would_show_it():
+    def fill(book, sheet):
+        sheet.write_row("A1", ["Ladder", "secret", "90"])
+        sheet.set_column("B:B", options={"hidden": True, "level": 1})
+
+    decoded = read(fill)
+    assert texts(decoded) == ["Ladder | 90"]
+    assert "hidden column" in decoded.notes[0]
+
+
 def test_a_crossed_out_cell_is_marked():
     def fill(book, sheet):
         sheet.write("A1", 30, book.add_format({"font_strikeout": True}))
