@@ -1,17 +1,18 @@
 """The cells that conditional formatting hides, in a sheet of any format."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, product, starmap
+from math import inf
 from typing import NamedTuple
 
-from ..common.colours import ANY, concealment, in_places
+from ..common.colours import ANY, any_of, concealment, in_places
 from ..common.items import HIDDEN_TEXT, Item
 from ..common.sheets import Area
 from .cell_formats import hides_text, shown
-from .conditions import Error, Value, condition
+from .conditions import SOME_NUMBERS, Error, Value, condition, for_first_row
 
 #: The number format that shows nothing.
 BLANK = ";;;"
@@ -31,6 +32,18 @@ class Rule(NamedTuple):
     code: str | None = None
     stops: bool = True
     """Whether later rules are passed over where it holds."""
+    ends: tuple[str, ...] = ()
+    """The papers of a colour scale's lowest and highest values."""
+
+
+#: A data bar lies over any fill, and may or may not reach the number.
+BAR = Rule(SOME_NUMBERS, paper="", stops=False)
+
+
+def scale(colours: list[str]) -> Rule:
+    """Each number gets one of these colours, or a blend of two."""
+    papers = [in_places(colour) for colour in colours] or [""]
+    return Rule("ISNUMBER(@)", paper=any_of(*papers), stops=False, ends=(papers[0], papers[-1]))
 
 
 class Shown(NamedTuple):
@@ -46,7 +59,7 @@ class Rules:
     """A sheet's, the strongest first. Copying rows leaves thousands, so they are kept by band."""
 
     def __init__(self, placed: Iterable[tuple[Area, Rule]]) -> None:
-        self._placed = list(dict.fromkeys(placed))
+        self._placed = list(_once(placed))
         self._bands = defaultdict[int, dict[int, list[int]]](dict)
         """Each lies in at most two bands of the power of two that is next above its height."""
         for number, ((rows, _, _), _) in enumerate(self._placed):
@@ -77,21 +90,58 @@ class Rules:
         return any(rule.code for rule in rules) or any(starmap(concealment, pairs))
 
 
+def _once(placed: Iterable[tuple[Area, Rule]]) -> Iterator[tuple[Area, Rule]]:
+    """Each copy of a rule, on only those rows that no stronger copy has."""
+    taken = defaultdict[tuple[Rule, range], list[int]](list)  # Where rows start and stop, in turn.
+    for (rows, columns, _), rule in (one for one in placed if one[0].rows):
+        formula, origin = for_first_row(rule.formula, rule.origin)
+        rule = rule._replace(formula=formula, origin=origin)
+        edges = taken[rule, columns]
+        low, high = bisect_left(edges, rows.start), bisect_right(edges, rows.stop)
+        start, stop = [] if low % 2 else [rows.start], [] if high % 2 else [rows.stop]
+        free = start + edges[low:high] + stop
+        edges[low:high] = start + stop
+        yield from ((Area(own, columns), rule) for own in map(range, free[::2], free[1::2]) if own)
+
+
+class _Effect(NamedTuple):
+    """Of a rule that holds of a cell, or may."""
+
+    doubt: tuple[str | int, tuple[int, int]] | None
+    """The same for rules that hold together. None if it surely holds."""
+    ink: str | None
+    paper: str | None
+    is_blank: bool | None
+    stops: bool
+
+
 def ruled_out(rules: tuple[Rule, ...], row: int, cell: Shown) -> Item | None:
     """What is reported of a cell that its rules hide, or may hide. `leaves_out` tells which."""
     if not rules:
         return None
+
+    def holds(rule: Rule, value: Value = cell.value) -> bool | None:
+        if len(rules) > _MOST_RULES:
+            return None
+        return condition(rule.formula, rule.origin, cell.column)(value, row)
+
+    def paper(rule: Rule) -> str | None:
+        """An ink that is only for high values, or only for low, lies on that end of a scale."""
+        if rule.ends and holds(rule) and (inked := [r for r in rules if r.ink and holds(r)]):
+            is_low, is_high = holds(inked[0], -inf), holds(inked[0], inf)
+            return rule.paper if is_low == is_high else rule.ends[bool(is_high)]
+        return rule.paper
+
     effects = tuple(
-        (
-            condition(rule.formula, rule.origin, cell.column)(cell.value, row)
-            if len(rules) <= _MOST_RULES
-            else None,
+        _Effect(
+            None if is_sure else (rule.formula or number, rule.origin),
             rule.ink,
-            rule.paper,
+            paper(rule),
             None if rule.code is None else _shows_nothing(cell.value, rule.code),
             rule.stops,
         )
-        for rule in rules
+        for number, rule in enumerate(rules)
+        if (is_sure := holds(rule)) is not False
     )
     return _outcome(effects, cell.inks, cell.paper)
 
@@ -102,34 +152,26 @@ def _shows_nothing(value: Value, code: str) -> bool:
     return not isinstance(value, Error) and hides_text(code)
 
 
-#: The ink, the paper, whether the number format shows nothing, and whether that is the last word.
-_State = tuple[str | None, str | None, bool | None, bool]
-
-
 @lru_cache(maxsize=2**10)
-def _outcome(
-    effects: tuple[tuple[bool | None, *_State], ...], inks: tuple[str, ...], own_paper: str
-) -> Item | None:
-    """The first rule that holds and sets a property decides it. One in doubt goes both ways."""
-    states: set[_State] = {(None, None, None, False)}
-    for holds, ink, paper, is_blank, stops in effects:
-        if holds is not False:
-            states = (set() if holds else states) | {
-                (a, b, c, True)
-                if is_final
-                else (
-                    ink if a is None else a,
-                    paper if b is None else b,
-                    is_blank if c is None else c,
-                    stops,
-                )
-                for a, b, c, is_final in states
-            }
-        if len(states) > _MOST_RULES**2:
-            return _KEPT_WITH_GAP
-    outcomes = {
-        HIDDEN_TEXT if is_blank else concealment(one, own_paper if paper is None else paper)
-        for ink, paper, is_blank, _ in states
-        for one in (inks if ink is None else [ink])
-    }
+def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str) -> Item | None:
+    """The first rule that holds and sets a property decides it.
+
+    Conditions in doubt are tried one at a time: those of one cell mostly exclude each other.
+    """
+    together = defaultdict[object, list[int]](list)
+    for number, effect in enumerate(effects):
+        together[effect.doubt].append(number)
+    sure, outcomes = together.pop(None, []), set[Item | None]()
+    for supposed in ([], *together.values()):
+        ink = paper = is_blank = None
+        for effect in (effects[number] for number in sorted(sure + supposed)):
+            ink = effect.ink if ink is None else ink
+            paper = effect.paper if paper is None else paper
+            is_blank = effect.is_blank if is_blank is None else is_blank
+            if effect.stops:
+                break
+        outcomes.update(
+            HIDDEN_TEXT if is_blank else concealment(one, own_paper if paper is None else paper)
+            for one in (inks if ink is None else [ink])
+        )
     return outcomes.pop() if len(outcomes) == 1 else _KEPT_WITH_GAP

@@ -22,6 +22,8 @@ Test = Callable[[Value, int], bool | None]
 
 #: Stands for the cell itself in a formula.
 CELL = "@"
+#: A condition that may hold of any number, and holds of nothing else.
+SOME_NUMBERS = "some(@)"
 #: In the order in which Excel numbers them.
 COMPARISONS = {
     "between": "AND(@>={0},@<={1})",
@@ -45,6 +47,7 @@ _TEXT = r'"(?:[^"]|"")*"'
 _CONSTANT = rf"({_TEXT}|-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|true|false)"
 _COMPARED = rf"@(<>|[<>]=?|=){_CONSTANT}"
 _TOKEN = re.compile(rf"{_TEXT}|\$?\w+(?:\$\d+)?|\s+")
+_REFERENCE = re.compile(rf"{_TEXT}|(?<![\w$])(\$?[a-zA-Z]{{1,3}})(\$?)(\d{{1,7}})(?![\w(])")
 #: Without wildcards.
 _WORDS = r'"([^"*?~]*)"'
 _LONGEST = 1000
@@ -53,6 +56,7 @@ _KINDS: dict[str, Test] = {
     "iserr(@)": lambda value, _: isinstance(value, Error) and value != "#N/A",
     "isna(@)": lambda value, _: isinstance(value, Error) and value == "#N/A",
     "isnumber(@)": lambda value, _: isinstance(value, float),
+    SOME_NUMBERS: lambda value, _: None if isinstance(value, float) else False,
     "istext(@)": lambda value, _: type(value) is str,
     "iseven(row())": lambda _, row: row % 2 == 0,
     "isodd(row())": lambda _, row: row % 2 == 1,
@@ -62,6 +66,19 @@ _KINDS: dict[str, Test] = {
     **dict.fromkeys(("true", "true()", "1", "1=1"), lambda _value, _row: True),
     **dict.fromkeys(("false", "false()", "0"), lambda _value, _row: False),
 }
+
+
+@lru_cache(maxsize=2**12)
+def for_first_row(formula: str, origin: tuple[int, int]) -> tuple[str, tuple[int, int]]:
+    """A formula and its origin, written so that copies made down a sheet are equal."""
+    if len(formula) >= _LONGEST:
+        return formula, origin
+
+    def moved(one: re.Match[str]) -> str:
+        return f"{one[1]}{int(one[3]) - origin[0] + 1}" if one[1] and not one[2] else one[0]
+
+    has_reference = any(one[1] for one in _REFERENCE.finditer(formula))
+    return _REFERENCE.sub(moved, formula), (1, origin[1] if has_reference else 1)
 
 
 @lru_cache(maxsize=2**12)

@@ -8,14 +8,14 @@ from xlrd.biffh import unpack_unicode, unpack_unicode_update_pos
 from xlrd.book import Book
 
 from ...common.sheets import Area
-from ..cell_rules import BLANK, Rule
+from ..cell_rules import BAR, BLANK, Rule
 from ..conditions import CELL, COMPARISONS
 
 #: Excel 2007 adds records with a longer head, and one that names the cells of an earlier record.
 _CELLS, _RULE, _NEW_CELLS, _NEW_RULE, _MORE = 0x1B0, 0x1B1, 0x879, 0x87A, 0x87B
 RULE_RECORDS = _CELLS, _RULE, _NEW_CELLS, _NEW_RULE, _MORE
 _NEW_HEAD = 12
-_COMPARISON, _FORMULA = 1, 2
+_COMPARISON, _FORMULA, _SCALE, _BAR = 1, 2, 3, 4
 _OPERATORS = dict(enumerate(COMPARISONS.values(), 1))
 _SIGNS = dict(enumerate(("<", "<=", "=", ">=", ">", "<>"), 9))
 #: By number. Those that do not say how many arguments they are given take one, or `_ARGUMENTS`.
@@ -32,7 +32,11 @@ def colour(book: Book, index: int, automatic: str) -> str:
     return f"#{bytes(rgb).hex()}" if rgb else automatic
 
 
-def rules_in(book: Book, records: Iterable[tuple[int, bytes]]) -> Iterator[tuple[Area, Rule]]:
+def rules_in(book: Book, records: Iterable[tuple[int, bytes]]) -> list[tuple[Area, Rule]]:
+    return sorted(_placed(book, records), key=lambda one: one[1] is not BAR)
+
+
+def _placed(book: Book, records: Iterable[tuple[int, bytes]]) -> Iterator[tuple[Area, Rule]]:
     areas, known = list[Area](), dict[int, list[Area]]()
     for kind, whole in records:
         body = whole if kind in (_CELLS, _RULE) else whole[_NEW_HEAD:]
@@ -51,7 +55,7 @@ def rules_in(book: Book, records: Iterable[tuple[int, bytes]]) -> Iterator[tuple
 def _rule(book: Book, body: bytes, is_new: bool) -> Rule | None:
     kind, operator, one, other = unpack_from("<BBHH", body)
     if is_new and not any(body[6:10]):  # A colour scale, bars or icons.
-        return None
+        return BAR if kind in (_SCALE, _BAR) else None  # A scale's colours are not read.
     try:
         changes, at = _changes(book, body, 10 if is_new else 6)
     except (LookupError, ValueError, error):
@@ -116,11 +120,12 @@ def _spelled(tokens: bytes) -> str:
                     at += 2 + is_counted
                 case 0x2C:  # A cell, by its distance or its place.
                     row, column, relative = unpack_from("<HBB", tokens, at)
+                    other = f"?{tokens[at : at + 4].hex()}"
                     cells = {
                         0x80: f"${get_column_letter(column + 1)}1",
-                        0xC0: "?" if column else CELL,
+                        0xC0: other if column else CELL,
                     }
-                    stack.append("?" if row else cells.get(relative, "?"))
+                    stack.append(other if row else cells.get(relative, other))
                     at += 4
                 case _:
                     right, left = stack.pop(), stack.pop()

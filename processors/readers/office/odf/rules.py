@@ -11,10 +11,11 @@ from openpyxl.utils import column_index_from_string
 
 from ...common.colours import WHITE
 from ...common.sheets import Area
-from ..cell_rules import BLANK, Rule, Shown
+from ..cell_rules import BAR, BLANK, Rule, Shown, scale
 from ..conditions import COMPARISONS, Error, Value
 from .styles import Look, Styles, attribute, settings_of
 
+_MOST_PARENTS = 20
 _EPOCH = datetime(1899, 12, 30)
 _CELL = re.compile(r"'[^']*'|\.\$?([A-Z]{1,3})\$?(\d+)")
 _REFERENCE = re.compile(r'("[^"]*")|\[\.([$\w]+)\]|;')
@@ -33,7 +34,12 @@ _FORMULAS = {
 }
 
 
-def rules_in(sheet: Element, styles: Styles) -> Iterator[tuple[Area, Rule]]:
+def rules_in(sheet: Element, styles: Styles) -> list[tuple[Area, Rule]]:
+    """Scales, bars and icons come first, as they are drawn whichever condition holds."""
+    return sorted(_placed(sheet, styles), key=lambda one: one[1].stops)
+
+
+def _placed(sheet: Element, styles: Styles) -> Iterator[tuple[Area, Rule]]:
     for group in sheet.get_elements("calcext:conditional-formats/*"):
         rules = [rule for one in group.children for rule in _rules(one, styles)]
         for address in re.findall(
@@ -52,8 +58,10 @@ def _rules(element: Element, styles: Styles) -> Iterator[Rule]:
         yield _rule(given.get("calcext:value", ""), base, styles.names.get(name, name), styles)
     elif given.get("calcext:show-value") == "false":
         yield Rule("ISNUMBER(@)", code=BLANK, stops=False)
-    for stop in element.get_elements("calcext:color-scale-entry"):
-        yield Rule("", paper=attribute(stop, "calcext:color"), stops=False)
+    elif element.tag == "calcext:data-bar":
+        yield BAR
+    elif stops := element.get_elements("calcext:color-scale-entry"):
+        yield scale([attribute(stop, "calcext:color") for stop in stops])
 
 
 def mapped(name: str, styles: Styles) -> tuple[Rule, ...]:
@@ -67,12 +75,25 @@ def _rule(condition: str, base: str, style: str, styles: Styles) -> Rule:
     plain = _REFERENCE.sub(lambda one: one[1] or one[2] or ",", condition.removeprefix("of:"))
     forms = ((re.fullmatch(pattern, plain), form) for pattern, form in _FORMULAS.items())
     formula = next((form.format(*found.groups()) for found, form in forms if found), "")
-    usual = styles.look("table-cell", "Default")
-    look = dict(styles.look("table-cell", style).items() - usual.items())
+    look = _changes(style, styles)
     ink = _ink(look) if look.keys() & {"fo:color", "style:use-window-font-color"} else None
     paper = _paper(look) if "fo:background-color" in look else None
     code = BLANK if styles.shows_nothing(style) else None
     return Rule(formula, next(iter(_cells(base)), (1, 1)), ink, paper, code)
+
+
+def _changes(name: str, styles: Styles) -> Look:
+    """What a style sets itself, or has from a parent other than the sheet's default."""
+    look: Look = {}
+    for _ in range(_MOST_PARENTS):
+        style = styles._styles.get(("table-cell", name))  # pyright: ignore[reportPrivateUsage]
+        if style is None:
+            break
+        for settings in style.children:
+            look = settings_of(settings) | look
+        if (name := attribute(style, "style:parent-style-name")) == "Default":
+            break
+    return look
 
 
 def _cells(address: str) -> list[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..cell_rules import BLANK, Rule
+from ..cell_rules import BAR, BLANK, Rule, scale
 from ..conditions import COMPARISONS
 from ..ooxml import YES, Element
 from .styles import Styles
@@ -16,9 +16,10 @@ def rules_in(
         priority, kind = int(rule.get("priority", 0)), rule.get("type")
         first, second, *_ = [*(f.text or "" for f in rule.iter("{*}formula", "{*}f")), "", ""]
         if kind == "colorScale":
-            for stop in rule.iterfind("*/{*}color"):
-                yield priority, Rule("", paper=styles.colour(stop, ""), stops=False)
+            yield priority, scale([styles.colour(one, "") for one in rule.iterfind("*/{*}color")])
         elif kind in ("dataBar", "iconSet"):
+            if kind == "dataBar":
+                yield -1, BAR
             if any(one.get("showValue", "1") not in YES for one in rule.iterchildren("*")):
                 yield priority, Rule("ISNUMBER(@)", code=BLANK, stops=False)
         else:

@@ -108,6 +108,32 @@ def test_fills_and_number_formats_hide_too_and_the_first_rule_decides(rules, gon
     assert outcome(xlsx(*rules), "a.xlsx") == (gone, "")
 
 
+def heat(low, high):
+    return {"type": "2_color_scale", "min_color": low, "max_color": high}, {}
+
+
+LATE, LOST = formula('$A2="late"'), formula('$A2="lost"')
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ([(LATE, {"font_color": "red"}), (LOST, {"bg_color": "red"})], ("", "")),
+        ([(LATE, {"bg_color": "white"}), (LOST, WHITE | BLACK)], ("", "")),
+        ([(LATE, WHITE), (LATE, BLACK)], ("", "")),
+        ([(LATE, {"font_color": "red"}), (LATE, {"bg_color": "red"})], ("", ALL)),
+        ([(cell("==", 5), WHITE), heat("#ddebf7", "navy")], ("", "")),
+        ([(cell(">", 1), WHITE), heat("white", "navy")], ("5", "")),  # A scale leaves text alone.
+        ([(cell("<", 0), WHITE), heat("white", "navy")], ("", "4")),
+        ([(cell("==", 0), WHITE), heat("white", "navy")], ("", "2")),
+        ([heat("white", "black")], ("", "234")),
+        ([(cell(">", 1), WHITE), ({"type": "data_bar"}, {})], ("5", "3")),
+    ],
+)
+def test_rules_that_work_together_are_a_gap_only_where_they_may_hide(rules, expected):
+    assert outcome(xlsx(*rules), "a.xlsx") == expected
+
+
 def test_white_text_can_be_seen_on_a_cells_own_fill():
     data = xlsx((formula("TRUE"), WHITE), cells={"bg_color": "navy"})
     assert outcome(data, "a.xlsx") == ("", "")
@@ -123,7 +149,18 @@ def test_a_rule_of_the_2010_extension_has_its_own_format():
     assert outcome(rewritten(xlsx(), b"</worksheet>", rule), "a.xlsx") == ("", "3")
 
 
-def ods(maps="", rules="", row_3=""):
+ink = '<style:text-properties fo:color="{}"/>'.format
+fill = '<style:table-cell-properties fo:background-color="{}"/>'.format
+
+
+def applied(style, condition):
+    return (
+        f'<calcext:condition calcext:apply-style-name="{style}" calcext:value="{condition}" '
+        "calcext:base-cell-address=\"'Q 3'.B2\"/>"
+    )
+
+
+def ods(maps="", rules="", row_3="", own=None):
     def row(value):
         kind = "error" if value == "#N/A" else "string" if isinstance(value, str) else "float"
         return (
@@ -138,12 +175,15 @@ def ods(maps="", rules="", row_3=""):
         head = f'style:name="{name}" style:family="table-cell" {more}'
         return f"<style:style {head}>{inside}</style:style>"
 
-    ink = '<style:text-properties fo:color="{}"/>'.format
     styles = (
-        style("own", ink("#000000") + maps)
+        style("own", own or ink("#000000") + maps)
+        + style("Default", ink("#000000"))
+        + style("plain", fill("#ffffff") + ink("#000000"), 'style:parent-style-name="Default"')
+        + style("heir", more='style:parent-style-name="plain"')
+        + style("dark", fill("#000000"), 'style:parent-style-name="Default"')
         + style("w_5f_1", ink("#ffffff"), 'style:display-name="w_1"')
         + style("red", ink("#ff0000"))
-        + style("black", '<style:table-cell-properties fo:background-color="#000000"/>')
+        + style("black", fill("#000000"))
         + style("blank", more='style:data-style-name="N"')
         + '<number:text-style style:name="N"><number:text/></number:text-style>'
     )
@@ -170,11 +210,23 @@ def ods(maps="", rules="", row_3=""):
     ],
 )
 def test_libreoffices_rules(condition, style, expected):
-    rule = (
-        f'<calcext:condition calcext:apply-style-name="{style}" calcext:value="{condition}" '
-        "calcext:base-cell-address=\"'Q 3'.B2\"/>"
+    assert outcome(ods(rules=applied(style, condition)), "a.ods") == expected
+
+
+def test_libreoffice_draws_scales_and_bars_whichever_condition_holds():
+    stops = map('<calcext:color-scale-entry calcext:color="{}"/>'.format, ("#ffffff", "#002060"))
+    scale, white = (
+        f"<calcext:color-scale>{''.join(stops)}</calcext:color-scale>",
+        applied("w_1", ">1"),
     )
-    assert outcome(ods(rules=rule), "a.ods") == expected
+    assert outcome(ods(rules=white + scale), "a.ods") == ("5", "")
+    assert outcome(ods(rules=white + "<calcext:data-bar/>"), "a.ods") == ("5", "3")
+
+
+@pytest.mark.parametrize("style", ["plain", "heir", "dark"])
+def test_an_applied_style_sets_what_it_names_even_if_the_default_has_the_same(style):
+    data = ods(rules=applied(style, "=5"), own=fill("#002060") + ink("#ffffff"))
+    assert outcome(data, "a.ods") == ("", "")
 
 
 def test_the_rules_of_an_opendocument_style():
@@ -227,6 +279,13 @@ def test_the_rules_of_an_old_workbook(operator, tokens, look, expected, is_new):
     assert outcome(xls(*records), "a.xls") == expected
 
 
+@pytest.mark.parametrize("kind", [3, 4])
+def test_white_text_on_an_old_workbooks_scale_or_bar_is_kept(kind):
+    white = (0x1B0, CELLS), (0x1B1, pack("<BBHH", 1, 3, 3, 0) + WHITE_FONT + ZERO)
+    drawn = (0x879, bytes(12) + CELLS), (0x87A, bytes(12) + bytes([kind]) + bytes(20))
+    assert outcome(xls(*white, *drawn), "a.xls") == ("", "2")
+
+
 def test_rows_that_are_out_of_view_are_marked_in_the_other_formats_too():
     for data, name in (
         (xls(is_folded=True), "a.xls"),
@@ -240,10 +299,24 @@ def test_rows_that_are_out_of_view_are_marked_in_the_other_formats_too():
 SPANS = st.builds(lambda a, n: range(a, a + n), st.integers(1, 40), st.integers(0, 40))
 
 
-@given(st.lists(st.builds(Area, SPANS, SPANS)), st.lists(st.tuples(*[st.integers(1, 80)] * 2)))
-def test_a_cells_rules_are_found_in_their_order_whatever_the_order_of_asking(areas, places):
-    placed = [(area, Rule(str(number))) for number, area in enumerate(areas)]
+AREAS = st.builds(Area, SPANS, SPANS | st.just(range(1, 81)))
+
+
+@given(
+    st.lists(st.tuples(AREAS, st.sampled_from("123").map(Rule))),
+    st.lists(st.tuples(*[st.integers(1, 80)] * 2)),
+)
+def test_a_cells_rules_are_found_in_their_order_whatever_the_order_of_asking(placed, places):
     rules = Rules(placed)
     for row, column in places:
         own = [rule for area, rule in placed if row in area.rows and column in area.columns]
-        assert list(rules.at(row, column)) == own
+        assert rules.at(row, column) == tuple(dict.fromkeys(own))
+
+
+@pytest.mark.parametrize("text", ["@>5", "B{}>5", 'AND($A{}="B7",B$1>LOG10(2))'])
+def test_overlapping_copies_of_a_rule_are_one_rule(text):
+    rules = Rules(
+        (Area(range(row, 200), range(2, 3)), Rule(text.format(row), (row, 2)))
+        for row in range(2, 200)
+    )
+    assert [rule.formula for rule in rules.at(199, 2)] == [text.format(1)]
