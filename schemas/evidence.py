@@ -95,10 +95,9 @@ class Block(Model):
     """A row's cells. One that spans rows is listed in the first of them."""
     quoted: Sparse[bool] = None
     """True for an older message that a mail quotes."""
-    hyphenated: Sparse[list[str]] = None
-    """Words that a page split at a line's end, in lower case and with that hyphen: `con-tract`."""
     folded: Sparse[bool] = None
     """True for a sheet's row that is filtered out or folded away."""
+    # Python's dict doubles at a 22nd key, so one more field makes every block a third larger.
 
     def model_post_init(self, _: object, /) -> None:
         # Each block's own set of the fields that it was given would be a third of its memory.
@@ -198,6 +197,8 @@ class Decoded(Event):
     language: Sparse[str] = None
     charset: Sparse[str] = None
     """The one that the source was declared to have."""
+    hyphenated: Sparse[list[str]] = None
+    """Words that a page split at a line's end, in lower case and with that hyphen: `con-tract`."""
     recipe: Sparse[str] = None
     """Names the readers and settings that read it. Evidence that has none is not reused."""
 

@@ -91,9 +91,18 @@ def assembling(job: Job, readings: list[Reading]) -> tuple[Decoded, Iterator[Blo
         ),
         language=next((reading.language for reading in readings if reading.language), None),
         charset=job.charset,
+        hyphenated=sorted(set(_hyphenated(job, files.values()))) or None,
         recipe=None if has_recording or is_provisional else recipe(job),
     )
     return decoded, blocks()
+
+
+def _hyphenated(job: Job, files: Iterable[list[Reading]]) -> Iterator[str]:
+    for own in files:
+        if reader_of(own[0].media_type or job.media_type).medium in ("page", "image"):
+            from .layout.words import split_words
+
+            yield from split_words(chain.from_iterable(reading.blocks for reading in own))
 
 
 def _located(places: dict[_Within, str], within: _Within, location: str) -> str:

@@ -1,7 +1,7 @@
 """Whole words from broken lines."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from ....schemas.evidence import Block
@@ -86,14 +86,19 @@ def mend(blocks: list[Block]) -> list[Block]:
     ]
 
 
+def split_words(blocks: Iterable[Block]) -> Iterator[str]:
+    """Those that `mend` will join, in lower case and with a hyphen where they are split."""
+    for text in (block.text for block in blocks if BREAK in block.text):
+        yield from ("-".join(_halves(*pieces)) for pieces in pairwise(text.split(BREAK)))
+
+
 def _mended_block(block: Block, known: set[str]) -> Block:
-    split = ["-".join(_halves(*pieces)) for pieces in pairwise(block.text.split(BREAK))]
     if not block.cells:
-        return block.model_copy(update={"text": _mended(block.text, known), "hyphenated": split})
+        return block.model_copy(update={"text": _mended(block.text, known)})
     text, cells = join_row(
         cell._replace(text=_mended(cell.text, known)) for cell in cells_of(block)
     )
-    return block.model_copy(update={"text": text, "cells": cells, "hyphenated": split})
+    return block.model_copy(update={"text": text, "cells": cells})
 
 
 def cells_of(row: Block) -> list[GridCell]:

@@ -15,7 +15,6 @@ from ..cell_rules import BAR, BLANK, Rule, Shown, scale
 from ..conditions import COMPARISONS, Error, Value
 from .styles import Look, Styles, attribute, settings_of
 
-_MOST_PARENTS = 20
 _EPOCH = datetime(1899, 12, 30)
 _CELL = re.compile(r"'[^']*'|\.\$?([A-Z]{1,3})\$?(\d+)")
 _REFERENCE = re.compile(r'("[^"]*")|\[\.([$\w]+)\]|;')
@@ -75,25 +74,11 @@ def _rule(condition: str, base: str, style: str, styles: Styles) -> Rule:
     plain = _REFERENCE.sub(lambda one: one[1] or one[2] or ",", condition.removeprefix("of:"))
     forms = ((re.fullmatch(pattern, plain), form) for pattern, form in _FORMULAS.items())
     formula = next((form.format(*found.groups()) for found, form in forms if found), "")
-    look = _changes(style, styles)
+    look = styles.changes(style)
     ink = _ink(look) if look.keys() & {"fo:color", "style:use-window-font-color"} else None
     paper = _paper(look) if "fo:background-color" in look else None
     code = BLANK if styles.shows_nothing(style) else None
     return Rule(formula, next(iter(_cells(base)), (1, 1)), ink, paper, code)
-
-
-def _changes(name: str, styles: Styles) -> Look:
-    """What a style sets itself, or has from a parent other than the sheet's default."""
-    look: Look = {}
-    for _ in range(_MOST_PARENTS):
-        style = styles._styles.get(("table-cell", name))  # pyright: ignore[reportPrivateUsage]
-        if style is None:
-            break
-        for settings in style.children:
-            look = settings_of(settings) | look
-        if (name := attribute(style, "style:parent-style-name")) == "Default":
-            break
-    return look
 
 
 def _cells(address: str) -> list[tuple[int, int]]:

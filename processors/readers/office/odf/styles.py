@@ -107,6 +107,18 @@ class Styles:
             for part in parts
         )
 
+    def changes(self, name: str) -> Look:
+        """What a cell's style sets itself, or has from a parent other than the sheet's default."""
+        look: Look = {}
+        for _ in range(_DEEPEST):
+            if (style := self._styles.get(("table-cell", name))) is None:
+                break
+            for settings in style.children:
+                look = settings_of(settings) | look
+            if (name := attribute(style, "style:parent-style-name")) == "Default":
+                break
+        return look
+
     def of_table(self, element: Element) -> Look:
         """Or of one of its columns, rows or cells."""
         return self.look(element.tag.partition(":")[2], attribute(element, "table:style-name"))
