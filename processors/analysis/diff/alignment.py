@@ -2,11 +2,12 @@
 
 Sentences come as tuples of tokens and leave as ranges of their numbers. Three passes each take
 what the one before left: the same in order, the same after moving or re-wrapping, and alike. Last,
-alike sentences that took each other's places are paired by place.
+alike sentences that took each other's places are paired by place. A sheet or attachment that both
+versions have is aligned by itself first, since others may have the same rows.
 """
 
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -32,6 +33,17 @@ _VALUE = 3
 _LARGEST = 4000
 
 
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A sentence to be paired."""
+
+    tokens: Tokens
+    wording: Tokens
+    """Without its clause's number, which an insertion passes on to another clause."""
+    part: str
+    """Its sheet or attachment. The body has none."""
+
+
 @dataclass(frozen=True)
 class Alignment:
     same: list[Pair]
@@ -41,9 +53,17 @@ class Alignment:
 
 
 class _Side:
-    def __init__(self, sentences: Sequence[Tokens]) -> None:
-        self.sentences = sentences
-        self.pair: list[Pair | None] = [None] * len(sentences)
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.sentences = [entry.tokens for entry in entries]
+        self.pair: list[Pair | None] = [None] * len(entries)
+
+    def parts(self) -> dict[str, range]:
+        found: dict[str, range] = {}
+        for part, numbers in groupby(range(len(self.entries)), lambda n: self.entries[n].part):
+            run = list(numbers)
+            found.setdefault(part, range(run[0], run[-1] + 1))
+        return found
 
     def is_free(self, n: int) -> bool:
         return 0 <= n < len(self.pair) and self.pair[n] is None
@@ -67,13 +87,11 @@ class _Side:
         return tuple(chain.from_iterable(self.sentences[numbers.start : numbers.stop]))
 
 
-def align(before: Sequence[Tokens], after: Sequence[Tokens]) -> Alignment:
+def align(before: Sequence[Entry], after: Sequence[Entry]) -> Alignment:
     """No sentence may be empty."""
     old, new = _Side(before), _Side(after)
-    _match_in_order(old, new)
-    _match_anywhere(old, new)
-    _match_alike(old, new)
-    _match_exchanged(old, new)
+    _match_parts(old, new)
+    _match(old, new)
     same: list[Pair] = []
     changed: list[Pair] = []
     for pair in dict.fromkeys(filter(None, old.pair)):
@@ -83,6 +101,24 @@ def align(before: Sequence[Tokens], after: Sequence[Tokens]) -> Alignment:
         changed.append((run, range(at, at)))
     changed += [(range(0), run) for run in new.runs()]
     return Alignment(same, sorted(changed, key=lambda pair: (pair[1].start, len(pair[1]))))
+
+
+def _match_parts(old: _Side, new: _Side) -> None:
+    parts = new.parts()
+    for part, was in old.parts().items():
+        if part and (now := parts.get(part)):
+            own = _Side(old.entries[was.start : was.stop])
+            _match(own, _Side(new.entries[now.start : now.stop]))
+            for left, right in dict.fromkeys(filter(None, own.pair)):
+                _join(old, new, (was[left.start : left.stop], now[right.start : right.stop]))
+
+
+def _match(old: _Side, new: _Side) -> None:
+    settled = set(filter(None, old.pair))
+    _match_in_order(old, new)
+    _match_anywhere(old, new)
+    _match_alike(old, new)
+    _match_exchanged(old, new, settled)
 
 
 def _join(old: _Side, new: _Side, pair: Pair) -> None:
@@ -102,13 +138,23 @@ def _expected(old: _Side, n: int) -> int:
 
 def _match_in_order(old: _Side, new: _Side) -> None:
     ids: dict[Tokens, int] = {}
-    left, right = ([ids.setdefault(s, len(ids)) for s in side.sentences] for side in (old, new))
+    was, now = old.free(), new.free()
+    left, right = (
+        [ids.setdefault(side.entries[n].wording, len(ids)) for n in free]
+        for side, free in ((old, was), (new, now))
+    )
+    words = [_words(wording) for wording in ids]
+    counts = Counter(words[i] for i in left + right)
     # With a hint, RapidFuzz works in a band as wide as the difference, not on the whole square.
     for run in Levenshtein.opcodes(left, right, score_hint=64).as_matching_blocks():
         outermost = (run.a, run.b) in ((0, 0), (len(left) - 1, len(right) - 1))
-        if run.size > 1 or outermost or (run.size and len(old.sentences[run.a]) >= _TELLING):
-            for step in range(run.size):
-                _join(old, new, (_one(run.a + step), _one(run.b + step)))
+        if run.size > 1 or outermost or (run.size and len(old.sentences[was[run.a]]) >= _TELLING):
+            # Under another number, lone or repeated words may be an edit: "The cap is 200".
+            unique = (counts[words[i]] == 2 for i in left[run.a : run.a + run.size])
+            is_own = run.size > 1 and any(unique)
+            for n, m in ((was[run.a + step], now[run.b + step]) for step in range(run.size)):
+                if is_own or old.sentences[n] == new.sentences[m]:
+                    _join(old, new, (_one(n), _one(m)))
 
 
 def _match_anywhere(old: _Side, new: _Side) -> None:
@@ -185,7 +231,7 @@ def _match_alike(old: _Side, new: _Side) -> None:
     _merge_shifted(old, new)
 
 
-def _match_exchanged(old: _Side, new: _Side) -> None:
+def _match_exchanged(old: _Side, new: _Side, settled: set[Pair]) -> None:
     """When "The cap is 100" and "The cap is 200" trade clauses, both clauses changed."""
     places = {pair: n for n, pair in enumerate(dict.fromkeys(filter(None, new.pair)))}
     # Pairs that follow each other in both versions, in the old order, between two empty ends.
@@ -203,7 +249,7 @@ def _match_exchanged(old: _Side, new: _Side) -> None:
         return [(was[0], now[1]) for was, now in zip(stretches[n], stretches[m], strict=True)]
 
     def are_alike(n: int, m: int) -> bool:
-        if len(stretches[n]) != len(stretches[m]):
+        if len(stretches[n]) != len(stretches[m]) or not settled.isdisjoint(stretches[n]):
             return False
         sides = [(old.tokens(was), new.tokens(now)) for was, now in crossed(n, m)]
         if all(_are_other_rows(*pair) for pair in sides):
@@ -287,9 +333,13 @@ def _rarity(holders: list[int]) -> tuple[int, list[int]]:
     return len(holders), holders
 
 
+def _words(tokens: Tokens) -> Tokens:
+    return tuple(filter(str.isalpha, tokens))
+
+
 def _likeness(one: Tokens, other: Tokens) -> float:
     """Figures and marks count little, so that "5. Term" is more like "6. Term" than "5. Fees"."""
-    words = ([token for token in tokens if token.isalpha()] for tokens in (one, other))
+    words = _words(one), _words(other)
     return (4 * Indel.normalized_similarity(*words) + Indel.normalized_similarity(one, other)) / 5
 
 

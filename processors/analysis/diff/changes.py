@@ -30,6 +30,8 @@ _LONGEST_RUN = 1500
 _LONGEST_QUOTE = 400
 _SHORT_ROW = 80
 _MOST_COMMON = 5
+#: More moves within one table are a new order of its rows.
+_MOST_ROW_MOVES = 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class TextChange:
     near: tuple[Citation, ...] = ()
     """For a whole paragraph that was added or removed: the text next to that place."""
     renumbering: bool = False
+    """New numbers for clauses or new places for rows, of which a model has nothing to explain."""
 
 
 @dataclass(frozen=True)
@@ -62,11 +65,11 @@ def compare(before: Document, after: Document) -> Comparison:
     if lens.formats_differ and any(margins) and not all(margins):
         margins = [{}, {}]
         limitations.append("Only one version has page headers or footers. They were not compared.")
-    (old, old_tokens), (new, new_tokens) = (
+    (old, old_entries), (new, new_entries) = (
         units_of(document, margin, lens)
         for document, margin in zip((before, after), margins, strict=True)
     )
-    alignment = align(old_tokens, new_tokens)
+    alignment = align(old_entries, new_entries)
 
     def sides(pair: Pair) -> tuple[Unit, Unit]:
         return [s for n in pair[0] for s in old[n]], [s for n in pair[1] for s in new[n]]
@@ -99,7 +102,8 @@ def compare(before: Document, after: Document) -> Comparison:
     changes = _placed(_changes(changed, outlines, lens), pairs)
     changes += (_change(None, *pair, lens) for pair in realigned)
     changes += (_transferred(*pair) for pair in transfers)
-    changes += map(_relocated, [*relocations, *shifted])
+    changes += map(_relocated, relocations)
+    changes += _shifted(shifted)
     return Comparison(changes, _common(same, outlines[1]), limitations, bool(moved))
 
 
@@ -194,6 +198,19 @@ def _relocated(move: Move | Shift) -> TextChange:
     heading = move.now and (move.now if move.now.titles else move.now.heading)
     field = _field(heading, move.after[0].block, [cited.quote for cited in old + new])
     return TextChange(field, supported(statement, old + new, []), old, new)
+
+
+def _shifted(shifted: Sequence[Shift]) -> Iterator[TextChange]:
+    """Listed apart, the rows of a table in a new order would bury the real changes."""
+    for table, group in groupby(shifted, lambda shift: shift.table):
+        own = list(group)
+        if table is None or len(own) <= _MOST_ROW_MOVES:
+            yield from map(_relocated, own)
+        else:
+            old = _cite([s for shift in own for s in shift.before])
+            new = _cite(sorted((s for shift in own for s in shift.after), key=place))
+            statement = "Rows of a table are in another order."
+            yield TextChange("Row order", statement, old, new, renumbering=True)
 
 
 def _transferred(before: Unit, after: Unit) -> TextChange:

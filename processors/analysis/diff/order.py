@@ -4,7 +4,6 @@ It is harmless where sections moved with their headings or sheets with their nam
 was sorted, and where a page has no one order to be read in.
 """
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from ....schemas.evidence import Block
 from ..extractive.excerpts import FURNITURE, Excerpt, joined
 from ..sentences import Sentence
 from .moves import place
+from .sorting import is_sorted
 from .versions import Lens, Unit, cells_of, part_of
 
 _Pair = tuple[Unit, Unit]
@@ -23,11 +23,8 @@ _Pair = tuple[Unit, Unit]
 #: Where a format puts these says nothing.
 _FLOATING = ("footnote", "comment", "note", "description", *FURNITURE)
 _LONGEST_TITLE = 90
-#: Fewer rows are in some order by chance.
-_FEWEST_SORTED = 3
 #: Of 100. Less alike, an edited passage may be another one, and is only listed as changed.
 _ALIKE = 80
-_FIGURE = re.compile(r"(-?\d[\d,]*(?:\.\d+)?)")
 
 
 @dataclass(frozen=True)
@@ -37,6 +34,8 @@ class Shift:
     was: Excerpt | None
     """What it came after: a line that may be its title, or else the text just before it."""
     now: Excerpt | None
+    table: int | None
+    """The new version's table, if it only passed other rows of that."""
 
 
 def shifts(
@@ -46,11 +45,10 @@ def shifts(
     fixed = [pair for pair in pairs if not _floats(pair, lens)]
     order = _Order(sorted(fixed, key=_shared_part), told, outlines)
     return [
-        order.shift(run)
+        shift
         for tangle in order.tangles()
         if not (order.reads_the_same(tangle, lens) or order.is_sorting(tangle))
-        for run in order.moved(tangle)
-        if order.is_recognised(run) and not order.is_harmless(run, tangle)
+        for shift in order.shifts(tangle)
     ]
 
 
@@ -173,28 +171,42 @@ class _Order:
         )
         return old == new
 
-    def is_sorting(self, tangle: list[range]) -> bool:
-        """Whether these are records of one table, which is now in the order of a column."""
-        start, stop = tangle[0].start, tangle[-1].stop
-        tables = (
-            {version.units[n][0].block.table for n in range(start, stop)}
+    def _table(self, tangle: list[range]) -> int | None:
+        """Its number in the new version, if these are rows of one table in both."""
+        old, new = (
+            {version.units[n][0].block.table for run in tangle for n in run}
             for version in self._versions
         )
-        if not all(len(own) == 1 and None not in own for own in tables):
+        return new.pop() if len(old) == len(new) == 1 and None not in old else None
+
+    def is_sorting(self, tangle: list[range]) -> bool:
+        """Whether these are records of one table, which is now in the order of a column."""
+        if (number := self._table(tangle)) is None:
             return False
-        own = {s.block.index: s.block for s in self._new.sentences(range(start, stop))}
+        own = {s.block.index: s.block for run in tangle for s in self._new.sentences(run)}
         if any(row.header for row in own.values()):
             return False
-        number = self._new.units[start][0].block.table
+        # In a single column any row may be a title, so one move is never taken for a sort.
+        if len(tangle) == 2 and all(len(cells_of(row)) < 2 for row in own.values()):
+            return False
         table = self._new.tables[number]
         # The first row may be a header that was not marked, and the last a total.
         outer = frozenset({next(iter(table)), next(reversed(table))} - own.keys())
         if (number, outer) not in self._sorted:
             rows = [cells_of(row) for at, row in table.items() if not (at in outer or row.header)]
-            self._sorted[number, outer] = _are_sorted_records(rows)
+            self._sorted[number, outer] = is_sorted(rows)
         return self._sorted[number, outer]
 
-    def moved(self, tangle: list[range]) -> list[range]:
+    def shifts(self, tangle: list[range]) -> Iterator[Shift]:
+        table = self._table(tangle)
+        titled = [run for run in tangle if any(v.hides_a_title(run) for v in self._versions)]
+        for run in self._moved(tangle):
+            # Whole sections may pass anything but a line that may be an unmarked heading.
+            is_whole = all(version.is_whole_sections(run) for version in self._versions)
+            if self._is_recognised(run) and self._passes(run, titled if is_whole else tangle):
+                yield self._shift(run, table)
+
+    def _moved(self, tangle: list[range]) -> list[range]:
         """All but the most text that kept its order, less the moves that are known."""
         # A Fenwick tree over the new order: the heaviest chain of runs that ends before each.
         places = {run: at for at, run in enumerate(sorted(tangle, key=self._rank), 1)}
@@ -221,29 +233,22 @@ class _Order:
             return 0
         return sum(3 if e and _may_be_title(e) else 2 for e in map(self._new.excerpt, run))
 
-    def is_recognised(self, run: range) -> bool:
+    def _is_recognised(self, run: range) -> bool:
         texts = ([joined(s.text for s in v.units[n]) for v in self._versions] for n in run)
         return any(fuzz.ratio(was, now) >= _ALIKE for was, now in texts)
 
-    def is_harmless(self, run: range, tangle: list[range]) -> bool:
-        def is_layout(other: range) -> bool:
-            return any(version.floats_beside(run, other) for version in self._versions)
-
-        def are_sections(other: range) -> bool:
-            return all(
-                version.is_whole_sections(run) and not version.hides_a_title(other)
-                for version in self._versions
-            )
-
+    def _passes(self, run: range, others: list[range]) -> bool:
+        """Whether it traded places with one of them, by more than a page's layout."""
         rank = self._rank(run)
-        crossed = (o for o in tangle if (o.start < run.start) != (self._rank(o) < rank))
-        return all(are_sections(other) or is_layout(other) for other in crossed)
+        crossed = (o for o in others if (o.start < run.start) != (self._rank(o) < rank))
+        return any(not any(v.floats_beside(run, o) for v in self._versions) for o in crossed)
 
-    def shift(self, run: range) -> Shift:
+    def _shift(self, run: range, table: int | None) -> Shift:
         before, after = (version.sentences(run) for version in self._versions)
         titles, neighbours = zip(*(v.landmarks(run[0]) for v in self._versions), strict=True)
         are_telling = len({title and title.text for title in titles} - {None}) == 2
-        return Shift(before, after, *(titles if are_telling else neighbours))
+        was, now = titles if are_telling else neighbours
+        return Shift(before, after, was, now, table)
 
 
 def _may_be_title(excerpt: Excerpt) -> bool:
@@ -261,22 +266,3 @@ def _leads_to(upper: Block, lower: Block) -> bool:
         return False
     overlap = min(upper.box[2], lower.box[2]) - max(upper.box[0], lower.box[0])
     return overlap > 0 and upper.box[1] < lower.box[1]
-
-
-def _are_sorted_records(rows: list[dict[int, str]]) -> bool:
-    """A row of one cell is no record: it may be the title of those below it."""
-    if min(map(len, rows), default=0) < 2:
-        return False
-    return any(_is_sorted([row.get(column) for row in rows]) for column in rows[0])
-
-
-def _is_sorted(column: list[str | None]) -> bool:
-    """Up or down, by letters or by figures. Empty cells may be anywhere."""
-    texts = [text.casefold() for text in column if text]
-    if len(texts) < _FEWEST_SORTED or len(set(texts)) < 2:
-        return False
-    natural = [
-        [float(p.replace(",", "")) if n % 2 else p for n, p in enumerate(_FIGURE.split(text))]
-        for text in texts
-    ]
-    return any(keys in (sorted(keys), sorted(keys, reverse=True)) for keys in (texts, natural))

@@ -9,12 +9,12 @@ from itertools import chain
 from typing import Self
 
 from ....schemas.evidence import Block, Document
-from ...language.markers import ends_sentence
+from ...language.markers import MARKER, ends_sentence
 from ...language.tokens import MARKS, UNSPACED
 from ...stored import skim
 from ..extractive.excerpts import FURNITURE
 from ..sentences import Sentence, sentences
-from .alignment import Tokens
+from .alignment import Entry, Tokens
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
 _SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
@@ -88,8 +88,8 @@ def rehyphenated(pairs: Sequence[tuple[Unit, Unit]], lens: Lens) -> Iterator[str
 
 def units_of(
     document: Document, margins: dict[Tokens, Unit], lens: Lens
-) -> tuple[list[Unit], list[Tokens]]:
-    """The body's units, then the margins', and the tokens of each."""
+) -> tuple[list[Unit], list[Entry]]:
+    """The body's units, then the margins', and what is compared of each."""
     units: list[Unit] = []
     tokens: list[Tokens] = []
     label = False
@@ -107,7 +107,16 @@ def units_of(
             units.append([sentence])
             tokens.append(own)
         label = text[-1] in ":?：？"
-    return units + list(margins.values()), tokens + list(margins)
+    units += margins.values()
+    tokens += margins
+    return units, [_entry(unit[0], own, lens) for unit, own in zip(units, tokens, strict=True)]
+
+
+def _entry(first: Sentence, tokens: Tokens, lens: Lens) -> Entry:
+    marker = None if first.start else MARKER.match(first.text)
+    number = lens.tokens(marker[0]) if marker else ()
+    wording = tokens[len(number) :] if tokens[: len(number)] == number else tokens
+    return Entry(tokens, wording or tokens, part_of(first.block))
 
 
 def _is_value(text: str) -> bool:

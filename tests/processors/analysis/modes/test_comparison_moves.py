@@ -1,9 +1,11 @@
 import io
+import random
 
 import docx
 import openpyxl
 import pytest
 
+from citestream.processors.analysis.diff import order
 from tests.support import pdfs
 from tests.support.analysis import run
 from tests.support.samples import from_text
@@ -146,3 +148,89 @@ async def test_a_row_in_another_sheet_is_a_difference_but_a_moved_or_renamed_she
 async def test_a_value_in_another_column_is_a_difference_between_formats(row, count):
     old = book(A=[("Duty", "Supplier", "Customer"), ("Tax", "x")])
     assert len(await statements(old, (f"Duty,Supplier,Customer\n{row}\n", "a.csv"))) == count
+
+
+async def test_sheets_with_rows_in_common_are_compared_by_name():
+    jan, feb, mar = ([("Item", "Cost"), ("Rent", 1200), ("Power", n)] for n in (75, 91, 66))
+    old = book(Jan=jan, Feb=feb)
+    assert await statements(old, book(Feb=feb, Jan=jan)) == []
+    assert await statements(old, book(Mar=mar, Jan=jan, Feb=feb)) == [
+        "“Item | Cost Rent | 1200 Power | 66” was added."
+    ]
+    assert await statements(old, book(Feb=feb, Mar=mar)) == ["“Power | 75” became “Power | 66”."]
+    assert await statements(old, book(Jan=feb, Feb=jan)) == [
+        "“Power | 75” became “Power | 91”.",
+        "“Power | 91” became “Power | 75”.",
+    ]
+
+
+@pytest.mark.parametrize("at", range(4))
+async def test_a_clause_added_or_removed_does_not_move_the_others_boilerplate(at):
+    def numbered(duties):
+        clauses = enumerate(duties, 1)
+        return text(f"{n}.1 {duty}\n\n{n}.2 This clause survives." for n, duty in clauses)
+
+    duties = [*SUPPLIER, *CUSTOMER]
+    versions = numbered(duties), numbered([*duties[:at], DUTY, *duties[at:]])
+    for old, new in (versions, versions[::-1]):
+        clause, numbers = await statements(old, new)
+        assert DUTY in clause
+        assert numbers == "Clauses were renumbered; their wording is the same."
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["09/01/2025", "15/01/2025", "28/02/2025", "03/03/2025", "01/04/2025"],
+        ["12/30/24", "01/09/25", "01/15/25", "02/01/25", "03/03/25"],
+        ["9 Dec 2024", "2 Jan 2025", "1 Feb 2025", "7 Apr 2025", "3 May 2025"],
+        ["-$20", "-$5", "$3", "$10", "$2 million"],
+    ],
+)
+async def test_rows_sorted_by_date_or_amount_are_no_difference(values):
+    head, rows = ("Name", "Value"), list(zip(["Eve", "Al", "Di", "Bo", "Cy"], values, strict=True))
+    old = book(A=[head, *sorted(rows)])
+    for ordered in (rows, rows[::-1]):
+        assert await statements(old, book(A=[head, *ordered])) == []
+
+
+async def test_a_sorted_single_column_is_no_difference_but_one_move_in_it_is():
+    def column(names):
+        return book(A=[(name,) for name in names.split()])
+
+    assert await statements(column("Name Zed Amy Kim Bob"), column("Name Amy Bob Kim Zed")) == []
+    old, new = column("Buyer Pay Tax Seller Ship"), column("Buyer Pay Seller Ship Tax")
+    [found] = await statements(old, new)
+    assert found.startswith("“Tax” moved")
+
+
+async def test_many_reordered_rows_are_one_difference_beside_an_edit():
+    head, rows = ("Bay", "Crates"), [(f"Bay {n}", 100 + n) for n in range(30)]
+    shuffled = [(bay, 7 if n == 112 else n) for bay, n in random.Random(1).sample(rows, 30)]
+    assert await statements(book(A=[head, *rows]), book(A=[head, *shuffled])) == [
+        "“Bay 12 | 112” became “Bay 12 | 7”.",
+        "Rows of a table are in another order.",
+    ]
+
+
+async def test_sorted_sections_are_each_searched_once_for_unmarked_headings(monkeypatch):
+    chance, searched, search = random.Random(1), [], order._Version.hides_a_title
+    monkeypatch.setattr(
+        order._Version, "hides_a_title", lambda *given: searched.append(given) or search(*given)
+    )
+    words = ["".join(chance.choices("abcdefghijklmnop", k=7)) for _ in range(40)]
+    sections = [f"## {word}\n\nThe word {word} is defined here." for word in words]
+    old, new = (("\n\n".join(one), "a.md") for one in (sections, sorted(sections)))
+    assert await statements(old, new) == []
+    assert 0 < len(searched) <= 2 * len(sections)
+
+
+@pytest.mark.parametrize("caps", [(200, 100, 300), (300, 100, 200), (200, 300, 400)])
+async def test_a_figure_that_another_clause_had_is_an_edit_and_no_renumbering(caps):
+    def numbered(values):
+        return text(f"({n}) The cap is {value}." for n, value in zip("abc", values, strict=True))
+
+    old = 100, 200, 300
+    assert await statements(numbered(old), numbered(caps)) == [
+        f"“is {was}” became “is {now}”." for was, now in zip(old, caps, strict=True) if was != now
+    ]
