@@ -117,6 +117,7 @@ def _match(old: _Side, new: _Side) -> None:
     settled = set(filter(None, old.pair))
     _match_in_order(old, new)
     _match_anywhere(old, new)
+    _match_answers(old, new)
     _match_alike(old, new)
     _match_exchanged(old, new, settled)
 
@@ -211,6 +212,17 @@ def _walk(old: _Side, n: int, new: _Side, m: int) -> Pair | None:
             right, new_end = new.sentences[new_end], new_end + 1
         else:
             return None
+
+
+def _match_answers(old: _Side, new: _Side) -> None:
+    """Where "1. Yes, 2. No" became "1. No, 2. Yes", the numbers name the questions."""
+    for run, other in list(_facing_runs(old, new)):
+        was, now = ([side.entries[n] for n in own] for side, own in ((old, run), (new, other)))
+        are_values = all(0 < len(one.wording) <= _VALUE for one in (*was, *now))
+        numbers = [[one.tokens[: -len(one.wording)] for one in own] for own in (was, now)]
+        if are_values and numbers[0] == numbers[1] and all(numbers[0]) and new.is_free(other.start):
+            for n, m in zip(run, other, strict=True):
+                _join(old, new, (_one(n), _one(m)))
 
 
 def _match_alike(old: _Side, new: _Side) -> None:

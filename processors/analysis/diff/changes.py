@@ -45,7 +45,7 @@ class TextChange:
     """For words added to a paragraph or cut from it: the place in the version that lacks them."""
     near: tuple[Citation, ...] = ()
     """For a whole paragraph that was added or removed: the text next to that place."""
-    renumbering: bool = False
+    is_gathered: bool = False
     """New numbers for clauses or new places for rows, of which a model has nothing to explain."""
 
 
@@ -182,7 +182,7 @@ def _changes(
     if gathered:
         old, new = ([_marker(pair[side][0]) for pair in renumbered] for side in (0, 1))
         statement = "Clauses were renumbered; their wording is the same."
-        changes.append(TextChange("Numbering", statement, old, new, renumbering=True))
+        changes.append(TextChange("Numbering", statement, old, new, is_gathered=True))
     return changes
 
 
@@ -210,7 +210,7 @@ def _shifted(shifted: Sequence[Shift]) -> Iterator[TextChange]:
             old = _cite([s for shift in own for s in shift.before])
             new = _cite(sorted((s for shift in own for s in shift.after), key=place))
             statement = "Rows of a table are in another order."
-            yield TextChange("Row order", statement, old, new, renumbering=True)
+            yield TextChange("Row order", statement, old, new, is_gathered=True)
 
 
 def _transferred(before: Unit, after: Unit) -> TextChange:

@@ -5,13 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Self
 
 from ....schemas.evidence import Block, Document
 from ...language.markers import MARKER, ends_sentence
 from ...language.tokens import MARKS, UNSPACED
-from ...stored import skim
 from ..extractive.excerpts import FURNITURE
 from ..sentences import Sentence, sentences
 from .alignment import Entry, Tokens
@@ -46,8 +44,7 @@ class Lens:
 
     @classmethod
     def between(cls, before: Document, after: Document) -> Self:
-        blocks = chain(skim(before.blocks), skim(after.blocks))
-        words = frozenset(word for block in blocks for word in block.hyphenated or ())
+        words = frozenset((*(before.hyphenated or ()), *(after.hyphenated or ())))
         return cls(before.media_type != after.media_type, words)
 
     def unhyphenated(self, text: str) -> str:

@@ -75,7 +75,7 @@ def _compared(documents: list[Document]) -> Comparison:
 async def with_model(session: "Session") -> Analysis:
     comparison = await session.locally(_compared)
     changes = dict(enumerate(comparison.changes, 1))
-    asked = {n: change for n, change in changes.items() if not change.renumbering}
+    asked = {n: change for n, change in changes.items() if not change.is_gathered}
     passages = [_passage(n, change, session.documents) for n, change in asked.items()]
     before, after = (document.id for document in session.documents)
 

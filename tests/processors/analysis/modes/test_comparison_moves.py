@@ -234,3 +234,12 @@ async def test_a_figure_that_another_clause_had_is_an_edit_and_no_renumbering(ca
     assert await statements(numbered(old), numbered(caps)) == [
         f"“is {was}” became “is {now}”." for was, now in zip(old, caps, strict=True) if was != now
     ]
+
+
+async def test_numbered_answers_that_are_all_reversed_are_edits_and_no_renumbering():
+    old, new = (
+        text(f"{n}. {answer}" for n, answer in enumerate(answers * 2, 1))
+        for answers in (["Yes", "No"], ["No", "Yes"])
+    )
+    said = await statements(old, new)
+    assert len(said) == 4 and all("became" in one for one in said)
