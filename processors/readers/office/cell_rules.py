@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from ..common.colours import ANY, any_of, concealment, in_places
-from ..common.items import HIDDEN_TEXT, Item
+from ..common.items import DOUBTFUL_TEXT, HIDDEN_TEXT, Item
 from ..common.sheets import Area
 from .cell_formats import hides_text, shown
 from .conditions import SOME_NUMBERS, Error, Value, condition, for_first_row
@@ -174,4 +174,7 @@ def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str
             HIDDEN_TEXT if is_blank else concealment(one, own_paper if paper is None else paper)
             for one in (inks if ink is None else [ink])
         )
-    return outcomes.pop() if len(outcomes) == 1 else _KEPT_WITH_GAP
+    if len(outcomes) == 1:
+        return outcomes.pop()
+    # Any quote of its row would show the cell, as when a switch hides costs from a client.
+    return DOUBTFUL_TEXT if HIDDEN_TEXT in outcomes else _KEPT_WITH_GAP

@@ -1,4 +1,4 @@
-"""Conditional formatting withholds the cells that it hides, and doubts those that it may."""
+"""Conditional formatting withholds the cells that it hides, and with a gap those that it may."""
 
 import io
 from struct import pack
@@ -26,9 +26,11 @@ def outcome(data, name):
     """The rows whose value is withheld, and those that have a gap."""
     decoded = read_bytes(data, name)
     gone = "".join(b.location[-1] for b in decoded.blocks if b.text == "Item")
-    assert len(decoded.blocks) == 6 and bool(gone) == any(NOTE in n for n in decoded.notes)
+    doubted = "".join(gap.location[-1] for gap in decoded.gaps)
+    assert len(decoded.blocks) == 6
+    assert bool(set(gone) - set(doubted)) == any(NOTE in note for note in decoded.notes)
     assert all(gap.code == "text_may_be_hidden" for gap in decoded.gaps)
-    return gone, "".join(gap.location[-1] for gap in decoded.gaps)
+    return gone, doubted
 
 
 def xlsx(*rules, cells=None):
@@ -86,7 +88,7 @@ def test_a_simple_rule_withholds_only_the_cells_that_it_hides(rule, gone):
     "rule", [formula('$A2="x"'), formula("B3=0"), formula("B$2=0"), {"type": "duplicate"}]
 )
 def test_any_other_rule_is_a_gap_only_if_it_could_hide_text(rule):
-    assert outcome(xlsx((rule, WHITE)), "a.xlsx") == ("", ALL)
+    assert outcome(xlsx((rule, WHITE)), "a.xlsx") == (ALL, ALL)
     assert outcome(xlsx((rule, WHITE | BLACK)), "a.xlsx") == ("", "")
 
 
@@ -121,13 +123,13 @@ LATE, LOST = formula('$A2="late"'), formula('$A2="lost"')
         ([(LATE, {"font_color": "red"}), (LOST, {"bg_color": "red"})], ("", "")),
         ([(LATE, {"bg_color": "white"}), (LOST, WHITE | BLACK)], ("", "")),
         ([(LATE, WHITE), (LATE, BLACK)], ("", "")),
-        ([(LATE, {"font_color": "red"}), (LATE, {"bg_color": "red"})], ("", ALL)),
+        ([(LATE, {"font_color": "red"}), (LATE, {"bg_color": "red"})], (ALL, ALL)),
         ([(cell("==", 5), WHITE), heat("#ddebf7", "navy")], ("", "")),
         ([(cell(">", 1), WHITE), heat("white", "navy")], ("5", "")),  # A scale leaves text alone.
         ([(cell("<", 0), WHITE), heat("white", "navy")], ("", "4")),
         ([(cell("==", 0), WHITE), heat("white", "navy")], ("", "2")),
         ([heat("white", "black")], ("", "234")),
-        ([(cell(">", 1), WHITE), ({"type": "data_bar"}, {})], ("5", "3")),
+        ([(cell(">", 1), WHITE), ({"type": "data_bar"}, {})], ("35", "3")),
     ],
 )
 def test_rules_that_work_together_are_a_gap_only_where_they_may_hide(rules, expected):
@@ -146,7 +148,7 @@ def test_a_rule_of_the_2010_extension_has_its_own_format():
         b'<x:dxf><font><color theme="0"/></font></x:dxf></x:cfRule><m:sqref>B3</m:sqref>'
         b"</x:conditionalFormatting></ext></extLst></worksheet>"
     )
-    assert outcome(rewritten(xlsx(), b"</worksheet>", rule), "a.xlsx") == ("", "3")
+    assert outcome(rewritten(xlsx(), b"</worksheet>", rule), "a.xlsx") == ("3", "3")
 
 
 ink = '<style:text-properties fo:color="{}"/>'.format
@@ -205,7 +207,7 @@ def ods(maps="", rules="", row_3="", own=None):
         ("formula-is([.$B2]=5)", "blank", ("3", "")),
         ("contains-text(&quot;secret&quot;)", "w_1", ("5", "")),
         ("is-error", "w_1", ("6", "")),
-        ("duplicate", "w_1", ("", ALL)),
+        ("duplicate", "w_1", (ALL, ALL)),
         ("duplicate", "red", ("", "")),
     ],
 )
@@ -220,7 +222,7 @@ def test_libreoffice_draws_scales_and_bars_whichever_condition_holds():
         applied("w_1", ">1"),
     )
     assert outcome(ods(rules=white + scale), "a.ods") == ("5", "")
-    assert outcome(ods(rules=white + "<calcext:data-bar/>"), "a.ods") == ("5", "3")
+    assert outcome(ods(rules=white + "<calcext:data-bar/>"), "a.ods") == ("35", "3")
 
 
 @pytest.mark.parametrize("style", ["plain", "heir", "dark"])
@@ -265,8 +267,8 @@ CONTAINS = b"\x17\x06\0secret" + SELF + b"\x42\x02\x52\0\x41\x03\0\x41\x26\0"
         (0, b"\x1d\x01", BLACK_FILL, (ALL, "")),
         (0, SELF + b"\x41\x03\0", WHITE_FONT, ("6", "")),
         (0, CONTAINS, WHITE_FONT, ("5", "")),
-        (0, BESIDE + ZERO + b"\x0b", WHITE_FONT, ("", ALL)),
-        (3, ZERO, WHITE_FONT[:20], ("", "2345")),
+        (0, BESIDE + ZERO + b"\x0b", WHITE_FONT, (ALL, ALL)),
+        (3, ZERO, WHITE_FONT[:20], ("2345", "2345")),
     ],
     ids=range(7),
 )
@@ -280,10 +282,10 @@ def test_the_rules_of_an_old_workbook(operator, tokens, look, expected, is_new):
 
 
 @pytest.mark.parametrize("kind", [3, 4])
-def test_white_text_on_an_old_workbooks_scale_or_bar_is_kept(kind):
+def test_white_text_on_an_old_workbooks_scale_or_bar_is_a_gap(kind):
     white = (0x1B0, CELLS), (0x1B1, pack("<BBHH", 1, 3, 3, 0) + WHITE_FONT + ZERO)
     drawn = (0x879, bytes(12) + CELLS), (0x87A, bytes(12) + bytes([kind]) + bytes(20))
-    assert outcome(xls(*white, *drawn), "a.xls") == ("", "2")
+    assert outcome(xls(*white, *drawn), "a.xls") == ("2", "2")
 
 
 def test_rows_that_are_out_of_view_are_marked_in_the_other_formats_too():
