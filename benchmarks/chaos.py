@@ -33,7 +33,7 @@ class Result:
     lost: list
     """Runs that Kafka acknowledged and nothing answered."""
     wrong: list
-    """Runs that ended otherwise than they would have in peace."""
+    """Runs that ended otherwise than they would have in peace, and how."""
     differing: list
     """Keys whose copies differ."""
     copies: int
@@ -153,7 +153,9 @@ async def run(count, seed, pause=12.0, per_second=15):
         faults=faults,
         lost=[name for name in expected if name not in answers],
         wrong=[
-            name for name, ends in answers.items() if ends - {"expired"} != {expected.get(name)}
+            (name, ends)
+            for name, ends in answers.items()
+            if ends - {"expired"} != {expected.get(name)}
         ],
         differing=[key for key, values in versions.items() if len(values) > 1],
         copies=len(records),

@@ -73,7 +73,8 @@ def test_a_row_that_is_out_of_view_is_shown_only_if_it_is_cited(why, tmp_path):
     grid = page(Grid("deal", ["How much?"], [grids.row("a.xlsx", read, beside)])).decode()
     assert "Bucket" in made.html and "Bucket" in grid
     assert "182000" not in made.html + made.markdown + grid
-    assert "182000" in quoting([read], blocks=read.blocks[2:3]).html
+    cited = quoting([read], blocks=read.blocks[2:3]).html
+    assert "Okafor" in cited and ("182000" in cited) == (why == "folded")
 
 
 def test_prose_where_text_may_be_hidden_is_no_ones_context():
