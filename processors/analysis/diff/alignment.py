@@ -2,8 +2,8 @@
 
 Sentences come as tuples of tokens and leave as ranges of their numbers. Three passes each take
 what the one before left: the same in order, the same after moving or re-wrapping, and alike. Last,
-alike sentences that took each other's places are paired by place. A sheet or attachment that both
-versions have is aligned by itself first, since others may have the same rows.
+repeated sentences, and alike ones that took each other's places, are paired by place. A sheet or
+attachment that both versions have is aligned by itself first, since others may have the same rows.
 """
 
 from bisect import bisect_left
@@ -11,13 +11,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, groupby, pairwise
+from itertools import chain, pairwise
 
 from rapidfuzz.distance import Indel, Levenshtein
 
-Tokens = tuple[str, ...]
-#: Sentences of the old version, and those of the new that stand for them. One side may be empty.
-Pair = tuple[range, range]
+from . import repeats
+from .pairing import VALUE, Entry, Pair, Side, Tokens, facing_runs, join, only, resumption
 
 #: A lone sentence shorter than this may equal another by chance, as the ends of lines do.
 _TELLING = 8
@@ -27,21 +26,8 @@ _REACH = 6
 _ALIKE_HERE, _ALIKE_ELSEWHERE = 0.35, 0.6
 #: And how alike two sentences that traded places must be, for that to be more than a move.
 _ALIKE_EXCHANGED = 0.5
-#: Tokens. Text this short, such as "Yes", means nothing away from its place.
-_VALUE = 3
 #: Tokens. Sentences are joined into no larger a change, since measuring one takes square time.
 _LARGEST = 4000
-
-
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A sentence to be paired."""
-
-    tokens: Tokens
-    wording: Tokens
-    """Without its clause's number, which an insertion passes on to another clause."""
-    part: str
-    """Its sheet or attachment. The body has none."""
 
 
 @dataclass(frozen=True)
@@ -52,44 +38,9 @@ class Alignment:
     """In the new version's order. An empty range lies where the other side's text would be."""
 
 
-class _Side:
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self.entries = entries
-        self.sentences = [entry.tokens for entry in entries]
-        self.pair: list[Pair | None] = [None] * len(entries)
-
-    def parts(self) -> dict[str, range]:
-        found: dict[str, range] = {}
-        for part, numbers in groupby(range(len(self.entries)), lambda n: self.entries[n].part):
-            run = list(numbers)
-            found.setdefault(part, range(run[0], run[-1] + 1))
-        return found
-
-    def is_free(self, n: int) -> bool:
-        return 0 <= n < len(self.pair) and self.pair[n] is None
-
-    def free(self) -> list[int]:
-        return [n for n, pair in enumerate(self.pair) if pair is None]
-
-    def runs(self) -> Iterator[range]:
-        for is_free, numbers in groupby(range(len(self.pair)), self.is_free):
-            if is_free:
-                run = list(numbers)
-                yield range(run[0], run[-1] + 1)
-
-    def is_sentence(self, numbers: range) -> bool:
-        """Whether these are the lines or clauses of one sentence, and no heading before it."""
-        ends = [self.sentences[n][-1] in ".!?。" for n in numbers]
-        opens = (self.sentences[n][0][0].isupper() for n in numbers[1:2])
-        return ends[-1:] == [True] and not any(ends[:-1]) and not any(opens)
-
-    def tokens(self, numbers: range) -> Tokens:
-        return tuple(chain.from_iterable(self.sentences[numbers.start : numbers.stop]))
-
-
 def align(before: Sequence[Entry], after: Sequence[Entry]) -> Alignment:
     """No sentence may be empty."""
-    old, new = _Side(before), _Side(after)
+    old, new = Side(before), Side(after)
     _match_parts(old, new)
     _match(old, new)
     same: list[Pair] = []
@@ -97,47 +48,37 @@ def align(before: Sequence[Entry], after: Sequence[Entry]) -> Alignment:
     for pair in dict.fromkeys(filter(None, old.pair)):
         (same if old.tokens(pair[0]) == new.tokens(pair[1]) else changed).append(pair)
     for run in old.runs():
-        at = _expected(old, run.start)
+        at = resumption(old, run.start)
         changed.append((run, range(at, at)))
     changed += [(range(0), run) for run in new.runs()]
     return Alignment(same, sorted(changed, key=lambda pair: (pair[1].start, len(pair[1]))))
 
 
-def _match_parts(old: _Side, new: _Side) -> None:
+def _match_parts(old: Side, new: Side) -> None:
     parts = new.parts()
     for part, was in old.parts().items():
         if part and (now := parts.get(part)):
-            own = _Side(old.entries[was.start : was.stop])
-            _match(own, _Side(new.entries[now.start : now.stop]))
+            own = Side(old.entries[was.start : was.stop])
+            _match(own, Side(new.entries[now.start : now.stop]))
             for left, right in dict.fromkeys(filter(None, own.pair)):
-                _join(old, new, (was[left.start : left.stop], now[right.start : right.stop]))
+                join(old, new, (was[left.start : left.stop], now[right.start : right.stop]))
 
 
-def _match(old: _Side, new: _Side) -> None:
+def _match(old: Side, new: Side) -> None:
     settled = set(filter(None, old.pair))
+    repeated = repeats.wordings(old, new)
     _match_in_order(old, new)
     _match_anywhere(old, new)
+    _match_renumbered(old, new, repeated)
+    repeats.reseat(old, new, repeated, settled)
     _match_answers(old, new)
-    _match_alike(old, new)
+    _match_alike(old, new, repeated)
+    repeats.reseat(old, new, repeated, settled)
+    repeats.match_moved(old, new, repeated)
     _match_exchanged(old, new, settled)
 
 
-def _join(old: _Side, new: _Side, pair: Pair) -> None:
-    for side, numbers in zip((old, new), pair, strict=True):
-        side.pair[numbers.start : numbers.stop] = [pair] * len(numbers)
-
-
-def _one(n: int) -> range:
-    return range(n, n + 1)
-
-
-def _expected(old: _Side, n: int) -> int:
-    """Where the new version goes on after the old sentence before `n`, which must be paired."""
-    previous = old.pair[n - 1] if n else None
-    return previous[1].stop if previous else 0
-
-
-def _match_in_order(old: _Side, new: _Side) -> None:
+def _match_in_order(old: Side, new: Side) -> None:
     ids: dict[Tokens, int] = {}
     was, now = old.free(), new.free()
     left, right = (
@@ -155,10 +96,10 @@ def _match_in_order(old: _Side, new: _Side) -> None:
             is_own = run.size > 1 and any(unique)
             for n, m in ((was[run.a + step], now[run.b + step]) for step in range(run.size)):
                 if is_own or old.sentences[n] == new.sentences[m]:
-                    _join(old, new, (_one(n), _one(m)))
+                    join(old, new, (only(n), only(m)))
 
 
-def _match_anywhere(old: _Side, new: _Side) -> None:
+def _match_anywhere(old: Side, new: Side) -> None:
     """Pair groups of sentences that have the same tokens, however they are divided."""
     whole: defaultdict[Tokens, list[int]] = defaultdict(list)
     opening: defaultdict[Tokens, list[int]] = defaultdict(list)
@@ -174,7 +115,7 @@ def _match_anywhere(old: _Side, new: _Side) -> None:
             near = {m for found in lists if found for m in _nearest(found, expected, new)}
             ranked = sorted(near, key=lambda m, at=expected: (abs(m - at), m))
             if pair := next(filter(None, (_walk(old, n, new, m) for m in ranked)), None):
-                _join(old, new, pair)
+                join(old, new, pair)
         if pair := old.pair[n]:
             expected = pair[1].stop
         else:
@@ -185,7 +126,7 @@ def _prefixes(tokens: Tokens) -> list[Tokens]:
     return [tokens[:size] for size in range(1, min(len(tokens), _TELLING) + 1)]
 
 
-def _nearest(numbers: list[int], expected: int, side: _Side) -> list[int]:
+def _nearest(numbers: list[int], expected: int, side: Side) -> list[int]:
     """The free numbers around `expected`. Taken ones leave the list, so none is met twice."""
     while True:
         at = bisect_left(numbers, expected)
@@ -196,7 +137,7 @@ def _nearest(numbers: list[int], expected: int, side: _Side) -> list[int]:
         numbers[window] = free
 
 
-def _walk(old: _Side, n: int, new: _Side, m: int) -> Pair | None:
+def _walk(old: Side, n: int, new: Side, m: int) -> Pair | None:
     """Read on from both sentences while the tokens agree, until both sides end one together."""
     left, right, old_end, new_end = old.sentences[n], new.sentences[m], n + 1, m + 1
     while True:
@@ -214,36 +155,47 @@ def _walk(old: _Side, n: int, new: _Side, m: int) -> Pair | None:
             return None
 
 
-def _match_answers(old: _Side, new: _Side) -> None:
+def _match_renumbered(old: Side, new: Side, repeated: set[Tokens]) -> None:
+    """A long sentence that has no twin, even with other figures, is the same under any number."""
+    counts = Counter(_words(side.entries[n].wording) for side in (old, new) for n in side.free())
+    places = {new.entries[m].wording: m for m in new.free()}
+    for n in old.free():
+        wording = old.entries[n].wording
+        is_own = len(wording) >= _TELLING and counts[_words(wording)] == 2
+        if is_own and wording in places and wording not in repeated:
+            join(old, new, (only(n), only(places[wording])))
+
+
+def _match_answers(old: Side, new: Side) -> None:
     """Where "1. Yes, 2. No" became "1. No, 2. Yes", the numbers name the questions."""
-    for run, other in list(_facing_runs(old, new)):
+    for run, other in list(facing_runs(old, new)):
         was, now = ([side.entries[n] for n in own] for side, own in ((old, run), (new, other)))
-        are_values = all(0 < len(one.wording) <= _VALUE for one in (*was, *now))
+        are_values = len(run) > 1 and all(0 < len(one.wording) <= VALUE for one in (*was, *now))
         numbers = [[one.tokens[: -len(one.wording)] for one in own] for own in (was, now)]
         if are_values and numbers[0] == numbers[1] and all(numbers[0]) and new.is_free(other.start):
             for n, m in zip(run, other, strict=True):
-                _join(old, new, (_one(n), _one(m)))
+                join(old, new, (only(n), only(m)))
 
 
-def _match_alike(old: _Side, new: _Side) -> None:
-    for run, other in list(_facing_runs(old, new)):
+def _match_alike(old: Side, new: Side, repeated: set[Tokens]) -> None:
+    for run, other in list(facing_runs(old, new)):
         rewrapped = len(run) != len(other) and old.is_sentence(run) and new.is_sentence(other)
         if rewrapped and new.is_free(other.start) and _replaces(old, new, (run, other), 0.9):
-            _join(old, new, (run, other))
+            join(old, new, (run, other))
     pairs: list[Pair] = []
-    for _, _, n, m in sorted(_likenesses(old, new)):
+    for _, _, n, m in sorted(_likenesses(old, new, repeated)):
         if old.is_free(n) and new.is_free(m):
-            pairs.append((_one(n), _one(m)))
-            _join(old, new, pairs[-1])
+            pairs.append((only(n), only(m)))
+            join(old, new, pairs[-1])
     for pair in pairs:
         _grow(old, new, pair)
-    for run, other in list(_facing_runs(old, new)):
+    for run, other in list(facing_runs(old, new)):
         if other and new.is_free(other.start) and _replaces(old, new, (run, other), 0.6):
-            _join(old, new, (run, other))
+            join(old, new, (run, other))
     _merge_shifted(old, new)
 
 
-def _match_exchanged(old: _Side, new: _Side, settled: set[Pair]) -> None:
+def _match_exchanged(old: Side, new: Side, settled: set[Pair]) -> None:
     """When "The cap is 100" and "The cap is 200" trade clauses, both clauses changed."""
     places = {pair: n for n, pair in enumerate(dict.fromkeys(filter(None, new.pair)))}
     # Pairs that follow each other in both versions, in the old order, between two empty ends.
@@ -266,7 +218,7 @@ def _match_exchanged(old: _Side, new: _Side, settled: set[Pair]) -> None:
         sides = [(old.tokens(was), new.tokens(now)) for was, now in crossed(n, m)]
         if all(_are_other_rows(*pair) for pair in sides):
             return False
-        values = len(sides) == 1 and max(map(len, sides[0])) <= _VALUE
+        values = len(sides) == 1 and max(map(len, sides[0])) <= VALUE
         return values or all(_likeness(*pair) >= _ALIKE_EXCHANGED for pair in sides)
 
     successors = {
@@ -278,7 +230,7 @@ def _match_exchanged(old: _Side, new: _Side, settled: set[Pair]) -> None:
             ring.append(successors.pop(ring[-1]))
         for n, m in pairwise(ring) if ring[0] == ring[-1] else ():
             for pair in crossed(n, m):
-                _join(old, new, pair)
+                join(old, new, pair)
 
 
 def _are_other_rows(one: Tokens, other: Tokens) -> bool:
@@ -287,7 +239,7 @@ def _are_other_rows(one: Tokens, other: Tokens) -> bool:
     return len(labels) == 2
 
 
-def _replaces(old: _Side, new: _Side, pair: Pair, likeness: float) -> bool:
+def _replaces(old: Side, new: Side, pair: Pair, likeness: float) -> bool:
     """One sentence in the very place of another does, however unlike: "Yes" for "No"."""
     if len(pair[0]) == len(pair[1]) == 1:
         return True
@@ -295,7 +247,7 @@ def _replaces(old: _Side, new: _Side, pair: Pair, likeness: float) -> bool:
     return len(left) + len(right) < _LARGEST and _likeness(left, right) >= likeness
 
 
-def _merge_shifted(old: _Side, new: _Side) -> None:
+def _merge_shifted(old: Side, new: Side) -> None:
     """An edit moves the cuts in a long sentence. Words that only crossed a cut did not change."""
     last = None
     for pair in dict.fromkeys(filter(None, old.pair)):
@@ -304,38 +256,33 @@ def _merge_shifted(old: _Side, new: _Side) -> None:
             both = range(last[0].start, pair[0].stop), range(last[1].start, pair[1].stop)
             small = all(apart) and len(old.tokens(both[0])) < _LARGEST
             if small and _distance(old, new, both) < sum(apart):
-                _join(old, new, pair := both)
+                join(old, new, pair := both)
         last = pair
 
 
-def _distance(old: _Side, new: _Side, pair: Pair) -> int:
+def _distance(old: Side, new: Side, pair: Pair) -> int:
     left, right = old.tokens(pair[0]), new.tokens(pair[1])
     return 0 if left == right else Indel.distance(left, right)
 
 
-def _facing_runs(old: _Side, new: _Side) -> Iterator[Pair]:
-    """Each run of free old sentences, with the new run that has the same neighbour."""
-    runs = list(new.runs())
-    starting, ending = {run.start: run for run in runs}, {run.stop: run for run in runs}
-    for run in old.runs():
-        following = old.pair[run.stop] if run.stop < len(old.pair) else None
-        end = following[1].start if following else len(new.pair)
-        yield run, starting.get(_expected(old, run.start)) or ending.get(end) or range(0)
-
-
-def _likenesses(old: _Side, new: _Side) -> Iterator[tuple[float, int, int, int]]:
+def _likenesses(
+    old: Side, new: Side, repeated: set[Tokens]
+) -> Iterator[tuple[float, int, int, int]]:
     """Plausible edits as (unlikeness, distance, old, new), from places and from rare words."""
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for m in new.free():
         for token in set(new.sentences[m]):
             holders[token].append(m)
-    for run, other in _facing_runs(old, new):
+    for run, other in facing_runs(old, new):
         for step, n in enumerate(run):
             tokens = old.sentences[n]
             at = step * len(other) // len(run)
             rare = sorted((holders[t] for t in set(tokens) if t in holders), key=_rarity)[:3]
             elsewhere = chain.from_iterable(found for found in rare if len(found) <= 2 * _REACH)
             for m in {*other[max(0, at - _REACH) : at + _REACH + 1], *elsewhere}:
+                wordings = old.entries[n].wording, new.entries[m].wording
+                if m not in other and not repeated.isdisjoint(wordings):
+                    continue
                 likeness = _likeness(tokens, new.sentences[m])
                 if likeness >= (_ALIKE_HERE if m in other else _ALIKE_ELSEWHERE):
                     yield -likeness, abs(m - other.start - at), n, m
@@ -355,10 +302,10 @@ def _likeness(one: Tokens, other: Tokens) -> float:
     return (4 * Indel.normalized_similarity(*words) + Indel.normalized_similarity(one, other)) / 5
 
 
-def _grow(old: _Side, new: _Side, pair: Pair) -> None:
+def _grow(old: Side, new: Side, pair: Pair) -> None:
     """Take in neighbours while that helps: the rest of a sentence that was split or wrapped."""
 
-    def wider(side: _Side, numbers: range) -> Iterator[range]:
+    def wider(side: Side, numbers: range) -> Iterator[range]:
         if side.is_free(numbers.start - 1):
             yield range(numbers.start - 1, numbers.stop)
         if side.is_free(numbers.stop):
@@ -372,4 +319,4 @@ def _grow(old: _Side, new: _Side, pair: Pair) -> None:
         best = min(options, key=distance)
         if distance(best) >= distance(pair):
             return
-        _join(old, new, pair := best)
+        join(old, new, pair := best)

@@ -18,10 +18,11 @@ from ..extractive.excerpts import FURNITURE, Excerpt, excerpts, joined, supporte
 from ..extractive.keypoints import key_points
 from ..sentences import Sentence
 from ..verification.values import unsupported
-from .alignment import Pair, align
+from .alignment import align
 from .grids import in_other_columns, in_other_parts
 from .moves import Move, moves, place
 from .order import Shift, shifts
+from .pairing import Pair
 from .versions import Lens, Unit, margins_of, part_of, rehyphenated, units_of
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")

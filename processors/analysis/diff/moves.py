@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ...structure import Structure
 from ..extractive.excerpts import Excerpt
@@ -53,6 +54,10 @@ class _Versions:
             for own, other in (pair, pair[::-1])
             for sentence in own
         }
+        self._with_text = {excerpt.heading for excerpt in self._excerpts.values()}
+        starts = [place(after[0]) for _, after in pairs]
+        self._in_place = {then for _, then in set(pairwise(starts)) & set(pairwise(sorted(starts)))}
+        """What follows the same text in both versions."""
         documents = (outline[0].pieces[0].document for outline in outlines if outline)
         self._structures = {document.id: Structure(document.blocks) for document in documents}
 
@@ -71,6 +76,9 @@ class _Versions:
             if not (left and entered):
                 return None
             was, now = left[0], entered[0]
+            # A clause that came or went may only look like a higher one, as in capitals.
+            if place(after) in self._in_place and any(map(self._is_lone_clause, (was, now))):
+                return None
         else:
             was, now = _lead_in(old), _lead_in(new)
             if was and now and self._counterparts(was) and not self._are_one(was, now):
@@ -88,6 +96,10 @@ class _Versions:
         for block in reversed(self._structures[source].headings(heading.block)):
             if excerpt := self._excerpts.get((source, block.index, 0)):
                 yield excerpt
+
+    def _is_lone_clause(self, heading: Excerpt) -> bool:
+        """Whether only one version has it, with text of its own."""
+        return heading in self._with_text and not self._counterparts(heading)
 
     def _counterparts(self, excerpt: Excerpt) -> list[Excerpt]:
         facing = (s for piece in excerpt.pieces for s in self._facing.get(place(piece), ()))

@@ -12,7 +12,7 @@ from ...language.markers import MARKER, ends_sentence
 from ...language.tokens import MARKS, UNSPACED
 from ..extractive.excerpts import FURNITURE
 from ..sentences import Sentence, sentences
-from .alignment import Entry, Tokens
+from .pairing import Entry, Tokens
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
 _SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")

@@ -4,8 +4,11 @@ import random
 import docx
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from citestream.processors.analysis.diff import order
+from citestream.processors.analysis.diff.changes import compare
 from tests.support import pdfs
 from tests.support.analysis import run
 from tests.support.samples import from_text
@@ -176,6 +179,80 @@ async def test_a_clause_added_or_removed_does_not_move_the_others_boilerplate(at
         clause, numbers = await statements(old, new)
         assert DUTY in clause
         assert numbers == "Clauses were renumbered; their wording is the same."
+
+
+BOILERPLATE = ["This clause survives the end of this agreement.", "No charge applies."]
+LAYOUTS = {
+    "headed": lambda n, title, lines: [f"## {n}. {title}", *lines],
+    "numbered": lambda n, _, lines: [f"{n}.{m} {line}" for m, line in enumerate(lines, 1)],
+    "plain": lambda _n, _title, lines: [" ".join(lines)],
+}
+
+
+def clauses(chance, count):
+    def words(size):
+        made = ("".join(chance.choices("abcdefghiklmnoprstu", k=6)) for _ in range(size))
+        return " ".join(made).capitalize()
+
+    return [
+        (words(2), [f"{words(9)}.", *sorted(chance.sample(BOILERPLATE, chance.randint(1, 2)))])
+        for _ in range(count)
+    ]
+
+
+def changes(layout, *versions):
+    texts = (
+        "\n\n".join(line for n, one in enumerate(own, 1) for line in LAYOUTS[layout](n, *one))
+        for own in versions
+    )
+    found = compare(*(from_text(one, "a.md", id) for one, id in zip(texts, "ab", strict=True)))
+    return [change.statement for change in found.changes if not change.is_gathered]
+
+
+@given(st.integers(), st.sampled_from([*LAYOUTS]), st.integers(0, 7), st.integers(0, 7))
+def test_boilerplate_leaves_with_one_clause_and_comes_with_another(seed, layout, gone, come):
+    added, *old = clauses(random.Random(seed), 9)
+    new = old[:gone] + old[gone + 1 :]
+    new.insert(come, added)
+    found = changes(layout, old, new)
+    assert found and not any("” moved" in one for one in found)
+
+
+@given(st.integers(), st.permutations(range(5)))
+def test_sections_that_end_alike_may_trade_places(seed, places):
+    old = clauses(random.Random(seed), 5)
+    assert not any("” moved" in one for one in changes("headed", old, [old[n] for n in places]))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_boilerplate_that_alone_goes_to_another_clause_has_moved(layout):
+    survives = BOILERPLATE[0]
+
+    def ending(*which):
+        duties = enumerate([*SUPPLIER, *CUSTOMER])
+        return [(duty[:-1], [duty, *[survives] * (n in which)]) for n, duty in duties]
+
+    assert f"{survives}” moved" in changes(layout, ending(0, 3), ending(2, 3))[-1]
+
+
+async def test_a_new_clause_in_capitals_does_not_take_in_the_clauses_after_it():
+    def numbered(titles):
+        parts = (
+            f"{n}. {one}\n\nThis part is about {one.lower()}." for n, one in enumerate(titles, 1)
+        )
+        return text(["SUPPLY AGREEMENT", *parts])
+
+    found = await statements(
+        *map(numbered, (["Fees", "Term", "Law"], ["Fees", "TAX", "Term", "Law"]))
+    )
+    assert len(found) == 2 and "about tax.” was added" in found[0]
+
+
+async def test_a_new_title_over_a_section_moves_it():
+    old = ["# Supplier", "## Fees", SUPPLIER[0], "## Tax", DUTY]
+    new = [*old[:3], "# Customer", *old[3:]]
+    found = await statements(*(("\n\n".join(one), "a.md") for one in (old, new)))
+    assert found[-1] == "“Tax” moved from “Supplier” to “Customer”"
 
 
 @pytest.mark.parametrize(
