@@ -20,7 +20,8 @@ from rapidfuzz.distance import Indel
 from ...schemas.evidence import Block, Document
 from ...schemas.outcome import Report
 from ..analysis.citing import cited_by
-from ..analysis.diff.versions import Lens, part_of
+from ..analysis.diff.parts import part_of
+from ..analysis.diff.versions import Lens
 from ..printing import is_right_to_left
 from ..stored import skim, weight
 from ..structure import Structure

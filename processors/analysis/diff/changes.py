@@ -23,7 +23,8 @@ from .grids import in_other_columns, in_other_parts
 from .moves import Move, moves, place
 from .order import Shift, shifts
 from .pairing import Pair
-from .versions import Lens, Unit, margins_of, part_of, rehyphenated, units_of
+from .parts import name_of, part_of, renamed
+from .versions import Lens, Unit, margins_of, rehyphenated, units_of
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 #: Characters. Longer added or removed text is several changes, each of which a model can be shown.
@@ -66,8 +67,17 @@ def compare(before: Document, after: Document) -> Comparison:
     if lens.formats_differ and any(margins) and not all(margins):
         margins = [{}, {}]
         limitations.append("Only one version has page headers or footers. They were not compared.")
+    if names := renamed(before, after):
+        told = [f"“{name_of(was)}” to “{name_of(now)}”" for now, was in names.items()]
+        limitations.append(
+            f"Sheets or files were renamed, which is not listed: {_first_few(told)}."
+        )
+
+    def part(block: Block) -> str:
+        return names.get(own := part_of(block), own)
+
     (old, old_entries), (new, new_entries) = (
-        units_of(document, margin, lens)
+        units_of(document, margin, lens, part)
         for document, margin in zip((before, after), margins, strict=True)
     )
     alignment = align(old_entries, new_entries)
@@ -85,9 +95,9 @@ def compare(before: Document, after: Document) -> Comparison:
     ]
     relocations = moves(pairs, outlines, lens)
     listed = {sentence for move in relocations for sentence in move.after}
-    transfers = in_other_parts(pairs, listed, before, after)
+    transfers = in_other_parts(pairs, listed, before, after, part)
     listed |= {sentence for _, unit in transfers for sentence in unit}
-    shifted = shifts(pairs, listed, outlines, lens)
+    shifted = shifts(pairs, listed, outlines, lens, part)
     listed |= {sentence for shift in shifted for sentence in shift.after}
     realigned = in_other_columns(same, lens)
     listed |= {unit[0] for _, unit in realigned}

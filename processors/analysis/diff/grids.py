@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ....schemas.evidence import Document
 from ..sentences import Sentence
-from .versions import Lens, Unit, cells_of, part_of
+from .parts import PartOf
+from .versions import Lens, Unit, cells_of
 
 _Pair = tuple[Unit, Unit]
 
@@ -28,7 +29,7 @@ def in_other_columns(same: Sequence[_Pair], lens: Lens) -> list[_Pair]:
 
 
 def in_other_parts(
-    pairs: Sequence[_Pair], told: set[Sentence], before: Document, after: Document
+    pairs: Sequence[_Pair], told: set[Sentence], before: Document, after: Document, part_of: PartOf
 ) -> list[_Pair]:
     """All that went from one sheet or attachment to another. One that is renamed moves nothing."""
     kept = set(map(part_of, before.blocks)) & set(map(part_of, after.blocks))

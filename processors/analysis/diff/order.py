@@ -15,8 +15,9 @@ from ....schemas.evidence import Block
 from ..extractive.excerpts import FURNITURE, Excerpt, joined
 from ..sentences import Sentence
 from .moves import place
+from .parts import PartOf
 from .sorting import is_sorted
-from .versions import Lens, Unit, cells_of, part_of
+from .versions import Lens, Unit, cells_of
 
 _Pair = tuple[Unit, Unit]
 
@@ -39,11 +40,16 @@ class Shift:
 
 
 def shifts(
-    pairs: Sequence[_Pair], told: set[Sentence], outlines: Sequence[Sequence[Excerpt]], lens: Lens
+    pairs: Sequence[_Pair],
+    told: set[Sentence],
+    outlines: Sequence[Sequence[Excerpt]],
+    lens: Lens,
+    part_of: PartOf,
 ) -> list[Shift]:
     """`pairs` are in the old version's order. The moves of the new sentences `told` are known."""
     fixed = [pair for pair in pairs if not _floats(pair, lens)]
-    order = _Order(sorted(fixed, key=_shared_part), told, outlines)
+    fixed.sort(key=lambda pair: _shared_part(pair, part_of))
+    order = _Order(fixed, [_shared_part(pair, part_of) for pair in fixed], told, outlines)
     return [
         shift
         for tangle in order.tangles()
@@ -59,7 +65,7 @@ def _floats(pair: _Pair, lens: Lens) -> bool:
     return kinds.issubset(_FLOATING)
 
 
-def _shared_part(pair: _Pair) -> str:
+def _shared_part(pair: _Pair, part_of: PartOf) -> str:
     """The sheet or attachment that has the text in both versions. Each has an order of its own."""
     was, now = (part_of(unit[0].block) for unit in pair)
     return was if was == now else ""
@@ -68,12 +74,12 @@ def _shared_part(pair: _Pair) -> str:
 class _Version:
     """One side of the pairs."""
 
-    def __init__(self, pairs: Sequence[_Pair], side: int, outline: Sequence[Excerpt]) -> None:
+    def __init__(
+        self, pairs: Sequence[_Pair], parts: Sequence[str], side: int, outline: Sequence[Excerpt]
+    ) -> None:
         self.units = [pair[side] for pair in pairs]
         self._outline = [e for e in outline if e.block.kind not in _FLOATING]
-        self.order = sorted(
-            range(len(pairs)), key=lambda n: (_shared_part(pairs[n]), place(self.units[n][0]))
-        )
+        self.order = sorted(range(len(pairs)), key=lambda n: (parts[n], place(self.units[n][0])))
         self.ranks = {n: rank for rank, n in enumerate(self.order)}
 
     @cached_property
@@ -139,12 +145,16 @@ class _Order:
     """Runs of pairs follow each other in both versions. A tangle is runs that traded places."""
 
     def __init__(
-        self, pairs: Sequence[_Pair], told: set[Sentence], outlines: Sequence[Sequence[Excerpt]]
+        self,
+        pairs: Sequence[_Pair],
+        parts: Sequence[str],
+        told: set[Sentence],
+        outlines: Sequence[Sequence[Excerpt]],
     ) -> None:
         self._told = told
         self._sorted: dict[tuple[int | None, frozenset[int]], bool] = {}
         self._old, self._new = self._versions = [
-            _Version(pairs, side, outline) for side, outline in enumerate(outlines)
+            _Version(pairs, parts, side, outline) for side, outline in enumerate(outlines)
         ]
 
     def tangles(self) -> Iterator[list[range]]:

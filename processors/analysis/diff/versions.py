@@ -13,6 +13,7 @@ from ...language.tokens import MARKS, UNSPACED
 from ..extractive.excerpts import FURNITURE
 from ..sentences import Sentence, sentences
 from .pairing import Entry, Tokens
+from .parts import PartOf
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:(?![{UNSPACED}])[\w{MARKS}])+|\S")
 _SPACED_TOKEN = re.compile(rf"[\w{MARKS}]+|\S")
@@ -27,7 +28,6 @@ _PAGE_NUMBER = re.compile(
     r"(?:\s*(?:of|/|von|de|sur)\s*\d*)?\b|^\W*(?:\d{1,4}|[ivx]{1,6})\W*$",
     re.IGNORECASE,
 )
-_PART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
 _OUTER_NUMBER = re.compile(r"^\d{1,4}\b|\b\d{1,4}$")
 
 #: A sentence, or a label with the short value under it: "Buyer:", "Ann Lee".
@@ -63,11 +63,6 @@ class Lens:
         return tuple((_TOKEN if _IS_UNSPACED.search(text) else _SPACED_TOKEN).findall(text))
 
 
-def part_of(block: Block) -> str:
-    """The start of its location, which names its attachment and sheet. The body has none."""
-    return _PART.findall(block.location)[0]
-
-
 def cells_of(row: Block) -> dict[int, str]:
     """The text of each column that has any."""
     return {c.column: row.text[c.start : c.end] for c in row.cells or () if c.start < c.end}
@@ -84,7 +79,7 @@ def rehyphenated(pairs: Sequence[tuple[Unit, Unit]], lens: Lens) -> Iterator[str
 
 
 def units_of(
-    document: Document, margins: dict[Tokens, Unit], lens: Lens
+    document: Document, margins: dict[Tokens, Unit], lens: Lens, part: PartOf
 ) -> tuple[list[Unit], list[Entry]]:
     """The body's units, then the margins', and what is compared of each."""
     units: list[Unit] = []
@@ -106,14 +101,16 @@ def units_of(
         label = text[-1] in ":?：？"
     units += margins.values()
     tokens += margins
-    return units, [_entry(unit[0], own, lens) for unit, own in zip(units, tokens, strict=True)]
+    return units, [
+        _entry(unit[0], own, lens, part) for unit, own in zip(units, tokens, strict=True)
+    ]
 
 
-def _entry(first: Sentence, tokens: Tokens, lens: Lens) -> Entry:
+def _entry(first: Sentence, tokens: Tokens, lens: Lens, part: PartOf) -> Entry:
     marker = None if first.start else MARKER.match(first.text)
     number = lens.tokens(marker[0]) if marker else ()
     wording = tokens[len(number) :] if tokens[: len(number)] == number else tokens
-    return Entry(tokens, wording or tokens, part_of(first.block))
+    return Entry(tokens, wording or tokens, part(first.block))
 
 
 def _is_value(text: str) -> bool:

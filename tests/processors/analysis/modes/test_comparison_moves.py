@@ -147,6 +147,15 @@ async def test_a_row_in_another_sheet_is_a_difference_but_a_moved_or_renamed_she
     assert await statements(old, book(Vendor=[pack, tax], Customer=[pay])) == []
 
 
+def test_sheets_that_are_renamed_and_reordered_are_known_by_their_rows():
+    jan, feb = ([("Item", "Cost"), ("Rent", 1200), ("Power", n), ("Fuel", 9)] for n in (75, 91))
+    old = book(Jan=[*jan, ("Tax", 1)], Feb=feb)
+    new = book(February=feb, January=[*jan, ("Tax", 2)])
+    found = compare(from_text(*old, "a"), from_text(*new, "b"))
+    assert [one.statement for one in found.changes] == ["“Tax | 1” became “Tax | 2”."]
+    assert any("“Feb” to “February”, “Jan” to “January”" in one for one in found.limitations)
+
+
 @pytest.mark.parametrize(("row", "count"), [("Tax,x,", 0), ("Tax,,x", 1)])
 async def test_a_value_in_another_column_is_a_difference_between_formats(row, count):
     old = book(A=[("Duty", "Supplier", "Customer"), ("Tax", "x")])
