@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, product, starmap
+from itertools import chain, combinations, product, starmap
 from math import inf
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ..common.colours import ANY, any_of, concealment, in_places
 from ..common.items import DOUBTFUL_TEXT, HIDDEN_TEXT, Item
 from ..common.sheets import Area
 from .cell_formats import hides_text, shown
-from .conditions import SOME_NUMBERS, Error, Value, condition, for_first_row
+from .conditions import SOME_NUMBERS, Error, Value, condition, exclude_each_other, for_first_row
 
 #: The number format that shows nothing.
 BLANK = ";;;"
@@ -107,7 +107,7 @@ def _once(placed: Iterable[tuple[Area, Rule]]) -> Iterator[tuple[Area, Rule]]:
 class _Effect(NamedTuple):
     """Of a rule that holds of a cell, or may."""
 
-    doubt: tuple[str | int, tuple[int, int]] | None
+    doubt: tuple[str, tuple[int, int]] | None
     """The same for rules that hold together. None if it surely holds."""
     ink: str | None
     paper: str | None
@@ -134,7 +134,7 @@ def ruled_out(rules: tuple[Rule, ...], row: int, cell: Shown) -> Item | None:
 
     effects = tuple(
         _Effect(
-            None if is_sure else (rule.formula or number, rule.origin),
+            None if is_sure else (rule.formula or f"rule({number})", rule.origin),
             rule.ink,
             paper(rule),
             None if rule.code is None else _shows_nothing(cell.value, rule.code),
@@ -156,15 +156,14 @@ def _shows_nothing(value: Value, code: str) -> bool:
 def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str) -> Item | None:
     """The first rule that holds and sets a property decides it.
 
-    Conditions in doubt are tried one at a time: those of one cell mostly exclude each other.
+    Conditions in doubt are tried alone and in pairs, since one may set the ink and one the paper.
     """
-    together = defaultdict[object, list[int]](list)
-    for number, effect in enumerate(effects):
-        together[effect.doubt].append(number)
-    sure, outcomes = together.pop(None, []), set[Item | None]()
-    for supposed in ([], *together.values()):
+    doubts = [*dict.fromkeys(effect.doubt for effect in effects if effect.doubt)]
+    pairs = (pair for pair in combinations(doubts, 2) if not exclude_each_other(*pair))
+    outcomes = set[Item | None]()
+    for supposed in ((), *zip(doubts), *pairs):
         ink = paper = is_blank = None
-        for effect in (effects[number] for number in sorted(sure + supposed)):
+        for effect in (one for one in effects if one.doubt in (None, *supposed)):
             ink = effect.ink if ink is None else ink
             paper = effect.paper if paper is None else paper
             is_blank = effect.is_blank if is_blank is None else is_blank

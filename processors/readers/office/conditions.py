@@ -6,7 +6,7 @@ whole, never calculated.
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import lru_cache
 
 from openpyxl.utils import get_column_letter
@@ -86,11 +86,37 @@ def condition(formula: str, origin: tuple[int, int], column: int) -> Test:
     """For the cells of one column. The formula is written for the row and column of `origin`."""
     row, first = origin
     own = f"{get_column_letter(first)}{row}", f"${get_column_letter(column)}{row}"
+    return _test(_plain(formula, own))
+
+
+@lru_cache(maxsize=2**12)
+def exclude_each_other(*formulas: tuple[str, tuple[int, int]]) -> bool:
+    """Whether these, each with its origin, compare one cell with constants and cannot all hold."""
+    cells: set[tuple[str, int]] = set()
+    plain: list[str] = []
+    for formula, (_, column) in formulas:
+        names = {one[0].upper() for one in _REFERENCE.finditer(formula) if one[1]}
+        cells |= {(name, 0 if name[0] == "$" else column) for name in names}
+        plain.append(_plain(formula, names))
+    simple = rf"{_COMPARED}|(?:and|or)\({_COMPARED},{_COMPARED}\)"
+    if len(cells) != 1 or not all(re.fullmatch(simple, one) for one in plain):
+        return False
+    # Between two constants, every value fares alike.
+    samples: list[Value] = ["\0", 0.0, True, False]
+    for _, constant in re.findall(_COMPARED, " ".join(plain)):
+        samples.append(value := _value(constant))
+        if isinstance(value, float):
+            samples += (value + step * max(abs(value), 1) for step in (-1e-12, 1e-12))
+    return all(any(_test(one)(value, 1) is False for one in plain) for value in samples)
+
+
+def _plain(formula: str, own: Container[str]) -> str:
+    """In lower case and without spaces, with `CELL` for these references."""
 
     def plain(token: re.Match[str]) -> str:
         return CELL if token[0].upper() in own else token[0].strip().lower()
 
-    return _test(_TOKEN.sub(plain, formula).removeprefix("=") if len(formula) < _LONGEST else "")
+    return _TOKEN.sub(plain, formula).removeprefix("=") if len(formula) < _LONGEST else ""
 
 
 def _test(formula: str) -> Test:
@@ -116,12 +142,14 @@ def _test(formula: str) -> Test:
     return lambda _value, _row: None
 
 
-def _compared(sign: str, constant: str) -> Test:
-    compare = _SIGNS[sign]
+def _value(constant: str) -> Value:
     if constant.startswith('"'):
-        other = _ranked(constant[1:-1].replace('""', '"'))
-    else:
-        other = _ranked(constant == "true" if constant.isalpha() else float(constant))
+        return constant[1:-1].replace('""', '"')
+    return constant == "true" if constant.isalpha() else float(constant)
+
+
+def _compared(sign: str, constant: str) -> Test:
+    compare, other = _SIGNS[sign], _ranked(_value(constant))
 
     def test(value: Value, _: int) -> bool | None:
         if type(value) is str and constant.startswith('"') and sign not in ("=", "<>"):

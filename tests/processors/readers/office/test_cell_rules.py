@@ -114,6 +114,10 @@ def heat(low, high):
     return {"type": "2_color_scale", "min_color": low, "max_color": high}, {}
 
 
+def red_on_red(ink, paper):
+    return [(formula(ink), {"font_color": "red"}), (formula(paper), {"bg_color": "red"})]
+
+
 LATE, LOST = formula('$A2="late"'), formula('$A2="lost"')
 
 
@@ -123,6 +127,11 @@ LATE, LOST = formula('$A2="late"'), formula('$A2="lost"')
         ([(LATE, {"font_color": "red"}), (LOST, {"bg_color": "red"})], ("", "")),
         ([(LATE, {"bg_color": "white"}), (LOST, WHITE | BLACK)], ("", "")),
         ([(LATE, WHITE), (LATE, BLACK)], ("", "")),
+        (red_on_red('$A2="late"', '$D$1="client"'), (ALL, ALL)),
+        (red_on_red("$A2>10", "$A2>20"), (ALL, ALL)),
+        (red_on_red("$A2<11", "$A2>10"), (ALL, ALL)),
+        (red_on_red("$A2<=10", "AND($A2>10, $A2<20)"), ("", "")),
+        (red_on_red('$A2="late"', '$A2<>"LATE"'), ("", "")),
         ([(LATE, {"font_color": "red"}), (LATE, {"bg_color": "red"})], (ALL, ALL)),
         ([(cell("==", 5), WHITE), heat("#ddebf7", "navy")], ("", "")),
         ([(cell(">", 1), WHITE), heat("white", "navy")], ("5", "")),  # A scale leaves text alone.
