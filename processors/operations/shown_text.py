@@ -8,7 +8,8 @@ from ...schemas.errors import CitestreamError
 from .. import readers
 from ..readers.contract import Job, Piece
 from ..readers.enclosures import scratch
-from ..readers.formats import IMAGE, PDF
+from ..readers.formats import PDF
+from ..readers.image.engines import SPELLING
 
 _SHOWS_NOTHING = {
     *("corrupt_source", "empty_source", "unsupported_type"),
@@ -34,24 +35,24 @@ def shown_text(settings: Job, content: bytes) -> Shown:
             if error.code not in _SHOWS_NOTHING:
                 raise
             return Shown()
-    guessed = (text for text, confidence in texts if confidence < 1)
+    guessed = (text for text, is_guessed in texts if is_guessed)
     return Shown("\n".join(text for text, _ in texts), "\n".join(guessed))
 
 
-def _texts(job: Job, piece: Piece | None = None) -> Iterator[tuple[str, float]]:
+def _texts(job: Job, piece: Piece | None = None) -> Iterator[tuple[str, bool]]:
+    """Each with whether OCR may have read it. Its confidence cannot tell: it may round to 1."""
     reading = readers.read(job, piece)
     if readers.reader_of(reading.media_type or job.media_type).is_recording:
         return
-    yield from ((block.text, block.confidence) for block in reading.blocks)
+    yield from ((block.text, bool(piece and piece.slow)) for block in reading.blocks)
     for further in reading.more:
         yield from _texts(job, further)
-    if reading.gaps and piece and readers.reader_of(job.media_type) is IMAGE:
-        from ..readers.image import rapid, reader
-
-        yield from ((line, 0) for line in rapid.spell(reader.page_of(job.path, piece.start)))
+    if piece and any(gap.code == "text_illegible" for gap in reading.gaps):
+        spelt = readers.read(replace(job, ocr_engine=SPELLING), piece)
+        yield from ((block.text, True) for block in spelt.blocks)
     if piece is None and readers.reader_of(job.media_type) is PDF:
         from ..readers.pdf.document import opened
 
         # The reader leaves out what lies under a bar, though it can still be copied.
         with opened(job.path) as document:
-            yield from ((str(page.get_text()), 1) for page in document.pages())
+            yield from ((str(page.get_text()), False) for page in document.pages())

@@ -28,9 +28,13 @@ class OcrEngine:
 
 
 _ENGINES = Registry("ocr", OcrEngine)
+#: Ours without its doubts, for seeking a known string. Its text is no evidence.
+SPELLING = "rapidocr:spelling"
 
 
 def ocr_engine(name: str) -> OcrEngine:
+    if name == SPELLING:
+        return OcrEngine(_identity, _spell)
     return _ENGINES.chosen(name, "CITESTREAM_OCR_ENGINE")
 
 
@@ -44,6 +48,12 @@ def _read(image: "Image") -> list[TextLine]:
     from .rapid import read
 
     return read(image)
+
+
+def _spell(image: "Image") -> list[TextLine]:
+    from .rapid import spell
+
+    return spell(image)
 
 
 def _sees_text(image: "Image") -> bool:

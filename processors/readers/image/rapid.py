@@ -95,10 +95,11 @@ def read(image: Image.Image) -> list[TextLine]:
     return found
 
 
-def spell(image: Image.Image) -> list[str]:
+def spell(image: Image.Image) -> list[TextLine]:
     """Every line as the network spells it. `read` may take a random key for a foreign word."""
     pixels = np.asarray(image)
-    return [read_line(cut_out(pixels, quad)).text for quad in _stand_up(pixels, _find(pixels))]
+    quads = _stand_up(pixels, _find(pixels))
+    return [TextLine(quad.tolist(), read_line(cut_out(pixels, quad)).text, 0.5) for quad in quads]
 
 
 def _is_crowded(line: _Line, lines: list[_Line]) -> bool:

@@ -81,10 +81,31 @@ async def test_a_file_that_shows_a_secret_is_withheld_though_its_bytes_do_not(dr
     assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
 
 
-async def test_a_pictured_key_that_ocr_takes_for_a_foreign_word_is_found():
+def scanned(picture):
+    page = (pdf := pymupdf.open()).new_page(width=144, height=21.6)
+    page.insert_image(page.rect, stream=picture)
+    return pdf.tobytes()
+
+
+def pasted(picture):
+    (document := docx.Document()).add_picture(io.BytesIO(picture))
+    document.save(out := io.BytesIO())
+    return out.getvalue()
+
+
+@pytest.mark.parametrize("held", [bytes, scanned, pasted, lambda one: zipped(one, "key.png")])
+async def test_a_pictured_key_that_ocr_takes_for_a_foreign_word_is_found(held):
     key, page = "t03suHJKpbpeIeeNsXE1jFXe", pymupdf.open().new_page(width=400, height=60)
     page.insert_text((20, 35), key, fontname="tibi", fontsize=12)
-    done = Done({}, {"a": page.get_pixmap().tobytes()})
+    done = Done({}, {"a": held(page.get_pixmap().tobytes())})
+    shop = tool("http", origin=ORIGIN, secrets={"token": key})
+    assert await cleared(shop, done, read_shown) == Done({"withheld": ["a"]})
+
+
+async def test_a_pictured_key_that_ocr_misreads_with_full_confidence_is_found():
+    key, page = "hiKhqmd7u7Sn5a8cpIaVfYcG", pymupdf.open().new_page(width=400, height=60)
+    page.insert_text((20, 35), key, fontsize=14)
+    done = Done({}, {"a": pasted(page.get_pixmap(dpi=150).tobytes())})
     shop = tool("http", origin=ORIGIN, secrets={"token": key})
     assert await cleared(shop, done, read_shown) == Done({"withheld": ["a"]})
 
