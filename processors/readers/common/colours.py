@@ -70,6 +70,22 @@ def concealment(ink: str, paper: str) -> Item | None:
     return DOUBTFUL_TEXT if any(one.startswith(_PERHAPS) for one in hiding) else _KEPT_IN_DOUBT
 
 
+def faded(ink: str, paper: str, veil: float) -> Item | None:
+    """A doubt, if too little is left of this ink's contrast under a veil of this opacity."""
+    colours = map(_colour, paper.split("|")) if veil else ()
+    doubts = (concealment(_mixed(ink, one, veil), in_places(one)) for one in colours)
+    return next(filter(None, doubts), None)
+
+
+def _mixed(ink: str, paper: str, share: float) -> str:
+    """Empty if either is not known."""
+    try:
+        channels = zip(*(ImageColor.getrgb(one)[:3] for one in (ink, paper)), strict=True)
+    except ValueError:
+        return ""
+    return "#" + "".join(f"{min(round(a + share * (b - a)), 255):02x}" for a, b in channels)
+
+
 def leaves_out(why: Item | None) -> bool:
     return why is not None and why is not _KEPT_IN_DOUBT
 

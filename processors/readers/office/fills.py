@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from math import isclose
 
-from ..common.colours import WHITE, concealment, is_sure, leaves_out, perhaps, plain, tinted
+from ..common.colours import WHITE, concealment, faded, is_sure, leaves_out, perhaps, plain, tinted
 from ..common.items import Item
-from .hiding import COVERED, Hidden, faded
+from .hiding import COVERED, Hidden
 from .lengths import number
 from .ooxml import YES, A, Element, local_name
 

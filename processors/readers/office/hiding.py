@@ -6,18 +6,14 @@ part that it lies on is painted out.
 
 import json
 import math
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from PIL import ImageColor
-
 from ....schemas.evidence import Box
 from ..common.backdrops import WHOLE
-from ..common.colours import ANY, any_of, concealment, in_places, perhaps
-from ..common.items import Item
+from ..common.colours import ANY, any_of, in_places, perhaps
 from . import reach
 from .covers import MURKY, OPAQUE, THINNEST, Cover, area, middle, overlap, share_of
 from .page_parts import Block, Drawn, Page
@@ -58,22 +54,6 @@ class Hidden(NamedTuple):
     def of(written: str | None) -> "Hidden":
         paper, blots, doubts, *rest = json.loads(written or '["", [], []]')
         return Hidden(paper, tuple(map(tuple, blots)), tuple(map(tuple, doubts)), *rest)
-
-
-def faded(ink: str, paper: str, veil: float) -> Item | None:
-    """A doubt, if too little is left of this ink's contrast under a veil of this opacity."""
-    colours = re.findall(r"[#\w(),]+", paper) if veil else ()
-    doubts = (concealment(_mixed(ink, one, veil), in_places(one)) for one in colours)
-    return next(filter(None, doubts), None)
-
-
-def _mixed(ink: str, paper: str, share: float) -> str:
-    """Empty if either is not known."""
-    try:
-        channels = zip(*(ImageColor.getrgb(one)[:3] for one in (ink, paper)), strict=True)
-    except ValueError:
-        return ""
-    return "#" + "".join(f"{min(round(a + share * (b - a)), 255):02x}" for a, b in channels)
 
 
 class _Hit(IntEnum):

@@ -1,10 +1,10 @@
 """The characters of a run of Word text, and whether a reader can see them."""
 
-from ...common.colours import any_of, concealment, perhaps
+from ...common.colours import any_of, concealment, faded, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown
 from ..fields import Fields, drawn_from
-from ..hiding import Hidden, faded
+from ..hiding import Hidden
 from ..ooxml import Element
 from .backdrops import Backdrops
 from .styles import VAL, Properties, W, is_on, properties

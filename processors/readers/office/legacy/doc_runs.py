@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from ...common.colours import any_of, concealment, perhaps
+from ...common.colours import any_of, concealment, faded, perhaps
 from ...common.items import HIDDEN_TEXT, Item, struck, superscript
 from ...common.symbol_fonts import as_shown, with_private_symbols
 from ..fields import Fields
-from ..hiding import Hidden, faded
+from ..hiding import Hidden
 from .doc_properties import (
     COLOURS,
     DELETED,

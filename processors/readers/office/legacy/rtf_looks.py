@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from ...common.colours import concealment
+from ...common.colours import concealment, faded
 from ...common.items import Item
-from ..hiding import Hidden, faded
+from ..hiding import Hidden
 
 _TABLE = re.compile(r"\{\\colortbl([^{}]*)\}")
 _CHANNELS = re.compile(r"\\red(\d+) ?\\green(\d+) ?\\blue(\d+)")

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 from odfdo import Element
 
 from .....schemas.evidence import BlockKind
-from ...common.colours import any_of, concealment, leaves_out, perhaps
+from ...common.colours import any_of, concealment, faded, leaves_out, perhaps
 from ...common.items import (
     EMBEDDED_FILE,
     HIDDEN_TEXT,
@@ -23,7 +23,7 @@ from ...common.symbol_fonts import as_shown
 from ...common.tables import DocumentCell, table
 from ...common.titles import may_be_title
 from ..enclosed import picture_member
-from ..hiding import COVERED, Hidden, faded
+from ..hiding import COVERED, Hidden
 from .styles import Look, Styles, attribute, count
 
 _CHARACTERS = {"text:tab": "\t", "text:line-break": "\n", "text:s": " "}

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from ...common.colours import faded
 from ...common.sheets import Area
 from ..grid import Axis, Entry, entries_drawn
-from ..hiding import DOUBTED, Found, Hidden, among, faded
+from ..hiding import DOUBTED, Found, Hidden, among
 from ..page_parts import Drawn
 from .styles import Look
 
