@@ -15,6 +15,8 @@ _SHOWS_NOTHING = {
     *("corrupt_source", "empty_source", "unsupported_type"),
     *("media_type_mismatch", "password_protected"),
 }
+#: The pieces of a recording that only listen.
+_HEARD = ("plan", "speech")
 
 
 class Shown(NamedTuple):
@@ -42,11 +44,13 @@ def shown_text(settings: Job, content: bytes) -> Shown:
 def _texts(job: Job, piece: Piece | None = None) -> Iterator[tuple[str, bool]]:
     """Each with whether OCR may have read it. Its confidence cannot tell: it may round to 1."""
     reading = readers.read(job, piece)
-    if readers.reader_of(reading.media_type or job.media_type).is_recording:
-        return
+    medium = readers.reader_of(reading.media_type or job.media_type).medium
+    if medium == "video" and any(gap.code == "picture_not_read" for gap in reading.gaps):
+        raise CitestreamError("limit_exceeded", "The video's text changes too fast to search.")
     yield from ((block.text, bool(piece and piece.slow)) for block in reading.blocks)
     for further in reading.more:
-        yield from _texts(job, further)
+        if further.kind not in _HEARD:
+            yield from _texts(job, further)
     if piece and any(gap.code == "text_illegible" for gap in reading.gaps):
         spelt = readers.read(replace(job, ocr_engine=SPELLING), piece)
         yield from ((block.text, True) for block in spelt.blocks)

@@ -10,8 +10,10 @@ import pytest
 from citestream.processors.operations import unpacking
 from citestream.processors.operations.kind import Done
 from citestream.processors.operations.redaction import cleared
+from citestream.processors.readers.video import text as screen_text
 from citestream.schemas.errors import RetryableError
 from tests.support.operations import raises, read_shown, tool
+from tests.support.recordings import held, slide, tone, write_video
 
 ORIGIN = "https://shop.example.com"
 SHOP = tool("http", origin=ORIGIN, secrets={"password": "Tom&Jörg-123"})
@@ -93,11 +95,11 @@ def pasted(picture):
     return out.getvalue()
 
 
-@pytest.mark.parametrize("held", [bytes, scanned, pasted, lambda one: zipped(one, "key.png")])
-async def test_a_pictured_key_that_ocr_takes_for_a_foreign_word_is_found(held):
+@pytest.mark.parametrize("packed", [bytes, scanned, pasted, lambda one: zipped(one, "key.png")])
+async def test_a_pictured_key_that_ocr_takes_for_a_foreign_word_is_found(packed):
     key, page = "t03suHJKpbpeIeeNsXE1jFXe", pymupdf.open().new_page(width=400, height=60)
     page.insert_text((20, 35), key, fontname="tibi", fontsize=12)
-    done = Done({}, {"a": held(page.get_pixmap().tobytes())})
+    done = Done({}, {"a": packed(page.get_pixmap().tobytes())})
     shop = tool("http", origin=ORIGIN, secrets={"token": key})
     assert await cleared(shop, done, read_shown) == Done({"withheld": ["a"]})
 
@@ -108,6 +110,26 @@ async def test_a_pictured_key_that_ocr_misreads_with_full_confidence_is_found():
     done = Done({}, {"a": pasted(page.get_pixmap(dpi=150).tobytes())})
     shop = tool("http", origin=ORIGIN, secrets={"token": key})
     assert await cleared(shop, done, read_shown) == Done({"withheld": ["a"]})
+
+
+def filmed(folder, *lines):
+    frames = held(*((slide(line), 1) for line in lines))
+    return write_video(folder / "clip.mp4", frames, samples=tone(len(lines))).read_bytes()
+
+
+@pytest.mark.parametrize("packed", [bytes, lambda one: zipped(one, "clip.mp4")])
+async def test_a_video_that_shows_a_secret_is_withheld(tmp_path, packed):
+    shop = tool("http", origin=ORIGIN, secrets={"token": "sk_Il10O-vQ7wZr"})
+    texts = {"a": "Your key: sk_Il10O-vQ7wZr", "b": "Your key: sk_...7wZr"}
+    files = {name: packed(filmed(tmp_path, "Sign in", text)) for name, text in texts.items()}
+    assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
+
+
+async def test_a_video_with_too_much_text_to_search_is_withheld(tmp_path, monkeypatch):
+    monkeypatch.setattr(screen_text, "_AT_ONCE", 0)
+    monkeypatch.setattr(screen_text, "_A_SECOND", 1)
+    done = Done({}, {"a": filmed(tmp_path, "Sign in", "Welcome back")})
+    assert await cleared(SHOP, done, read_shown) == Done({"withheld": ["a"]})
 
 
 @pytest.mark.parametrize("drawing", ["glyphs", "pixels"])
