@@ -19,6 +19,8 @@ from datetime import timedelta
 import redis
 
 from benchmarks.stage import deployed, header, pdf, prose, row
+from citestream.schemas import steps
+from citestream.streams.runtime.state.checkpoint_log import Checkpoints, split_key
 from tests.support.pipeline import eventually
 from tests.support.services import KafkaCluster
 
@@ -40,6 +42,8 @@ class Result:
     expired: int
     late: int
     """Runs that came again after their task had expired, and were told so."""
+    overtaken: int
+    """Those that got no other answer. The end that the log records for them is judged instead."""
     calls: int
     repeated: list
     unexplained: list
@@ -76,6 +80,19 @@ def mixed_requests(deployment, count, rng):
 def end_of(outcome):
     code = (outcome.get("error") or {}).get("code")
     return code if (outcome["tenant"], code) == (EXPIRING, "expired") else outcome["status"]
+
+
+def recorded_ends(log):
+    """By task, how it had ended before it expired, if it had."""
+    written, ends = defaultdict(list), {}
+    for record in filter(lambda record: record.value, log):
+        subject, step = split_key(record.key)
+        written[subject.id].append((step, record.value))
+    for name, records in written.items():
+        before = itertools.takewhile(lambda one: not one[0].startswith(steps.FORGOTTEN), records)
+        last = (found := Checkpoints(before)).last_end()
+        ends[name] = "completed" if steps.REPORT in found else last and last[1].status
+    return ends
 
 
 async def run(count, seed, pause=12.0, per_second=15):
@@ -141,12 +158,17 @@ async def run(count, seed, pause=12.0, per_second=15):
             await eventually(settled, 600)
             await eventually(settled, 600)
         seconds, records = time.monotonic() - began, await deployment.records("analyses")
+        recorded = recorded_ends(await deployment.records("memory", f"task/{EXPIRING}/"))
 
-    answers, versions = defaultdict(set), defaultdict(set)
+    answers, versions, tasks = defaultdict(set), defaultdict(set), {}
     for record in filter(lambda record: record.value, records):
-        end = end_of(json.loads(record.value))
-        answers[dict(record.headers)["run"].decode()].add(end)
+        outcome, name = json.loads(record.value), dict(record.headers)["run"].decode()
+        answers[name].add(end := end_of(outcome))
         versions[record.key, end == "expired"].add(record.value)
+        tasks[name] = outcome["taskId"]
+    overtaken = [name for name, ends in answers.items() if ends == {"expired"}]
+    for name in overtaken:
+        answers[name].add(recorded.get(tasks[name]))
     repeated = {name: spans for name, spans in calls.items() if len(spans) > 1}
     return Result(
         requests=count,
@@ -161,6 +183,7 @@ async def run(count, seed, pause=12.0, per_second=15):
         copies=len(records),
         expired=len({record.key for record in records if not record.value}),
         late=sum("expired" in ends for ends in answers.values()),
+        overtaken=len(overtaken),
         calls=sum(map(len, calls.values())),
         repeated=list(repeated),
         # A call is in flight until its answer is in the log, which an outage can hold up.
@@ -184,6 +207,7 @@ if __name__ == "__main__":
     row("Outcomes whose copies differ", f"{len(result.differing)} in {result.copies} records")
     row("Outcomes expired", str(result.expired))
     row("Runs delivered again after that", str(result.late))
+    row("Of those, expired before their first outcome", str(result.overtaken))
     row("Model calls repeated", f"{len(result.repeated)} of {result.calls}")
     row("Of those, not in flight at a kill", str(len(result.unexplained)))
     sys.exit(bool(result.lost or result.wrong or result.differing or result.unexplained))

@@ -160,6 +160,20 @@ async def test_a_run_that_was_queued_when_its_task_expired_is_answered_and_spoil
     assert (await deployment.answer(fresh)).status == "completed"
 
 
+async def test_a_task_that_expires_between_its_end_and_its_outcome_is_answered_as_expired(deploy):
+    deployment = deploy()
+    deployment.worker("restore,parse,save,understand")
+    doomed = deployment.halting_worker("--stages=deliver")
+    run = await deployment.produce(request(id="after.report"))
+    await eventually(lambda: doomed.events("halted"))
+    doomed.kill()
+    async with deployment.client() as client:
+        assert (await client.expire(NOW, tenant="acme")).tasks == 1
+    deployment.worker("deliver")
+    assert (await deployment.answer(run)).error.code == "expired"
+    assert not list((deployment.blobs / "acme" / "tasks").rglob("*.json*"))
+
+
 async def test_a_task_that_is_taken_up_again_is_waiting_and_does_not_expire(deploy):
     deployment, sent = deploy(), request()
     deployment.worker("restore,parse,save,understand")
