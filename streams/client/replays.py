@@ -1,12 +1,12 @@
 """Choosing past tasks from the log, and replaying them."""
 
-import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from ...processors.concurrency import gather_or_cancel
 from ...schemas import steps
 from ...schemas.base import Input
 from ...schemas.commands import Cancel, Replay, Reply
@@ -96,11 +96,9 @@ class Replays(Connection):
         pending = {order.id: task for order, task in zip(orders, tasks, strict=True)}
         async with self._expecting(topics.REPLIES, *pending) as replies:
             for start in range(0, len(orders), 500):
-                await asyncio.gather(
-                    *(
-                        self._kafka.send(topics.REPLAYS, order.id, None, order)
-                        for order in orders[start : start + 500]
-                    )
+                await gather_or_cancel(
+                    self._kafka.send(topics.REPLAYS, order.id, None, order)
+                    for order in orders[start : start + 500]
                 )
             while pending:
                 reply = Reply.model_validate_json((await self._next(replies)).value or b"")

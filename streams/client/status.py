@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 
+from ...processors.concurrency import gather_or_cancel
 from ...schemas.errors import CitestreamError
 from ...schemas.progress import LaneStatus, PipelineStatus
 from .. import topics
@@ -63,7 +64,7 @@ async def _lanes(settings: Settings) -> dict[str, LaneStatus]:
         await cache.run("PING")
         work = [topic for topic in topics.ALL if topic.keeping == "work"]
         async with kafka.admin() as admin:
-            lanes = await asyncio.gather(*(measure(admin, topic) for topic in work))
+            lanes = await gather_or_cancel(measure(admin, topic) for topic in work)
         return {topic.lane: lane for topic, lane in zip(work, lanes, strict=True)}
     finally:
         await asyncio.gather(kafka.close(), cache.close())

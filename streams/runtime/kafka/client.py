@@ -25,7 +25,7 @@ from ..tracing import current_trace
 from .refusals import REFUSALS, check_login, refused
 from .tokens import token_provider
 
-C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer)
+C = TypeVar("C", AIOKafkaConsumer, AIOKafkaProducer, AIOKafkaAdminClient)
 E = TypeVar("E", bound=Model)
 
 Record = ConsumerRecord[bytes, bytes]
@@ -101,12 +101,12 @@ async def started(client: C) -> C:
     return client
 
 
-async def stop(client: AIOKafkaConsumer | AIOKafkaProducer) -> None:
+async def stop(client: AIOKafkaConsumer | AIOKafkaProducer | AIOKafkaAdminClient) -> None:
     """Stop a client without waiting on a broker that has gone."""
 
     async def quietly() -> None:
         with suppress(Exception):
-            await client.stop()
+            await (client.close() if isinstance(client, AIOKafkaAdminClient) else client.stop())
 
     await asyncio.wait([asyncio.create_task(quietly())], timeout=2)
 
@@ -174,8 +174,7 @@ class Kafka:
         admin = AIOKafkaAdminClient(**connection(self._settings))
         try:
             async with self._explained():
-                await admin.start()
-                yield admin
+                yield await started(admin)
         finally:
             await admin.close()
 
