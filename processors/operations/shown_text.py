@@ -17,6 +17,9 @@ _SHOWS_NOTHING = {
 }
 #: The pieces of a recording that only listen.
 _HEARD = ("plan", "speech")
+#: In these, what was passed over is pixels, which a search of the bytes cannot see.
+_PICTURED = ("image", "video")
+_PASSED_OVER = ("picture_not_read", "track_not_read")
 
 
 class Shown(NamedTuple):
@@ -45,8 +48,8 @@ def _texts(job: Job, piece: Piece | None = None) -> Iterator[tuple[str, bool]]:
     """Each with whether OCR may have read it. Its confidence cannot tell: it may round to 1."""
     reading = readers.read(job, piece)
     medium = readers.reader_of(reading.media_type or job.media_type).medium
-    if medium == "video" and any(gap.code == "picture_not_read" for gap in reading.gaps):
-        raise CitestreamError("limit_exceeded", "The video's text changes too fast to search.")
+    if medium in _PICTURED and any(gap.code in _PASSED_OVER for gap in reading.gaps):
+        raise CitestreamError("limit_exceeded", "Not all of the file's pictures can be searched.")
     yield from ((block.text, bool(piece and piece.slow)) for block in reading.blocks)
     for further in reading.more:
         if further.kind not in _HEARD:

@@ -125,6 +125,13 @@ async def test_a_video_that_shows_a_secret_is_withheld(tmp_path, packed):
     assert (await cleared(shop, Done({}, files), read_shown)).result == {"withheld": ["a"]}
 
 
+async def test_an_animation_is_withheld_since_only_its_first_frame_is_read():
+    later = [slide("Your key: Tom&Jörg-123")]
+    slide("Sign in").save(out := io.BytesIO(), "GIF", save_all=True, append_images=later)
+    done = Done({}, {"a": out.getvalue()})
+    assert await cleared(SHOP, done, read_shown) == Done({"withheld": ["a"]})
+
+
 async def test_a_video_with_too_much_text_to_search_is_withheld(tmp_path, monkeypatch):
     monkeypatch.setattr(screen_text, "_AT_ONCE", 0)
     monkeypatch.setattr(screen_text, "_A_SECOND", 1)
