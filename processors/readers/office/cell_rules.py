@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, combinations, product, starmap
+from itertools import chain, product, starmap
 from math import inf
 from typing import NamedTuple
 
@@ -104,10 +104,14 @@ def _once(placed: Iterable[tuple[Area, Rule]]) -> Iterator[tuple[Area, Rule]]:
         yield from ((Area(own, columns), rule) for own in map(range, free[::2], free[1::2]) if own)
 
 
+#: A formula that was not worked out, and its origin.
+_Doubt = tuple[str, tuple[int, int]]
+
+
 class _Effect(NamedTuple):
     """Of a rule that holds of a cell, or may."""
 
-    doubt: tuple[str, tuple[int, int]] | None
+    doubt: _Doubt | None
     """The same for rules that hold together. None if it surely holds."""
     ink: str | None
     paper: str | None
@@ -156,24 +160,43 @@ def _shows_nothing(value: Value, code: str) -> bool:
 def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str) -> Item | None:
     """The first rule that holds and sets a property decides it.
 
-    Conditions in doubt are tried alone and in pairs, since one may set the ink and one the paper.
+    Conditions in doubt are tried one at a time: those of one cell mostly exclude each other.
     """
-    doubts = [*dict.fromkeys(effect.doubt for effect in effects if effect.doubt)]
-    pairs = (pair for pair in combinations(doubts, 2) if not exclude_each_other(*pair))
-    outcomes = set[Item | None]()
-    for supposed in ((), *zip(doubts), *pairs):
+    together, sure = defaultdict[_Doubt, list[int]](list), list[int]()
+    for number, effect in enumerate(effects):
+        (together[effect.doubt] if effect.doubt else sure).append(number)
+
+    def supposing(*doubts: _Doubt) -> set[Item | None]:
         ink = paper = is_blank = None
-        for effect in (one for one in effects if one.doubt in (None, *supposed)):
+        for number in sorted(chain(sure, *(together[doubt] for doubt in doubts))):
+            effect = effects[number]
             ink = effect.ink if ink is None else ink
             paper = effect.paper if paper is None else paper
             is_blank = effect.is_blank if is_blank is None else is_blank
             if effect.stops:
                 break
-        outcomes.update(
+        return {
             HIDDEN_TEXT if is_blank else concealment(one, own_paper if paper is None else paper)
             for one in (inks if ink is None else [ink])
-        )
+        }
+
+    outcomes = supposing().union(*map(supposing, together))
+    if outcomes == {None} and any(any(supposing(*pair)) for pair in _clashes(effects)):
+        return _KEPT_WITH_GAP
     if len(outcomes) == 1:
         return outcomes.pop()
     # Any quote of its row would show the cell, as when a switch hides costs from a client.
     return DOUBTFUL_TEXT if HIDDEN_TEXT in outcomes else _KEPT_WITH_GAP
+
+
+def _clashes(effects: tuple[_Effect, ...]) -> Iterator[tuple[_Doubt, _Doubt]]:
+    """Conditions that may hold together, where one's ink is lost on the other's paper."""
+    inks, papers = defaultdict[str, list[_Doubt]](list), defaultdict[str, list[_Doubt]](list)
+    for doubt, ink, paper, *_ in effects:
+        for colours, colour in ((inks, ink), (papers, paper)):
+            if doubt and colour:
+                colours[colour].append(doubt)
+    for ink, paper in product(inks, papers):
+        if concealment(ink, paper):
+            pairs = product(inks[ink], papers[paper])
+            yield from (pair for pair in pairs if not exclude_each_other(*pair))
