@@ -11,7 +11,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain, pairwise, starmap
 
 from rapidfuzz.distance import Indel, Levenshtein
 
@@ -74,6 +74,7 @@ def _match(old: Side, new: Side) -> None:
     _match_answers(old, new)
     _match_alike(old, new, repeated)
     repeats.reseat(old, new, repeated, settled)
+    _match_replaced(old, new)
     repeats.match_moved(old, new, repeated)
     _match_exchanged(old, new, settled)
 
@@ -189,6 +190,9 @@ def _match_alike(old: Side, new: Side, repeated: set[Tokens]) -> None:
             join(old, new, pairs[-1])
     for pair in pairs:
         _grow(old, new, pair)
+
+
+def _match_replaced(old: Side, new: Side) -> None:
     for run, other in list(facing_runs(old, new)):
         if other and new.is_free(other.start) and _replaces(old, new, (run, other), 0.6):
             join(old, new, (run, other))
@@ -215,9 +219,10 @@ def _match_exchanged(old: Side, new: Side, settled: set[Pair]) -> None:
     def are_alike(n: int, m: int) -> bool:
         if len(stretches[n]) != len(stretches[m]) or not settled.isdisjoint(stretches[n]):
             return False
-        sides = [(old.tokens(was), new.tokens(now)) for was, now in crossed(n, m)]
-        if all(_are_other_rows(*pair) for pair in sides):
+        firsts = ((old.entries[was.start], new.entries[now.start]) for was, now in crossed(n, m))
+        if all(starmap(_are_other_rows, firsts)):
             return False
+        sides = [(old.tokens(was), new.tokens(now)) for was, now in crossed(n, m)]
         values = len(sides) == 1 and max(map(len, sides[0])) <= VALUE
         return values or all(_likeness(*pair) >= _ALIKE_EXCHANGED for pair in sides)
 
@@ -233,10 +238,9 @@ def _match_exchanged(old: Side, new: Side, settled: set[Pair]) -> None:
                 join(old, new, pair)
 
 
-def _are_other_rows(one: Tokens, other: Tokens) -> bool:
+def _are_other_rows(one: Entry, other: Entry) -> bool:
     """Rows with first cells of their own mean the same wherever a sort puts them."""
-    labels = {tokens[: tokens.index("|")] for tokens in (one, other) if "|" in tokens}
-    return len(labels) == 2
+    return bool(one.label and other.label) and one.label != other.label
 
 
 def _replaces(old: Side, new: Side, pair: Pair, likeness: float) -> bool:

@@ -76,16 +76,16 @@ def compare(before: Document, after: Document) -> Comparison:
     def part(block: Block) -> str:
         return names.get(own := part_of(block), own)
 
+    outlines = excerpts(before), excerpts(after)
     (old, old_entries), (new, new_entries) = (
-        units_of(document, margin, lens, part)
-        for document, margin in zip((before, after), margins, strict=True)
+        units_of(*version, lens, part)
+        for version in zip((before, after), outlines, margins, strict=True)
     )
     alignment = align(old_entries, new_entries)
 
     def sides(pair: Pair) -> tuple[Unit, Unit]:
         return [s for n in pair[0] for s in old[n]], [s for n in pair[1] for s in new[n]]
 
-    outlines = excerpts(before), excerpts(after)
     same = [sides(pair) for pair in alignment.same]
     changed = [sides(pair) for pair in alignment.changed]
     pairs = [

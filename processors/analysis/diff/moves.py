@@ -1,8 +1,9 @@
 """Text that now stands under another heading or lead-in, and so may say something else."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from ...structure import Structure
 from ..extractive.excerpts import Excerpt
@@ -10,6 +11,7 @@ from ..sentences import Sentence
 from .versions import Lens, Unit
 
 _Place = tuple[str, int, int]
+_NUMBER = re.compile(r"(\D*(?:\d+\.)*)(\d{1,4})(?=\.?\s)")
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,6 @@ class _Versions:
             for own, other in (pair, pair[::-1])
             for sentence in own
         }
-        self._with_text = {excerpt.heading for excerpt in self._excerpts.values()}
         starts = [place(after[0]) for _, after in pairs]
         self._in_place = {then for _, then in set(pairwise(starts)) & set(pairwise(sorted(starts)))}
         """What follows the same text in both versions."""
@@ -76,8 +77,8 @@ class _Versions:
             if not (left and entered):
                 return None
             was, now = left[0], entered[0]
-            # A clause that came or went may only look like a higher one, as in capitals.
-            if place(after) in self._in_place and any(map(self._is_lone_clause, (was, now))):
+            lone = [(h, own) for h, own in ((was, old), (now, new)) if not self._counterparts(h)]
+            if place(after) in self._in_place and any(starmap(_is_peer, lone)):
                 return None
         else:
             was, now = _lead_in(old), _lead_in(new)
@@ -97,10 +98,6 @@ class _Versions:
             if excerpt := self._excerpts.get((source, block.index, 0)):
                 yield excerpt
 
-    def _is_lone_clause(self, heading: Excerpt) -> bool:
-        """Whether only one version has it, with text of its own."""
-        return heading in self._with_text and not self._counterparts(heading)
-
     def _counterparts(self, excerpt: Excerpt) -> list[Excerpt]:
         facing = (s for piece in excerpt.pieces for s in self._facing.get(place(piece), ()))
         return [self._excerpts[place(s)] for s in facing if place(s) in self._excerpts]
@@ -108,6 +105,12 @@ class _Versions:
     def _are_one(self, old: Excerpt, new: Excerpt) -> bool:
         same_words = self._lens.tokens(old.text) == self._lens.tokens(new.text)
         return same_words or new in self._counterparts(old)
+
+
+def _is_peer(above: Excerpt, heading: Excerpt) -> bool:
+    """A reader may take "2. TAX" to stand over "3. Term", though they are of one series."""
+    first, later = (_NUMBER.match(one.text.casefold()) for one in (above, heading))
+    return bool(first and later and first[1] == later[1] and int(first[2]) < int(later[2]))
 
 
 def _lead_in(item: Excerpt) -> Excerpt | None:

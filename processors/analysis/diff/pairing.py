@@ -21,6 +21,10 @@ class Entry:
     """Without its clause's number, which an insertion passes on to another clause."""
     part: str
     """Its sheet or attachment. The body has none."""
+    under: Tokens
+    """The wording of its lead-in, or else of its heading."""
+    label: Tokens | None
+    """None outside rows. The first cell, if it opens a row of several."""
 
 
 class Side:

@@ -1,14 +1,16 @@
 """The sheets and attachments of a version, and which of them only got another name."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
+
+from rapidfuzz import fuzz, process
 
 from ....schemas.evidence import Block, Document
 
 _PART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
-#: Text in more parts than this, such as a header row, tells none of them apart.
-_MOST_HOLDERS = 3
+#: Of 100. "Jan" and "January" have 60.
+_LIKE_NAME = 50
 
 #: Gives a block's part, by its name in the old version.
 PartOf = Callable[[Block], str]
@@ -20,30 +22,38 @@ def part_of(block: Block) -> str:
 
 
 def name_of(part: str) -> str:
-    return part.removesuffix(" > ").rpartition(" > ")[2].partition(":")[2].removesuffix("!")
+    steps = part.removesuffix(" > ").removesuffix("!").split(" > ")
+    return " > ".join(step.partition(":")[2] for step in steps)
 
 
 def renamed(before: Document, after: Document) -> dict[str, str]:
-    """Each part that only `after` has, with the one of `before` that has most of its text."""
+    """Each part that only `after` has, with the one of `before` that it was.
+
+    A like name proposes it, or else the same place, and most of its text must agree. The text
+    cannot choose: two parties' sheets may differ only in the values that they traded.
+    """
     old, new = map(_texts, (before, after))
-    holders = defaultdict[str, list[str]](list)
-    for was in old.keys() - new.keys():
-        for text in old[was]:
-            holders[text].append(was)
-    shared = Counter(
-        (now, was)
-        for now in new.keys() - old.keys()
-        for text in new[now]
-        if len(holders[text]) <= _MOST_HOLDERS
-        for was in holders[text]
-    )
+    gone = {was: name_of(was).casefold() for was in old if was not in new}
+    come = {now: name_of(now).casefold() for now in new if now not in old}
     found: dict[str, str] = {}
-    for now, was in sorted(shared, key=lambda pair: (-shared[pair], pair)):
-        is_free = now in new and was in old
-        if is_free and 2 * len(old[was] & new[now]) > max(len(old[was]), len(new[now])):
+    for now, name in come.items():
+        if (was := _likest(name, gone)) and _likest(gone[was], come) == now:
             found[now] = was
-            del old[was], new[now]
-    return found
+    named = {*found, *found.values()}
+    rest = [[part for part in own if part not in named] for own in (come, gone)]
+    if len(rest[0]) == len(rest[1]):
+        found.update(zip(*rest, strict=True))
+    return {
+        now: was
+        for now, was in found.items()
+        if 2 * len(old[was] & new[now]) > max(len(old[was]), len(new[now]))
+    }
+
+
+def _likest(name: str, names: dict[str, str]) -> str | None:
+    """The part whose name is like this one, and more so than any other's."""
+    best = process.extract(name, names, scorer=fuzz.ratio, limit=2, score_cutoff=_LIKE_NAME)
+    return best[0][2] if best and all(other[1] < best[0][1] for other in best[1:]) else None
 
 
 def _texts(document: Document) -> dict[str, set[str]]:

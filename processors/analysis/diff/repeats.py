@@ -9,24 +9,24 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import Levenshtein
 
-from .pairing import VALUE, Pair, Side, Tokens, facing_runs, join, only
+from .pairing import VALUE, Entry, Pair, Side, Tokens, facing_runs, join, only
 
 
 def wordings(old: Side, new: Side) -> set[Tokens]:
     """Rows are left out, since a sort gives them other neighbours."""
     counts = (Counter(entry.wording for entry in side.entries) for side in (old, new))
-    return {one for own in counts for one, count in own.items() if count > 1 and "|" not in one}
+    rows = {entry.wording for entry in (*old.entries, *new.entries) if entry.label is not None}
+    return {one for own in counts for one, count in own.items() if count > 1} - rows
 
 
 def reseat(old: Side, new: Side, repeated: set[Tokens], settled: set[Pair]) -> None:
     """Pairs them again, by their place among the other pairs."""
-    if not _release(old, new, repeated, settled):
-        return
+    _release(old, new, repeated, settled)
     # By the text before them, and then by the text after.
     for _ in range(2):
         for run, other in list(facing_runs(old, new)):
             if other and all(map(new.is_free, other)):
-                for n, m in _equal_in_order(old, new, (run, other)):
+                for n, m in _equal_in_order(old, new, (run, other), repeated):
                     join(old, new, (only(n), only(m)))
 
 
@@ -40,30 +40,46 @@ def match_moved(old: Side, new: Side, repeated: set[Tokens]) -> None:
             join(old, new, (only(n), only(equals.popleft())))
 
 
-def _release(old: Side, new: Side, repeated: set[Tokens], settled: set[Pair]) -> bool:
+def _release(old: Side, new: Side, repeated: set[Tokens], settled: set[Pair]) -> None:
     """Frees those that do not follow the same text in both versions."""
     expected: int | None = 0
-    is_any = False
     for n, pair in enumerate(old.pair):
         if pair and pair[1].start != expected and pair not in settled:
             (was, now), wording = pair, old.entries[n].wording
             is_equal = len(was) == len(now) == 1 and wording == new.entries[now.start].wording
-            if is_equal and wording in repeated:
+            if is_equal and wording in repeated and not _stayed(old, new, n, now.start, repeated):
                 old.pair[n] = new.pair[now.start] = pair = None
-                is_any = True
         expected = pair[1].stop if pair else None
-    return is_any
 
 
-def _equal_in_order(old: Side, new: Side, runs: Pair) -> Iterator[tuple[int, int]]:
+def _stayed(old: Side, new: Side, n: int, m: int, repeated: set[Tokens]) -> bool:
+    """Whether the text before it moved, while it kept its heading and what follows it."""
+    if not (n and m) or old.entries[n].under != new.entries[m].under:
+        return False
+    for side, at in ((old, n - 1), (new, m - 1)):
+        if side.is_free(at) or side.entries[at].wording in repeated:
+            return False
+    for step in range(1, len(old.pair) - n):
+        if (following := old.pair[n + step]) is None or following[1].start != m + step:
+            return False
+        if old.entries[n + step].wording not in repeated:
+            return True
+    return len(old.pair) - n == len(new.pair) - m
+
+
+def _equal_in_order(
+    old: Side, new: Side, runs: Pair, repeated: set[Tokens]
+) -> Iterator[tuple[int, int]]:
     """Each as early as may be, since it belongs to the clause that is open."""
     ids: dict[Tokens, int] = {}
+
+    def id_of(one: Entry) -> int:
+        # A value's number names its question.
+        under_any_number = len(one.wording) > VALUE and one.wording in repeated
+        return ids.setdefault(one.wording if under_any_number else one.tokens, len(ids))
+
     left, right = (
-        [
-            # A value's number names its question.
-            ids.setdefault(one.wording if len(one.wording) > VALUE else one.tokens, len(ids))
-            for one in side.entries[run.start : run.stop]
-        ]
+        list(map(id_of, side.entries[run.start : run.stop]))
         for side, run in zip((old, new), runs, strict=True)
     )
     a = b = 0

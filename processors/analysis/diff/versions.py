@@ -10,7 +10,7 @@ from typing import Self
 from ....schemas.evidence import Block, Document
 from ...language.markers import MARKER, ends_sentence
 from ...language.tokens import MARKS, UNSPACED
-from ..extractive.excerpts import FURNITURE
+from ..extractive.excerpts import FURNITURE, Excerpt
 from ..sentences import Sentence, sentences
 from .pairing import Entry, Tokens
 from .parts import PartOf
@@ -79,7 +79,11 @@ def rehyphenated(pairs: Sequence[tuple[Unit, Unit]], lens: Lens) -> Iterator[str
 
 
 def units_of(
-    document: Document, margins: dict[Tokens, Unit], lens: Lens, part: PartOf
+    document: Document,
+    outline: Sequence[Excerpt],
+    margins: dict[Tokens, Unit],
+    lens: Lens,
+    part: PartOf,
 ) -> tuple[list[Unit], list[Entry]]:
     """The body's units, then the margins', and what is compared of each."""
     units: list[Unit] = []
@@ -101,16 +105,25 @@ def units_of(
         label = text[-1] in ":?：？"
     units += margins.values()
     tokens += margins
-    return units, [
-        _entry(unit[0], own, lens, part) for unit, own in zip(units, tokens, strict=True)
-    ]
+    above = {s.block.index: e.lead or e.heading for e in outline for s in e.pieces}
+    titles = {e: _wording(e.pieces[0], lens.tokens(e.text), lens) for e in {*above.values()} if e}
+
+    def entry(unit: Unit, own: Tokens) -> Entry:
+        block = unit[0].block
+        under = titles[title] if (title := above.get(block.index)) else ()
+        first, bar, _ = unit[0].text.partition(" | ")
+        is_labelled = bar and not unit[0].start
+        label = lens.tokens(first if is_labelled else "") if block.kind == "table-row" else None
+        return Entry(own, _wording(unit[0], own, lens), part(block), under, label)
+
+    return units, list(map(entry, units, tokens))
 
 
-def _entry(first: Sentence, tokens: Tokens, lens: Lens, part: PartOf) -> Entry:
+def _wording(first: Sentence, tokens: Tokens, lens: Lens) -> Tokens:
     marker = None if first.start else MARKER.match(first.text)
     number = lens.tokens(marker[0]) if marker else ()
     wording = tokens[len(number) :] if tokens[: len(number)] == number else tokens
-    return Entry(tokens, wording or tokens, part(first.block))
+    return wording or tokens
 
 
 def _is_value(text: str) -> bool:

@@ -156,6 +156,29 @@ def test_sheets_that_are_renamed_and_reordered_are_known_by_their_rows():
     assert any("“Feb” to “February”, “Jan” to “January”" in one for one in found.limitations)
 
 
+@pytest.mark.parametrize("names", [("Supplier 2025", "Customer 2025"), ("One", "Two")])
+@pytest.mark.parametrize("caps", [(900, 100), (900, 950)])
+def test_renamed_sheets_that_trade_values_do_not_trade_names(names, caps):
+    def terms(names, caps):
+        rows = [("Term", "Value"), ("Notice days", 30), ("Law", "Scots")]
+        return book(**{name: [*rows, ("Cap", cap)] for name, cap in zip(names, caps, strict=True)})
+
+    old, new = terms(("Supplier", "Customer"), (100, 900)), terms(names, caps)
+    assert [
+        one.statement for one in compare(from_text(*old, "a"), from_text(*new, "b")).changes
+    ] == [
+        "“Cap | 100” became “Cap | 900”.",
+        f"“Cap | 900” became “Cap | {caps[1]}”.",
+    ]
+
+
+async def test_rows_that_repeat_may_be_sorted_between_formats():
+    head, rows = ("Item", "Price"), [("Axe", 120), ("Rope", 9), ("Axe", 120), ("Axe", 120)]
+    listed = "\n".join(f"{item},{price}" for item, price in [head, *sorted(rows)])
+    found = await statements(book(A=[head, *rows]), (listed, "a.csv"))
+    assert not any("became" in one for one in found)
+
+
 @pytest.mark.parametrize(("row", "count"), [("Tax,x,", 0), ("Tax,,x", 1)])
 async def test_a_value_in_another_column_is_a_difference_between_formats(row, count):
     old = book(A=[("Duty", "Supplier", "Customer"), ("Tax", "x")])
@@ -257,9 +280,32 @@ async def test_a_new_clause_in_capitals_does_not_take_in_the_clauses_after_it():
     assert len(found) == 2 and "about tax.” was added" in found[0]
 
 
-async def test_a_new_title_over_a_section_moves_it():
+@pytest.mark.parametrize("mark", ["# ", ""])
+async def test_boilerplate_stays_when_only_the_duties_before_it_trade_places(mark):
+    def duties(first, second):
+        lines = [f"{mark}Supplier's part", first, DUTY, f"{mark}Customer's part", second, DUTY]
+        return "\n\n".join(lines), "a.md"
+
+    one, other = "Train staff.", "Settle each invoice."
+    found = await statements(duties(one, other), duties(other, one))
+    assert [each.partition(" moved")[0] for each in found] == [f"“{one}”", f"“{other}”"]
+
+
+def test_a_numbered_section_that_is_all_boilerplate_may_move():
+    def terms(*parties):
+        for n, (party, lines) in enumerate(parties, 1):
+            yield from [f"## {n}. {party}", *LAYOUTS["numbered"](n, party, lines)]
+
+    parties = ("Supplier", [SUPPLIER[0], DUTY]), ("Customer", BOILERPLATE[:1] * 2)
+    old, new = ("\n\n".join(terms(*own)) for own in (parties, parties[::-1]))
+    found = compare(from_text(old, "a.md", "a"), from_text(new, "a.md", "b"))
+    assert [one.is_gathered for one in found.changes] == [True]
+
+
+@pytest.mark.parametrize("opening", [[], ["The Customer has these duties."]])
+async def test_a_new_title_over_a_section_moves_it(opening):
     old = ["# Supplier", "## Fees", SUPPLIER[0], "## Tax", DUTY]
-    new = [*old[:3], "# Customer", *old[3:]]
+    new = [*old[:3], "# Customer", *opening, *old[3:]]
     found = await statements(*(("\n\n".join(one), "a.md") for one in (old, new)))
     assert found[-1] == "“Tax” moved from “Supplier” to “Customer”"
 
