@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, product, starmap
+from itertools import chain, permutations, product, starmap
 from math import inf
 from typing import NamedTuple
 
@@ -191,12 +191,11 @@ def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str
 
 def _clashes(effects: tuple[_Effect, ...]) -> Iterator[tuple[_Doubt, _Doubt]]:
     """Conditions that may hold together, where one's ink is lost on the other's paper."""
-    inks, papers = defaultdict[str, list[_Doubt]](list), defaultdict[str, list[_Doubt]](list)
+    looks = defaultdict[tuple[str | None, str | None], list[_Doubt]](list)
     for doubt, ink, paper, *_ in effects:
-        for colours, colour in ((inks, ink), (papers, paper)):
-            if doubt and colour:
-                colours[colour].append(doubt)
-    for ink, paper in product(inks, papers):
-        if concealment(ink, paper):
-            pairs = product(inks[ink], papers[paper])
-            yield from (pair for pair in pairs if not exclude_each_other(*pair))
+        if doubt:
+            looks[ink, paper].append(doubt)
+    for ((ink, own_paper), inking), ((own_ink, paper), filling) in permutations(looks.items(), 2):
+        # Of two that each set both, the stronger decides both.
+        if ink and paper and None in (own_paper, own_ink) and concealment(ink, paper):
+            yield from (pair for pair in product(inking, filling) if not exclude_each_other(*pair))
