@@ -68,9 +68,9 @@ def compare(before: Document, after: Document) -> Comparison:
         margins = [{}, {}]
         limitations.append("Only one version has page headers or footers. They were not compared.")
     if names := renamed(before, after):
-        told = [f"“{name_of(was)}” to “{name_of(now)}”" for now, was in names.items()]
+        told = [f"“{name_of(was)}” with “{name_of(now)}”" for now, was in names.items()]
         limitations.append(
-            f"Sheets or files were renamed, which is not listed: {_first_few(told)}."
+            f"Sheets or files were compared though their names differ: {_first_few(told)}."
         )
 
     def part(block: Block) -> str:

@@ -108,7 +108,9 @@ class _Versions:
 
 
 def _is_peer(above: Excerpt, heading: Excerpt) -> bool:
-    """A reader may take "2. TAX" to stand over "3. Term", though they are of one series."""
+    """In plain text, "2. TAX" only seems to stand over "3. Term": they are of one series."""
+    if above.pieces[0].document.media_type != "text/plain":
+        return False
     first, later = (_NUMBER.match(one.text.casefold()) for one in (above, heading))
     return bool(first and later and first[1] == later[1] and int(first[2]) < int(later[2]))
 

@@ -1,16 +1,15 @@
 """The sheets and attachments of a version, and which of them only got another name."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable
-
-from rapidfuzz import fuzz, process
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 from ....schemas.evidence import Block, Document
 
 _PART = re.compile(r"^(?:.* > )?(?:sheet:.*!)?")
-#: Of 100. "Jan" and "January" have 60.
-_LIKE_NAME = 50
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_ENDING = re.compile(r"\.[a-z]{2,4}(?= > |$)")
 
 #: Gives a block's part, by its name in the old version.
 PartOf = Callable[[Block], str]
@@ -29,31 +28,40 @@ def name_of(part: str) -> str:
 def renamed(before: Document, after: Document) -> dict[str, str]:
     """Each part that only `after` has, with the one of `before` that it was.
 
-    A like name proposes it, or else the same place, and most of its text must agree. The text
-    cannot choose: two parties' sheets may differ only in the values that they traded.
+    A longer or shorter form of the name proposes it, or else the same place, and most of its text
+    must agree. The text cannot choose: two parties' sheets may have traded their only differences.
     """
     old, new = map(_texts, (before, after))
-    gone = {was: name_of(was).casefold() for was in old if was not in new}
-    come = {now: name_of(now).casefold() for now in new if now not in old}
-    found: dict[str, str] = {}
-    for now, name in come.items():
-        if (was := _likest(name, gone)) and _likest(gone[was], come) == now:
-            found[now] = was
+    gone, come = [one for one in old if one not in new], [one for one in new if one not in old]
+    alike = {*_lengthened(come, gone), *((now, was) for was, now in _lengthened(gone, come))}
+    counts = Counter(chain.from_iterable(alike))
+    found = {now: was for now, was in alike if counts[now] == counts[was] == 1}
     named = {*found, *found.values()}
     rest = [[part for part in own if part not in named] for own in (come, gone)]
     if len(rest[0]) == len(rest[1]):
         found.update(zip(*rest, strict=True))
     return {
         now: was
-        for now, was in found.items()
-        if 2 * len(old[was] & new[now]) > max(len(old[was]), len(new[now]))
+        for now in come
+        if (was := found.get(now))
+        and 2 * len(old[was] & new[now]) > max(len(old[was]), len(new[now]))
     }
 
 
-def _likest(name: str, names: dict[str, str]) -> str | None:
-    """The part whose name is like this one, and more so than any other's."""
-    best = process.extract(name, names, scorer=fuzz.ratio, limit=2, score_cutoff=_LIKE_NAME)
-    return best[0][2] if best and all(other[1] < best[0][1] for other in best[1:]) else None
+def _lengthened(parts: list[str], others: list[str]) -> Iterator[tuple[str, str]]:
+    """Each part with the others whose names go on from its own: "Jan" with "January 2025"."""
+    words = {
+        part: _WORD.findall(_ENDING.sub("", name_of(part)).casefold()) for part in parts + others
+    }
+    stems = {part: tuple(w if w.isdigit() else w[:3] for w in own) for part, own in words.items()}
+    holders = defaultdict[tuple[str, ...], list[str]](list)
+    for part in parts:
+        holders[stems[part]].append(part)
+    for other in others:
+        for size in range(1, len(stems[other]) + 1):
+            for part in holders.get(stems[other][:size], ()):
+                if all(map(str.startswith, words[other], words[part])):
+                    yield part, other
 
 
 def _texts(document: Document) -> dict[str, set[str]]:

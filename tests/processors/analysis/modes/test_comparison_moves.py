@@ -147,29 +147,42 @@ async def test_a_row_in_another_sheet_is_a_difference_but_a_moved_or_renamed_she
     assert await statements(old, book(Vendor=[pack, tax], Customer=[pay])) == []
 
 
-def test_sheets_that_are_renamed_and_reordered_are_known_by_their_rows():
+def test_sheets_that_are_renamed_and_reordered_are_known_by_their_names():
     jan, feb = ([("Item", "Cost"), ("Rent", 1200), ("Power", n), ("Fuel", 9)] for n in (75, 91))
     old = book(Jan=[*jan, ("Tax", 1)], Feb=feb)
     new = book(February=feb, January=[*jan, ("Tax", 2)])
     found = compare(from_text(*old, "a"), from_text(*new, "b"))
     assert [one.statement for one in found.changes] == ["“Tax | 1” became “Tax | 2”."]
-    assert any("“Feb” to “February”, “Jan” to “January”" in one for one in found.limitations)
+    assert any("“Feb” with “February”, “Jan” with “January”" in one for one in found.limitations)
 
 
-@pytest.mark.parametrize("names", [("Supplier 2025", "Customer 2025"), ("One", "Two")])
-@pytest.mark.parametrize("caps", [(900, 100), (900, 950)])
-def test_renamed_sheets_that_trade_values_do_not_trade_names(names, caps):
-    def terms(names, caps):
-        rows = [("Term", "Value"), ("Notice days", 30), ("Law", "Scots")]
-        return book(**{name: [*rows, ("Cap", cap)] for name, cap in zip(names, caps, strict=True)})
+def cap_changes(*versions):
+    rows = [("Term", "Value"), ("Notice days", 30), ("Law", "Scots")]
+    books = (book(**{name: [*rows, ("Cap", cap)] for name, cap in own}) for own in versions)
+    found = compare(*(from_text(*one, id) for one, id in zip(books, "ab", strict=True)))
+    return [one.statement for one in found.changes]
 
-    old, new = terms(("Supplier", "Customer"), (100, 900)), terms(names, caps)
-    assert [
-        one.statement for one in compare(from_text(*old, "a"), from_text(*new, "b")).changes
-    ] == [
-        "“Cap | 100” became “Cap | 900”.",
-        f"“Cap | 900” became “Cap | {caps[1]}”.",
-    ]
+
+@pytest.mark.parametrize("caps", [(100, 900), (900, 100), (900, 950)])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (("Supplier", "Customer"), ("Supplier 2025", "Customer 2025")),
+        (("Lender", "Borrower"), ("Bank", "Debtor")),
+        (("Q1 draft", "Q2 final"), ("Q1 final", "Q2 signed")),
+        (("Jan 2024", "Feb"), ("Jan", "February 2024")),
+        (("Contractor", "Client"), ("Supplier", "Consultant")),
+    ],
+)
+def test_renamed_sheets_do_not_trade_names(old, new, caps):
+    found = cap_changes(zip(old, (100, 900), strict=True), zip(new, caps, strict=True))
+    edits = [(was, now) for was, now in zip((100, 900), caps, strict=True) if was != now]
+    assert found == [f"“Cap | {was}” became “Cap | {now}”." for was, now in edits]
+
+
+def test_a_new_periods_sheet_is_not_taken_for_the_old_one():
+    [added] = cap_changes([("Q1 2024", 100)], [("Q2 2024", 900), ("Q1 2024 final", 100)])
+    assert "900" in added and added.endswith("was added.")
 
 
 async def test_rows_that_repeat_may_be_sorted_between_formats():
@@ -300,6 +313,13 @@ def test_a_numbered_section_that_is_all_boilerplate_may_move():
     old, new = ("\n\n".join(terms(*own)) for own in (parties, parties[::-1]))
     found = compare(from_text(old, "a.md", "a"), from_text(new, "a.md", "b"))
     assert [one.is_gathered for one in found.changes] == [True]
+
+
+async def test_a_numbered_title_moves_a_clause_that_is_numbered_straight_through():
+    old = ["# 1. Supplier", "## 1. Fees", SUPPLIER[0], "## 2. Term", SUPPLIER[1], "## 3. Tax", DUTY]
+    new = [*old[:5], "# 2. Customer", *old[5:]]
+    found = await statements(*(("\n\n".join(one), "a.md") for one in (old, new)))
+    assert found[-1] == "“3. Tax” moved from “1. Supplier” to “2. Customer”"
 
 
 @pytest.mark.parametrize("opening", [[], ["The Customer has these duties."]])
