@@ -161,6 +161,7 @@ def _outcome(effects: tuple[_Effect, ...], inks: tuple[str, ...], own_paper: str
     """The first rule that holds and sets a property decides it.
 
     Conditions in doubt are tried one at a time: those of one cell mostly exclude each other.
+    So a cell that only two of them together would hide is kept, beside a gap.
     """
     together, sure = defaultdict[_Doubt, list[int]](list), list[int]()
     for number, effect in enumerate(effects):
